@@ -1,0 +1,154 @@
+//! Why a decode failed. Errors carry numbers, never allocated text.
+
+use core::fmt;
+
+use crate::{float, lossless, trailer};
+
+/// The result of a core call.
+pub type Result<T, E = Error> = core::result::Result<T, E>;
+
+/// Why a decode failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Error {
+    /// A lossless archive breaks a rule of its format.
+    Lossless(lossless::Rule),
+    /// A float file breaks a rule of its format.
+    Float(float::Rule),
+    /// The trailer breaks a rule of its format.
+    Trailer(trailer::Rule),
+    /// The data for original bytes `start..end` does not match its checksum.
+    Checksum {
+        /// The first byte that cannot be trusted.
+        start: u64,
+        /// One past the last.
+        end: u64,
+    },
+    /// The requested range passes the end of the data. Units are those of the request.
+    OutOfRange {
+        /// Where the request starts.
+        offset: u64,
+        /// How much it asks for.
+        len: u64,
+        /// How much there is.
+        size: u64,
+    },
+    /// The output buffer has the wrong length. Units are the buffer's elements.
+    OutputSize {
+        /// The length that the call needs.
+        needed: u64,
+        /// The length that it was given.
+        given: u64,
+    },
+    /// The scratch buffer is too short.
+    ScratchSize {
+        /// The bytes that the call needs.
+        needed: u64,
+        /// The bytes that it was given.
+        given: u64,
+    },
+    /// The file holds `f32` and `f64` was asked for, or the reverse.
+    ElementType,
+    /// The archive holds zstd frames and this build has no zstd decoder.
+    NeedsZstd,
+    /// The [`Source`](crate::Source) failed to deliver bytes.
+    Read,
+}
+
+impl Error {
+    /// The name that the specification gives the broken rule, such as `"H3"`.
+    pub fn rule(&self) -> Option<&'static str> {
+        match self {
+            Self::Lossless(rule) => Some(rule.name()),
+            Self::Float(rule) => Some(rule.name()),
+            Self::Trailer(rule) => Some(rule.name()),
+            _ => None,
+        }
+    }
+
+    /// Whether the file is at fault, rather than the call or the source.
+    pub fn is_damage(&self) -> bool {
+        matches!(
+            self,
+            Self::Lossless(_) | Self::Float(_) | Self::Trailer(_) | Self::Checksum { .. }
+        )
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Lossless(rule) => rule.fmt(f),
+            Self::Float(rule) => rule.fmt(f),
+            Self::Trailer(rule) => rule.fmt(f),
+            Self::Checksum { start, end } => {
+                write!(f, "original bytes {start}..{end} are damaged: checksum mismatch")
+            }
+            Self::OutOfRange { offset, len, size } => {
+                write!(f, "range {offset}:{len} passes the end of the data at {size}")
+            }
+            Self::OutputSize { needed, given } => {
+                write!(f, "the output buffer has length {given}, but {needed} is needed")
+            }
+            Self::ScratchSize { needed, given } => {
+                write!(f, "the scratch buffer has {given} bytes, but {needed} are needed")
+            }
+            Self::ElementType => f.write_str("the file holds the other float type"),
+            Self::NeedsZstd => f.write_str(
+                "the archive has zstd frames: enable the `zstd` feature, \
+                 or compress with `--profile open`",
+            ),
+            Self::Read => f.write_str("reading the archive failed"),
+        }
+    }
+}
+
+impl core::error::Error for Error {}
+
+/// Declares a format's `Rule` enum from rows of name and message, and ties it to a variant of
+/// [`Error`].
+macro_rules! rules {
+    ($(#[$doc:meta])* $variant:ident { $($name:ident => $message:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Rule {
+            $(#[doc = $message] $name,)*
+        }
+
+        impl Rule {
+            /// Every rule, in the order of the specification.
+            pub const ALL: &'static [Self] = &[$(Self::$name,)*];
+
+            /// The rule's name in the specification.
+            pub fn name(self) -> &'static str {
+                match self {
+                    $(Self::$name => stringify!($name),)*
+                }
+            }
+
+            /// Refuses under this rule unless `holds`.
+            #[doc(hidden)]
+            #[inline(always)]
+            pub fn require(self, holds: bool) -> Result<(), Self> {
+                if holds { Ok(()) } else { Err(self) }
+            }
+        }
+
+        impl core::fmt::Display for Rule {
+            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
+                let message = match self {
+                    $(Self::$name => $message,)*
+                };
+                write!(f, "{message} (rule {})", self.name())
+            }
+        }
+
+        impl From<Rule> for $crate::Error {
+            fn from(rule: Rule) -> Self {
+                Self::$variant(rule)
+            }
+        }
+    };
+}
+pub(crate) use rules;

@@ -1,0 +1,1 @@
+//! CUDA decoders and encoders for the apexz formats.

@@ -1,0 +1,77 @@
+//! Why a call failed.
+
+use std::{fmt, io};
+
+use crate::DecodeError;
+
+/// The result of an apexz call.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why a call failed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The decoder refused the file or the request.
+    Decode(DecodeError),
+    /// An option or argument cannot be used. The text says which, and why.
+    Invalid(String),
+    /// The job needs more memory than its limit allows or the system has.
+    Memory {
+        /// The size of the buffer that was refused, in bytes.
+        needed: u64,
+    },
+    /// Reading the input failed.
+    Read(io::Error),
+    /// Writing the output failed.
+    Write(io::Error),
+    /// A temporary file failed.
+    Spill(io::Error),
+}
+
+impl Error {
+    /// Whether the file is damaged or foreign, rather than the call or the system at fault.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::Decode(error) if error.is_damage())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Decode(error) => error.fmt(f),
+            Self::Invalid(why) => f.write_str(why),
+            Self::Memory { needed } => {
+                write!(f, "a buffer of {needed} bytes is above the memory limit or not available")
+            }
+            Self::Read(error) => write!(f, "cannot read: {error}"),
+            Self::Write(error) => write!(f, "cannot write: {error}"),
+            Self::Spill(error) => write!(f, "cannot use a temporary file: {error}"),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl<E: Into<DecodeError>> From<E> for Error {
+    fn from(error: E) -> Self {
+        Self::Decode(error.into())
+    }
+}
+
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = match error {
+            Error::Read(error) | Error::Write(error) | Error::Spill(error) => return error,
+            Error::Memory { .. } => io::ErrorKind::OutOfMemory,
+            _ if error.is_damage() => io::ErrorKind::InvalidData,
+            _ => io::ErrorKind::InvalidInput,
+        };
+        Self::new(kind, error)
+    }
+}
+
+/// A vector of `len` zeros, or an error where `vec!` would abort. Pages are touched on first use.
+pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
+    let vec = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
+    vec.ok_or(Error::Memory { needed: len.saturating_mul(size_of::<T>() as u64) })
+}

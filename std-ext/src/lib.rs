@@ -1,0 +1,25 @@
+//! Fast compression for large data that is written once and read many times, in pieces.
+//!
+//! - [`lossless`] writes and reads `.aet` archives: genomes, reads and general data.
+//! - [`float`] writes and reads `.fsz` arrays, each value within an error bound.
+//!
+//! The vector unit is chosen at run time. Archive bytes depend on the input and the options alone,
+//! never on the thread count or the CPU. The library reads no environment variable.
+//!
+//! Items hidden from these docs serve the other apexz crates and may change in any release.
+
+mod error;
+pub mod float;
+#[doc(hidden)]
+pub mod input;
+pub mod lossless;
+#[doc(hidden)]
+pub mod spill;
+#[doc(hidden)]
+pub mod threads;
+#[doc(hidden)]
+pub mod trailer;
+
+pub use apexz_core::{Codec, Error as DecodeError, Isa};
+pub use error::{Error, Result};
+pub use input::ReadAt;

@@ -1,0 +1,41 @@
+//! Writes the trailer's envelope around the sections that a codec has built.
+
+use std::io::Write;
+
+use apexz_core::checksum::Checksum;
+use apexz_core::trailer::{self, HEAD_LEN, Section};
+
+use crate::spill::Spill;
+use crate::{Error, Isa, Result};
+
+/// Writes a trailer behind the archive that begins with `header` and ends at `start`, and returns
+/// its length.
+///
+/// Small sections that every reader needs belong last, where one read of the file's end gets them.
+pub fn write(
+    output: &mut (impl Write + ?Sized),
+    header: &[u8],
+    start: u64,
+    sections: &[([u8; 4], Spill)],
+) -> Result<u64> {
+    let content: u64 = sections.iter().map(|(_, body)| body.size()).sum();
+    let len = content + trailer::envelope_len(sections.len());
+    output.write_all(&trailer::head(len)).map_err(Error::Write)?;
+
+    let mut directory = Vec::new();
+    let mut offset = start + HEAD_LEN as u64;
+    for (tag, body) in sections {
+        let mut sum = Checksum::new(Isa::best(), 0);
+        body.replay(|piece| {
+            sum.update(piece);
+            output.write_all(piece).map_err(Error::Write)
+        })?;
+        directory.push(Section { tag: *tag, offset, len: body.size(), checksum: sum.finish() });
+        offset += body.size();
+    }
+
+    let mut tail = Vec::new();
+    trailer::close(header, start, &directory, |bytes| tail.extend_from_slice(bytes));
+    output.write_all(&tail).map_err(Error::Write)?;
+    Ok(len)
+}
