@@ -1,1 +1,18 @@
 //! CUDA decoders and encoders for the apexz formats.
+//!
+//! The crate builds without CUDA and needs only NVIDIA's driver to run: version 525 or later, on a
+//! card of compute capability 7.5 or later. Without one, [`Device::open`] returns an error.
+//!
+//! Calls take device memory and a [`Stream`]. Both can be the caller's own, from the CUDA runtime
+//! or from a framework: see [`DeviceSlice::from_raw`] and [`Stream::from_raw`].
+//!
+//! Items hidden from these docs serve the other apexz crates and may change in any release.
+
+mod cuda;
+mod error;
+pub mod lossless;
+
+#[doc(hidden)]
+pub use cuda::{Arg, Event, Graph, Kernel, Launch, Ptx};
+pub use cuda::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, PinnedBuffer, Stream};
+pub use error::{Error, Result};

@@ -1,0 +1,197 @@
+//! A card and its primary context.
+
+use std::ffi::CStr;
+use std::ptr::null_mut;
+use std::sync::Arc;
+
+use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
+
+use super::Handle;
+use super::kernel::Modules;
+use crate::{Error, Result};
+
+/// The oldest compute capability that the kernels are built for.
+const MIN_CAPABILITY: (u32, u32) = (7, 5);
+/// CUDA 12.0, whose driver is the first to read the embedded PTX.
+const MIN_DRIVER: i32 = 12_000;
+
+/// One GPU. Clones are cheap, and share the loaded kernels.
+#[derive(Clone, Debug)]
+pub struct Device(Arc<Card>);
+
+#[derive(Debug)]
+struct Card {
+    ordinal: u32,
+    raw: sys::CUdevice,
+    context: Handle<sys::CUctx_st>,
+    name: String,
+    capability: (u32, u32),
+    multiprocessors: u32,
+    max_shared_memory: u32,
+    modules: Modules,
+}
+
+impl Device {
+    /// Opens the card with this number, as the CUDA runtime counts them.
+    pub fn open(ordinal: u32) -> Result<Self> {
+        let count = start_driver()?;
+        if ordinal >= count {
+            return Err(Error::Unavailable(format!("there is no card {ordinal}, of {count}")));
+        }
+        let (mut raw, mut name) = (0, [0u8; 256]);
+        // SAFETY: the driver is loaded, and writes at most the stated length of the name.
+        unsafe {
+            driver!(cuDeviceGet(&mut raw, ordinal as i32))?;
+            driver!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, raw))?;
+        }
+        let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
+        let read = |attribute| {
+            let mut value = 0;
+            // SAFETY: the driver gave out `raw`.
+            unsafe { driver!(cuDeviceGetAttribute(&mut value, attribute, raw)) }?;
+            Ok::<_, Error>(value as u32)
+        };
+        let capability @ (major, minor) = (
+            read(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
+            read(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+        );
+        if capability < MIN_CAPABILITY {
+            let why = format!("{name} has compute capability {major}.{minor}, below 7.5");
+            return Err(Error::Unavailable(why));
+        }
+        let multiprocessors = read(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
+        let max_shared_memory =
+            read(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        let mut context = null_mut();
+        // SAFETY: the driver gave out `raw`; `Card::drop` releases the context.
+        unsafe { driver!(cuDevicePrimaryCtxRetain(&mut context, raw)) }?;
+        Ok(Self(Arc::new(Card {
+            ordinal,
+            raw,
+            context: Handle(context),
+            name: name.into_owned(),
+            capability,
+            multiprocessors,
+            max_shared_memory,
+            modules: Modules::default(),
+        })))
+    }
+
+    /// The number of the card that this thread has chosen through `cudaSetDevice`, or else 0.
+    pub fn current_ordinal() -> Result<u32> {
+        start_driver()?;
+        let mut raw = 0;
+        // SAFETY: the driver is loaded. The call fails where the thread has no context.
+        Ok(unsafe { driver!(cuCtxGetDevice(&mut raw)) }.map_or(0, |()| raw as u32))
+    }
+
+    /// The card's number.
+    pub fn ordinal(&self) -> u32 {
+        self.0.ordinal
+    }
+
+    /// The card's product name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// The card's compute capability: major and minor.
+    pub fn compute_capability(&self) -> (u32, u32) {
+        self.0.capability
+    }
+
+    /// The bytes of device memory that are free now.
+    pub fn free_memory(&self) -> Result<u64> {
+        let _context = self.enter()?;
+        let (mut free, mut total) = (0, 0);
+        // SAFETY: a context is current.
+        unsafe { driver!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        Ok(free as u64)
+    }
+
+    /// How many streaming multiprocessors the card has.
+    #[doc(hidden)]
+    pub fn multiprocessors(&self) -> u32 {
+        self.0.multiprocessors
+    }
+
+    /// The most shared memory that one block can have, in bytes.
+    #[doc(hidden)]
+    pub fn max_shared_memory(&self) -> u32 {
+        self.0.max_shared_memory
+    }
+
+    pub(super) fn modules(&self) -> &Modules {
+        &self.0.modules
+    }
+
+    pub(super) fn enter(&self) -> Result<Entered> {
+        self.0.enter()
+    }
+
+    /// Runs a destructor in the context. It has no one to report a failure to.
+    pub(super) fn release(&self, destroy: impl FnOnce() -> Result<()>) {
+        let _ = self.enter().and_then(|_context| destroy());
+    }
+}
+
+impl Card {
+    fn enter(&self) -> Result<Entered> {
+        // SAFETY: the card keeps its context alive.
+        unsafe { driver!(cuCtxPushCurrent_v2(self.context.0)) }?;
+        Ok(Entered(null_mut()))
+    }
+}
+
+impl Drop for Card {
+    fn drop(&mut self) {
+        if let Ok(_context) = self.enter() {
+            // SAFETY: each `Kernel` holds the card, so none is left.
+            unsafe { self.modules.unload() };
+        }
+        // SAFETY: balances the retain in `Device::open`.
+        let _ = unsafe { driver!(cuDevicePrimaryCtxRelease_v2(self.raw)) };
+    }
+}
+
+/// Keeps a context current on this thread while it lives.
+pub(super) struct Entered(sys::CUcontext);
+
+impl Drop for Entered {
+    fn drop(&mut self) {
+        // SAFETY: balances the push in `Card::enter`; the pointer keeps `self` on that thread.
+        let _ = unsafe { driver!(cuCtxPopCurrent_v2(&mut self.0)) };
+    }
+}
+
+/// Loads the driver and counts the cards.
+fn start_driver() -> Result<u32> {
+    // SAFETY: loading the driver's library runs only its own initialisers. Every other cudarc
+    // call panics without the library, so this one comes first.
+    if !unsafe { sys::is_culib_present() } {
+        return Err(Error::Unavailable("the NVIDIA driver is not installed".into()));
+    }
+    let (mut version, mut count) = (0, 0);
+    // SAFETY: the library is there, and the pointers are to live integers.
+    let started = unsafe {
+        driver!(cuInit(0))
+            .and_then(|()| driver!(cuDriverGetVersion(&mut version)))
+            .and_then(|()| driver!(cuDeviceGetCount(&mut count)))
+    };
+    started.map_err(|error| Error::Unavailable(error.to_string()))?;
+    if version < MIN_DRIVER {
+        return Err(Error::Unavailable("the NVIDIA driver is older than version 525".into()));
+    }
+    Ok(count as u32)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_missing_card_or_driver_is_an_error() {
+        let error = Device::open(u32::MAX).unwrap_err();
+        assert!(error.to_string().starts_with("no usable GPU: "), "{error}");
+    }
+}

@@ -1,0 +1,265 @@
+//! Streams and what is queued on them besides kernels: copies, events and graphs.
+
+use std::ffi::c_void;
+use std::ptr::null_mut;
+use std::time::Duration;
+
+use apexz::DecodeError;
+use bytemuck::Pod;
+use cudarc::driver::sys;
+
+use super::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Handle};
+use crate::Result;
+
+/// A queue of work on one card.
+#[derive(Debug)]
+pub struct Stream {
+    device: Device,
+    raw: Handle<sys::CUstream_st>,
+    is_owned: bool,
+}
+
+impl Stream {
+    /// Creates a stream that does not wait for the default one.
+    pub fn new(device: &Device) -> Result<Self> {
+        let _context = device.enter()?;
+        let (mut raw, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        // SAFETY: a context is current.
+        unsafe { driver!(cuStreamCreate(&mut raw, flags)) }?;
+        Ok(Self { device: device.clone(), raw: Handle(raw), is_owned: true })
+    }
+
+    /// Borrows the caller's `cudaStream_t` or `CUstream`. Null is the default stream.
+    ///
+    /// # Safety
+    ///
+    /// The stream must belong to this card's primary context, and outlive the result.
+    pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
+        Self { device: device.clone(), raw: Handle(raw.cast()), is_owned: false }
+    }
+
+    /// The stream as a `cudaStream_t`.
+    pub fn as_raw(&self) -> *mut c_void {
+        self.raw.0.cast()
+    }
+
+    /// The card that runs the stream.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Waits until all work queued so far has finished.
+    pub fn synchronize(&self) -> Result<()> {
+        let _context = self.device.enter()?;
+        // SAFETY: the stream is alive.
+        unsafe { driver!(cuStreamSynchronize(self.raw.0)) }
+    }
+
+    /// Copies `from` into a new buffer on the card, and waits.
+    pub fn to_device<T: Pod>(&self, from: &[T]) -> Result<DeviceBuffer<T>> {
+        let mut buffer = DeviceBuffer::new(&self.device, from.len())?;
+        self.upload(from, buffer.as_mut_slice())?;
+        Ok(buffer)
+    }
+
+    /// Copies `from` into a new vector, and waits.
+    pub fn to_host<T: Pod>(&self, from: DeviceSlice<'_, T>) -> Result<Vec<T>> {
+        let no_memory = apexz::Error::Memory { needed: from.byte_len() as u64 };
+        let mut vec = bytemuck::try_zeroed_vec(from.len()).map_err(|()| no_memory)?;
+        self.download(from, &mut vec)?;
+        Ok(vec)
+    }
+
+    /// Copies to device memory of the same length, and waits.
+    pub fn upload<T: Pod>(&self, from: &[T], to: DeviceSliceMut<'_, T>) -> Result<()> {
+        // SAFETY: `from` stays borrowed until the wait is over.
+        unsafe { self.enqueue_upload(from, to) }?;
+        self.synchronize()
+    }
+
+    /// Copies to host memory of the same length, and waits.
+    pub fn download<T: Pod>(&self, from: DeviceSlice<'_, T>, to: &mut [T]) -> Result<()> {
+        // SAFETY: `to` stays borrowed until the wait is over.
+        unsafe { self.enqueue_download(from, to) }?;
+        self.synchronize()
+    }
+}
+
+#[doc(hidden)]
+impl Stream {
+    /// Queues a copy to device memory of the same length.
+    ///
+    /// # Safety
+    ///
+    /// `from` must stay alive and unchanged until the copy has run.
+    pub unsafe fn enqueue_upload<T: Pod>(&self, from: &[T], to: DeviceSliceMut<T>) -> Result<()> {
+        same_length(from.len(), to.len())?;
+        let _context = self.device.enter()?;
+        let (source, bytes) = (from.as_ptr().cast(), size_of_val(from));
+        // SAFETY: both sides hold `bytes`, and the caller keeps the host's alive.
+        unsafe { driver!(cuMemcpyHtoDAsync_v2(to.address(), source, bytes, self.raw.0)) }
+    }
+
+    /// Queues a copy to host memory of the same length.
+    ///
+    /// # Safety
+    ///
+    /// `to` must stay alive and untouched until the copy has run.
+    pub unsafe fn enqueue_download<T: Pod>(
+        &self,
+        from: DeviceSlice<T>,
+        to: &mut [T],
+    ) -> Result<()> {
+        same_length(from.len(), to.len())?;
+        let _context = self.device.enter()?;
+        let (target, bytes) = (to.as_mut_ptr().cast(), from.byte_len());
+        // SAFETY: both sides hold `bytes`, and the caller keeps the host's alive.
+        unsafe { driver!(cuMemcpyDtoHAsync_v2(target, from.address(), bytes, self.raw.0)) }
+    }
+
+    /// Queues a copy between device arrays of the same length.
+    pub fn copy<T: Pod>(&self, from: DeviceSlice<T>, to: DeviceSliceMut<T>) -> Result<()> {
+        same_length(from.len(), to.len())?;
+        let _context = self.device.enter()?;
+        let bytes = from.byte_len();
+        // SAFETY: both views hold `bytes` of device memory.
+        unsafe { driver!(cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw.0)) }
+    }
+
+    /// Queues setting every byte of `to`.
+    pub fn fill<T: Pod>(&self, to: DeviceSliceMut<T>, byte: u8) -> Result<()> {
+        let _context = self.device.enter()?;
+        let bytes = to.as_slice().byte_len();
+        // SAFETY: the view holds `bytes` of device memory.
+        unsafe { driver!(cuMemsetD8Async(to.address(), byte, bytes, self.raw.0)) }
+    }
+
+    /// Marks the work queued so far.
+    pub fn record(&self, event: &Event) -> Result<()> {
+        let _context = self.device.enter()?;
+        // SAFETY: the stream and the event are alive.
+        unsafe { driver!(cuEventRecord(event.raw.0, self.raw.0)) }
+    }
+
+    /// Holds later work back until the work that `event` marks has finished.
+    pub fn wait_for(&self, event: &Event) -> Result<()> {
+        let _context = self.device.enter()?;
+        // SAFETY: the stream and the event are alive.
+        unsafe { driver!(cuStreamWaitEvent(self.raw.0, event.raw.0, 0)) }
+    }
+
+    /// How long the card takes over what `work` queues on this stream, by two events around it.
+    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
+        let (start, end) = (Event::new(&self.device)?, Event::new(&self.device)?);
+        self.record(&start)?;
+        work()?;
+        self.record(&end)?;
+        end.synchronize()?;
+        let _context = self.device.enter()?;
+        let mut milliseconds = 0.0;
+        // SAFETY: both events are alive and have happened.
+        unsafe { driver!(cuEventElapsedTime(&mut milliseconds, start.raw.0, end.raw.0)) }?;
+        Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
+    }
+
+    /// The median [`time`](Self::time) of `runs` calls, after three to warm up.
+    pub fn median_time(
+        &self,
+        runs: usize,
+        mut work: impl FnMut() -> Result<()>,
+    ) -> Result<Duration> {
+        (0..3).try_for_each(|_| work())?;
+        self.synchronize()?;
+        let times: Result<Vec<_>> = (0..runs.max(1)).map(|_| self.time(&mut work)).collect();
+        Ok(*times?.select_nth_unstable(runs / 2).1)
+    }
+
+    /// Records what `work` queues on this stream instead of running it.
+    pub fn capture(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
+        let _context = self.device.enter()?;
+        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        let (mut graph, mut raw) = (null_mut(), null_mut());
+        // SAFETY: the stream is alive.
+        unsafe { driver!(cuStreamBeginCapture_v2(self.raw.0, mode)) }?;
+        let queued = work();
+        // SAFETY: the stream is capturing, and the graph is used only once the driver gave it out.
+        unsafe {
+            driver!(cuStreamEndCapture(self.raw.0, &mut graph))?;
+            let made =
+                queued.and_then(|()| driver!(cuGraphInstantiateWithFlags(&mut raw, graph, 0)));
+            let _ = driver!(cuGraphDestroy(graph));
+            made.map(|()| Graph { device: self.device.clone(), raw: Handle(raw) })
+        }
+    }
+
+    /// Queues the work that a graph recorded.
+    ///
+    /// # Safety
+    ///
+    /// All memory that the work uses must still be alive.
+    pub unsafe fn replay(&self, graph: &Graph) -> Result<()> {
+        let _context = self.device.enter()?;
+        // SAFETY: the stream and the graph are alive, and the caller vouches for the memory.
+        unsafe { driver!(cuGraphLaunch(graph.raw.0, self.raw.0)) }
+    }
+}
+
+impl Drop for Stream {
+    fn drop(&mut self) {
+        if self.is_owned {
+            // SAFETY: the stream is ours, and the driver lets its queued work finish.
+            self.device.release(|| unsafe { driver!(cuStreamDestroy_v2(self.raw.0)) });
+        }
+    }
+}
+
+fn same_length(from: usize, to: usize) -> Result<()> {
+    let mismatch = DecodeError::OutputSize { needed: from as u64, given: to as u64 };
+    if from == to { Ok(()) } else { Err(mismatch.into()) }
+}
+
+/// A point in a stream.
+#[derive(Debug)]
+pub struct Event {
+    device: Device,
+    raw: Handle<sys::CUevent_st>,
+}
+
+impl Event {
+    /// An event that marks nothing yet, so waiting for it returns at once.
+    pub fn new(device: &Device) -> Result<Self> {
+        let _context = device.enter()?;
+        let mut raw = null_mut();
+        // SAFETY: a context is current.
+        unsafe { driver!(cuEventCreate(&mut raw, 0)) }?;
+        Ok(Self { device: device.clone(), raw: Handle(raw) })
+    }
+
+    /// Waits until the marked work has finished.
+    pub fn synchronize(&self) -> Result<()> {
+        let _context = self.device.enter()?;
+        // SAFETY: the event is alive.
+        unsafe { driver!(cuEventSynchronize(self.raw.0)) }
+    }
+}
+
+impl Drop for Event {
+    fn drop(&mut self) {
+        // SAFETY: the event is ours.
+        self.device.release(|| unsafe { driver!(cuEventDestroy_v2(self.raw.0)) });
+    }
+}
+
+/// Recorded work, ready to be replayed.
+#[derive(Debug)]
+pub struct Graph {
+    device: Device,
+    raw: Handle<sys::CUgraphExec_st>,
+}
+
+impl Drop for Graph {
+    fn drop(&mut self) {
+        // SAFETY: the graph is ours, and the driver lets a replay in flight finish.
+        self.device.release(|| unsafe { driver!(cuGraphExecDestroy(self.raw.0)) });
+    }
+}

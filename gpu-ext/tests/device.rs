@@ -1,0 +1,44 @@
+//! Memory, copies and graphs on a real card.
+
+mod common;
+
+use apexz_gpu::{DeviceBuffer, Error, PinnedBuffer, Stream};
+use libtest_mimic::Failed;
+
+fn main() {
+    common::run(&[
+        ("copies_round_trip", copies_round_trip),
+        ("lack_of_memory_names_the_size", lack_of_memory_names_the_size),
+        ("a_graph_runs_only_when_replayed", a_graph_runs_only_when_replayed),
+    ])
+}
+
+fn copies_round_trip(stream: &Stream) -> Result<(), Failed> {
+    let values: Vec<u32> = (0..1000).collect();
+    let mut buffer = stream.to_device(&values)?;
+    let (front, back) = buffer.as_mut_slice().split_at(500);
+    stream.copy(back.as_slice(), front)?;
+    let mut pinned = PinnedBuffer::new(stream.device(), 1000)?;
+    stream.download(buffer.as_slice(), &mut pinned)?;
+    assert_eq!(*pinned, values[500..].repeat(2));
+    assert!(stream.download(buffer.as_slice(), &mut pinned[1..]).is_err());
+    assert!(stream.to_host(stream.to_device::<u8>(&[])?.as_slice())?.is_empty());
+    Ok(())
+}
+
+fn lack_of_memory_names_the_size(stream: &Stream) -> Result<(), Failed> {
+    let refused = DeviceBuffer::<f32>::new(stream.device(), 1 << 40);
+    assert!(matches!(refused, Err(Error::DeviceMemory { needed, .. }) if needed == 4 << 40));
+    Ok(())
+}
+
+#[allow(unsafe_code)]
+fn a_graph_runs_only_when_replayed(stream: &Stream) -> Result<(), Failed> {
+    let mut buffer = stream.to_device(&[1u8; 4])?;
+    let graph = stream.capture(|| stream.fill(buffer.as_mut_slice(), 7))?;
+    assert_eq!(stream.to_host(buffer.as_slice())?, [1; 4]);
+    // SAFETY: the buffer is alive.
+    unsafe { stream.replay(&graph) }?;
+    assert_eq!(stream.to_host(buffer.as_slice())?, [7; 4]);
+    Ok(())
+}
