@@ -30,10 +30,11 @@ DEVICE T warp_prefix_sum(T value) {
 // The sum over all lanes, in each of them.
 template <typename T>
 DEVICE T warp_sum(T value) {
-#if __CUDA_ARCH__ >= 800
-    if constexpr (sizeof(T) == 4) return __reduce_add_sync(ALL_LANES, value);
-#endif
 #pragma unroll
     for (u32 step = WARP / 2; step > 0; step /= 2) value += __shfl_xor_sync(ALL_LANES, value, step);
     return value;
 }
+
+#if __CUDA_ARCH__ >= 800
+DEVICE u32 warp_sum(u32 value) { return __reduce_add_sync(ALL_LANES, value); }
+#endif
