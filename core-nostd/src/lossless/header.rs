@@ -1,0 +1,135 @@
+//! The 68 bytes that open an archive.
+
+use super::{MAGIC, Rule, table};
+use crate::bytes::{put, u32_at, u64_at};
+
+/// The header's length in both versions.
+pub const HEADER_LEN: usize = 68;
+/// The largest block of version 2.
+pub const MAX_BLOCK_SIZE: u32 = 64 << 20;
+/// The largest block of version 3.
+pub const MAX_FAST_BLOCK_SIZE: u32 = 1 << 20;
+
+/// A header that obeys rules H and F1, in a file that is long enough for it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    /// The bytes of the original.
+    pub size: u64,
+    /// The original bytes in each block but the last.
+    pub block_size: u32,
+    /// The number of blocks.
+    pub blocks: u32,
+    /// XXH3-64 of the original.
+    pub hash: u64,
+    /// What follows the block table.
+    pub body: Body,
+}
+
+/// The part of the header that differs by version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Body {
+    /// Version 2: the stored sizes of `lit`, `off`, `len` and `cmd`.
+    Streams([u64; 4]),
+    /// Version 3.
+    Fast {
+        /// The length that a token's match field counts from.
+        min_match: u32,
+        /// The stored size of all blocks.
+        payload: u64,
+    },
+}
+
+impl Header {
+    /// Checks the header of a file of `file_size` bytes.
+    pub fn parse(bytes: &[u8; HEADER_LEN], file_size: u64) -> Result<Self, Rule> {
+        Rule::H1.require(bytes.starts_with(&MAGIC))?;
+        let version = u32_at(bytes, 8);
+        Rule::H2.require(version == 2 || version == 3)?;
+        let (size, block_size, blocks) = (u64_at(bytes, 12), u32_at(bytes, 20), u32_at(bytes, 24));
+        Rule::H3.require(block_size != 0)?;
+        Rule::H4.require(u64::from(blocks) == size.div_ceil(block_size.into()))?;
+
+        let (body, too_short) = if version == 2 {
+            let stored = [36, 44, 52, 60].map(|at| u64_at(bytes, at));
+            Rule::H5.require(blocks != 0 || stored == [0; 4])?;
+            Rule::H7.require(block_size <= MAX_BLOCK_SIZE)?;
+            (Body::Streams(stored), Rule::H6)
+        } else {
+            let (profile, min_match) = (u32_at(bytes, 36), u32_at(bytes, 40));
+            Rule::F1.require(profile == 1 && (4..=32).contains(&min_match))?;
+            Rule::F1.require(bytes[52..] == [0; 16])?;
+            Rule::F1.require(size != 0 && block_size <= MAX_FAST_BLOCK_SIZE)?;
+            (Body::Fast { min_match, payload: u64_at(bytes, 44) }, Rule::F2)
+        };
+        let header = Self { size, block_size, blocks, hash: u64_at(bytes, 28), body };
+        too_short.require(header.end() <= file_size && header.end() != u64::MAX)?;
+        Ok(header)
+    }
+
+    /// The header as stored.
+    pub fn to_bytes(&self) -> [u8; HEADER_LEN] {
+        let mut bytes = [0; HEADER_LEN];
+        put(&mut bytes, 0, MAGIC);
+        put(&mut bytes, 8, self.version().to_le_bytes());
+        put(&mut bytes, 12, self.size.to_le_bytes());
+        put(&mut bytes, 20, self.block_size.to_le_bytes());
+        put(&mut bytes, 24, self.blocks.to_le_bytes());
+        put(&mut bytes, 28, self.hash.to_le_bytes());
+        match self.body {
+            Body::Streams(stored) => {
+                for (i, size) in stored.into_iter().enumerate() {
+                    put(&mut bytes, 36 + 8 * i, size.to_le_bytes());
+                }
+            }
+            Body::Fast { min_match, payload } => {
+                put(&mut bytes, 36, 1u32.to_le_bytes());
+                put(&mut bytes, 40, min_match.to_le_bytes());
+                put(&mut bytes, 44, payload.to_le_bytes());
+            }
+        }
+        bytes
+    }
+
+    /// 2 or 3.
+    pub fn version(&self) -> u32 {
+        match self.body {
+            Body::Streams(_) => 2,
+            Body::Fast { .. } => 3,
+        }
+    }
+
+    /// Where the block table ends and the streams or the payload begin.
+    pub fn data_start(&self) -> u64 {
+        let blocks = u64::from(self.blocks);
+        let table = match self.body {
+            Body::Streams(_) => table::ENTRY_LEN as u64 * blocks,
+            Body::Fast { .. } => 8 * (blocks + 1),
+        };
+        HEADER_LEN as u64 + table
+    }
+
+    /// Where the archive ends and a trailer may begin.
+    pub fn end(&self) -> u64 {
+        match self.body {
+            Body::Streams(stored) => {
+                stored.into_iter().fold(self.data_start(), u64::saturating_add)
+            }
+            Body::Fast { payload, .. } => self.data_start().saturating_add(payload),
+        }
+    }
+
+    /// Where `block` begins in the original.
+    pub fn block_start(&self, block: u32) -> u64 {
+        u64::from(block) * u64::from(self.block_size)
+    }
+
+    /// The original bytes of `block`.
+    pub fn block_len(&self, block: u32) -> usize {
+        (self.size - self.block_start(block)).min(self.block_size.into()) as usize
+    }
+
+    /// The block that holds byte `offset` of the original.
+    pub fn block_at(&self, offset: u64) -> u32 {
+        (offset / u64::from(self.block_size)) as u32
+    }
+}

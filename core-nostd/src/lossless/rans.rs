@@ -1,0 +1,148 @@
+//! Static order-0 rANS over bytes, with 32 interleaved states and 16-bit refills.
+
+use super::{Rule, leb, simd};
+use crate::Isa;
+use crate::bytes::u32_at;
+
+/// The number of interleaved states. Byte `i` belongs to lane `i % LANES`.
+pub const LANES: usize = 32;
+/// Frequencies add up to `1 << SCALE_BITS`.
+pub const SCALE_BITS: u32 = 12;
+/// What the frequencies add up to.
+pub const SLOTS: usize = 1 << SCALE_BITS;
+/// The least state, and the one that the encoder starts from.
+pub const MIN_STATE: u32 = 1 << 16;
+
+const BITMAP_LEN: usize = 32;
+pub(super) const TABLE_LEN: usize = 4 * SLOTS;
+
+/// For each slot a native-endian `u32`: the frequency in bits 20-31, the slot's place among its
+/// symbol's in bits 8-19, and the symbol in bits 0-7.
+pub(super) type Table = [u8; TABLE_LEN];
+
+/// A body whose tables obey rules R1 and R2, and whose words fill it.
+#[derive(Clone, Copy, Debug)]
+pub struct Body<'a> {
+    /// The initial states, as stored.
+    pub states: &'a [u8; 4 * LANES],
+    /// The refill words.
+    pub words: &'a [[u8; 2]],
+}
+
+impl<'a> Body<'a> {
+    /// Checks `bytes`, and shows `visit` each symbol with its first slot and its frequency.
+    #[inline]
+    pub fn parse(bytes: &'a [u8], mut visit: impl FnMut(u8, usize, usize)) -> Result<Self, Rule> {
+        let (bitmap, mut rest) = bytes.split_first_chunk::<BITMAP_LEN>().ok_or(Rule::R1)?;
+        let mut base = 0;
+        for first in (0..256).step_by(32) {
+            let mut present = u32_at(bitmap, first / 8);
+            while present != 0 {
+                let (frequency, len) = leb::read(rest, 3).ok_or(Rule::R1)?;
+                let frequency = frequency as usize;
+                Rule::R1.require(frequency != 0 && frequency <= SLOTS - base)?;
+                visit(first as u8 + present.trailing_zeros() as u8, base, frequency);
+                (base, rest, present) = (base + frequency, &rest[len..], present & (present - 1));
+            }
+        }
+        Rule::R1.require(base == SLOTS)?;
+        let (states, rest) = rest.split_first_chunk().ok_or(Rule::R1)?;
+        let (count, words) = rest.split_first_chunk().ok_or(Rule::R1)?;
+        Rule::R2.require((0..LANES).all(|lane| u32_at(states, 4 * lane) >= MIN_STATE))?;
+        Rule::R3.require(words.len() as u64 == 2 * u64::from(u32::from_le_bytes(*count)))?;
+        Ok(Self { states, words: words.as_chunks().0 })
+    }
+}
+
+/// Decodes a body from front to back.
+pub(super) struct Decoder<'a> {
+    isa: Isa,
+    /// The symbol, if there is only one. It leaves the states alone and needs no table.
+    only_symbol: Option<u8>,
+    table: &'a Table,
+    states: [u32; LANES],
+    words: &'a [[u8; 2]],
+    done: usize,
+    len: usize,
+}
+
+impl<'a> Decoder<'a> {
+    pub(super) fn new(
+        isa: Isa,
+        bytes: &'a [u8],
+        len: usize,
+        table: &'a mut Table,
+    ) -> Result<Self, Rule> {
+        let mut only_symbol = None;
+        let Body { states, words } = Body::parse(bytes, |symbol, base, frequency| {
+            if frequency == SLOTS {
+                only_symbol = Some(symbol);
+            } else {
+                fill_slots(table, base, frequency, (frequency as u32) << 20 | u32::from(symbol));
+            }
+        })?;
+        let states = core::array::from_fn(|lane| u32_at(states, 4 * lane));
+        Ok(Self { isa, only_symbol, table, states, words, done: 0, len })
+    }
+
+    pub(super) fn left(&self) -> usize {
+        self.len - self.done
+    }
+
+    /// Decodes the next `out.len()` bytes.
+    pub(super) fn read(&mut self, out: &mut [u8]) -> Result<(), Rule> {
+        if let Some(symbol) = self.only_symbol {
+            out.fill(symbol);
+            self.done += out.len();
+            return Ok(());
+        }
+        let (head, rest) = out.split_at_mut(out.len().min(self.done.wrapping_neg() % LANES));
+        self.read_plain(head)?;
+        let count =
+            simd::rans_groups(self.isa, self.table, &mut self.states, &mut self.words, rest);
+        self.done += count;
+        self.read_plain(&mut rest[count..])
+    }
+
+    fn read_plain(&mut self, out: &mut [u8]) -> Result<(), Rule> {
+        let (slots, mut words) = (self.table.as_chunks().0, self.words);
+        for (byte, i) in out.iter_mut().zip(self.done..) {
+            let state = &mut self.states[i % LANES];
+            let slot = u32::from_ne_bytes(slots[*state as usize % SLOTS]);
+            *byte = slot as u8;
+            *state = (slot >> 20) * (*state >> SCALE_BITS) + (slot >> 8) % SLOTS as u32;
+            if *state < MIN_STATE {
+                let word = *words.split_off_first().ok_or(Rule::R3)?;
+                *state = *state << 16 | u32::from(u16::from_le_bytes(word));
+            }
+        }
+        (self.words, self.done) = (words, self.done + out.len());
+        Ok(())
+    }
+
+    /// Checks the end of the body, once every byte is read.
+    pub(super) fn finish(&self) -> Result<(), Rule> {
+        Rule::R3.require(self.words.is_empty())?;
+        Rule::R4.require(self.states == [MIN_STATE; LANES])
+    }
+}
+
+/// Writes `first` and its successors to the `count` slots from `base`.
+#[inline]
+fn fill_slots(table: &mut Table, base: usize, count: usize, first: u32) {
+    /// Most symbols have few slots. Writing too many, which the next symbol mends, saves a branch.
+    const RUN: usize = 16;
+    let slots = &mut table.as_chunks_mut::<4>().0[base..];
+    let fill = |slots: &mut [[u8; 4]], from: usize| {
+        for (slot, place) in slots.iter_mut().zip(from as u32..) {
+            *slot = first.wrapping_add(place << 8).to_ne_bytes();
+        }
+    };
+    match slots.get_mut(..count.next_multiple_of(RUN)) {
+        Some(slots) => {
+            let runs = slots.as_chunks_mut::<RUN>().0.iter_mut();
+            runs.enumerate().for_each(|(i, run)| fill(run, i * RUN));
+        }
+        None => fill(&mut slots[..count], 0),
+    }
+}

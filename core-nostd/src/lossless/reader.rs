@@ -1,0 +1,120 @@
+//! Turns a byte range into blocks, and decodes and verifies each.
+
+use super::chunk::Tools;
+use super::fast;
+use super::header::Body;
+use super::layout::Layout;
+use super::scratch::{Parts, Plan};
+use super::table::Place;
+use super::window::{Feed, Window};
+use super::zstd::Zstd;
+use crate::checksum::checksum;
+use crate::{Error, Isa, Result, Source};
+
+/// What a scratch buffer still holds from earlier reads. The default is nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Cache {
+    page: Option<u32>,
+    block: Option<u32>,
+    windows: [Window; 4],
+}
+
+/// Everything that one read needs.
+///
+/// `scratch` and `cache` belong together: keep both between reads of one archive under one plan,
+/// and neighbouring reads share their work.
+pub struct Reader<'a> {
+    /// The archive's framing.
+    pub layout: &'a Layout,
+    /// The archive's bytes.
+    pub source: Source<'a>,
+    /// How `scratch` is divided.
+    pub plan: &'a Plan,
+    /// At least [`Plan::total`] bytes.
+    pub scratch: &'a mut [u8],
+    /// What `scratch` holds.
+    pub cache: &'a mut Cache,
+    /// The zstd decoder, if the plan counted on one.
+    pub zstd: Option<&'a mut dyn Zstd>,
+    /// The vector unit.
+    pub isa: Isa,
+    /// Whether the next read will start where this one ends, which makes reading ahead pay.
+    pub is_sequential: bool,
+}
+
+impl Reader<'_> {
+    /// Fills `out` with the original bytes from `offset`.
+    pub fn read(&mut self, mut offset: u64, mut out: &mut [u8]) -> Result<()> {
+        self.layout.check_range(offset, out.len() as u64)?;
+        let (needed, given) = (self.plan.total(), self.scratch.len() as u64);
+        if given < needed {
+            return Err(Error::ScratchSize { needed, given });
+        }
+        let header = &self.layout.header;
+        let last = header.block_at((offset + out.len() as u64).saturating_sub(1));
+        while !out.is_empty() {
+            let block = header.block_at(offset);
+            let skip = (offset - header.block_start(block)) as usize;
+            let (part, rest) = out.split_at_mut(out.len().min(header.block_len(block) - skip));
+            self.read_block(block, last, skip, part)?;
+            offset += part.len() as u64;
+            out = rest;
+        }
+        Ok(())
+    }
+
+    /// Fills `out` from byte `skip` of `block`, in a read that goes on to block `last`.
+    fn read_block(&mut self, block: u32, last: u32, skip: usize, out: &mut [u8]) -> Result<()> {
+        let (layout, source, isa) = (self.layout, self.source, self.isa);
+        let Parts { page, stored, block: spare, work, frames, windows } =
+            self.plan.split(self.scratch);
+        let (len, wanted) = (layout.header.block_len(block), skip..skip + out.len());
+        if self.cache.block == Some(block) {
+            out.copy_from_slice(&spare[wanted]);
+            return Ok(());
+        }
+        let is_whole = out.len() == len;
+        if !is_whole {
+            self.cache.block = None;
+        }
+        let decoded = if is_whole { &mut *out } else { &mut spare[..len] };
+
+        let number = block / layout.page_blocks();
+        let is_loaded = self.cache.page.take() == Some(number);
+        let (table, page) = layout.page(source, number, page, is_loaded)?;
+        self.cache.page = Some(number);
+
+        match (layout.place(&table, block)?, layout.header.body) {
+            (Place::Stored { offset, len }, Body::Fast { min_match, .. }) => {
+                crate::trailer::Rule::A4.require(len <= layout.max_stored)?;
+                let bytes = source.fetch(offset, len as usize, stored)?;
+                fast::Block::parse(bytes)?.decode(isa, min_match as usize, decoded)?;
+            }
+            (Place::Slices(slices), _) => {
+                let stops_here = !self.is_sequential && table.blocks.contains(&last);
+                let zstd = self.zstd.as_deref_mut().map(|zstd| zstd as &mut dyn Zstd);
+                let mut feed = Feed {
+                    layout,
+                    source,
+                    page: page.map(|page| (page, table.slices(table.blocks.start).start)),
+                    horizon: if stops_here { table.slices(last).end() } else { [u64::MAX; 4] },
+                    stored,
+                    // A block checksum proves more than the rest of a chunk could.
+                    tools: Tools { isa, zstd, work, frames, is_thorough: page.is_none() },
+                };
+                feed.decode_block(&mut self.cache.windows, windows, &slices, decoded)?;
+            }
+            (Place::Stored { .. }, Body::Streams(_)) => unreachable!("places follow the version"),
+        }
+
+        if page.is_some_and(|page| page.block_sum(block) != checksum(isa, block.into(), decoded)) {
+            let start = layout.header.block_start(block);
+            return Err(Error::Checksum { start, end: start + len as u64 });
+        }
+        if !is_whole {
+            self.cache.block = Some(block);
+            out.copy_from_slice(&spare[wanted]);
+        }
+        Ok(())
+    }
+}

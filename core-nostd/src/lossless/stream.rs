@@ -1,0 +1,236 @@
+//! The four stored streams of version 2: a head, a table of chunks, then their bodies.
+
+use super::Rule;
+use crate::bytes::{put, u64_at};
+use crate::{Result, Source};
+
+/// The place of the literal stream among the four.
+pub const LIT: usize = 0;
+/// The place of the distances.
+pub const OFF: usize = 1;
+/// The place of the long lengths.
+pub const LEN: usize = 2;
+/// The place of the commands.
+pub const CMD: usize = 3;
+
+/// Chunk sizes are multiples of this.
+pub const CHUNK_UNIT: u64 = 4096;
+/// The largest token chunk.
+pub const MAX_TOKEN_CHUNK: u64 = 16 << 20;
+/// The smallest literal chunk.
+pub const MIN_LITERAL_CHUNK: u64 = 1 << 16;
+/// The most chunks that a literal stream may have.
+pub const MAX_LITERAL_CHUNKS: u64 = 65535;
+
+const LOW_48: u64 = (1 << 48) - 1;
+const RANS_BIT: u64 = 1 << 62;
+const RAW_BIT: u64 = 1 << 63;
+
+/// How a stream's head and table are laid out.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shape {
+    /// Each entry names its chunk's coding. All token streams, and literals with top nibble 0.
+    #[default]
+    Tokens,
+    /// Literals in four zstd frames.
+    Parts,
+    /// Literals in zstd frames of a fixed size.
+    Frames,
+    /// Literals in chunks that each start with a mode byte.
+    Tagged,
+}
+
+/// How a chunk's body is coded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Coding {
+    /// The bytes as they are.
+    Raw,
+    /// A rANS body.
+    Rans,
+    /// One zstd frame.
+    Zstd,
+    /// A mode byte and what it announces.
+    Tagged,
+}
+
+impl Coding {
+    /// The table entry of a chunk whose body has `stored` bytes.
+    pub fn entry(self, stored: u64) -> u64 {
+        match self {
+            Self::Raw => RAW_BIT | stored,
+            Self::Rans => RANS_BIT | stored,
+            Self::Zstd | Self::Tagged => stored,
+        }
+    }
+}
+
+/// One chunk, whose body lies inside its stream.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Chunk {
+    /// Its place in the stream.
+    pub index: u64,
+    /// The bytes that it decodes to.
+    pub len: u64,
+    /// How its body is coded.
+    pub coding: Coding,
+    /// Where the body starts in the file.
+    pub offset: u64,
+    /// The bytes of the body.
+    pub stored: u64,
+}
+
+/// A stream whose head has been checked and whose table fits in it. The default is empty.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stream {
+    /// The layout of head and table.
+    pub shape: Shape,
+    /// The bytes that it decodes to.
+    pub len: u64,
+    /// The decoded bytes of each chunk but the last.
+    pub chunk_len: u64,
+    /// The chunks that hold any bytes.
+    pub chunks: u64,
+    /// Where the table starts in the file.
+    pub table: u64,
+    /// Where the first body starts.
+    pub bodies: u64,
+    /// Where the stored stream ends.
+    pub end: u64,
+}
+
+impl Stream {
+    /// Checks stream number `which` of an original of `size` bytes.
+    ///
+    /// It is stored at `start..end` and begins with `head`, filled up with zeros. `old_chunk_len`
+    /// stands in where an early writer recorded no chunk size.
+    pub fn parse(
+        which: usize,
+        head: &[u8; 16],
+        (start, end): (u64, u64),
+        size: u64,
+        old_chunk_len: u64,
+    ) -> Result<Self, Rule> {
+        if end - start < 8 {
+            return Ok(Self::default());
+        }
+        let word = u64_at(head, 0);
+        let (shape, len, chunk_len) = if which == LIT {
+            let len = word & (u64::MAX >> 4);
+            let (shape, chunk_len) = match word >> 60 {
+                0 if len <= LOW_48 => (Shape::Tokens, old_chunk_len),
+                4 => (Shape::Parts, len.div_ceil(4).max(1)),
+                6 => (Shape::Frames, u64_at(head, 8)),
+                7 => (Shape::Tagged, u64_at(head, 8)),
+                _ => return Err(Rule::L1),
+            };
+            Rule::L4.require(len <= size)?;
+            if matches!(shape, Shape::Frames | Shape::Tagged) {
+                Rule::L3.require(end - start >= 16)?;
+                Rule::L2.require(
+                    chunk_len >= MIN_LITERAL_CHUNK && chunk_len.is_multiple_of(CHUNK_UNIT),
+                )?;
+                Rule::L2.require(len.div_ceil(chunk_len) <= MAX_LITERAL_CHUNKS)?;
+            }
+            (shape, len, chunk_len)
+        } else {
+            Rule::T1.require(word >> 63 == 0)?;
+            let (len, chunk_len) = (word & LOW_48, (word >> 48) * CHUNK_UNIT);
+            Rule::T2.require(chunk_len <= MAX_TOKEN_CHUNK)?;
+            Rule::T5.require(len <= 4 * size + (1 << 20))?;
+            (Shape::Tokens, len, if chunk_len == 0 { old_chunk_len } else { chunk_len })
+        };
+        let stream = Self { end, ..Self::new(shape, len, chunk_len, start) };
+        stream.overrun().require(stream.bodies <= end)?;
+        Ok(stream)
+    }
+
+    /// The geometry of a stream that starts at `start` and has no bodies yet.
+    pub fn new(shape: Shape, len: u64, chunk_len: u64, start: u64) -> Self {
+        let chunks = len.div_ceil(chunk_len);
+        let (head_len, entries) = match shape {
+            Shape::Tokens => (8, chunks),
+            Shape::Parts => (8, 4),
+            Shape::Frames | Shape::Tagged => (16, chunks),
+        };
+        let table = start + head_len;
+        let bodies = table + 8 * entries;
+        Self { shape, len, chunk_len, chunks, table, bodies, end: bodies }
+    }
+
+    /// The head as stored, filled up with zeros, and its length.
+    pub fn head(&self) -> ([u8; 16], usize) {
+        let (word, head_len) = match self.shape {
+            Shape::Tokens => ((self.chunk_len / CHUNK_UNIT) << 48, 8),
+            Shape::Parts => (4 << 60, 8),
+            Shape::Frames => (6 << 60, 16),
+            Shape::Tagged => (7 << 60, 16),
+        };
+        let mut head = [0; 16];
+        put(&mut head, 0, (word | self.len).to_le_bytes());
+        if head_len == 16 {
+            put(&mut head, 8, self.chunk_len.to_le_bytes());
+        }
+        (head, head_len)
+    }
+
+    /// The decoded bytes of the longest chunk.
+    pub fn max_chunk_len(&self) -> u64 {
+        self.chunk_len.min(self.len)
+    }
+
+    /// Checks the table `entry` of chunk `index`, whose body starts at `offset`.
+    pub fn chunk(&self, index: u64, entry: u64, offset: u64) -> Result<Chunk, Rule> {
+        let len = self.chunk_len.min(self.len - index * self.chunk_len);
+        let (coding, stored) = match self.shape {
+            Shape::Tokens => match entry & !LOW_48 {
+                0 => (Coding::Zstd, entry),
+                RANS_BIT => (Coding::Rans, entry & LOW_48),
+                RAW_BIT => (Coding::Raw, len),
+                _ => return Err(Rule::T3),
+            },
+            _ if entry == 0 => return Err(Rule::L3),
+            Shape::Parts | Shape::Frames => (Coding::Zstd, entry),
+            Shape::Tagged => (Coding::Tagged, entry),
+        };
+        self.overrun().require(offset <= self.end && stored <= self.end - offset)?;
+        Ok(Chunk { index, len, coding, offset, stored })
+    }
+
+    /// Shows `visit` the chunks from `first`, whose body is at `offset`, up to but without `end`.
+    ///
+    /// No offsets are stored, so this sum over the table is how a body is found. `buf` must be a
+    /// whole number of entries long.
+    pub fn walk(
+        &self,
+        source: Source<'_>,
+        (first, mut offset): (u64, u64),
+        end: u64,
+        buf: &mut [u8],
+        mut visit: impl FnMut(Chunk) -> Result<()>,
+    ) -> Result<()> {
+        let mut index = first;
+        source.scan(self.table + 8 * first, 8 * (end - first), buf, |entries| {
+            for &entry in entries.as_chunks().0 {
+                let chunk = self.chunk(index, u64::from_le_bytes(entry), offset)?;
+                (index, offset) = (index + 1, offset + chunk.stored);
+                visit(chunk)?;
+            }
+            Ok(())
+        })
+    }
+
+    /// Shows `visit` every chunk.
+    pub fn for_each_chunk(
+        &self,
+        source: Source<'_>,
+        buf: &mut [u8],
+        visit: impl FnMut(Chunk) -> Result<()>,
+    ) -> Result<()> {
+        self.walk(source, (0, self.bodies), self.chunks, buf, visit)
+    }
+
+    /// The rule that running past the stored stream breaks.
+    fn overrun(&self) -> Rule {
+        if self.shape == Shape::Tokens { Rule::T4 } else { Rule::L3 }
+    }
+}
