@@ -1,1 +1,6 @@
 //! The lossless codec.
+
+mod encode;
+mod options;
+
+pub use options::{Options, Profile};

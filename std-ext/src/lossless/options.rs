@@ -1,0 +1,226 @@
+//! What a caller can choose about an archive.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::{Error, Isa};
+
+/// Which parts of the format an archive uses, and so what can decode it and how fast.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Profile {
+    /// The smallest archives: each chunk is raw, rANS, a DNA pack or a zstd frame.
+    #[default]
+    Default,
+    /// No zstd frames. It decodes with no allocator, and fastest on a GPU.
+    Open,
+    /// No entropy coding. It decodes fastest on a CPU, at about the size of lz4.
+    Fast,
+}
+
+impl fmt::Display for Profile {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Default => "default",
+            Self::Open => "open",
+            Self::Fast => "fast",
+        })
+    }
+}
+
+impl FromStr for Profile {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        match name {
+            "default" => Ok(Self::Default),
+            "open" => Ok(Self::Open),
+            "fast" => Ok(Self::Fast),
+            _ => Err(Error::Invalid(format!("profile '{name}' is none of default, open and fast"))),
+        }
+    }
+}
+
+/// How to compress. Whatever is left unset is chosen from the input's first mebibyte.
+///
+/// A value out of range is reported by the call that compresses, as [`Error::Invalid`].
+///
+/// ```
+/// use apexz::lossless::{Options, Profile};
+///
+/// let options = Options::new().profile(Profile::Open).level(6).block_size(64 << 10);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(super) profile: Profile,
+    pub(super) level: Option<u8>,
+    pub(super) block_size: Option<u32>,
+    pub(crate) threads: usize,
+    pub(crate) isa: Isa,
+    pub(crate) trailer: bool,
+    pub(crate) sequence_index: bool,
+    pub(super) tuning: Tuning,
+}
+
+/// Overrides of what the profile and level would choose.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Tuning {
+    pub(super) token_chunk: Option<u32>,
+    pub(super) literal_chunk: Option<u32>,
+    pub(super) four_part_literals: bool,
+    pub(super) rans_tokens: bool,
+    pub(super) open_literals: bool,
+    pub(super) zstd_level: Option<i32>,
+    pub(super) candidates: Option<u32>,
+    pub(super) hash_bits: Option<u32>,
+    pub(super) hash_len: Option<u32>,
+    pub(super) min_match: Option<u32>,
+    pub(super) max_distance: Option<u32>,
+    pub(super) skip_shift: Option<u32>,
+    pub(super) flatten: Option<bool>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            profile: Profile::Default,
+            level: None,
+            block_size: None,
+            threads: 0,
+            isa: Isa::best(),
+            trailer: true,
+            sequence_index: true,
+            tuning: Tuning::default(),
+        }
+    }
+}
+
+impl Options {
+    /// The default profile at its default level, on every core.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Sets the profile.
+    pub fn profile(self, profile: Profile) -> Self {
+        Self { profile, ..self }
+    }
+
+    /// Sets how hard to try: 1 to 9 (default 3), or 1 to 8 in the fast profile (default 1).
+    ///
+    /// Levels 11 to 18 stand for the fast profile's 1 to 8.
+    pub fn level(self, level: u8) -> Self {
+        Self { level: Some(level), ..self }
+    }
+
+    /// Sets the bytes of input in a block: 4 KiB to 64 MiB, or to 1 MiB in the fast profile.
+    ///
+    /// A read decodes whole blocks, and a match cannot leave its block. So small blocks make
+    /// region reads quick, and large ones make the archive small.
+    pub fn block_size(self, bytes: u32) -> Self {
+        Self { block_size: Some(bytes), ..self }
+    }
+
+    /// Sets the number of threads. The default, 0, is one for each core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Sets the vector unit. The default is the fastest; all give the same bytes.
+    pub fn isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// Sets whether to write the trailer, whose checksums verify region reads. On by default.
+    pub fn trailer(self, trailer: bool) -> Self {
+        Self { trailer, ..self }
+    }
+
+    /// Sets whether to index FASTA and FASTQ input by name, in the trailer. On by default.
+    pub fn sequence_index(self, sequence_index: bool) -> Self {
+        Self { sequence_index, ..self }
+    }
+}
+
+/// For the drop-in `aceapex` command, whose variables these serve.
+#[doc(hidden)]
+impl Options {
+    /// `FSE_CHUNK`: a multiple of 4 KiB, up to 16 MiB.
+    pub fn token_chunk(mut self, bytes: u32) -> Self {
+        self.tuning.token_chunk = Some(bytes);
+        self
+    }
+
+    /// `LIT_CHUNK`: a multiple of 4 KiB, from 64 KiB to 64 MiB.
+    pub fn literal_chunk(mut self, bytes: u32) -> Self {
+        self.tuning.literal_chunk = Some(bytes);
+        self
+    }
+
+    /// `LIT_CHUNK` under 64 KiB: four zstd frames hold all literals. Open literals override it.
+    pub fn four_part_literals(mut self, on: bool) -> Self {
+        self.tuning.four_part_literals = on;
+        self
+    }
+
+    /// `AX_TOK=rans`: no zstd frames in the token streams.
+    pub fn rans_tokens(mut self, on: bool) -> Self {
+        self.tuning.rans_tokens = on;
+        self
+    }
+
+    /// `AX_LIT=open`: no zstd frames in the literal stream.
+    pub fn open_literals(mut self, on: bool) -> Self {
+        self.tuning.open_literals = on;
+        self
+    }
+
+    /// `LIT_LEVEL`: -5 to 19. Every literal chunk is tried at this zstd level; the smallest form wins.
+    pub fn zstd_level(mut self, level: i32) -> Self {
+        self.tuning.zstd_level = Some(level);
+        self
+    }
+
+    /// `AX_ATT`, `AX_ENC`: the earlier places tried at each position, 1 to 4096.
+    pub fn candidates(mut self, count: u32) -> Self {
+        self.tuning.candidates = Some(count);
+        self
+    }
+
+    /// `AX_HLOG`: the matcher's table has 2 to this power slots, 8 to 24.
+    pub fn hash_bits(mut self, bits: u32) -> Self {
+        self.tuning.hash_bits = Some(bits);
+        self
+    }
+
+    /// `AX_HASH12`: the bytes that the matcher hashes, 4 to 16.
+    pub fn hash_len(mut self, bytes: u32) -> Self {
+        self.tuning.hash_len = Some(bytes);
+        self
+    }
+
+    /// `AX_MINL`: the shortest match, 6 to 65,535, or 4 to 32 in the fast profile.
+    pub fn min_match(mut self, bytes: u32) -> Self {
+        self.tuning.min_match = Some(bytes);
+        self
+    }
+
+    /// `AX_MAXDIST`: the longest distance, at least 1.
+    pub fn max_distance(mut self, bytes: u32) -> Self {
+        self.tuning.max_distance = Some(bytes);
+        self
+    }
+
+    /// `AX_SKIP`: the matcher's stride grows by one for each 2 to this power literals, 0 to 31.
+    pub fn skip_shift(mut self, shift: u32) -> Self {
+        self.tuning.skip_shift = Some(shift);
+        self
+    }
+
+    /// `AX_NOFLAT`: whether a match of a match is pointed at the bytes that both came from.
+    pub fn flatten(mut self, on: bool) -> Self {
+        self.tuning.flatten = Some(on);
+        self
+    }
+}
