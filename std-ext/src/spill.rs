@@ -1,9 +1,13 @@
 //! Bytes that wait for their turn in the output. Both formats put tables before the data.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Read, Write};
 
+use crate::input::read_full;
 use crate::{Error, ReadAt, Result};
+
+/// The bytes that move to or from a temporary file at a time.
+const PIECE: u64 = 1 << 18;
 
 /// An append-only buffer that moves to a temporary file once it outgrows a limit.
 ///
@@ -59,7 +63,6 @@ impl Spill {
 
     /// Shows `visit` all the bytes in order, in pieces.
     pub fn replay(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        const PIECE: u64 = 1 << 18;
         let mut buf = vec![0; self.file_len.min(PIECE) as usize];
         for offset in (0..self.file_len).step_by(PIECE as usize) {
             let piece = &mut buf[..(self.file_len - offset).min(PIECE) as usize];
@@ -78,6 +81,19 @@ impl Spill {
 impl From<Vec<u8>> for Spill {
     fn from(bytes: Vec<u8>) -> Self {
         Self { recent: bytes, ..Self::new(usize::MAX) }
+    }
+}
+
+/// Copies all of `input` to an unnamed temporary file, for readers that need offsets.
+pub fn to_file(mut input: impl Read) -> Result<File> {
+    let mut file = tempfile::tempfile().map_err(Error::Spill)?;
+    let mut buf = vec![0; PIECE as usize];
+    loop {
+        let len = read_full(&mut input, &mut buf)?;
+        file.write_all(&buf[..len]).map_err(Error::Spill)?;
+        if len < buf.len() {
+            return Ok(file);
+        }
     }
 }
 

@@ -1,12 +1,10 @@
 //! Opening an archive: everything that is checked once and then shared by all reads.
 
-use core::ops::Range;
-
+use super::Rule;
 use super::header::{Body, HEADER_LEN, Header};
 use super::index::{self, Index, MARK, Page};
 use super::stream::{Chunk, Stream};
 use super::table::{Place, TablePage};
-use super::{MAGIC, Rule};
 use crate::trailer::Trailer;
 use crate::{Error, Isa, Result, Source};
 
@@ -63,7 +61,7 @@ impl Layout {
             landmarks: [[0; LANDMARKS]; 4],
         };
         if options.use_trailer {
-            let is_marked = || Ok(source.array(header.end() - MAGIC.len() as u64)? == MARK);
+            let is_marked = || Ok(source.array(header.end() - MARK.len() as u64)? == MARK);
             layout.trailer = Trailer::find(source, &bytes, header.end(), is_marked)?;
         }
         if let Some(trailer) = layout.trailer {
@@ -138,12 +136,6 @@ impl Layout {
         self.index.as_ref().map_or(index::page_blocks(self.header.block_size), |i| i.page_blocks)
     }
 
-    /// The blocks of page `number`.
-    pub fn blocks_of_page(&self, number: u32) -> Range<u32> {
-        let first = number * self.page_blocks();
-        first..first.saturating_add(self.page_blocks()).min(self.header.blocks)
-    }
-
     /// The bytes that [`page`](Self::page) needs for a source that is not a slice.
     pub fn page_buffer_len(&self) -> u64 {
         let table = super::table::ENTRY_LEN as u64 * (u64::from(self.page_blocks()) + 2);
@@ -164,7 +156,7 @@ impl Layout {
             Source::Reader(_) if is_loaded => Ok(&buf[..len]),
             _ => source.fetch(offset, len, buf),
         };
-        let blocks = self.blocks_of_page(number);
+        let blocks = TablePage::blocks(&self.header, self.page_blocks(), number);
         let (offset, len) = TablePage::span(&self.header, &blocks);
         let (table_buf, page_buf) = buf.split_at_mut(len.min(buf.len()));
         let table = TablePage { blocks, bytes: load(offset, len, table_buf)? };

@@ -96,7 +96,7 @@ impl Reader<'_> {
                 let mut feed = Feed {
                     layout,
                     source,
-                    page: page.map(|page| (page, table.slices(table.blocks.start).start)),
+                    page: page.map(|page| (page, &table)),
                     horizon: if stops_here { table.slices(last).end() } else { [u64::MAX; 4] },
                     stored,
                     // A block checksum proves more than the rest of a chunk could.

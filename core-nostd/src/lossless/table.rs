@@ -65,6 +65,12 @@ pub struct TablePage<'a> {
 }
 
 impl TablePage<'_> {
+    /// The blocks of page `number`, when each page has `page_blocks`.
+    pub fn blocks(header: &Header, page_blocks: u32, number: u32) -> Range<u32> {
+        let first = number * page_blocks;
+        first..first.saturating_add(page_blocks).min(header.blocks)
+    }
+
     /// The offset and length of the file's bytes that a page of `blocks` needs.
     pub fn span(header: &Header, blocks: &Range<u32>) -> (u64, usize) {
         let (entry_len, first, count) = match header.body {
@@ -81,6 +87,13 @@ impl TablePage<'_> {
     pub fn slices(&self, block: u32) -> Slices {
         let at = (block - self.blocks.start.saturating_sub(1)) as usize * ENTRY_LEN;
         Slices::from_bytes(&self.bytes[at..][..ENTRY_LEN])
+    }
+
+    /// The chunks of stream `which` that the page's blocks need, in version 2.
+    pub fn chunks(&self, which: usize, chunk_len: u64) -> Range<u64> {
+        let start = self.slices(self.blocks.start).start[which];
+        let end = self.slices(self.blocks.end - 1).end()[which];
+        if start < end { start / chunk_len..end.div_ceil(chunk_len) } else { 0..0 }
     }
 
     /// Checks the entry of `block`, one of the page's.

@@ -9,7 +9,7 @@ use super::commands::{Input, LOOKAHEAD, PADDING, Progress};
 use super::index::Page;
 use super::layout::Layout;
 use super::stream::Chunk;
-use super::table::Slices;
+use super::table::{Slices, TablePage};
 use crate::{Result, Source};
 
 /// The bytes that a window needs to take `span` new bytes at a time.
@@ -30,8 +30,8 @@ pub(super) struct Window {
 pub(super) struct Feed<'a> {
     pub(super) layout: &'a Layout,
     pub(super) source: Source<'a>,
-    /// The index page of the block, and where the slices of the page's first block start.
-    pub(super) page: Option<(Page<'a>, [u64; 4])>,
+    /// The block's page of the index, and of the table.
+    pub(super) page: Option<(Page<'a>, &'a TablePage<'a>)>,
     /// The place in each stream past which this read needs nothing.
     pub(super) horizon: [u64; 4],
     pub(super) stored: &'a mut [u8],
@@ -113,8 +113,8 @@ impl Feed<'_> {
         let stream = &self.layout.streams[which];
         match (last, &self.page) {
             (Some(chunk), _) if chunk.index == index => Ok(chunk),
-            (_, Some((page, starts))) => {
-                page.chunk(stream, which, starts[which] / stream.chunk_len, index)
+            (_, Some((page, table))) => {
+                page.chunk(stream, which, table.chunks(which, stream.chunk_len).start, index)
             }
             (_, None) => self.layout.find_chunk(self.source, which, index, last, self.tools.work),
         }

@@ -1,6 +1,32 @@
-//! The lossless codec.
+//! The lossless codec: LZ77 in independent blocks, so that any region decodes alone.
+//!
+//! ```
+//! use apexz::lossless::{Archive, Options, Profile, compress, decompress};
+//!
+//! let genome = b"ACGTTGCA".repeat(10_000);
+//! let bytes = compress(&genome, &Options::new().profile(Profile::Open))?;
+//! assert_eq!(decompress(&bytes)?, genome);
+//!
+//! let mut region = [0; 4];
+//! Archive::new(&bytes)?.read_at(&mut region, 40_004)?;
+//! assert_eq!(&region, b"TGCA");
+//! # Ok::<(), apexz::Error>(())
+//! ```
 
 mod encode;
+mod libzstd;
 mod options;
+mod read;
+mod write;
 
+pub use libzstd::Libzstd;
 pub use options::{Options, Profile};
+pub use read::{Archive, Info, ReadOptions, Reader};
+#[doc(hidden)]
+pub use twox_hash::XxHash3_64;
+pub use write::{Encoder, Summary, compress, compress_bound, compress_stream};
+
+/// The whole original of an archive in memory, verified.
+pub fn decompress(archive: &[u8]) -> crate::Result<Vec<u8>> {
+    Archive::new(archive)?.decompress()
+}

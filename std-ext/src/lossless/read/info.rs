@@ -1,0 +1,80 @@
+//! What an archive is made of.
+
+use apexz_core::Source;
+use apexz_core::lossless::format::chunk::{MODE_OPEN_DNA, MODE_PIECE};
+use apexz_core::lossless::format::stream::Coding;
+use apexz_core::lossless::format::{Body, Layout, Plan};
+
+use super::View;
+use crate::Result;
+use crate::lossless::Profile;
+
+/// What an archive is made of.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Info {
+    /// The ACEPX2 version: 2 or 3.
+    pub version: u32,
+    /// The narrowest profile that covers it. Without a zstd frame, a version 2 archive is open.
+    pub profile: Profile,
+    /// The bytes of the original.
+    pub original_size: u64,
+    /// The bytes of the whole file.
+    pub file_size: u64,
+    /// The bytes of the trailer, or 0.
+    pub trailer_size: u64,
+    /// The original bytes in each block.
+    pub block_size: u32,
+    /// The number of blocks.
+    pub blocks: u32,
+    /// XXH3-64 of the original.
+    pub hash: u64,
+    /// The least scratch with which `apexz-core` reads it from memory, in bytes.
+    pub core_scratch: u64,
+}
+
+impl View<'_> {
+    pub(super) fn info(self) -> Result<Info> {
+        let layout = &self.shared.layout;
+        let header = &layout.header;
+        let profile = match header.body {
+            Body::Fast { .. } => Profile::Fast,
+            Body::Streams(_) if self.with_source(|source| has_zstd(layout, source))? => {
+                Profile::Default
+            }
+            Body::Streams(_) => Profile::Open,
+        };
+        Ok(Info {
+            version: header.version(),
+            profile,
+            original_size: header.size,
+            file_size: self.shared.file_size,
+            trailer_size: layout.trailer.map_or(0, |trailer| trailer.end - trailer.start),
+            block_size: header.block_size,
+            blocks: header.blocks,
+            hash: header.hash,
+            core_scratch: Plan::new(layout, true, profile == Profile::Default, true).total(),
+        })
+    }
+}
+
+fn has_zstd(layout: &Layout, source: Source<'_>) -> Result<bool> {
+    if let Some(index) = &layout.index {
+        return Ok(index.has_zstd);
+    }
+    let mut found = false;
+    for stream in &layout.streams {
+        stream.for_each_chunk(source, &mut [0; 4096], |chunk| {
+            found = found
+                || match chunk.coding {
+                    Coding::Raw | Coding::Rans => false,
+                    Coding::Zstd => true,
+                    Coding::Tagged => {
+                        !matches!(source.array(chunk.offset)?, [MODE_OPEN_DNA | MODE_PIECE])
+                    }
+                };
+            Ok(())
+        })?;
+    }
+    Ok(found)
+}

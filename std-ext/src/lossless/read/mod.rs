@@ -1,0 +1,276 @@
+//! Reading archives: the core's decoder with threads, libzstd and scratch of its own.
+
+mod cursor;
+mod info;
+mod ranges;
+mod tail;
+mod verify;
+mod whole;
+mod worker;
+
+use std::fs::File;
+use std::path::Path;
+
+use apexz_core::Source;
+use apexz_core::lossless::format::{Layout, OpenOptions, Plan};
+use apexz_core::trailer::Section;
+pub use cursor::Reader;
+pub use info::Info;
+use tail::Tail;
+use worker::Pool;
+
+use crate::input::with_source;
+use crate::{Error, Isa, ReadAt, Result};
+
+/// How to read an archive.
+#[derive(Clone, Debug)]
+pub struct ReadOptions {
+    verify: bool,
+    threads: usize,
+    isa: Isa,
+    memory_limit: u64,
+    old_chunk_len: u64,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            verify: true,
+            threads: 0,
+            isa: Isa::best(),
+            memory_limit: 16 << 30,
+            old_chunk_len: OpenOptions::default().old_chunk_len,
+        }
+    }
+}
+
+impl ReadOptions {
+    /// Verification on, one thread per core, and a memory limit of 16 GiB.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// With `false`, the trailer and the hash are ignored, which salvages what still decodes.
+    #[must_use]
+    pub fn verify(self, verify: bool) -> Self {
+        Self { verify, ..self }
+    }
+
+    /// The most threads that one call uses. Zero means one per core.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// The vector unit, in the stead of the fastest.
+    #[must_use]
+    pub fn isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// The largest buffer that an archive may make the library allocate, in bytes.
+    #[must_use]
+    pub fn memory_limit(self, memory_limit: u64) -> Self {
+        Self { memory_limit, ..self }
+    }
+
+    /// The token chunk size of an early ACEAPEX writer that was run with `FSE_CHUNK`.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn old_chunk_len(self, len: u64) -> Self {
+        Self { old_chunk_len: len.max(1), ..self }
+    }
+
+    /// Whether checksums and the hash are checked.
+    #[doc(hidden)]
+    pub fn verifies(&self) -> bool {
+        self.verify
+    }
+
+    /// Refuses a buffer of `needed` bytes if it is above the limit.
+    #[doc(hidden)]
+    pub fn check_memory(&self, needed: u64) -> Result<()> {
+        if needed <= self.memory_limit { Ok(()) } else { Err(Error::Memory { needed }) }
+    }
+}
+
+/// An open `.aet` archive.
+///
+/// Opening reads only the framing. Any number of threads may read at once, and the archive keeps
+/// working in a forked child.
+///
+/// ```
+/// use apexz::lossless::{Archive, Options, compress};
+///
+/// let archive = Archive::new(compress(b"written once, read in pieces", &Options::new())?)?;
+/// let mut word = [0; 6];
+/// archive.read_at(&mut word, 22)?;
+/// assert_eq!(&word, b"pieces");
+/// # Ok::<(), apexz::Error>(())
+/// ```
+pub struct Archive<R = File> {
+    input: Tail<R>,
+    shared: Shared,
+}
+
+/// The part of an archive that does not depend on the type of its storage.
+struct Shared {
+    layout: Layout,
+    file_size: u64,
+    options: ReadOptions,
+    pool: Pool,
+}
+
+/// An archive with the type of its storage erased, so that the decoders are compiled once.
+#[derive(Clone, Copy)]
+struct View<'a> {
+    input: &'a dyn ReadAt,
+    shared: &'a Shared,
+}
+
+impl Archive {
+    /// Opens the file at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(File::open(path).map_err(Error::Read)?)
+    }
+
+    /// Opens an archive that cannot be read at offsets, such as a pipe.
+    ///
+    /// Its tables point all over it, so it is first copied to an unnamed temporary file.
+    pub fn from_stream(input: impl std::io::Read, options: &ReadOptions) -> Result<Self> {
+        Self::with_options(crate::spill::to_file(input)?, options)
+    }
+}
+
+impl<R: ReadAt> Archive<R> {
+    /// Opens the archive in `input`.
+    pub fn new(input: R) -> Result<Self> {
+        Self::with_options(input, &ReadOptions::default())
+    }
+
+    /// Opens the archive in `input`, to be read as `options` say.
+    pub fn with_options(input: R, options: &ReadOptions) -> Result<Self> {
+        let input = Tail::new(input).map_err(Error::Read)?;
+        let shared = Shared::open(&input, options)?;
+        Ok(Self { input, shared })
+    }
+
+    /// The bytes of the original.
+    pub fn size(&self) -> u64 {
+        self.shared.layout.header.size
+    }
+
+    /// Whether region reads are checked against block checksums.
+    pub fn is_verified(&self) -> bool {
+        self.shared.layout.index.is_some()
+    }
+
+    /// Fills `out` with the original bytes from `offset`. On an error its content means nothing.
+    ///
+    /// A range that passes the end is an error, never cut short.
+    pub fn read_at(&self, out: &mut [u8], offset: u64) -> Result<()> {
+        self.view().read_ranges(&mut [(offset, out)])
+    }
+
+    /// Fills each buffer from its offset. Ranges may come in any order and overlap; those that lie
+    /// close together share their decoding, and a large batch runs on threads.
+    pub fn read_ranges(&self, ranges: &mut [(u64, &mut [u8])]) -> Result<()> {
+        self.view().read_ranges(ranges)
+    }
+
+    /// The whole original.
+    pub fn decompress(&self) -> Result<Vec<u8>> {
+        self.shared.options.check_memory(self.size())?;
+        let mut out = crate::error::zeroed(self.size())?;
+        self.decompress_into(&mut out)?;
+        Ok(out)
+    }
+
+    /// Fills `out`, which is [`size`](Self::size) long, with the whole original.
+    pub fn decompress_into(&self, out: &mut [u8]) -> Result<()> {
+        self.view().decompress_into(out)
+    }
+
+    /// Writes the whole original to `output`, in bounded memory.
+    ///
+    /// With block checksums, only verified bytes are written. Without, the header's hash gives its
+    /// verdict after the last byte.
+    pub fn decompress_to(&self, mut output: impl std::io::Write + Send) -> Result<()> {
+        self.view().decompress_to(&mut output, false)
+    }
+
+    /// Checks everything that can be checked: every block, the hash, the tables and the trailer.
+    pub fn verify(&self) -> Result<()> {
+        self.view().verify()
+    }
+
+    /// The ranges of the original that cannot be read, in order. All else is readable.
+    pub fn damaged_ranges(&self) -> Result<Vec<std::ops::Range<u64>>> {
+        self.view().damaged_ranges()
+    }
+
+    /// What the archive is made of.
+    pub fn info(&self) -> Result<Info> {
+        self.view().info()
+    }
+
+    /// The checked framing.
+    #[doc(hidden)]
+    pub fn layout(&self) -> &Layout {
+        &self.shared.layout
+    }
+
+    /// The archive's storage.
+    #[doc(hidden)]
+    pub fn input(&self) -> &dyn ReadAt {
+        &self.input
+    }
+
+    /// The options that it was opened with.
+    #[doc(hidden)]
+    pub fn options(&self) -> &ReadOptions {
+        &self.shared.options
+    }
+
+    /// The trailer's section with this tag, if there is one.
+    #[doc(hidden)]
+    pub fn section(&self, tag: [u8; 4]) -> Result<Option<Section>> {
+        let Some(trailer) = self.shared.layout.trailer else { return Ok(None) };
+        self.with_source(|source| trailer.section(source, tag))
+    }
+
+    /// Runs core code on the archive's bytes.
+    #[doc(hidden)]
+    pub fn with_source<T, E: Into<Error>>(
+        &self,
+        run: impl FnOnce(Source<'_>) -> Result<T, E>,
+    ) -> Result<T> {
+        self.view().with_source(run)
+    }
+
+    fn view(&self) -> View<'_> {
+        View { input: &self.input, shared: &self.shared }
+    }
+}
+
+impl Shared {
+    fn open(input: &dyn ReadAt, options: &ReadOptions) -> Result<Self> {
+        let file_size = input.size().map_err(Error::Read)?;
+        let open =
+            OpenOptions { use_trailer: options.verify, old_chunk_len: options.old_chunk_len };
+        let layout =
+            with_source(input, file_size, |source| Layout::open(source, open, &mut [0; 1 << 14]))?;
+        let plan = Plan::new(&layout, input.as_bytes().is_some(), true, false);
+        options.check_memory(plan.total())?;
+        Ok(Self { layout, file_size, options: options.clone(), pool: Pool::new(plan) })
+    }
+}
+
+impl View<'_> {
+    fn with_source<T, E: Into<Error>>(
+        self,
+        run: impl FnOnce(Source<'_>) -> Result<T, E>,
+    ) -> Result<T> {
+        with_source(self.input, self.shared.file_size, run)
+    }
+}

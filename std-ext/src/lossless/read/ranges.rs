@@ -1,0 +1,53 @@
+//! Region reads, alone or in batches.
+
+use super::View;
+use super::worker::Worker;
+use crate::{Result, threads};
+
+/// The decoding that makes a job worth handing to a thread.
+const JOB_LEN: u64 = 1 << 20;
+/// A range that starts within this distance of the last one's end probably shares its chunks.
+const NEAR: u64 = 1 << 16;
+
+type Request<'a> = (u64, &'a mut [u8]);
+
+impl View<'_> {
+    pub(super) fn read_ranges(self, ranges: &mut [Request<'_>]) -> Result<()> {
+        for (offset, out) in &*ranges {
+            self.shared.layout.check_range(*offset, out.len() as u64)?;
+        }
+        let block_size = u64::from(self.shared.layout.header.block_size);
+        let job_len = JOB_LEN.next_multiple_of(block_size);
+        if let [(offset, out)] = ranges
+            && out.len() as u64 <= job_len
+        {
+            return self.worker().read(*offset, out, false);
+        }
+
+        // Cutting at fixed borders lets threads share a long range without sharing a block.
+        let mut parts: Vec<Request<'_>> = Vec::with_capacity(ranges.len());
+        for (offset, out) in ranges {
+            let (mut offset, mut rest) = (*offset, &mut **out);
+            while !rest.is_empty() {
+                let len = (job_len - offset % job_len).min(rest.len() as u64);
+                let (part, tail) = rest.split_at_mut(len as usize);
+                parts.push((offset, part));
+                (offset, rest) = (offset + len, tail);
+            }
+        }
+        parts.sort_unstable_by_key(|part| part.0);
+
+        let work: u64 = parts.iter().map(|part| block_size.max(part.1.len() as u64)).sum();
+        let jobs = parts.chunk_by_mut(|a, b| a.0 / job_len == b.0 / job_len);
+        threads::for_each(self.threads(work / JOB_LEN), jobs, || self.worker(), read_sorted)
+    }
+}
+
+fn read_sorted(worker: &mut Worker<'_>, mut parts: &mut [Request<'_>]) -> Result<()> {
+    while let [(offset, out), rest @ ..] = parts {
+        let reads_on = rest.first().is_some_and(|next| next.0 < *offset + out.len() as u64 + NEAR);
+        worker.read(*offset, out, reads_on)?;
+        parts = rest;
+    }
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! The memory that one thread needs to decode, kept between calls.
+
+use std::sync::Mutex;
+
+use apexz_core::lossless::format::{Cache, Plan, Reader};
+
+use super::View;
+use crate::error::zeroed;
+use crate::lossless::libzstd::Libzstd;
+use crate::{Result, threads};
+
+/// Threads are given up before their scratch together passes this.
+const SCRATCH_BUDGET: u64 = 1 << 30;
+/// Idle workers beyond the first are freed once they hold this much.
+const IDLE_BUDGET: u64 = 256 << 20;
+
+#[derive(Default)]
+struct Memory {
+    scratch: Vec<u8>,
+    cache: Cache,
+    zstd: Libzstd,
+}
+
+/// The memory of idle workers.
+///
+/// Nobody ever waits for the lock: in a forked child it may be held for ever. Whoever misses it
+/// allocates, or frees.
+pub(super) struct Pool {
+    plan: Plan,
+    #[expect(clippy::vec_box, reason = "moving a pointer keeps the lock short")]
+    idle: Mutex<Vec<Box<Memory>>>,
+}
+
+impl Pool {
+    pub(super) fn new(plan: Plan) -> Self {
+        Self { plan, idle: Mutex::default() }
+    }
+}
+
+/// One thread's decoder. Its memory goes back to the pool when it is dropped.
+pub(super) struct Worker<'a> {
+    view: View<'a>,
+    memory: Option<Box<Memory>>,
+}
+
+impl<'a> View<'a> {
+    pub(super) fn worker(self) -> Worker<'a> {
+        let memory = self.shared.pool.idle.try_lock().ok().and_then(|mut idle| idle.pop());
+        Worker { view: self, memory }
+    }
+
+    /// The threads to use for so many jobs.
+    pub(super) fn threads(self, jobs: u64) -> usize {
+        let affordable = SCRATCH_BUDGET / self.shared.pool.plan.total();
+        threads::count(self.shared.options.threads, jobs.min(affordable))
+    }
+}
+
+impl Worker<'_> {
+    /// Fills `out` from `offset`. `reads_on` says that this worker's next read follows closely.
+    pub(super) fn read(&mut self, offset: u64, out: &mut [u8], reads_on: bool) -> Result<()> {
+        let shared = self.view.shared;
+        let Memory { scratch, cache, zstd } = &mut **self.memory.get_or_insert_default();
+        if scratch.is_empty() {
+            *scratch = zeroed(shared.pool.plan.total())?;
+        }
+        self.view.with_source(|source| {
+            let mut reader = Reader {
+                layout: &shared.layout,
+                source,
+                plan: &shared.pool.plan,
+                scratch,
+                cache,
+                zstd: Some(zstd),
+                isa: shared.options.isa,
+                is_sequential: reads_on,
+            };
+            reader.read(offset, out)
+        })
+    }
+}
+
+impl Drop for Worker<'_> {
+    fn drop(&mut self) {
+        let pool = &self.view.shared.pool;
+        if let (Some(memory), Ok(mut idle)) = (self.memory.take(), pool.idle.try_lock())
+            && pool.plan.total().saturating_mul(idle.len() as u64) < IDLE_BUDGET
+        {
+            idle.push(memory);
+        }
+    }
+}

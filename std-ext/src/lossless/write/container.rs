@@ -1,0 +1,221 @@
+//! Collects coded blocks and chunks, and lays them out as an archive.
+
+use std::io::Write;
+
+use apexz_core::lossless::format::index::MARK;
+use apexz_core::lossless::format::stream::{CMD, Chunk, Coding, LIT, Shape, Stream};
+use apexz_core::lossless::format::table::Slices;
+use apexz_core::lossless::format::{Body, Header};
+
+use super::{pages, recut};
+use crate::lossless::encode::{Coded, Settings};
+use crate::spill::Spill;
+use crate::{Error, Result, trailer};
+
+/// The chunks of one stream so far.
+pub(super) struct StoredStream {
+    pub(super) shape: Shape,
+    pub(super) chunk_len: u64,
+    /// The decoded bytes.
+    pub(super) len: u64,
+    /// Each chunk's coding and stored size.
+    pub(super) entries: Vec<(Coding, u64)>,
+    pub(super) bodies: Spill,
+    pub(super) has_zstd: bool,
+}
+
+impl StoredStream {
+    pub(super) fn new(shape: Shape, chunk_len: u64, spill_limit: usize) -> Self {
+        let bodies = Spill::new(spill_limit);
+        Self { shape, chunk_len, len: 0, entries: Vec::new(), bodies, has_zstd: false }
+    }
+
+    /// Adds a chunk of `len` bytes.
+    pub(super) fn push(&mut self, coded: &Coded, len: usize, body: &[u8]) -> Result<()> {
+        self.len += len as u64;
+        self.has_zstd |= coded.has_zstd;
+        self.entries.push((coded.coding, body.len() as u64));
+        self.bodies.push(body)
+    }
+
+    /// The stream's geometry, were it stored from `start`.
+    pub(super) fn placed(&self, start: u64) -> Stream {
+        let stream = Stream::new(self.shape, self.len, self.chunk_len, start);
+        Stream { end: stream.bodies + self.bodies.size(), ..stream }
+    }
+
+    /// The chunks, were the first body stored at `offset`.
+    pub(super) fn chunks(&self, mut offset: u64) -> impl Iterator<Item = Chunk> + Clone {
+        self.entries.iter().zip(0..).map(move |(&(coding, stored), index)| {
+            offset += stored;
+            let len = self.chunk_len.min(self.len - index * self.chunk_len);
+            Chunk { index, len, coding, offset: offset - stored, stored }
+        })
+    }
+
+    fn write(&self, output: &mut dyn Write) -> Result<()> {
+        let stream = self.placed(0);
+        let (head, head_len) = stream.head();
+        let mut front = head[..head_len].to_vec();
+        let entries = self.entries.iter().map(|&(coding, stored)| coding.entry(stored));
+        front.extend(entries.flat_map(u64::to_le_bytes));
+        // Of four parts, the last may be empty.
+        front.resize(stream.bodies as usize, 0);
+        output.write_all(&front).map_err(Error::Write)?;
+        self.bodies.write_to(output)
+    }
+}
+
+/// Everything of an archive that is known before its input ends.
+pub(super) struct Container {
+    /// Its hash and stored sizes are filled in last.
+    pub(super) header: Header,
+    has_trailer: bool,
+    pub(super) spill_limit: usize,
+    /// The block table as stored.
+    pub(super) table: Spill,
+    /// The blocks' checksums as stored.
+    pub(super) sums: Spill,
+    /// The sum of what the blocks have added to each stream, or to the payload.
+    ends: [u64; 4],
+    pub(super) streams: [StoredStream; 4],
+    /// Version 3: the blocks, less the last bytes of padding, where the mark may go.
+    payload: Spill,
+    /// Version 3: the stored size of the largest block.
+    pub(super) max_block: u64,
+}
+
+impl Container {
+    pub(super) fn new(settings: &Settings, has_trailer: bool, spill_limit: usize) -> Self {
+        let body = match settings.fast_min_match {
+            Some(min_match) => Body::Fast { min_match, payload: 0 },
+            None => Body::Streams([0; 4]),
+        };
+        let stream = |which: usize| {
+            let shape = if which == LIT { settings.literal_shape } else { Shape::Tokens };
+            StoredStream::new(shape, settings.chunk_len[which].max(1) as u64, spill_limit)
+        };
+        Self {
+            header: Header { size: 0, block_size: settings.block_size, blocks: 0, hash: 0, body },
+            has_trailer,
+            spill_limit,
+            table: Spill::new(spill_limit),
+            sums: Spill::new(spill_limit),
+            ends: [0; 4],
+            streams: [0, 1, 2, 3].map(stream),
+            payload: Spill::new(spill_limit),
+            max_block: 0,
+        }
+    }
+
+    pub(super) fn blocks(&self) -> u64 {
+        self.header.blocks.into()
+    }
+
+    pub(super) fn original_size(&self) -> u64 {
+        self.header.size
+    }
+
+    /// The bytes collected so far.
+    pub(super) fn stored_size(&self) -> u64 {
+        let bodies: u64 = self.streams.iter().map(|stream| stream.bodies.size()).sum();
+        self.table.size() + self.sums.size() + self.payload.size() + bodies
+    }
+
+    pub(super) fn stream(&mut self, which: usize) -> &mut StoredStream {
+        &mut self.streams[which]
+    }
+
+    /// Adds the `blocks` of `len` original bytes: what each adds to the streams, and its checksum.
+    /// In version 3, `stored` is the blocks themselves.
+    pub(super) fn push_blocks(
+        &mut self,
+        len: usize,
+        blocks: &[([u64; 4], u64)],
+        stored: &[u8],
+    ) -> Result<()> {
+        let is_fast = matches!(self.header.body, Body::Fast { .. });
+        if is_fast && !stored.is_empty() {
+            if self.header.blocks > 0 {
+                self.payload.push(&[0; MARK.len()])?;
+            } else {
+                self.table.push(&0u64.to_le_bytes())?;
+            }
+            self.payload.push(&stored[..stored.len() - MARK.len()])?;
+        }
+        self.header.size += len as u64;
+        self.header.blocks = u32::try_from(self.blocks() + blocks.len() as u64).map_err(|_| {
+            Error::Invalid("the input has more than 2^32 - 1 blocks: raise the block size".into())
+        })?;
+        for &(len, sum) in blocks {
+            let slices = Slices { start: self.ends, len };
+            self.ends = slices.end();
+            self.sums.push(&sum.to_le_bytes())?;
+            if is_fast {
+                self.max_block = self.max_block.max(len[0]);
+                self.table.push(&self.ends[0].to_le_bytes())?;
+            } else {
+                self.table.push(&slices.to_bytes())?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Codes the literals again if the chunks that they were cut into do not suit their final count.
+    pub(super) fn fit_literals(&mut self, settings: &Settings, threads: usize) -> Result<()> {
+        if let Some(chunk_len) = recut::needed_chunk_len(&self.streams[LIT]) {
+            let old = &self.streams[LIT];
+            self.streams[LIT] = recut::recut(old, chunk_len, settings, threads, self.spill_limit)?;
+        }
+        Ok(())
+    }
+
+    /// Writes the archive and its trailer, which ends with `extra` sections, and returns the size.
+    pub(super) fn write(
+        mut self,
+        hash: u64,
+        extra: Vec<([u8; 4], Spill)>,
+        output: &mut dyn Write,
+    ) -> Result<u64> {
+        let write =
+            |output: &mut dyn Write, bytes: &[u8]| output.write_all(bytes).map_err(Error::Write);
+        self.header.hash = hash;
+        if self.header.size == 0 {
+            // The only form of an empty original. It has no room for a mark, and nothing to check.
+            let header = Header { body: Body::Streams([0; 4]), ..self.header };
+            write(output, &header.to_bytes())?;
+            output.flush().map_err(Error::Write)?;
+            return Ok(header.end());
+        }
+
+        let ending: &[u8] = match (&mut self.header.body, self.has_trailer) {
+            (Body::Fast { payload, .. }, has_trailer) => {
+                *payload = self.ends[0];
+                if has_trailer { &MARK } else { &[0; MARK.len()] }
+            }
+            (Body::Streams(stored), has_trailer) => {
+                let ending: &[u8] = if has_trailer { &MARK } else { &[] };
+                *stored = self.streams.each_ref().map(|stream| stream.placed(0).end);
+                stored[CMD] += ending.len() as u64;
+                ending
+            }
+        };
+        let header = self.header.to_bytes();
+        write(output, &header)?;
+        self.table.write_to(output)?;
+        match self.header.body {
+            Body::Fast { .. } => self.payload.write_to(output)?,
+            Body::Streams(_) => self.streams.iter().try_for_each(|stream| stream.write(output))?,
+        }
+        write(output, ending)?;
+
+        let mut size = self.header.end();
+        if self.has_trailer {
+            let [pages, layout] = pages::sections(&self)?;
+            let sections: Vec<_> = [pages].into_iter().chain(extra).chain([layout]).collect();
+            size += trailer::write(output, &header, size, &sections)?;
+        }
+        output.flush().map_err(Error::Write)?;
+        Ok(size)
+    }
+}

@@ -1,0 +1,200 @@
+//! Runs the encoders on threads, and hands their output to the container in order.
+//!
+//! Blocks are parsed in parallel, but chunks are cut from the joined streams and so can only be
+//! coded afterwards. A job therefore carries two things: new input to parse, and the chunks that
+//! earlier jobs have completed.
+
+use std::borrow::Cow;
+use std::hash::Hasher;
+use std::io::Write;
+use std::mem;
+use std::sync::{Mutex, PoisonError};
+
+use apexz_core::checksum::checksum;
+use apexz_core::lossless::format::stream::{Coding, LIT, Shape};
+use twox_hash::XxHash3_64;
+
+use super::Summary;
+use super::container::Container;
+use crate::lossless::Options;
+use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
+use crate::{Isa, Result, threads};
+
+/// The least input in a job, so that threads meet seldom.
+const MIN_JOB_LEN: usize = 1 << 20;
+
+/// The bytes of one chunk, and the stream that it belongs to.
+type Uncoded = (usize, Vec<u8>);
+
+/// An archive in the making.
+pub(super) struct Compressor {
+    settings: Settings,
+    threads: usize,
+    isa: Isa,
+    hasher: XxHash3_64,
+    /// The start of each stream's next chunk.
+    partial: [Vec<u8>; 4],
+    /// Whole chunks that wait for a job.
+    waiting: Vec<Uncoded>,
+    container: Container,
+}
+
+impl Compressor {
+    /// `sample` is the start of the input, from which defaults are chosen.
+    pub(super) fn new(options: &Options, sample: &[u8], spill_limit: usize) -> Result<Self> {
+        let settings = Settings::resolve(options, sample)?;
+        Ok(Self {
+            container: Container::new(&settings, options.trailer, spill_limit),
+            settings,
+            threads: options.threads,
+            isa: options.isa,
+            hasher: XxHash3_64::new(),
+            partial: Default::default(),
+            waiting: Vec::new(),
+        })
+    }
+
+    /// The input of one job: whole blocks.
+    pub(super) fn job_len(&self) -> usize {
+        MIN_JOB_LEN.next_multiple_of(self.settings.block_size as usize)
+    }
+
+    /// Roughly the size of the archive, were it finished now.
+    pub(super) fn size_hint(&self) -> usize {
+        let uncoded: usize = self.waiting.iter().map(|(_, data)| data.len()).sum();
+        let size = self.container.stored_size() as usize;
+        size + size / 256 + uncoded + self.partial.iter().map(Vec::len).sum::<usize>() + 1024
+    }
+
+    /// Takes `data`, which is whole jobs unless it is the last.
+    pub(super) fn push_slice(&mut self, data: &[u8]) -> Result<()> {
+        let mut jobs = data.chunks(self.job_len());
+        self.push(jobs.len() as u64, |job| {
+            *job = Cow::Borrowed(jobs.next().unwrap_or_default());
+            Ok(())
+        })
+    }
+
+    /// Takes the input of at most `jobs` jobs from `next`, until it gives an empty one.
+    pub(super) fn push<'a>(
+        &mut self,
+        jobs: u64,
+        mut next: impl FnMut(&mut Cow<'a, [u8]>) -> Result<()> + Send,
+    ) -> Result<()> {
+        let Self { settings, isa, hasher, partial, container, .. } = self;
+        let mut next_block = container.blocks();
+        let waiting = Mutex::new(&mut self.waiting);
+        let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
+        threads::pipeline(
+            threads::count(self.threads, jobs),
+            Job::default,
+            |job| {
+                next(&mut job.input)?;
+                job.first_block = next_block;
+                next_block += job.input.len().div_ceil(settings.block_size as usize) as u64;
+                job.uncoded = mem::take(&mut waiting());
+                Ok(!job.input.is_empty() || !job.uncoded.is_empty())
+            },
+            |job| {
+                job.code_chunks(settings);
+                job.encode_blocks(settings, *isa);
+                Ok(())
+            },
+            |job| {
+                hasher.write(&job.input);
+                job.store(container)?;
+                if settings.fast_min_match.is_none() {
+                    for (which, partial) in partial.iter_mut().enumerate() {
+                        let chunks = cut(partial, &job.streams[which], settings.chunk_len[which]);
+                        waiting().extend(chunks.into_iter().map(|chunk| (which, chunk)));
+                    }
+                }
+                Ok(())
+            },
+        )
+    }
+
+    /// Codes what is left and writes the archive.
+    pub(super) fn finish(mut self, output: &mut dyn Write) -> Result<Summary> {
+        let last_chunks = mem::take(&mut self.partial).into_iter().enumerate();
+        self.waiting.extend(last_chunks.filter(|(_, data)| !data.is_empty()));
+        self.push_slice(&[])?;
+        self.container.fit_literals(&self.settings, self.threads)?;
+        let original_size = self.container.original_size();
+        let archive_size = self.container.write(self.hasher.finish(), Vec::new(), output)?;
+        Ok(Summary { original_size, archive_size, warnings: Vec::new() })
+    }
+}
+
+/// Appends `bytes` to `partial`, and takes off the chunks of `chunk_len` that this completes.
+fn cut(partial: &mut Vec<u8>, mut bytes: &[u8], chunk_len: usize) -> Vec<Vec<u8>> {
+    let mut chunks = Vec::new();
+    while let Some(missing) = bytes.split_off(..chunk_len - partial.len()) {
+        partial.extend_from_slice(missing);
+        chunks.push(mem::replace(partial, Vec::with_capacity(chunk_len)));
+    }
+    partial.extend_from_slice(bytes);
+    chunks
+}
+
+/// One thread's encoders and buffers.
+#[derive(Default)]
+struct Job<'a> {
+    input: Cow<'a, [u8]>,
+    first_block: u64,
+    block_encoder: Option<BlockEncoder>,
+    /// The blocks' slices back to back. In version 3 the first holds the stored blocks.
+    streams: [Vec<u8>; 4],
+    /// For each block, the bytes that it added to each stream, and its checksum.
+    blocks: Vec<([u64; 4], u64)>,
+
+    uncoded: Vec<Uncoded>,
+    chunk_encoder: Option<ChunkEncoder>,
+    /// The chunks' bodies back to back.
+    bodies: Vec<u8>,
+    /// For each chunk, how it was coded and where its body ends.
+    coded: Vec<(Coded, usize)>,
+}
+
+impl Job<'_> {
+    fn encode_blocks(&mut self, settings: &Settings, isa: Isa) {
+        self.streams.iter_mut().for_each(Vec::clear);
+        self.blocks.clear();
+        let blocks = self.input.chunks(settings.block_size as usize);
+        for (block, number) in blocks.zip(self.first_block..) {
+            let encoder = self.block_encoder.get_or_insert_with(|| BlockEncoder::new(settings));
+            let before = self.streams.each_ref().map(Vec::len);
+            match settings.fast_min_match {
+                Some(_) => encoder.encode_fast(block, &mut self.streams[0]),
+                None => encoder.encode(block, &mut self.streams),
+            }
+            let added = [0, 1, 2, 3].map(|i| (self.streams[i].len() - before[i]) as u64);
+            self.blocks.push((added, checksum(isa, number, block)));
+        }
+    }
+
+    fn code_chunks(&mut self, settings: &Settings) {
+        self.bodies.clear();
+        self.coded.clear();
+        for (which, data) in &self.uncoded {
+            let coded = if *which == LIT && settings.literal_shape == Shape::Parts {
+                // The parts can only be cut once all literals are there.
+                self.bodies.extend_from_slice(data);
+                Coded { coding: Coding::Raw, has_zstd: false }
+            } else {
+                let encoder = self.chunk_encoder.get_or_insert_with(|| ChunkEncoder::new(settings));
+                encoder.encode(*which, data, &mut self.bodies)
+            };
+            self.coded.push((coded, self.bodies.len()));
+        }
+    }
+
+    fn store(&self, container: &mut Container) -> Result<()> {
+        let mut start = 0;
+        for ((which, data), (coded, end)) in self.uncoded.iter().zip(&self.coded) {
+            container.stream(*which).push(coded, data.len(), &self.bodies[start..*end])?;
+            start = *end;
+        }
+        container.push_blocks(self.input.len(), &self.blocks, &self.streams[0])
+    }
+}
