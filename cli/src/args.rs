@@ -1,0 +1,199 @@
+//! The command line of `apexz`.
+
+use std::path::PathBuf;
+
+use apexz::lossless::Profile;
+use clap::error::ErrorKind;
+use clap::{Args, Parser, Subcommand};
+
+use crate::device::Choice;
+use crate::number::{self, ByteRange};
+use crate::{Failure, Result, float, sequence};
+
+/// Fast compression for large data that is read in pieces: lossless for genomes, reads and general
+/// data, error-bounded for arrays of floats.
+///
+/// A file name of `-` is standard input or output. The exit status is 0 on success, 1 for damaged
+/// data or a missed bound, and 2 for a usage or file error.
+#[derive(Parser)]
+#[command(name = "apexz", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Compress a file: losslessly, or as floats if given an error bound
+    Compress(Compress),
+    /// Restore a whole file
+    Decompress(Decompress),
+    /// Read parts of a file: sequences, bytes or a slice of an array
+    Get(Get),
+    /// Check a file, and name what is damaged
+    Verify(Verify),
+    /// Describe a file
+    Info(Info),
+    /// Time a round trip in memory
+    Bench(Bench),
+}
+
+#[derive(Args)]
+pub(crate) struct Compress {
+    /// The file to compress; it is kept
+    pub(crate) input: PathBuf,
+    #[command(flatten)]
+    pub(crate) output: Destination,
+    #[command(flatten)]
+    pub(crate) run: Run,
+    #[command(flatten)]
+    pub(crate) codec: CodecArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct Decompress {
+    /// An .aet or .fsz file; it is kept
+    pub(crate) input: PathBuf,
+    #[command(flatten)]
+    pub(crate) output: Destination,
+    #[command(flatten)]
+    pub(crate) run: Run,
+    /// Ignore checksums and the trailer, to salvage a damaged file
+    #[arg(long)]
+    pub(crate) no_verify: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Get {
+    /// An .aet or .fsz file
+    pub(crate) archive: PathBuf,
+    /// Bytes of the original, such as 1000:16K
+    #[arg(long, value_name = "OFFSET:LENGTH", num_args = 1.., value_parser = number::byte_range)]
+    pub(crate) bytes: Vec<ByteRange>,
+    #[command(flatten)]
+    pub(crate) output: Destination,
+    #[command(flatten)]
+    pub(crate) run: Run,
+    /// Ignore checksums and the trailer, to salvage a damaged file
+    #[arg(long)]
+    pub(crate) no_verify: bool,
+    #[command(flatten)]
+    pub(crate) sequences: sequence::GetArgs,
+    #[command(flatten)]
+    pub(crate) floats: float::GetArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct Verify {
+    /// An .aet or .fsz file
+    pub(crate) archive: PathBuf,
+    /// The most threads to use [default: one per core]
+    #[arg(short = 'T', long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    pub(crate) threads: usize,
+}
+
+#[derive(Args)]
+pub(crate) struct Info {
+    /// An .aet or .fsz file
+    pub(crate) archive: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// List the name and length of each sequence
+    #[arg(long)]
+    pub(crate) sequences: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Bench {
+    /// The file to compress and decompress
+    pub(crate) input: PathBuf,
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) run: Run,
+    #[command(flatten)]
+    pub(crate) codec: CodecArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct Destination {
+    /// Where to write
+    #[arg(short = 'o', long = "output", value_name = "FILE")]
+    pub(crate) path: Option<PathBuf>,
+    /// Replace an existing file, or write compressed data to a terminal
+    #[arg(short, long)]
+    pub(crate) force: bool,
+    /// Show no progress bar and no hints
+    #[arg(short, long)]
+    pub(crate) quiet: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// The most threads to use [default: one per core]
+    #[arg(short = 'T', long, value_name = "N", default_value_t = 0, hide_default_value = true)]
+    pub(crate) threads: usize,
+    /// Where to run
+    #[arg(long, value_enum, default_value_t)]
+    pub(crate) device: Choice,
+}
+
+#[derive(Args)]
+pub(crate) struct CodecArgs {
+    /// Unpack gzip or BGZF input first
+    #[arg(long)]
+    pub(crate) gunzip: bool,
+    /// Write no trailer: no checksums for region reads, and no index
+    #[arg(long)]
+    pub(crate) no_trailer: bool,
+    #[command(flatten)]
+    pub(crate) lossless: LosslessArgs,
+    #[command(flatten)]
+    pub(crate) float: float::CompressArgs,
+}
+
+#[derive(Args)]
+#[group(id = "lossless")]
+#[command(next_help_heading = "Lossless")]
+pub(crate) struct LosslessArgs {
+    /// default is smallest; open needs no zstd and suits GPUs; fast has no entropy coding
+    #[arg(long, value_name = "default|open|fast")]
+    pub(crate) profile: Option<Profile>,
+    /// 1 (quickest) to 9 (smallest); 1 to 8 in the fast profile, or 11 to 18 to select it
+    #[arg(short, long, value_name = "N")]
+    pub(crate) level: Option<u8>,
+    /// Original bytes in a block, such as 64K: smaller reads regions faster, larger packs tighter
+    #[arg(long, value_name = "BYTES", value_parser = number::block_size)]
+    pub(crate) block_size: Option<u32>,
+    /// Do not index FASTA or FASTQ input by name
+    #[arg(long)]
+    pub(crate) no_index: bool,
+}
+
+/// The command of this process. Help and the version are printed here, and end it.
+pub(crate) fn parse() -> Result<Command> {
+    Cli::try_parse().map(|cli| cli.command).map_err(|error| {
+        if !error.use_stderr()
+            || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
+        {
+            error.exit();
+        }
+        // The cause, and any tip, on one line like every other error; the usage is left to --help.
+        let text = error.to_string();
+        let lines = text
+            .lines()
+            .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+        let words: Vec<&str> = lines.flat_map(str::split_whitespace).skip(1).collect();
+        Failure::usage(format!("{} (see --help)", words.join(" ").replace(" tip: ", "; ")))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_arguments_are_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

@@ -1,0 +1,5 @@
+//! The `apexz` command.
+
+fn main() -> std::process::ExitCode {
+    apexz_cli::main()
+}

@@ -1,0 +1,65 @@
+//! The code behind the `apexz`, `aceapex` and `fsz` commands. It is not a library for other use.
+
+#![doc(hidden)]
+
+pub mod aceapex;
+mod args;
+mod device;
+mod failure;
+mod float;
+mod input;
+mod interrupt;
+mod lossless;
+mod number;
+mod output;
+mod progress;
+mod report;
+mod sequence;
+
+use std::process::ExitCode;
+
+use apexz::Codec;
+use args::Command;
+use failure::{Failure, Result};
+use input::Stored;
+
+/// Runs `apexz` with the arguments of this process.
+pub fn main() -> ExitCode {
+    interrupt::install();
+    match args::parse().and_then(run) {
+        Ok(()) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Err(failure) => {
+            failure.print("apexz");
+            failure.exit_code()
+        }
+    }
+}
+
+fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Compress(args) if args.codec.float.is_selected() => float::compress(&args),
+        Command::Compress(args) => lossless::compress(&args),
+        Command::Bench(args) if args.codec.float.is_selected() => float::bench(&args),
+        Command::Bench(args) => lossless::bench(&args),
+        Command::Decompress(args) => {
+            by_codec(&args.input, &args, lossless::decompress, float::decompress)
+        }
+        Command::Get(args) => by_codec(&args.archive, &args, lossless::get, float::get),
+        Command::Verify(args) => by_codec(&args.archive, &args, lossless::verify, float::verify),
+        Command::Info(args) => by_codec(&args.archive, &args, lossless::info, float::info),
+    }
+}
+
+/// Opens the compressed file at `path` and hands it to the command of its codec.
+fn by_codec<A>(
+    path: &std::path::Path,
+    args: &A,
+    lossless: fn(Stored, &A) -> Result<()>,
+    float: fn(Stored, &A) -> Result<()>,
+) -> Result<()> {
+    let stored = Stored::open(path)?;
+    match stored.codec()? {
+        Codec::Float => float(stored, args),
+        _ => lossless(stored, args),
+    }
+}

@@ -1,0 +1,55 @@
+//! `verify` and `info` on an archive.
+
+use apexz::lossless::{Archive, Profile, ReadOptions};
+
+use crate::args::{Info, Verify};
+use crate::failure::About;
+use crate::input::Stored;
+use crate::report::{self, Report};
+use crate::{Failure, Result, sequence};
+
+pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
+    let name = &stored.origin.name;
+    let archive = Archive::with_options(stored.file, &ReadOptions::new().threads(args.threads))
+        .about(name)?;
+    let cause = match archive.verify().about(name) {
+        Ok(()) => return report::print(&format!("{name}: ok\n")),
+        Err(Failure::Damage(cause)) => cause,
+        Err(other) => return Err(other),
+    };
+    // In the form that `get --bytes` takes. A closed pipe must not hide the verdict.
+    let ranges = archive.damaged_ranges().about(name)?;
+    let lines =
+        ranges.iter().map(|range| format!("damaged {}:{}\n", range.start, range.end - range.start));
+    let _ = report::print(&lines.collect::<String>());
+    let lost: u64 = ranges.iter().map(|range| range.end - range.start).sum();
+    let extent = match (archive.is_verified(), lost) {
+        (true, 0) => "all data is still readable".to_owned(),
+        (true, _) => format!("{lost} of {} bytes are lost, the rest is readable", archive.size()),
+        (false, _) => "without block checksums, not all damage can be placed".to_owned(),
+    };
+    Err(Failure::Damage(format!("{cause}; {extent}")))
+}
+
+pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
+    let name = &stored.origin.name;
+    let archive = Archive::new(stored.file).about(name)?;
+    if args.sequences {
+        return sequence::list(&archive, name, args.json);
+    }
+    let info = archive.info().about(name)?;
+    let features: &[&str] = if info.profile == Profile::Default { &["zstd"] } else { &[] };
+    Report::default()
+        .with("codec", "lossless")
+        .with("format", format!("ACEPX2 version {}", info.version))
+        .with("profile", info.profile.to_string())
+        .with_sizes(info.original_size, info.file_size)
+        .with("block_size", info.block_size)
+        .with("blocks", info.blocks)
+        .with("xxh3", format!("{:016x}", info.hash))
+        .with("trailer_bytes", info.trailer_size)
+        .with("regions", if archive.is_verified() { "verified" } else { "unverified" })
+        .with("core_features", features)
+        .with("core_scratch_bytes", info.core_scratch)
+        .print(args.json)
+}

@@ -1,0 +1,51 @@
+//! Sizes and ranges as people type them.
+
+/// `len` bytes from `offset`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct ByteRange {
+    pub(crate) offset: u64,
+    pub(crate) len: u64,
+}
+
+/// A count of bytes, with commas if wanted, and K, M, G or T for powers of 1024 as in zstd.
+pub(crate) fn size(text: &str) -> Result<u64, String> {
+    let text = text.trim();
+    let (digits, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let shift = match unit.to_ascii_lowercase().as_str() {
+        "" | "b" => Some(0),
+        "k" | "kb" | "kib" => Some(10),
+        "m" | "mb" | "mib" => Some(20),
+        "g" | "gb" | "gib" => Some(30),
+        "t" | "tb" | "tib" => Some(40),
+        _ => None,
+    };
+    // A comma must group thousands: `1,5M` is somebody's one and a half.
+    let is_grouped = digits.trim_end().split(',').skip(1).all(|group| group.len() == 3);
+    let count = digits.trim_end().replace(',', "").parse::<u64>().ok().filter(|_| is_grouped);
+    let bytes = count.zip(shift).and_then(|(count, shift)| count.checked_mul(1 << shift));
+    bytes.ok_or_else(|| format!("'{text}' is not a whole number of bytes, such as 4096 or 16K"))
+}
+
+pub(crate) fn block_size(text: &str) -> Result<u32, String> {
+    size(text)?.try_into().map_err(|_| "a block has at most 64M".into())
+}
+
+pub(crate) fn byte_range(text: &str) -> Result<ByteRange, String> {
+    let (offset, len) = text.split_once(':').ok_or("expected OFFSET:LENGTH")?;
+    Ok(ByteRange { offset: size(offset)?, len: size(len)? })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn sizes() {
+        for (text, value) in [("0", 0), ("1,000", 1000), ("16K", 16384), (" 2 MiB", 2 << 20)] {
+            assert_eq!(size(text), Ok(value));
+        }
+        for text in ["", "K", "-1", "1.5M", "1,5M", "1e3", "99999999999T"] {
+            assert!(size(text).is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,123 @@
+//! The lossless cases, and every CPU route through the lossless decoder.
+
+use std::io::Read;
+use std::path::Path;
+
+use apexz::lossless::{Archive, ReadOptions};
+use apexz::{Codec, Isa};
+use apexz_core::{ReadError, Source, lossless as core};
+
+use crate::{Case, Decoder, Expect, Failure, manifest};
+
+/// The cases in `folder/acepx2`.
+pub(crate) fn cases(folder: &Path) -> Vec<Case> {
+    let folder = folder.join("acepx2");
+    let case = |row: manifest::Row| Case {
+        name: row["name"].clone(),
+        codec: Codec::Lossless,
+        bytes: manifest::file(&folder.join(&row["name"])),
+        expect: match row["decoded_size"].as_str() {
+            "refuse" => Expect::Refused(row["sha256_or_rule"].clone()),
+            _ => Expect::Decodes(row["sha256_or_rule"].clone()),
+        },
+    };
+    manifest::rows(&folder.join("manifest.tsv")).into_iter().map(case).collect()
+}
+
+pub(crate) fn decoders() -> Vec<Decoder> {
+    fn decoder(
+        name: impl Into<String>,
+        decode: impl Fn(&[u8]) -> Result<Vec<u8>, Failure> + Send + Sync + 'static,
+    ) -> Decoder {
+        Decoder::new(Codec::Lossless, name, decode)
+    }
+    // Only a whole decode can check the hash.
+    let is_not_hash = |case: &Case| case.expect != Expect::Refused("X1".into());
+
+    let mut all = vec![
+        decoder("core, reader, least scratch", |bytes| {
+            core_whole((&Flash(bytes)).into(), Isa::best(), true)
+        }),
+        decoder("core, regions", core_regions).only(is_not_hash),
+        decoder("std, regions in a batch", std_regions).only(is_not_hash),
+        decoder("std, threads", |bytes| std_whole(bytes, &ReadOptions::new().threads(3))),
+        decoder("std, stream", |bytes| {
+            let mut out = Vec::new();
+            Archive::from_stream(bytes, &ReadOptions::new().threads(2))?.decompress_to(&mut out)?;
+            Ok(out)
+        }),
+        decoder("std, io::Read", |bytes| {
+            let mut out = Vec::new();
+            match Archive::new(bytes)?.reader().read_to_end(&mut out).map_err(|e| e.downcast()) {
+                Ok(_) => Ok(out),
+                Err(Ok::<apexz::Error, _>(error)) => Err(error.into()),
+                Err(Err(error)) => Err(Failure::Broken(error.to_string())),
+            }
+        }),
+    ];
+    for isa in Isa::available() {
+        let options = ReadOptions::new().isa(isa).threads(1);
+        all.push(decoder(format!("core, {}", isa.name()), move |bytes| {
+            core_whole(bytes.into(), isa, false)
+        }));
+        all.push(decoder(format!("std, {}", isa.name()), move |bytes| std_whole(bytes, &options)));
+    }
+    all
+}
+
+/// Storage that hands out no slices.
+pub(crate) struct Flash<'a>(pub(crate) &'a [u8]);
+
+impl apexz_core::ReadAt for Flash<'_> {
+    fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> Result<(), ReadError> {
+        buf.copy_from_slice(&self.0[offset as usize..][..buf.len()]);
+        Ok(())
+    }
+}
+
+/// Buffers start dirty, so that a decoder that leans on their content fails.
+fn dirty(len: usize) -> Vec<u8> {
+    vec![0xA5; len]
+}
+
+fn core_whole(source: Source<'_>, isa: Isa, is_lean: bool) -> Result<Vec<u8>, Failure> {
+    let archive = core::Archive::open(source)?.with_isa(isa);
+    let scratch_len = if is_lean { archive.scratch_len() } else { archive.full_scratch_len() };
+    let mut out = dirty(archive.size() as usize);
+    archive.decompress(&mut out, &mut dirty(scratch_len))?;
+    Ok(out)
+}
+
+fn std_whole(bytes: &[u8], options: &ReadOptions) -> Result<Vec<u8>, Failure> {
+    let archive = Archive::with_options(bytes, options)?;
+    let mut out = dirty(archive.size() as usize);
+    archive.decompress_into(&mut out)?;
+    Ok(out)
+}
+
+/// `out` cut into a dozen or so uneven regions, last first.
+fn regions(out: &mut [u8]) -> Vec<(u64, &mut [u8])> {
+    let len = out.len() / 13 + 1;
+    let numbered = out.chunks_mut(len).enumerate().rev();
+    numbered.map(|(i, region)| ((i * len) as u64, region)).collect()
+}
+
+fn core_regions(bytes: &[u8]) -> Result<Vec<u8>, Failure> {
+    let archive = core::Archive::open(bytes)?;
+    let (mut out, mut scratch) = (dirty(archive.size() as usize), dirty(archive.scratch_len()));
+    for (offset, region) in regions(&mut out) {
+        archive.read_at(region, offset, &mut scratch)?;
+    }
+    Ok(out)
+}
+
+fn std_regions(bytes: &[u8]) -> Result<Vec<u8>, Failure> {
+    let archive = Archive::with_options(bytes, &ReadOptions::new().threads(2))?;
+    let mut out = dirty(archive.size() as usize);
+    archive.read_ranges(&mut regions(&mut out))?;
+    Ok(out)
+}

@@ -1,0 +1,5 @@
+//! Runs the table.
+
+fn main() {
+    libtest_mimic::run(&libtest_mimic::Arguments::from_args(), apexz_conformance::trials()).exit()
+}
