@@ -1,0 +1,275 @@
+//! Parts of an array, chosen as NumPy's basic indexing chooses them.
+
+use core::fmt;
+
+use super::{MAX_RANK, Shape, TILE};
+
+/// What to take along one axis. Negative positions count from the end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Index {
+    /// One position. The result loses the axis.
+    At(i64),
+    /// `start:stop:step`, clipped to the axis.
+    Range {
+        /// The first position, or `None` for the end where the step begins.
+        start: Option<i64>,
+        /// The position to stop before, or `None` to run off the end.
+        stop: Option<i64>,
+        /// Any number but 0.
+        step: i64,
+    },
+    /// `...`: all of every axis that no other index names.
+    Ellipsis,
+}
+
+impl Index {
+    /// `:`, a whole axis.
+    pub const ALL: Self = Self::Range { start: None, stop: None, step: 1 };
+
+    fn parse(text: &str) -> Option<Self> {
+        if text.trim() == "..." {
+            return Some(Self::Ellipsis);
+        }
+        if !text.contains(':') {
+            return text.trim().parse().ok().map(Self::At);
+        }
+        let mut fields = [None; 3];
+        for (i, field) in text.split(':').map(str::trim).enumerate() {
+            *fields.get_mut(i)? = if field.is_empty() { None } else { Some(field.parse().ok()?) };
+        }
+        let [start, stop, step] = fields;
+        Some(Self::Range { start, stop, step: step.unwrap_or(1) })
+    }
+}
+
+/// Why indices do not fit an array. Axes and indices count from 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs)]
+pub enum SelectionError {
+    /// An index in the text is not a number, `start:stop:step` or `...`.
+    Syntax { index: usize },
+    /// There are more indices than axes, or two ellipses.
+    TooMany { rank: usize },
+    /// A range has step 0.
+    ZeroStep { axis: usize },
+    /// A position lies outside its axis.
+    OutOfBounds { axis: usize, position: i64, len: u64 },
+}
+
+impl fmt::Display for SelectionError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Syntax { index } => {
+                write!(f, "index {index} is not a number, START:STOP:STEP or `...`")
+            }
+            Self::TooMany { rank } => write!(f, "too many indices for an array of rank {rank}"),
+            Self::ZeroStep { axis } => write!(f, "the step along axis {axis} is 0"),
+            Self::OutOfBounds { axis, position, len } => {
+                write!(f, "position {position} is outside axis {axis}, which has length {len}")
+            }
+        }
+    }
+}
+
+impl core::error::Error for SelectionError {}
+
+/// The positions taken along one axis, in the order of the result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Axis {
+    first: i64,
+    /// 1 unless there are two positions or more, so that it never exceeds the axis.
+    step: i64,
+    count: u64,
+    is_kept: bool,
+}
+
+impl Axis {
+    const SINGLE: Self = Self { first: 0, step: 1, count: 1, is_kept: false };
+
+    fn new(axis: usize, index: Index, len: u64) -> Result<Self, SelectionError> {
+        let end = len as i64;
+        let from_start = |position: i64| if position < 0 { position + end } else { position };
+        let (start, stop, step) = match index {
+            Index::At(position) if (0..end).contains(&from_start(position)) => {
+                return Ok(Self { first: from_start(position), ..Self::SINGLE });
+            }
+            Index::At(position) => return Err(SelectionError::OutOfBounds { axis, position, len }),
+            Index::Range { step: 0, .. } => return Err(SelectionError::ZeroStep { axis }),
+            Index::Range { start, stop, step } => (start, stop, step),
+            Index::Ellipsis => (None, None, 1),
+        };
+        let (from, to) = if step > 0 { (0, end) } else { (end - 1, -1) };
+        let clip = |position| from_start(position).clamp(from.min(to), from.max(to));
+        let first = start.map_or(from, clip);
+        let span = (stop.map_or(to, clip) - first) * step.signum();
+        let count = (span.max(0) as u64).div_ceil(step.unsigned_abs());
+        Ok(Self { first, step: if count > 1 { step } else { 1 }, count, is_kept: true })
+    }
+}
+
+/// A part of an array, such as `10:20, :, 5`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Selection {
+    parent: Shape,
+    axes: [Axis; MAX_RANK],
+}
+
+impl Selection {
+    /// Selects from an array of this shape. Axes without an index are taken whole.
+    pub fn new(shape: &Shape, indices: &[Index]) -> Result<Self, SelectionError> {
+        let rank = shape.dims().len();
+        let (front, back) = match indices.iter().position(|&index| index == Index::Ellipsis) {
+            Some(at) => (&indices[..at], &indices[at + 1..]),
+            None => (indices, &[][..]),
+        };
+        if front.len() + back.len() > rank || back.contains(&Index::Ellipsis) {
+            return Err(SelectionError::TooMany { rank });
+        }
+        let mut all = [Index::ALL; MAX_RANK];
+        all[..front.len()].copy_from_slice(front);
+        all[rank - back.len()..rank].copy_from_slice(back);
+        let mut axes = [Axis::SINGLE; MAX_RANK];
+        for (axis, &len) in shape.dims().iter().enumerate() {
+            axes[axis] = Axis::new(axis, all[axis], len)?;
+        }
+        Ok(Self { parent: *shape, axes })
+    }
+
+    /// Selects by NumPy's syntax, with or without the brackets: `10:20,:,5`, `[..., ::-1]`.
+    pub fn parse(shape: &Shape, text: &str) -> Result<Self, SelectionError> {
+        let text = text.trim();
+        let text = text.strip_prefix('[').and_then(|text| text.strip_suffix(']')).unwrap_or(text);
+        let text = text.trim_end().strip_suffix(',').unwrap_or(text);
+        let (mut indices, mut count) = ([Index::ALL; MAX_RANK + 1], 0);
+        for part in text.split(',') {
+            let too_many = SelectionError::TooMany { rank: shape.dims().len() };
+            let index = Index::parse(part).ok_or(SelectionError::Syntax { index: count })?;
+            *indices.get_mut(count).ok_or(too_many)? = index;
+            count += 1;
+        }
+        Self::new(shape, &indices[..count])
+    }
+
+    /// The shape of the result, in C order.
+    pub fn shape(&self) -> Shape {
+        let (mut dims, mut rank) = ([0; MAX_RANK], 0);
+        for axis in self.axes.iter().filter(|axis| axis.is_kept) {
+            dims[rank] = axis.count;
+            rank += 1;
+        }
+        Shape::new(&dims[..rank]).expect("a part is no larger than its array")
+    }
+
+    /// The shape that it selects from.
+    #[doc(hidden)]
+    pub fn parent(&self) -> &Shape {
+        &self.parent
+    }
+
+    /// The first and second half of the result, if it has two values or more.
+    #[doc(hidden)]
+    pub fn halves(&self) -> Option<[Self; 2]> {
+        let axis = self.axes.iter().position(|axis| axis.count > 1)?;
+        let Axis { step, count, .. } = self.axes[axis];
+        let [mut front, mut back] = [*self; 2];
+        front.axes[axis].count = count / 2;
+        back.axes[axis].count -= count / 2;
+        back.axes[axis].first += step * (count / 2) as i64;
+        Some([front, back])
+    }
+
+    /// The selected values, as runs that ascend through the stored array.
+    pub(super) fn runs(&self) -> impl Iterator<Item = Run> + use<> {
+        let rank = self.parent.dims().len();
+        // Each axis as a run of its own, fastest first. Starts and places add up across them.
+        let mut axes = [Run { start: 0, step: 1, count: 1, out_at: 0, out_step: 1 }; MAX_RANK];
+        let mut stride = 1;
+        for (i, run) in axes[..rank].iter_mut().enumerate() {
+            let number = if self.parent.is_fortran_order() { i } else { rank - 1 - i };
+            let Axis { first, step, count, .. } = self.axes[number];
+            let out_stride: u64 = self.axes[number + 1..].iter().map(|axis| axis.count).product();
+            // A backward axis is read forward, and fills its part of the result from the end.
+            let skipped = if step < 0 { count.saturating_sub(1) } else { 0 };
+            *run = Run {
+                start: (first + step * skipped as i64).max(0) as u64 * stride,
+                step: step.unsigned_abs() * stride,
+                count,
+                out_at: (skipped * out_stride) as usize,
+                out_step: step.signum() as isize * out_stride as isize,
+            };
+            stride *= self.parent.dims()[number];
+        }
+
+        // Axes that continue the fastest one, in the file and in the result, lengthen its runs.
+        let [mut inner, mut outer @ ..] = axes;
+        for axis in &mut outer {
+            let out_span = inner.out_step * inner.count as isize;
+            if inner.count == 1 {
+                (inner.step, inner.out_step) = (axis.step, axis.out_step);
+            } else if axis.step != inner.step * inner.count || axis.out_step != out_span {
+                break;
+            }
+            inner.count *= core::mem::replace(&mut axis.count, 1);
+        }
+
+        let runs = if inner.count == 0 { 0 } else { outer.iter().map(|axis| axis.count).product() };
+        (0..runs).map(move |mut number: u64| {
+            outer.into_iter().fold(inner, |run, mut axis| {
+                if axis.count > 1 {
+                    let position = number % axis.count;
+                    number /= axis.count;
+                    axis.skip(position);
+                }
+                Run { start: run.start + axis.start, out_at: run.out_at + axis.out_at, ..run }
+            })
+        })
+    }
+}
+
+/// Evenly spaced stored values, and their evenly spaced places in the output.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Run {
+    pub start: u64,
+    pub step: u64,
+    pub count: u64,
+    pub out_at: usize,
+    pub out_step: isize,
+}
+
+impl Run {
+    #[inline]
+    fn skip(&mut self, count: u64) {
+        self.start += count * self.step;
+        self.count -= count;
+        self.out_at = self.out_at.wrapping_add_signed(count as isize * self.out_step);
+    }
+
+    /// If the run goes on with a whole tile, in order, takes that and returns its place in `out`.
+    #[inline]
+    pub(super) fn take_whole_tile<'o, F>(&mut self, out: &'o mut [F]) -> Option<&'o mut [F; TILE]> {
+        let is_dense = self.step == 1 && self.out_step == 1;
+        if !is_dense || self.count < TILE as u64 || !self.start.is_multiple_of(TILE as u64) {
+            return None;
+        }
+        let place = out[self.out_at..].first_chunk_mut();
+        self.skip(TILE as u64);
+        place
+    }
+
+    /// Takes the values that lie in the tile where the run starts, copying them to `out`.
+    pub(super) fn take_from_tile<F: Copy>(&mut self, tile: &[F; TILE], out: &mut [F]) {
+        let rest = &tile[(self.start % TILE as u64) as usize..];
+        let step = self.step.min(TILE as u64) as usize;
+        let count = self.count.min(rest.len().div_ceil(step) as u64) as usize;
+        if step == 1 && self.out_step == 1 {
+            out[self.out_at..][..count].copy_from_slice(&rest[..count]);
+        } else {
+            for i in 0..count {
+                out[self.out_at.wrapping_add_signed(i as isize * self.out_step)] = rest[i * step];
+            }
+        }
+        self.skip(count as u64);
+    }
+}

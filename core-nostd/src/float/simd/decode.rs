@@ -1,0 +1,105 @@
+//! Decodes a sequence on a vector unit.
+
+use super::planes::unpack;
+use super::{Columns, Floats, Kernel, Lanes, prefetch_ahead, run};
+use crate::Isa;
+use crate::float::sequence::Sequence;
+use crate::float::{BLOCK, BLOCKS, Element, TILE};
+
+/// Returns `false` if the plain decoder must do it: without a vector unit, or at the end of a file.
+#[inline(always)]
+pub(in crate::float) fn decode<F: Element>(
+    isa: Isa,
+    sequence: &Sequence<'_, F>,
+    out: &mut [F; TILE],
+) -> bool {
+    isa != Isa::PORTABLE && run(isa, Decode { sequence, out }).is_some()
+}
+
+struct Decode<'a, F> {
+    sequence: &'a Sequence<'a, F>,
+    out: &'a mut [F; TILE],
+}
+
+impl<F: Element> Kernel for Decode<'_, F> {
+    type Output = Option<()>;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> Option<()> {
+        let Sequence { records, ref starts, widths, second_order, step, mu } = *self.sequence;
+        // An infinite step makes even a level ramp differ from the general formula.
+        if step.into() == f64::INFINITY {
+            return None;
+        }
+        prefetch_ahead::<V, F>(self.out);
+        let out = self.out.as_chunks_mut::<8>().0;
+        let (steps, mus) = (V::Floats::splat(step), V::Floats::splat(mu));
+        let zero = V::splat(0);
+
+        let all_widths = u64::from_le_bytes(widths);
+        let widths = V::from_bytes(widths);
+        let mut columns = [zero; BLOCK];
+        if all_widths == 0 {
+            out.fill(V::Floats::from_lanes(zero).fma(steps, mus).get());
+            return Some(());
+        } else if all_widths & 0x1818_1818_1818_1818 == 0 {
+            unpack::<V, 8>(records, starts, widths, &mut columns)?;
+        } else if all_widths & 0x1010_1010_1010_1010 == 0 {
+            unpack::<V, 16>(records, starts, widths, &mut columns)?;
+        } else {
+            unpack::<V, 32>(records, starts, widths, &mut columns)?;
+        }
+
+        // `d` and `z` are the decoder's state where each block begins.
+        let d = if second_order { integrate(&mut columns, zero) } else { zero };
+        let z = integrate(&mut columns, d);
+        for quarter in 0..4 {
+            let mut rows = [zero; BLOCKS];
+            for k in 0..8 {
+                rows[k] = columns[8 * quarter + k] + z;
+            }
+            let rows = V::transpose(rows);
+            for b in 0..BLOCKS {
+                out[4 * b + quarter] = V::Floats::from_lanes(rows[b]).fma(steps, mus).get();
+            }
+        }
+
+        let mut sloping = ((widths - V::splat(1)) & (d | (zero - d))).signs();
+        while sloping != 0 {
+            let b = sloping.trailing_zeros() as usize;
+            let values = ramp::<V, F>((z + d).get()[b], d.get()[b], step, mu);
+            for quarter in 0..4 {
+                out[4 * b + quarter] = values[quarter].get();
+            }
+            sloping &= sloping - 1;
+        }
+        Some(())
+    }
+}
+
+/// Replaces `columns + base` by its running sums within each block, and returns what each block must
+/// add to make them run through the tile.
+#[inline(always)]
+fn integrate<V: Lanes>(columns: &mut Columns<V>, base: V) -> V {
+    let mut sum = V::splat(0);
+    for column in columns {
+        sum = sum + (*column + base);
+        *column = sum;
+    }
+    sum.running_sum() - sum
+}
+
+/// The values of a ramp whose integers start at `first` and grow by `d`.
+#[inline(always)]
+pub fn ramp<V: Lanes, F: Element>(first: i32, d: i32, step: F, mu: F) -> [V::Floats<F>; 4] {
+    let first = V::Floats::from_lanes(V::splat(first));
+    let first = first.fma(V::Floats::splat(step), V::Floats::splat(mu));
+    let slope = V::Floats::splat(F::from_i32(d) * step);
+    let mut values = [first; 4];
+    let mut k = V::new([0, 1, 2, 3, 4, 5, 6, 7]);
+    for value in &mut values {
+        *value = V::Floats::from_lanes(k).fma(slope, first);
+        k = k + V::splat(8);
+    }
+    values
+}

@@ -1,0 +1,100 @@
+//! Takes holes out of a tile and puts them back, 32 bytes at a time.
+//!
+//! Values are only moved, so an `f64` is simply two lanes that go together.
+
+use bytemuck::{cast_slice, cast_slice_mut};
+
+use super::{Kernel, Lanes, run};
+use crate::Isa;
+use crate::float::{BLOCK, BLOCKS, Element, TILE, holes};
+
+/// Marks a lane of `SPREAD` that is a hole. It is 0 modulo 8, so it is a valid lane too.
+const HOLE: u8 = 8;
+
+/// For each set of holes among eight lanes: the other lanes, in order.
+static COMPACT: [[u8; 8]; 256] = permutations().0;
+/// For each set of holes among eight lanes: each other lane's rank, or `HOLE`.
+static SPREAD: [[u8; 8]; 256] = permutations().1;
+
+const fn permutations() -> ([[u8; 8]; 256], [[u8; 8]; 256]) {
+    let (mut compact, mut spread) = ([[0; 8]; 256], [[HOLE; 8]; 256]);
+    let mut case = 0;
+    while case < 256 * 8 {
+        let (holes, lane) = (case / 8, case % 8);
+        if holes >> lane & 1 == 0 {
+            let rank = (!holes & ((1usize << lane) - 1)).count_ones();
+            compact[holes][rank as usize] = lane as u8;
+            spread[holes][lane] = rank as u8;
+        }
+        case += 1;
+    }
+    (compact, spread)
+}
+
+/// The lanes of vector number `vector` of a tile that belong to holes.
+#[inline(always)]
+fn lanes_of_holes<F>(mask: &[u32; BLOCKS], vector: usize) -> u8 {
+    const DOUBLED: [u8; 16] =
+        [0, 3, 12, 15, 48, 51, 60, 63, 192, 195, 204, 207, 240, 243, 252, 255];
+    let position = vector * 32 / size_of::<F>();
+    let bits = (mask[position / BLOCK] >> (position % BLOCK)) as u8;
+    if size_of::<F>() == 4 { bits } else { DOUBLED[usize::from(bits & 15)] }
+}
+
+/// Copies the values that are not holes to the front of `kept`, and returns their number.
+#[inline(always)]
+pub fn compact<V: Lanes, F: Element>(
+    mask: &[u32; BLOCKS],
+    tile: &[F; TILE],
+    kept: &mut [F; TILE],
+) -> usize {
+    let (tile, kept) = (cast_slice::<F, [i32; 8]>(tile), cast_slice_mut::<F, i32>(kept));
+    let mut len = 0;
+    for (vector, &lanes) in tile.iter().enumerate() {
+        let holes = lanes_of_holes::<F>(mask, vector);
+        let moved = V::new(lanes).permute(V::from_bytes(COMPACT[usize::from(holes)]));
+        kept[len..len + 8].copy_from_slice(&moved.get());
+        len += holes.count_zeros() as usize;
+    }
+    len * 4 / size_of::<F>()
+}
+
+/// The reverse of [`compact`], in place, with `value` in the holes. Gives `false` without a vector unit.
+#[inline(always)]
+pub(in crate::float) fn spread<F: Element>(
+    isa: Isa,
+    mask: &[u32; BLOCKS],
+    value: F,
+    tile: &mut [F; TILE],
+) -> bool {
+    if isa != Isa::PORTABLE {
+        run(isa, Spread { mask, value, tile });
+    }
+    isa != Isa::PORTABLE
+}
+
+struct Spread<'a, F> {
+    mask: &'a [u32; BLOCKS],
+    value: F,
+    tile: &'a mut [F; TILE],
+}
+
+impl<F: Element> Kernel for Spread<'_, F> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        let value = V::new(cast_slice::<F, [i32; 8]>(&[self.value; 8])[0]);
+        let mut len = (TILE - holes::count(self.mask)) * size_of::<F>() / 4;
+        let tile = cast_slice_mut::<F, i32>(self.tile);
+        for vector in (0..tile.len() / 8).rev() {
+            let holes = lanes_of_holes::<F>(self.mask, vector);
+            len -= holes.count_zeros() as usize;
+            let from = V::from_bytes(SPREAD[usize::from(holes)]);
+            let kept = V::new(cast_slice(&tile[len..len + 8])[0]).permute(from);
+            let is_hole = from.above(V::splat(i32::from(HOLE) - 1));
+            let merged = kept ^ ((kept ^ value) & is_hole);
+            tile[8 * vector..][..8].copy_from_slice(&merged.get());
+        }
+    }
+}
