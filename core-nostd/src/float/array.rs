@@ -110,7 +110,7 @@ impl<'a> Array<'a> {
         } else if offset.checked_add(len).is_none_or(|end| end > size) {
             Err(Error::OutOfRange { offset, len, size })
         } else {
-            Ok(Rule::S9.require(size > 0 || self.header().payload_len == 0)?)
+            Ok(())
         }
     }
 

@@ -55,6 +55,7 @@ mod sealed {
     pub trait Float:
         bytemuck::Pod
         + Debug
+        + Default
         + PartialOrd
         + Send
         + Sync

@@ -117,6 +117,17 @@ impl Entry {
         (widths + signs).to_le_bytes()
     }
 
+    /// The sets of eight planes that cover the widest block: 0, 1, 2 or 4.
+    #[inline(always)]
+    pub fn plane_sets(&self) -> usize {
+        match u64::from_le_bytes(self.widths) {
+            0 => 0,
+            widths if widths & (24 * EACH) == 0 => 1,
+            widths if widths & (16 * EACH) == 0 => 2,
+            _ => 4,
+        }
+    }
+
     /// The bytes of the offset, for elements of `size` bytes.
     #[inline(always)]
     pub fn offset_len(&self, size: usize) -> usize {

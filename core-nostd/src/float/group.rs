@@ -102,12 +102,12 @@ impl<'a> Group<'a> {
         while self.next < tile {
             self.advance()?;
         }
-        let (Entry { widths, centred, second_order, fine, holes }, starts) = self.advance()?;
+        let (entry @ Entry { centred, fine, holes, .. }, starts) = self.advance()?;
         let mu_at = starts[0] as usize - usize::from(centred) * self.size;
         let mu = if centred { F::read_le(records, mu_at) } else { F::ZERO };
         let eb = F::from_f64(self.stored_bound);
         let step = if fine { eb } else { eb + eb };
-        Sequence { records, starts, widths, second_order, step, mu }.decode(isa, out);
+        Sequence { records, starts, entry, step, mu }.decode(isa, out);
         if holes != Holes::None {
             holes::fill(isa, holes, &records[mu_at - holes.stored_len(self.size)..], out)?;
         }

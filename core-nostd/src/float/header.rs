@@ -139,6 +139,7 @@ impl Header {
         Rule::S4.require(self.version.admits(&self.shape))?;
         Rule::S5.require(self.stored_bound > 0.0)?;
         Rule::S7.require(self.payload_len >= self.table_len())?;
+        Rule::S9.require(self.payload_len == 0 || !self.shape.is_empty())?;
         Ok(self)
     }
 

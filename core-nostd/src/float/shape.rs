@@ -56,7 +56,7 @@ impl Shape {
 
     /// The same storage, seen with the axes reversed and in the other order.
     #[must_use]
-    pub(super) fn transposed(mut self) -> Self {
+    pub fn transposed(mut self) -> Self {
         self.dims[..self.rank.into()].reverse();
         self.fortran_order(!self.fortran_order)
     }

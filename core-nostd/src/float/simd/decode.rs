@@ -26,32 +26,30 @@ impl<F: Element> Kernel for Decode<'_, F> {
 
     #[inline(always)]
     fn run<V: Lanes>(self) -> Option<()> {
-        let Sequence { records, ref starts, widths, second_order, step, mu } = *self.sequence;
+        let Sequence { records, ref starts, entry, step, mu } = *self.sequence;
         // An infinite step makes even a level ramp differ from the general formula.
         if step.into() == f64::INFINITY {
             return None;
         }
-        prefetch_ahead::<V, F>(self.out);
+        prefetch_ahead::<V, F>(self.out, 1);
         let out = self.out.as_chunks_mut::<8>().0;
         let (steps, mus) = (V::Floats::splat(step), V::Floats::splat(mu));
         let zero = V::splat(0);
 
-        let all_widths = u64::from_le_bytes(widths);
-        let widths = V::from_bytes(widths);
+        let widths = V::from_bytes(entry.widths);
         let mut columns = [zero; BLOCK];
-        if all_widths == 0 {
-            out.fill(V::Floats::from_lanes(zero).fma(steps, mus).get());
-            return Some(());
-        } else if all_widths & 0x1818_1818_1818_1818 == 0 {
-            unpack::<V, 8>(records, starts, widths, &mut columns)?;
-        } else if all_widths & 0x1010_1010_1010_1010 == 0 {
-            unpack::<V, 16>(records, starts, widths, &mut columns)?;
-        } else {
-            unpack::<V, 32>(records, starts, widths, &mut columns)?;
+        match entry.plane_sets() {
+            0 => {
+                out.fill(V::Floats::from_lanes(zero).fma(steps, mus).get());
+                return Some(());
+            }
+            1 => unpack::<V, 8>(records, starts, widths, &mut columns)?,
+            2 => unpack::<V, 16>(records, starts, widths, &mut columns)?,
+            _ => unpack::<V, 32>(records, starts, widths, &mut columns)?,
         }
 
         // `d` and `z` are the decoder's state where each block begins.
-        let d = if second_order { integrate(&mut columns, zero) } else { zero };
+        let d = if entry.second_order { integrate(&mut columns, zero) } else { zero };
         let z = integrate(&mut columns, d);
         for quarter in 0..4 {
             let mut rows = [zero; BLOCKS];

@@ -140,14 +140,14 @@ pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
     }
 }
 
-/// Asks for the cache lines of a tile that lies some way past `tile`.
+/// Asks for the cache lines of a tile that comes soon, in a walk that takes every `stride`th.
 ///
 /// Tiles alternate between touching memory and computing, which starves the hardware's prefetcher.
 #[inline(always)]
-pub fn prefetch_ahead<V: Lanes, F>(tile: &[F; super::TILE]) {
-    const AHEAD: usize = 2048;
+pub fn prefetch_ahead<V: Lanes, F>(tile: &[F; super::TILE], stride: usize) {
+    let ahead = 2 * stride * size_of_val(tile);
     for line in 0..size_of_val(tile) / 64 {
-        V::prefetch(tile.as_ptr().cast::<u8>().wrapping_add(AHEAD + 64 * line));
+        V::prefetch(tile.as_ptr().cast::<u8>().wrapping_add(ahead + 64 * line));
     }
 }
 

@@ -1,0 +1,264 @@
+//! Drives a compression: tries the planned attempts, piece by piece, and assembles the file.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Seek, Write};
+
+use apexz_core::float::{ENTRY_LEN, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version};
+
+use super::plan::{Attempt, Plan};
+use super::range::Range;
+use super::store::{Appender, Store};
+use super::{Element, ElementType, Header, Input, JOB, Options, Promise, encode};
+use crate::spill::Spill;
+use crate::{Error, Isa, Result, threads};
+
+/// The bytes of an index, or of a file bound for a stream, that wait in memory rather than on disk.
+const IN_MEMORY: usize = 32 << 20;
+
+/// What a compression wrote.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The header, or what it would say if the stream is bare.
+    pub header: Header,
+    /// What is guaranteed, in strict mode.
+    pub promise: Option<Promise>,
+    /// The bytes written.
+    pub len: u64,
+}
+
+/// Compresses an array into a new vector.
+pub fn compress<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Vec<u8>> {
+    let mut file = Vec::new();
+    on_cpu(input.into(), options, &mut file)?;
+    Ok(file)
+}
+
+/// Compresses an array into the front of `out`, for which [`max_compressed_len`] is always enough.
+pub fn compress_into<'a>(
+    input: impl Into<Input<'a>>,
+    options: &Options,
+    mut out: &mut [u8],
+) -> Result<Summary> {
+    on_cpu(input.into(), options, &mut out)
+}
+
+/// Replaces the content of a regular file, not opened for appending, with the compressed array.
+pub fn compress_to_file<'a>(
+    input: impl Into<Input<'a>>,
+    options: &Options,
+    mut file: &File,
+) -> Result<Summary> {
+    on_cpu(input.into(), options, &mut file)
+}
+
+/// Compresses an array to a stream. Nothing is written until all is known, so a large result waits
+/// in a temporary file.
+pub fn compress_to_writer<'a>(
+    input: impl Into<Input<'a>>,
+    options: &Options,
+    mut out: impl Write,
+) -> Result<Summary> {
+    write_through(&mut out, |store| on_cpu(input.into(), options, store))
+}
+
+/// Not generic, so that the kernels are compiled here and not in every caller.
+fn on_cpu(input: Input<'_>, options: &Options, store: &mut dyn Store) -> Result<Summary> {
+    compress_with(&Cpu { isa: options.isa, threads: options.threads }, input, options, store)
+}
+
+/// The most bytes that `count` values can take, whatever they are and whatever the options.
+pub fn max_compressed_len(element: ElementType, count: u64) -> u64 {
+    const FRAME: u64 = Header::MAX_LEN as u64 + apexz_core::trailer::envelope_len(2) + 16;
+    let tiles = count.div_ceil(TILE as u64);
+    let tile_len = ENTRY_LEN + (TILE * element.size()).max(4 * TILE + element.size());
+    let index_len = tiles.div_ceil(SLOT_TILES as u64) * INDEX_ENTRY_LEN as u64;
+    tiles.saturating_mul(tile_len as u64).saturating_add(index_len + FRAME)
+}
+
+/// Lets `assemble` fill a temporary store, then copies that to `out`.
+pub fn write_through<T>(
+    out: &mut dyn Write,
+    assemble: impl FnOnce(&mut dyn Store) -> Result<T>,
+) -> Result<T> {
+    let mut spool = tempfile::spooled_tempfile(IN_MEMORY);
+    let result = assemble(&mut spool)?;
+    spool.rewind().map_err(Error::Spill)?;
+    let mut spool = BufReader::with_capacity(1 << 18, spool);
+    loop {
+        let bytes = spool.fill_buf().map_err(Error::Spill)?;
+        let len @ 1.. = bytes.len() else { return Ok(result) };
+        out.write_all(bytes).map_err(Error::Write)?;
+        spool.consume(len);
+    }
+}
+
+/// How an attempt went on a piece.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Outcome {
+    /// Every tile is coded.
+    #[default]
+    Coded,
+    /// The attempt fails.
+    Missed,
+    /// It fails on a special value, as any other of version 1 would.
+    Special,
+}
+
+/// The coded form of a run of groups. Its buffers are reused.
+#[derive(Debug, Default)]
+pub struct Piece {
+    /// The entries of its tiles.
+    pub table: Vec<u8>,
+    /// Its records, and then anything.
+    pub records: Vec<u8>,
+    /// The bytes of its records.
+    pub records_len: usize,
+    /// If the header is marked: each group's start in `records`, and its checksum.
+    pub index: Vec<(u64, u64)>,
+}
+
+/// Something that codes tiles.
+pub trait Engine: Sync {
+    /// The values to give it at a time, a multiple of 32,768.
+    fn piece_len(&self) -> usize;
+
+    /// The calls that may run at once, or 0 for one per core.
+    fn threads(&self) -> usize;
+
+    /// Codes `values`, which start where `first_group` does, into `piece`.
+    fn encode<F: Element>(
+        &self,
+        attempt: &Attempt,
+        first_group: u64,
+        values: &[F],
+        piece: &mut Piece,
+    ) -> Result<Outcome>;
+}
+
+struct Cpu {
+    isa: Isa,
+    threads: usize,
+}
+
+impl Engine for Cpu {
+    fn piece_len(&self) -> usize {
+        JOB
+    }
+
+    fn threads(&self) -> usize {
+        self.threads
+    }
+
+    fn encode<F: Element>(
+        &self,
+        attempt: &Attempt,
+        first_group: u64,
+        values: &[F],
+        piece: &mut Piece,
+    ) -> Result<Outcome> {
+        encode::piece(self.isa, attempt, first_group, values, piece)
+    }
+}
+
+/// Compresses with any engine into any store.
+pub fn compress_with(
+    engine: &impl Engine,
+    input: Input<'_>,
+    options: &Options,
+    store: &mut dyn Store,
+) -> Result<Summary> {
+    let plan = Plan::new(options, input.element(), *input.shape(), || Range::of(&input, options))?;
+    let mut outcome = Outcome::Missed;
+    for attempt in &plan.attempts {
+        let mut header = attempt.header;
+        if outcome == Outcome::Special && header.version == Version::One {
+            continue;
+        }
+        let mut payload = Payload::new(store, attempt, plan.header_len(&header));
+        outcome = crate::with_element!(header.element, F => payload.write::<F>(engine, &input)?);
+        if outcome != Outcome::Coded {
+            continue;
+        }
+
+        header.payload_len = header.table_len() + payload.records_len;
+        header.big_endian = input.is_big_endian() && plan.promise.is_some();
+        let index = payload.index;
+        let mut tail = Appender { store, at: plan.header_len(&header) + header.payload_len };
+        plan.write_trailer(&mut tail, &header, index)?;
+        let len = tail.at;
+        store.write_at(0, &header.write(&mut [0; _])[..plan.header_len(&header) as usize])?;
+        store.cut(len)?;
+        return Ok(Summary { header, promise: plan.promise, len });
+    }
+    Err(Plan::too_large())
+}
+
+/// The payload of one attempt, as it grows.
+struct Payload<'a> {
+    store: &'a mut dyn Store,
+    attempt: &'a Attempt,
+    /// Where the next entry goes.
+    table_at: u64,
+    /// Where the first record goes.
+    records_at: u64,
+    records_len: u64,
+    index: Spill,
+}
+
+#[derive(Default)]
+struct Job {
+    start: u64,
+    piece: Piece,
+    outcome: Outcome,
+}
+
+impl<'a> Payload<'a> {
+    fn new(store: &'a mut dyn Store, attempt: &'a Attempt, table_at: u64) -> Self {
+        let records_at = table_at + attempt.header.table_len();
+        Self { store, attempt, table_at, records_at, records_len: 0, index: Spill::new(IN_MEMORY) }
+    }
+
+    fn write<F: Element>(&mut self, engine: &impl Engine, input: &Input<'_>) -> Result<Outcome> {
+        let (attempt, piece_len) = (self.attempt, engine.piece_len());
+        let pieces = input.shape().len().div_ceil(piece_len as u64);
+        let mut starts = (0..pieces).map(|piece| piece * piece_len as u64);
+        let mut outcome = Outcome::Coded;
+        let result = threads::pipeline(
+            threads::count(engine.threads(), pieces),
+            <(Job, Vec<F>)>::default,
+            |(job, _)| Ok(starts.next().map(|start| job.start = start).is_some()),
+            |(job, buf)| {
+                let values = input.fetch(job.start, piece_len, buf)?;
+                let first_group = job.start / attempt.header.values_per_group();
+                job.outcome = engine.encode(attempt, first_group, values, &mut job.piece)?;
+                Ok(())
+            },
+            |(job, _)| {
+                outcome = self.append(job)?;
+                // An error is what stops the pipeline. This one is never seen.
+                if outcome == Outcome::Coded { Ok(()) } else { Err(Error::Invalid(String::new())) }
+            },
+        );
+        if outcome == Outcome::Coded { result.map(|()| outcome) } else { Ok(outcome) }
+    }
+
+    fn append(&mut self, Job { piece, outcome, .. }: &Job) -> Result<Outcome> {
+        let records_end = self.records_len + piece.records_len as u64;
+        if *outcome != Outcome::Coded {
+            return Ok(*outcome);
+        } else if self.attempt.header.table_len() + records_end > self.attempt.max_payload_len() {
+            return Ok(Outcome::Missed);
+        }
+        self.store.write_at(self.table_at, &piece.table)?;
+        let records = &piece.records[..piece.records_len];
+        self.store.write_at(self.records_at + self.records_len, records)?;
+        for &(start, checksum) in &piece.index {
+            let entry = [self.records_len + start, checksum].map(u64::to_le_bytes);
+            self.index.push(entry.as_flattened())?;
+        }
+        self.table_at += piece.table.len() as u64;
+        self.records_len = records_end;
+        Ok(Outcome::Coded)
+    }
+}

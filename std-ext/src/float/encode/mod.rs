@@ -1,0 +1,229 @@
+//! Codes tiles on the CPU and lays their records out (`spec/fsz.md`, sections 3, 4, 6 and 7).
+
+mod compatible;
+mod holes;
+mod residuals;
+mod strict;
+
+use apexz_core::float::simd::{self, Kernel, Lanes, prefetch_ahead};
+use apexz_core::float::{BLOCKS, ENTRY_LEN, SLOT_TILES, TILE, Version, group_checksum};
+
+use self::residuals::Coded;
+use self::strict::Quantiser;
+use super::Element;
+use super::compress::{Outcome, Piece};
+use super::plan::Attempt;
+use super::range::is_ordinary;
+use crate::error::zeroed;
+use crate::{Isa, Result};
+
+/// Planes are copied in whole sets, so a record can overshoot by this much.
+const OVERSHOOT: usize = 128;
+
+/// Codes whole groups, or the end of the array, into `piece`.
+pub(super) fn piece<F: Element>(
+    isa: Isa,
+    attempt: &Attempt,
+    first_group: u64,
+    values: &[F],
+    piece: &mut Piece,
+) -> Result<Outcome> {
+    let header = &attempt.header;
+    let tiles = values.len().div_ceil(TILE);
+    let room = tiles * header.max_tile_len() + OVERSHOOT;
+    if piece.records.len() < room {
+        piece.records = zeroed(room as u64)?;
+    }
+    piece.table.resize(tiles * ENTRY_LEN, 0);
+    piece.index.clear();
+
+    let mut staged = vec![Coded::default(); tiles.min(SLOT_TILES)];
+    let mut out = Records { bytes: &mut piece.records, len: 0 };
+    let groups = values.chunks(header.values_per_group() as usize);
+    let tables = piece.table.chunks_mut(header.tiles_per_group() * ENTRY_LEN);
+    for ((number, values), table) in (first_group..).zip(groups).zip(tables) {
+        let (start, entries) = (out.len, table.as_chunks_mut().0);
+        let group = Group { attempt, values, entries, staged: &mut staged, out: &mut out };
+        let outcome = match (header.version, attempt.limit) {
+            (_, None) => simd::run(isa, Compatible(group)),
+            (Version::One, Some(limit)) => simd::run(isa, StrictV1(group, limit)),
+            (Version::Two, Some(limit)) => simd::run(isa, StrictV2(group, limit)),
+        };
+        if outcome != Outcome::Coded {
+            return Ok(outcome);
+        } else if header.marked {
+            let checksum = group_checksum(isa, number, table, &out.bytes[start..out.len]);
+            piece.index.push((start as u64, checksum));
+        }
+    }
+    piece.records_len = out.len;
+    Ok(Outcome::Coded)
+}
+
+/// One group to code.
+struct Group<'a, 'r, F> {
+    attempt: &'a Attempt,
+    values: &'a [F],
+    entries: &'a mut [[u8; ENTRY_LEN]],
+    /// Tiles wait here until their slot is complete.
+    staged: &'a mut [Coded<F>],
+    out: &'a mut Records<'r>,
+}
+
+impl<F: Element> Group<'_, '_, F> {
+    /// Codes the group in version 1. `coder` is a type because a closure would lose the vector unit.
+    #[inline(always)]
+    fn interleave<V: Lanes>(self, coder: impl TileCoder<F>) -> Outcome {
+        let slots = self.attempt.header.tiles_per_group() / SLOT_TILES;
+        let (whole, rest) = self.values.as_chunks::<TILE>();
+        let last = (!rest.is_empty()).then(|| padded(rest, coder.padding(rest)));
+        for slot in 0..slots {
+            let mut lanes = 0;
+            for t in (slot..self.entries.len()).step_by(slots) {
+                let tile = whole.get(t).or(last.as_ref()).expect("each entry has a tile");
+                prefetch_ahead::<V, F>(tile, slots);
+                let outcome = coder.code::<V>(tile, &mut self.staged[lanes]);
+                if outcome != Outcome::Coded {
+                    return outcome;
+                }
+                self.entries[t] = self.staged[lanes].entry.to_v1();
+                lanes += 1;
+            }
+            self.out.push_blocks(&self.staged[..lanes]);
+        }
+        Outcome::Coded
+    }
+}
+
+/// One of the two encoders of version 1.
+trait TileCoder<F> {
+    /// What fills up a last tile of these values.
+    fn padding(&self, values: &[F]) -> F;
+    fn code<V: Lanes>(&self, tile: &[F; TILE], out: &mut Coded<F>) -> Outcome;
+}
+
+struct Compatible<'a, 'r, F>(Group<'a, 'r, F>);
+struct StrictV1<'a, 'r, F>(Group<'a, 'r, F>, f64);
+struct StrictV2<'a, 'r, F>(Group<'a, 'r, F>, f64);
+
+impl<F: Element> Kernel for Compatible<'_, '_, F> {
+    type Output = Outcome;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> Outcome {
+        let coder = compatible::Coder::new(self.0.attempt.header.stored_bound);
+        self.0.interleave::<V>(coder)
+    }
+}
+
+impl<F: Element> Kernel for StrictV1<'_, '_, F> {
+    type Output = Outcome;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> Outcome {
+        let Self(group, limit) = self;
+        let quantiser = Quantiser::new(2.0 * group.attempt.header.stored_bound, limit);
+        let fill = F::from_f64(group.attempt.fill);
+        group.interleave::<V>(WithoutHoles { quantiser, fill })
+    }
+}
+
+impl<F: Element> Kernel for StrictV2<'_, '_, F> {
+    type Output = Outcome;
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) -> Outcome {
+        let Self(Group { attempt, values, entries, staged, out }, limit) = self;
+        let mut coder = holes::Coder::new(attempt, limit);
+        let (whole, rest) = values.as_chunks::<TILE>();
+        let last = rest.last().map(|&last| padded(rest, last));
+        for (t, entry) in entries.iter_mut().enumerate() {
+            let tile = whole.get(t).or(last.as_ref()).expect("each entry has a tile");
+            prefetch_ahead::<V, F>(tile, 1);
+            let len = TILE.min(values.len() - t * TILE);
+            *entry = coder.write::<V>(tile, len, &mut staged[0], out).to_v2();
+        }
+        Outcome::Coded
+    }
+}
+
+/// The strict encoder in version 1.
+struct WithoutHoles<F> {
+    quantiser: Quantiser<F>,
+    fill: F,
+}
+
+impl<F: Element> TileCoder<F> for WithoutHoles<F> {
+    fn padding(&self, values: &[F]) -> F {
+        values[values.len() - 1]
+    }
+
+    #[inline(always)]
+    fn code<V: Lanes>(&self, tile: &[F; TILE], out: &mut Coded<F>) -> Outcome {
+        // NaN and infinities fail the check, but a fill value might pass it.
+        let has_fill =
+            !self.fill.into().is_nan() && holes::special::<V, F>(tile, self.fill) != [0; _];
+        if !has_fill && self.quantiser.code::<V>(tile, out) {
+            Outcome::Coded
+        } else if tile.iter().all(|&value| is_ordinary(value, self.fill)) {
+            Outcome::Missed
+        } else {
+            Outcome::Special
+        }
+    }
+}
+
+fn padded<F: Element>(values: &[F], padding: F) -> [F; TILE] {
+    let mut tile = [padding; TILE];
+    tile[..values.len()].copy_from_slice(values);
+    tile
+}
+
+/// The records of a piece. `bytes` has room for the worst case.
+struct Records<'a> {
+    bytes: &'a mut [u8],
+    len: usize,
+}
+
+impl Records<'_> {
+    /// Appends the first `len` of `bytes`. Copying them all keeps the copy's length constant.
+    #[inline(always)]
+    fn push(&mut self, bytes: &[u8], len: usize) {
+        self.bytes[self.len..self.len + bytes.len()].copy_from_slice(bytes);
+        self.len += len;
+    }
+
+    #[inline(always)]
+    fn push_value<F: Element>(&mut self, value: F, is_kept: bool) {
+        self.push(bytemuck::bytes_of(&value.to_le()), usize::from(is_kept) * size_of::<F>());
+    }
+
+    /// Appends block 0 of every tile, each behind its offset, then block 1 of every tile, and so on.
+    #[inline(always)]
+    fn push_blocks<F: Element>(&mut self, tiles: &[Coded<F>]) {
+        match tiles.iter().map(|tile| tile.sets).max() {
+            Some(..=1) => self.push_sets::<F, 1>(tiles),
+            Some(2) => self.push_sets::<F, 2>(tiles),
+            _ => self.push_sets::<F, 4>(tiles),
+        }
+    }
+
+    #[inline(always)]
+    fn push_sets<F: Element, const SETS: usize>(&mut self, tiles: &[Coded<F>]) {
+        // A copy, so that the compiler keeps the position in a register.
+        let mut out = Records { bytes: self.bytes, len: self.len };
+        for b in 0..BLOCKS {
+            for tile in tiles {
+                if b == 0 {
+                    out.push_value(tile.mu, tile.entry.centred);
+                }
+                let place = &mut out.bytes[out.len..out.len + 32 * SETS];
+                for set in 0..SETS {
+                    place[32 * set..][..32].copy_from_slice(&tile.planes[set][b]);
+                }
+                out.len += 4 * usize::from(tile.plane_counts[b]);
+            }
+        }
+        self.len = out.len;
+    }
+}

@@ -1,0 +1,85 @@
+//! Codes a sequence and checks every value against the bound (`spec/fsz.md`, section 6.2).
+
+use apexz_core::float::simd::{Floats, Lanes, ramp};
+use apexz_core::float::{BLOCK, BLOCKS, Element, TILE};
+
+use super::residuals::{Choice, Coded, Integers, choose};
+
+/// `Z`: integers below it convert to `F` exactly, and their second differences fit in 31 bits.
+pub(super) const fn integer_limit<F>() -> i32 {
+    if size_of::<F>() == 4 { 1 << 22 } else { 1 << 29 }
+}
+
+/// A step, and the limit that errors must stay below.
+#[derive(Clone, Copy)]
+pub(super) struct Quantiser<F> {
+    step: F,
+    pub inv: F,
+    limit: F,
+}
+
+impl<F: Element> Quantiser<F> {
+    pub(super) fn new(step: f64, limit: f64) -> Self {
+        let step = F::from_f64(step);
+        Self { step, inv: F::from_i32(1) / step, limit: F::from_f64(limit) }
+    }
+
+    /// Returns whether the values could be coded within the limit.
+    #[inline(always)]
+    pub(super) fn code<V: Lanes>(&self, values: &[F; TILE], out: &mut Coded<F>) -> bool {
+        let m = (values[0] * self.inv).rint();
+        let is_near = m.magnitude() < F::from_i32(integer_limit::<F>());
+        let mu = if is_near { m * self.step } else { values[0] };
+        let shift = m.into() as i32;
+
+        let zero = V::splat(0);
+        let (mut integers, mut magnitudes) = ([zero; TILE / 8], zero);
+        let (mus, inv) = (V::Floats::splat(mu), V::Floats::splat(self.inv));
+        for (z, &x) in integers.iter_mut().zip(values.as_chunks().0) {
+            *z = ((V::Floats::new(x) - mus) * inv).round();
+            magnitudes = magnitudes | z.abs();
+        }
+        if (magnitudes | magnitudes.above(V::splat(integer_limit::<F>() - 1))).signs() != 0 {
+            return false;
+        }
+
+        let mut residuals = [zero; BLOCK];
+        let Choice { entry, sloping, .. } =
+            choose::<V, F>(&integers, is_near.then_some(shift), &mut residuals);
+        out.pack(entry, &residuals);
+        out.mu = mu;
+        let (shift, mu) = if entry.centred { (0, mu) } else { (shift, F::ZERO) };
+        self.passes(values, &integers, shift, mu, sloping)
+    }
+
+    /// Rebuilds every value as the decoder will, and compares.
+    #[inline(always)]
+    fn passes<V: Lanes>(
+        &self,
+        values: &[F; TILE],
+        integers: &Integers<V>,
+        shift: i32,
+        mu: F,
+        sloping: u8,
+    ) -> bool {
+        let (step, mus) = (V::Floats::splat(self.step), V::Floats::splat(mu));
+        let (values, limit) = (values.as_chunks::<8>().0, V::Floats::splat(self.limit));
+        let mut passed = V::splat(-1);
+        for b in 0..BLOCKS {
+            let mut rebuilt = [mus; 4];
+            if sloping >> b & 1 == 0 {
+                for (i, y) in rebuilt.iter_mut().enumerate() {
+                    *y =
+                        V::Floats::from_lanes(integers[4 * b + i] + V::splat(shift)).fma(step, mus);
+                }
+            } else {
+                let [first, second, ..] = integers[4 * b].get();
+                rebuilt = ramp::<V, F>(first + shift, second - first, self.step, mu);
+            }
+            for (i, &y) in rebuilt.iter().enumerate() {
+                passed = passed & (V::Floats::new(values[4 * b + i]) - y).abs().below(limit);
+            }
+        }
+        passed.signs() == u8::MAX
+    }
+}

@@ -1,0 +1,91 @@
+//! What the caller asks of the encoder.
+
+use super::ElementType;
+use crate::{Error, Isa, Result};
+
+/// How far a value may move.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Bound {
+    /// By at most this much.
+    Absolute(f64),
+    /// By at most this share of `max - min`. NaN, infinities and the fill value stay out of the range.
+    Relative(f64),
+}
+
+/// Whose rules the encoder follows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// The bound is guaranteed. The file is one that FSZ reads, unless that cannot keep the promise.
+    #[default]
+    Strict,
+    /// The very bytes that FSZ 1.0.0 writes. Like FSZ, this can miss the bound and loses NaN.
+    Compatible,
+    /// As `Compatible`, without the header.
+    Bare,
+}
+
+/// The settings of a compression.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[must_use]
+pub struct Options {
+    pub(super) bound: Bound,
+    pub(super) fill: Option<f64>,
+    pub(super) mode: Mode,
+    pub(super) checksums: bool,
+    pub(super) threads: usize,
+    pub(super) isa: Isa,
+}
+
+impl Options {
+    /// Strict mode with checksums, on all cores.
+    pub fn new(bound: Bound) -> Self {
+        let (mode, isa) = (Mode::Strict, Isa::best());
+        Self { bound, fill: None, mode, checksums: true, threads: 0, isa }
+    }
+
+    /// Declares the value that marks missing data. It is rounded to the array's type.
+    pub fn fill(self, fill: f64) -> Self {
+        Self { fill: Some(fill), ..self }
+    }
+
+    /// Chooses between the guarantee and FSZ's exact bytes.
+    pub fn mode(self, mode: Mode) -> Self {
+        Self { mode, ..self }
+    }
+
+    /// Whether a strict file gets a trailer, with checksums and an index. The other modes have none.
+    pub fn checksums(self, checksums: bool) -> Self {
+        Self { checksums, ..self }
+    }
+
+    /// The most threads to use, or 0 for one per core.
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// Encodes with this vector unit rather than the best.
+    pub fn isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// Refuses settings that no array of this type can be compressed with.
+    #[doc(hidden)]
+    pub fn validate(&self, element: ElementType) -> Result<()> {
+        let (Bound::Absolute(value) | Bound::Relative(value)) = self.bound;
+        let is_strict = self.mode == Mode::Strict;
+        let why = match self.fill {
+            _ if value.is_nan() || value <= 0.0 => {
+                format!("the error bound must be positive, not {value}")
+            }
+            _ if is_strict && value.is_infinite() => "the error bound must be finite".into(),
+            Some(_) if !is_strict => "FSZ's own format cannot keep a fill value".into(),
+            Some(fill) if fill.is_finite() && element.round(fill).is_infinite() => {
+                format!("the fill value {fill:e} does not fit in {element}")
+            }
+            _ => return Ok(()),
+        };
+        Err(Error::Invalid(why))
+    }
+}
