@@ -89,7 +89,7 @@ fn round_trip<F: Element>(values: &[F], bound: Bound, fill: Option<f64>, case: &
     }
     for isa in Isa::available() {
         assert!(float::compress(values, &options.isa(isa)).unwrap() == file, "{case}: {isa:?}");
-        let again: Vec<F> = Array::open(&file).unwrap().isa(isa).to_vec().unwrap();
+        let again: Vec<F> = Array::new(&file).unwrap().isa(isa).to_vec().unwrap();
         assert!(again.iter().zip(&decoded).all(|(a, b)| a.bits() == b.bits()), "{case}: {isa:?}");
     }
     // Version 1 cannot store a few last values for less than whole blocks.

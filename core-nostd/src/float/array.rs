@@ -35,17 +35,25 @@ struct Mark {
 
 impl<'a> Array<'a> {
     /// Opens a file. One that announces a trailer must have it.
-    pub fn open(source: Source<'a>) -> Result<Self> {
+    pub fn open(source: impl Into<Source<'a>>) -> Result<Self> {
+        let source = source.into();
         Ok(Self::from_parts(source, Layout::parse(source, true)?, &[]))
     }
 
     /// Opens a file and ignores its trailer, to salvage what a damaged one holds.
-    pub fn open_unverified(source: Source<'a>) -> Result<Self> {
+    pub fn open_unverified(source: impl Into<Source<'a>>) -> Result<Self> {
+        let source = source.into();
         Ok(Self::from_parts(source, Layout::parse(source, false)?, &[]))
     }
 
     /// Opens a bare stream: a payload of version 1 without its header.
-    pub fn bare(source: Source<'a>, element: ElementType, count: u64, bound: f64) -> Result<Self> {
+    pub fn bare(
+        source: impl Into<Source<'a>>,
+        element: ElementType,
+        count: u64,
+        bound: f64,
+    ) -> Result<Self> {
+        let source = source.into();
         Ok(Self::from_parts(source, Layout::bare(source.size(), element, count, bound)?, &[]))
     }
 
@@ -56,7 +64,7 @@ impl<'a> Array<'a> {
 
     /// Decodes with this vector unit rather than the best.
     #[must_use]
-    pub fn isa(self, isa: Isa) -> Self {
+    pub fn with_isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }
 

@@ -5,7 +5,7 @@
 //!
 //! // A bare stream of four values with the bound 0.25.
 //! let stream = [3, 0, 0, 0, 0, 0, 0, 0, 24, 0, 0, 0, 24, 0, 0, 0, 224, 0, 0, 0, 8, 0, 0, 0];
-//! let array = Array::bare(stream[..].into(), ElementType::F32, 4, 0.25)?;
+//! let array = Array::bare(&stream[..], ElementType::F32, 4, 0.25)?;
 //! let mut values = [0f32; 3];
 //! array.read(1, &mut values, &mut [])?;
 //! assert_eq!(values, [2.0, 3.0, 2.5]);

@@ -1,7 +1,9 @@
 //! An open float file: reads on many threads, whole or in part.
 
+use std::fs::File;
 use std::io::Write;
 use std::ops::Range;
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
 use apexz_core::float::{Array as Core, Layout};
@@ -17,14 +19,14 @@ const SELECTED_IN_MEMORY: u64 = 1 << 24;
 
 /// Decompresses a whole file into a new vector, in the order in which its values are stored.
 pub fn decompress<F: Element>(file: &[u8]) -> Result<Vec<F>> {
-    Array::open(file)?.to_vec()
+    Array::new(file)?.to_vec()
 }
 
 /// An open float file. Any number of threads can read from it at once.
 ///
 /// A read fetches only the groups of tiles that it needs, and checks them if the file has checksums.
 #[derive(Clone, Debug)]
-pub struct Array<R> {
+pub struct Array<R = File> {
     input: R,
     size: u64,
     layout: Layout,
@@ -34,19 +36,26 @@ pub struct Array<R> {
     isa: Isa,
 }
 
+impl Array<File> {
+    /// Opens the file at `path`.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        Self::new(File::open(path).map_err(Error::Read)?)
+    }
+}
+
 impl<R: ReadAt> Array<R> {
-    /// Opens a file. One that announces checksums must have them.
-    pub fn open(input: R) -> Result<Self> {
+    /// Opens a file in memory or in any storage. One that announces checksums must have them.
+    pub fn new(input: R) -> Result<Self> {
         let size = input.size().map_err(Error::Read)?;
         let layout = with_source(&input, size, |source| Layout::parse(source, true))?;
-        Self::new(input, size, layout).with_offsets()
+        Self::with_layout(input, size, layout).with_offsets()
     }
 
     /// Opens a file without checking its checksums, to salvage what a damaged one holds.
-    pub fn open_unverified(input: R) -> Result<Self> {
+    pub fn new_unverified(input: R) -> Result<Self> {
         let size = input.size().map_err(Error::Read)?;
         let layout = with_source(&input, size, |source| Layout::parse(source, false))?;
-        let mut array = Self::new(input, size, layout);
+        let mut array = Self::with_layout(input, size, layout);
         // If the table is what is damaged, an index still says where the other groups are.
         array.offsets = array.sum_table().or_else(|error| array.read_index().ok_or(error))?;
         Ok(array)
@@ -55,10 +64,10 @@ impl<R: ReadAt> Array<R> {
     /// Opens a bare stream of `count` values, whose stored bound is `bound`.
     pub fn bare(input: R, element: ElementType, count: u64, bound: f64) -> Result<Self> {
         let size = input.size().map_err(Error::Read)?;
-        Self::new(input, size, Layout::bare(size, element, count, bound)?).with_offsets()
+        Self::with_layout(input, size, Layout::bare(size, element, count, bound)?).with_offsets()
     }
 
-    fn new(input: R, size: u64, layout: Layout) -> Self {
+    fn with_layout(input: R, size: u64, layout: Layout) -> Self {
         Self { input, size, layout, offsets: Vec::new(), threads: 0, isa: Isa::best() }
     }
 
@@ -173,19 +182,21 @@ impl<R: ReadAt> Array<R> {
         })
     }
 
-    /// Checks the whole file, and returns the ranges of original bytes that are damaged.
-    ///
-    /// A file without checksums is only checked to be well formed.
-    pub fn verify(&self) -> Result<Vec<Range<u64>>> {
-        let damaged = crate::with_element!(self.header().element, F => self.damaged_ranges::<F>()?);
-        if let Some(trailer) = self.layout.trailer.filter(|_| damaged.is_empty()) {
-            let mut buf = vec![0; 1 << 16];
-            with_source(&self.input, self.size, |source| trailer.verify(source, &mut buf))?;
+    /// Checks every byte of the file. One without checksums is only checked to be well formed.
+    pub fn verify(&self) -> Result<()> {
+        if let Some(&Range { start, end }) = self.damaged_ranges()?.first() {
+            return Err(DecodeError::Checksum { start, end }.into());
         }
-        Ok(damaged)
+        let Some(trailer) = self.layout.trailer else { return Ok(()) };
+        with_source(&self.input, self.size, |source| trailer.verify(source, &mut vec![0; 1 << 16]))
     }
 
-    fn damaged_ranges<F: Element>(&self) -> Result<Vec<Range<u64>>> {
+    /// The ranges of original bytes that fail their checksums, in order. All others can be read.
+    pub fn damaged_ranges(&self) -> Result<Vec<Range<u64>>> {
+        crate::with_element!(self.header().element, F => self.find_damage::<F>())
+    }
+
+    fn find_damage<F: Element>(&self) -> Result<Vec<Range<u64>>> {
         let (len, per_group) = (self.header().shape.len(), self.header().values_per_group());
         let found = Mutex::new(Vec::new());
         threads::for_each(
@@ -238,7 +249,7 @@ impl<R: ReadAt> Array<R> {
 
     fn with_core<T>(&self, run: impl FnOnce(Core<'_>) -> Result<T, DecodeError>) -> Result<T> {
         with_source(&self.input, self.size, |source| {
-            run(Core::from_parts(source, self.layout, &self.offsets).isa(self.isa))
+            run(Core::from_parts(source, self.layout, &self.offsets).with_isa(self.isa))
         })
     }
 }

@@ -10,7 +10,7 @@
 //! let input = Input::from(&field).dims(&[200, 300])?;
 //! let file = float::compress(input, &Options::new(Bound::Absolute(1e-3)))?;
 //!
-//! let array = Array::open(&file)?;
+//! let array = Array::new(&file)?;
 //! let column = Selection::parse(&array.header().shape, ":, 7")?;
 //! let mut values = vec![0f32; 200];
 //! array.read_selection(&column, &mut values)?;

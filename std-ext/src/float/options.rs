@@ -33,7 +33,7 @@ pub struct Options {
     pub(super) bound: Bound,
     pub(super) fill: Option<f64>,
     pub(super) mode: Mode,
-    pub(super) checksums: bool,
+    pub(super) trailer: bool,
     pub(super) threads: usize,
     pub(super) isa: Isa,
 }
@@ -42,7 +42,7 @@ impl Options {
     /// Strict mode with checksums, on all cores.
     pub fn new(bound: Bound) -> Self {
         let (mode, isa) = (Mode::Strict, Isa::best());
-        Self { bound, fill: None, mode, checksums: true, threads: 0, isa }
+        Self { bound, fill: None, mode, trailer: true, threads: 0, isa }
     }
 
     /// Declares the value that marks missing data. It is rounded to the array's type.
@@ -56,8 +56,8 @@ impl Options {
     }
 
     /// Whether a strict file gets a trailer, with checksums and an index. The other modes have none.
-    pub fn checksums(self, checksums: bool) -> Self {
-        Self { checksums, ..self }
+    pub fn trailer(self, trailer: bool) -> Self {
+        Self { trailer, ..self }
     }
 
     /// The most threads to use, or 0 for one per core.
@@ -68,6 +68,12 @@ impl Options {
     /// Encodes with this vector unit rather than the best.
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
+    }
+
+    /// What a range depends on.
+    #[doc(hidden)]
+    pub fn mode_and_fill(&self) -> (Mode, Option<f64>) {
+        (self.mode, self.fill)
     }
 
     /// Refuses settings that no array of this type can be compressed with.

@@ -82,7 +82,7 @@ impl Plan {
         let fill = options.fill.map(|fill| element.round(fill));
         let attempt = |version, rung: f64| {
             let mut header = Header::new(version, element, shape, clamp(element, bound * rung));
-            header.marked = options.checksums;
+            header.marked = options.trailer;
             Attempt { header, limit: Some(limit(element, bound)), fill: fill.unwrap_or(f64::NAN) }
         };
         let rungs = if !Version::One.admits(&shape) || range.is_some_and(|range| range.has_special)
