@@ -1,6 +1,7 @@
 //! Fast compression for large data that is written once and read many times, in pieces.
 //!
 //! - [`lossless`] writes and reads `.aet` archives: genomes, reads and general data.
+//! - [`sequence`] reads named regions of the FASTA and FASTQ files in such archives.
 //! - [`float`] writes and reads `.fsz` arrays, each value within an error bound.
 //!
 //! The vector unit is chosen at run time. Archive bytes depend on the input and the options alone,
@@ -13,6 +14,7 @@ pub mod float;
 #[doc(hidden)]
 pub mod input;
 pub mod lossless;
+pub mod sequence;
 #[doc(hidden)]
 pub mod spill;
 #[doc(hidden)]

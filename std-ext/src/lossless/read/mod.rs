@@ -10,6 +10,7 @@ mod worker;
 
 use std::fs::File;
 use std::path::Path;
+use std::sync::OnceLock;
 
 use apexz_core::Source;
 use apexz_core::lossless::format::{Layout, OpenOptions, Plan};
@@ -20,7 +21,7 @@ use tail::Tail;
 use worker::Pool;
 
 use crate::input::with_source;
-use crate::{Error, Isa, ReadAt, Result};
+use crate::{Error, Isa, ReadAt, Result, sequence};
 
 /// How to read an archive.
 #[derive(Clone, Debug)]
@@ -111,6 +112,8 @@ impl ReadOptions {
 pub struct Archive<R = File> {
     input: Tail<R>,
     shared: Shared,
+    /// Opened or built on first use.
+    pub(crate) sequence_index: OnceLock<sequence::Index>,
 }
 
 /// The part of an archive that does not depend on the type of its storage.
@@ -152,7 +155,7 @@ impl<R: ReadAt> Archive<R> {
     pub fn with_options(input: R, options: &ReadOptions) -> Result<Self> {
         let input = Tail::new(input).map_err(Error::Read)?;
         let shared = Shared::open(&input, options)?;
-        Ok(Self { input, shared })
+        Ok(Self { input, shared, sequence_index: OnceLock::new() })
     }
 
     /// The bytes of the original.

@@ -18,6 +18,7 @@ use super::Summary;
 use super::container::Container;
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
+use crate::sequence::Indexer;
 use crate::{Isa, Result, threads};
 
 /// The least input in a job, so that threads meet seldom.
@@ -32,6 +33,7 @@ pub(super) struct Compressor {
     threads: usize,
     isa: Isa,
     hasher: XxHash3_64,
+    indexer: Option<Indexer>,
     /// The start of each stream's next chunk.
     partial: [Vec<u8>; 4],
     /// Whole chunks that wait for a job.
@@ -49,6 +51,7 @@ impl Compressor {
             threads: options.threads,
             isa: options.isa,
             hasher: XxHash3_64::new(),
+            indexer: (options.trailer && options.sequence_index).then(|| Indexer::new(spill_limit)),
             partial: Default::default(),
             waiting: Vec::new(),
         })
@@ -81,7 +84,7 @@ impl Compressor {
         jobs: u64,
         mut next: impl FnMut(&mut Cow<'a, [u8]>) -> Result<()> + Send,
     ) -> Result<()> {
-        let Self { settings, isa, hasher, partial, container, .. } = self;
+        let Self { settings, isa, hasher, indexer, partial, container, .. } = self;
         let mut next_block = container.blocks();
         let waiting = Mutex::new(&mut self.waiting);
         let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
@@ -102,6 +105,7 @@ impl Compressor {
             },
             |job| {
                 hasher.write(&job.input);
+                indexer.as_mut().map_or(Ok(()), |indexer| indexer.push(&job.input))?;
                 job.store(container)?;
                 if settings.fast_min_match.is_none() {
                     for (which, partial) in partial.iter_mut().enumerate() {
@@ -121,8 +125,10 @@ impl Compressor {
         self.push_slice(&[])?;
         self.container.fit_literals(&self.settings, self.threads)?;
         let original_size = self.container.original_size();
-        let archive_size = self.container.write(self.hasher.finish(), Vec::new(), output)?;
-        Ok(Summary { original_size, archive_size, warnings: Vec::new() })
+        let indexed = self.indexer.map(Indexer::finish).transpose()?.unwrap_or_default();
+        let sections = Vec::from_iter(indexed.section);
+        let archive_size = self.container.write(self.hasher.finish(), sections, output)?;
+        Ok(Summary { original_size, archive_size, warnings: indexed.warnings })
     }
 }
 

@@ -1,0 +1,208 @@
+//! Prints regions as `samtools faidx` and `samtools fqidx` do.
+
+use std::io::Write;
+use std::mem;
+
+use super::fetch::{Span, TEXT_LIMIT};
+use super::track::Track;
+use super::{Region, Sequences, reverse_complement};
+use crate::{Error, Result};
+
+/// The most bases in a piece. A long region is printed piece by piece, from either end.
+const PIECE_LEN: u64 = 1 << 20;
+/// The most steps that wait for one batch.
+const MAX_STEPS: usize = 1 << 17;
+/// Output is written once there is this much, while it is still in the cache.
+const OUTPUT_LEN: usize = 1 << 17;
+
+/// A part of the output.
+enum Step {
+    /// This many bytes of `literals`. It ends any line of bases.
+    Literal(usize),
+    Bases(Span, Order),
+}
+
+#[derive(Clone, Copy)]
+enum Order {
+    Forward,
+    Reversed,
+    Complemented,
+}
+
+/// Prints regions in order, but decodes them in batches, in bounded memory.
+pub struct Printer<'a> {
+    sequences: Sequences<'a>,
+    steps: Vec<Step>,
+    literals: Vec<u8>,
+    /// The text that `steps` need.
+    text_len: u64,
+    text: Vec<u8>,
+    output: Output<'a>,
+}
+
+impl<'a> Printer<'a> {
+    /// A printer that puts `width` bases on a line, or all of them if that is 0.
+    pub fn new(sequences: Sequences<'a>, sink: &'a mut dyn Write, width: usize) -> Self {
+        let width = if width == 0 { usize::MAX } else { width };
+        let output = Output { sink, width, column: 0, buf: Vec::new() };
+        let (steps, literals, text) = Default::default();
+        Self { sequences, steps, literals, text_len: 0, text, output }
+    }
+
+    /// Prints `region` under `label`, from the other strand if `reverse`.
+    pub fn print(&mut self, label: &[u8], region: &Region, reverse: bool) -> Result<()> {
+        let order = |backwards| if reverse { backwards } else { Order::Forward };
+        self.header(label)?;
+        self.track(region.record().bases, region, order(Order::Complemented))?;
+        if let Some(scores) = region.record().scores {
+            self.literal(&[b"+\n"]);
+            self.track(scores, region, order(Order::Reversed))?;
+        }
+        Ok(())
+    }
+
+    /// Prints what samtools does for a region that it cannot find.
+    pub fn print_missing(&mut self, label: &[u8]) -> Result<()> {
+        self.header(label)?;
+        if self.sequences.format() == super::Format::Fastq {
+            self.literal(&[b"+\n"]);
+        }
+        Ok(())
+    }
+
+    /// Writes everything out. Without this call, the last regions are lost.
+    pub fn finish(mut self) -> Result<()> {
+        self.run()?;
+        self.output.end_line();
+        self.output.write()?;
+        self.output.sink.flush().map_err(Error::Write)
+    }
+
+    fn header(&mut self, label: &[u8]) -> Result<()> {
+        if self.steps.len() >= MAX_STEPS || self.literals.len() as u64 >= TEXT_LIMIT {
+            self.run()?;
+        }
+        let mark = if self.sequences.format() == super::Format::Fastq { b"@" } else { b">" };
+        self.literal(&[mark, label, b"\n"]);
+        Ok(())
+    }
+
+    fn literal(&mut self, parts: &[&[u8]]) {
+        parts.iter().for_each(|part| self.literals.extend_from_slice(part));
+        self.steps.push(Step::Literal(parts.iter().map(|part| part.len()).sum()));
+    }
+
+    fn track(&mut self, track: Track, region: &Region, order: Order) -> Result<()> {
+        let mut rest = region.range();
+        while !rest.is_empty() {
+            let len = PIECE_LEN.min(rest.end - rest.start);
+            let piece = match order {
+                Order::Forward => rest.start..rest.start + len,
+                _ => rest.end - len..rest.end,
+            };
+            rest = if piece.start == rest.start {
+                piece.end..rest.end
+            } else {
+                rest.start..piece.start
+            };
+            let span = self.sequences.span(track, region.record().len, piece)?;
+            if self.text_len + span.text_len() > TEXT_LIMIT {
+                self.run()?;
+            }
+            if span.text_len() > TEXT_LIMIT {
+                // Mostly white space, and too much of it for a batch.
+                let mut bases = Vec::new();
+                self.sequences.read_span(span, &mut bases)?;
+                self.output.bases(&mut bases, order)?;
+            } else {
+                self.text_len += span.text_len();
+                self.steps.push(Step::Bases(span, order));
+            }
+        }
+        Ok(())
+    }
+
+    /// Decodes the text of all waiting steps in one batch, and prints them.
+    fn run(&mut self) -> Result<()> {
+        let text_len = mem::take(&mut self.text_len) as usize;
+        if self.text.len() < text_len {
+            self.text = vec![0; text_len];
+        }
+        let mut room = &mut self.text[..];
+        let ranges = self.steps.iter().filter_map(|step| match step {
+            Step::Bases(span, _) => {
+                Some((span.text.start, room.split_off_mut(..span.text_len() as usize)?))
+            }
+            Step::Literal(_) => None,
+        });
+        self.sequences.text.read(&mut ranges.collect::<Vec<_>>())?;
+
+        let (mut text, mut literals, mut bases) = (&self.text[..], &self.literals[..], Vec::new());
+        for step in self.steps.drain(..) {
+            match step {
+                Step::Literal(len) => {
+                    self.output.literal(&literals[..len])?;
+                    literals = &literals[len..];
+                }
+                Step::Bases(mut span, order) => {
+                    let (own, rest) = text.split_at(span.text_len() as usize);
+                    bases.clear();
+                    span.consume(own, &mut bases)?;
+                    self.output.bases(&mut bases, order)?;
+                    text = rest;
+                }
+            }
+        }
+        self.literals.clear();
+        Ok(())
+    }
+}
+
+/// Breaks bases into lines.
+struct Output<'a> {
+    sink: &'a mut dyn Write,
+    width: usize,
+    column: usize,
+    buf: Vec<u8>,
+}
+
+impl Output<'_> {
+    fn literal(&mut self, bytes: &[u8]) -> Result<()> {
+        self.end_line();
+        self.buf.extend_from_slice(bytes);
+        self.write_if_full()
+    }
+
+    fn bases(&mut self, bases: &mut [u8], order: Order) -> Result<()> {
+        match order {
+            Order::Forward => {}
+            Order::Reversed => bases.reverse(),
+            Order::Complemented => reverse_complement(bases),
+        }
+        let mut rest = &*bases;
+        while let Some(line) = rest.split_off(..self.width - self.column) {
+            self.buf.extend_from_slice(line);
+            self.buf.push(b'\n');
+            self.column = 0;
+        }
+        self.buf.extend_from_slice(rest);
+        self.column += rest.len();
+        self.write_if_full()
+    }
+
+    fn end_line(&mut self) {
+        if mem::take(&mut self.column) > 0 {
+            self.buf.push(b'\n');
+        }
+    }
+
+    fn write_if_full(&mut self) -> Result<()> {
+        if self.buf.len() >= OUTPUT_LEN { self.write() } else { Ok(()) }
+    }
+
+    fn write(&mut self) -> Result<()> {
+        self.sink.write_all(&self.buf).map_err(Error::Write)?;
+        self.buf.clear();
+        Ok(())
+    }
+}

@@ -1,0 +1,161 @@
+//! What the public interface cannot reach cheaply: piece borders, spills, huge and hostile input.
+
+use std::fmt::Write;
+
+use apexz_core::bytes::{put, u64_at};
+use apexz_core::checksum::checksum;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use super::index::Store;
+use super::*;
+use crate::{DecodeError, Isa, ReadAt, Result};
+
+/// Text that is `head`, then `ACGT` over and over.
+struct Plain {
+    head: Vec<u8>,
+    len: u64,
+}
+
+impl Text for Plain {
+    fn len(&self) -> u64 {
+        self.len
+    }
+
+    fn read(&self, ranges: &mut [(u64, &mut [u8])]) -> Result<()> {
+        for (offset, out) in ranges {
+            let (len, size) = (out.len() as u64, self.len);
+            if *offset + len > size {
+                return Err(DecodeError::OutOfRange { offset: *offset, len, size }.into());
+            }
+            for (byte, at) in out.iter_mut().zip(*offset..) {
+                let head = usize::try_from(at).ok().and_then(|at| self.head.get(at));
+                *byte = *head.unwrap_or(&b"ACGT"[(at % 4) as usize]);
+            }
+        }
+        Ok(())
+    }
+
+    fn file(&self) -> &dyn ReadAt {
+        unreachable!("the index is not in a trailer")
+    }
+
+    fn check_memory(&self, _: u64) -> Result<()> {
+        Ok(())
+    }
+}
+
+fn section<'a>(pieces: impl Iterator<Item = &'a [u8]>, spill_limit: usize) -> Vec<u8> {
+    let mut indexer = Indexer::new(spill_limit);
+    pieces.for_each(|piece| indexer.push(piece).unwrap());
+    let mut bytes = Vec::new();
+    indexer.finish().unwrap().section.unwrap().1.write_to(&mut bytes).unwrap();
+    bytes
+}
+
+/// Short records with some names repeated, then a long even record and a long uneven one.
+fn sample(short_records: usize) -> Vec<u8> {
+    let mut text = String::from("\u{feff}\r\n");
+    for i in 0..short_records {
+        write!(text, "> s{} about\r\nACGT\r\nAC\r\n", i % 2900).unwrap();
+    }
+    write!(text, ">even\n{}", "ACGTACGTAC\n".repeat(4000)).unwrap();
+    write!(text, ">uneven\n{}", "ACGTACGTAC\nACG\n".repeat(3000)).unwrap();
+    text.into_bytes()
+}
+
+#[test]
+fn piece_borders_and_spills_do_not_change_the_index() {
+    let reads = b"@a x\r\nACGT\r\nAC\r\n+a\r\n@III\r\n+I\r\n\r\n@b\n\n+\n\n".repeat(700);
+    for text in [sample(3000), reads] {
+        let whole = section([&text[..]].into_iter(), usize::MAX);
+        for (piece, spill_limit) in [(1, usize::MAX), (7, 0), (61, 100), (4096, 10_000)] {
+            assert_eq!(section(text.chunks(piece), spill_limit), whole, "pieces of {piece}");
+        }
+    }
+}
+
+/// The format is frozen, and this pins the hash, the codes and the checksums.
+#[test]
+fn the_specification_s_example_is_what_is_written() {
+    let written = section([&b">a\nACGT\n>b\nTT\n"[..]].into_iter(), usize::MAX);
+    let hex: String = written.iter().map(|byte| format!("{byte:02x}")).collect();
+    let expected = concat!(
+        "0000020e7d3b13aadec0555d",
+        "000000000000000000008068010000000000000000000000000000000000be06acd3896d6ca38a10",
+        "00000000000000000c000000000000003400000000000000",
+        "0000000000000000020000000000000000000000000000000000000000000000",
+        "010000000000000001000000000000000a000000000000000f653a91e0c7b5da",
+    );
+    assert_eq!(hex, expected);
+}
+
+#[test]
+fn one_line_may_pass_four_gibibytes() {
+    const LEN: u64 = 4100 << 20;
+    let (head, bases) = (b">ab\n".to_vec(), b"ACGT".repeat(1 << 16));
+    let pieces = std::iter::repeat_n(&bases[..], (LEN >> 18) as usize);
+    let section = section([&head[..]].into_iter().chain(pieces), usize::MAX);
+    let text = Plain { head, len: 4 + LEN };
+    let index = Index::open(&text, Store::Built(section.into())).unwrap();
+    let sequences = Sequences { text: &text, index: &index };
+    let region = sequences.region("ab:4,294,967,295-4,294,967,299").unwrap();
+    assert_eq!(region.record().len(), LEN);
+    assert_eq!(sequences.bases(region.record(), region.range()).unwrap(), b"GTACG");
+}
+
+/// Changes a few bytes of `section`, then gives every page and the summary a matching checksum.
+fn forge(section: &[u8], rng: &mut SmallRng) -> Vec<u8> {
+    let summary = section.len() - 64;
+    let field = |i: usize| u64_at(section, summary + 8 * i);
+    let counts = [field(3).div_ceil(256), field(4).div_ceil(64), field(5)];
+    let mut entry = summary - 8 * (counts.iter().sum::<u64>() as usize + 1);
+
+    let mut forged = section.to_vec();
+    for _ in 0..rng.random_range(1..4) {
+        let at = rng.random_range(0..forged.len());
+        let end = forged.len().min(at + [1, 1, 1, 9][rng.random_range(0..4)]);
+        forged[at..end].fill([0, 0xFF, rng.random(), section[at] ^ 1][rng.random_range(0..4)]);
+    }
+    let mut seal = |start: usize, end: usize, seed| {
+        let sum = checksum(Isa::best(), seed, &forged[start..end - 8]);
+        put(&mut forged, end - 8, sum.to_le_bytes());
+    };
+    for (count, table) in counts.into_iter().zip(1..) {
+        for page in 0..count {
+            let bound = |at| u64_at(section, at) as usize;
+            seal(bound(entry), bound(entry + 8), 4 * page + table);
+            entry += 8;
+        }
+    }
+    seal(summary, summary + 64, 0);
+    forged
+}
+
+#[test]
+fn a_forged_index_is_refused_or_harmless() {
+    let head = sample(20);
+    let section = section([&head[..]].into_iter(), usize::MAX);
+    let text = Plain { len: head.len() as u64, head };
+    let mut rng = SmallRng::seed_from_u64(1);
+    let (mut refused, mut accepted) = (0, 0);
+    for _ in 0..4000 {
+        let forged = forge(&section, &mut rng);
+        let used = Index::open(&text, Store::Built(forged.into())).and_then(|index| {
+            let sequences = Sequences { text: &text, index: &index };
+            for record in sequences.records(..) {
+                let record = record?;
+                let range = record.len() / 2..record.len().min(record.len() / 2 + 50);
+                let bases = sequences.bases(&record, range.clone())?;
+                assert_eq!(bases.len() as u64, range.end - range.start);
+            }
+            ["s7", "even", "uneven", "none"].iter().try_for_each(|n| sequences.find(n).map(drop))
+        });
+        match used {
+            Ok(()) => accepted += 1,
+            Err(error) if error.is_damage() => refused += 1,
+            Err(error) => panic!("not reported as damage: {error}"),
+        }
+    }
+    assert!(refused > 500 && accepted > 500, "{refused} refused, {accepted} accepted");
+}
