@@ -6,6 +6,7 @@
 
 mod case;
 mod decoder;
+pub mod float;
 mod lossless;
 mod manifest;
 
@@ -32,9 +33,13 @@ pub fn fixture_folders() -> Vec<(String, PathBuf)> {
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
     for (group, folder) in fixture_folders() {
-        let cases = Arc::new(lossless::cases(&folder));
+        let cases = Arc::new([lossless::cases(&folder), float::cases(&folder)].concat());
         assert!(group == "spec" || !cases.is_empty(), "{} holds no cases", folder.display());
         trials.extend(lossless::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
+        trials.extend(float::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
+        trials.extend(float::encoder_trials(&group, &folder));
     }
+    let cases = Arc::new(float::generated_cases());
+    trials.extend(float::decoders().into_iter().filter_map(|d| d.trial("generated", &cases)));
     trials
 }

@@ -1,0 +1,104 @@
+//! Valid files that no encoder would write: wasteful widths, negative zeros, integers that wrap, stray
+//! bits where the format ignores them, holes past the end. The judge says what they mean.
+
+use apexz::Codec;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+use super::judge;
+use crate::{Case, Expect, sha256};
+
+/// Seeded cases of both versions and both types.
+pub fn generated_cases() -> Vec<Case> {
+    let case = |seed| {
+        let bytes = file(&mut SmallRng::seed_from_u64(seed));
+        let expect =
+            Expect::Decodes(sha256(&judge(&bytes).expect("the generator keeps the rules")));
+        Case { name: format!("seed {seed}"), codec: Codec::Float, bytes, expect }
+    };
+    (0..200).map(case).collect()
+}
+
+/// A tile's entry, and its bytes in front of block 0 and in each block.
+struct Tile {
+    entry: u64,
+    front: Vec<u8>,
+    blocks: [Vec<u8>; 8],
+}
+
+fn file(rng: &mut SmallRng) -> Vec<u8> {
+    let (version, size): (u32, usize) = (rng.random_range(1..=2), [4, 8][rng.random_range(0..2)]);
+    let most = if rng.random_ratio(1, 4) { 20_000 } else { 1200 };
+    let count: u64 = rng.random_range(1..most);
+    let tiles: Vec<Tile> = (0..count.div_ceil(256)).map(|_| tile(rng, version, size)).collect();
+    let mut payload: Vec<u8> = tiles.iter().flat_map(|tile| tile.entry.to_le_bytes()).collect();
+    for run in tiles.chunks(if version == 1 { 32 } else { 1 }) {
+        for b in 0..8 {
+            for tile in run {
+                payload.extend(tile.front.iter().filter(|_| b == 0).chain(&tile.blocks[b]));
+            }
+        }
+    }
+
+    let stray_flags = if version == 1 { rng.random::<u32>() & !0x701 } else { 0 };
+    let mut file = b"FSZ1".to_vec();
+    file.extend(
+        [version, 2, stray_flags | u32::from(size == 8)].map(u32::to_le_bytes).as_flattened(),
+    );
+    file.extend([1, count, 1].map(u64::to_le_bytes).as_flattened());
+    file.extend(value(rng.random_range(-30.0..30f64).exp2(), size));
+    file.extend(noise(rng, 8 - size));
+    file.extend((payload.len() as u64).to_le_bytes());
+    file.extend([1u64; 5].iter().filter(|_| version == 2).flat_map(|one| one.to_le_bytes()));
+    [file, payload].concat()
+}
+
+fn tile(rng: &mut SmallRng, version: u32, size: usize) -> Tile {
+    let widest = [0, 1, 7, 8, 15, 16, 31][rng.random_range(0..7)];
+    let widths =
+        [(); 8].map(|()| if rng.random_ratio(1, 3) { 0 } else { rng.random_range(0..=widest) });
+    let blocks =
+        widths.map(|width: u64| noise(rng, if width == 0 { 0 } else { 4 * width as usize + 4 }));
+    let flags: u64 = rng.random_range(0..8);
+    let (mut entry, mut front) = match version {
+        1 => ((rng.random::<u64>() & 0xE0E0_E0E0_E0E0_E020) | (flags & 3) << 6, Vec::new()),
+        _ => holes(rng, flags, size),
+    };
+    let field_len = if version == 1 { 8 } else { 5 };
+    (0..8).for_each(|b| entry |= widths[b] << (field_len * b));
+    if flags & 1 == 1 {
+        front.extend(value(rng.random_range(-1e6..1e6), size));
+    }
+    let len = front.len() + blocks.iter().map(Vec::len).sum::<usize>();
+    if version == 2 && len > 256 * size {
+        tile(rng, version, size)
+    } else {
+        Tile { entry, front, blocks }
+    }
+}
+
+/// The upper 24 bits of an entry of version 2, and the mask words and exact values that go with them.
+fn holes(rng: &mut SmallRng, flags: u64, size: usize) -> (u64, Vec<u8>) {
+    let (kind, set, other): (u8, u8, u8) = (rng.random_range(0..4), rng.random(), rng.random());
+    let a = if kind == 1 || kind == 2 { set | (kind - 1) } else { 0 };
+    let mut front = noise(rng, 4 * a.count_ones() as usize);
+    let b = match kind {
+        0 => 0,
+        1 => other & !a,
+        2 => {
+            front[0] |= 1;
+            (front.iter().map(|byte| byte.count_ones()).sum::<u32>() - 1) as u8
+        }
+        _ => other,
+    };
+    front.extend(noise(rng, size * if kind < 2 { kind.into() } else { usize::from(b) + 1 }));
+    (u64::from_le_bytes([0, 0, 0, 0, 0, flags as u8 | kind << 3, a, b]), front)
+}
+
+fn noise(rng: &mut SmallRng, len: usize) -> Vec<u8> {
+    (0..len).map(|_| rng.random()).collect()
+}
+
+fn value(value: f64, size: usize) -> Vec<u8> {
+    if size == 4 { (value as f32).to_le_bytes().into() } else { value.to_le_bytes().into() }
+}
