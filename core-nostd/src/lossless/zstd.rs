@@ -46,12 +46,12 @@ impl<'a> Frame<'a> {
         let size_len = [usize::from(is_single_segment), 2, 4, 8][flags as usize >> 6];
         let size = take_number(&mut rest, size_len)? + if size_len == 2 { 256 } else { 0 };
         Rule::Z1.require(flags & 0x08 == 0 && dictionary == 0)?;
-        Rule::Z1.require(size_len == 0 || size == len as u64)?;
 
         let frame = Self { bytes, len, blocks_at: bytes.len() - rest.len(), has_checksum };
         let mut rest = frame.for_each_block(|_| ())?;
         take_number(&mut rest, if has_checksum { 4 } else { 0 })?;
         Rule::Z2.require(rest.is_empty())?;
+        Rule::Z1.require(size_len == 0 || size == len as u64)?;
         Ok(frame)
     }
 
