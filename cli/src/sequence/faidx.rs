@@ -1,0 +1,108 @@
+//! `aceapex faidx`, which keeps a `.fai` beside the archive and goes on past a missing region.
+
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use apexz::lossless::Archive;
+use apexz::sequence::{Printer, Sequences};
+
+use super::WIDTH;
+use super::lists::{Kind, List};
+use super::request::{Request, Session};
+use crate::failure::About;
+use crate::input::{Origin, Stored};
+use crate::output::Output;
+use crate::{Failure, Result};
+
+const USAGE: &str = "usage: aceapex faidx ARCHIVE [-n WIDTH] [-r FILE] [REGION ...]";
+
+struct Args {
+    archive: PathBuf,
+    width: usize,
+    list: Option<List>,
+    regions: Vec<Request>,
+}
+
+impl Args {
+    fn parse(args: &[OsString]) -> Result<Self> {
+        let (mut width, mut list, mut words) = (WIDTH, None, Vec::new());
+        let mut args = args.iter();
+        while let Some(arg) = args.next() {
+            let mut value = || args.next().ok_or_else(|| Failure::usage(USAGE));
+            match arg.to_str() {
+                Some("-n") => {
+                    let number = value()?.to_str().and_then(|text| text.parse().ok());
+                    width = number.filter(|&number| number > 0).unwrap_or(WIDTH);
+                }
+                Some("-r") => list = Some(List::open(Path::new(value()?), Kind::Regions)?),
+                _ => words.push(arg),
+            }
+        }
+        let (archive, regions) = words.split_first().ok_or_else(|| Failure::usage(USAGE))?;
+        let regions = regions.iter().copied().map(Request::argument).collect();
+        Ok(Self { archive: archive.into(), width, list, regions })
+    }
+}
+
+/// Runs the command, given the arguments after the word `faidx`.
+pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
+    let Args { archive, width, list, regions } = Args::parse(args)?;
+    let Stored { origin, file } = Stored::open(&archive)?;
+    let (name, fai) = (&origin.name, archive.with_added_extension("fai"));
+    let archive = Archive::new(file).about(name)?;
+    if list.is_none() && regions.is_empty() {
+        return write_fai(archive.sequences().about(name)?, &fai, &origin);
+    }
+
+    // A `.fai` has no checksum and may be stale, so it serves only where the archive has no index.
+    // One that does not fit is passed over, and failing to keep one only makes the next run slower.
+    let kept = File::open(&fai).ok();
+    let is_kept = kept.is_some();
+    if let Some(kept) = kept
+        && !archive.has_sequence_index().about(name)?
+        && !is_older(&kept, &origin)
+    {
+        let _ = archive.use_fai(BufReader::new(kept));
+    }
+    let sequences = archive.sequences().about(name)?;
+    if !is_kept && origin.path.is_some() {
+        let _ = write_fai(sequences, &fai, &origin);
+    }
+
+    let mut output = Output::stdout()?;
+    let session = Session {
+        sequences,
+        printer: Printer::new(sequences, &mut output, width),
+        archive: name,
+        program: "aceapex",
+        reverse: false,
+        strand_marks: Default::default(),
+        goes_on: true,
+        is_quiet: false,
+        missing: 0,
+    };
+    let missing = session.run(|session| {
+        list.map_or(Ok(()), |list| session.list(list))?;
+        session.batch(&regions, "")
+    })?;
+    match missing {
+        0 => Ok(()),
+        _ => Err(Failure::usage(format!("{missing} of the regions could not be read"))),
+    }
+}
+
+fn write_fai(sequences: Sequences<'_>, path: &Path, archive: &Origin) -> Result<()> {
+    let mut output = Output::create(Some(path), true, archive)?;
+    let mut writer = BufWriter::new(&mut output);
+    sequences.write_fai(&mut writer).about(&archive.name)?;
+    writer.flush().map_err(Failure::write)?;
+    drop(writer);
+    output.commit()
+}
+
+fn is_older(fai: &File, archive: &Origin) -> bool {
+    let written = |metadata: Option<std::fs::Metadata>| metadata?.modified().ok();
+    written(fai.metadata().ok()) < written(archive.metadata.clone())
+}

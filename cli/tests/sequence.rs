@@ -1,0 +1,170 @@
+//! The sequence commands: lists as people write them, messages, and the drop-in's habits.
+
+mod sequence_common;
+
+use std::io::Write;
+
+use sequence_common::{ACEAPEX, APEXZ, Folder, Ran};
+
+fn genome() -> Folder {
+    Folder::with(format!(">a x\nACGTAC\nGGTT\n>track\n{}CA\n>#1\nT\n>e\n", "G".repeat(1000)))
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
+}
+
+fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+#[track_caller]
+fn assert_refused(ran: Ran, status: i32, why: &str) {
+    assert!(ran.status == status && ran.err.contains(why), "{ran:?}");
+}
+
+#[test]
+fn untidy_region_lists_read_as_their_clean_twin() {
+    let folder = genome();
+    let lists = [
+        "a:2-4\n#1\n".into(),
+        "\u{feff}a:2-4\r\n#1".into(),
+        "a:2-4\r#1\r".into(),
+        "# regions\nRegion\n\n  a:2-4 \t\n\n# more\n#1\u{a0}\n\n".into(),
+        "read_ids\n\"a:2-4\"\n\"#1\"\n".into(),
+        utf16("\u{feff}a:2-4\r\n#1\r\n"),
+        gzip("a:2-4\n#1\n"),
+    ];
+    for list in lists {
+        folder.write("list", &list);
+        assert_eq!(folder.get(&["-r", "list"]).ok(), ">a:2-4\nCGT\n>#1\nT\n", "{list:?}");
+    }
+}
+
+#[test]
+fn untidy_bed_files_read_as_their_clean_twin() {
+    let folder = genome();
+    for bed in [
+        "a\t1\t4\ntrack\t1000\t1002\n",
+        "\u{feff}a\t1\t4\tgene one\r\n\r\ntrack\t1,000\t1,002\r\n\t\t\r\n",
+        "browser position a:1-9\ntrack name=x\n#chrom\tstart\tend\na 1  4\n track \t 1000\t1002 ",
+        "My regions\nchrom\tchromStart\tchromEnd\na\t1.0\t4.0\ntrack\t1e+03\t1002\n",
+        "\"chr\",\"start\",\"end\"\n\"a\",1,4\n,,\n\"track\",1000,1002\n",
+        "chr;start;end\na;1;4\ntrack;1000;1002\n",
+    ] {
+        folder.write("bed", bed);
+        let expected = ">a:2-4\nCGT\n>track:1001-1002\nCA\n";
+        assert_eq!(folder.get(&["--bed", "bed"]).ok(), expected, "{bed:?}");
+    }
+}
+
+#[test]
+fn the_strand_column_counts_when_asked() {
+    let folder = genome();
+    folder.write("bed", "a\t1\t4\tgene one\t0\t-\na\t0\t2\t.\t0\t+\na\t3\t3\t.\t0\t.\n");
+    let get = |args: &[&str]| folder.get(&[&["--bed", "bed"], args].concat()).ok();
+    assert_eq!(get(&[]), ">a:2-4\nCGT\n>a:1-2\nAC\n>a:4-3\n");
+    assert_eq!(get(&["--stranded"]), ">a:2-4/rc\nACG\n>a:1-2\nAC\n>a:4-3\n");
+    assert_eq!(get(&["--stranded", "-i"]), ">a:2-4\nCGT\n>a:1-2/rc\nGT\n>a:4-3/rc\n");
+}
+
+#[test]
+fn a_bad_line_is_named() {
+    let folder = genome();
+    for (option, list, why) in [
+        ("-r", "a\r\n\r\nchr9:1-5\r\n", "list, line 3: no sequence is named 'chr9'"),
+        ("-r", "chr9\na\n", "list, line 1: no sequence is named 'chr9'"),
+        ("-r", "a:5-2\n", "list, line 1: 'a:5-2': the range is reversed"),
+        ("-r", "a\0\n", "list, line 1: a NUL byte"),
+        ("--bed", "a\t1\t2\nb\t1\t2\n", "list, line 2: no sequence is named 'b'"),
+        ("--bed", "a b c\t1\t2\n", "list, line 1: no sequence is named 'a b c'"),
+        ("--bed", "a\t5\t2\n", "list, line 1: the range 5 to 2 of 'a' is reversed"),
+        ("--bed", "a\t-1\t2\n", "list, line 1: '-1' is not a position"),
+        ("--bed", "a\t1\t1.000\n", "list, line 1: '1.000' is not a position"),
+        ("--bed", "a\t1\t1.23E+08\n", "list, line 1: '1.23E+08' is not a position"),
+        ("--bed", "a:1-5\n", "list, line 1: expected a name, a start and an end"),
+        ("--bed", &"some other file\n".repeat(9), "list, line 5: 'other' is not a position"),
+    ] {
+        folder.write("list", list);
+        assert_refused(folder.get(&[option, "list", "-o", "out"]), 2, why);
+        assert!(!folder.path("out").exists());
+    }
+    folder.write("list", "");
+    assert_refused(folder.get(&["-r", "list"]), 0, "list lists no regions");
+}
+
+#[test]
+fn a_missing_region_ends_the_run_unless_told_otherwise() {
+    let folder = genome();
+    let ran = folder.get(&["a:9", "b", "#1"]);
+    assert_eq!(ran.out, ">a:9\nTT\n");
+    assert_refused(ran, 2, "in.aet: no sequence is named 'b'");
+    assert_eq!(folder.get(&["-c", "a:9", "b", "#1"]).ok(), ">a:9\nTT\n>b\n>#1\nT\n");
+    assert_refused(folder.get(&["a:9-11"]), 0, "'a:9-11' is cut at the end of 'a', of length 10");
+    assert_eq!(folder.get(&["-q", "a:9-11"]).err, "");
+}
+
+#[test]
+fn reads_are_got_by_number() {
+    let folder = Folder::with("@r x\nAC\n+\n@I\n@s\n\n+\n\n@t\nGGA\n+t\nABC\n");
+    assert_eq!(folder.get(&["--reads", "1-2"]).ok(), "@r\nAC\n+\n@I\n@s\n+\n");
+    assert_eq!(folder.get(&["--reads", "3-", "-i"]).ok(), "@t/rc\nTCC\n+\nCBA\n");
+    assert_refused(folder.get(&["--reads", "2-4"]), 2, "there is no record 4: the last is 3");
+    assert_refused(folder.get(&["--reads", "0-1"]), 2, "records count from 1");
+    assert_refused(folder.get(&["--reads", "3-2"]), 2, "the range is reversed");
+}
+
+#[test]
+fn info_lists_names_and_lengths() {
+    let folder = genome();
+    let info = |args: &[&str]| folder.run(APEXZ, &[&["info", "in.aet"], args].concat()).ok();
+    assert_eq!(info(&["--sequences"]), "a\t10\ntrack\t1002\n#1\t1\ne\t0\n");
+    let json: serde_json::Value = serde_json::from_str(&info(&["--sequences", "--json"])).unwrap();
+    assert_eq!(json[1], serde_json::json!({"name": "track", "length": 1002}));
+}
+
+#[test]
+fn a_file_that_cannot_be_indexed_says_where() {
+    let folder = Folder::with("@r\nACGT\n+\nII\n");
+    let why = "no sequence index: line 4: read 'r' has 4 bases";
+    assert_refused(folder.run(APEXZ, &["compress", "-f", "in"]), 0, why);
+    assert_refused(folder.get(&["r"]), 2, why);
+}
+
+#[test]
+fn the_drop_in_goes_on_past_a_bad_region() {
+    let folder = genome();
+    let ran = folder.run(ACEAPEX, &["faidx", "in.aet", "-n", "4", "b", "a:3-2", "a:11", "a"]);
+    assert_eq!(ran.out, ">b\n>a:3-2\n>a:11\n>a\nACGT\nACGG\nTT\n");
+    assert_refused(ran, 1, "no sequence is named 'b'");
+}
+
+#[test]
+fn the_drop_in_keeps_a_fai() {
+    let folder = Folder::with(">a\nACG\nT\n>b\nGG\n");
+    let faidx = |args: &[&str]| folder.run(ACEAPEX, &[&["faidx", "in.aet"], args].concat());
+    let fai = "a\t4\t3\t3\t4\nb\t2\t12\t2\t3\n";
+    assert_eq!(faidx(&["b"]).ok(), ">b\nGG\n");
+    assert_eq!(folder.read("in.aet.fai"), fai);
+
+    // The renamed record shows when the `.fai` is used: only for an archive without an index.
+    folder.write("in.aet.fai", fai.replace('b', "c"));
+    assert_eq!(faidx(&["c"]).status, 1);
+    folder.run(APEXZ, &["compress", "-f", "--no-trailer", "in"]).ok();
+    folder.write("in.aet.fai", fai.replace('b', "c"));
+    assert_eq!(faidx(&["c", "a:3-4"]).ok(), ">c\nGG\n>a:3-4\nGT\n");
+    folder.write("in.aet.fai", "a\t400\t3\t3\t4\n");
+    assert_eq!(faidx(&["b"]).ok(), ">b\nGG\n");
+    assert_eq!(faidx(&[]).ok(), "");
+    assert_eq!(folder.read("in.aet.fai"), fai);
+}
+
+#[test]
+fn the_drop_in_reads_uneven_lines_but_writes_no_fai_for_them() {
+    let folder = Folder::with(">a\nA\nCGT\n");
+    assert_eq!(folder.run(ACEAPEX, &["faidx", "in.aet", "a:2-3"]).ok(), ">a:2-3\nCG\n");
+    assert_refused(folder.run(ACEAPEX, &["faidx", "in.aet"]), 1, "uneven lines of 'a'");
+    assert!(!folder.path("in.aet.fai").exists());
+}
