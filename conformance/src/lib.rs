@@ -7,6 +7,7 @@
 mod case;
 mod decoder;
 pub mod float;
+mod gpu_float;
 mod lossless;
 mod manifest;
 
@@ -38,8 +39,11 @@ pub fn trials() -> Vec<Trial> {
         trials.extend(lossless::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
         trials.extend(float::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
         trials.extend(float::encoder_trials(&group, &folder));
+        trials.extend(gpu_float::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
+        trials.extend(gpu_float::encoder_trials(&group, &folder));
     }
     let cases = Arc::new(float::generated_cases());
     trials.extend(float::decoders().into_iter().filter_map(|d| d.trial("generated", &cases)));
+    trials.extend(gpu_float::decoders().into_iter().filter_map(|d| d.trial("generated", &cases)));
     trials
 }

@@ -10,6 +10,7 @@
 
 mod cuda;
 mod error;
+pub mod float;
 pub mod lossless;
 
 #[doc(hidden)]

@@ -109,6 +109,13 @@ impl Device {
         Ok(free as u64)
     }
 
+    /// Waits until the work of all streams has finished.
+    pub fn synchronize(&self) -> Result<()> {
+        let _context = self.enter()?;
+        // SAFETY: a context is current.
+        unsafe { driver!(cuCtxSynchronize()) }
+    }
+
     /// How many streaming multiprocessors the card has.
     #[doc(hidden)]
     pub fn multiprocessors(&self) -> u32 {

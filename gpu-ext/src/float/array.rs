@@ -1,0 +1,87 @@
+//! A float file in device memory, with its header and trailer parsed on the host.
+
+use std::cell::RefCell;
+
+use apexz_core::float::{ElementType, Header, Layout, Promise};
+use apexz_core::{ReadAt, ReadError};
+
+use crate::{DeviceSlice, Error, Result, Stream};
+
+/// A compressed array in device memory, ready for a [`Decoder`](super::Decoder).
+#[derive(Clone, Copy, Debug)]
+pub struct DeviceArray<'a> {
+    pub(super) file: DeviceSlice<'a>,
+    pub(super) layout: Layout,
+}
+
+impl<'a> DeviceArray<'a> {
+    /// Opens a file, at any alignment. It waits for the stream, and reads the file's two ends.
+    pub fn open(stream: &Stream, file: DeviceSlice<'a>) -> Result<Self> {
+        Self::parse(stream, file, true)
+    }
+
+    /// Opens a file and ignores its trailer, so that no checksum is checked.
+    pub fn open_unverified(stream: &Stream, file: DeviceSlice<'a>) -> Result<Self> {
+        Self::parse(stream, file, false)
+    }
+
+    /// Opens a bare stream: a payload of version 1 without its header. It does not wait.
+    pub fn bare(
+        file: DeviceSlice<'a>,
+        element: ElementType,
+        count: u64,
+        bound: f64,
+    ) -> Result<Self> {
+        Ok(Self { file, layout: Layout::bare(file.len() as u64, element, count, bound)? })
+    }
+
+    fn parse(stream: &Stream, file: DeviceSlice<'a>, with_trailer: bool) -> Result<Self> {
+        let reader = Window { stream, file, held: RefCell::default(), failure: RefCell::default() };
+        let layout = Layout::parse((&reader).into(), with_trailer);
+        match reader.failure.into_inner() {
+            Some(error) => Err(error),
+            None => Ok(Self { file, layout: layout? }),
+        }
+    }
+
+    /// The type, shape and stored bound.
+    pub fn header(&self) -> &Header {
+        &self.layout.header
+    }
+
+    /// What the encoder guaranteed. Decoding checks the checksums exactly if this is `Some`.
+    pub fn promise(&self) -> Option<Promise> {
+        self.layout.promise
+    }
+}
+
+/// Reads device memory through a copy of the bytes around the last read, since each copy waits.
+struct Window<'a> {
+    stream: &'a Stream,
+    file: DeviceSlice<'a>,
+    held: RefCell<(usize, Vec<u8>)>,
+    failure: RefCell<Option<Error>>,
+}
+
+impl ReadAt for Window<'_> {
+    fn size(&self) -> u64 {
+        self.file.len() as u64
+    }
+
+    fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> Result<(), ReadError> {
+        /// Takes in the footer, the directory and the last section at once.
+        const MARGIN: usize = 256;
+        let (start, end) = (offset as usize, offset as usize + buf.len());
+        let (at, bytes) = &mut *self.held.borrow_mut();
+        if start < *at || end > *at + bytes.len() {
+            let around = start.saturating_sub(MARGIN)..(end + MARGIN).min(self.file.len());
+            *bytes = self.stream.to_host(self.file.slice(around.clone())).map_err(|error| {
+                self.failure.replace(Some(error));
+                ReadError
+            })?;
+            *at = around.start;
+        }
+        buf.copy_from_slice(&bytes[start - *at..end - *at]);
+        Ok(())
+    }
+}

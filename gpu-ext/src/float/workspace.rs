@@ -1,0 +1,115 @@
+//! The device memory in which the kernels of one call find their jobs and talk to each other.
+
+#![allow(unsafe_code)]
+
+use bytemuck::Pod;
+
+use crate::{Device, DeviceBuffer, DeviceSlice, Kernel, Launch, Result, Stream, ptx};
+
+/// The room that `begin` has for a job, in words.
+const JOB_WORDS: usize = 80;
+/// Enough for one array of 1 GiB, so that most workspaces never grow.
+const FIRST_WORDS: usize = 40 << 10;
+
+/// Memory that is counted in 8-byte words and grows on demand.
+#[derive(Debug)]
+pub(super) struct Workspace {
+    memory: DeviceBuffer<u64>,
+    begin: Kernel,
+    /// The stream whose work may still be using the memory.
+    user: Option<usize>,
+}
+
+/// Where a call's parts lie. They follow each other.
+pub(super) struct Parts<const N: usize> {
+    pub(super) jobs: u64,
+    pub(super) arrays: [u64; N],
+}
+
+impl Workspace {
+    pub(super) fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            memory: DeviceBuffer::new(device, FIRST_WORDS)?,
+            begin: Kernel::load(device, &ptx!("float/begin"), c"begin")?,
+            user: None,
+        })
+    }
+
+    /// Makes room for one array of `units` units, for the encoder or the decoder.
+    pub(super) fn reserve_units(&mut self, device: &Device, units: usize) -> Result<()> {
+        self.reserve(device, 2 * JOB_WORDS + units + units / 32)
+    }
+
+    fn reserve(&mut self, device: &Device, words: usize) -> Result<()> {
+        if words > self.memory.len() {
+            self.memory = DeviceBuffer::new(device, words)?;
+        }
+        Ok(())
+    }
+
+    /// Queues writing `jobs`, and behind them arrays of zeros of these lengths.
+    ///
+    /// One job travels as a kernel's argument, so the host need not wait.
+    pub(super) fn begin<J: Pod, const N: usize>(
+        &mut self,
+        stream: &Stream,
+        jobs: &[J],
+        lengths: [usize; N],
+    ) -> Result<Parts<N>> {
+        if self
+            .user
+            .replace(stream.as_raw().addr())
+            .is_some_and(|user| user != stream.as_raw().addr())
+        {
+            // The other stream may be gone, so only the whole card can be asked.
+            stream.device().synchronize()?;
+        }
+        let words: &[u64] = bytemuck::cast_slice(jobs);
+        let zeros: usize = lengths.iter().sum();
+        self.reserve(stream.device(), words.len() + zeros)?;
+
+        let mut argument = [[0u64; 8]; JOB_WORDS / 8];
+        let passed = if let Some(room) = argument.as_flattened_mut().get_mut(..words.len()) {
+            room.copy_from_slice(words);
+            words.len()
+        } else {
+            stream.upload(words, self.memory.as_mut_slice().slice(0..words.len()))?;
+            0
+        };
+        let jobs = self.memory.as_slice().address();
+        let first = jobs + size_of_val(words) as u64;
+        let shape =
+            Launch { blocks: zeros.max(passed).div_ceil(256) as u32, threads: 256, shared: 0 };
+        // SAFETY: the memory holds the jobs and the zeros.
+        unsafe {
+            self.begin.launch(
+                stream,
+                shape,
+                [&argument, &jobs, &(passed as u32), &first, &(zeros as u64)],
+            )
+        }?;
+
+        let mut next = first;
+        let arrays = lengths.map(|words| {
+            let at = next;
+            next += 8 * words as u64;
+            at
+        });
+        Ok(Parts { jobs, arrays })
+    }
+
+    /// Waits for the stream, and fetches `count` items from an array that `begin` gave out.
+    pub(super) fn finish<T: Pod>(
+        &mut self,
+        stream: &Stream,
+        at: u64,
+        count: usize,
+    ) -> Result<Vec<T>> {
+        let all = self.memory.as_slice();
+        let from: DeviceSlice<'_, T> =
+            all.slice((at - all.address()) as usize / 8..all.len()).cast();
+        let items = stream.to_host(from.slice(0..count))?;
+        self.user.take_if(|user| *user == stream.as_raw().addr());
+        Ok(items)
+    }
+}
