@@ -16,12 +16,15 @@ pub struct Case {
     pub expect: Expect,
 }
 
+/// Stands for the rule of a case that may break several.
+pub const ANY_RULE: &str = "*";
+
 /// The right verdict on a case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expect {
     /// It decodes to bytes with this SHA-256, in hexadecimal. Floats count as little-endian.
     Decodes(String),
-    /// It is refused under the rule of this name.
+    /// It is refused under the rule of this name, or [`ANY_RULE`].
     Refused(String),
 }
 

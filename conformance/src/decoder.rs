@@ -5,7 +5,7 @@ use std::sync::Arc;
 use apexz::{Codec, DecodeError};
 use libtest_mimic::Trial;
 
-use crate::{Case, Expect, sha256};
+use crate::{ANY_RULE, Case, Expect, sha256};
 
 /// Why a decoder gave no bytes.
 #[derive(Clone, Debug)]
@@ -106,7 +106,7 @@ impl Decoder {
         let is_right = match (&case.expect, &got) {
             (Expect::Decodes(expected), Ok(hash)) => hash == expected,
             (Expect::Refused(rule), Err(Failure::Refused(named))) => {
-                named.as_ref().is_none_or(|named| named == rule)
+                rule == ANY_RULE || named.as_ref().is_none_or(|named| named == rule)
             }
             _ => false,
         };

@@ -14,7 +14,7 @@ mod manifest;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-pub use case::{Case, Expect, sha256};
+pub use case::{ANY_RULE, Case, Expect, sha256};
 pub use decoder::{Decoder, Failure};
 use libtest_mimic::Trial;
 
@@ -33,17 +33,24 @@ pub fn fixture_folders() -> Vec<(String, PathBuf)> {
 /// If a folder that `APEXZ_FIXTURES` names holds no cases: a typing error must not pass as success.
 pub fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
+    let mut groups = vec![
+        ("generated".to_owned(), [lossless::generated(), float::generated_cases()].concat()),
+        ("mutated".to_owned(), lossless::mutated()),
+    ];
     for (group, folder) in fixture_folders() {
-        let cases = Arc::new([lossless::cases(&folder), float::cases(&folder)].concat());
-        assert!(group == "spec" || !cases.is_empty(), "{} holds no cases", folder.display());
-        trials.extend(lossless::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
-        trials.extend(float::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
+        let cases = [lossless::cases(&folder), float::cases(&folder)].concat();
+        assert!(!cases.is_empty(), "{} holds no cases", folder.display());
         trials.extend(float::encoder_trials(&group, &folder));
-        trials.extend(gpu_float::decoders().into_iter().filter_map(|d| d.trial(&group, &cases)));
         trials.extend(gpu_float::encoder_trials(&group, &folder));
+        groups.push((group, cases));
     }
-    let cases = Arc::new(float::generated_cases());
-    trials.extend(float::decoders().into_iter().filter_map(|d| d.trial("generated", &cases)));
-    trials.extend(gpu_float::decoders().into_iter().filter_map(|d| d.trial("generated", &cases)));
+    for (group, cases) in groups {
+        let cases = Arc::new(cases);
+        trials.extend(decoders().filter_map(|decoder| decoder.trial(&group, &cases)));
+    }
     trials
+}
+
+fn decoders() -> impl Iterator<Item = Decoder> {
+    [lossless::decoders(), float::decoders(), gpu_float::decoders()].into_iter().flatten()
 }

@@ -143,6 +143,12 @@ mod tests {
     }
 
     #[test]
+    fn the_examples_of_the_specification() {
+        assert_eq!(checksum(Isa::best(), 0, b""), 0);
+        assert_eq!(checksum(Isa::best(), 1, b"apexz"), 0xF017_3509_93D1_AA2B);
+    }
+
+    #[test]
     fn seed_and_length_count() {
         let sum = |seed, len| checksum(Isa::best(), seed, &[0; 8][..len]);
         assert_ne!(sum(0, 8), sum(1, 8));

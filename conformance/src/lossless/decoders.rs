@@ -1,28 +1,12 @@
-//! The lossless cases, and every CPU route through the lossless decoder.
+//! Every CPU route through the lossless decoder.
 
 use std::io::Read;
-use std::path::Path;
 
 use apexz::lossless::{Archive, ReadOptions};
 use apexz::{Codec, Isa};
 use apexz_core::{ReadError, Source, lossless as core};
 
-use crate::{Case, Decoder, Expect, Failure, manifest};
-
-/// The cases in `folder/acepx2`.
-pub(crate) fn cases(folder: &Path) -> Vec<Case> {
-    let folder = folder.join("acepx2");
-    let case = |row: manifest::Row| Case {
-        name: row["name"].clone(),
-        codec: Codec::Lossless,
-        bytes: manifest::file(&folder.join(&row["name"])),
-        expect: match row["decoded_size"].as_str() {
-            "refuse" => Expect::Refused(row["sha256_or_rule"].clone()),
-            _ => Expect::Decodes(row["sha256_or_rule"].clone()),
-        },
-    };
-    manifest::rows(&folder.join("manifest.tsv")).into_iter().map(case).collect()
-}
+use crate::{Case, Decoder, Expect, Failure};
 
 pub(crate) fn decoders() -> Vec<Decoder> {
     fn decoder(
@@ -34,7 +18,14 @@ pub(crate) fn decoders() -> Vec<Decoder> {
     // Only a whole decode can check the hash.
     let is_not_hash = |case: &Case| case.expect != Expect::Refused("X1".into());
 
+    // The judge reads no trailer.
+    let is_for_judge = |case: &Case| !matches!(&case.expect, Expect::Refused(rule) if rule.starts_with(['A', 'X']));
+
     let mut all = vec![
+        decoder("the judge", |bytes| {
+            super::judge::decode(bytes).map_err(|rule| Failure::Refused(Some(rule.into())))
+        })
+        .only(is_for_judge),
         decoder("core, reader, least scratch", |bytes| {
             core_whole((&Flash(bytes)).into(), Isa::best(), true)
         }),

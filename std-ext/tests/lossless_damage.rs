@@ -1,0 +1,172 @@
+//! Damage is noticed, named, and kept from the healthy blocks beside it.
+
+mod common;
+
+use std::io;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use apexz::lossless::{Archive, Profile, ReadOptions, compress, decompress};
+use apexz::{Error, ReadAt};
+use common::{PROFILES, genome, noise, options, rng, text};
+use rand::Rng;
+
+fn rule<T>(result: apexz::Result<T>) -> &'static str {
+    match result {
+        Err(Error::Decode(error)) => error.rule().unwrap_or("a checksum"),
+        Err(other) => panic!("{other}"),
+        Ok(_) => "accepted",
+    }
+}
+
+fn archive_end(bytes: &[u8]) -> usize {
+    let info = Archive::new(bytes).unwrap().info().unwrap();
+    (info.file_size - info.trailer_size) as usize
+}
+
+/// Returns whether `bytes` still gave all of `data`.
+fn never_wrong(bytes: &[u8], data: &[u8], region: (usize, usize)) -> bool {
+    let is_right = |result: apexz::Result<bool>| match result {
+        Ok(is_same) => {
+            assert!(is_same, "wrong bytes with success");
+            true
+        }
+        Err(error) => {
+            assert!(error.is_damage(), "{error}");
+            false
+        }
+    };
+    let archive = match Archive::with_options(bytes, &ReadOptions::new().threads(1)) {
+        Ok(archive) => archive,
+        Err(error) => return is_right(Err(error)),
+    };
+    let mut part = vec![0; region.1];
+    let read = archive.read_at(&mut part, region.0 as u64);
+    is_right(read.map(|()| part == data[region.0..][..region.1]));
+    is_right(archive.decompress().map(|whole| whole == data))
+}
+
+#[test]
+fn no_flip_or_cut_gives_wrong_bytes() {
+    let (mut rng, mut trials, mut refused) = (rng(5), 0, 0);
+    for data in [text(13_000), genome(13_000)] {
+        for profile in PROFILES {
+            let mut bytes = compress(&data, &options(profile).block_size(4096)).unwrap();
+            // Every bit of the header, the table and the trailer, and a sample of the rest.
+            let (bits, trailer) = (8 * bytes.len(), 8 * archive_end(&bytes));
+            let sample: Vec<usize> = (0..9000).map(|_| rng.random_range(0..bits)).collect();
+            for bit in (0..8 * 400).chain(trailer - 64..bits).chain(sample) {
+                let region = (rng.random_range(0..12_000), rng.random_range(1..1000));
+                bytes[bit / 8] ^= 1 << (bit % 8);
+                refused += usize::from(!never_wrong(&bytes, &data, region));
+                bytes[bit / 8] ^= 1 << (bit % 8);
+                trials += 1;
+            }
+            for len in 0..bytes.len() {
+                assert!(!never_wrong(&bytes[..len], &data, (0, 1)), "a cut at {len} passed");
+                trials += 1;
+            }
+        }
+    }
+    assert!(trials >= 100_000 && refused > 50_000, "{refused} flips refused in {trials} trials");
+}
+
+#[test]
+fn damage_is_placed_and_its_neighbours_stay_readable() {
+    let data = noise(3 << 20);
+    for profile in PROFILES {
+        let mut bytes = compress(&data, &options(profile).block_size(50_000)).unwrap();
+        for at in [120_000, 170_000, 2_000_100] {
+            let stored = memchr::memmem::find(&bytes, &data[at..at + 16]).unwrap();
+            bytes[stored] ^= 1;
+        }
+        let archive = Archive::with_options(&bytes, &ReadOptions::new().threads(2)).unwrap();
+        let error = archive.verify().unwrap_err().to_string();
+        assert_eq!(error, "original bytes 100000..150000 are damaged: checksum mismatch");
+        assert_eq!(archive.damaged_ranges().unwrap(), [100_000..200_000, 2_000_000..2_050_000]);
+        let mut between = vec![0; 1_800_000];
+        archive.read_at(&mut between, 200_000).unwrap();
+        assert!(between == data[200_000..2_000_000]);
+    }
+}
+
+#[test]
+fn a_lost_trailer_is_an_error_that_can_be_salvaged() {
+    let data = text(20_000);
+    for profile in PROFILES {
+        let bytes = compress(&data, &options(profile)).unwrap();
+        let cut = &bytes[..archive_end(&bytes)];
+        assert_eq!(rule(decompress(cut)), "A1");
+        let salvage = Archive::with_options(cut, &ReadOptions::new().verify(false)).unwrap();
+        assert!(!salvage.is_verified() && salvage.decompress().unwrap() == data);
+
+        let padded = Archive::new([&bytes[..], &[0; 512]].concat()).unwrap();
+        assert!(padded.is_verified() && padded.decompress().unwrap() == data);
+    }
+}
+
+#[test]
+fn a_second_archive_is_not_dropped() {
+    let make = |data: &[u8], has_trailer| {
+        compress(data, &options(Profile::Open).trailer(has_trailer)).unwrap()
+    };
+    let all = [make(b"first", true), make(b"first", false), make(b"", true)];
+    for first in &all {
+        for second in &all {
+            assert_eq!(rule(decompress(&[&first[..], second].concat())), "A6");
+        }
+    }
+}
+
+/// Our reads use the trailer's copies, so only `verify` sees what ACEAPEX would trip over.
+#[test]
+fn verify_checks_the_streams_own_tables() {
+    let data = text(20_000);
+    let mut bytes = compress(&data, &options(Profile::Open).block_size(1 << 20)).unwrap();
+    let first_literal_size = 68 + 64 + 16;
+    bytes[first_literal_size] = bytes[first_literal_size].wrapping_sub(1);
+    assert!(decompress(&bytes).unwrap() == data);
+    assert!(Archive::new(&bytes).unwrap().verify().unwrap_err().is_damage());
+}
+
+#[test]
+fn a_claim_above_the_memory_limit_is_refused() {
+    let bytes = compress(&vec![0; 4 << 20], &options(Profile::Fast)).unwrap();
+    let open = |limit| Archive::with_options(&bytes, &ReadOptions::new().memory_limit(limit));
+    assert!(matches!(open(1000), Err(Error::Memory { .. })));
+    assert!(matches!(
+        open(2 << 20).unwrap().decompress(),
+        Err(Error::Memory { needed: 4_194_304 })
+    ));
+}
+
+/// Storage whose reads fail once `left` is used up.
+struct Failing {
+    bytes: Vec<u8>,
+    left: AtomicU64,
+}
+
+impl ReadAt for Failing {
+    fn size(&self) -> io::Result<u64> {
+        self.bytes.size()
+    }
+
+    fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
+        match self.left.fetch_sub(1, Ordering::Relaxed) {
+            0 => Err(io::Error::other("the cable is out")),
+            _ => self.bytes.read_exact_at(buf, offset),
+        }
+    }
+}
+
+#[test]
+fn a_failed_read_keeps_its_cause_and_can_be_retried() {
+    let data = text(600_000);
+    let bytes = compress(&data, &options(Profile::Open).block_size(4096)).unwrap();
+    let storage = Failing { bytes, left: AtomicU64::new(u64::MAX) };
+    for good_reads in 0..8 {
+        let archive = Archive::with_options(&storage, &ReadOptions::new().threads(1)).unwrap();
+        storage.left.store(good_reads, Ordering::Relaxed);
+        assert_eq!(archive.decompress().unwrap_err().to_string(), "cannot read: the cable is out");
+        assert!(archive.decompress().unwrap() == data);
+    }
+}
