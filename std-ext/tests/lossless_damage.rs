@@ -160,13 +160,13 @@ impl ReadAt for Failing {
 
 #[test]
 fn a_failed_read_keeps_its_cause_and_can_be_retried() {
-    let data = text(600_000);
+    let data = text(3_000_000);
     let bytes = compress(&data, &options(Profile::Open).block_size(4096)).unwrap();
     let storage = Failing { bytes, left: AtomicU64::new(u64::MAX) };
     for good_reads in 0..8 {
         let archive = Archive::with_options(&storage, &ReadOptions::new().threads(1)).unwrap();
         storage.left.store(good_reads, Ordering::Relaxed);
-        assert_eq!(archive.decompress().unwrap_err().to_string(), "cannot read: the cable is out");
+        assert_eq!(archive.decompress().err().unwrap().to_string(), "cannot read: the cable is out");
         assert!(archive.decompress().unwrap() == data);
     }
 }

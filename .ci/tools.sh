@@ -1,0 +1,49 @@
+# Installs what .ci/run needs, each tool at most once, into .tools or through apt.
+
+tools=${APEXZ_TOOLS:-$PWD/.tools}
+
+need_debian() {
+  dpkg -s "$@" >/dev/null 2>&1 && return
+  local sudo=()
+  if ((EUID != 0)); then sudo=(sudo); fi
+  "${sudo[@]}" apt-get update -qq
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
+}
+
+need_python_linters() {
+  if [[ ! -x $tools/python/bin/mypy ]]; then
+    python3 -m venv "$tools/python"
+    "$tools/python/bin/pip" install --quiet ruff mypy
+  fi
+  PATH=$PATH:$tools/python/bin
+}
+
+# need_conda FOLDER PACKAGE...
+need_conda() {
+  local prefix=$tools/$1
+  shift
+  [[ -e $prefix/.installed ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "micromamba is needed to install $* from conda-forge" >&2
+    return 1
+  fi
+  micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@"
+  touch "$prefix/.installed"
+}
+
+need_nvcc() {
+  need_conda cuda cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-cudart-dev_linux-64
+  export NVCC=$tools/cuda/bin/nvcc
+}
+
+need_rust_src() {
+  need_conda rust-src --no-deps "rust-src=$(rustc --version | cut -d ' ' -f 2)"
+}
+
+# Cargo for other targets. Building their standard library from source needs no rustup.
+cross_cargo() {
+  RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$tools/rust-src/lib/rustlib/src/rust/library \
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
+    CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
+    cargo "$@"
+}

@@ -1,0 +1,53 @@
+"""Writes the sample files beside this script. They are synthetic, and the same on every run."""
+
+import math
+import random
+import struct
+from pathlib import Path
+
+LINE_WIDTH = 60
+
+
+def chromosome(rng: random.Random, length: int) -> str:
+    """Bases with few CG pairs, a gap of N, and soft-masked, mutated copies of one repeat."""
+
+    def bases(count: int) -> str:
+        drawn = "".join(rng.choices("ACGT", weights=(3, 2, 2, 3), k=count))
+        return "".join(
+            "A" if before + base == "CG" and rng.random() < 0.75 else base
+            for before, base in zip("N" + drawn, drawn, strict=False)
+        )
+
+    repeat = bases(300).lower()
+    text = "N" * (length // 30)
+    while len(text) < length:
+        text += bases(rng.randrange(200, 4000))
+        text += "".join(rng.choice("acgt") if rng.random() < 0.1 else base for base in repeat)
+    return text[:length]
+
+
+def genome() -> bytes:
+    rng = random.Random(1)
+    lines: list[str] = []
+    for name, length in (("chr1", 120_000), ("chr2", 75_000)):
+        text = chromosome(rng, length)
+        lines.append(f">{name} synthetic")
+        lines += [text[at : at + LINE_WIDTH] for at in range(0, length, LINE_WIDTH)]
+    return "".join(line + "\n" for line in lines).encode()
+
+
+def temperature(level: int, row: int, column: int) -> float:
+    latitude, longitude = math.pi * (row / 47 - 0.5), 2 * math.pi * column / 96
+    waves = 6 * math.sin(3 * longitude + level / 3) * math.sin(2 * latitude)
+    return 250 + 45 * math.cos(latitude) - 6 * level + waves
+
+
+def field() -> bytes:
+    values = [temperature(i, j, k) for i in range(8) for j in range(48) for k in range(96)]
+    return struct.pack(f"<{len(values)}f", *values)
+
+
+if __name__ == "__main__":
+    folder = Path(__file__).parent
+    (folder / "genome.fa").write_bytes(genome())
+    (folder / "temperature_8x48x96.f32").write_bytes(field())
