@@ -1,15 +1,13 @@
 //! Reads values from a float file: fetches the groups that hold them, checks them, decodes tiles.
 
 use super::group::{Group, group_checksum};
+use super::header::SLACK;
 use super::select::Run;
 use super::{
     ENTRY_LEN, Element, ElementType, Header, Layout, MAX_GROUP_TILES, Promise, Rule, Selection,
     TILE,
 };
 use crate::{Error, Isa, Result, Source};
-
-/// Vector kernels load whole vectors, so they are lent this much beyond a group's records.
-const SLACK: usize = 128;
 
 type TableBuffer = [u8; MAX_GROUP_TILES * ENTRY_LEN];
 
@@ -82,9 +80,7 @@ impl<'a> Array<'a> {
     ///
     /// Less will do as long as it holds the records of each group that is read.
     pub fn scratch_len(&self) -> usize {
-        let header = self.header();
-        let most = (header.tiles_per_group() * header.max_tile_len()) as u64;
-        if self.source.is_slice() { 0 } else { most.min(header.records_len()) as usize + SLACK }
+        if self.source.is_slice() { 0 } else { self.header().scratch_len() }
     }
 
     /// Fills `out` with the values from number `start` on, in the order in which they are stored.
@@ -179,9 +175,8 @@ impl<'a> Array<'a> {
         };
 
         let entries = self.entries(number, table)?;
-        let most = (header.tiles_per_group() * header.max_tile_len()) as u64;
         let is_placed = start <= end && end <= header.records_len() && (number > 0 || start == 0);
-        if !is_placed || end - start > most {
+        if !is_placed || end - start > header.max_group_len() {
             return Err(self.damage(number));
         }
         let len = (end - start) as usize;

@@ -14,6 +14,9 @@ const EXTENTS_AT: [usize; MAX_RANK] = [16, 24, 32, 56, 64, 72, 80, 88];
 /// Version 1 has larger groups above this many values.
 const SMALL_GROUPS_UP_TO: u64 = 20_000_000;
 
+/// Vector kernels load whole vectors, so they are lent this much beyond a group's records.
+pub(super) const SLACK: usize = 128;
+
 /// The version of the format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Version {
@@ -194,6 +197,16 @@ impl Header {
     /// The bytes of the records.
     pub fn records_len(&self) -> u64 {
         self.payload_len - self.table_len()
+    }
+
+    /// The scratch that is enough for any read from a source that is not a slice.
+    pub fn scratch_len(&self) -> usize {
+        self.max_group_len().min(self.records_len()) as usize + SLACK
+    }
+
+    /// The most bytes that the records of one group can take.
+    pub fn max_group_len(&self) -> u64 {
+        (self.tiles_per_group() * self.max_tile_len()) as u64
     }
 
     /// The most bytes that the records of one tile can take.
