@@ -61,6 +61,8 @@ pub(crate) struct Decompress {
     /// Ignore checksums and the trailer, to salvage a damaged file
     #[arg(long)]
     pub(crate) no_verify: bool,
+    #[command(flatten)]
+    pub(crate) floats: float::DecompressArgs,
 }
 
 #[derive(Args)]

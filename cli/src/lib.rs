@@ -21,6 +21,7 @@ use std::process::ExitCode;
 use apexz::Codec;
 use args::Command;
 use failure::{Failure, Result};
+pub use float::fsz;
 use input::Stored;
 
 /// Runs `apexz` with the arguments of this process.

@@ -113,6 +113,11 @@ impl Output {
         self.file.is_terminal()
     }
 
+    /// The file and its name, if it is one of our own that can be written at any offset.
+    pub(crate) fn regular_file(&self) -> Option<(&File, &str)> {
+        self.pending.as_ref().map(|_| (&self.file, self.name.as_str()))
+    }
+
     /// Puts the file in place.
     pub(crate) fn commit(self) -> Result<()> {
         let Some(Pending { temporary, target, force, _cleanup }) = self.pending else {

@@ -1,6 +1,7 @@
 //! What `info` and `bench` print, and the timing behind `bench`.
 
 use std::io::Write;
+use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use serde_json::{Map, Value};
@@ -52,6 +53,21 @@ impl Report {
 /// Prints `text` on standard output. Unlike `print!`, it reports a failure.
 pub(crate) fn print(text: &str) -> Result<()> {
     Output::stdout()?.write_all(text.as_bytes()).map_err(Failure::write)
+}
+
+/// Lists the damaged `ranges` of an original of `size` bytes, and returns the verdict.
+pub(crate) fn damage(cause: &str, ranges: &[Range<u64>], size: u64, is_verified: bool) -> Failure {
+    // In the form that `get --bytes` takes. A closed pipe must not hide the verdict.
+    let lines =
+        ranges.iter().map(|range| format!("damaged {}:{}\n", range.start, range.end - range.start));
+    let _ = print(&lines.collect::<String>());
+    let lost: u64 = ranges.iter().map(|range| range.end - range.start).sum();
+    let extent = match (is_verified, lost) {
+        (true, 0) => "all data is still readable".to_owned(),
+        (true, _) => format!("{lost} of {size} bytes are lost, the rest is readable"),
+        (false, _) => "without block checksums, not all damage can be placed".to_owned(),
+    };
+    Failure::Damage(format!("{cause}; {extent}"))
 }
 
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {

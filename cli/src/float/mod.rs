@@ -1,55 +1,148 @@
 //! The commands on arrays of floats.
 
-use crate::args::{Bench, Compress, Decompress, Get, Info, Verify};
+mod args;
+mod bench;
+mod device;
+pub mod fsz;
+mod inspect;
+mod original;
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use apexz::float::{Array, Element, Selection, npy};
+use apexz::with_element;
+pub(crate) use args::{CompressArgs, DecompressArgs, GetArgs};
+pub(crate) use bench::bench;
+pub(crate) use inspect::{info, verify};
+
+use self::device::Device;
+use self::original::{Metered, Original};
+use crate::args::{Compress, Decompress, Get};
+use crate::failure::{About, say};
 use crate::input::Stored;
-use crate::{Failure, Result};
+use crate::number::ByteRange;
+use crate::output::Output;
+use crate::{Failure, Result, progress};
 
-#[derive(clap::Args)]
-#[group(id = "float", conflicts_with = "lossless")]
-#[command(next_help_heading = "Floats")]
-pub(crate) struct CompressArgs {}
+pub(crate) fn compress(args: &Compress) -> Result<()> {
+    let options = args.codec.float.options(&args.codec, args.run.threads)?;
+    let device = Device::choose(args.run.device)?;
+    let original = crate::input::Original::open(&args.input, args.codec.gunzip)?;
+    let mut output = Output::compressed(&args.output, &original.origin, args.codec.gunzip, "fsz")?;
+    let original = Original::new(original, &args.codec, args.output.quiet)?;
+    let name = &original.name;
 
-impl CompressArgs {
-    pub(crate) fn is_selected(&self) -> bool {
-        false
+    let total = original.size()? * args.codec.float.passes();
+    let file =
+        Metered { file: &original.file, bar: progress::bar(Some(total), &args.output, &output) };
+    let input = args.codec.float.input(&file, &original)?;
+    match output.regular_file() {
+        Some((file, path)) => {
+            device.compress_to_file(input, &options, file).map_err(|error| match error {
+                apexz_gpu::Error::Codec(apexz::Error::Write(error)) => {
+                    apexz::Error::Write(std::io::Error::other(format!("{path}: {error}"))).into()
+                }
+                other => other,
+            })
+        }
+        None => device.compress_to_writer(input, &options, &mut output),
     }
+    .about(name)?;
+    output.commit()
 }
 
-#[derive(clap::Args)]
-#[group(id = "float")]
-#[command(next_help_heading = "Floats")]
-pub(crate) struct GetArgs {}
+pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
+    let (origin, name) = (&stored.origin, &stored.origin.name);
+    let array = open(stored.file, args.no_verify, args.run.threads).about(name)?;
+    let device = Device::choose(args.run.device)?;
+    let mut output = Output::decompressed(&args.output, origin)?;
+    // Where the output has no name of its own, `field.npy.fsz` says what it held.
+    let held = origin.path.as_ref().map(|path| path.with_extension(""));
+    let path = args.output.path.as_ref().filter(|path| *path != Path::new("-")).or(held.as_ref());
+    let as_npy = args.floats.npy || path.is_some_and(|path| is_npy(path));
 
-impl GetArgs {
-    pub(crate) fn is_given(&self) -> bool {
-        false
+    let header = array.header();
+    if header.shape.is_fortran_order() && !as_npy && !args.output.quiet {
+        say(format_args!("apexz: {name}: the values are in Fortran order; --npy keeps the shape"));
     }
+    let size = header.shape.len() * header.element.size() as u64;
+    let writer = progress::bar(Some(size), &args.output, &output).wrap_write(&mut output);
+    device.write(&array, as_npy, writer).about(name)?;
+    output.commit()
 }
 
-fn missing() -> Result<()> {
-    Err(Failure::usage("this build has no float commands"))
+pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
+    let name = &stored.origin.name;
+    if args.sequences.is_given() || args.bytes.is_empty() == args.floats.slice.is_none() {
+        let ways = "either --slice 10:20,:,5 or --bytes OFFSET:LENGTH";
+        return Err(Failure::usage(format!("{name} holds an array of floats: use {ways}")));
+    }
+    let device = Device::choose(args.run.device)?;
+    let array = open(stored.file, args.no_verify, args.run.threads).about(name)?;
+    let element = array.header().element;
+    let Some(slice) = &args.floats.slice else {
+        let mut output = Output::part(&args.output, &stored.origin)?;
+        with_element!(element, F => copy_bytes::<F>(&device, &array, &args.bytes, &mut output))
+            .about(name)?;
+        return output.commit();
+    };
+
+    if matches!(device, Device::Gpu(..)) && !args.output.quiet {
+        say("apexz: slices are decoded on the CPU, which needs only the tiles that they touch");
+    }
+    let shape = array.header().shape;
+    let selection = Selection::parse(&shape, slice)
+        .map_err(|why| Failure::usage(format!("cannot take '{slice}' of dims {shape}: {why}")))?;
+    let mut output = Output::part(&args.output, &stored.origin)?;
+    if args.floats.npy || args.output.path.as_deref().is_some_and(is_npy) {
+        output
+            .write_all(&npy::header(element, &selection.shape(), false))
+            .map_err(Failure::write)?;
+    } else if args.floats.text || output.is_terminal() {
+        let columns = selection.shape().dims().last().copied().unwrap_or(1);
+        let table = inspect::Table::new(&mut output, element, columns);
+        array.write_selection(&selection, table).about(name)?;
+        return output.commit();
+    }
+    array.write_selection(&selection, &mut output).about(name)?;
+    output.commit()
 }
 
-pub(crate) fn compress(_: &Compress) -> Result<()> {
-    missing()
+fn open(file: File, no_verify: bool, threads: usize) -> apexz::Result<Array> {
+    Ok(if no_verify { Array::new_unverified(file) } else { Array::new(file) }?.threads(threads))
 }
 
-pub(crate) fn bench(_: &Bench) -> Result<()> {
-    missing()
+fn is_npy(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
 }
 
-pub(crate) fn decompress(_: Stored, _: &Decompress) -> Result<()> {
-    missing()
-}
-
-pub(crate) fn get(_: Stored, _: &Get) -> Result<()> {
-    missing()
-}
-
-pub(crate) fn verify(_: Stored, _: &Verify) -> Result<()> {
-    missing()
-}
-
-pub(crate) fn info(_: Stored, _: &Info) -> Result<()> {
-    missing()
+/// Writes ranges of the raw little-endian array back to back, in bounded memory.
+fn copy_bytes<F: Element>(
+    device: &Device,
+    array: &Array,
+    ranges: &[ByteRange],
+    out: &mut Output,
+) -> apexz_gpu::Result<()> {
+    const PIECE: u64 = 8 << 20;
+    let each = size_of::<F>() as u64;
+    let size = array.header().shape.len() * each;
+    if let Some(&ByteRange { offset, len }) =
+        ranges.iter().find(|r| r.offset.saturating_add(r.len) > size)
+    {
+        return Err(apexz::DecodeError::OutOfRange { offset, len, size }.into());
+    }
+    let mut values = Vec::new();
+    for &ByteRange { offset, len } in ranges {
+        for start in (offset..offset + len).step_by(PIECE as usize) {
+            let end = (offset + len).min(start + PIECE);
+            values.resize((end.div_ceil(each) - start / each) as usize, F::ZERO);
+            device.read(array, start / each, &mut values)?;
+            values.iter_mut().for_each(|value| *value = value.to_le());
+            let bytes = &bytemuck::cast_slice(&values)[(start % each) as usize..];
+            out.write_all(&bytes[..(end - start) as usize]).map_err(apexz::Error::Write)?;
+        }
+    }
+    Ok(())
 }

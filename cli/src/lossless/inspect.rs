@@ -17,18 +17,8 @@ pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
         Err(Failure::Damage(cause)) => cause,
         Err(other) => return Err(other),
     };
-    // In the form that `get --bytes` takes. A closed pipe must not hide the verdict.
     let ranges = archive.damaged_ranges().about(name)?;
-    let lines =
-        ranges.iter().map(|range| format!("damaged {}:{}\n", range.start, range.end - range.start));
-    let _ = report::print(&lines.collect::<String>());
-    let lost: u64 = ranges.iter().map(|range| range.end - range.start).sum();
-    let extent = match (archive.is_verified(), lost) {
-        (true, 0) => "all data is still readable".to_owned(),
-        (true, _) => format!("{lost} of {} bytes are lost, the rest is readable", archive.size()),
-        (false, _) => "without block checksums, not all damage can be placed".to_owned(),
-    };
-    Err(Failure::Damage(format!("{cause}; {extent}")))
+    Err(report::damage(&cause, &ranges, archive.size(), archive.is_verified()))
 }
 
 pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {

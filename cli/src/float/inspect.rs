@@ -1,0 +1,98 @@
+//! `verify` and `info` on a float file, and values as text.
+
+use std::io::{self, Write};
+
+use apexz::float::{Array, Element, ElementType, Header};
+use apexz::{ReadAt, with_element};
+
+use crate::args::{Info, Verify};
+use crate::failure::About;
+use crate::input::Stored;
+use crate::report::{self, Report};
+use crate::{Failure, Result};
+
+pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
+    let name = &stored.origin.name;
+    let array = Array::new(stored.file).about(name)?.threads(args.threads);
+    let (header, is_verified) = (array.header(), array.promise().is_some());
+    match array.verify().about(name) {
+        Ok(()) if is_verified => report::print(&format!("{name}: ok\n")),
+        Ok(()) => report::print(&format!("{name}: ok, as far as can be told without checksums\n")),
+        Err(Failure::Damage(cause)) => {
+            let size = header.shape.len() * header.element.size() as u64;
+            Err(report::damage(&cause, &array.damaged_ranges().about(name)?, size, is_verified))
+        }
+        Err(other) => Err(other),
+    }
+}
+
+pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
+    let name = &stored.origin.name;
+    if args.sequences {
+        return Err(Failure::usage(format!("{name} holds an array of floats, not sequences")));
+    }
+    let size = stored.file.size().about(name)?;
+    let array = Array::new(stored.file).about(name)?;
+    let (header, promise) = (array.header(), array.promise());
+    let trailer_size = array.layout().trailer.map_or(0, |trailer| trailer.end - trailer.start);
+    // As the user typed it, not with the digits that widening adds.
+    let fill = promise.and_then(|promise| promise.fill).map(|fill| match header.element {
+        ElementType::F32 => (fill as f32).to_string().parse().unwrap_or(fill),
+        ElementType::F64 => fill,
+    });
+    describe(header, size)
+        .with("bound", promise.map(|promise| promise.bound))
+        .with("stored_bound", header.stored_bound)
+        .with("fill", fill)
+        .with("trailer_bytes", trailer_size)
+        .with("regions", if promise.is_some() { "verified" } else { "unverified" })
+        .with("core_features", [""; 0].as_slice())
+        .with("core_scratch_bytes", header.scratch_len())
+        .print(args.json)
+}
+
+/// What `info` and `bench` both say of a file of `size` bytes.
+pub(super) fn describe(header: &Header, size: u64) -> Report {
+    Report::default()
+        .with("codec", "float")
+        .with("format", format!("FSZ version {}", header.format_version()))
+        .with("type", header.element.to_string())
+        .with("dims", header.shape.dims())
+        .with("order", if header.shape.is_fortran_order() { "Fortran" } else { "C" })
+        .with_sizes(header.shape.len() * header.element.size() as u64, size)
+}
+
+/// Prints the little-endian values that are written to it, in rows. Writes must hold whole values.
+pub(super) struct Table<W> {
+    out: W,
+    element: ElementType,
+    columns: u64,
+    printed: u64,
+}
+
+impl<W: Write> Table<W> {
+    pub(super) fn new(out: W, element: ElementType, columns: u64) -> Self {
+        Self { out, element, columns, printed: 0 }
+    }
+
+    fn text<F: Element>(&mut self, bytes: &[u8]) -> String {
+        let cell = |bytes: &[u8]| {
+            self.printed += 1;
+            let end = if self.printed.is_multiple_of(self.columns) { '\n' } else { ' ' };
+            format!("{:?}{end}", F::read_le(bytes, 0))
+        };
+        bytes.chunks_exact(size_of::<F>()).map(cell).collect()
+    }
+}
+
+impl<W: Write> Write for Table<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let bytes = &bytes[..bytes.len().min(1 << 16)];
+        let text = with_element!(self.element, F => self.text::<F>(bytes));
+        self.out.write_all(text.as_bytes()).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.out.flush()
+    }
+}
