@@ -6,12 +6,30 @@ pub(super) fn is_base(byte: u8) -> bool {
     byte.is_ascii_graphic()
 }
 
-/// How many bytes at the start of `text` are bases.
+/// How many bytes at the start of `text` are bases. It is quickest if that is `guess`, as it mostly
+/// is for the length of the line before.
 #[inline(always)]
-pub(super) fn run(text: &[u8]) -> usize {
-    // With no early exit inside a block, the test compiles to vector compares on every target.
-    let is_clean = |block: &&[u8; 32]| block.iter().fold(true, |all, &byte| all & is_base(byte));
-    let mut len = 32 * text.as_chunks().0.iter().take_while(is_clean).count();
+pub(super) fn run(text: &[u8], guess: usize) -> usize {
+    if let Some((line, [next, ..])) = text.split_at_checked(guess)
+        && let Some(last) = line.last_chunk()
+        && !is_base(*next)
+        && is_clean(last)
+        && line.as_chunks().0.iter().all(is_clean)
+    {
+        return guess;
+    }
+    search(text)
+}
+
+/// With no early exit inside a block, this compiles to vector compares on every target.
+#[inline(always)]
+fn is_clean(block: &[u8; 32]) -> bool {
+    block.iter().fold(true, |all, &byte| all & is_base(byte))
+}
+
+fn search(text: &[u8]) -> usize {
+    let blocks = text.as_chunks().0;
+    let mut len = 32 * blocks.iter().position(|block| !is_clean(block)).unwrap_or(blocks.len());
     for &word in text[len..].as_chunks().0 {
         match other_bytes(u64::from_le_bytes(word)) {
             0 => len += 8,
@@ -32,10 +50,11 @@ fn other_bytes(word: u64) -> u64 {
 
 /// Appends the bases of `text` to `bases`.
 pub(super) fn gather(mut text: &[u8], bases: &mut Vec<u8>) {
-    while !text.is_empty() {
-        let (line, rest) = text.split_at(run(text));
-        bases.extend_from_slice(line);
-        text = rest.get(1..).unwrap_or_default();
+    let mut width = 0;
+    while let Some(start) = text.iter().position(|&byte| is_base(byte)) {
+        width = run(&text[start..], width);
+        bases.extend_from_slice(&text[start..][..width]);
+        text = &text[start + width..];
     }
 }
 
@@ -78,7 +97,12 @@ mod tests {
             for at in 0..77 {
                 let mut text = [b'~'; 77];
                 text[at] = byte;
-                assert_eq!(run(&text), if (0x21..=0x7E).contains(&byte) { 77 } else { at });
+                let expected = if (0x21..=0x7E).contains(&byte) { 77 } else { at };
+                assert_eq!(run(&text, at), expected);
+                text[70] = b'\n';
+                for guess in [0, 31, 40, 70, 77, 99] {
+                    assert_eq!(run(&text, guess), expected.min(70));
+                }
             }
         }
     }

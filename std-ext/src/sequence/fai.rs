@@ -18,7 +18,7 @@ impl Sequences<'_> {
     #[doc(hidden)]
     pub fn write_fai(&self, output: &mut dyn Write) -> Result<()> {
         for record in self.records(..) {
-            let Record { name, number, len, bases, scores } = record?;
+            let Record { name, number, len, bases, scores, .. } = record?;
             let is_later = |first: Record| first.number != number;
             if len == 0
                 || self.index.summary().repeats > 0 && self.find(&name)?.is_some_and(is_later)

@@ -46,22 +46,30 @@ impl Span {
     }
 }
 
+impl Record {
+    /// The text of one of its spans, if the record holds that.
+    pub(super) fn held(&self, span: &Span) -> Option<&[u8]> {
+        let start = usize::try_from(span.text.start.checked_sub(self.bases.start)?).ok()?;
+        self.text.get(start..)?.get(..usize::try_from(span.text_len()).ok()?)
+    }
+}
+
 impl Sequences<'_> {
     /// The bases of `record` in `range`, which counts from 0, without line ends.
     ///
     /// A range that passes the end is an error, never cut short.
     pub fn bases(&self, record: &Record, range: impl RangeBounds<u64>) -> Result<Vec<u8>> {
-        self.fetch(record.bases, record.len, bounded(&range, record.len))
+        self.fetch(record, record.bases, bounded(&range, record.len))
     }
 
     /// The quality scores of `record` in `range`, as the file spells them. FASTA has none.
     pub fn qualities(&self, record: &Record, range: impl RangeBounds<u64>) -> Result<Vec<u8>> {
         let none = || Error::Invalid(format!("{} has no quality scores", quoted(&record.name)));
-        self.fetch(record.scores.ok_or_else(none)?, record.len, bounded(&range, record.len))
+        self.fetch(record, record.scores.ok_or_else(none)?, bounded(&range, record.len))
     }
 
-    fn fetch(&self, track: Track, len: u64, range: Range<u64>) -> Result<Vec<u8>> {
-        let Range { start, end } = range;
+    fn fetch(&self, record: &Record, track: Track, range: Range<u64>) -> Result<Vec<u8>> {
+        let (Range { start, end }, len) = (range.clone(), record.len);
         let Some(count) = end.checked_sub(start) else {
             return Err(Error::Invalid(format!("the range {start}..{end} is reversed")));
         };
@@ -69,8 +77,11 @@ impl Sequences<'_> {
             return Err(DecodeError::OutOfRange { offset: start, len: count, size: len }.into());
         }
         self.text.check_memory(count)?;
-        let mut out = Vec::new();
-        self.read_span(self.span(track, len, range)?, &mut out)?;
+        let (mut span, mut out) = (self.span(track, len, range)?, Vec::new());
+        match record.held(&span) {
+            Some(text) => span.consume(text, &mut out)?,
+            None => self.read_span(span, &mut out)?,
+        }
         Ok(out)
     }
 

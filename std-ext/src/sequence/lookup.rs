@@ -9,6 +9,9 @@ use super::wire::{damaged, require};
 use super::{Format, Record, Sequences, names};
 use crate::Result;
 
+/// The most text that a record keeps from its lookup. Short reads are then decoded only once.
+const HELD_LEN: usize = 768;
+
 /// The first record of a name, and whether there is another.
 pub(super) struct Found {
     pub(super) record: Record,
@@ -76,7 +79,7 @@ impl<'a> Sequences<'a> {
             if keep(numbers.start, long.name) {
                 let (name, number) = (long.name.to_vec(), numbers.start);
                 let (len, bases, scores) = (long.len, long.bases, long.scores);
-                kept.push(Record { name, number, len, bases, scores });
+                kept.push(Record { name, number, len, bases, scores, text: Vec::new() });
             }
             return Ok(kept);
         }
@@ -89,7 +92,10 @@ impl<'a> Sequences<'a> {
                 let Scanned { name, bases, scores, .. } = record;
                 let scores = (format == Format::Fastq).then(|| scores.track());
                 let (name, len, bases) = (name.clone(), bases.len, bases.track());
-                kept.push(Record { name, number, len, bases, scores });
+                let [start, end] = [bases.start, scores.unwrap_or(bases).end.max(bases.end)]
+                    .map(|offset| (offset - group.text.start) as usize);
+                let text = if end - start <= HELD_LEN { text[start..end].to_vec() } else { vec![] };
+                kept.push(Record { name, number, len, bases, scores, text });
             }
             Ok(())
         };

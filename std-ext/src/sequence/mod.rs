@@ -80,7 +80,7 @@ impl Sequences<'_> {
     }
 }
 
-/// A sequence or a read. It says where the bases are, and does not hold them.
+/// A sequence or a read. It is small: [`Sequences::bases`] fetches what it stands for.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Record {
     name: Vec<u8>,
@@ -88,6 +88,8 @@ pub struct Record {
     len: u64,
     bases: Track,
     scores: Option<Track>,
+    /// The text of both tracks if it is short and the lookup had decoded it anyway, or nothing.
+    text: Vec<u8>,
 }
 
 impl Record {

@@ -19,7 +19,10 @@ const OUTPUT_LEN: usize = 1 << 17;
 enum Step {
     /// This many bytes of `literals`. It ends any line of bases.
     Literal(usize),
+    /// Bases whose text is still to be decoded.
     Bases(Span, Order),
+    /// Bases whose text is in `literals`.
+    Held(Span, Order),
 }
 
 #[derive(Clone, Copy)]
@@ -106,6 +109,11 @@ impl<'a> Printer<'a> {
                 rest.start..piece.start
             };
             let span = self.sequences.span(track, region.record().len, piece)?;
+            if let Some(text) = region.record().held(&span) {
+                self.literals.extend_from_slice(text);
+                self.steps.push(Step::Held(span, order));
+                continue;
+            }
             if self.text_len + span.text_len() > TEXT_LIMIT {
                 self.run()?;
             }
@@ -133,29 +141,31 @@ impl<'a> Printer<'a> {
             Step::Bases(span, _) => {
                 Some((span.text.start, room.split_off_mut(..span.text_len() as usize)?))
             }
-            Step::Literal(_) => None,
+            Step::Literal(_) | Step::Held(..) => None,
         });
         self.sequences.text.read(&mut ranges.collect::<Vec<_>>())?;
 
         let (mut text, mut literals, mut bases) = (&self.text[..], &self.literals[..], Vec::new());
         for step in self.steps.drain(..) {
-            match step {
+            let (source, mut span, order) = match step {
                 Step::Literal(len) => {
-                    self.output.literal(&literals[..len])?;
-                    literals = &literals[len..];
+                    self.output.literal(take(&mut literals, len))?;
+                    continue;
                 }
-                Step::Bases(mut span, order) => {
-                    let (own, rest) = text.split_at(span.text_len() as usize);
-                    bases.clear();
-                    span.consume(own, &mut bases)?;
-                    self.output.bases(&mut bases, order)?;
-                    text = rest;
-                }
-            }
+                Step::Bases(span, order) => (&mut text, span, order),
+                Step::Held(span, order) => (&mut literals, span, order),
+            };
+            bases.clear();
+            span.consume(take(source, span.text_len() as usize), &mut bases)?;
+            self.output.bases(&mut bases, order)?;
         }
         self.literals.clear();
         Ok(())
     }
+}
+
+fn take<'b>(bytes: &mut &'b [u8], len: usize) -> &'b [u8] {
+    bytes.split_off(..len).expect("each step has queued its own bytes")
 }
 
 /// Breaks bases into lines.

@@ -88,6 +88,8 @@ pub(super) struct Scanner {
     after_cr: Option<u64>,
     /// Where the current record's `+` stands.
     plus_line: u64,
+    /// The length of the latest line of bases.
+    width: usize,
     is_utf16: bool,
     record: Scanned,
 }
@@ -103,6 +105,7 @@ impl Scanner {
             line: 1,
             after_cr: None,
             plus_line: 0,
+            width: 0,
             is_utf16: false,
             record: Scanned::default(),
         }
@@ -202,7 +205,7 @@ impl Scanner {
 
     #[inline(always)]
     fn name(&mut self, text: &[u8]) -> Result<usize, Stop> {
-        let len = run(text).max(1);
+        let len = run(text, 0).max(1);
         if self.record.name.len() + len > MAX_NAME_LEN {
             return Err(self.fault(format!("the name is longer than {MAX_NAME_LEN} bytes")));
         }
@@ -214,14 +217,15 @@ impl Scanner {
     fn data(&mut self, text: &[u8], offset: u64) -> Result<usize, Stop> {
         let Scanned { bases, scores, .. } = &mut self.record;
         if self.part == Part::Scores {
-            let len = run(text);
+            let len = run(text, self.width);
             scores.push(offset, len as u64);
             return if scores.len > bases.len { Err(self.score_count()) } else { Ok(len) };
         }
         // Nearly all of a genome passes through this loop: lines that start with a letter.
         let mut at = 0;
         loop {
-            let len = run(&text[at..]);
+            let len = run(&text[at..], self.width);
+            self.width = len;
             bases.push(offset + at as u64, len as u64);
             at += match text[at + len..] {
                 [b'\n', b'A'..=b'z', ..] => len + 1,
