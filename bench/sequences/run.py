@@ -1,16 +1,16 @@
 #!/usr/bin/env python3
 """Times `apexz get` beside samtools on the bgzip file, and sizes the sequence index.
 
-Whole commands are timed, one thread each, taking turns, best of several runs, with the page cache
-warm. Their outputs are compared first. Needs samtools and bgzip on the PATH.
+Whole commands are timed by CPU time: one thread each, taking turns, best of several runs, with a
+warm page cache. Their outputs are compared first. Needs samtools and bgzip.
 """
 
 import argparse
 import json
 import random
+import resource
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,6 +52,14 @@ def output(command: Command, data: bytes | None = None) -> bytes:
     return subprocess.run(command, input=data, capture_output=True, check=True).stdout
 
 
+def cpu_ms(command: Command) -> float:
+    """User and system time, which other work on the machine disturbs less than the clock."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return 1000 * (after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime)
+
+
 def prepare(apexz: Path, original: Path, work: Path, samtools: str) -> Files:
     name = original.name
     files = Files(name, work / f"{name}.aet", work / f"{name}.gz", samtools)
@@ -85,19 +93,17 @@ def prepare_large(apexz: Path, genome: Path, work: Path, size: int) -> Files:
     return files
 
 
-def race(apexz: Path, files: Files, what: str, args: Command, runs: int, target: float | None) -> Row:
+def race(
+    apexz: Path, files: Files, what: str, args: Command, runs: int, target: float | None
+) -> Row:
     commands: list[Command] = [
         [apexz, "get", "-T", "1", files.aet, *args],
         ["samtools", files.samtools, files.bgzip, "-n", "60", *args],
     ]
     if output(commands[0]) != output(commands[1]):
         sys.exit(f"{files.label}, {what}: the outputs differ")
-    best = [float("inf")] * 2
-    for _ in range(runs):
-        for which, command in enumerate(commands):
-            start = time.perf_counter()
-            subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
-            best[which] = min(best[which], 1000 * (time.perf_counter() - start))
+    turns = [[cpu_ms(command) for command in commands] for _ in range(runs)]
+    best = [min(times) for times in zip(*turns, strict=True)]
     ratio = best[1] / best[0]
     figures = {"apexz_ms": best[0], "samtools_ms": best[1], "ratio": ratio}
     return Row(files.label, what, figures, None if target is None else ratio >= target)
