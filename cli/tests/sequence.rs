@@ -157,6 +157,8 @@ fn the_drop_in_keeps_a_fai() {
     assert_eq!(faidx(&["c", "a:3-4"]).ok(), ">c\nGG\n>a:3-4\nGT\n");
     folder.write("in.aet.fai", "a\t400\t3\t3\t4\n");
     assert_eq!(faidx(&["b"]).ok(), ">b\nGG\n");
+    assert_eq!(folder.read("in.aet.fai"), fai);
+    folder.write("in.aet.fai", fai.replace('b', "c"));
     assert_eq!(faidx(&[]).ok(), "");
     assert_eq!(folder.read("in.aet.fai"), fai);
 }

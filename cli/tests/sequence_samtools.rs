@@ -96,6 +96,8 @@ fn drawn_regions(is_fastq: bool, line_end: &str) {
         assert_same(&folder, command, &[options, &["s3:2-4", "-r", "list", "s0"]].concat());
     }
     assert_same(&folder, command, &["-n", "60", "-c", "none", "s3:4-2", "s0"]);
+    let expected = folder.run("samtools", &["faidx", "in", "-n", "60", "-r", "list"]).ok();
+    assert!(folder.get(&["--fasta", "-r", "list"]).ok() == expected);
     for (ours, list) in [(["--bed", "bed"], "bed_as_list"), (["--reads", "10-99"], "names")] {
         let expected = folder.run("samtools", &[command, "in", "-n", "60", "-r", list]).ok();
         assert!(folder.get(&ours).ok() == expected, "{ours:?}");

@@ -166,7 +166,10 @@ fn a_failed_read_keeps_its_cause_and_can_be_retried() {
     for good_reads in 0..8 {
         let archive = Archive::with_options(&storage, &ReadOptions::new().threads(1)).unwrap();
         storage.left.store(good_reads, Ordering::Relaxed);
-        assert_eq!(archive.decompress().err().unwrap().to_string(), "cannot read: the cable is out");
+        assert_eq!(
+            archive.decompress().err().unwrap().to_string(),
+            "cannot read: the cable is out"
+        );
         assert!(archive.decompress().unwrap() == data);
     }
 }

@@ -56,16 +56,15 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
         return write_fai(archive.sequences().about(name)?, &fai, &origin);
     }
 
-    // A `.fai` has no checksum and may be stale, so it serves only where the archive has no index.
-    // One that does not fit is passed over, and failing to keep one only makes the next run slower.
-    let kept = File::open(&fai).ok();
-    let is_kept = kept.is_some();
-    if let Some(kept) = kept
-        && !archive.has_sequence_index().about(name)?
-        && !is_older(&kept, &origin)
-    {
-        let _ = archive.use_fai(BufReader::new(kept));
-    }
+    // A `.fai` has no checksum, so it serves only where the archive has no index. One that is stale
+    // or does not fit is written anew, and failing at that only makes the next run slower.
+    let is_kept = match File::open(&fai) {
+        Ok(kept) if !is_older(&kept, &origin) => {
+            archive.has_sequence_index().about(name)?
+                || archive.use_fai(BufReader::new(kept)).is_ok()
+        }
+        _ => false,
+    };
     let sequences = archive.sequences().about(name)?;
     if !is_kept && origin.path.is_some() {
         let _ = write_fai(sequences, &fai, &origin);
@@ -74,7 +73,7 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
     let mut output = Output::stdout()?;
     let session = Session {
         sequences,
-        printer: Printer::new(sequences, &mut output, width),
+        printer: Printer::new(sequences, &mut output, width).fasta(true),
         archive: name,
         program: "aceapex",
         reverse: false,

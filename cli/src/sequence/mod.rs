@@ -50,6 +50,9 @@ pub(crate) struct GetArgs {
     /// What the header says about the strand: rc, no, sign or custom,FORWARD,REVERSE
     #[arg(long, value_name = "TYPE", default_value = "rc", value_parser = strand_marks)]
     mark_strand: [String; 2],
+    /// Print reads as FASTA, without their quality scores
+    #[arg(long)]
+    fasta: bool,
     /// The bases on a line, or 0 for one line
     #[arg(short = 'n', long, visible_alias = "length", value_name = "N", default_value_t = WIDTH)]
     width: usize,
@@ -121,7 +124,7 @@ pub(crate) fn get(archive: &Archive, name: &str, get: &Get, output: &mut Output)
 
     let session = Session {
         sequences,
-        printer: Printer::new(sequences, output, args.width),
+        printer: Printer::new(sequences, output, args.width).fasta(args.fasta),
         archive: name,
         program: "apexz",
         reverse: args.reverse_complement,

@@ -5,7 +5,7 @@ use std::mem;
 
 use super::fetch::{Span, TEXT_LIMIT};
 use super::track::Track;
-use super::{Region, Sequences, reverse_complement};
+use super::{Format, Region, Sequences, reverse_complement};
 use crate::{Error, Result};
 
 /// The most bases in a piece. A long region is printed piece by piece, from either end.
@@ -35,6 +35,7 @@ enum Order {
 /// Prints regions in order, but decodes them in batches, in bounded memory.
 pub struct Printer<'a> {
     sequences: Sequences<'a>,
+    format: Format,
     steps: Vec<Step>,
     literals: Vec<u8>,
     /// The text that `steps` need.
@@ -49,7 +50,13 @@ impl<'a> Printer<'a> {
         let width = if width == 0 { usize::MAX } else { width };
         let output = Output { sink, width, column: 0, buf: Vec::new() };
         let (steps, literals, text) = Default::default();
-        Self { sequences, steps, literals, text_len: 0, text, output }
+        Self { sequences, format: sequences.format(), steps, literals, text_len: 0, text, output }
+    }
+
+    /// With `true`, reads are printed as FASTA, as `samtools faidx` prints them.
+    #[must_use]
+    pub fn fasta(self, is_fasta: bool) -> Self {
+        Self { format: if is_fasta { Format::Fasta } else { self.sequences.format() }, ..self }
     }
 
     /// Prints `region` under `label`, from the other strand if `reverse`.
@@ -57,7 +64,9 @@ impl<'a> Printer<'a> {
         let order = |backwards| if reverse { backwards } else { Order::Forward };
         self.header(label)?;
         self.track(region.record().bases, region, order(Order::Complemented))?;
-        if let Some(scores) = region.record().scores {
+        if let Some(scores) = region.record().scores
+            && self.format == Format::Fastq
+        {
             self.literal(&[b"+\n"]);
             self.track(scores, region, order(Order::Reversed))?;
         }
@@ -67,7 +76,7 @@ impl<'a> Printer<'a> {
     /// Prints what samtools does for a region that it cannot find.
     pub fn print_missing(&mut self, label: &[u8]) -> Result<()> {
         self.header(label)?;
-        if self.sequences.format() == super::Format::Fastq {
+        if self.format == Format::Fastq {
             self.literal(&[b"+\n"]);
         }
         Ok(())
@@ -85,7 +94,7 @@ impl<'a> Printer<'a> {
         if self.steps.len() >= MAX_STEPS || self.literals.len() as u64 >= TEXT_LIMIT {
             self.run()?;
         }
-        let mark = if self.sequences.format() == super::Format::Fastq { b"@" } else { b">" };
+        let mark = if self.format == Format::Fastq { b"@" } else { b">" };
         self.literal(&[mark, label, b"\n"]);
         Ok(())
     }
