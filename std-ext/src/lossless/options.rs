@@ -78,7 +78,7 @@ pub(super) struct Tuning {
     pub(super) min_match: Option<u32>,
     pub(super) max_distance: Option<u32>,
     pub(super) skip_shift: Option<u32>,
-    pub(super) flatten: Option<bool>,
+    pub(super) flatten: bool,
 }
 
 impl Default for Options {
@@ -182,7 +182,7 @@ impl Options {
         self
     }
 
-    /// `AX_ATT`, `AX_ENC`: the earlier places tried at each position, 1 to 4096.
+    /// `AX_ATT`, `AX_ENC`: 1 to 4096. Version 2 searches as at level 1 + log2(`count`).
     pub fn candidates(mut self, count: u32) -> Self {
         self.tuning.candidates = Some(count);
         self
@@ -220,7 +220,7 @@ impl Options {
 
     /// `AX_NOFLAT`: whether a match of a match is pointed at the bytes that both came from.
     pub fn flatten(mut self, on: bool) -> Self {
-        self.tuning.flatten = Some(on);
+        self.tuning.flatten = on;
         self
     }
 }

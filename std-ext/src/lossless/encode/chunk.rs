@@ -1,10 +1,37 @@
-//! Chooses how to code each chunk.
+//! Chooses how to code each chunk: by its size, and by what it will take to decode.
 
-use apexz_core::lossless::format::chunk::{MODE_PIECE, MODE_ZSTD, PIECE_RANS, PIECE_RAW};
+use apexz_core::bytes::put;
+use apexz_core::lossless::format::chunk::{MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD};
 use apexz_core::lossless::format::stream::{Coding, LIT, Shape};
 
-use super::{Settings, rans};
-use crate::lossless::Profile;
+use super::entropy::{count, entropy};
+use super::frames::Frames;
+use super::pieces::{Pieces, toll};
+use super::{Settings, dna, sample};
+
+/// The [`toll`] of zstd frames that are nearly all literals.
+const HUFFMAN_TOLL: usize = 8;
+/// About what a frame spends on its header and its Huffman table.
+const TABLE_ALLOWANCE: usize = 48;
+
+/// Which coders compete for a chunk, and on what terms.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Coders {
+    /// The level at which zstd is tried on literals.
+    pub(super) literal_zstd: Option<i32>,
+    /// The same for the other three streams.
+    pub(super) token_zstd: Option<i32>,
+    /// Whether every coder gets the whole chunk, even if a sample gives it no hope.
+    pub(super) is_thorough: bool,
+    /// Whether the DNA pack of zstd frames is tried.
+    pub(super) zstd_pack: bool,
+    /// Whether literals are long reads, for [`Frames::append_reads`].
+    pub(super) splits_reads: bool,
+    /// The [`toll`] of rANS.
+    pub(super) rans_toll: usize,
+    /// The [`toll`] of zstd.
+    pub(super) zstd_toll: usize,
+}
 
 /// What a chunk became.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,12 +43,49 @@ pub(in crate::lossless) struct Coded {
 
 /// Entropy-codes chunks. A chunk's bytes depend on it, its stream and the settings alone.
 pub(in crate::lossless) struct ChunkEncoder {
-    settings: Settings,
+    is_parts: bool,
+    coders: Coders,
+    pieces: Pieces,
+    frames: Frames,
+    dna: dna::Parts,
+    /// One part of a DNA pack, before it is coded.
+    part: Vec<u8>,
+    contest: Contest,
+}
+
+/// The cheapest body so far, among those that must be written before their size is known.
+#[derive(Default)]
+struct Contest {
+    /// Empty while there is none.
+    best: Vec<u8>,
+    cost: usize,
+    has_zstd: bool,
+    /// Where the next one is written.
+    rival: Vec<u8>,
+}
+
+impl Contest {
+    /// Keeps `rival` if it is the cheapest yet, and makes room for the next.
+    fn judge(&mut self, cost: usize, has_zstd: bool) {
+        if cost < self.cost {
+            (self.cost, self.has_zstd) = (cost, has_zstd);
+            std::mem::swap(&mut self.best, &mut self.rival);
+        }
+        self.rival.clear();
+    }
 }
 
 impl ChunkEncoder {
     pub(in crate::lossless) fn new(settings: &Settings) -> Self {
-        Self { settings: settings.clone() }
+        Self {
+            is_parts: settings.literal_shape == Shape::Parts,
+            coders: settings.coders,
+            pieces: Pieces::new(settings.isa, settings.coders.rans_toll),
+            frames: Frames::default(),
+            dna: dna::Parts::default(),
+            part: Vec::new(),
+            contest: Contest::default(),
+        }
     }
 
     /// Appends the body for `data`, a chunk of stream number `which`.
@@ -31,31 +95,128 @@ impl ChunkEncoder {
         data: &[u8],
         out: &mut Vec<u8>,
     ) -> Coded {
-        let is_part = which == LIT && self.settings.literal_shape == Shape::Parts;
-        let (mut frame, mut body) = (Vec::new(), Vec::new());
-        if self.settings.profile == Profile::Default {
-            frame.reserve(zstd_safe::compress_bound(data.len()));
-            zstd_safe::compress(&mut frame, data, 1).expect("there is room for any frame");
+        let level = if which == LIT { self.coders.literal_zstd } else { self.coders.token_zstd };
+        if which == LIT && self.is_parts {
+            self.frames.append(data, level.expect("four parts need zstd"), out);
+            return Coded { coding: Coding::Zstd, has_zstd: true };
         }
-        if !data.is_empty() {
-            rans::encode(data, &mut body);
+        self.contest.best.clear();
+        self.contest.cost = data.len();
+        let is_packed = which == LIT && self.try_sequence_forms(data);
+        // No other form of DNA gets near a pack that is this small, unless matches were missed.
+        let is_settled =
+            is_packed && self.contest.cost < data.len() / 32 * 9 && !self.coders.is_thorough;
+        if !is_settled {
+            let plain = self.pieces.plan(data, &count(data));
+            if let Some(level) = level
+                && (self.coders.is_thorough || !is_packed && self.is_promising(data, level))
+            {
+                self.contest.rival.extend((which == LIT).then_some(MODE_ZSTD));
+                let size = self.frames.append(data, level, &mut self.contest.rival);
+                self.contest.judge(size + toll(self.coders.zstd_toll, data.len()), true);
+            }
+            if plain.cost <= self.contest.cost {
+                let coding = if which == LIT {
+                    out.push(MODE_PIECE);
+                    self.pieces.append(data, &plain, out);
+                    Coding::Tagged
+                } else {
+                    self.pieces.append_body(data, &plain, out)
+                };
+                return Coded { coding, has_zstd: false };
+            }
         }
-        let (coding, tag, body): (_, &[u8], &[u8]) =
-            if is_part || !frame.is_empty() && frame.len() < body.len().min(data.len()) * 7 / 8 {
-                (Coding::Zstd, &[MODE_ZSTD], &frame)
-            } else if body.len() < data.len() {
-                (Coding::Rans, &[MODE_PIECE, PIECE_RANS], &body)
-            } else {
-                (Coding::Raw, &[MODE_PIECE, PIECE_RAW], data)
-            };
-        let is_tagged = which == LIT && !is_part;
-        if is_tagged {
-            out.extend_from_slice(tag);
+        out.extend_from_slice(&self.contest.best);
+        let coding = if which == LIT { Coding::Tagged } else { Coding::Zstd };
+        Coded { coding, has_zstd: self.contest.has_zstd }
+    }
+
+    /// Enters the forms that are made for bases, and says whether any applied.
+    fn try_sequence_forms(&mut self, literals: &[u8]) -> bool {
+        let is_dna = sample::is_dna(literals);
+        if is_dna {
+            self.try_open_pack(literals);
+            if let Some(level) = self.coders.literal_zstd.filter(|_| self.coders.zstd_pack) {
+                self.try_zstd_pack(level);
+            }
         }
-        out.extend_from_slice(body);
-        Coded {
-            coding: if is_tagged { Coding::Tagged } else { coding },
-            has_zstd: coding == Coding::Zstd,
+        let is_reads = self.coders.splits_reads && sample::has_long_lines(literals);
+        if is_reads {
+            self.contest.rival.push(MODE_ZSTD);
+            let size = self.frames.append_reads(literals, &mut self.contest.rival);
+            self.contest.judge(size + toll(HUFFMAN_TOLL, literals.len()), true);
         }
+        is_dna || is_reads
+    }
+
+    /// Whether zstd does well enough on the middle eighth of `data` to be given all of it.
+    fn is_promising(&mut self, data: &[u8], level: i32) -> bool {
+        let len = (data.len() / 8).max(data.len().min(2048));
+        let sample = &data[(data.len() - len) / 2..][..len];
+        let size = self.frames.append(sample, level, &mut self.contest.rival);
+        self.contest.rival.clear();
+        // The sample has less to match and bears a whole table, so it gets off with half the toll.
+        size + toll(self.coders.zstd_toll / 2, len) < entropy(&count(sample)) + TABLE_ALLOWANCE
+    }
+
+    /// Enters mode 2.
+    fn try_open_pack(&mut self, letters: &[u8]) {
+        let Self { pieces, dna, part, contest, .. } = self;
+        let out = &mut contest.rival;
+        let counts = dna.split(pieces.isa, letters);
+        part.clear();
+        dna.case_runs(part);
+        let runs_len = part.len();
+        dna.leb_gaps(part);
+        let (runs, gaps) = part.split_at(runs_len);
+
+        out.push(MODE_OPEN_DNA);
+        out.extend(
+            [dna.values.len(), runs.len(), gaps.len()]
+                .iter()
+                .flat_map(|&n| (n as u32).to_le_bytes()),
+        );
+        let mut cost = out.len() + 16;
+        append_four(out, |i, out| {
+            let bytes = [&dna.bases, runs, gaps, &dna.values][i];
+            let plan = pieces.plan(bytes, &if i == 0 { counts } else { count(bytes) });
+            pieces.append(bytes, &plan, out);
+            cost += plan.cost;
+        });
+        // Unlike the size, the cost rests on estimates.
+        contest.judge(cost.max(contest.rival.len()), false);
+    }
+
+    /// Enters mode 1, from the parts that mode 2 left.
+    fn try_zstd_pack(&mut self, level: i32) {
+        let Self { frames, dna, part, contest, .. } = self;
+        let out = &mut contest.rival;
+        out.push(MODE_DNA);
+        out.extend((dna.values.len() as u32).to_le_bytes());
+        append_four(out, |i, out| {
+            part.clear();
+            match i {
+                0 => part.extend_from_slice(&dna.bases),
+                1 => dna.case_bits(part),
+                2 => dna.wide_gaps(part),
+                _ => part.extend_from_slice(&dna.values),
+            }
+            if !part.is_empty() {
+                frames.append(part, level, out);
+            }
+        });
+        contest.judge(contest.rival.len() + toll(HUFFMAN_TOLL, dna.bases.len()), true);
+    }
+}
+
+/// Appends four sizes, and then the four parts that `append` writes.
+fn append_four(out: &mut Vec<u8>, mut append: impl FnMut(usize, &mut Vec<u8>)) {
+    let sizes = out.len();
+    out.extend([0; 16]);
+    for i in 0..4 {
+        let start = out.len();
+        append(i, out);
+        let size = (out.len() - start) as u32;
+        put(out, sizes + 4 * i, size.to_le_bytes());
     }
 }

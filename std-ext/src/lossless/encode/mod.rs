@@ -1,60 +1,59 @@
 //! Everything that decides the bytes of a block or a chunk.
+//
+//   settings (levels, sample)   what to do, once for an archive
+//   parse → write               a block becomes commands or tokens; `prices` leads back
+//   chunk → dna, pieces, frames a chunk of a stream becomes a body
 
 mod chunk;
-mod emit;
+mod dna;
+mod entropy;
+mod frames;
+mod levels;
+mod parse;
+mod pieces;
+mod prices;
 mod rans;
+mod sample;
 mod settings;
+mod simd;
+mod write;
 
 pub(super) use chunk::{ChunkEncoder, Coded};
-use emit::Sequence;
+use parse::Parser;
 pub(super) use settings::{SAMPLE_LEN, Settings};
+use write::{Commands, Flattener, TokenBuffers, Tokens};
 
 /// Turns blocks into commands or tokens. A block's bytes depend on it and the settings alone.
 pub(super) struct BlockEncoder {
-    fast_min_match: Option<u32>,
-    table: Vec<u32>,
-    sequences: Vec<Sequence>,
+    settings: Settings,
+    parser: Parser,
+    flattener: Option<Flattener>,
+    buffers: TokenBuffers,
 }
 
 impl BlockEncoder {
     pub(super) fn new(settings: &Settings) -> Self {
-        let fast_min_match = settings.fast_min_match;
-        Self { fast_min_match, table: vec![0; 1 << 14], sequences: Vec::new() }
+        Self {
+            settings: settings.clone(),
+            parser: Parser::default(),
+            flattener: settings.flatten.then(|| Flattener::new(settings.search.max_distance)),
+            buffers: TokenBuffers::default(),
+        }
     }
 
     /// Appends the four slices of a version 2 block.
     pub(super) fn encode(&mut self, block: &[u8], streams: &mut [Vec<u8>; 4]) {
-        self.parse(block, 12, 1);
-        emit::commands(block, &self.sequences, streams);
+        let mut writer = Commands::new(block, streams, self.flattener.as_mut());
+        self.parser.parse(self.settings.isa, self.settings.search_for(block), block, &mut writer);
+        writer.finish();
     }
 
     /// Appends a version 3 block as it is stored.
     pub(super) fn encode_fast(&mut self, block: &[u8], out: &mut Vec<u8>) {
-        let min_match = self.fast_min_match.expect("the settings are the fast profile's") as usize;
-        self.parse(block, min_match, 64);
-        emit::tokens(block, &self.sequences, min_match, out);
-    }
-
-    fn parse(&mut self, block: &[u8], min_len: usize, min_distance: usize) {
-        self.table.fill(0);
-        self.sequences.clear();
-        let (mut at, mut anchor) = (0, 0);
-        while let Some(&word) = block[at..].first_chunk() {
-            let hash = u64::from_le_bytes(word).wrapping_mul(0x9E37_79B1_85EB_CA87) >> 50;
-            let from = self.table[hash as usize] as usize;
-            let mut len = 0;
-            if at - from >= min_distance {
-                self.table[hash as usize] = at as u32;
-                len = block[at..].iter().zip(&block[from..]).take_while(|(a, b)| a == b).count();
-            }
-            if len < min_len {
-                at += 1;
-                continue;
-            }
-            let [literals, len, distance] = [at - anchor, len, at - from].map(|n| n as u32);
-            self.sequences.push(Sequence { literals, len, distance });
-            at += len as usize;
-            anchor = at;
-        }
+        let Settings { isa, search, .. } = &self.settings;
+        let flattener = self.flattener.as_mut();
+        let mut writer = Tokens::new(block, search.min_len, out, &mut self.buffers, flattener);
+        self.parser.parse(*isa, search, block, &mut writer);
+        writer.finish();
     }
 }

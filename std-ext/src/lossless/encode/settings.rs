@@ -3,14 +3,28 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use apexz_core::lossless::format::stream::Shape;
+use apexz_core::lossless::format::commands::MIN_MATCH;
+use apexz_core::lossless::format::stream::{CHUNK_UNIT, MAX_TOKEN_CHUNK, MIN_LITERAL_CHUNK, Shape};
 use apexz_core::lossless::format::{MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
 
+use super::chunk::Coders;
+use super::levels;
+use super::parse::Search;
+use super::sample::{self, Kind};
+use crate::lossless::options::Tuning;
 use crate::lossless::{Options, Profile};
-use crate::{Error, Result};
+use crate::{Error, Isa, Result};
 
 /// The settings depend on this many bytes at the start of the input, and on no others.
 pub(in crate::lossless) const SAMPLE_LEN: usize = 1 << 20;
+
+const KIB: u32 = 1 << 10;
+const MIB: u32 = 1 << 20;
+const MIN_BLOCK_SIZE: u32 = 4 * KIB;
+/// Blocks up to this size are taken to be meant for region reads.
+const REGION_BLOCK_SIZE: u32 = 128 * KIB;
+/// Among long reads, whose bases cost two bits whatever the parser believes, no match is shorter.
+const LONG_READ_MATCH: usize = 20;
 
 /// Every choice that holds for a whole archive.
 #[derive(Clone, Debug)]
@@ -21,28 +35,140 @@ pub(in crate::lossless) struct Settings {
     /// The decoded bytes of a chunk, for each stream.
     pub(in crate::lossless) chunk_len: [usize; 4],
     pub(in crate::lossless) literal_shape: Shape,
-    pub(super) profile: Profile,
+    pub(super) isa: Isa,
+    pub(super) flatten: bool,
+    pub(super) search: Search,
+    pub(super) coders: Coders,
+    /// For blocks whose bases will be stored in two bits each.
+    dna_search: Search,
+    kind: Kind,
 }
 
 impl Settings {
     /// Checks `options` and fills in what they leave open. `sample` is the start of the input.
-    pub(in crate::lossless) fn resolve(options: &Options, _sample: &[u8]) -> Result<Self> {
+    pub(in crate::lossless) fn resolve(options: &Options, sample: &[u8]) -> Result<Self> {
         let (profile, level) = match (options.profile, options.level) {
             (Profile::Default | Profile::Fast, Some(n @ 11..=18)) => (Profile::Fast, n - 10),
-            (Profile::Fast, n) => (Profile::Fast, checked("level", n, 1..=8)?.unwrap_or(1)),
+            (Profile::Fast, n) => (Profile::Fast, checked("fast level", n, 1..=8)?.unwrap_or(1)),
             (profile, n) => (profile, checked("level", n, 1..=9)?.unwrap_or(3)),
         };
-        let is_fast = profile == Profile::Fast;
-        let most = if is_fast { MAX_FAST_BLOCK_SIZE } else { MAX_BLOCK_SIZE };
-        let is_parts = options.tuning.four_part_literals && profile == Profile::Default;
+        let (is_fast, tuning) = (profile == Profile::Fast, &options.tuning);
+        check(tuning, is_fast)?;
+        let kind = Kind::of(sample);
+        let largest = if is_fast { MAX_FAST_BLOCK_SIZE } else { MAX_BLOCK_SIZE };
+        let block_size = checked("block size", options.block_size, MIN_BLOCK_SIZE..=largest)?
+            .unwrap_or(default_block_size(is_fast, level, kind));
+        let tokens = tuning.token_chunk.unwrap_or(token_chunk(block_size, kind));
+        let literals = tuning.literal_chunk.unwrap_or(MIN_LITERAL_CHUNK as u32);
+
+        let coders = coders(profile, level, kind, block_size, tuning);
+        let is_parts = tuning.four_part_literals && coders.literal_zstd.is_some();
+        let effort = tuning.candidates.map_or(level, |count| 9.min(count.ilog2() as u8 + 1));
+        let search =
+            tuned(if is_fast { levels::fast(level) } else { levels::general(effort) }, tuning);
+        let mut dna_search = levels::dna(effort);
+        if coders.splits_reads {
+            dna_search.require(LONG_READ_MATCH.max(dna_search.min_len));
+        }
         Ok(Self {
-            block_size: checked("block size", options.block_size, 4096..=most)?.unwrap_or(1 << 18),
-            fast_min_match: is_fast.then(|| [16, 12, 8, 5][usize::from(level - 1) % 4]),
-            chunk_len: [1 << 16; 4],
+            block_size,
+            fast_min_match: is_fast.then_some(search.min_len as u32),
+            chunk_len: [literals, tokens, tokens, tokens].map(|len| len as usize),
             literal_shape: if is_parts { Shape::Parts } else { Shape::Tagged },
-            profile,
+            isa: options.isa,
+            flatten: tuning.flatten,
+            search,
+            coders,
+            dna_search: tuned(dna_search, tuning),
+            kind,
         })
     }
+
+    /// How to search `block`, in version 2.
+    pub(super) fn search_for(&self, block: &[u8]) -> &Search {
+        let is_packed = match self.kind {
+            Kind::LongReads => self.coders.splits_reads && sample::has_long_lines(block),
+            _ => sample::is_dna(block),
+        };
+        if is_packed && self.literal_shape == Shape::Tagged {
+            &self.dna_search
+        } else {
+            &self.search
+        }
+    }
+}
+
+fn default_block_size(is_fast: bool, level: u8, kind: Kind) -> u32 {
+    match (level, kind) {
+        (_, Kind::Other) if is_fast => MAX_FAST_BLOCK_SIZE,
+        _ if is_fast => 64 * KIB,
+        (9, _) => 8 * MIB,
+        (7 | 8, _) => 4 * MIB,
+        (_, Kind::Other) => 2 * MIB,
+        (_, Kind::Genome) => 16 * KIB,
+        (_, Kind::Records | Kind::LongReads) => 32 * KIB,
+    }
+}
+
+/// A read decodes a chunk from its start, so a chunk should hold the tokens of a few blocks only.
+fn token_chunk(block_size: u32, kind: Kind) -> u32 {
+    let usual = if kind == Kind::Genome { block_size / 4 } else { block_size / 2 };
+    let len = usual.min(64 * KIB).max(block_size / 8).min(256 * KIB);
+    len.next_multiple_of(CHUNK_UNIT as u32)
+}
+
+fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tuning) -> Coders {
+    let usual = [1, 1, 1, 1, 3, 3, 6, 9, 15][usize::from(level - 1)];
+    let (has_zstd, is_forced) = (profile == Profile::Default, tuning.zstd_level.is_some());
+    let has_zstd_literals = has_zstd && !tuning.open_literals;
+    Coders {
+        literal_zstd: has_zstd_literals.then_some(tuning.zstd_level.unwrap_or(usual)),
+        token_zstd: (has_zstd && !tuning.rans_tokens).then_some(usual),
+        is_thorough: is_forced || level >= 7,
+        zstd_pack: is_forced || level >= 5,
+        splits_reads: has_zstd_literals && kind == Kind::LongReads,
+        rans_toll: if has_zstd && level >= 2 || level >= 4 { 2 } else { 16 },
+        zstd_toll: match block_size {
+            _ if is_forced => 0,
+            // A frame cannot be decoded in part, and a read wants only a little of each chunk.
+            ..=REGION_BLOCK_SIZE => 96,
+            _ => 24,
+        },
+    }
+}
+
+fn tuned(mut search: Search, tuning: &Tuning) -> Search {
+    if let Some(len) = tuning.min_match {
+        search.require(len as usize);
+    }
+    if let Some(len) = tuning.hash_len {
+        search.rungs[0].len = len;
+    }
+    for rung in &mut search.rungs {
+        rung.bits = tuning.hash_bits.unwrap_or(rung.bits);
+    }
+    search.max_distance = tuning.max_distance.map_or(search.max_distance, |n| n as usize);
+    search.skip_shift = tuning.skip_shift.unwrap_or(search.skip_shift);
+    search
+}
+
+fn check(tuning: &Tuning, is_fast: bool) -> Result<()> {
+    for (name, len, range) in [
+        ("token chunk size", tuning.token_chunk, CHUNK_UNIT as u32..=MAX_TOKEN_CHUNK as u32),
+        ("literal chunk size", tuning.literal_chunk, MIN_LITERAL_CHUNK as u32..=MAX_BLOCK_SIZE),
+    ] {
+        if let Some(len) = checked(name, len, range)?.filter(|len| len % CHUNK_UNIT as u32 != 0) {
+            return Err(Error::Invalid(format!("{name} {len} is not a multiple of {CHUNK_UNIT}")));
+        }
+    }
+    let min_matches = if is_fast { 4..=32 } else { MIN_MATCH as u32..=65_535 };
+    checked("minimum match", tuning.min_match, min_matches)?;
+    checked("maximum distance", tuning.max_distance, 1..=u32::MAX)?;
+    checked("zstd level", tuning.zstd_level, -5..=19)?;
+    checked("candidate count", tuning.candidates, 1..=4096)?;
+    checked("hash table bits", tuning.hash_bits, 8..=24)?;
+    checked("hash length", tuning.hash_len, 4..=16)?;
+    checked("skip shift", tuning.skip_shift, 0..=31).map(drop)
 }
 
 /// `value`, unless it is outside `range`.

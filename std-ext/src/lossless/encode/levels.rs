@@ -1,0 +1,73 @@
+//! What each level searches with. `docs/profiles.md` has the sizes and speeds that result.
+
+use super::parse::Strategy::{Greedy, Optimal, Sparse, Sweep};
+use super::parse::{Rung, Search, Strategy};
+use super::prices::{BIT, TimePrices};
+
+/// A row of a table below: the strategy, the shortest match, and each rung's length and bits.
+type Row = (Strategy, usize, &'static [(u32, u32)]);
+
+/// Version 2, levels 1 to 9.
+const GENERAL: [Row; 9] = [
+    (Greedy, 7, &[(7, 15)]),
+    (Sweep, 6, &[(6, 15)]),
+    (Sweep, 6, &[(6, 17)]),
+    (Sweep, 6, &[(6, 17), (10, 18)]),
+    (Sweep, 6, &[(6, 18), (9, 19), (16, 19)]),
+    (Optimal, 6, &[(6, 18), (9, 19), (16, 19)]),
+    (Optimal, 6, &[(6, 18), (8, 19), (11, 20), (16, 20)]),
+    (Optimal, 6, &[(6, 18), (7, 19), (8, 20), (10, 20), (13, 20), (16, 20)]),
+    (Optimal, 6, &[(6, 18), (7, 19), (8, 19), (9, 20), (10, 20), (12, 20), (14, 20), (16, 21)]),
+];
+
+/// The same for blocks of DNA, where a base costs two bits and so only a long match pays.
+const DNA: [Row; 9] = [
+    (Sparse, 32, &[(16, 12)]),
+    (Sparse, 26, &[(16, 14)]),
+    (Sparse, 20, &[(14, 16)]),
+    (Greedy, 20, &[(16, 17)]),
+    (Greedy, 20, &[(16, 18)]),
+    (Optimal, 10, &[(14, 19)]),
+    (Optimal, 10, &[(16, 21)]),
+    (Optimal, 10, &[(13, 20), (16, 22)]),
+    (Optimal, 10, &[(12, 20), (14, 21), (16, 22)]),
+];
+
+/// Version 3, levels 1 to 8.
+const FAST: [Row; 8] = [
+    (Sparse, 16, &[(13, 16)]),
+    (Sparse, 12, &[(10, 17)]),
+    (Greedy, 8, &[(8, 17)]),
+    (Greedy, 5, &[(7, 18)]),
+    (Optimal, 16, &[(16, 20)]),
+    (Optimal, 12, &[(12, 20), (14, 20), (16, 20)]),
+    (Optimal, 8, &[(8, 19), (10, 20), (12, 20), (16, 20)]),
+    (Optimal, 5, &[(5, 18), (6, 19), (8, 19), (10, 20), (12, 20), (16, 20)]),
+];
+
+fn search((strategy, min_len, rungs): Row, time: TimePrices) -> Search {
+    Search {
+        strategy,
+        rungs: rungs.iter().map(|&(len, bits)| Rung { len, bits }).collect(),
+        min_len,
+        max_distance: usize::MAX,
+        skip_shift: if strategy == Greedy { 7 } else { 12 },
+        time,
+    }
+}
+
+pub(super) fn general(level: u8) -> Search {
+    search(GENERAL[usize::from(level - 1)], TimePrices { command: 0, branch: BIT, far: 0 })
+}
+
+pub(super) fn dna(level: u8) -> Search {
+    let time = TimePrices { command: 3 * BIT, branch: 0, far: 0 };
+    // Unmatched DNA is the rule, and no reason to hurry past it.
+    Search { skip_shift: 31, ..search(DNA[usize::from(level - 1)], time) }
+}
+
+pub(super) fn fast(level: u8) -> Search {
+    // Level 8 is for size; the other optimal levels give some of it up for decoding speed.
+    let [command, branch] = if level == 8 { [1, 2] } else { [40, 64] }.map(|bits| bits * BIT);
+    search(FAST[usize::from(level - 1)], TimePrices { command, branch, far: 0 })
+}

@@ -1,0 +1,105 @@
+//! The quickest parser: one hash table, and the first match that is long enough.
+
+use super::table::Table;
+use super::text::Text;
+use super::{ParseBlock, Search, Strategy};
+use crate::lossless::encode::simd::{Unit, WIDTH};
+use crate::lossless::encode::write::Writer;
+
+/// The stride over unmatched bytes grows no further, so that a match after them is still found.
+const MAX_STRIDE: usize = 63;
+
+#[derive(Default)]
+pub(super) struct Greedy {
+    slots: Vec<u32>,
+}
+
+impl ParseBlock for Greedy {
+    #[inline(always)]
+    fn parse<U: Unit, W: Writer>(&mut self, text: Text<'_, U>, search: &Search, writer: &mut W) {
+        let mut table = Table::new(search.rungs[0], text.bytes.len(), &mut self.slots);
+        let (mut at, end) = (W::MIN_DISTANCE, text.search_end());
+        let is_sparse = search.strategy == Strategy::Sparse;
+        while at < end {
+            let doublings = (at - writer.anchor()) >> search.skip_shift;
+            let stride = MAX_STRIDE.min(1 + doublings);
+            let stop = end.min(at + (1 << search.skip_shift.min(12)));
+            let hit = if is_sparse {
+                probe_peaks(table.reborrow(), text, &mut at, stop, stride)
+            } else {
+                probe(table.reborrow(), text, &mut at, stop, stride)
+            };
+            let Some(mut distance) = hit else { continue };
+            if distance < W::MIN_DISTANCE {
+                // A short pattern also repeats at each multiple of its length.
+                distance = W::MIN_DISTANCE.next_multiple_of(distance).min(at);
+            }
+            let found = text.grown_back(text.match_at(at, distance), writer.anchor());
+            if found.len < search.min_len || distance > search.max_distance || found.end() == at {
+                at += 1;
+                continue;
+            }
+            writer.push(found);
+            if !is_sparse && found.end() < end && found.end() > at + 2 {
+                for at in [at + 1, found.end() - 2, found.end() - 1] {
+                    table.insert(text.window(at), at);
+                }
+            }
+            at = found.end();
+        }
+    }
+}
+
+/// Steps `at` towards `stop` until the table has a candidate, and returns its distance.
+#[inline(always)]
+fn probe<U: Unit>(
+    mut table: Table<'_>,
+    text: Text<'_, U>,
+    at: &mut usize,
+    stop: usize,
+    stride: usize,
+) -> Option<usize> {
+    while *at < stop {
+        let distance = table.exchange(text.window(*at), *at) as usize;
+        if distance <= *at {
+            return Some(distance);
+        }
+        *at += stride;
+    }
+    None
+}
+
+/// Like [`probe`], but it tries only the positions where the bytes rise to a peak: under a third.
+/// Both copies of a long match have the same peaks, which a fixed stride could not promise.
+#[inline(always)]
+fn probe_peaks<U: Unit>(
+    mut table: Table<'_>,
+    text: Text<'_, U>,
+    at: &mut usize,
+    stop: usize,
+    stride: usize,
+) -> Option<usize> {
+    while *at < stop {
+        if *at + 2 * WIDTH >= text.search_end() {
+            return probe(table, text, at, stop, 1);
+        }
+        let mut rises = 0;
+        for half in [0, WIDTH] {
+            let below = text.unit.below(text.window(*at + half), text.window(*at + half + 1));
+            rises |= u64::from(below) << half;
+        }
+        // A run of one byte has no peak, so the first position always counts.
+        let mut peaks = rises & !(rises >> 1) | 1;
+        while peaks != 0 {
+            let peak = *at + peaks.trailing_zeros() as usize;
+            let distance = table.exchange(text.window(peak), peak) as usize;
+            if distance <= peak {
+                *at = peak;
+                return Some(distance);
+            }
+            peaks &= peaks - 1;
+        }
+        *at += 2 * WIDTH * stride;
+    }
+    None
+}

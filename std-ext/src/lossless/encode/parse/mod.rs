@@ -1,0 +1,139 @@
+//! The three parsers, which choose a block's matches. Each serves both versions of the format.
+
+mod greedy;
+mod ladder;
+mod optimal;
+mod sweep;
+mod table;
+mod text;
+
+use greedy::Greedy;
+use optimal::Optimal;
+use sweep::Sweep;
+pub(super) use table::Rung;
+use text::Text;
+
+use super::prices::{Prices, TimePrices};
+use super::simd::{self, Job, Unit};
+use super::write::Writer;
+use crate::Isa;
+
+/// Which parser runs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Strategy {
+    /// Uses the first rung alone.
+    Greedy,
+    /// The same at only some positions, which suits long matches.
+    Sparse,
+    /// Uses up to three rungs.
+    Sweep,
+    Optimal,
+}
+
+/// How to look for matches.
+#[derive(Clone, Debug)]
+pub(super) struct Search {
+    pub(super) strategy: Strategy,
+    /// The hash tables, shortest string first.
+    pub(super) rungs: Vec<Rung>,
+    pub(super) min_len: usize,
+    pub(super) max_distance: usize,
+    /// After each 2 to this power unmatched bytes, the search gets sparser.
+    pub(super) skip_shift: u32,
+    pub(super) time: TimePrices,
+}
+
+impl Search {
+    /// Sets the shortest match, and fits the rungs to it.
+    pub(super) fn require(&mut self, min_len: usize) {
+        let len = Rung::MAX_LEN.min(min_len as u32);
+        if min_len < self.min_len {
+            self.rungs[0].len = self.rungs[0].len.min(len);
+        } else if self.strategy != Strategy::Sparse {
+            self.rungs.iter_mut().for_each(|rung| rung.len = rung.len.max(len));
+            self.rungs.reverse();
+            self.rungs.dedup_by_key(|rung| rung.len);
+            self.rungs.reverse();
+        }
+        self.min_len = min_len;
+    }
+}
+
+/// The memory of the parsers. Nothing in it outlasts a block.
+#[derive(Default)]
+pub(super) struct Parser {
+    greedy: Greedy,
+    sweep: Sweep,
+    optimal: Optimal,
+}
+
+impl Parser {
+    /// Shows `writer` the matches of `block`, in order.
+    pub(super) fn parse(
+        &mut self,
+        isa: Isa,
+        search: &Search,
+        block: &[u8],
+        writer: &mut impl Writer,
+    ) {
+        // Each parser is a function of its own, so that its loops get the registers to themselves.
+        match search.strategy {
+            Strategy::Greedy | Strategy::Sparse => {
+                simd::run(isa, Parse { parser: &mut self.greedy, search, block, writer })
+            }
+            Strategy::Sweep => {
+                simd::run(isa, Parse { parser: &mut self.sweep, search, block, writer })
+            }
+            Strategy::Optimal => {
+                simd::run(isa, Parse { parser: &mut self.optimal, search, block, writer })
+            }
+        }
+    }
+}
+
+trait ParseBlock {
+    fn parse<U: Unit, W: Writer>(&mut self, text: Text<'_, U>, search: &Search, writer: &mut W);
+}
+
+struct Parse<'a, P, W> {
+    parser: &'a mut P,
+    search: &'a Search,
+    block: &'a [u8],
+    writer: &'a mut W,
+}
+
+impl<P: ParseBlock, W: Writer> Job for Parse<'_, P, W> {
+    #[inline(always)]
+    fn run(self, unit: impl Unit) {
+        self.parser.parse(Text::new(self.block, unit), self.search, self.writer);
+    }
+}
+
+const FIRST_REPRICING: usize = 1 << 11;
+const REPRICING_PERIOD: usize = 1 << 15;
+
+/// Keeps prices in step with what is written: often at first, then more and more rarely.
+struct Pricing {
+    prices: Prices,
+    parsed: usize,
+    due: usize,
+}
+
+impl Pricing {
+    fn new(search: &Search, writer: &mut impl Writer) -> Self {
+        let mut prices = Prices::new(search.time);
+        writer.reprice(&mut prices);
+        Self { prices, parsed: 0, due: FIRST_REPRICING }
+    }
+
+    /// Notes that `count` more positions are parsed, and says whether the prices changed.
+    fn advance(&mut self, count: usize, writer: &mut impl Writer) -> bool {
+        self.parsed += count;
+        let is_due = self.parsed >= self.due;
+        if is_due {
+            self.due = self.parsed + (2 * self.parsed).min(REPRICING_PERIOD);
+            writer.reprice(&mut self.prices);
+        }
+        is_due
+    }
+}

@@ -1,0 +1,193 @@
+//! The quick priced parser: one sweep from the end of a stretch to its start, with no branches.
+//!
+//! Going backwards, the cheapest way on from every later position is known, so each candidate is
+//! priced with one look-up. The sweep sees only whole matches of up to a vector's length and no
+//! remembered distances; the walk that then follows its choices makes up for most of that.
+
+use std::ops::Range;
+
+use super::ladder::{self, Distances, Ladder, STRETCH};
+use super::text::Text;
+use super::{ParseBlock, Pricing, Search};
+use crate::lossless::encode::prices::{BIT, Prices};
+use crate::lossless::encode::simd::{Unit, WIDTH};
+use crate::lossless::encode::write::{Match, Writer};
+
+/// A way on is one word, so that one `min` picks it: from the top its cost, then the rung of its
+/// first match, then that match's place in the stretch.
+type Way = u32;
+
+const RUNG_SHIFT: u32 = STRETCH.ilog2();
+const COST_SHIFT: u32 = RUNG_SHIFT + 2;
+/// The rung of a way that has no match.
+const NO_RUNG: u32 = 3;
+/// More than any stretch costs, and little enough to be added twice.
+const NEVER: Way = 1 << 30;
+
+/// After a match that ends this far past its stretch, the next stretch is only this long.
+const SHORT_STRETCH: usize = 64;
+/// The most stretches that are passed over in data that does not match.
+const MAX_SKIPPED: usize = 15;
+/// How many positions early the bytes of a candidate are asked for.
+const PREFETCH_LEAD: usize = 24;
+
+#[derive(Default)]
+pub(super) struct Sweep {
+    memory: ladder::Memory,
+}
+
+/// The cheapest way on from each position of a stretch, for when a match has just ended there.
+type Ways = [Way; STRETCH + WIDTH + 1];
+
+/// [`Prices`], shifted to where a [`Way`] has its cost.
+struct Tariff {
+    literal: [Way; 256],
+    run: Way,
+    length: [Way; WIDTH + 1],
+    /// By the leading zeros of the distance.
+    distance: [Way; 33],
+}
+
+impl Tariff {
+    fn new(prices: &Prices, search: &Search) -> Self {
+        let length = |len: usize| match len {
+            // It is longer than it looks, so it is priced as a common length and not as a rare one.
+            WIDTH => prices.length[0][WIDTH - 12] << COST_SHIFT,
+            _ if len < search.min_len => NEVER,
+            _ => prices.length[0][len] << COST_SHIFT,
+        };
+        let distance = |zeros: usize| match 31usize.saturating_sub(zeros) {
+            bit if 1 << bit > search.max_distance => NEVER,
+            bit => prices.distance[bit] << COST_SHIFT,
+        };
+        Self {
+            literal: prices.literal.map(|price| price << COST_SHIFT),
+            run: prices.first_run << COST_SHIFT,
+            length: std::array::from_fn(length),
+            distance: std::array::from_fn(distance),
+        }
+    }
+}
+
+impl ParseBlock for Sweep {
+    #[inline(always)]
+    fn parse<U: Unit, W: Writer>(&mut self, text: Text<'_, U>, search: &Search, writer: &mut W) {
+        let mut ladder = Ladder::new(&search.rungs, text.bytes.len(), &mut self.memory);
+        let mut pricing = Pricing::new(search, writer);
+        let mut tariff = Tariff::new(&pricing.prices, search);
+        let mut ways: Ways = [0; _];
+        let (mut start, mut span) = (W::MIN_DISTANCE, STRETCH);
+        while start < text.search_end() {
+            let stretch = start..text.search_end().min(start + span);
+            ladder.search(text, stretch.clone(), W::MIN_DISTANCE);
+            match &*ladder.distances {
+                [a] => sweep(text, stretch.clone(), [a], &tariff, &mut ways),
+                [a, b] => sweep(text, stretch.clone(), [a, b], &tariff, &mut ways),
+                [a, b, c] => sweep(text, stretch.clone(), [a, b, c], &tariff, &mut ways),
+                _ => unreachable!("a sweep has one to three rungs"),
+            }
+            walk(text, stretch.clone(), ladder.distances, &ways, search, writer);
+            if pricing.advance(stretch.len(), writer) {
+                tariff = Tariff::new(&pricing.prices, search);
+            }
+
+            // Where matches are long or absent, most positions are never visited.
+            let anchor = writer.anchor();
+            (start, span) = if anchor > stretch.end + SHORT_STRETCH {
+                (anchor - 8, SHORT_STRETCH)
+            } else {
+                let barren = stretch.end.saturating_sub(anchor) >> search.skip_shift;
+                (stretch.end + barren.min(MAX_SKIPPED) * STRETCH, STRETCH.min(2 * span))
+            };
+        }
+    }
+}
+
+/// Finds the cheapest way through `stretch` from each of its positions.
+#[inline(always)]
+fn sweep<U: Unit, const RUNGS: usize>(
+    text: Text<'_, U>,
+    stretch: Range<usize>,
+    rungs: [&Distances; RUNGS],
+    tariff: &Tariff,
+    ways: &mut Ways,
+) {
+    let count = stretch.len().min(STRETCH);
+    // What a match covers past the end is worth a guess of two bits a byte.
+    for (past, way) in ways[count..=count + WIDTH].iter_mut().enumerate() {
+        *way = (2 * BIT * (WIDTH - past) as u32) << COST_SHIFT | NO_RUNG << RUNG_SHIFT;
+    }
+    // The cheapest way on from the next position when a run of literals is open.
+    let mut in_run = ways[count];
+    let bytes = &text.bytes[stretch.start..][..count + WIDTH - 1];
+    for (i, window) in (0..count).zip(bytes.array_windows()).rev() {
+        let at = stretch.start + i;
+        let mut matched = Way::MAX;
+        for (rung, distances) in rungs.iter().enumerate() {
+            let soon = distances[i.wrapping_sub(PREFETCH_LEAD) % STRETCH] as usize;
+            text.unit.prefetch(text.bytes, at.wrapping_sub(soon + PREFETCH_LEAD));
+            let len = text.unit.common(text.window(at - distances[i] as usize), window).min(WIDTH);
+            let price = tariff.length[len] + tariff.distance[distances[i].leading_zeros() as usize];
+            let rest = ways[i + len] >> COST_SHIFT << COST_SHIFT;
+            matched = matched.min(price + rest + ((rung as u32) << RUNG_SHIFT) + i as u32);
+        }
+        let literal = in_run + tariff.literal[usize::from(window[0])];
+        (ways[i], in_run) = (matched.min(literal + tariff.run), matched.min(literal));
+    }
+}
+
+/// Writes the matches on the cheapest way through `stretch`.
+#[inline(always)]
+fn walk<U: Unit, W: Writer>(
+    text: Text<'_, U>,
+    stretch: Range<usize>,
+    rungs: &[Distances],
+    ways: &Ways,
+    search: &Search,
+    writer: &mut W,
+) {
+    let mut next = writer.anchor().max(stretch.start);
+    while next < stretch.end {
+        let way = ways[next - stretch.start] as usize;
+        let Some(distances) = rungs.get(way >> RUNG_SHIFT & NO_RUNG as usize) else { return };
+        let i = way % STRETCH;
+        let mut found = text.match_at(stretch.start + i, distances[i] as usize);
+        if found.len >= WIDTH && rungs.len() > 1 {
+            for distances in rungs {
+                let other = text.match_at(found.at, distances[i] as usize);
+                if other.len > found.len && other.distance <= search.max_distance {
+                    found = other;
+                }
+            }
+        }
+        if W::HAS_REPEATS {
+            found = as_repeat(text, found, writer.repeats());
+        }
+        next = if found.len >= search.min_len && found.distance <= search.max_distance {
+            writer.push(text.grown_back(found, writer.anchor()));
+            found.end()
+        } else {
+            found.at + 1
+        };
+    }
+}
+
+/// `found`, or a match in its place that is as long and has a remembered distance.
+#[inline(always)]
+fn as_repeat<U: Unit>(text: Text<'_, U>, mut found: Match, repeats: [u32; 4]) -> Match {
+    let at = found.at;
+    let distances = repeats.map(|distance| at.min(distance as usize));
+    let mut longest = 0;
+    for distance in distances {
+        longest = longest.max(text.unit.common(text.window(at - distance), text.window(at)));
+    }
+    if longest >= found.len.min(WIDTH) {
+        for distance in distances.into_iter().rev() {
+            let other = text.match_at(at, distance);
+            if other.len >= found.len {
+                found = other;
+            }
+        }
+    }
+    found
+}

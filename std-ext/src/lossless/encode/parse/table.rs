@@ -1,0 +1,86 @@
+//! A hash table of the latest position of each string of one length.
+
+use apexz_core::bytes::u64_at;
+
+use crate::lossless::encode::simd::WIDTH;
+
+/// The shape of a table.
+#[derive(Clone, Copy, Debug)]
+pub(in crate::lossless::encode) struct Rung {
+    /// The length of the strings, 4 to [`MAX_LEN`](Self::MAX_LEN).
+    pub(in crate::lossless::encode) len: u32,
+    /// The table has at most 2 to this power slots.
+    pub(in crate::lossless::encode) bits: u32,
+}
+
+impl Rung {
+    pub(super) const MAX_LEN: u32 = 16;
+}
+
+/// A slot holds a position, and above it as many more bits of the hash as fit. So most false
+/// candidates are told without the cache miss of reading them.
+pub(super) struct Table<'a> {
+    slots: &'a mut [u32],
+    /// One for each of two words. Zeros at the bottom push the bytes past the string out of the top.
+    factors: [u64; 2],
+    shift: u32,
+    tag_mask: u32,
+}
+
+impl<'a> Table<'a> {
+    /// An empty table in `memory`, for a block of `len` bytes.
+    pub(super) fn new(rung: Rung, len: usize, memory: &'a mut Vec<u32>) -> Self {
+        let position_bits = len.max(256).next_power_of_two().ilog2();
+        let bits = rung.bits.min(position_bits);
+        memory.clear();
+        memory.resize(1 << bits, 0);
+        let factor = |odd: u64, bytes: u32| odd.unbounded_shl(64 - 8 * bytes.min(8));
+        let first = factor(0x9E37_79B1_85EB_CA87, rung.len);
+        let second = factor(0xC2B2_AE3D_27D4_EB4F, rung.len.saturating_sub(8));
+        let tag_mask = u32::MAX << position_bits;
+        Self { slots: memory, factors: [first, second], shift: 64 - bits, tag_mask }
+    }
+
+    /// The same table. A loop that owns it keeps its fields in registers.
+    #[inline(always)]
+    pub(super) fn reborrow(&mut self) -> Table<'_> {
+        Table { slots: self.slots, ..*self }
+    }
+
+    /// Whether the strings fit in one word. Knowing that, the compiler drops the other.
+    #[inline(always)]
+    pub(super) fn is_narrow(&self) -> bool {
+        self.factors[1] == 0
+    }
+
+    /// The slot of the string at the start of `window`, and its entry for position `at`.
+    #[inline(always)]
+    fn locate(&mut self, window: &[u8; WIDTH], at: usize) -> (&mut u32, u32) {
+        let [a, b] = [0, 1].map(|i| u64_at(window, 8 * i).wrapping_mul(self.factors[i]));
+        let hash = a.wrapping_add(b);
+        (
+            &mut self.slots[(hash >> self.shift) as usize],
+            (hash >> 12) as u32 & self.tag_mask | at as u32,
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&mut self, window: &[u8; WIDTH], at: usize) {
+        let (slot, entry) = self.locate(window, at);
+        *slot = entry;
+    }
+
+    /// The distance back to where the string at `at` probably was last; above `at` if nowhere.
+    #[inline(always)]
+    pub(super) fn find(&mut self, window: &[u8; WIDTH], at: usize) -> u32 {
+        let (slot, entry) = self.locate(window, at);
+        entry.wrapping_sub(*slot)
+    }
+
+    /// [`find`](Self::find), then [`insert`](Self::insert).
+    #[inline(always)]
+    pub(super) fn exchange(&mut self, window: &[u8; WIDTH], at: usize) -> u32 {
+        let (slot, entry) = self.locate(window, at);
+        entry.wrapping_sub(std::mem::replace(slot, entry))
+    }
+}

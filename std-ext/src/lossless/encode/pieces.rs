@@ -1,0 +1,69 @@
+//! The codings that need no zstd: bytes as they are, or a rANS body.
+
+use apexz_core::lossless::format::chunk::{PIECE_RANS, PIECE_RAW};
+use apexz_core::lossless::format::stream::Coding;
+
+use super::entropy::Counts;
+use super::rans;
+use crate::Isa;
+
+/// The bytes that a coding must save to be worth decoding: `rate` in 1024 of what it decodes to.
+pub(super) fn toll(rate: usize, len: usize) -> usize {
+    (len as u64 * rate as u64 / 1024) as usize
+}
+
+/// Chooses between the two, and writes them.
+pub(super) struct Pieces {
+    pub(super) isa: Isa,
+    toll: usize,
+    words: Vec<[u8; 2]>,
+}
+
+/// The choice, and its size plus its toll.
+pub(super) struct Plan {
+    model: Option<rans::Model>,
+    pub(super) cost: usize,
+}
+
+impl Pieces {
+    /// `toll` is what rANS must save, as in [`toll`].
+    pub(super) fn new(isa: Isa, toll: usize) -> Self {
+        Self { isa, toll, words: Vec::new() }
+    }
+
+    /// Chooses for `data`, whose bytes have these `counts`.
+    pub(super) fn plan(&self, data: &[u8], counts: &Counts) -> Plan {
+        let raw = Plan { model: None, cost: data.len() };
+        if data.len() <= rans::MIN_BODY_LEN {
+            return raw;
+        }
+        let model = rans::Model::new(counts);
+        let cost = model.size + if model.is_constant() { 0 } else { toll(self.toll, data.len()) };
+        if cost < raw.cost { Plan { model: Some(model), cost } } else { raw }
+    }
+
+    /// Appends a body that is no longer than `data`.
+    pub(super) fn append_body(&mut self, data: &[u8], plan: &Plan, out: &mut Vec<u8>) -> Coding {
+        let start = out.len();
+        if let Some(model) = &plan.model {
+            model.encode(self.isa, data, &mut self.words, out);
+            if out.len() - start < data.len() {
+                return Coding::Rans;
+            }
+            out.truncate(start);
+        }
+        out.extend_from_slice(data);
+        Coding::Raw
+    }
+
+    /// Appends a piece: nothing for no bytes, or else a byte that names the body, and the body.
+    pub(super) fn append(&mut self, data: &[u8], plan: &Plan, out: &mut Vec<u8>) {
+        if !data.is_empty() {
+            let start = out.len();
+            out.push(PIECE_RAW);
+            if self.append_body(data, plan, out) == Coding::Rans {
+                out[start] = PIECE_RANS;
+            }
+        }
+    }
+}

@@ -1,0 +1,115 @@
+//! What a parser's choices cost: the bits that they take, and the decoder's time as if in bits.
+
+use std::ops::Range;
+
+use apexz_core::lossless::format::commands::MAX_LITERALS;
+
+use super::entropy::{Counts, LOG_BITS, count, log2};
+
+const PRICE_BITS: u32 = 4;
+/// The price of one bit.
+pub(super) const BIT: u32 = 1 << PRICE_BITS;
+/// Matches up to this long have a price. A longer one is always worth taking.
+pub(super) const PRICED_LEN: usize = 192;
+
+/// The bits that are worth spending to spare the decoder some work.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct TimePrices {
+    /// Any command or token.
+    pub(super) command: u32,
+    /// One that leaves the decoder's branch-free path.
+    pub(super) branch: u32,
+    /// Each doubling of a distance beyond the second-level cache.
+    pub(super) far: u32,
+}
+
+impl TimePrices {
+    /// For a command that copies `len` bytes. `is_odd` if it takes a branch even when short.
+    pub(super) fn of_command(self, len: usize, is_odd: bool) -> u32 {
+        self.command + if is_odd || len > 32 { self.branch } else { 0 }
+    }
+
+    /// For a distance whose highest bit is number `bit`.
+    pub(super) fn of_distance(self, bit: usize) -> u32 {
+        self.far * bit.saturating_sub(17) as u32
+    }
+}
+
+/// The price of everything that a parser can write.
+pub(super) struct Prices {
+    pub(super) time: TimePrices,
+    pub(super) literal: [u32; 256],
+    /// What a run of literals costs besides its bytes, by its length.
+    pub(super) run: [u32; MAX_LITERALS + 1],
+    /// The same for a run whose length is not known yet.
+    pub(super) first_run: u32,
+    /// A match by its length: with a new distance, then with each remembered one.
+    pub(super) length: [[u32; PRICED_LEN + 1]; 5],
+    /// A new distance, by the number of its highest bit.
+    pub(super) distance: [u32; 32],
+}
+
+impl Prices {
+    pub(super) fn new(time: TimePrices) -> Self {
+        Self {
+            time,
+            literal: [0; _],
+            run: [0; _],
+            first_run: 0,
+            length: [[0; _]; _],
+            distance: [0; _],
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn of_distance(&self, distance: u32) -> u32 {
+        self.distance[(distance | 1).ilog2() as usize]
+    }
+}
+
+/// What a byte that was seen counts for, beside the weights of a guess.
+const WEIGHT: u32 = 4;
+/// Counts are halved when they add up to more than this.
+const MEMORY: u32 = 1 << 17;
+
+/// The recent bytes of one stream, as the entropy stage will see them.
+#[derive(Clone, Copy)]
+pub(super) struct Statistics {
+    /// None is 0.
+    counts: Counts,
+    total: u32,
+}
+
+impl Statistics {
+    /// Starts from a `weight` of at least 1 for each byte.
+    pub(super) fn guess(weight: impl Fn(u8) -> u32) -> Self {
+        let counts = std::array::from_fn(|byte| weight(byte as u8));
+        Self { counts, total: counts.iter().sum() }
+    }
+
+    /// Counts `bytes`, and lets older counts fade.
+    pub(super) fn learn(&mut self, bytes: &[u8]) {
+        if bytes.is_empty() {
+            return;
+        }
+        let fade = u32::from(self.total > MEMORY);
+        for (old, new) in self.counts.iter_mut().zip(count(bytes)) {
+            *old = ((*old + fade) >> fade) + new * WEIGHT;
+        }
+        self.total = self.counts.iter().sum();
+    }
+
+    pub(super) fn prices(&self) -> [u32; 256] {
+        let total = log2(self.total);
+        self.counts.map(|count| ((total - log2(count)) >> (LOG_BITS - PRICE_BITS)).min(13 * BIT))
+    }
+
+    /// The mean price of those `bytes`.
+    pub(super) fn mean(&self, bytes: Range<usize>) -> u32 {
+        let (mut count, mut logs) = (0, 0);
+        for &n in &self.counts[bytes] {
+            (count, logs) = (count + u64::from(n), logs + u64::from(n) * u64::from(log2(n)));
+        }
+        (log2(self.total) - (logs / count) as u32) >> (LOG_BITS - PRICE_BITS)
+    }
+}
