@@ -8,6 +8,7 @@ mod case;
 mod decoder;
 pub mod float;
 mod gpu_float;
+mod gpu_lossless;
 mod lossless;
 mod manifest;
 
@@ -52,5 +53,7 @@ pub fn trials() -> Vec<Trial> {
 }
 
 fn decoders() -> impl Iterator<Item = Decoder> {
-    [lossless::decoders(), float::decoders(), gpu_float::decoders()].into_iter().flatten()
+    [lossless::decoders(), gpu_lossless::decoders(), float::decoders(), gpu_float::decoders()]
+        .into_iter()
+        .flatten()
 }

@@ -22,7 +22,7 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
     // The complement of the input shows every byte that is left unwritten.
     let mut out: Vec<u8> = data.iter().map(|byte| !byte).collect();
     let decompress_time = match &stream {
-        Some(stream) => gpu::time_decompress(stream, &archive, &mut out).about(name)?,
+        Some(stream) => gpu::time_decompress(stream, &bytes, &mut out).about(name)?,
         None => best_time(|| archive.decompress_into(&mut out).about(name))?.1,
     };
     if out != data {

@@ -4,21 +4,35 @@ use std::io::Write;
 use std::time::Duration;
 
 use apexz::lossless::Archive;
-use apexz_gpu::{Result, Stream};
+use apexz_gpu::lossless::{Pipeline, Plan};
+use apexz_gpu::{DeviceBuffer, Result, Stream};
 
-fn missing<T>() -> Result<T> {
-    Err(apexz::Error::Invalid("this build has no lossless GPU decoder".into()).into())
+use super::ByteRange;
+
+pub(super) fn decompress(stream: &Stream, archive: &Archive, output: impl Write) -> Result<()> {
+    Pipeline::new(stream.device(), archive)?.decompress_to(output)
 }
 
-pub(super) fn decompress(_: &Stream, _: &Archive, _: impl Write + Send) -> Result<()> {
-    missing()
-}
-
-pub(super) fn read_ranges(_: &Stream, _: &Archive, _: &mut [(u64, &mut [u8])]) -> Result<()> {
-    missing()
+pub(super) fn copy_ranges(
+    stream: &Stream,
+    archive: &Archive,
+    ranges: &[ByteRange],
+    mut output: impl Write,
+) -> Result<()> {
+    let mut pipeline = Pipeline::new(stream.device(), archive)?;
+    ranges.iter().try_for_each(|range| pipeline.read_to(&mut output, range.offset, range.len))
 }
 
 /// Fills `out`, and returns the time of a decode whose input and output stay on the device.
-pub(super) fn time_decompress(_: &Stream, _: &Archive<&[u8]>, _: &mut [u8]) -> Result<Duration> {
-    missing()
+pub(super) fn time_decompress(stream: &Stream, bytes: &[u8], out: &mut [u8]) -> Result<Duration> {
+    let (plan, file) = (Plan::new(stream, &Archive::new(bytes)?)?, stream.to_device(bytes)?);
+    let mut decoded = stream.to_device(out)?;
+    let mut scratch = DeviceBuffer::new(stream.device(), plan.scratch_len(plan.size()))?;
+    let archive = plan.resident(file.as_slice());
+    let time = stream.median_time(11, || {
+        archive.decompress(stream, decoded.as_mut_slice(), scratch.as_mut_slice())
+    })?;
+    plan.verdict(stream, scratch.as_slice())?;
+    stream.download(decoded.as_slice(), out)?;
+    Ok(time)
 }

@@ -86,7 +86,9 @@ pub(crate) fn copy_ranges(
             .map_err(apexz::Error::from)
             .about(name)?;
     }
-    let stream = device.open(false)?;
+    if let Some(stream) = device.open(false)? {
+        return gpu::copy_ranges(&stream, archive, ranges, output).about(name);
+    }
     let total = ranges.iter().fold(0u64, |total, range| total.saturating_add(range.len));
     let mut buf = vec![0; total.min(BATCH_LEN as u64) as usize];
     let mut ranges = ranges.to_vec();
@@ -102,10 +104,7 @@ pub(crate) fn copy_ranges(
             room = rest;
         }
         let unused = room.len();
-        match &stream {
-            Some(stream) => gpu::read_ranges(stream, archive, &mut batch).about(name)?,
-            None => archive.read_ranges(&mut batch).about(name)?,
-        }
+        archive.read_ranges(&mut batch).about(name)?;
         output.write_all(&buf[..buf.len() - unused]).map_err(Failure::write)?;
     }
     Ok(())

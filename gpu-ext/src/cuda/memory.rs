@@ -23,8 +23,10 @@ impl<T: Pod> DeviceBuffer<T> {
         let bytes = len.saturating_mul(size_of::<T>());
         let _context = device.enter()?;
         let mut address = 0;
-        // SAFETY: a context is current. The driver refuses a size of 0.
-        match unsafe { driver!(cuMemAlloc_v2(&mut address, bytes.max(1))) } {
+        // The driver refuses a size of 0, and kernels read bytes as whole 32-bit words.
+        let room = bytes.max(1).checked_next_multiple_of(4).unwrap_or(bytes);
+        // SAFETY: a context is current.
+        match unsafe { driver!(cuMemAlloc_v2(&mut address, room)) } {
             Ok(()) => Ok(Self { device: device.clone(), address, len, elements: PhantomData }),
             Err(error) if is_out_of_memory(&error) || bytes > isize::MAX as usize => {
                 Err(Error::DeviceMemory { needed: bytes as u64, free: device.free_memory()? })

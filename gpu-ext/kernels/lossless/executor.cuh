@@ -1,0 +1,217 @@
+// Turns runs of literals and matches into bytes, for every LZ format here.
+//
+// A parser appends checked runs, a batch at a time. Whenever they cover a tile of output, each
+// lane looks up the run of one byte in each row of the tile and fetches that byte, so all loads of
+// a tile are in flight together however short the runs are. Bytes whose source lies in the tile
+// itself are settled in shared memory. Tiles that lie inside one run are copied as vectors.
+#pragma once
+
+#include "common/checksum.cuh"
+#include "lossless/bytes.cuh"
+
+struct Run {
+    static constexpr u32 LITERAL = 0x80000000;
+
+    u32 start;   // NONE if there is no run
+    u32 source;  // a match's distance, or LITERAL and how far the output is ahead of the literals
+
+    DEVICE static Run literals(bool exists, u32 start, u32 first_literal) {
+        return {exists ? start : NONE, LITERAL | (start - first_literal)};
+    }
+    DEVICE static Run match(bool exists, u32 start, u32 distance) {
+        return {exists ? start : NONE, distance};
+    }
+};
+
+// The output begins with literals unless a run starts at 0. Two neighbouring runs must cover four
+// bytes or more, and 16 bytes past the literals must be readable.
+template <u32 MIN_DISTANCE>
+class Executor {
+    static constexpr u32 ROWS = 16, TILE = ROWS * WARP;
+    static constexpr u32 TILES_IN_FLIGHT = 4;
+    // A cell holds a byte, or POINTER plus the place in the tile that it is a copy of.
+    static constexpr u32 POINTER = 0x100;
+
+public:
+    struct Shared {
+        uint4 tile[WARP];
+        uint2 rows[ROWS];  // the row's `starts`, and how many runs start in earlier rows
+        u32 starts[ROWS];  // a bit for each byte of the tile where a run starts
+        u32 sources[TILE / 2 + 4];  // of the run that reaches into the tile, then of those runs
+    };
+
+    DEVICE Executor(Shared& shared, u8* out, const u8* literals, bool is_summed)
+        : shared(shared), out(out), literals(literals), is_summed(is_summed) {
+        __syncwarp();
+        if (lane_id() < ROWS) shared.starts[lane_id()] = 0;
+        __syncwarp();
+    }
+
+    // Takes the runs up to output position `end`, ordered by lane and then by index.
+    template <u32 N>
+    DEVICE void append(const Run (&runs)[N], u32 end, bool is_last) {
+        u32 rank = pending + 1;
+#pragma unroll
+        for (const Run& run : runs) {
+            const u32 lanes = lanes_with(run.start != NONE);
+            rank += rank_in(lanes);
+            pending += __popc(lanes);
+        }
+        while (base < end) {
+            enter(runs, rank);
+            const u32 left = end - base;
+            if (left < TILE && !is_last) return;
+            __syncwarp();
+            const u32 starts = lane_id() < ROWS ? shared.starts[lane_id()] : 0;
+            if (any_lane(starts != 0) || left < TILE || source < TILE) {
+                const u32 started = gather_tile(starts, min(left, TILE));
+                rank -= started;
+                pending -= started;
+            } else {
+                copy_tiles((next_start(runs, end) - base) / TILE);
+            }
+        }
+    }
+
+    // The sum of the checksum's terms over all output.
+    DEVICE u64 checksum_terms() const { return warp_sum(sum); }
+
+private:
+    Shared& shared;
+    u8* out;
+    const u8* literals;
+    bool is_summed;
+    u32 base = 0;               // where the open tile starts
+    u32 source = Run::LITERAL;  // of the run that reaches into it
+    u32 pending = 0;            // the runs that start at `base` or later
+    u64 sum = 0;
+
+    // Lists the runs that start in the open tile.
+    template <u32 N>
+    DEVICE void enter(const Run (&runs)[N], u32 rank) {
+#pragma unroll
+        for (const Run& run : runs) {
+            const u32 offset = run.start - base;
+            if (offset < TILE) {
+                shared.sources[rank] = run.source;
+                atomicOr(&shared.starts[offset / WARP], 1u << offset % WARP);
+            }
+            rank += run.start != NONE;
+        }
+    }
+
+    template <u32 N>
+    DEVICE u32 next_start(const Run (&runs)[N], u32 end) const {
+        u32 next = end;
+#pragma unroll
+        for (const Run& run : runs) next = run.start >= base ? min(next, run.start) : next;
+        const u32 lanes = lanes_with(next < end);
+        return from_lane(next, __ffs(lanes) - 1);
+    }
+
+    // Where a run with this source finds the byte for output position `at`.
+    DEVICE const u8* origin(u32 source, u32 at) const {
+        const u8* from = source & Run::LITERAL ? literals + at + Run::LITERAL : out + at;
+        return from - source;
+    }
+
+    // Writes the open tile byte by byte, and returns how many runs start in it.
+    DEVICE u32 gather_tile(u32 starts, u32 len) {
+        const u32 so_far = warp_prefix_sum<u32>(__popc(starts)), started = from_last_lane(so_far);
+        if (lane_id() < ROWS) {
+            shared.rows[lane_id()] = make_uint2(starts, so_far - __popc(starts));
+            shared.starts[lane_id()] = 0;
+        }
+        if (lane_id() == 0) shared.sources[0] = source;
+        __syncwarp();
+
+        u32 cells[ROWS];
+        const u8* own_out = origin(0, base + lane_id());
+        const u8* own_literals = origin(Run::LITERAL, base + lane_id()) + Run::LITERAL;
+#pragma unroll
+        for (u32 r = 0; r < ROWS; r++) {
+            const uint2 row = shared.rows[r];
+            const u32 from = shared.sources[row.y + __popc(row.x & lanes_up_to())];
+            const u32 at = r * WARP + lane_id();
+            const u8* byte = (from & Run::LITERAL ? own_literals : own_out) - from + r * WARP;
+            cells[r] = at < len ? POINTER + at - from : 0;
+            if (at < len && from > at) cells[r] = *byte;
+        }
+        source = shared.sources[started];
+        // A match that fills a tile repeats itself, so a multiple of its distance does as well.
+        if (started == 0 && source < TILE) source *= (TILE + source - 1) / source;
+
+        u8* tile = reinterpret_cast<u8*>(shared.tile);
+#pragma unroll
+        for (u32 r = 0; r < ROWS; r++) {
+            u32 cell = cells[r];
+            // Pointers into their own row halve their chains in each round.
+            while (MIN_DISTANCE < WARP && any_lane(cell >= POINTER + r * WARP)) {
+                const u32 further = from_lane(cell, cell);
+                if (cell >= POINTER + r * WARP) cell = further;
+            }
+            if (r > 0 && cell >= POINTER) cell = tile[cell - POINTER];
+            tile[r * WARP + lane_id()] = cell;
+            __syncwarp();
+        }
+        emit(shared.tile[lane_id()], len);
+        __syncwarp();
+        return started;
+    }
+
+    // Writes `count` tiles that lie inside the current run, whose source is not in them.
+    DEVICE void copy_tiles(u32 count) {
+        while (count > 0) {
+            const u32 step = min(min(count, TILES_IN_FLIGHT), source / TILE);
+            const u8* from = origin(source, base + 16 * lane_id());
+            Straddle loaded[TILES_IN_FLIGHT];
+#pragma unroll
+            for (u32 i = 0; i < TILES_IN_FLIGHT; i++) {
+                loaded[i] = Straddle::load(from + min(i, step - 1) * TILE);
+            }
+            __syncwarp();
+#pragma unroll
+            for (u32 i = 0; i < TILES_IN_FLIGHT; i++) {
+                if (i < step) emit(loaded[i].from(misalignment(from, 16)), TILE);
+            }
+            __syncwarp();
+            count -= step;
+            if (source <= step * TILE && step < TILES_IN_FLIGHT) source *= 2;
+        }
+    }
+
+    // Stores the first `len` bytes of a tile, of which each lane has 16, and opens the next.
+    DEVICE void emit(uint4 bytes, u32 len) {
+        const u32 at = 16 * lane_id(), word = (base + at) / 8;
+        if (is_summed) {
+            if (at < len) sum += checksum_term(word, u64(bytes.y) << 32 | bytes.x);
+            if (at + 8 < len) sum += checksum_term(word + 1, u64(bytes.w) << 32 | bytes.z);
+        }
+        if (len == TILE && misalignment(out, 16) == 0) {
+            *reinterpret_cast<uint4*>(out + base + at) = bytes;
+        } else {
+            __syncwarp();
+            shared.tile[lane_id()] = bytes;
+            __syncwarp();
+#pragma unroll 4
+            for (u32 i = lane_id(); i < len; i += WARP) {
+                out[base + i] = reinterpret_cast<const u8*>(shared.tile)[i];
+            }
+        }
+        base += TILE;
+    }
+};
+
+// Running totals of two lengths, over this lane and those below it.
+struct Totals {
+    u32 literals, output;
+
+    // No lane may have more literals than output, nor 2^27 bytes of output.
+    DEVICE static Totals scan(u32 literals, u32 output) {
+        if (any_lane(output >= 0x10000 / WARP)) {
+            return {warp_prefix_sum(literals), warp_prefix_sum(output)};
+        }
+        const u32 both = warp_prefix_sum(literals << 16 | output);
+        return {both >> 16, both & 0xFFFF};
+    }
+};

@@ -1,0 +1,175 @@
+// Decodes raw and rANS pieces. The 32 states of a rANS body are the 32 lanes.
+// ptx: 75 90
+
+#include "lossless/bytes.cuh"
+#include "lossless/numbers.cuh"
+
+namespace {
+
+constexpr u32 SLOTS = 4096, SLOT_BITS = 12, LOWEST_STATE = 0x10000;
+constexpr u32 BITMAP = 32, STATES = 4 * WARP, WORD_COUNT = 4;
+
+// Symbols go by their rank among those present.
+struct Model {
+    u32 owners[SLOTS / 4];  // a byte for each slot: the rank of its symbol
+    u32 symbols[256];       // frequency << 20 | first slot << 8 | symbol
+    u32 firsts[SLOTS / 32];  // a bit for each symbol's first slot
+    u32 earlier[SLOTS / 32];  // how many such bits the earlier words have
+
+    // Reads the bitmap and the frequencies. Returns the bytes that they take, or 0 if they are bad.
+    DEVICE u32 read(const u8* body, u32 stored, u32& count) {
+        u32 present = body[lane_id()];
+        u32 rank = warp_prefix_sum<u32>(__popc(present));
+        count = from_last_lane(rank);
+        for (; present != 0; present &= ~(1u << highest_bit(present))) {
+            symbols[--rank] = 8 * lane_id() + highest_bit(present);
+        }
+        for (u32 i = lane_id(); i < SLOTS / 32; i += WARP) firsts[i] = 0;
+        __syncwarp();
+
+        Lebs<3> frequencies(body + BITMAP, stored - BITMAP);
+        u32 total = 0, end = 0;
+        for (u32 seen = 0; seen < count;) {
+            if (frequencies.is_done()) return 0;
+            const Numbers numbers = frequencies.next();
+            rank = seen + rank_in(numbers.lanes);
+            const bool is_mine = numbers.is_here() && rank < count;
+            const u32 frequency = is_mine ? min(numbers.value, SLOTS + 1) : 0;
+            const u32 last = total + warp_prefix_sum(frequency), first = last - frequency;
+            if (any_lane(is_mine && (frequency == 0 || last > SLOTS))) return 0;
+            if (is_mine) {
+                symbols[rank] |= frequency << 20 | first << 8;
+                atomicOr(&firsts[first / 32], 1u << first % 32);
+            }
+            total = from_last_lane(last);
+            seen += __popc(numbers.lanes);
+            end = frequencies.at - __clz(lanes_with(is_mine));
+        }
+        __syncwarp();
+        return total == SLOTS ? BITMAP + end : 0;
+    }
+
+    DEVICE void fill_owners() {
+        for (u32 i = lane_id(), before = 0; i < SLOTS / 32; i += WARP) {
+            const u32 own = __popc(firsts[i]), so_far = before + warp_prefix_sum(own);
+            earlier[i] = so_far - own;
+            before = from_last_lane(so_far);
+        }
+        __syncwarp();
+#pragma unroll 8
+        for (u32 i = lane_id(); i < SLOTS / 4; i += WARP) {
+            const u32 bits = firsts[i / 8], shift = 4 * (lane_id() % 8);
+            const u32 before = earlier[i / 8] + __popc(bits & ((1u << shift) - 1));
+            owners[i] = (spread_nibble(bits >> shift) + before - 1) * 0x01010101;
+        }
+        __syncwarp();
+    }
+};
+
+// The refill words, passing through a ring in shared memory with one more load in flight.
+class Refills {
+public:
+    static constexpr u32 STEPS = 8;  // decoding steps between two calls of `top_up`
+    static constexpr u32 BATCH = STEPS * WARP, RING = 2 * BATCH;
+
+    u32 used = 0;
+
+    // The four bytes of the count come first, so that there is something to load.
+    DEVICE Refills(u32 (&ring)[RING / 2], const u8* count, u32 len) : ring(ring), words(count, len) {
+        load();
+    }
+
+    DEVICE void top_up() {
+        if (stored - used >= BATCH) return;
+        __syncwarp();
+#pragma unroll
+        for (u32 i = 0; i < STEPS / 2; i++) {
+            ring[stored % RING / 2 + i * WARP + lane_id()] = words.join(ahead[i]);
+        }
+        stored += BATCH;
+        load();
+        __syncwarp();
+    }
+
+    DEVICE u32 refill(u32 state, bool is_low) {
+        const u32 lanes = lanes_with(is_low);
+        const u32 word = reinterpret_cast<const u16*>(ring)[(used + rank_in(lanes)) % RING];
+        used += __popc(lanes);
+        return is_low ? __byte_perm(word, state, 0x5410) : state;
+    }
+
+private:
+    u32* ring;
+    Words words;
+    uint2 ahead[STEPS / 2];
+    u32 stored = 0;
+
+    DEVICE void load() {
+#pragma unroll
+        for (u32 i = 0; i < STEPS / 2; i++) {
+            ahead[i] = words.load(1 + stored / 2 + i * WARP + lane_id());
+        }
+    }
+};
+
+DEVICE u32 decode_symbols(const Model& model, Refills& refills, u32 state, u8* out, u32 len) {
+    const auto step = [&](u8* to, bool is_active) {
+        const u32 slot = state % SLOTS;
+        const u32 symbol = model.symbols[reinterpret_cast<const u8*>(model.owners)[slot]];
+        if (is_active) {
+            *to = symbol;
+            state = (symbol >> 20) * (state >> SLOT_BITS) + slot - (symbol >> 8) % SLOTS;
+        }
+        state = refills.refill(state, state < LOWEST_STATE);
+    };
+    out += lane_id();
+    for (; len >= Refills::BATCH; len -= Refills::BATCH, out += Refills::BATCH) {
+        refills.top_up();
+#pragma unroll
+        for (u32 i = 0; i < Refills::BATCH; i += WARP) step(out + i, true);
+    }
+    refills.top_up();
+    for (u32 i = 0; i < len; i += WARP) step(out + i, i + lane_id() < len);
+    return state;
+}
+
+DEVICE Rule decode_rans(const u8* body, u32 stored, u8* out, u32 len) {
+    __shared__ Model model;
+    __shared__ u32 ring[Refills::RING / 2];
+    if (stored < BITMAP + STATES + WORD_COUNT) return R1;
+    u32 symbol_count;
+    const u32 states_at = model.read(body, stored, symbol_count), count_at = states_at + STATES;
+    if (states_at == 0 || count_at + WORD_COUNT > stored) return R1;
+    u32 state = load_le(body + states_at + 4 * lane_id());
+    const u32 word_count = load_le(body + count_at);
+    if (any_lane(state < LOWEST_STATE)) return R2;
+    if (2 * u64(word_count) != stored - count_at - WORD_COUNT) return R3;
+
+    Refills refills(ring, body + count_at, stored - count_at);
+    if (symbol_count == 1) {
+        // A symbol that owns every slot leaves the states as they are.
+        fill_bytes(out, model.symbols[0], len);
+    } else {
+        model.fill_owners();
+        state = decode_symbols(model, refills, state, out, len);
+    }
+    if (refills.used != word_count) return R3;
+    return any_lane(state != LOWEST_STATE) ? R4 : OK;
+}
+
+}  // namespace
+
+extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH)
+    decode_pieces(const __grid_constant__ Streams streams, Status* status) {
+    const PieceJob job = piece_job(streams);
+    const Piece& piece = job.piece;
+    if (piece.kind == Piece::ABSENT) return;
+    const u8* body = in_global(job.body);
+    u8* out = in_global(job.out);
+    Rule broken = OK;
+    if (piece.kind == Piece::RANS) broken = decode_rans(body, piece.stored, out, piece.len);
+    // Packs read their raw parts in the archive.
+    if (piece.kind == Piece::RAW && !job.is_part) copy_bytes(out, body, piece.len);
+    if (piece.kind == Piece::REFUSED) broken = Rule(piece.len);
+    if (broken != OK && lane_id() == 0) status->report(Stage::PIECE, job.chunk, broken);
+}

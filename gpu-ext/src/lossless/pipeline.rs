@@ -1,0 +1,155 @@
+//! Takes an archive on the host through the card in pieces.
+
+#![allow(unsafe_code)]
+
+use std::hash::Hasher;
+use std::io::Write;
+use std::iter;
+use std::ops::Range;
+
+use apexz::ReadAt;
+use apexz::lossless::{Archive, XxHash3_64};
+use apexz_core::lossless::Rule;
+
+use super::Plan;
+use super::lane::{Lane, Room};
+use super::tables::longest_prefix;
+use crate::{Device, DeviceSliceMut, Result, Stream};
+
+/// The pieces in flight: enough for an upload, a download and two sets of kernels at once.
+const LANES: usize = 4;
+/// The output of a piece. One that stays on the card needs no pinned buffer, and is larger so
+/// that it has a block for most warps.
+const HOST_PIECE: u64 = 32 << 20;
+const DEVICE_PIECE: u64 = 64 << 20;
+
+/// Decodes an archive that lies in host memory or in a file, of any size.
+///
+/// Transfers overlap with kernels. They run at the full speed of the link if the archive was
+/// opened from a [`PinnedBuffer`](crate::PinnedBuffer). Calls wait for their work, and keep their
+/// buffers for the next.
+///
+/// ```no_run
+/// use apexz::lossless::Archive;
+/// use apexz_gpu::Device;
+/// use apexz_gpu::lossless::Pipeline;
+///
+/// let archive = Archive::open("reads.fq.aet")?;
+/// Pipeline::new(&Device::open(0)?, &archive)?.decompress_to(std::io::stdout())?;
+/// # Ok::<(), apexz_gpu::Error>(())
+/// ```
+pub struct Pipeline<'a> {
+    input: &'a dyn ReadAt,
+    plan: Plan,
+    lanes: Vec<Lane>,
+    memory_limit: u64,
+}
+
+impl<'a> Pipeline<'a> {
+    /// Plans the archive, as [`Plan::new`] does.
+    pub fn new(device: &Device, archive: &'a Archive<impl ReadAt>) -> Result<Self> {
+        Ok(Self {
+            input: archive.input(),
+            plan: Plan::without_streams(&Stream::new(device)?, archive)?,
+            lanes: (0..LANES).map(|_| Lane::new(device)).collect::<Result<_>>()?,
+            memory_limit: (device.free_memory()? / 2).min(1 << 30),
+        })
+    }
+
+    /// Limits the device memory for pieces, as far as a piece of one block allows.
+    ///
+    /// The default is 1 GiB, or half of what is free if that is less.
+    #[must_use]
+    pub fn memory_limit(self, memory_limit: u64) -> Self {
+        Self { memory_limit, ..self }
+    }
+
+    /// Writes the whole original to `output`.
+    ///
+    /// With block checksums, only verified bytes are written. Without, the header's hash gives its
+    /// verdict after the last byte.
+    pub fn decompress_to(&mut self, mut output: impl Write) -> Result<()> {
+        let mut hasher = self.plan.tables.needs_hash.then(XxHash3_64::new);
+        self.run(0..self.plan.size(), None, &mut |bytes| {
+            hasher.iter_mut().for_each(|hasher| hasher.write(bytes));
+            output.write_all(bytes)
+        })?;
+        output.flush().map_err(apexz::Error::Write)?;
+        let expected = self.plan.tables.header.hash;
+        Ok(Rule::X1.require(hasher.is_none_or(|hasher| hasher.finish() == expected))?)
+    }
+
+    /// Writes `len` bytes of the original from `offset`, checking block checksums if there are any.
+    pub fn read_to(&mut self, mut output: impl Write, offset: u64, len: u64) -> Result<()> {
+        self.run(self.plan.range(offset, len)?, None, &mut |bytes| output.write_all(bytes))
+    }
+
+    /// Fills device memory from `offset` of the original, checking block checksums if there are any.
+    ///
+    /// Work on other streams that uses `out` must have finished.
+    pub fn read_to_device(&mut self, out: DeviceSliceMut<'_>, offset: u64) -> Result<()> {
+        self.run(self.plan.range(offset, out.len() as u64)?, Some(out), &mut |_| Ok(()))
+    }
+
+    /// Decodes `range` into `out`, which has its length, or without one into `write`.
+    fn run(
+        &mut self,
+        range: Range<u64>,
+        mut out: Option<DeviceSliceMut<'_>>,
+        write: &mut dyn FnMut(&[u8]) -> std::io::Result<()>,
+    ) -> Result<()> {
+        let pieces = self.cut(&range, out.is_none());
+        let (plan, limit) = (&self.plan, self.lane_limit());
+        let lanes = Settled(&mut self.lanes);
+        for turn in 0..pieces.len() + LANES {
+            let lane = &mut lanes.0[turn % LANES];
+            if turn >= LANES {
+                write(lane.finish(plan)?).map_err(apexz::Error::Write)?;
+            }
+            if let Some(piece) = pieces.get(turn) {
+                let part = (piece.start - range.start) as usize..(piece.end - range.start) as usize;
+                let out = out.as_mut().map(|out| out.reborrow().slice(part));
+                // SAFETY: the lane's last piece is finished, and `Settled` waits for this one.
+                unsafe { lane.start(plan, self.input, piece, out, limit) }?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Cuts `range` at block borders into pieces that fit a lane.
+    fn cut(&self, range: &Range<u64>, is_downloaded: bool) -> Vec<Range<u64>> {
+        let tables = &self.plan.tables;
+        let longest = if is_downloaded { HOST_PIECE } else { DEVICE_PIECE };
+        let bytes = |blocks: &Range<u32>| {
+            let start_of = |block| tables.header.block_start(block);
+            start_of(blocks.start).max(range.start)..start_of(blocks.end).min(range.end)
+        };
+        let fits = |blocks: &Range<u32>| {
+            blocks.len() as u64 * u64::from(tables.block_size) <= longest
+                && Room::of(tables, &bytes(blocks), is_downloaded).len() <= self.lane_limit()
+        };
+        let mut left = tables.blocks_of(range);
+        iter::from_fn(|| {
+            let blocks = (!left.is_empty()).then(|| longest_prefix(&left, fits))?;
+            left.start = blocks.end;
+            Some(bytes(&blocks))
+        })
+        .collect()
+    }
+
+    fn lane_limit(&self) -> usize {
+        (self.memory_limit / LANES as u64) as usize
+    }
+}
+
+/// Waits for the lanes however a call ends, since their work uses what the call borrowed.
+struct Settled<'a>(&'a mut [Lane]);
+
+impl Drop for Settled<'_> {
+    fn drop(&mut self) {
+        for lane in &*self.0 {
+            // A failure here is one that the call has reported, or that the next will.
+            let _ = lane.wait();
+        }
+    }
+}

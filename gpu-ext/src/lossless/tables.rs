@@ -1,0 +1,142 @@
+//! The host's picture of an archive: which chunks and stored bytes a range of blocks needs.
+
+use std::array;
+use std::ops::Range;
+
+use apexz::ReadAt;
+use apexz::lossless::Archive;
+use apexz_core::lossless::format::table::Place;
+use apexz_core::lossless::format::{Body, Header};
+
+use super::chunks::Directory;
+use super::jobs::{Chunk, STREAMS};
+use crate::Result;
+
+#[derive(Debug)]
+pub(super) struct Tables {
+    pub(super) header: Header,
+    /// Whether the header's hash is wanted, and nothing else would check the content.
+    pub(super) needs_hash: bool,
+    /// The header's, or the size of an original that is shorter. Not zero.
+    pub(super) block_size: u32,
+    /// For each block and for the end: four slice starts, or in version 3 a place in the file.
+    pub(super) blocks: Vec<u64>,
+    /// The longest slice of each stream.
+    longest: [u64; STREAMS],
+    /// All empty in version 3.
+    pub(super) streams: [Directory; STREAMS],
+}
+
+/// The tables that only the device keeps.
+pub(super) struct DeviceTables {
+    pub(super) chunks: Vec<Vec<Chunk>>,
+    /// Empty if there are none to check.
+    pub(super) checksums: Vec<u64>,
+}
+
+impl Tables {
+    pub(super) fn read(archive: &Archive<impl ReadAt>) -> Result<(Self, DeviceTables)> {
+        let layout = archive.layout();
+        let header = layout.header;
+        let mut tables = Self {
+            header,
+            needs_hash: archive.options().verifies() && !archive.is_verified(),
+            block_size: header.size.clamp(1, header.block_size.into()) as u32,
+            blocks: match header.body {
+                Body::Streams(_) => vec![0; STREAMS],
+                Body::Fast { .. } => vec![header.data_start()],
+            },
+            longest: [0; STREAMS],
+            streams: Default::default(),
+        };
+        let mut device = DeviceTables { chunks: Vec::new(), checksums: Vec::new() };
+        let mut page = vec![0; layout.page_buffer_len() as usize];
+        archive.with_source(|source| {
+            layout.for_each_block(source, &mut page, |_, place, checksum| {
+                tables.add_block(place);
+                device.checksums.extend(checksum);
+                Ok(())
+            })
+        })?;
+        for (name, stream) in tables.streams.iter_mut().enumerate() {
+            let (directory, chunks) = Directory::read(archive, name)?;
+            *stream = directory;
+            device.chunks.push(chunks);
+        }
+        Ok((tables, device))
+    }
+
+    fn add_block(&mut self, place: Place) {
+        match place {
+            Place::Stored { offset, len } => self.blocks.push(offset + len),
+            Place::Slices(slices) => {
+                self.blocks.extend(slices.end());
+                self.longest = array::from_fn(|name| self.longest[name].max(slices.len[name]));
+            }
+        }
+    }
+
+    pub(super) fn is_fast(&self) -> bool {
+        matches!(self.header.body, Body::Fast { .. })
+    }
+
+    /// The blocks that hold these bytes of the original.
+    pub(super) fn blocks_of(&self, bytes: &Range<u64>) -> Range<u32> {
+        let size = u64::from(self.block_size);
+        if bytes.is_empty() {
+            0..0
+        } else {
+            (bytes.start / size) as u32..bytes.end.div_ceil(size) as u32
+        }
+    }
+
+    /// The chunks of each stream that these blocks need.
+    pub(super) fn chunks_of(&self, blocks: &Range<u32>) -> [Range<u32>; STREAMS] {
+        array::from_fn(|name| {
+            let start = |block: u32| self.blocks[block as usize * STREAMS + name];
+            let bytes = if self.is_fast() { 0..0 } else { start(blocks.start)..start(blocks.end) };
+            self.streams[name].chunks_of(bytes)
+        })
+    }
+
+    /// The stored bytes of each stream that these blocks need. Version 3 has just the first.
+    pub(super) fn stored(&self, blocks: &Range<u32>) -> [Range<u64>; STREAMS] {
+        let chunks = self.chunks_of(blocks);
+        let mut stored = array::from_fn(|name| self.streams[name].stored(&chunks[name]));
+        if self.is_fast() {
+            stored[0] = self.blocks[blocks.start as usize]..self.blocks[blocks.end as usize];
+        }
+        stored
+    }
+
+    /// The most chunks of each stream, and the most blocks, that `count` ranges of `len` bytes touch.
+    pub(super) fn most_touched(&self, count: u64, len: u64) -> ([u32; STREAMS], u32) {
+        let spanned = |len: u64, unit: u32| match len {
+            0 => 0,
+            _ => (len - 1).div_ceil(unit.into()).saturating_add(1),
+        };
+        let of_all = |each: u64, all: u32| each.saturating_mul(count).min(all.into()) as u32;
+        let blocks = spanned(len, self.block_size);
+        let chunks = array::from_fn(|name| {
+            let (stream, bytes) = (&self.streams[name], blocks.saturating_mul(self.longest[name]));
+            of_all(spanned(bytes, stream.chunk_size), stream.chunks())
+        });
+        (chunks, of_all(blocks, self.header.blocks))
+    }
+}
+
+/// The longest start of `blocks` that `fits`, but at least one block. What fits must fit in part too.
+pub(super) fn longest_prefix(
+    blocks: &Range<u32>,
+    fits: impl Fn(&Range<u32>) -> bool,
+) -> Range<u32> {
+    let (mut good, mut most) = (blocks.start + 1, blocks.end);
+    if fits(blocks) {
+        return blocks.clone();
+    }
+    while good < most {
+        let end = good + (most - good).div_ceil(2);
+        if fits(&(blocks.start..end)) { good = end } else { most = end - 1 }
+    }
+    blocks.start..good
+}
