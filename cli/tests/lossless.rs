@@ -246,7 +246,7 @@ fn aceapex_keeps_its_habits() {
     shell.fails("aceapex c --in data", 1, "--out");
     shell.fails("aceapex c --in data --out x --profile open", 1, "unknown profile");
     shell.fails(": | aceapex c --in - --out x", 1, "empty");
-    shell.fails("aceapex d --in data --out b", 1, "not an .aet");
+    shell.fails("aceapex d --in data --out b", 1, "not an ACEPX2 archive");
     shell.fails("aceapex r --in a --out x --region 0 0", 1, "LENGTH");
     shell.fails("aceapex r --in a --out x --region 9999999 1", 1, "passes the end");
     assert_eq!(shell.run("aceapex").status.code(), Some(1));

@@ -72,6 +72,8 @@ pub(super) struct Tools<'a> {
     pub(super) frames: &'a mut [u8],
     /// Whether to check the rest of a chunk after the part that is wanted.
     pub(super) is_thorough: bool,
+    /// The address that the next literals will be copied to, for prefetching.
+    pub(super) destination: Option<usize>,
 }
 
 /// Decodes one whole chunk into `out`. `scratch` has [`whole_scratch_len`] bytes.
@@ -84,7 +86,8 @@ pub fn decode_whole(
     out: &mut [u8],
 ) -> Result<()> {
     let (work, frames) = scratch.split_at_mut(WORK_LEN);
-    let mut tools = Tools { isa, zstd: Some(zstd), work, frames, is_thorough: true };
+    let mut tools =
+        Tools { isa, zstd: Some(zstd), work, frames, is_thorough: true, destination: None };
     decode(&mut tools, coding, body, out.len(), 0, out)
 }
 
@@ -116,7 +119,9 @@ pub(super) fn decode(
             reader.read(out)?;
             reader.finish(check_rest)?;
         }
-        Content::OpenDna(pack) => pack.decode(tools.isa, tools.work, skip, out, check_rest)?,
+        Content::OpenDna(pack) => {
+            pack.decode(tools.isa, tools.work, skip, out, check_rest, tools.destination)?
+        }
         Content::Zstd(frame) if out.len() == len => zstd?.decode(&frame, out)?,
         Content::Zstd(frame) => {
             zstd?.decode(&frame, &mut tools.frames[..len])?;

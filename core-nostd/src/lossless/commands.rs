@@ -37,7 +37,8 @@ pub(super) struct Input<'a> {
 }
 
 impl<'a> Input<'a> {
-    fn rest(&self) -> &'a [u8] {
+    #[inline]
+    pub(super) fn rest(&self) -> &'a [u8] {
         &self.padded[self.used..self.len]
     }
 
@@ -48,7 +49,7 @@ impl<'a> Input<'a> {
     }
 
     /// Takes a distance or a length.
-    #[inline]
+    #[inline(always)]
     pub(super) fn number(&mut self) -> Result<u32, Rule> {
         let (value, len) =
             leb::read(self.rest(), 5).filter(|leb| leb.0 < 1 << 31).ok_or(Rule::M5)?;

@@ -111,7 +111,8 @@ impl<'a> OpenPack<'a> {
         })
     }
 
-    /// Fills `out` from position `skip`, a multiple of 4.
+    /// Fills `out` from position `skip`, a multiple of 4. `destination` is a hint: the address that
+    /// `out` will probably be copied to.
     pub(super) fn decode(
         &self,
         isa: Isa,
@@ -119,9 +120,13 @@ impl<'a> OpenPack<'a> {
         skip: usize,
         out: &mut [u8],
         check_rest: bool,
+        destination: Option<usize>,
     ) -> Result<(), Rule> {
         let mut bases = self.bases.reader(isa, work)?;
         bases.skip(skip / 4)?;
+        if let PieceReader::Rans(decoder, _) = &mut bases {
+            decoder.warm = destination.map(|address| address.wrapping_sub(skip));
+        }
         let mut done = 0;
         while done < out.len() {
             let tile = bases.tile((out.len() - done).div_ceil(4))?;
@@ -168,14 +173,25 @@ impl<'a> OpenPack<'a> {
             let tile = gaps.tile(gaps.left())?;
             let count = tile.iter().map(|&byte| u16::from(byte < 0x80)).sum::<u16>().into();
             Rule::O3.require(count <= values.left())?;
-            let mut values = values.tile(count)?.iter();
-            for &byte in tile {
-                let Some(gap) = number.push(byte).map_err(|_| Rule::O3)? else { continue };
-                Rule::O3.require(gap >= least_gap)?;
-                (at, least_gap) = (at + u64::from(gap), 1);
-                let (place, &value) = (at.wrapping_sub(skip), values.next().ok_or(Rule::O3)?);
-                if place < out.len() as u64 {
-                    out[place as usize] = value;
+            let values = values.tile(count)?;
+            let mut overwrite = |gap: u32, value: u8| {
+                at += u64::from(gap);
+                if at.wrapping_sub(skip) < out.len() as u64 {
+                    out[at.wrapping_sub(skip) as usize] = value;
+                }
+            };
+            // Line ends give a gap of one byte each, and are nearly all that there is.
+            let is_plain = tile.iter().fold(true, |all, byte| all & (1..0x80).contains(byte));
+            if is_plain && number.is_idle() {
+                tile.iter().zip(values).for_each(|(&gap, &value)| overwrite(gap.into(), value));
+                least_gap = 1;
+            } else {
+                let mut values = values.iter();
+                for &byte in tile {
+                    let Some(gap) = number.push(byte).map_err(|_| Rule::O3)? else { continue };
+                    Rule::O3.require(gap >= least_gap)?;
+                    overwrite(gap, *values.next().ok_or(Rule::O3)?);
+                    least_gap = 1;
                 }
             }
             Rule::O3.require(at < self.len as u64)?;

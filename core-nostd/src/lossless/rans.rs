@@ -31,7 +31,7 @@ pub struct Body<'a> {
 
 impl<'a> Body<'a> {
     /// Checks `bytes`, and shows `visit` each symbol with its first slot and its frequency.
-    #[inline]
+    #[inline(always)]
     pub fn parse(bytes: &'a [u8], mut visit: impl FnMut(u8, usize, usize)) -> Result<Self, Rule> {
         let (bitmap, mut rest) = bytes.split_first_chunk::<BITMAP_LEN>().ok_or(Rule::R1)?;
         let mut base = 0;
@@ -64,6 +64,9 @@ pub(super) struct Decoder<'a> {
     words: &'a [[u8; 2]],
     done: usize,
     len: usize,
+    /// Where the letters of these bytes will end up, if they are packed bases. The loop waits on its
+    /// own latency, so fetching that memory meanwhile is free, and saves a stall in the final copy.
+    pub(super) warm: Option<usize>,
 }
 
 impl<'a> Decoder<'a> {
@@ -73,16 +76,11 @@ impl<'a> Decoder<'a> {
         len: usize,
         table: &'a mut Table,
     ) -> Result<Self, Rule> {
-        let mut only_symbol = None;
-        let Body { states, words } = Body::parse(bytes, |symbol, base, frequency| {
-            if frequency == SLOTS {
-                only_symbol = Some(symbol);
-            } else {
-                fill_slots(table, base, frequency, (frequency as u32) << 20 | u32::from(symbol));
-            }
-        })?;
+        let built = simd::rans_table(isa, bytes, table);
+        let (Body { states, words }, only_symbol) =
+            built.unwrap_or_else(|| build_table(bytes, table))?;
         let states = core::array::from_fn(|lane| u32_at(states, 4 * lane));
-        Ok(Self { isa, only_symbol, table, states, words, done: 0, len })
+        Ok(Self { isa, only_symbol, table, states, words, done: 0, len, warm: None })
     }
 
     pub(super) fn left(&self) -> usize {
@@ -98,8 +96,9 @@ impl<'a> Decoder<'a> {
         }
         let (head, rest) = out.split_at_mut(out.len().min(self.done.wrapping_neg() % LANES));
         self.read_plain(head)?;
+        let warm = self.warm.map(|address| address.wrapping_add(4 * self.done));
         let count =
-            simd::rans_groups(self.isa, self.table, &mut self.states, &mut self.words, rest);
+            simd::rans_groups(self.isa, self.table, &mut self.states, &mut self.words, rest, warm);
         self.done += count;
         self.read_plain(&mut rest[count..])
     }
@@ -127,22 +126,38 @@ impl<'a> Decoder<'a> {
     }
 }
 
+/// A checked body, and its symbol if it has only one.
+pub(super) type Built<'a> = Result<(Body<'a>, Option<u8>), Rule>;
+
+/// Checks a body and fills `table` for it. Each vector unit compiles its own copy of this.
+#[inline(always)]
+pub(super) fn build_table<'a>(bytes: &'a [u8], table: &mut Table) -> Built<'a> {
+    let mut only_symbol = None;
+    let body = Body::parse(
+        bytes,
+        #[inline(always)]
+        |symbol, base, frequency| match frequency {
+            SLOTS => only_symbol = Some(symbol),
+            _ => fill_slots(table, base, frequency, (frequency as u32) << 20 | u32::from(symbol)),
+        },
+    )?;
+    Ok((body, only_symbol))
+}
+
 /// Writes `first` and its successors to the `count` slots from `base`.
-#[inline]
+#[inline(always)]
 fn fill_slots(table: &mut Table, base: usize, count: usize, first: u32) {
     /// Most symbols have few slots. Writing too many, which the next symbol mends, saves a branch.
-    const RUN: usize = 16;
+    const RUN: usize = 32;
     let slots = &mut table.as_chunks_mut::<4>().0[base..];
-    let fill = |slots: &mut [[u8; 4]], from: usize| {
-        for (slot, place) in slots.iter_mut().zip(from as u32..) {
-            *slot = first.wrapping_add(place << 8).to_ne_bytes();
-        }
-    };
-    match slots.get_mut(..count.next_multiple_of(RUN)) {
-        Some(slots) => {
-            let runs = slots.as_chunks_mut::<RUN>().0.iter_mut();
-            runs.enumerate().for_each(|(i, run)| fill(run, i * RUN));
-        }
-        None => fill(&mut slots[..count], 0),
+    let mut run: [u32; RUN] = core::array::from_fn(|place| first + ((place as u32) << 8));
+    let (runs, rest) = slots.as_chunks_mut::<RUN>();
+    let needed = count.div_ceil(RUN);
+    for slots in runs.iter_mut().take(needed) {
+        *slots = bytemuck::cast(run);
+        run.iter_mut().for_each(|slot| *slot = slot.wrapping_add((RUN as u32) << 8));
+    }
+    if runs.len() < needed {
+        rest.iter_mut().zip(run).for_each(|(slot, value)| *slot = value.to_ne_bytes());
     }
 }

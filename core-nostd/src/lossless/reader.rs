@@ -100,7 +100,14 @@ impl Reader<'_> {
                     horizon: if stops_here { table.slices(last).end() } else { [u64::MAX; 4] },
                     stored,
                     // A block checksum proves more than the rest of a chunk could.
-                    tools: Tools { isa, zstd, work, frames, is_thorough: page.is_none() },
+                    tools: Tools {
+                        isa,
+                        zstd,
+                        work,
+                        frames,
+                        is_thorough: page.is_none(),
+                        destination: None,
+                    },
                 };
                 feed.decode_block(&mut self.cache.windows, windows, &slices, decoded)?;
             }

@@ -50,6 +50,7 @@ impl Feed<'_> {
         let (mut at, end) = (slices.start, slices.end());
         let mut progress = Progress::default();
         while progress.produced < out.len() {
+            self.tools.destination = Some(out[progress.produced..].as_ptr().addr());
             for i in 0..4 {
                 let wanted = (end[i] - at[i]).min(LOOKAHEAD as u64);
                 self.slide(i, &mut windows[i], buffers[i], at[i], at[i] + wanted)?;

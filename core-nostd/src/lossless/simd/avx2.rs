@@ -9,7 +9,7 @@ use crate::bytes::array_at;
 use crate::lossless::commands::{Input, Progress};
 use crate::lossless::dna::BASES;
 use crate::lossless::fast;
-use crate::lossless::rans::{LANES, SLOTS, Table};
+use crate::lossless::rans::{self, LANES, SLOTS, Table};
 
 #[repr(align(32))]
 struct Shuffles([[u8; 32]; 256]);
@@ -30,17 +30,28 @@ static DEAL_WORDS: Shuffles = {
     Shuffles(table)
 };
 
+#[target_feature(enable = "avx2,bmi1,bmi2")]
+pub(super) fn rans_table<'a>(bytes: &'a [u8], table: &mut Table) -> Option<rans::Built<'a>> {
+    Some(rans::build_table(bytes, table))
+}
+
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn rans_groups(
     table: &Table,
     states: &mut [u32; LANES],
     words: &mut &[[u8; 2]],
     out: &mut [u8],
+    warm: Option<usize>,
 ) -> usize {
     let mut x: [__m256i; 4] = cast(*states);
     let (mut rest, mut done) = (*words, 0);
     let mut last_words = [[0; 2]; 2 * LANES];
     for group in out.as_chunks_mut::<LANES>().0 {
+        if let Some(warm) = warm {
+            let ahead = core::ptr::without_provenance::<i8>(warm).wrapping_add(4 * done);
+            _mm_prefetch::<_MM_HINT_T1>(ahead);
+            _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(64));
+        }
         if let Some(next) = rest.first_chunk() {
             rest = &rest[rans_group(table, &mut x, next, group)..];
         } else {
@@ -78,10 +89,9 @@ fn rans_group(
     let mut symbols = [_mm256_setzero_si256(); 4];
     let mut used = 0;
     for i in 0..4 {
-        // SAFETY: the indices are below `SLOTS`.
-        let slot = unsafe {
-            _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), _mm256_and_si256(x[i], low_12))
-        };
+        let place = _mm256_and_si256(x[i], low_12);
+        // SAFETY: the indices are below `SLOTS`. (Eight plain loads measured slower, even on Zen 3.)
+        let slot = unsafe { _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), place) };
         symbols[i] = _mm256_and_si256(slot, _mm256_set1_epi32(0xFF));
         let scaled =
             _mm256_mullo_epi32(_mm256_srli_epi32::<20>(slot), _mm256_srli_epi32::<12>(x[i]));

@@ -22,10 +22,10 @@ use crate::isa::Unit;
 
 /// Declares each kernel as a function that takes an `Isa` first and calls that unit's namesake.
 macro_rules! kernels {
-    ($($(#[$doc:meta])* fn $name:ident($($arg:ident: $type:ty),* $(,)?) $(-> $done:ty)?;)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident$(<$life:lifetime>)?($($arg:ident: $type:ty),* $(,)?) $(-> $done:ty)?;)*) => {$(
         $(#[$doc])*
         #[inline]
-        pub(super) fn $name(isa: Isa, $($arg: $type),*) $(-> $done)? {
+        pub(super) fn $name$(<$life>)?(isa: Isa, $($arg: $type),*) $(-> $done)? {
             match isa.unit() {
                 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
                 // SAFETY: the `Isa` proves that the CPU has these instructions.
@@ -43,12 +43,18 @@ macro_rules! kernels {
 }
 
 kernels! {
+    /// [`rans::build_table`] in this unit's instructions.
+    fn rans_table<'a>(bytes: &'a [u8], table: &mut rans::Table) -> Option<rans::Built<'a>>;
+
     /// Decodes whole groups of 32 bytes into the front of `out`, and returns the byte count.
+    ///
+    /// It may prefetch four bytes from address `warm` on for each byte that it decodes.
     fn rans_groups(
         table: &rans::Table,
         states: &mut [u32; rans::LANES],
         words: &mut &[[u8; 2]],
         out: &mut [u8],
+        warm: Option<usize>,
     ) -> usize;
 
     /// Unpacks bases into the front of `out`, and returns their count, a multiple of 4.

@@ -9,7 +9,7 @@ use crate::bytes::array_at;
 use crate::lossless::commands::{Input, Progress};
 use crate::lossless::dna::BASES;
 use crate::lossless::fast;
-use crate::lossless::rans::{LANES, MIN_STATE, SLOTS, Table};
+use crate::lossless::rans::{self, LANES, MIN_STATE, SLOTS, Table};
 
 /// For each mask of four lanes that need a word, the shuffle that deals them the next ones.
 static DEAL_WORDS: [[u8; 16]; 16] = {
@@ -28,11 +28,17 @@ static DEAL_WORDS: [[u8; 16]; 16] = {
 };
 
 #[target_feature(enable = "neon")]
+pub(super) fn rans_table<'a>(bytes: &'a [u8], table: &mut Table) -> Option<rans::Built<'a>> {
+    Some(rans::build_table(bytes, table))
+}
+
+#[target_feature(enable = "neon")]
 pub(super) fn rans_groups(
     table: &Table,
     states: &mut [u32; LANES],
     words: &mut &[[u8; 2]],
     out: &mut [u8],
+    _warm: Option<usize>,
 ) -> usize {
     let slots = table.as_chunks::<4>().0;
     let low_12 = vdupq_n_u32(SLOTS as u32 - 1);
