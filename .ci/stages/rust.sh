@@ -1,0 +1,43 @@
+# The stages for the Rust crates and their kernels.
+
+benches=(bench/*/Cargo.toml)
+
+stage_lint() {
+  cargo fmt --all --check
+  cargo clippy --locked --workspace --all-targets -- -D warnings
+  # In the workspace, other crates switch the core's features on.
+  for features in "" simd zstd; do
+    cargo clippy --locked -p apexz-core --features "$features" -- -D warnings
+  done
+  RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p apexz-core -p apexz -p apexz-gpu
+  for manifest in "${benches[@]}"; do
+    cargo fmt --manifest-path "$manifest" --check
+    cargo clippy --locked --manifest-path "$manifest" --target-dir target/bench --all-targets -- -D warnings
+  done
+
+  need_python_linters
+  ruff check .
+  ruff format --check .
+  git ls-files '*.py' ':!bindings' | xargs -n 1 mypy --strict --ignore-missing-imports --cache-dir target/mypy
+}
+
+stage_tests() {
+  need_debian samtools
+  cargo test --workspace
+  cargo test --workspace --test lossless_large -- --ignored
+  cargo run --quiet -- bench samples/genome.fa
+}
+
+# The core on a target with no std, and the NEON kernels under emulation.
+stage_cross() {
+  need_debian qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+  need_rust_src
+  cross_cargo build -p apexz-core -Zbuild-std=core --target thumbv7em-none-eabi
+  local arm=(-Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz-core)
+  cross_cargo test "${arm[@]}" --test suite -- neon
+}
+
+stage_kernels() {
+  need_nvcc
+  gpu-ext/kernels/build --check
+}
