@@ -36,9 +36,9 @@ const DNA: [Row; 9] = [
 /// Version 3, levels 1 to 8.
 const FAST: [Row; 8] = [
     (Sparse, 16, &[(13, 16)]),
-    (Sparse, 12, &[(10, 17)]),
-    (Greedy, 8, &[(8, 17)]),
-    (Greedy, 5, &[(7, 18)]),
+    (Sweep, 12, &[(12, 18)]),
+    (Sweep, 8, &[(8, 17), (14, 17)]),
+    (Sweep, 5, &[(5, 15), (8, 17), (14, 18)]),
     (Optimal, 16, &[(16, 20)]),
     (Optimal, 12, &[(12, 20), (14, 20), (16, 20)]),
     (Optimal, 8, &[(8, 19), (10, 20), (12, 20), (16, 20)]),
@@ -67,7 +67,7 @@ pub(super) fn dna(level: u8) -> Search {
 }
 
 pub(super) fn fast(level: u8) -> Search {
-    // Level 8 is for size; the other optimal levels give some of it up for decoding speed.
-    let [command, branch] = if level == 8 { [1, 2] } else { [40, 64] }.map(|bits| bits * BIT);
+    // Levels 4 and 8 are for size; the others give some of it up for decoding speed.
+    let [command, branch] = if level % 4 == 0 { [1, 2] } else { [40, 64] }.map(|bits| bits * BIT);
     search(FAST[usize::from(level - 1)], TimePrices { command, branch, far: 0 })
 }

@@ -16,6 +16,8 @@ mod rans;
 mod sample;
 mod settings;
 mod simd;
+#[cfg(test)]
+mod tests;
 mod write;
 
 pub(super) use chunk::{ChunkEncoder, Coded};

@@ -20,6 +20,7 @@ pub(in crate::lossless) const SAMPLE_LEN: usize = 1 << 20;
 
 const KIB: u32 = 1 << 10;
 const MIB: u32 = 1 << 20;
+const DEFAULT_LEVEL: u8 = 3;
 const MIN_BLOCK_SIZE: u32 = 4 * KIB;
 /// Blocks up to this size are taken to be meant for region reads.
 const REGION_BLOCK_SIZE: u32 = 128 * KIB;
@@ -50,7 +51,7 @@ impl Settings {
         let (profile, level) = match (options.profile, options.level) {
             (Profile::Default | Profile::Fast, Some(n @ 11..=18)) => (Profile::Fast, n - 10),
             (Profile::Fast, n) => (Profile::Fast, checked("fast level", n, 1..=8)?.unwrap_or(1)),
-            (profile, n) => (profile, checked("level", n, 1..=9)?.unwrap_or(3)),
+            (profile, n) => (profile, checked("level", n, 1..=9)?.unwrap_or(DEFAULT_LEVEL)),
         };
         let (is_fast, tuning) = (profile == Profile::Fast, &options.tuning);
         check(tuning, is_fast)?;
@@ -112,7 +113,7 @@ fn default_block_size(is_fast: bool, level: u8, kind: Kind) -> u32 {
 
 /// A read decodes a chunk from its start, so a chunk should hold the tokens of a few blocks only.
 fn token_chunk(block_size: u32, kind: Kind) -> u32 {
-    let usual = if kind == Kind::Genome { block_size / 4 } else { block_size / 2 };
+    let usual = if kind == Kind::Genome { block_size / 8 } else { block_size / 2 };
     let len = usual.min(64 * KIB).max(block_size / 8).min(256 * KIB);
     len.next_multiple_of(CHUNK_UNIT as u32)
 }
@@ -121,18 +122,26 @@ fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tun
     let usual = [1, 1, 1, 1, 3, 3, 6, 9, 15][usize::from(level - 1)];
     let (has_zstd, is_forced) = (profile == Profile::Default, tuning.zstd_level.is_some());
     let has_zstd_literals = has_zstd && !tuning.open_literals;
+    let is_for_regions = block_size <= REGION_BLOCK_SIZE;
     Coders {
         literal_zstd: has_zstd_literals.then_some(tuning.zstd_level.unwrap_or(usual)),
         token_zstd: (has_zstd && !tuning.rans_tokens).then_some(usual),
         is_thorough: is_forced || level >= 7,
         zstd_pack: is_forced || level >= 5,
         splits_reads: has_zstd_literals && kind == Kind::LongReads,
-        rans_toll: if has_zstd && level >= 2 || level >= 4 { 2 } else { 16 },
-        zstd_toll: match block_size {
-            _ if is_forced => 0,
-            // A frame cannot be decoded in part, and a read wants only a little of each chunk.
-            ..=REGION_BLOCK_SIZE => 96,
-            _ => 24,
+        rans_toll: match kind {
+            _ if level > DEFAULT_LEVEL || has_zstd && !is_for_regions => 2,
+            // rANS takes 2% off packed bases, but a read from raw ones is a third quicker.
+            Kind::Genome => 48,
+            _ => 16,
+        },
+        // A frame cannot be decoded in part, and a region read wants only a little of each chunk.
+        zstd_toll: if is_forced {
+            0
+        } else if is_for_regions {
+            96
+        } else {
+            24
         },
     }
 }
