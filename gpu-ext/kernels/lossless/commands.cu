@@ -29,32 +29,35 @@ struct Command {
 };
 
 class Parser {
-    ByteRounds commands;
+    ByteView commands;
     Queue distances, lengths;
     RecentDistances recent{INITIAL_DISTANCES};
 
 public:
     struct Shared {
-        u32 distances[Queue::SIZE], lengths[Queue::SIZE];
+        ByteView::Shared commands;
+        Queue::Shared distances, lengths;
     };
 
     DEVICE Parser(Shared& shared, Slice off, Slice len, Slice cmd)
-        : commands(cmd.bytes, cmd.len),
-          distances({off.bytes, off.len}, shared.distances),
-          lengths({len.bytes, len.len}, shared.lengths) {}
+        : commands(cmd, shared.commands),
+          distances(off, shared.distances),
+          lengths(len, shared.lengths) {}
 
     DEVICE bool is_done() const { return commands.is_done(); }
 
     // Past the end of the slice the commands are resets, which yield nothing.
     DEVICE Command next(u32 block_len) {
-        const u32 code = commands.next_byte();
+        const u32 code = commands.take()[lane_id()];
         if (!any_lane(code >= FIRST_REPEAT)) return {code + 1, 0, true, false, false};
 
         const bool is_literal = code < FIRST_REPEAT, is_repeat = !is_literal && code < FIRST_MATCH;
         const bool is_fresh = code >= FIRST_MATCH && code != RESET;
         const u32 extra = is_repeat ? code & 15 : code == LONG_MATCH ? 0 : code - FIRST_MATCH;
-        Command command{is_literal ? code + 1 : code == RESET ? 0 : MIN_MATCH + extra, 0,
-                        is_literal, is_repeat || is_fresh, false};
+        Command command{is_literal      ? code + 1
+                        : code == RESET ? 0
+                                        : MIN_MATCH + extra,
+                        0, is_literal, is_repeat || is_fresh, false};
 
         const bool is_long = code == LONG_MATCH || (is_repeat && extra == LONG_REPEAT);
         if (const u32 longs = lanes_with(is_long)) {
@@ -65,8 +68,8 @@ public:
         }
         const u32 fresh = lanes_with(is_fresh);
         distances.advance(__popc(fresh));
-        if (is_fresh) command.distance = distances[rank_in(fresh)];
-        command.has_bad_number |= command.distance == BAD_NUMBER;
+        command.distance = distances[rank_in(fresh)];
+        command.has_bad_number |= is_fresh && command.distance == BAD_NUMBER;
 
         if (any_lane(is_repeat || code == RESET)) {
             const u32 map = is_fresh    ? RecentDistances::push()
@@ -80,11 +83,12 @@ public:
     }
 };
 
-DEVICE Rule check(const Command& command, u32 start, u32 block_len, bool lacks_literals) {
-    if (command.has_bad_number) return M5;
-    if (command.is_literal && lacks_literals) return M1;
-    if (command.is_match && command.distance - 1 >= start) return M2;
-    return start + command.length > block_len ? M3 : OK;
+DEVICE Rule check(const Command& command, u32 start, u32 block_len, u32 literals_end,
+                  u32 literal_count) {
+    Rule rule = start + command.length > block_len ? M3 : OK;
+    rule = command.is_match && command.distance - 1 >= start ? M2 : rule;
+    rule = literals_end > literal_count ? M1 : rule;
+    return command.has_bad_number ? M5 : rule;
 }
 
 DEVICE Rule run_commands(Parser& parser, Executor<1>& executor, u32 literal_count, u32 block_len) {
@@ -97,18 +101,18 @@ DEVICE Rule run_commands(Parser& parser, Executor<1>& executor, u32 literal_coun
         const u32 start = written + totals.output - command.length;
         const u32 literals_end = literals_used + totals.literals;
         const bool counts = start < block_len;
-        const Rule rule = check(command, start, block_len, literals_end > literal_count);
+        const Rule rule = check(command, start, block_len, literals_end, literal_count);
         if (const Rule broken = first_broken(counts ? rule : OK)) return broken;
 
         // Literal commands in a row make one run.
         const u32 matches = lanes_with(command.is_match), literals = lanes_with(command.is_literal);
-        const u32 matches_below = matches & lanes_below(), literals_below = literals & lanes_below();
+        const u32 matches_below = matches & lanes_below(),
+                  literals_below = literals & lanes_below();
         const bool opens_run =
             matches_below > literals_below || (follows_match && literals_below == 0);
-        const Run runs[] = {command.is_match
-                                ? Run::match(counts, start, command.distance)
-                                : Run::literals(counts && command.is_literal && opens_run, start,
-                                                literals_end - command.length)};
+        const bool exists = counts & (command.is_match | (command.is_literal & opens_run));
+        Run runs[] = {Run::literals(exists, start, literals_end - command.length)};
+        if (command.is_match) runs[0].source = command.distance;
         if ((matches | literals) != 0) follows_match = matches > literals;
         written = min(written + from_last_lane(totals.output), block_len);
         literals_used = from_last_lane(literals_end);

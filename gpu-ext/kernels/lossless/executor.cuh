@@ -10,7 +10,7 @@
 #include "lossless/bytes.cuh"
 
 struct Run {
-    static constexpr u32 LITERAL = 0x80000000;
+    static constexpr u32 LITERAL = 0x40000000;
 
     u32 start;   // NONE if there is no run
     u32 source;  // a match's distance, or LITERAL and how far the output is ahead of the literals
@@ -28,14 +28,14 @@ struct Run {
 template <u32 MIN_DISTANCE>
 class Executor {
     static constexpr u32 ROWS = 16, TILE = ROWS * WARP;
-    static constexpr u32 TILES_IN_FLIGHT = 4;
+    static constexpr u32 TILES_IN_FLIGHT = 3;
     // A cell holds a byte, or POINTER plus the place in the tile that it is a copy of.
     static constexpr u32 POINTER = 0x100;
 
 public:
     struct Shared {
-        uint4 tile[WARP];
-        uint2 rows[ROWS];  // the row's `starts`, and how many runs start in earlier rows
+        uint4 tile[WARP + 1];
+        uint2 rows[ROWS];  // the row's `starts`, and the room of earlier rows' runs in `sources`
         u32 starts[ROWS];  // a bit for each byte of the tile where a run starts
         u32 sources[TILE / 2 + 4];  // of the run that reaches into the tile, then of those runs
     };
@@ -60,10 +60,15 @@ public:
         while (base < end) {
             enter(runs, rank);
             const u32 left = end - base;
-            if (left < TILE && !is_last) return;
+            if (left < TILE) {
+                if (!is_last) return;
+                // The rest of the tile is filled with a match that loads nothing.
+                const u32 filler = max(left, WARP);
+                if (lane_id() == 0) enter_run(left, pending + 1, filler);
+            }
             __syncwarp();
             const u32 starts = lane_id() < ROWS ? shared.starts[lane_id()] : 0;
-            if (any_lane(starts != 0) || left < TILE || source < TILE) {
+            if (any_lane(starts != 0) || source < TILE) {
                 const u32 started = gather_tile(starts, min(left, TILE));
                 rank -= started;
                 pending -= started;
@@ -86,16 +91,18 @@ private:
     u32 pending = 0;            // the runs that start at `base` or later
     u64 sum = 0;
 
+    DEVICE void enter_run(u32 offset, u32 rank, u32 source) {
+        shared.sources[rank] = source;
+        atomicOr(&shared.starts[offset / WARP], 1u << offset % WARP);
+    }
+
     // Lists the runs that start in the open tile.
     template <u32 N>
     DEVICE void enter(const Run (&runs)[N], u32 rank) {
 #pragma unroll
         for (const Run& run : runs) {
             const u32 offset = run.start - base;
-            if (offset < TILE) {
-                shared.sources[rank] = run.source;
-                atomicOr(&shared.starts[offset / WARP], 1u << offset % WARP);
-            }
+            if (offset < TILE) enter_run(offset, rank, run.source);
             rank += run.start != NONE;
         }
     }
@@ -119,7 +126,7 @@ private:
     DEVICE u32 gather_tile(u32 starts, u32 len) {
         const u32 so_far = warp_prefix_sum<u32>(__popc(starts)), started = from_last_lane(so_far);
         if (lane_id() < ROWS) {
-            shared.rows[lane_id()] = make_uint2(starts, so_far - __popc(starts));
+            shared.rows[lane_id()] = make_uint2(starts, 4 * (so_far - __popc(starts)));
             shared.starts[lane_id()] = 0;
         }
         if (lane_id() == 0) shared.sources[0] = source;
@@ -131,12 +138,13 @@ private:
 #pragma unroll
         for (u32 r = 0; r < ROWS; r++) {
             const uint2 row = shared.rows[r];
-            const u32 from = shared.sources[row.y + __popc(row.x & lanes_up_to())];
-            const u32 at = r * WARP + lane_id();
-            const u8* byte = (from & Run::LITERAL ? own_literals : own_out) - from + r * WARP;
-            cells[r] = at < len ? POINTER + at - from : 0;
-            if (at < len && from > at) cells[r] = *byte;
+            const u8* sources = reinterpret_cast<const u8*>(shared.sources) + row.y;
+            const u32 from = reinterpret_cast<const u32*>(sources)[__popc(row.x & lanes_up_to())];
+            const u8* byte = (from >= Run::LITERAL ? own_literals : own_out) - from + r * WARP;
+            cells[r] = POINTER + r * WARP + lane_id() - from;
+            if (i32(cells[r]) < i32(POINTER) && (r > 0 || lane_id() < len)) cells[r] = *byte;
         }
+        if (lane_id() >= len) cells[0] = 0;
         source = shared.sources[started];
         // A match that fills a tile repeats itself, so a multiple of its distance does as well.
         if (started == 0 && source < TILE) source *= (TILE + source - 1) / source;
@@ -154,6 +162,11 @@ private:
             tile[r * WARP + lane_id()] = cell;
             __syncwarp();
         }
+        if (len < TILE) {
+            // The checksum fills up its last word with zeros.
+            if (lane_id() < 8) tile[len + lane_id()] = 0;
+            __syncwarp();
+        }
         emit(shared.tile[lane_id()], len);
         __syncwarp();
         return started;
@@ -161,7 +174,7 @@ private:
 
     // Writes `count` tiles that lie inside the current run, whose source is not in them.
     DEVICE void copy_tiles(u32 count) {
-        while (count > 0) {
+        for (u32 repeated = 0; count > 0;) {
             const u32 step = min(min(count, TILES_IN_FLIGHT), source / TILE);
             const u8* from = origin(source, base + 16 * lane_id());
             Straddle loaded[TILES_IN_FLIGHT];
@@ -176,7 +189,9 @@ private:
             }
             __syncwarp();
             count -= step;
-            if (source <= step * TILE && step < TILES_IN_FLIGHT) source *= 2;
+            // A match that has repeated its source once can reach twice as far back.
+            repeated += step * TILE;
+            if (source < TILES_IN_FLIGHT * TILE && repeated >= source) source *= 2, repeated = 0;
         }
     }
 

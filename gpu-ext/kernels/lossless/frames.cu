@@ -51,8 +51,9 @@ struct Literals {
 };
 
 // Decodes a compressed block to `out + done`, and returns its length or NONE.
-DEVICE u32 decode_block(Slice input, Huffman& huffman, Sequences& sequences, u8* out, u32 done, u32 len) {
-    Literals literals;
+DEVICE u32 decode_block(Slice input, Huffman& huffman, Sequences& sequences, u8* out, u32 done,
+                        u32 len) {
+    Literals literals{{}, 0, input};
     if (input.len > MAX_BLOCK || !literals.read(input) || literals.count > len - done) return NONE;
     const u32 count = Sequences::read_count(input);
     if (count == NONE || (count == 0 && input.len != 0)) return NONE;

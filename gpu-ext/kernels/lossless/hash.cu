@@ -68,7 +68,8 @@ DEVICE u64 finish_long(u64 sum, const u8* data, u64 len) {
 
 DEVICE u64 hash_short(const u8* data, u32 len) {
     const auto mix = [=](u32 at, u32 key) {
-        return fold(load_le64(data + at) ^ secret_at(key), load_le64(data + at + 8) ^ secret_at(key + 8));
+        return fold(load_le64(data + at) ^ secret_at(key),
+                    load_le64(data + at + 8) ^ secret_at(key + 8));
     };
     if (len == 0) return xxh64_avalanche(SECRET[7] ^ SECRET[8]);
     if (len <= 3) {
@@ -84,12 +85,14 @@ DEVICE u64 hash_short(const u8* data, u32 len) {
     if (len <= 16) {
         const u64 low = load_le64(data) ^ SECRET[3] ^ SECRET[4];
         const u64 high = load_le64(data + len - 8) ^ SECRET[5] ^ SECRET[6];
-        const u64 swapped = u64(__byte_perm(low, 0, 0x0123)) << 32 | __byte_perm(low >> 32, 0, 0x0123);
+        const u64 swapped =
+            u64(__byte_perm(low, 0, 0x0123)) << 32 | __byte_perm(low >> 32, 0, 0x0123);
         return avalanche(len + swapped + high + fold(low, high));
     }
     u64 hash = len * PRIME64_1;
     if (len <= 128) {
-        for (u32 at = 0; 2 * at < len; at += 16) hash += mix(at, 2 * at) + mix(len - 16 - at, 2 * at + 16);
+        for (u32 at = 0; 2 * at < len; at += 16)
+            hash += mix(at, 2 * at) + mix(len - 16 - at, 2 * at + 16);
         return avalanche(hash);
     }
     for (u32 at = 0; at + 16 <= len; at += 16) {
@@ -102,7 +105,8 @@ DEVICE u64 hash_short(const u8* data, u32 len) {
 }  // namespace
 
 // Writes the eight sums of each of `count` KiB. Any grid will do.
-extern "C" __global__ void sum_spans(const u8* __restrict__ data, u32 count, u64* __restrict__ sums) {
+extern "C" __global__ void sum_spans(const u8* __restrict__ data, u32 count,
+                                     u64* __restrict__ sums) {
     const u32 warps = blockDim.x / WARP;
     for (u32 span = blockIdx.x * warps + warp_id(); span < count; span += gridDim.x * warps) {
         const u64 sum = sum_stripes(data + u64(span) * SPAN, SPAN / STRIPE);
@@ -113,28 +117,33 @@ extern "C" __global__ void sum_spans(const u8* __restrict__ data, u32 count, u64
 // One warp takes the accumulators in `state` through `count` spans, of which `before` came earlier.
 extern "C" __global__ void __launch_bounds__(WARP)
     chain_spans(const u64* __restrict__ sums, u32 count, u64 before, u64* __restrict__ state) {
-    constexpr u32 AHEAD = 64;
+    // The next batch of sums is on its way while the chain goes through the last.
+    constexpr u32 LOADS = 32, BATCH = LOADS * WARP / ACCUMULATORS;
+    __shared__ u64 batch[LOADS * WARP];
+    u64 ahead[LOADS];
+    const auto load = [&](u32 first) {
+#pragma unroll
+        for (u32 i = 0; i < LOADS; i++) {
+            ahead[i] =
+                sums[min(first * ACCUMULATORS + i * WARP + lane_id(), count * ACCUMULATORS - 1)];
+        }
+    };
     const u32 own = lane_id() % ACCUMULATORS;
     const u64 key = SECRET[(SECRET_LEN - STRIPE) / 8 + own];
     u64 sum = before == 0 ? INITIAL[own] : state[own];
-    const auto absorb = [&](u64 term) {
-        sum += term;
-        sum = (sum ^ sum >> 47 ^ key) * PRIME32_1;
-    };
-    sums += own;
-    if (count >= 2 * AHEAD) {
-        u64 ahead[AHEAD];
+    load(0);
+    for (u32 first = 0; first < count; first += BATCH) {
+        __syncwarp();
 #pragma unroll
-        for (u32 i = 0; i < AHEAD; i++) ahead[i] = sums[i * ACCUMULATORS];
-        for (; count >= 2 * AHEAD; count -= AHEAD, sums += AHEAD * ACCUMULATORS) {
-#pragma unroll
-            for (u32 i = 0; i < AHEAD; i++) {
-                absorb(ahead[i]);
-                ahead[i] = sums[(AHEAD + i) * ACCUMULATORS];
-            }
+        for (u32 i = 0; i < LOADS; i++) batch[i * WARP + lane_id()] = ahead[i];
+        __syncwarp();
+        load(first + BATCH);
+#pragma unroll 32
+        for (u32 i = 0; i < min(count - first, BATCH); i++) {
+            sum += batch[i * ACCUMULATORS + own];
+            sum = (sum ^ sum >> 47 ^ key) * PRIME32_1;
         }
     }
-    for (u32 i = 0; i < count; i++) absorb(sums[i * ACCUMULATORS]);
     __syncwarp();
     if (lane_id() < ACCUMULATORS) state[own] = sum;
 }

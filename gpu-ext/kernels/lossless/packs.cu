@@ -13,12 +13,13 @@ constexpr u32 UPPER_CASE = 'A' | 'C' << 8 | 'G' << 16 | 'T' << 24;
 // The 16 letters of four bytes of bases.
 DEVICE uint4 expand_bases(u32 packed) {
     const u32 even = packed >> 2 & 0x33333333, odd = packed & 0x33333333;
-    const u32 even_low = __byte_perm(UPPER_CASE, 0, even), odd_low = __byte_perm(UPPER_CASE, 0, odd);
+    const u32 even_low = __byte_perm(UPPER_CASE, 0, even),
+              odd_low = __byte_perm(UPPER_CASE, 0, odd);
     const u32 even_high = __byte_perm(UPPER_CASE, 0, even >> 16);
     const u32 odd_high = __byte_perm(UPPER_CASE, 0, odd >> 16);
-    return make_uint4(__byte_perm(even_low, odd_low, 0x4051), __byte_perm(even_low, odd_low, 0x6273),
-                      __byte_perm(even_high, odd_high, 0x4051),
-                      __byte_perm(even_high, odd_high, 0x6273));
+    return make_uint4(
+        __byte_perm(even_low, odd_low, 0x4051), __byte_perm(even_low, odd_low, 0x6273),
+        __byte_perm(even_high, odd_high, 0x4051), __byte_perm(even_high, odd_high, 0x6273));
 }
 
 // Puts letter i in lower case if `bits` has bit i.
@@ -36,7 +37,8 @@ struct Positions {
     u32 index = 0, count = 0;  // of this lane's position, and of all so far
 
     DEVICE void advance(Numbers gaps) {
-        const u32 sum = min(last + warp_prefix_sum(gaps.is_here() ? min(gaps.value, limit) : 0), limit);
+        const u32 sum =
+            min(last + warp_prefix_sum(gaps.is_here() ? min(gaps.value, limit) : 0), limit);
         own = gaps.is_here() ? sum : NONE;
         last = from_last_lane(sum);
         index = count + rank_in(gaps.lanes);
@@ -49,7 +51,7 @@ struct LebPositions : Positions {
     Lebs<> gaps;
     bool is_bad;
 
-    DEVICE LebPositions(Slice part, u32 limit) : Positions{limit}, gaps(part.bytes, part.len) {
+    DEVICE LebPositions(Slice part, u32 limit, u32* shared) : Positions{limit}, gaps(part, shared) {
         is_bad = part.len > 0 && part.bytes[part.len - 1] >= 0x80;
     }
 
@@ -90,7 +92,18 @@ class CaseRuns {
     bool has_flips = true;
 
 public:
-    DEVICE CaseRuns(Slice part, u32 len, u32* shared) : ends(part, len + 1), flips(shared) {}
+    struct Shared {
+        u32 flips[TILE / 32];
+        ByteView::Shared bytes;
+    };
+
+    DEVICE CaseRuns(Slice part, u32 len, Shared& shared)
+        : ends(part, len + 1, shared.bytes), flips(shared.flips) {}
+
+    DEVICE void skip_to(u32 start) {
+        while (ends.last < start && !ends.is_done()) ends.next();
+        is_lower = (ends.count - __popc(lanes_with(ends.own != NONE && ends.own >= start))) % 2;
+    }
 
     DEVICE void open_tile(u32 base) {
         if (has_flips) {
@@ -137,6 +150,8 @@ public:
         last = (part.len - 1) / 2;
     }
 
+    DEVICE void skip_to(u32) {}
+
     DEVICE void open_tile(u32 base) {
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++) {
@@ -149,18 +164,24 @@ public:
     }
 };
 
-// `out` is aligned, and has room up to a multiple of 16 bytes.
+// The tiles `start..end` of a chunk's output, which has room up to a multiple of 16 bytes.
+struct Share {
+    u8* out;
+    u32 start, end;
+};
+
 template <typename Case, typename Exceptions>
-DEVICE void unpack(Slice packed, Case& cases, Exceptions& exceptions, Slice values, uint4* tile,
-                   u8* out, u32 len) {
+DEVICE void unpack(Slice packed, Case& cases, Exceptions& exceptions, ByteView values, uint4* tile,
+                   Share share) {
     const Words bases(packed.bytes, packed.len);
     uint2 ahead[ROWS];
 #pragma unroll
-    for (u32 row = 0; row < ROWS; row++) ahead[row] = bases.load(row * WARP + lane_id());
-    const auto value_at = [&](u32 index) { return index < values.len ? values.bytes[index] : 0u; };
-    u32 value = 0, values_ahead = value_at(lane_id());
+    for (u32 row = 0; row < ROWS; row++)
+        ahead[row] = bases.load(share.start / 16 + row * WARP + lane_id());
+    cases.skip_to(share.start);
+    u32 value = 0;
 
-    for (u32 base = 0; base < len; base += TILE) {
+    for (u32 base = share.start; base < share.end; base += TILE) {
         cases.open_tile(base);
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++) {
@@ -176,45 +197,54 @@ DEVICE void unpack(Slice packed, Case& cases, Exceptions& exceptions, Slice valu
             if (exceptions.last >= base + TILE || exceptions.is_done()) break;
             const u32 first = exceptions.count;
             exceptions.next();
-            value = from_lane(values_ahead, exceptions.index - first);
-            values_ahead = value_at(exceptions.count + lane_id());
+            value = values.take(exceptions.count - first)[exceptions.index - first];
         }
         __syncwarp();
 #pragma unroll
         for (u32 row = 0; row < ROWS; row++) {
             const u32 at = base + row * ROW + 16 * lane_id();
-            if (at < len) *reinterpret_cast<uint4*>(out + at) = tile[row * WARP + lane_id()];
+            if (at < share.end)
+                *reinterpret_cast<uint4*>(share.out + at) = tile[row * WARP + lane_id()];
         }
     }
 }
 
 }  // namespace
 
+// `split` warps share each chunk, which makes a call that has few chunks quicker.
 extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH)
-    unpack_dna(const Stream stream, Status* status) {
+    unpack_dna(const Stream stream, u32 split, Status* status) {
     __shared__ uint4 tile[TILE / 16];
-    __shared__ u32 flips[TILE / 32];
-    const u32 slot = blockIdx.x, unit = stream.selection.unit(slot);
+    __shared__ CaseRuns::Shared runs;
+    __shared__ ByteView::Shared staged_gaps, staged_values;
+    const u32 slot = blockIdx.x / split, unit = stream.selection.unit(slot);
     if (unit == NONE || stream.chunks[unit].kind == Chunk::PLAIN) return;
     const Chunk& chunk = stream.chunks[unit];
     const auto part = [&](u32 index) {
         const Piece& piece = chunk.pieces[index];
         const bool is_raw = piece.kind == Piece::RAW;
-        return Slice{is_raw ? stream.file + piece.at : stream.piece_out(slot, chunk, piece), piece.len};
+        return Slice{is_raw ? stream.file + piece.at : stream.piece_out(slot, chunk, piece),
+                     piece.len};
     };
-    const u32 len = chunk.len;
-    const Slice values = part(3);
+    const u32 len = chunk.len, each = (len + split * TILE - 1) / (split * TILE) * TILE;
+    const u32 start = blockIdx.x % split * each;
+    if (start >= len) return;
+    const Share share{stream.chunk_out(slot), start, min(start + each, len)};
+    const ByteView values(part(3), staged_values);
 
     if (chunk.kind == Chunk::PACK) {
         CaseBits cases(part(1));
         WordPositions exceptions(part(2), len);
-        return unpack(part(0), cases, exceptions, values, tile, stream.chunk_out(slot), len);
+        return unpack(part(0), cases, exceptions, values, tile, share);
     }
-    CaseRuns cases(part(1), len, flips);
-    LebPositions exceptions(part(2), len);
-    unpack(part(0), cases, exceptions, values, tile, stream.chunk_out(slot), len);
+    CaseRuns cases(part(1), len, runs);
+    LebPositions exceptions(part(2), len, staged_gaps);
+    unpack(part(0), cases, exceptions, values, tile, share);
+    if (share.end < len) return;
     // Gaps are left over only once a position has reached the chunk's end.
-    const bool gaps_fit = exceptions.last < len && exceptions.count == values.len;
-    const Rule broken = !cases.is_valid(len) ? O2 : !gaps_fit || any_lane(exceptions.is_bad) ? O3 : OK;
+    const bool gaps_fit = exceptions.last < len && exceptions.count == part(3).len;
+    const Rule broken = !cases.is_valid(len)                       ? O2
+                        : !gaps_fit || any_lane(exceptions.is_bad) ? O3
+                                                                   : OK;
     if (broken != OK && lane_id() == 0) status->report(Stage::PACK, unit, broken);
 }

@@ -13,21 +13,25 @@ constexpr u32 BITMAP = 32, STATES = 4 * WARP, WORD_COUNT = 4;
 struct Model {
     u32 owners[SLOTS / 4];  // a byte for each slot: the rank of its symbol
     u32 symbols[256];       // frequency << 20 | first slot << 8 | symbol
-    u32 firsts[SLOTS / 32];  // a bit for each symbol's first slot
-    u32 earlier[SLOTS / 32];  // how many such bits the earlier words have
+
+    struct Work {
+        u32 firsts[SLOTS / 32];   // a bit for each symbol's first slot
+        u32 earlier[SLOTS / 32];  // how many such bits the earlier words have
+        ByteView::Shared bytes;
+    };
 
     // Reads the bitmap and the frequencies. Returns the bytes that they take, or 0 if they are bad.
-    DEVICE u32 read(const u8* body, u32 stored, u32& count) {
+    DEVICE u32 read(const u8* body, u32 stored, u32& count, Work& work) {
         u32 present = body[lane_id()];
         u32 rank = warp_prefix_sum<u32>(__popc(present));
         count = from_last_lane(rank);
         for (; present != 0; present &= ~(1u << highest_bit(present))) {
             symbols[--rank] = 8 * lane_id() + highest_bit(present);
         }
-        for (u32 i = lane_id(); i < SLOTS / 32; i += WARP) firsts[i] = 0;
+        for (u32 i = lane_id(); i < SLOTS / 32; i += WARP) work.firsts[i] = 0;
         __syncwarp();
 
-        Lebs<3> frequencies(body + BITMAP, stored - BITMAP);
+        Lebs<3> frequencies({body + BITMAP, min(stored - BITMAP, 3u * 256)}, work.bytes);
         u32 total = 0, end = 0;
         for (u32 seen = 0; seen < count;) {
             if (frequencies.is_done()) return 0;
@@ -39,7 +43,7 @@ struct Model {
             if (any_lane(is_mine && (frequency == 0 || last > SLOTS))) return 0;
             if (is_mine) {
                 symbols[rank] |= frequency << 20 | first << 8;
-                atomicOr(&firsts[first / 32], 1u << first % 32);
+                atomicOr(&work.firsts[first / 32], 1u << first % 32);
             }
             total = from_last_lane(last);
             seen += __popc(numbers.lanes);
@@ -49,42 +53,49 @@ struct Model {
         return total == SLOTS ? BITMAP + end : 0;
     }
 
-    DEVICE void fill_owners() {
+    DEVICE void fill_owners(Work& work) {
         for (u32 i = lane_id(), before = 0; i < SLOTS / 32; i += WARP) {
-            const u32 own = __popc(firsts[i]), so_far = before + warp_prefix_sum(own);
-            earlier[i] = so_far - own;
+            const u32 own = __popc(work.firsts[i]), so_far = before + warp_prefix_sum(own);
+            work.earlier[i] = so_far - own;
             before = from_last_lane(so_far);
         }
         __syncwarp();
 #pragma unroll 8
         for (u32 i = lane_id(); i < SLOTS / 4; i += WARP) {
-            const u32 bits = firsts[i / 8], shift = 4 * (lane_id() % 8);
-            const u32 before = earlier[i / 8] + __popc(bits & ((1u << shift) - 1));
+            const u32 bits = work.firsts[i / 8], shift = 4 * (lane_id() % 8);
+            const u32 before = work.earlier[i / 8] + __popc(bits & ((1u << shift) - 1));
             owners[i] = (spread_nibble(bits >> shift) + before - 1) * 0x01010101;
         }
         __syncwarp();
     }
 };
 
-// The refill words, passing through a ring in shared memory with one more load in flight.
+// The refill words, passing through a ring of two batches with one more load in flight. The first
+// batch is repeated behind the second, so that the steps between two top-ups need not wrap.
 class Refills {
 public:
-    static constexpr u32 STEPS = 8;  // decoding steps between two calls of `top_up`
+    static constexpr u32 STEPS = 8;
     static constexpr u32 BATCH = STEPS * WARP, RING = 2 * BATCH;
 
-    u32 used = 0;
+    using Shared = u32[(RING + BATCH) / 2];
 
     // The four bytes of the count come first, so that there is something to load.
-    DEVICE Refills(u32 (&ring)[RING / 2], const u8* count, u32 len) : ring(ring), words(count, len) {
+    DEVICE Refills(Shared& ring, const u8* count, u32 len) : ring(ring), words(count, len) {
         load();
     }
 
+    DEVICE u32 used() const { return wrapped + place / 2; }
+
+    // Provides for STEPS steps.
     DEVICE void top_up() {
-        if (stored - used >= BATCH) return;
+        if (place >= 2 * RING) place -= 2 * RING, wrapped += RING;
+        if (stored - used() >= BATCH) return;
         __syncwarp();
+        u32* own = ring + stored % RING / 2 + lane_id();
 #pragma unroll
         for (u32 i = 0; i < STEPS / 2; i++) {
-            ring[stored % RING / 2 + i * WARP + lane_id()] = words.join(ahead[i]);
+            own[i * WARP] = words.join(ahead[i]);
+            if (stored % RING == 0) own[RING / 2 + i * WARP] = words.join(ahead[i]);
         }
         stored += BATCH;
         load();
@@ -93,8 +104,9 @@ public:
 
     DEVICE u32 refill(u32 state, bool is_low) {
         const u32 lanes = lanes_with(is_low);
-        const u32 word = reinterpret_cast<const u16*>(ring)[(used + rank_in(lanes)) % RING];
-        used += __popc(lanes);
+        const u8* next = reinterpret_cast<const u8*>(ring) + place;
+        const u32 word = reinterpret_cast<const u16*>(next)[rank_in(lanes)];
+        place += 2 * __popc(lanes);
         return is_low ? __byte_perm(word, state, 0x5410) : state;
     }
 
@@ -102,13 +114,13 @@ private:
     u32* ring;
     Words words;
     uint2 ahead[STEPS / 2];
-    u32 stored = 0;
+    u32 place = 0;  // of the next word in the ring, in bytes
+    u32 stored = 0, wrapped = 0;
 
     DEVICE void load() {
 #pragma unroll
-        for (u32 i = 0; i < STEPS / 2; i++) {
+        for (u32 i = 0; i < STEPS / 2; i++)
             ahead[i] = words.load(1 + stored / 2 + i * WARP + lane_id());
-        }
     }
 };
 
@@ -135,25 +147,29 @@ DEVICE u32 decode_symbols(const Model& model, Refills& refills, u32 state, u8* o
 
 DEVICE Rule decode_rans(const u8* body, u32 stored, u8* out, u32 len) {
     __shared__ Model model;
-    __shared__ u32 ring[Refills::RING / 2];
+    __shared__ union {
+        Model::Work model;
+        Refills::Shared refills;
+    } work;
     if (stored < BITMAP + STATES + WORD_COUNT) return R1;
     u32 symbol_count;
-    const u32 states_at = model.read(body, stored, symbol_count), count_at = states_at + STATES;
+    const u32 states_at = model.read(body, stored, symbol_count, work.model),
+              count_at = states_at + STATES;
     if (states_at == 0 || count_at + WORD_COUNT > stored) return R1;
     u32 state = load_le(body + states_at + 4 * lane_id());
     const u32 word_count = load_le(body + count_at);
     if (any_lane(state < LOWEST_STATE)) return R2;
     if (2 * u64(word_count) != stored - count_at - WORD_COUNT) return R3;
 
-    Refills refills(ring, body + count_at, stored - count_at);
+    Refills refills(work.refills, body + count_at, stored - count_at);
     if (symbol_count == 1) {
         // A symbol that owns every slot leaves the states as they are.
         fill_bytes(out, model.symbols[0], len);
     } else {
-        model.fill_owners();
+        model.fill_owners(work.model);
         state = decode_symbols(model, refills, state, out, len);
     }
-    if (refills.used != word_count) return R3;
+    if (refills.used() != word_count) return R3;
     return any_lane(state != LOWEST_STATE) ? R4 : OK;
 }
 

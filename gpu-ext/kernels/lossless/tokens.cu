@@ -86,7 +86,7 @@ DEVICE Rule run_tokens(const Sections& block, Queue& extensions, FarExecutor& ex
 extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH)
     decode_tokens(const Blocks blocks, const u8* file, Status* status) {
     __shared__ FarExecutor::Shared tile;
-    __shared__ u32 ring[Queue::SIZE];
+    __shared__ Queue::Shared queue;
     const BlockJob job(blocks);
     if (job.index == NONE) return;
     const u64* place = blocks.table + job.index;
@@ -94,7 +94,7 @@ extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH)
     if (const Rule broken = block.parse(file + place[0], place[1] - place[0])) {
         return job.finish(blocks, broken, 0, status);
     }
-    Queue extensions({block.extensions, block.extension_len}, ring);
+    Queue extensions({block.extensions, block.extension_len}, queue);
     FarExecutor executor(tile, job.out, block.literals, blocks.checksums);
     const Rule broken = run_tokens(block, extensions, executor, job.len, blocks.min_match);
     job.finish(blocks, broken, executor.checksum_terms(), status);

@@ -34,8 +34,8 @@ struct AllMarks {
 };
 
 // A thread for each window. `slices` is the block table of version 2, or null.
-extern "C" __global__ void mark_windows(const Windows windows, const AllMarks all, const u64* slices,
-                                        Status* status) {
+extern "C" __global__ void mark_windows(const Windows windows, const AllMarks all,
+                                        const u64* slices, Status* status) {
     const u32 window = blockIdx.x * blockDim.x + threadIdx.x;
     if (window >= windows.count) return;
     const u64 offset = windows.offsets[window];
@@ -43,7 +43,8 @@ extern "C" __global__ void mark_windows(const Windows windows, const AllMarks al
     const Marks& blocks = all.of[STREAMS];
     blocks.mark(offset, offset + windows.len);
     if (!slices) return;
-    const u64 first = offset / blocks.unit_size, end = (offset + windows.len - 1) / blocks.unit_size + 1;
+    const u64 first = offset / blocks.unit_size,
+              end = (offset + windows.len - 1) / blocks.unit_size + 1;
 #pragma unroll
     for (u32 name = 0; name < STREAMS; name++) {
         all.of[name].mark(slices[first * STREAMS + name], slices[end * STREAMS + name]);
@@ -51,7 +52,8 @@ extern "C" __global__ void mark_windows(const Windows windows, const AllMarks al
 }
 
 // A thread block of 32 warps for each selection.
-extern "C" __global__ void __launch_bounds__(WARP * WARP) list_marks(const __grid_constant__ AllMarks all) {
+extern "C" __global__ void __launch_bounds__(WARP* WARP)
+    list_marks(const __grid_constant__ AllMarks all) {
     __shared__ u32 warp_totals[WARP];
     const Marks& own = all.of[blockIdx.x];
     const u32 words = own.units / 32 + 1;
@@ -69,7 +71,8 @@ extern "C" __global__ void __launch_bounds__(WARP * WARP) list_marks(const __gri
         for (; bits != 0; bits &= bits - 1) own.list[slot++] = 32 * word + __ffs(bits) - 1;
         __syncthreads();
     }
-    for (u32 slot = listed + threadIdx.x; slot < own.room; slot += blockDim.x) own.list[slot] = NONE;
+    for (u32 slot = listed + threadIdx.x; slot < own.room; slot += blockDim.x)
+        own.list[slot] = NONE;
 }
 
 // A warp for each `part_len` bytes of each window.
@@ -79,6 +82,6 @@ extern "C" __global__ void __launch_bounds__(WARP)
     const u32 window = blockIdx.x % windows.count, at = blockIdx.x / windows.count * part_len;
     const u64 offset = windows.offsets[window];
     if (offset > windows.last_offset) return;
-    copy_bytes(out + u64(window) * windows.len + at, decoded + blocks.locate(offset, block_size) + at,
-               min(part_len, windows.len - at));
+    copy_bytes(out + u64(window) * windows.len + at,
+               decoded + blocks.locate(offset, block_size) + at, min(part_len, windows.len - at));
 }

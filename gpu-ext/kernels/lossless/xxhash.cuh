@@ -15,7 +15,9 @@ DEVICE u64 xxh64_avalanche(u64 hash) {
     return hash ^ hash >> 32;
 }
 
-DEVICE u64 xxh64_round(u64 sum, u64 word) { return rotate_left(sum + word * PRIME64_2, 31) * PRIME64_1; }
+DEVICE u64 xxh64_round(u64 sum, u64 word) {
+    return rotate_left(sum + word * PRIME64_2, 31) * PRIME64_1;
+}
 
 // The hash with seed 0 of bytes that are aligned to 8. Lane i keeps accumulator i % 4.
 DEVICE u64 xxh64(const u8* bytes, u32 len) {
@@ -23,13 +25,18 @@ DEVICE u64 xxh64(const u8* bytes, u32 len) {
     u64 hash = PRIME64_5;
     if (len >= 32) {
         const u32 own = lane_id() % 4;
-        u64 sum = own == 0 ? PRIME64_1 + PRIME64_2 : own == 1 ? PRIME64_2 : own == 2 ? 0 : 0 - PRIME64_1;
+        u64 sum = own == 0   ? PRIME64_1 + PRIME64_2
+                  : own == 1 ? PRIME64_2
+                  : own == 2 ? 0
+                             : 0 - PRIME64_1;
 #pragma unroll 8
-        for (u32 stripe = 0; stripe < len / 32; stripe++) sum = xxh64_round(sum, words[4 * stripe + own]);
+        for (u32 stripe = 0; stripe < len / 32; stripe++)
+            sum = xxh64_round(sum, words[4 * stripe + own]);
         const auto sum_of = [&](u32 lane) { return __shfl_sync(ALL_LANES, sum, lane); };
         hash = 0;
         for (u32 i = 0; i < 4; i++) hash += rotate_left(sum_of(i), 0x120C0701 >> 8 * i & 0xFF);
-        for (u32 i = 0; i < 4; i++) hash = (hash ^ xxh64_round(0, sum_of(i))) * PRIME64_1 + PRIME64_4;
+        for (u32 i = 0; i < 4; i++)
+            hash = (hash ^ xxh64_round(0, sum_of(i))) * PRIME64_1 + PRIME64_4;
     }
     hash += len;
     u32 at = len / 32 * 32;

@@ -38,6 +38,11 @@ impl Room {
         self.scratch + self.input_len() + self.out
     }
 
+    /// The larger of the upload and the download.
+    pub(super) fn transfer_len(&self) -> usize {
+        self.input_len().max(self.out)
+    }
+
     fn input_len(&self) -> usize {
         self.stored.iter().map(padded_len).sum()
     }

@@ -19,6 +19,9 @@ use crate::{Device, DeviceSlice, DeviceSliceMut, Error, Kernel, Launch, Ptx, Res
 const WARP: u32 = 32;
 /// The most thread blocks in a grid.
 const MAX_GRID: u64 = (1 << 31) - 1;
+/// Few packs are each shared by several warps, up to about this many warps in all.
+const UNPACK_WARPS: u32 = 2048;
+const MAX_SPLIT: u32 = 16;
 /// The bytes of a window that one warp copies out.
 const WINDOW_PART: u32 = 8 << 10;
 
@@ -266,7 +269,8 @@ impl<'a> Call<'a> {
                 kernel.launch(stream, pieces, [&streams, &status])?;
             }
             if let Some(kernel) = &kernels.packs {
-                kernel.launch(stream, warps(literals), [&streams[LIT], &status])?;
+                let split = (UNPACK_WARPS / literals.max(1)).clamp(1, MAX_SPLIT);
+                kernel.launch(stream, warps(split * literals), [&streams[LIT], &split, &status])?;
             }
             kernels.blocks.launch(stream, grid, [blocks, &streams, &status])
         }

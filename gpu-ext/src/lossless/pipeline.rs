@@ -16,12 +16,10 @@ use super::lane::{Lane, Room};
 use super::tables::longest_prefix;
 use crate::{Device, DeviceSliceMut, Result, Stream};
 
-/// The pieces in flight: enough for an upload, a download and two sets of kernels at once.
-const LANES: usize = 4;
-/// The output of a piece. One that stays on the card needs no pinned buffer, and is larger so
-/// that it has a block for most warps.
-const HOST_PIECE: u64 = 32 << 20;
-const DEVICE_PIECE: u64 = 64 << 20;
+/// The pieces in flight. A piece's kernels take several times as long as its upload.
+const LANES: usize = 8;
+/// The most that a piece moves over the link, either way.
+const MAX_TRANSFER: usize = 16 << 20;
 
 /// Decodes an archive that lies in host memory or in a file, of any size.
 ///
@@ -119,14 +117,13 @@ impl<'a> Pipeline<'a> {
     /// Cuts `range` at block borders into pieces that fit a lane.
     fn cut(&self, range: &Range<u64>, is_downloaded: bool) -> Vec<Range<u64>> {
         let tables = &self.plan.tables;
-        let longest = if is_downloaded { HOST_PIECE } else { DEVICE_PIECE };
         let bytes = |blocks: &Range<u32>| {
             let start_of = |block| tables.header.block_start(block);
             start_of(blocks.start).max(range.start)..start_of(blocks.end).min(range.end)
         };
         let fits = |blocks: &Range<u32>| {
-            blocks.len() as u64 * u64::from(tables.block_size) <= longest
-                && Room::of(tables, &bytes(blocks), is_downloaded).len() <= self.lane_limit()
+            let room = Room::of(tables, &bytes(blocks), is_downloaded);
+            room.transfer_len() <= MAX_TRANSFER && room.len() <= self.lane_limit()
         };
         let mut left = tables.blocks_of(range);
         iter::from_fn(|| {

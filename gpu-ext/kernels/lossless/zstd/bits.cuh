@@ -17,7 +17,8 @@ public:
     i32 left;
 
     // The stream has at least one byte.
-    DEVICE BackwardBits(Slice stream, u32* shared) : words(stream.bytes, stream.len), staged(shared) {
+    DEVICE BackwardBits(Slice stream, u32* shared)
+        : words(stream.bytes, stream.len), staged(shared) {
         const u32 last = stream.bytes[stream.len - 1];
         left = last == 0 ? -1 : i32(8 * (stream.len - 1) + highest_bit(last));
     }
@@ -27,12 +28,13 @@ public:
         if (!any_lane(left - floor < count)) return;
         const i32 first = (left >> 5) + 2 - i32(WORDS);
         floor = 32 * first;
+        const u32 member = lane_id() % LANES;
+        u32 loaded[WORDS / LANES];
+#pragma unroll
+        for (u32 i = 0; i < WORDS / LANES; i++) loaded[i] = words[first + i * LANES + member];
         __syncwarp();
 #pragma unroll
-        for (u32 i = 0; i < WORDS; i += LANES) {
-            const u32 word = i + lane_id() % LANES;
-            staged[word] = words[first + word];
-        }
+        for (u32 i = 0; i < WORDS / LANES; i++) staged[i * LANES + member] = loaded[i];
         __syncwarp();
     }
 
@@ -44,7 +46,8 @@ public:
     // The next 64 bits, the first of them topmost in `y`.
     DEVICE uint2 peek() const {
         const u32* top = staged + (u32(left - floor) >> 5);
-        return make_uint2(__funnelshift_r(top[-2], top[-1], left), __funnelshift_r(top[-1], top[0], left));
+        return make_uint2(__funnelshift_r(top[-2], top[-1], left),
+                          __funnelshift_r(top[-1], top[0], left));
     }
 
     DEVICE u32 take(u32 count) { return low_bits(bits_from(left -= count), count); }

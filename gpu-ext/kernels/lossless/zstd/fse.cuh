@@ -85,7 +85,8 @@ DEVICE void build_fse(const Distribution& distribution, FseState* table, FseWork
         dealt += __popc(lanes);
         u32 symbol = 0;
 #pragma unroll
-        for (u32 bit = WARP; bit > 0; bit /= 2) symbol += work.ends[symbol + bit - 1] <= turn ? bit : 0;
+        for (u32 bit = WARP; bit > 0; bit /= 2)
+            symbol += work.ends[symbol + bit - 1] <= turn ? bit : 0;
         if (state < spread) table[state].packed = symbol;
     }
     __syncwarp();

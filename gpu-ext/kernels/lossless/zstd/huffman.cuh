@@ -112,7 +112,8 @@ private:
 #pragma unroll
             for (u32 i = 0; i < 256 / WARP; i++) {
                 const u32 symbol = i * WARP + lane_id();
-                const bool has_it = symbol == count ? 2 * rest == 1 << weight : weights[i] == weight;
+                const bool has_it =
+                    symbol == count ? 2 * rest == 1 << weight : weights[i] == weight;
                 const u32 lanes = lanes_with(has_it);
                 if (has_it) work.tree.sorted[symbols + rank_in(lanes)] = symbol;
                 symbols += __popc(lanes);
@@ -121,7 +122,8 @@ private:
             __syncwarp();
             const u32 entries = symbols << (weight - 1);
             for (u32 i = lane_id(); i < entries; i += WARP) {
-                table.codes[filled + i] = work.tree.sorted[i >> (weight - 1)] << 8 | (log + 1 - weight);
+                table.codes[filled + i] =
+                    work.tree.sorted[i >> (weight - 1)] << 8 | (log + 1 - weight);
             }
             filled += entries;
             __syncwarp();
@@ -149,7 +151,8 @@ private:
                 }
                 bits.left -= (codes[0] + codes[1] + codes[2] + codes[3]) & 0xFF;
                 const u32 front = __byte_perm(codes[0], codes[1], 0x51);
-                if (turn == member) own = __byte_perm(front, __byte_perm(codes[2], codes[3], 0x51), 0x5410);
+                if (turn == member)
+                    own = __byte_perm(front, __byte_perm(codes[2], codes[3], 0x51), 0x5410);
             }
 #pragma unroll
             for (u32 i = 0; i < 4; i++) out[done + 4 * member + i] = own >> 8 * i;

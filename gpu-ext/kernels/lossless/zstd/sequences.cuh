@@ -10,11 +10,12 @@ enum Field : u32 { LITERAL_LENGTH, OFFSET, MATCH_LENGTH, FIELDS };
 
 // The least length of each code, and one past the greatest of the last.
 __device__ const u32 LITERAL_LENGTHS[37] = {
-    0,  1,  2,  3,  4,  5,  6,   7,   8,   9,    10,   11,   12,   13,    14,    15,    16,    18, 20,
-    22, 24, 28, 32, 40, 48, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072};
+    0,   1,   2,   3,    4,    5,    6,    7,     8,     9,     10,    11, 12,
+    13,  14,  15,  16,   18,   20,   22,   24,    28,    32,    40,    48, 64,
+    128, 256, 512, 1024, 2048, 4096, 8192, 16384, 32768, 65536, 131072};
 __device__ const u32 MATCH_LENGTHS[54] = {
-    3,  4,  5,  6,  7,  8,  9,   10,  11,  12,   13,   14,   15,   16,    17,    18,    19,    20,
-    21, 22, 23, 24, 25, 26, 27,  28,  29,  30,   31,   32,   33,   34,    35,    37,    39,    41,
+    3,  4,  5,  6,  7,  8,  9,  10,  11,  12,  13,   14,   15,   16,   17,    18,    19,    20,
+    21, 22, 23, 24, 25, 26, 27, 28,  29,  30,  31,   32,   33,   34,   35,    37,    39,    41,
     43, 47, 51, 59, 67, 83, 99, 131, 259, 515, 1027, 2051, 4099, 8195, 16387, 32771, 65539, 131075};
 
 struct FieldCoding {
@@ -27,8 +28,9 @@ __device__ const FieldCoding FIELD_CODINGS[FIELDS] = {
                    2, 2, 2, 2, 2, 2, 2, 3, 2, 1, 1, 1, 1, 1, -1, -1, -1, -1}},
     {32, 8, 512, 5, {1, 1, 1, 1, 1, 1, 2, 2, 2, 1,  1,  1,  1,  1, 1,
                      1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1}},
-    {53, 9, 768, 6, {1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,  1,  1,  1,  1,  1,  1,  1,
-                     1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1}},
+    {53, 9, 768, 6, {1, 4, 3, 2, 2, 2, 2, 2, 2, 1, 1,  1,  1,  1,  1,  1,  1, 1,
+                     1, 1, 1, 1, 1, 1, 1, 1, 1, 1, 1,  1,  1,  1,  1,  1,  1, 1,
+                     1, 1, 1, 1, 1, 1, 1, 1, 1, 1, -1, -1, -1, -1, -1, -1, -1}},
 };
 
 class Sequences {
@@ -131,7 +133,8 @@ private:
         Step own{{}, {}, {}, bits.left};
 #pragma unroll 4
         for (u32 i = 0; i < count; i++) {
-            const Step step{tables.states[states[LITERAL_LENGTH]], tables.states[OFFSETS_AT + states[OFFSET]],
+            const Step step{tables.states[states[LITERAL_LENGTH]],
+                            tables.states[OFFSETS_AT + states[OFFSET]],
                             tables.states[MATCH_LENGTHS_AT + states[MATCH_LENGTH]], bits.left};
             if (i == lane_id()) own = step;
             const u32 two = step.offset.packed + step.match.packed;
@@ -167,7 +170,8 @@ private:
         bits.ensure(MAX_BITS);
         u32 states[FIELDS];
 #pragma unroll
-        for (u32 field = 0; field < FIELDS; field++) states[field] = bits.take(log_of(Field(field)));
+        for (u32 field = 0; field < FIELDS; field++)
+            states[field] = bits.take(log_of(Field(field)));
 
         u32 written = 0, literals_used = 0;
         // The last literals are taken as one more sequence, without a match.
@@ -176,12 +180,14 @@ private:
             bits.ensure(WARP * MAX_BITS);
             const Step step = walk(bits, states, min(count - first, WARP));
             const Sequence sequence = work_out(bits, step, index < count);
-            const Totals totals = Totals::scan(sequence.literals, sequence.literals + sequence.length);
+            const Totals totals =
+                Totals::scan(sequence.literals, sequence.literals + sequence.length);
             const u32 end = written + totals.output, match_start = end - sequence.length;
             const u32 literals_end = literals_used + totals.literals;
             // No state follows the last sequence, so its extra bits end the stream.
             const u32 extra_bits =
-                FseState{step.literals.packed + step.offset.packed + step.match.packed}.extra_bits();
+                FseState{step.literals.packed + step.offset.packed + step.match.packed}
+                    .extra_bits();
             const bool is_bad = sequence.distance - 1 >= room.before + match_start ||
                                 literals_end > room.literals ||
                                 end - literals_end > room.len - room.literals ||
