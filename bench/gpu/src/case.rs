@@ -37,6 +37,7 @@ impl Case {
                 "min-match" => case.options = case.options.min_match(value.parse()?),
                 "token-chunk" => case.options = case.options.token_chunk(kib()?),
                 "literal-chunk" => case.options = case.options.literal_chunk(kib()?),
+                "zstd-level" => case.options = case.options.zstd_level(value.parse()?),
                 "mib" => case.size = value.parse::<usize>()?.max(1) << 20,
                 "runs" => case.runs = value.parse()?,
                 "checks" => case.checks = true,

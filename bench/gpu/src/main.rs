@@ -23,6 +23,7 @@ Each FILE is repeated to 1 GiB, and decoded as each CASE after it says:
   nvcomp                     nvCOMP's LZ4, Zstd and ANS; libnvcomp.so.6 must be on the library path
   PROFILE[,OPTION]...        an archive of ours; PROFILE is default, open or fast
 Options of the archive:      level=N block=KiB min-match=N token-chunk=KiB literal-chunk=KiB
+                             zstd-level=N (frames wherever they are smaller)
 Options of the run:          mib=N (the size, in the stead of 1 GiB), runs=N (21)
 More to measure:             checks (no checksums, the header's hash, 1 GiB of scratch),
                              regions (one range, a batch of windows), pinned (from the host)";
