@@ -22,10 +22,52 @@ DEVICE Slice slice_of(const Blocks& blocks, const Streams& streams, u32 block, S
     return {in_global(stream.decoded + at), len};
 }
 
-// One command a lane. `length` is at most a little more than the block's.
-struct Command {
-    u32 length, distance;
-    bool is_literal, is_match, has_bad_number;
+// What a command byte says.
+struct alignas(8) Code {
+    enum Trait : u32 {
+        LITERAL = 1 << 8,
+        MATCH = 1 << 9,
+        TAKES_DISTANCE = 1 << 10,
+        TAKES_LENGTH = 1 << 11,
+        REORDERS = 1 << 12,  // changes the remembered distances, and not by a push
+    };
+
+    u32 traits = 0;  // and the length in the low byte
+    u32 map = RecentDistances::KEEP;
+
+    DEVICE bool has(Trait trait) const { return traits & trait; }
+};
+
+struct Codes {
+    Code of[256];
+
+    __host__ __device__ constexpr Codes() {
+        for (u32 byte = 0; byte < FIRST_REPEAT; byte++)
+            of[byte].traits = Code::LITERAL | (byte + 1);
+        for (u32 byte = FIRST_REPEAT; byte < FIRST_MATCH; byte++) {
+            const u32 slot = byte >> 4 & 3, extra = byte & 15;
+            of[byte] = {Code::MATCH | (MIN_MATCH + extra), RecentDistances::move_to_front(slot)};
+            if (slot != 0) of[byte].traits |= Code::REORDERS;
+            if (extra == LONG_REPEAT) of[byte].traits |= Code::TAKES_LENGTH;
+        }
+        for (u32 byte = FIRST_MATCH; byte <= LONG_MATCH; byte++) {
+            const u32 rest = byte == LONG_MATCH ? u32(Code::TAKES_LENGTH) : byte - FIRST_MATCH;
+            of[byte] = {Code::MATCH | Code::TAKES_DISTANCE | (MIN_MATCH + rest),
+                        RecentDistances::PUSH};
+        }
+        of[RESET].traits = Code::REORDERS;
+    }
+};
+
+__device__ const Codes CODES;
+
+// One command a lane.
+struct Command : Code {
+    u32 distance;
+    u32 extension;  // of the length
+
+    // A length beyond the block's stays beyond it, but is small enough to add up.
+    DEVICE u32 length(u32 block_len) const { return (traits & 0xFF) + min(extension, block_len); }
 };
 
 class Parser {
@@ -47,74 +89,65 @@ public:
     DEVICE bool is_done() const { return commands.is_done(); }
 
     // Past the end of the slice the commands are resets, which yield nothing.
-    DEVICE Command next(u32 block_len) {
-        const u32 code = commands.take()[lane_id()];
-        if (!any_lane(code >= FIRST_REPEAT)) return {code + 1, 0, true, false, false};
+    DEVICE Command next() {
+        const u32 byte = commands.take()[lane_id()];
+        Command command{CODES.of[byte], 0, 0};
+        if (!any_lane(byte >= FIRST_REPEAT)) return command;
 
-        const bool is_literal = code < FIRST_REPEAT, is_repeat = !is_literal && code < FIRST_MATCH;
-        const bool is_fresh = code >= FIRST_MATCH && code != RESET;
-        const u32 extra = is_repeat ? code & 15 : code == LONG_MATCH ? 0 : code - FIRST_MATCH;
-        Command command{is_literal      ? code + 1
-                        : code == RESET ? 0
-                                        : MIN_MATCH + extra,
-                        0, is_literal, is_repeat || is_fresh, false};
-
-        const bool is_long = code == LONG_MATCH || (is_repeat && extra == LONG_REPEAT);
-        if (const u32 longs = lanes_with(is_long)) {
+        if (const u32 longs = lanes_with(command.has(Code::TAKES_LENGTH))) {
             lengths.advance(__popc(longs));
-            const u32 more = is_long ? lengths[rank_in(longs)] : 0;
-            command.has_bad_number = more == BAD_NUMBER;
-            command.length += min(more, block_len);
+            const u32 extension = lengths[rank_in(longs)];
+            command.extension = command.has(Code::TAKES_LENGTH) ? extension : 0;
         }
-        const u32 fresh = lanes_with(is_fresh);
+        const u32 fresh = lanes_with(command.has(Code::TAKES_DISTANCE));
+        const u32 so_far = __popc(fresh & lanes_up_to());
         distances.advance(__popc(fresh));
-        command.distance = distances[rank_in(fresh)];
-        command.has_bad_number |= is_fresh && command.distance == BAD_NUMBER;
-
-        if (any_lane(is_repeat || code == RESET)) {
-            const u32 map = is_fresh    ? RecentDistances::push()
-                            : is_repeat ? RecentDistances::move_to_front(code >> 4 & 3)
-                                        : RecentDistances::KEEP;
-            command.distance = recent.resolve(map, command.distance, lanes_with(code == RESET), 0);
+        if (any_lane(command.has(Code::REORDERS))) {
+            const u32 mark = command.has(Code::TAKES_DISTANCE) ? RecentDistances::own_mark() : 0;
+            command.distance = recent.resolve(command.map + mark, distances[so_far - 1],
+                                              lanes_with(byte == RESET), 0);
         } else {
-            recent.push_all(__popc(fresh), distances);
+            command.distance = recent.push_all(__popc(fresh), so_far, distances);
         }
         return command;
     }
 };
 
-DEVICE Rule check(const Command& command, u32 start, u32 block_len, u32 literals_end,
-                  u32 literal_count) {
-    Rule rule = start + command.length > block_len ? M3 : OK;
-    rule = command.is_match && command.distance - 1 >= start ? M2 : rule;
-    rule = literals_end > literal_count ? M1 : rule;
-    return command.has_bad_number ? M5 : rule;
-}
-
 DEVICE Rule run_commands(Parser& parser, Executor<1>& executor, u32 literal_count, u32 block_len) {
     u32 written = 0, literals_used = 0;
-    bool follows_match = false;
+    u32 follows_match = 0;
     while (written < block_len) {
         if (parser.is_done()) return M4;
-        const Command command = parser.next(block_len);
-        const Totals totals = Totals::scan(command.is_literal ? command.length : 0, command.length);
-        const u32 start = written + totals.output - command.length;
+        const Command command = parser.next();
+        const bool is_literal = command.has(Code::LITERAL), is_match = command.has(Code::MATCH);
+        const u32 length = command.length(block_len);
+        const Totals totals = Totals::scan(is_literal ? length : 0, length);
+        const u32 end = written + totals.output, start = end - length;
         const u32 literals_end = literals_used + totals.literals;
-        const bool counts = start < block_len;
-        const Rule rule = check(command, start, block_len, literals_end, literal_count);
-        if (const Rule broken = first_broken(counts ? rule : OK)) return broken;
+
+        // A bad number is too large for a distance or a length as well.
+        const bool counts = start<block_len, lacks_literals = literals_end> literal_count;
+        const bool is_too_far = is_match && command.distance - 1 >= start;
+        const bool is_bad = counts && (lacks_literals || is_too_far || end > block_len);
+        if (any_lane(is_bad)) {
+            const bool has_bad_number =
+                is_match && max(command.distance, command.extension) == BAD_NUMBER;
+            return first_broken(!is_bad          ? OK
+                                : has_bad_number ? M5
+                                : lacks_literals ? M1
+                                : is_too_far     ? M2
+                                                 : M3);
+        }
 
         // Literal commands in a row make one run.
-        const u32 matches = lanes_with(command.is_match), literals = lanes_with(command.is_literal);
-        const u32 matches_below = matches & lanes_below(),
-                  literals_below = literals & lanes_below();
+        const u32 matches = lanes_with(is_match), literals = lanes_with(is_literal);
         const bool opens_run =
-            matches_below > literals_below || (follows_match && literals_below == 0);
-        const bool exists = counts & (command.is_match | (command.is_literal & opens_run));
-        Run runs[] = {Run::literals(exists, start, literals_end - command.length)};
-        if (command.is_match) runs[0].source = command.distance;
-        if ((matches | literals) != 0) follows_match = matches > literals;
-        written = min(written + from_last_lane(totals.output), block_len);
+            ((matches << 1 | follows_match) & lanes_up_to()) > (literals << 1 & lanes_up_to());
+        Run runs[] = {Run::literals(counts && (is_match || (is_literal && opens_run)), start,
+                                    literals_end - length)};
+        if (is_match) runs[0].source = command.distance;
+        if (matches != literals) follows_match = matches > literals;
+        written = min(from_last_lane(end), block_len);
         literals_used = from_last_lane(literals_end);
         executor.append(runs, written, written == block_len);
     }

@@ -29,14 +29,14 @@ template <u32 MIN_DISTANCE>
 class Executor {
     static constexpr u32 ROWS = 16, TILE = ROWS * WARP;
     static constexpr u32 TILES_IN_FLIGHT = 3;
-    // A cell holds a byte, or POINTER plus the place in the tile that it is a copy of.
-    static constexpr u32 POINTER = 0x100;
+    // A cell holds a byte, or ROW_START plus where its source is from the start of its own row.
+    static constexpr i32 ROW_START = 2 * TILE;
 
 public:
     struct Shared {
         uint4 tile[WARP + 1];
-        uint2 rows[ROWS];  // the row's `starts`, and the room of earlier rows' runs in `sources`
-        u32 starts[ROWS];  // a bit for each byte of the tile where a run starts
+        uint2 rows[ROWS];           // the row's `starts`, and how many runs start in earlier rows
+        u32 starts[ROWS];           // a bit for each byte of the tile where a run starts
         u32 sources[TILE / 2 + 4];  // of the run that reaches into the tile, then of those runs
     };
 
@@ -116,33 +116,31 @@ private:
         return from_lane(next, __ffs(lanes) - 1);
     }
 
-    // Where a run with this source finds the byte for output position `at`.
-    DEVICE const u8* origin(u32 source, u32 at) const {
-        const u8* from = source & Run::LITERAL ? literals + at + Run::LITERAL : out + at;
-        return from - source;
-    }
-
     // Writes the open tile byte by byte, and returns how many runs start in it.
     DEVICE u32 gather_tile(u32 starts, u32 len) {
         const u32 so_far = warp_prefix_sum<u32>(__popc(starts)), started = from_last_lane(so_far);
         if (lane_id() < ROWS) {
-            shared.rows[lane_id()] = make_uint2(starts, 4 * (so_far - __popc(starts)));
+            shared.rows[lane_id()] = make_uint2(starts, so_far - __popc(starts));
             shared.starts[lane_id()] = 0;
         }
         if (lane_id() == 0) shared.sources[0] = source;
         __syncwarp();
 
-        u32 cells[ROWS];
-        const u8* own_out = origin(0, base + lane_id());
-        const u8* own_literals = origin(Run::LITERAL, base + lane_id()) + Run::LITERAL;
+        i32 cells[ROWS];
 #pragma unroll
         for (u32 r = 0; r < ROWS; r++) {
             const uint2 row = shared.rows[r];
-            const u8* sources = reinterpret_cast<const u8*>(shared.sources) + row.y;
-            const u32 from = reinterpret_cast<const u32*>(sources)[__popc(row.x & lanes_up_to())];
-            const u8* byte = (from >= Run::LITERAL ? own_literals : own_out) - from + r * WARP;
-            cells[r] = POINTER + r * WARP + lane_id() - from;
-            if (i32(cells[r]) < i32(POINTER) && (r > 0 || lane_id() < len)) cells[r] = *byte;
+            cells[r] =
+                ROW_START + lane_id() - shared.sources[row.y + __popc(row.x & lanes_up_to())];
+        }
+        const u8* of_matches = out + base - ROW_START;
+        const u8* of_literals = literals + base + Run::LITERAL - ROW_START;
+#pragma unroll
+        for (u32 r = 0; r < ROWS; r++) {
+            const bool is_literal = cells[r] < -i32(Run::LITERAL / 2);
+            const u8* byte = (is_literal ? of_literals : of_matches) + cells[r] + r * WARP;
+            const bool is_outside = cells[r] < ROW_START - i32(r * WARP);
+            if (is_outside && (r > 0 || lane_id() < len)) cells[r] = *byte;
         }
         if (lane_id() >= len) cells[0] = 0;
         source = shared.sources[started];
@@ -152,13 +150,13 @@ private:
         u8* tile = reinterpret_cast<u8*>(shared.tile);
 #pragma unroll
         for (u32 r = 0; r < ROWS; r++) {
-            u32 cell = cells[r];
-            // Pointers into their own row halve their chains in each round.
-            while (MIN_DISTANCE < WARP && any_lane(cell >= POINTER + r * WARP)) {
-                const u32 further = from_lane(cell, cell);
-                if (cell >= POINTER + r * WARP) cell = further;
+            i32 cell = cells[r];
+            // Sources in their own row halve their chains in each round.
+            while (MIN_DISTANCE < WARP && any_lane(cell >= ROW_START)) {
+                const i32 further = from_lane(cell, cell);
+                if (cell >= ROW_START) cell = further;
             }
-            if (r > 0 && cell >= POINTER) cell = tile[cell - POINTER];
+            if (r > 0 && cell > 0xFF) cell = tile[i32(r * WARP) + cell - ROW_START];
             tile[r * WARP + lane_id()] = cell;
             __syncwarp();
         }
@@ -176,7 +174,8 @@ private:
     DEVICE void copy_tiles(u32 count) {
         for (u32 repeated = 0; count > 0;) {
             const u32 step = min(min(count, TILES_IN_FLIGHT), source / TILE);
-            const u8* from = origin(source, base + 16 * lane_id());
+            const u8* from = source >= Run::LITERAL ? literals + Run::LITERAL : out;
+            from += i64(base + 16 * lane_id()) - source;
             Straddle loaded[TILES_IN_FLIGHT];
 #pragma unroll
             for (u32 i = 0; i < TILES_IN_FLIGHT; i++) {

@@ -7,36 +7,36 @@
 constexpr u32 BAD_NUMBER = 0xFFFFFFFF;
 
 struct Numbers {
-    u32 lanes;  // those that have one
+    bool is_here;
     u32 value;
-
-    DEVICE bool is_here() const { return lanes >> lane_id() & 1; }
+    u32 lanes = lanes_with(is_here);
 };
 
-// Walks through bytes with a view of the next 32, by way of shared memory. Past the end they are
-// 0xFF, which ends no number.
+// Walks through bytes with a view of the next 32, by way of shared memory. Before the start they
+// are 0, and past the end 0xFF, which ends no number.
 class ByteView {
-    static constexpr u32 WORDS = 3 * WARP;
+    static constexpr u32 WORDS = 3 * WARP, HISTORY = 8;
 
     Slice input;
     u32* staged;
     u32 place = 4 * WORDS;  // of byte `at` in `staged`
 
-    DEVICE void stage() {
-        const u32 first = at / 4 - 1;
+    // Inlined, it would keep its addresses in registers all through the parsers' loops.
+    __device__ __noinline__ static void stage(Slice input, u32 first, u32* staged) {
+        __builtin_assume(__isShared(staged));
         u32 words[WORDS / WARP];
 #pragma unroll
         for (u32 i = 0; i < WORDS / WARP; i++) {
             const u32 index = first + i * WARP + lane_id();
             const i32 valid = min(max(i32(input.len - 4 * index), 0), 4);
             words[i] = __funnelshift_lc(0, 0xFFFFFFFF, 8 * valid);
-            if (input.len != 0) words[i] |= Words(input.bytes, input.len)[index];
+            if (input.len != 0) words[i] |= Words(in_global(input.bytes), input.len)[index];
         }
+        if (i32(first + lane_id()) < 0) words[0] = 0;
         __syncwarp();
 #pragma unroll
         for (u32 i = 0; i < WORDS / WARP; i++) staged[i * WARP + lane_id()] = words[i];
         __syncwarp();
-        place = 4 + at % 4;
     }
 
 public:
@@ -49,9 +49,12 @@ public:
 
     DEVICE bool is_done() const { return at >= input.len; }
 
-    // Returns the view, in which the four bytes before it can be seen too, and moves `count` on.
+    // Returns the view, in which HISTORY bytes before it can be seen too, and moves `count` on.
     DEVICE const u8* take(u32 count = WARP) {
-        if (place > 4 * WORDS - WARP) stage();
+        if (place > 4 * WORDS - WARP) {
+            stage(input, at / 4 - HISTORY / 4, staged);
+            place = HISTORY + at % 4;
+        }
         const u8* view = reinterpret_cast<const u8*>(staged) + place;
         at += count;
         place += count;
@@ -61,31 +64,28 @@ public:
 
 // LEB128 numbers of at most MAX_BYTES bytes.
 template <u32 MAX_BYTES = 5>
-class Lebs : public ByteView {
-    u32 earlier_ends = ALL_LANES;
-
-public:
+struct Lebs : ByteView {
     using ByteView::ByteView;
 
     DEVICE Numbers next() {
         const u8* own = take() + lane_id();
-        const u32 byte = *own, ends = lanes_with(byte < 0x80);
-        const u32 earlier = __funnelshift_r(earlier_ends, ends, lane_id());
-        const u32 more = __clz(byte < 0x80 ? earlier : ALL_LANES);
-        earlier_ends = ends;
-        u32 value = byte;
+        const u32 last = *own;
+        u32 value = last;
+        bool goes_on = last < 0x80;
         const auto prepend = [&](u32 back) {
-            const u32 longer = value << 7 | (*(own - back) & 0x7F);
-            value = more >= back ? longer : value;
+            const u32 lower = *(own - back);
+            goes_on &= lower >= 0x80;
+            value = goes_on ? (value - 1) * 0x80 + lower : value;
         };
         prepend(1);
         prepend(2);
-        if (any_lane(more > 2)) {
-            prepend(3);
-            prepend(4);
-            if (more >= MAX_BYTES || (more == 4 && byte > 7)) value = BAD_NUMBER;
+        if (any_lane(goes_on && *(own - 3) >= 0x80)) {
+#pragma unroll
+            for (u32 back = 3; back < MAX_BYTES; back++) prepend(back);
+            if (goes_on && (*(own - MAX_BYTES) >= 0x80 || (MAX_BYTES == 5 && last > 7)))
+                value = BAD_NUMBER;
         }
-        return {ends, value};
+        return {last < 0x80, value};
     }
 };
 
@@ -101,7 +101,7 @@ public:
                   below = ends & lanes_below();
         const u32 more = below ? lane_id() - 1 - highest_bit(below) : lane_id() + unended;
         unended = ends ? __clz(ends) : unended + WARP;
-        return {ends, more >> 23 ? BAD_NUMBER : 255 * more + byte};
+        return {byte != 255, more >> 23 ? BAD_NUMBER : 255 * more + byte};
     }
 };
 
@@ -126,7 +126,7 @@ public:
         while (i32(tail - head) < i32(count) && !reader.is_done()) {
             const Numbers numbers = reader.next();
             __syncwarp();
-            if (numbers.is_here()) ring[(tail + rank_in(numbers.lanes)) % SIZE] = numbers.value;
+            if (numbers.is_here) ring[(tail + rank_in(numbers.lanes)) % SIZE] = numbers.value;
             tail += __popc(numbers.lanes);
         }
         __syncwarp();

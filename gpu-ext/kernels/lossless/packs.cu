@@ -38,8 +38,8 @@ struct Positions {
 
     DEVICE void advance(Numbers gaps) {
         const u32 sum =
-            min(last + warp_prefix_sum(gaps.is_here() ? min(gaps.value, limit) : 0), limit);
-        own = gaps.is_here() ? sum : NONE;
+            min(last + warp_prefix_sum(gaps.is_here ? min(gaps.value, limit) : 0), limit);
+        own = gaps.is_here ? sum : NONE;
         last = from_last_lane(sum);
         index = count + rank_in(gaps.lanes);
         count += __popc(gaps.lanes);
@@ -60,7 +60,7 @@ struct LebPositions : Positions {
     DEVICE void next() {
         const Numbers numbers = gaps.next();
         advance(numbers);
-        is_bad |= numbers.is_here() && numbers.value == 0 && index > 0;
+        is_bad |= numbers.is_here && numbers.value == 0 && index > 0;
     }
 };
 
@@ -77,7 +77,7 @@ struct WordPositions : Positions {
     DEVICE bool is_done() const { return count == total; }
 
     DEVICE void next() {
-        advance({lanes_with(count + lane_id() < total), ahead});
+        advance({count + lane_id() < total, ahead});
         ahead = count + lane_id() < total ? gaps[count + lane_id()] : 0;
         const u32 following = __shfl_down_sync(ALL_LANES, own, 1);
         if (following == own && lane_id() < WARP - 1) own = NONE;

@@ -37,7 +37,7 @@ struct Model {
             if (frequencies.is_done()) return 0;
             const Numbers numbers = frequencies.next();
             rank = seen + rank_in(numbers.lanes);
-            const bool is_mine = numbers.is_here() && rank < count;
+            const bool is_mine = numbers.is_here && rank < count;
             const u32 frequency = is_mine ? min(numbers.value, SLOTS + 1) : 0;
             const u32 last = total + warp_prefix_sum(frequency), first = last - frequency;
             if (any_lane(is_mine && (frequency == 0 || last > SLOTS))) return 0;

@@ -29,9 +29,12 @@ class RecentDistances {
 public:
     static constexpr u32 KEEP = 0x03020100;
 
-    DEVICE static u32 push() { return 0x02010000 | FRESH | lane_id() << 3; }
-    DEVICE static u32 move_to_front(u32 slot) {
-        return ((KEEP << 8 & ~(0xFFFFFF00 << 8 * slot)) | (KEEP & 0xFFFFFF00 << 8 * slot)) | slot;
+    // A lane adds its `own_mark` to this map.
+    static constexpr u32 PUSH = 0x02010000 | FRESH;
+
+    DEVICE static u32 own_mark() { return lane_id() << 3; }
+    __host__ DEVICE static constexpr u32 move_to_front(u32 slot) {
+        return (KEEP << 8 & ~(0xFFFFFF00 << 8 * slot)) | (KEEP & 0xFFFFFF00 << 8 * slot) | slot;
     }
 
     // `initial` has a byte for each slot.
@@ -39,11 +42,16 @@ public:
         slots = initial_slot(lane_id() % 4);
     }
 
-    // The short way, for commands that only push: `count` distances, which `pushed` indexes.
+    // The short way, for commands that only push or use the front slot. `pushed` indexes the
+    // `count` new distances, of which `so_far` are those up to this lane. Returns the front slot
+    // after it.
     template <typename Pushed>
-    DEVICE void push_all(u32 count, const Pushed& pushed) {
-        const u32 slot = lane_id() % 4, older = from_lane(slots, slot - count);
-        slots = slot < count ? pushed[count - 1 - slot] : older;
+    DEVICE u32 push_all(u32 count, u32 so_far, const Pushed& pushed) {
+        const u32 slot = lane_id() % 4, front = pushed[so_far - 1],
+                  newer = pushed[count - 1 - slot];
+        const u32 old_front = from_lane(slots, 0), older = from_lane(slots, slot - count);
+        slots = slot < count ? newer : older;
+        return so_far == 0 ? old_front : front;
     }
 
     // Applies each lane's `map`, and returns the front slot after it. The `resets` lanes restore

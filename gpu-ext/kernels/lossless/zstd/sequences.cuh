@@ -160,7 +160,7 @@ private:
         const u32 slot = offset - 1 + (literals == 0);
         const u32 map = !exists    ? RecentDistances::KEEP
                         : slot < 3 ? RecentDistances::move_to_front(slot)
-                                   : RecentDistances::push();
+                                   : RecentDistances::PUSH + RecentDistances::own_mark();
         const u32 decrements = lanes_with(exists && offset == 3 && literals == 0);
         return {literals, exists ? length : 0, recent.resolve(map, offset - 3, 0, decrements)};
     }
