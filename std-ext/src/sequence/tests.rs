@@ -104,6 +104,32 @@ fn one_line_may_pass_four_gibibytes() {
     assert_eq!(sequences.bases(region.record(), region.range()).unwrap(), b"GTACG");
 }
 
+#[test]
+fn whatever_is_indexed_reads_back() {
+    let words = [">", "@", "+", ";", "\n", "\n", "\n", "\r", " ", "A", "AC", "\n+\n", "\n@", "é"];
+    let (mut rng, mut indexed) = (SmallRng::seed_from_u64(2), [0, 0]);
+    for round in 0..30_000 {
+        let mut head = String::from(words[round % 2]);
+        head.extend((0..rng.random_range(0..14)).map(|_| words[rng.random_range(0..words.len())]));
+        let mut indexer = Indexer::new(usize::MAX);
+        indexer.push(head.as_bytes()).unwrap();
+        let Some((_, section)) = indexer.finish().unwrap().section else { continue };
+        indexed[round % 2] += 1;
+
+        let text = Plain { len: head.len() as u64, head: head.into_bytes() };
+        let index = Index::open(&text, Store::Built(section)).unwrap();
+        let sequences = Sequences { text: &text, index: &index };
+        for record in sequences.records(..).map(Result::unwrap) {
+            assert!(sequences.find(record.name()).unwrap().unwrap().number() <= record.number());
+            let bases = sequences.bases(&record, ..).unwrap();
+            for start in 0..=record.len() {
+                assert_eq!(sequences.bases(&record, start..).unwrap(), bases[start as usize..]);
+            }
+        }
+    }
+    assert!(indexed.iter().all(|&count| count > 300), "{indexed:?}");
+}
+
 /// Changes a few bytes of `section`, then gives every page and the summary a matching checksum.
 fn forge(section: &[u8], rng: &mut SmallRng) -> Vec<u8> {
     let summary = section.len() - 64;
