@@ -61,7 +61,7 @@ fn small<F: Element>(rig: &mut Rig, dims: [usize; 3]) -> Result {
 fn synthetic<F: Element>(rig: &mut Rig, field: Field, dims: [usize; 3], bounds: &[f64]) -> Result {
     let bytes = dims.iter().product::<usize>() * size_of::<F>();
     rig.load(bytes, |values: &mut [F]| field.fill(dims, values))?;
-    let name = format!("{field:?}, {} MiB", bytes >> 20).to_lowercase();
+    let name = format!("{}, {} MiB", format!("{field:?}").to_lowercase(), bytes >> 20);
     bounds.iter().try_for_each(|&bound| rig.row::<F>(&name, bytes, bound, None))
 }
 

@@ -5,8 +5,47 @@
 // ptx: 75 80
 
 #include "float/decode.cuh"
+#include "float/group_sum.cuh"
 #include "float/planes.cuh"
 #include "float/scan.cuh"
+#include "float/tiles.cuh"
+
+// Shared memory has the warps' sums first, and the values behind them or, if need be, over them.
+template <typename F>
+DEVICE Place place_records(Place (*order)(u32, WarpSums&), u32 words) {
+    const Place place = order(words, *reinterpret_cast<WarpSums*>(shared_memory()));
+    if (IS_CRAMPED<F>) __syncthreads();
+    return place;
+}
+
+// The first unit of a group checks all of it against the trailer's index. The others are decoding
+// the same records meanwhile, so they come from memory only once.
+DEVICE void verify_group(const DecodeWork& work, u32 job_number) {
+    const DecodeJob& job = work.jobs[job_number];
+    const u32 unit = blockIdx.x - job.array.first_unit;
+    const GroupEntries entries(job.array, job.table, unit, job.slots);
+    if (entries.tiles == 0) return;
+
+    const u32 group = job.slots == 1 ? unit : unit / 4;
+    const u64 start = 4 * (work.starts[blockIdx.x] - work.starts[job.array.first_unit]);
+    const u32 words = work.starts[blockIdx.x + job.slots] - work.starts[blockIdx.x];
+    const u8* const listed = job.index + INDEX_ENTRY_BYTES * u64(group);
+    const bool is_last = unit + job.slots == job.array.units;
+    const u64 end =
+        is_last ? job.record_bytes : load<u64>(listed + INDEX_ENTRY_BYTES) - job.first_offset;
+    const bool is_placed =
+        load<u64>(listed) - job.first_offset == start && start + 4 * words == end;
+    const u64 expected = load<u64>(listed + 8);
+
+    // The sum does not wait for the index: the table alone says whether the records are in bounds.
+    u64* const sums = reinterpret_cast<u64*>(shared_memory());
+    const bool is_inside = start + 4 * words <= job.record_bytes;
+    const u64 checksum = group_checksum(job.first_group + group, entries, job.records + start,
+                                        is_inside ? words : 0, sums);
+    if (threadIdx.x == 0 && !(is_inside && is_placed && checksum == expected))
+        work.report(job_number, DAMAGED_GROUP_0 - group);
+    __syncthreads();
+}
 
 // Decodes this thread's block from `from`, where block 0 of a centred tile has `mu` first.
 template <typename F>
@@ -54,8 +93,7 @@ DEVICE void decode_v1(const DecodeJob& job, u64 tile, const u8* records, F step,
     const u32 width = byte & V1_WIDTH;
     const bool stores_mu = block_in_tile() == 0 && byte & V1_CENTRED;
     const Place place =
-        place_by_block(stores_mu * WORDS_OF<F> + block_words(width), Shared<F>::exchange());
-    Shared<F>::hand_over();
+        place_records<F>(place_by_block, stores_mu * WORDS_OF<F> + block_words(width));
     decode_sequence(records + 4 * place.offset, width, stores_mu, from_block(byte, 0) & V1_ORDER2,
                     step, tiles);
 }
@@ -98,8 +136,7 @@ DEVICE bool decode_v2(const DecodeJob& job, u64 tile, const u8* records, F step,
     const u32 lead = block_in_tile() == 0 ? entry.lead_words(WORDS_OF<F>) : 0;
     const bool stores_mu = block_in_tile() == 0 && entry.has(V2_CENTRED);
     const Place place =
-        place_by_thread(lead + stores_mu * WORDS_OF<F> + block_words(width), Shared<F>::exchange());
-    Shared<F>::hand_over();
+        place_records<F>(place_by_thread, lead + stores_mu * WORDS_OF<F> + block_words(width));
     if (entry.has(V2_FINE)) step = job.eb.as<F>();
     decode_sequence(records + 4 * (place.offset + lead), width, stores_mu, entry.has(V2_ORDER2),
                     step, tiles);
@@ -112,6 +149,7 @@ DEVICE void decode(const DecodeWork& work) {
     const u32 job_number = find_job(work.jobs, work.job_count, blockIdx.x);
     const DecodeJob& job = *global(work.jobs + job_number);
     if (job.is_v2 != IS_V2) return;
+    if (job.index) verify_group(work, job_number);
     const u64* const starts = global(work.starts);
     const u64 first = starts[job.array.first_unit];
     if (4 * (starts[job.array.first_unit + job.array.units] - first) != job.record_bytes) {
@@ -120,14 +158,10 @@ DEVICE void decode(const DecodeWork& work) {
     }
 
     const u32 unit = blockIdx.x - job.array.first_unit;
-    if (work.ahead && unit + work.ahead < job.array.units) {
-        const u64 at = 4 * (starts[blockIdx.x + work.ahead] - first) + threadIdx.x * CACHE_LINE;
-        if (at < 4 * (starts[blockIdx.x + work.ahead + 1] - first)) prefetch(job.records + at);
-    }
     const u64 tile = tile_of(unit, threadIdx.x / TILE_BLOCKS, job.slots);
     const u8* const records = job.records + 4 * (starts[blockIdx.x] - first);
     const F step = 2 * job.eb.as<F>();
-    const Tiles<F> tiles(Shared<F>::words());
+    const Tiles<F> tiles(shared_memory() + (IS_CRAMPED<F> ? 0 : MESSAGE_BYTES));
     if constexpr (IS_V2) {
         if (!decode_v2(job, tile, records, step, tiles)) work.report(job_number, S11);
     } else {

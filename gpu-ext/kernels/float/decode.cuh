@@ -29,8 +29,6 @@ struct DecodeWork {
     u64* starts;  // the words before each unit, over all jobs, and then their total
     u32 job_count;
     u32 units;
-    u32 ahead;
-    u32 unused;
 
     DEVICE void report(u32 job, u64 fault) const { atomicMax(faults + job, fault); }
 };

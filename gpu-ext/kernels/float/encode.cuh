@@ -1,64 +1,40 @@
-// What the encoders share: their jobs, the hand-out of units, and writing records out.
+// The loop that all encoders run: draw a unit, code it, find its place, write it out.
+//
+// A unit's place is known once all units before it have announced their sizes, and waiting for the
+// slowest of them at once would idle a block for a third of its time. So packed records stay in
+// shared memory while the block codes its next unit, and go out after that. Shared memory is
+//
+//     messages | spare bytes | values
+//
+// and records start in the spare bytes. Those that reach into the values go out before the next
+// unit comes in.
 #pragma once
 
+#include "float/encode_jobs.cuh"
 #include "float/predict.cuh"
 #include "float/scan.cuh"
+#include "float/tiles.cuh"
 
-// The structs in this file have twins in src/float/jobs.rs.
+// A unit of a job's array.
+struct Assignment {
+    static constexpr u32 NO_JOB = ~0u;
+    u32 job;
+    u32 unit;
 
-// Attempts 0 to 2 are version 1's rungs. The compatible encoder makes only the first.
-constexpr u32 V2_ATTEMPT = 3, ATTEMPTS = 4;
-constexpr u32 V1_ATTEMPTS = (1 << V2_ATTEMPT) - 1;
-constexpr u32 MAX_HEADER_WORDS = 24;
-
-struct Attempt {
-    Constant step, inv;
-    u64 header_bytes;  // 0 for a payload alone
-    u32 header[MAX_HEADER_WORDS];
+    DEVICE bool exists() const { return job != NO_JOB; }
 };
 
-struct EncodeJob {
-    Array array;
-    u8* file;
-    u64 capacity;
-    u32 slots;    // in version 1
-    u32 skipped;  // a bit for each attempt that is not to be made
-    Constant limit, fill;
-    u64 v1_words_limit;
-    u64 has_trailer;
-    u64 first_group;  // where the array is a piece of a larger one
-    u64 info[2];      // the trailer's FINF
-    Attempt attempts[ATTEMPTS];
-
-    DEVICE u64 records_at(u32 attempt) const {
-        return attempts[attempt].header_bytes + ENTRY_BYTES * array.tiles();
-    }
+// What the threads of a block tell each other.
+struct Messages {
+    WarpSums sums;
+    Assignment next;
+    Assignment packed;  // whose records wait in shared memory
+    u32 packed_words;
+    u32 outgoing_words;
+    u8* outgoing;  // where they go
 };
+static_assert(sizeof(Messages) <= MESSAGE_BYTES);
 
-// Starts as zeros.
-struct Progress {
-    u32 failed;  // a bit for each attempt
-    u32 is_sealed;
-    u64 index_sum;
-};
-
-struct EncodeWork {
-    const EncodeJob* jobs;
-    Progress* progress;  // one for each job
-    u64* links;          // one for each unit
-    u32* tickets;        // one for each attempt
-    u32 job_count;
-    u32 units;
-    u32 ahead;
-    u32 unused;
-
-    // The attempt that stands for a job so far, or ATTEMPTS if all have failed.
-    DEVICE u32 standing(u32 job, u32 among = ~0u) const {
-        return __ffs(~(jobs[job].skipped | (progress[job].failed & among))) - 1;
-    }
-};
-
-// One unit of one job, in the hands of a CUDA block.
 template <typename F>
 class Task {
     const EncodeWork& work;
@@ -70,17 +46,22 @@ public:
     const EncodeJob& job;
     const u32 unit;
 
-    DEVICE Task(const EncodeWork& work, u32 attempt, u32 job_number, u32 ticket)
+    DEVICE Task(const EncodeWork& work, u32 attempt, Assignment assignment)
         : work(work),
-          job_number(job_number),
+          job_number(assignment.job),
           attempt(attempt),
-          job(*global(work.jobs + job_number)),
-          unit(ticket - job.array.first_unit) {}
+          job(*global(work.jobs + assignment.job)),
+          unit(assignment.unit) {}
 
     DEVICE F step() const { return job.attempts[attempt].step.template as<F>(); }
     DEVICE F inv() const { return job.attempts[attempt].inv.template as<F>(); }
+    DEVICE F limit() const { return job.limit.template as<F>(); }
+    DEVICE F fill() const { return job.fill.template as<F>(); }
     DEVICE u32 slots() const { return attempt == V2_ATTEMPT ? 1 : job.slots; }
+
+    // This thread's tile, which may lie past the end of the array.
     DEVICE u64 tile() const { return tile_of(unit, threadIdx.x / TILE_BLOCKS, slots()); }
+    DEVICE bool has_tile() const { return tile() < job.array.tiles(); }
 
     // Marks this attempt as failed, and the later ones in `also`.
     DEVICE void fail(u32 also = 0) const {
@@ -89,93 +70,136 @@ public:
         if (work.job_count == 1) atomicOr(work.tickets + attempt, 1u << 31);
     }
 
-    // Warms L2 with a unit that another block will take shortly.
-    DEVICE void prefetch_ahead() const {
-        const u64 at = u64(unit + work.ahead) * Tiles<F>::UNIT_BYTES + threadIdx.x * CACHE_LINE;
+    // Warms L2 with as many values as a unit has, for a block that will come to them shortly.
+    DEVICE void prefetch_ahead(u32 units) const {
+        const u64 at = u64(unit + units) * Tiles<F>::UNIT_BYTES + threadIdx.x * CACHE_LINE;
 #pragma unroll
         for (u32 more = 0; more < Tiles<F>::UNIT_BYTES; more += UNIT_THREADS * CACHE_LINE) {
-            if (work.ahead && at + more < job.array.count * sizeof(F))
-                prefetch(job.array.values + at + more);
+            if (at + more < job.array.count * sizeof(F)) prefetch(job.array.values + at + more);
         }
     }
 
-    DEVICE void announce(u32 words) const {
+    // Makes the size of the unit's records known, and writes this thread's byte of the table.
+    DEVICE void announce(u32 words, u32 entry_byte) const {
         if (threadIdx.x == 0) chain().announce(unit, words);
+        const u64 at = job.attempts[attempt].header_bytes + ENTRY_BYTES * tile() + block_in_tile();
+        if (has_tile() && at < job.capacity) global(job.file)[at] = u8(entry_byte);
     }
 
-    // Finds the unit's place, and writes this thread's byte of the table. Returns where the `words`
-    // of records go, or null if the file has no room. Includes a barrier.
-    DEVICE u8* settle(u32 words, u32 entry_byte) const {
-        Exchange& exchange = Shared<F>::exchange();
-        if (warp_id() == 0) {
-            const u64 start = chain().resolve(unit, words);
-            if (lane_id() == 0) {
-                exchange.start = start;
-                if (attempt != V2_ATTEMPT && start + words >= job.v1_words_limit) fail();
-            }
-        }
-        u8* const file = global(job.file);
-        const u64 entry_at =
-            job.attempts[attempt].header_bytes + ENTRY_BYTES * tile() + block_in_tile();
-        const u64 records_at = job.records_at(attempt), capacity = job.capacity;
-        if (entry_at < min(records_at, capacity)) file[entry_at] = u8(entry_byte);
-        __syncthreads();
-        const u64 at = records_at + 4 * exchange.start;
-        return at + 4 * words <= capacity ? file + at : nullptr;
-    }
-
-    // Copies the first `words` of shared memory out.
-    static DEVICE void flush(u8* to, u32 words) {
-        const u32* const from = Shared<F>::words();
-        if (is_aligned(to, 4)) {
-            u32* const aligned = global(reinterpret_cast<u32*>(to));
-#pragma unroll 4
-            for (u32 i = threadIdx.x; i < words; i += UNIT_THREADS) aligned[i] = from[i];
-        } else {
-#pragma unroll 1
-            for (u32 i = threadIdx.x; i < 4 * words; i += UNIT_THREADS)
-                to[i] = reinterpret_cast<const u8*>(from)[i];
-        }
+    // Warp 0 waits for the place of the records. It is null if the file has no room for them.
+    DEVICE u8* locate(u32 words) const {
+        const u64 start = chain().resolve(unit, words);
+        if (lane_id() == 0 && attempt != V2_ATTEMPT && start + words >= job.v1_words_limit) fail();
+        const u64 at = job.records_at(attempt) + 4 * start;
+        return at + 4 * words <= job.capacity ? job.file + at : nullptr;
     }
 };
 
-// Calls encode(task, next) for units that are due for `attempt`, until none is left. `encode` calls
-// next() once it waits for no other unit, so that the next ticket arrives while it writes out.
-template <typename F, typename Encode>
-DEVICE void for_each_task(const EncodeWork& work, u32 attempt, Encode encode) {
-    // Failures of this very attempt do not count: others may be waiting for the unit's link.
-    const u32 earlier = (1 << attempt) - 1;
-    if (work.job_count == 1 && work.standing(0, earlier) != attempt) return;
+// Whether a job is to make `attempt`. Failures of that very attempt do not count, since other
+// blocks may be waiting for the sizes of its remaining units.
+DEVICE bool is_due(const EncodeWork& work, u32 job, u32 attempt) {
+    return work.standing(job, (1 << attempt) - 1) == attempt;
+}
 
-    u32 drawn = 0;
-    const auto next = [&] {
-        if (threadIdx.x == 0) drawn = atomicAdd(work.tickets + attempt, 1);
-    };
-    for (next();;) {
-        if (threadIdx.x == 0) Shared<F>::exchange().ticket = drawn;
-        __syncthreads();
-        const u32 ticket = Shared<F>::exchange().ticket;
-        Shared<F>::hand_over();
-        if (ticket >= work.units) return;
+// One thread takes the next unit that is due.
+DEVICE Assignment draw(const EncodeWork& work, u32 attempt) {
+    for (u32 ticket; (ticket = atomicAdd(work.tickets + attempt, 1)) < work.units;) {
+        if (work.job_count == 1) return {0, ticket};
         const u32 job = find_job(work.jobs, work.job_count, ticket);
-        if (work.job_count == 1 || work.standing(job, earlier) == attempt) {
-            encode(Task<F>(work, attempt, job, ticket), next);
-        } else {
-            next();
-            __syncthreads();
-        }
+        if (is_due(work, job, attempt)) return {job, ticket - work.jobs[job].array.first_unit};
+    }
+    return {Assignment::NO_JOB, 0};
+}
+
+DEVICE void copy_out(const u32* from, u32 words, u8* to) {
+    if (is_aligned(to, 4)) {
+        u32* const aligned = global(reinterpret_cast<u32*>(to));
+#pragma unroll 4
+        for (u32 i = threadIdx.x; i < words; i += UNIT_THREADS) aligned[i] = from[i];
+    } else {
+#pragma unroll 1
+        for (u32 i = threadIdx.x; i < 4 * words; i += UNIT_THREADS)
+            to[i] = reinterpret_cast<const u8*>(from)[i];
     }
 }
 
-// Writes the unit's entries and records in version 1.
-template <typename F, typename Next>
-DEVICE void write_v1(const Task<F>& task, Coded<F>& coded, Next next) {
-    if (task.tile() >= task.job.array.tiles()) coded.clear();
-    Shared<F>::hand_over();
-    const Place place = place_by_block(coded.words(), Shared<F>::exchange());
-    task.announce(place.total);
-    coded.pack(Shared<F>::words() + place.offset);
-    u8* const to = task.settle(place.total, coded.v1_entry_byte());
-    next();
-    if (to) task.flush(to, place.total);
+// A `Coder` is one thread's share of a unit, with:
+//
+//     PADDING             for the last tile
+//     code(task, tiles)   which leaves the tiles unneeded
+//     place(sums)         in the order of the format's version
+//     entry_byte()
+//     pack(task, records, offset)
+template <typename F, typename Coder>
+DEVICE void encode_units(const EncodeWork& work, Round round) {
+    if (work.job_count == 1 && !is_due(work, 0, round.attempt)) return;
+    Messages& messages = *reinterpret_cast<Messages*>(
+        IS_CRAMPED<F> ? work.messages + blockIdx.x * MESSAGE_BYTES : shared_memory());
+    u8* const spare = shared_memory() + (IS_CRAMPED<F> ? 0 : MESSAGE_BYTES);
+    u32* const records = reinterpret_cast<u32*>(spare);
+    const Tiles<F> tiles(spare + round.spare_bytes);
+
+    Assignment current{Assignment::NO_JOB, 0};
+    if (threadIdx.x == 0) messages.packed = current;
+    for (;;) {
+        Coder coder;
+        Place place{0, 0};
+        if (current.exists()) {
+            const Task<F> task(work, round.attempt, current);
+            tiles.finish_load();
+            coder.code(task, tiles);
+            place = coder.place(messages.sums);
+            task.announce(place.total, coder.entry_byte());
+        }
+
+        const bool has_room = 4 * place.total <= round.spare_bytes;
+        if (threadIdx.x == WARP) {
+            messages.next =
+                has_room ? draw(work, round.attempt) : Assignment{Assignment::NO_JOB, 0};
+        } else if (warp_id() == 0) {
+            __syncwarp();
+            const Assignment packed = messages.packed;
+            const u32 words = packed.exists() ? messages.packed_words : 0;
+            u8* const to =
+                packed.exists() ? Task<F>(work, round.attempt, packed).locate(words) : nullptr;
+            __syncwarp();
+            if (lane_id() == 0) {
+                messages.outgoing = to;
+                messages.outgoing_words = to ? words : 0;
+                messages.packed = current;
+                messages.packed_words = place.total;
+            }
+        }
+        __syncthreads();
+        const Assignment next = messages.next;
+        copy_out(records, messages.outgoing_words, messages.outgoing);
+        __syncthreads();
+
+        if (next.exists()) {
+            const Task<F> task(work, round.attempt, next);
+            tiles.start_load(task.job.array, task.unit, task.slots(), Coder::PADDING);
+            task.prefetch_ahead(round.ahead);
+        }
+        if (current.exists()) {
+            coder.pack(Task<F>(work, round.attempt, current), records, place.offset);
+        } else if (!next.exists()) {
+            return;
+        }
+        current = next;
+    }
 }
+
+// What the coders of version 1 share. They add PADDING and `code`.
+template <typename F>
+struct V1Coder {
+    Coded<F> coded;
+
+    DEVICE Place place(WarpSums& sums) const { return place_by_block(coded.words(), sums); }
+
+    DEVICE u32 entry_byte() const {
+        const u32 flags = coded.choice.is_centred * V1_CENTRED | coded.choice.is_order2 * V1_ORDER2;
+        return coded.choice.width | (block_in_tile() == 0 ? flags : 0);
+    }
+
+    DEVICE void pack(const Task<F>&, u32* records, u32 offset) { coded.pack(records + offset); }
+};

@@ -33,13 +33,11 @@ DEVICE History decoders_history(const Block& q, Choice choice, u32 origin) {
 }
 
 template <typename F>
-DEVICE void encode_compatible(const EncodeWork& work) {
-    for_each_task<F>(work, 0, [](const Task<F>& task, auto next) {
-        const Tiles<F> tiles(Shared<F>::words());
-        task.prefetch_ahead();
-        tiles.load(task.job.array, task.unit, task.slots(), Padding::ZERO);
+struct CompatibleCoder : V1Coder<F> {
+    static constexpr Padding PADDING = Padding::ZERO;
 
-        Coded<F> coded;
+    DEVICE void code(const Task<F>& task, const Tiles<F>& tiles) {
+        Coded<F>& coded = this->coded;
         const F inv = task.inv();
         F fours[BLOCK_VALUES / 4] = {};
         tiles.read_block([&](u32 k, F x) {
@@ -50,16 +48,16 @@ DEVICE void encode_compatible(const EncodeWork& work) {
         coded.mu = F(double(i32(m)) * double(task.step()));
         coded.choice = choose<F>(coded.q, 0, m, true);
         coded.history = decoders_history(coded.q, coded.choice, coded.choice.is_centred ? m : 0);
-        write_v1(task, coded, next);
-    });
-}
+        if (!task.has_tile()) coded.clear();
+    }
+};
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 4)
-    encode_compatible_f32(const __grid_constant__ EncodeWork work, u32) {
-    encode_compatible<float>(work);
+    encode_compatible_f32(const __grid_constant__ EncodeWork work, Round round) {
+    encode_units<float, CompatibleCoder<float>>(work, round);
 }
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
-    encode_compatible_f64(const __grid_constant__ EncodeWork work, u32) {
-    encode_compatible<double>(work);
+    encode_compatible_f64(const __grid_constant__ EncodeWork work, Round round) {
+    encode_units<double, CompatibleCoder<double>>(work, round);
 }

@@ -41,6 +41,8 @@ struct Holes {
     u32 full;    // the blocks that are all holes
     u32 count, before;
 
+    Holes() = default;
+
     DEVICE Holes(Kind kind, u32 own) : kind(kind), own(own) {
         full = tile_ballot(own == ~0u);
         masked = tile_ballot(own != 0) & (kind == UNIFORM ? ~full : kind == LISTED ? ~0u : 0);
@@ -72,15 +74,14 @@ struct Holes {
 
 // Makes each tile's attempts, until one succeeds or the tile is raw.
 template <typename F>
-DEVICE Holes<F> code_with_holes(const Task<F>& task, Coded<F>& coded, bool& is_fine) {
-    const Tiles<F> tiles(Shared<F>::words());
+DEVICE Holes<F> code_with_holes(const Task<F>& task, const Tiles<F>& tiles, Coded<F>& coded,
+                                bool& is_fine) {
     const u32 present = low_bits(task.job.array.values_in_block(task.tile()));
-    const F fill = task.job.fill.template as<F>(), limit = task.job.limit.template as<F>();
+    const F fill = task.fill(), limit = task.limit();
     u32 holes;
     bool is_uniform = true, has_failed;
     // A tile that has succeeded repeats its attempt while others in the warp go on.
     for (u32 attempt = 0;;) {
-        tiles.load(task.job.array, task.unit, 1, Padding::ZERO);
         const F far = attempt & FAR ? F(Rounding<F>::Z / 8) : F(INFINITY);
         holes = find_holes(tiles, fill, attempt & FAR ? task.inv() : F(1), far) & present;
         const u32 kept = present & ~holes;
@@ -94,6 +95,8 @@ DEVICE Holes<F> code_with_holes(const Task<F>& task, Coded<F>& coded, bool& is_f
         if (!__any_sync(ALL_LANES, tries_again)) break;
         attempt += tries_again;
         __syncwarp();
+        tiles.start_load(task.job.array, task.unit, 1, Padding::ZERO);
+        tiles.finish_load();
     }
 
     const Holes<F> found(tile_ballot(holes) == 0 ? NONE : is_uniform ? UNIFORM : LISTED, holes);
@@ -109,54 +112,45 @@ DEVICE Holes<F> code_with_holes(const Task<F>& task, Coded<F>& coded, bool& is_f
 }
 
 template <typename F>
-DEVICE void encode_holes(const EncodeWork& work) {
-    for_each_task<F>(work, V2_ATTEMPT, [](const Task<F>& task, auto next) {
-        task.prefetch_ahead();
-        Coded<F> coded;
-        bool is_fine;
-        const Holes<F> holes = code_with_holes(task, coded, is_fine);
-        const u64 entry = tile_sum(u64(coded.choice.width) << V2_WIDTH_BITS * block_in_tile()) |
-                          u64(coded.choice.is_centred) << V2_CENTRED |
-                          u64(coded.choice.is_order2) << V2_ORDER2 | u64(is_fine) << V2_FINE |
-                          holes.entry_bits();
+struct HolesCoder {
+    static constexpr Padding PADDING = Padding::ZERO;
 
-        Shared<F>::hand_over();
-        const u32 lead = block_in_tile() == 0 ? holes.words() : 0;
-        const Place place = place_by_thread(lead + coded.words(), Shared<F>::exchange());
-        task.announce(place.total);
-        const u32 record = from_block(place.offset, 0);
-        const u8* const values =
-            global(task.job.array.values) +
-            (task.tile() * TILE_VALUES + block_in_tile() * BLOCK_VALUES) * sizeof(F);
+    Coded<F> coded;
+    Holes<F> holes;
+    bool is_fine;
 
-        // Raw f64 tiles can outgrow the staging area; then the unit goes out in two halves.
-        const bool is_split = sizeof(F) == 8 && place.total > STAGED_WORDS;
-        const u32 front =
-            is_split ? words_of_warps(UNIT_WARPS / 2, Shared<F>::exchange()) : place.total;
-        const bool is_behind = is_split && warp_id() >= UNIT_WARPS / 2;
-        const auto pack = [&](u32 start) {
-            holes.pack(values, Shared<F>::words() + (record - start));
-            coded.pack(Shared<F>::words() + (place.offset + lead - start));
-        };
-        if (!is_behind) pack(0);
-        u8* const to = task.settle(place.total, entry >> 8 * block_in_tile());
-        next();
-        if (to) task.flush(to, front);
-        if (is_split) {
-            __syncthreads();
-            if (is_behind) pack(front);
-            __syncthreads();
-            if (to) task.flush(to + 4 * front, place.total - front);
-        }
-    });
-}
+    DEVICE void code(const Task<F>& task, const Tiles<F>& tiles) {
+        holes = code_with_holes(task, tiles, coded, is_fine);
+    }
+
+    // Block 0's thread stands for the masks and exact values in front of it.
+    DEVICE u32 lead() const { return block_in_tile() == 0 ? holes.words() : 0; }
+
+    DEVICE Place place(WarpSums& sums) const {
+        return place_by_thread(lead() + coded.words(), sums);
+    }
+
+    DEVICE u32 entry_byte() const {
+        const u64 widths = tile_sum(u64(coded.choice.width) << V2_WIDTH_BITS * block_in_tile());
+        const u64 flags = u64(coded.choice.is_centred) << V2_CENTRED |
+                          u64(coded.choice.is_order2) << V2_ORDER2 | u64(is_fine) << V2_FINE;
+        return (widths | flags | holes.entry_bits()) >> 8 * block_in_tile();
+    }
+
+    DEVICE void pack(const Task<F>& task, u32* records, u32 offset) {
+        const u64 first = task.tile() * TILE_VALUES + block_in_tile() * BLOCK_VALUES;
+        holes.pack(global(task.job.array.values) + first * sizeof(F),
+                   records + from_block(offset, 0));
+        coded.pack(records + offset + lead());
+    }
+};
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
-    encode_holes_f32(const __grid_constant__ EncodeWork work, u32) {
-    encode_holes<float>(work);
+    encode_holes_f32(const __grid_constant__ EncodeWork work, Round round) {
+    encode_units<float, HolesCoder<float>>(work, round);
 }
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 2)
-    encode_holes_f64(const __grid_constant__ EncodeWork work, u32) {
-    encode_holes<double>(work);
+    encode_holes_f64(const __grid_constant__ EncodeWork work, Round round) {
+    encode_units<double, HolesCoder<double>>(work, round);
 }

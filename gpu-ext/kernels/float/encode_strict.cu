@@ -5,34 +5,29 @@
 #include "float/strict.cuh"
 
 template <typename F>
-DEVICE void encode_strict(const EncodeWork& work, u32 rung) {
-    for_each_task<F>(work, rung, [](const Task<F>& task, auto next) {
-        const Tiles<F> tiles(Shared<F>::words());
-        task.prefetch_ahead();
-        tiles.load(task.job.array, task.unit, task.slots(), Padding::LAST_VALUE);
+struct StrictCoder : V1Coder<F> {
+    static constexpr Padding PADDING = Padding::LAST_VALUE;
 
-        Coded<F> coded;
+    DEVICE void code(const Task<F>& task, const Tiles<F>& tiles) {
         const bool passes =
-            code_strictly(tiles, task.step(), task.inv(), task.job.limit.template as<F>(), coded);
+            code_strictly(tiles, task.step(), task.inv(), task.limit(), this->coded);
         // NaN and infinities fail the check, so only a fill value needs a search of its own.
-        const F fill = task.job.fill.template as<F>();
-        if (__any_sync(ALL_LANES, !passes || fill == fill)) {
-            const bool exists = task.tile() < task.job.array.tiles();
-            const bool has_special = __any_sync(ALL_LANES, find_holes(tiles, fill) != 0);
-            const bool has_failed = __any_sync(ALL_LANES, exists && !passes);
+        if (__any_sync(ALL_LANES, !passes || !isnan(task.fill()))) {
+            const bool has_special = __any_sync(ALL_LANES, find_holes(tiles, task.fill()) != 0);
+            const bool has_failed = __any_sync(ALL_LANES, task.has_tile() && !passes);
             if (lane_id() == 0 && (has_special || has_failed))
                 task.fail(has_special ? V1_ATTEMPTS : 0);
         }
-        write_v1(task, coded, next);
-    });
-}
+        if (!task.has_tile()) this->coded.clear();
+    }
+};
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 4)
-    encode_strict_f32(const __grid_constant__ EncodeWork work, u32 rung) {
-    encode_strict<float>(work, rung);
+    encode_strict_f32(const __grid_constant__ EncodeWork work, Round round) {
+    encode_units<float, StrictCoder<float>>(work, round);
 }
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
-    encode_strict_f64(const __grid_constant__ EncodeWork work, u32 rung) {
-    encode_strict<double>(work, rung);
+    encode_strict_f64(const __grid_constant__ EncodeWork work, Round round) {
+    encode_units<double, StrictCoder<double>>(work, round);
 }

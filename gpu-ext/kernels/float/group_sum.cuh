@@ -5,7 +5,6 @@
 #include "float/layout.cuh"
 #include "float/memory.cuh"
 
-constexpr u32 SUM_THREADS = 128;
 constexpr u32 INDEX_ENTRY_BYTES = 16;
 
 // This thread's share of the terms of `words` 4-byte words that start at 8-byte word `first`.
@@ -13,7 +12,7 @@ template <bool ALIGNED>
 DEVICE u64 sum_terms(const u8* from, u32 words, u32 first) {
     u64 sum = 0;
 #pragma unroll 4
-    for (u32 i = threadIdx.x; i < words / 2; i += SUM_THREADS) {
+    for (u32 i = threadIdx.x; i < words / 2; i += blockDim.x) {
         const u8* const at = from + 8 * i;
         sum += checksum_term(first + i, load_word<ALIGNED>(at) | u64(load_word<ALIGNED>(at + 4))
                                                                      << 32);
@@ -37,19 +36,20 @@ struct GroupEntries {
     DEVICE GroupEntries(const Array& array, const u8* table, u32 unit, u32 slots) {
         const u64 first = min(u64(unit) * UNIT_TILES, array.tiles());
         bytes = table + ENTRY_BYTES * first;
-        tiles = unit % slots == 0 ? u32(min(array.tiles() - first, u64(UNIT_TILES * slots))) : 0;
+        tiles = (unit & (slots - 1)) == 0 ? u32(min(array.tiles() - first, u64(UNIT_TILES * slots)))
+                                          : 0;
     }
 };
 
-// A CUDA block of SUM_THREADS calls this once. Thread 0 gets the result.
-DEVICE u64 group_checksum(u64 group, GroupEntries entries, const u8* records, u32 words) {
-    __shared__ u64 sums[SUM_THREADS / WARP];
+// All threads of a CUDA block call this. `sums` is shared memory with a place for each warp.
+DEVICE u64 group_checksum(u64 group, GroupEntries entries, const u8* records, u32 words,
+                          u64* sums) {
     const u64 own =
         sum_terms(entries.bytes, 2 * entries.tiles, 0) + sum_terms(records, words, entries.tiles);
     const u64 of_warp = warp_sum(own);
     if (lane_id() == 0) sums[warp_id()] = of_warp;
     __syncthreads();
     u64 sum = 0;
-    for (const u64 part : sums) sum += part;
+    for (u32 warp = 0; warp < blockDim.x / WARP; ++warp) sum += sums[warp];
     return checksum_finish(sum, group, ENTRY_BYTES * entries.tiles + 4 * words);
 }

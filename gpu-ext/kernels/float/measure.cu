@@ -1,7 +1,6 @@
-// Before anything is decoded: where each unit's records start, and whether the groups are intact.
+// Before anything is decoded: where each unit's records start, and whether the entries are valid.
 
 #include "float/decode.cuh"
-#include "float/group_sum.cuh"
 #include "float/scan.cuh"
 
 // A warp measures eight units.
@@ -61,27 +60,4 @@ extern "C" __global__ void __launch_bounds__(UNIT_THREADS)
     const u32 unit = span * SPAN_UNITS + 2 * lane_id();
     if (unit <= work.units) work.starts[unit] = start;
     if (unit < work.units) work.starts[unit + 1] = start + even;
-}
-
-// Checks each group against the trailer's index. One CUDA block for each unit.
-extern "C" __global__ void __launch_bounds__(SUM_THREADS)
-    verify_groups(const __grid_constant__ DecodeWork work) {
-    const u32 job_number = find_job(work.jobs, work.job_count, blockIdx.x);
-    const DecodeJob& job = work.jobs[job_number];
-    const u32 unit = blockIdx.x - job.array.first_unit, group = unit / job.slots;
-    const GroupEntries entries(job.array, job.table, unit, job.slots);
-    if (!job.index || entries.tiles == 0) return;
-
-    const u64 start = 4 * (work.starts[blockIdx.x] - work.starts[job.array.first_unit]);
-    const u32 words = work.starts[blockIdx.x + job.slots] - work.starts[blockIdx.x];
-    const u8* const listed = job.index + INDEX_ENTRY_BYTES * u64(group);
-    const bool is_last = unit + job.slots == job.array.units;
-    const u64 end =
-        is_last ? job.record_bytes : load<u64>(listed + INDEX_ENTRY_BYTES) - job.first_offset;
-    const bool is_placed =
-        load<u64>(listed) - job.first_offset == start && start + 4 * words == end;
-    const bool is_intact = is_placed && end <= job.record_bytes &&
-                           group_checksum(job.first_group + group, entries, job.records + start,
-                                          words) == load<u64>(listed + 8);
-    if (threadIdx.x == 0 && !is_intact) work.report(job_number, DAMAGED_GROUP_0 - group);
 }

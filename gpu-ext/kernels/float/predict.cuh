@@ -72,11 +72,6 @@ struct Coded {
 
     DEVICE u32 words() const { return (stores_mu() ? WORDS_OF<F> : 0) + block_words(choice.width); }
 
-    DEVICE u32 v1_entry_byte() const {
-        const u32 flags = choice.is_centred * V1_CENTRED | choice.is_order2 * V1_ORDER2;
-        return choice.width | (block_in_tile() == 0 ? flags : 0);
-    }
-
     // Leaves nothing to write, for a tile past the end or one that is stored raw.
     DEVICE void clear() { choice = {false, false, 0}; }
 

@@ -1,40 +1,12 @@
 // Where records go: sums of their sizes inside a unit, and across the units of a launch.
 #pragma once
 
-#include "float/tiles.cuh"
+#include "float/layout.cuh"
+#include "float/memory.cuh"
 
-// The most words that the records of a version 1 unit take, and those of half a version 2 unit.
-constexpr u32 STAGED_WORDS = UNIT_TILES * (TILE_VALUES + WORDS_OF<double>);
-
-// What the threads of a unit tell each other.
-struct Exchange {
+// Where the warps of a unit leave their sums for each other.
+struct alignas(8) WarpSums {
     u32 words[TILE_BLOCKS * UNIT_WARPS];
-    u64 start;
-    u32 ticket;
-};
-
-// A unit's shared memory: its values, which the encoders later replace with its records, and the
-// exchange. `shared_bytes` in src/float/kernels.rs is its size.
-template <typename F>
-struct Shared {
-    // Turing has 64 KiB in all, so there the exchange lies among the f64 values.
-    static constexpr bool IS_CRAMPED = __CUDA_ARCH__ < 800 && sizeof(F) == 8;
-    static constexpr u32 EXCHANGE_AT =
-        sizeof(F) == 8 && !IS_CRAMPED ? Tiles<F>::UNIT_BYTES : 4 * STAGED_WORDS;
-
-    static DEVICE u32* words() {
-        extern __shared__ __align__(16) u32 unit_memory[];
-        return unit_memory;
-    }
-
-    static DEVICE Exchange& exchange() {
-        return *reinterpret_cast<Exchange*>(words() + EXCHANGE_AT / 4);
-    }
-
-    // Stands between a use of the values and a use of the exchange, in either order.
-    static DEVICE void hand_over() {
-        if (IS_CRAMPED) __syncthreads();
-    }
 };
 
 // In words: where this thread's part starts in its unit's records, and their length.
@@ -44,7 +16,7 @@ struct Place {
 };
 
 // Version 1's order: block 0 of all tiles, then block 1, and so on. Includes a barrier.
-DEVICE Place place_by_block(u32 words, Exchange& exchange) {
+DEVICE Place place_by_block(u32 words, WarpSums& sums) {
     u32 column = words;
 #pragma unroll
     for (u32 step = TILE_BLOCKS; step < WARP; step *= 2) {
@@ -52,28 +24,23 @@ DEVICE Place place_by_block(u32 words, Exchange& exchange) {
         if (lane_id() >= step) column += above;
     }
     const u32 cell = block_in_tile() * UNIT_WARPS + warp_id();
-    if (lane_id() >= WARP - TILE_BLOCKS) exchange.words[cell] = column;
+    if (lane_id() >= WARP - TILE_BLOCKS) sums.words[cell] = column;
     __syncthreads();
 
-    const uint2 pair = reinterpret_cast<const uint2*>(exchange.words)[lane_id()];
+    const uint2 pair = reinterpret_cast<const uint2*>(sums.words)[lane_id()];
     const u32 through = warp_prefix_sum(pair.x + pair.y);
     const u32 before = through - pair.y - (warp_id() % 2 ? 0 : pair.x);
     return {__shfl_sync(ALL_LANES, before, cell / 2) + column - words,
             __shfl_sync(ALL_LANES, through, WARP - 1)};
 }
 
-// The words of the first `warps` warps, after `place_by_thread`.
-DEVICE u32 words_of_warps(u32 warps, const Exchange& exchange) {
-    return warp_sum(lane_id() < warps ? exchange.words[lane_id()] : 0);
-}
-
 // Version 2's order, which is that of the threads. Includes a barrier.
-DEVICE Place place_by_thread(u32 words, Exchange& exchange) {
+DEVICE Place place_by_thread(u32 words, WarpSums& sums) {
     const u32 through = warp_prefix_sum(words);
-    if (lane_id() == WARP - 1) exchange.words[warp_id()] = through;
+    if (lane_id() == WARP - 1) sums.words[warp_id()] = through;
     __syncthreads();
-    return {words_of_warps(warp_id(), exchange) + through - words,
-            words_of_warps(UNIT_WARPS, exchange)};
+    const u32 of_warp = lane_id() < UNIT_WARPS ? sums.words[lane_id()] : 0;
+    return {warp_sum(lane_id() < warp_id() ? of_warp : 0) + through - words, warp_sum(of_warp)};
 }
 
 // A running sum across CUDA blocks in one pass (Merrill and Garland's decoupled look-back).

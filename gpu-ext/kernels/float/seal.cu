@@ -1,8 +1,10 @@
 // What surrounds a payload: the header, and the trailer (spec/fsz.md 1 and 5, spec/trailer.md).
 
-#include "float/encode.cuh"
+#include "float/encode_jobs.cuh"
 #include "float/group_sum.cuh"
+#include "float/scan.cuh"
 
+constexpr u32 SUM_THREADS = 128;
 constexpr u32 PAYLOAD_LENGTH_WORD = 12;
 constexpr u64 TRAILER_MAGIC = 0x4C52545A58455041;  // APEXZTRL
 constexpr u32 FIDX = 0x58444946, FINF = 0x464E4946;
@@ -43,8 +45,9 @@ extern "C" __global__ void __launch_bounds__(SUM_THREADS)
     const u64 group = unit / extent.slots;
     const u64 start = unit == 0 ? 0 : 4 * Chain::amount(work.links[blockIdx.x - 1]);
     const u32 words = Chain::amount(work.links[blockIdx.x + extent.slots - 1]) - start / 4;
+    __shared__ u64 sums[SUM_THREADS / WARP];
     const u64 checksum = group_checksum(job.first_group + group, entries,
-                                        job.file + job.records_at(attempt) + start, words);
+                                        job.file + job.records_at(attempt) + start, words, sums);
     if (threadIdx.x == 0) {
         u8* const to = job.file + extent.index_at + INDEX_ENTRY_BYTES * group;
         store(to, start);

@@ -11,6 +11,19 @@ struct alignas(16) Chunk {
     F values[VALUES];
 };
 
+// Turing has 64 KiB of shared memory in all, which a unit of f64 values fills.
+template <typename F>
+constexpr bool IS_CRAMPED = __CUDA_ARCH__ < 800 && sizeof(F) == 8;
+
+// Elsewhere this many bytes in front are for the threads' messages.
+constexpr u32 MESSAGE_BYTES = 384;
+
+// Its size is set in src/float/unit.rs.
+DEVICE u8* shared_memory() {
+    extern __shared__ __align__(128) u8 dynamic_shared[];
+    return dynamic_shared;
+}
+
 // What stands in for the values past the end of an array.
 enum class Padding { ZERO, LAST_VALUE };
 
@@ -58,7 +71,7 @@ class Tiles {
 public:
     static constexpr u32 UNIT_BYTES = UNIT_TILES * TILE_BYTES;
 
-    explicit DEVICE Tiles(void* shared) : shared(static_cast<u8*>(shared)) {}
+    explicit DEVICE Tiles(u8* shared) : shared(shared) {}
 
     // Value `index` of this thread's tile.
     DEVICE F& operator[](u32 index) const { return value(lane_id() / TILE_BLOCKS, index); }
@@ -90,8 +103,8 @@ public:
         }
     }
 
-    // Fetches the warp's tiles of `unit`.
-    DEVICE void load(const Array& array, u32 unit, u32 slots, Padding padding) const {
+    // Starts to fetch the warp's tiles of `unit`. They are there after `finish_load`.
+    DEVICE void start_load(const Array& array, u32 unit, u32 slots, Padding padding) const {
         const u64 first = tile_of(unit, warp_id() * WARP_TILES, slots);
         const u8* const values = global(array.values);
         if (is_regular(array, first, slots)) {
@@ -103,7 +116,6 @@ public:
                     start_copy(&coalesced(tile, pass), from + pass * WARP * 16);
                 }
             }
-            finish_copies();
         } else {
             const bool repeats = padding == Padding::LAST_VALUE && array.count > 0;
             const F pad = repeats ? ::load<F>(values + (array.count - 1) * sizeof(F)) : F(0);
@@ -114,6 +126,10 @@ public:
                 value(tile, index) = at < array.count ? ::load<F>(values + at * sizeof(F)) : pad;
             }
         }
+    }
+
+    DEVICE void finish_load() const {
+        finish_copies();
         __syncwarp();
     }
 

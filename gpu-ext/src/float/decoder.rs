@@ -7,8 +7,8 @@ use apexz_core::float::{Array, Element, Layout, Rule};
 
 use super::DeviceArray;
 use super::jobs::{DecodeJob, DecodeWork, UNIT_VALUES, Units};
-use super::unit::{ByType, SUM_THREADS, UNIT_THREADS, UnitKernel};
-use super::workspace::Workspace;
+use super::unit::{ByType, UNIT_THREADS, UnitKernel};
+use super::workspace::{Parts, Workspace};
 use crate::{Device, DeviceSliceMut, Kernel, Launch, Result, Stream, ptx};
 
 /// The units that one CUDA block of `measure` takes.
@@ -20,11 +20,13 @@ pub struct Decoder {
     device: Device,
     workspace: Workspace,
     measure: Kernel,
-    verify: Kernel,
     v1: ByType<UnitKernel>,
     v2: ByType<UnitKernel>,
-    /// The files of the last call, and where their faults are.
-    last: Option<(Vec<Layout>, u64)>,
+    /// The jobs and the files of the last call. A batch has many, so the vectors are kept.
+    jobs: Vec<DecodeJob>,
+    layouts: Vec<Layout>,
+    /// Where the faults of those files are, once they are queued.
+    faults: Option<u64>,
 }
 
 impl Decoder {
@@ -35,16 +37,17 @@ impl Decoder {
             device: device.clone(),
             workspace: Workspace::new(device)?,
             measure: Kernel::load(device, &measure, c"measure")?,
-            verify: Kernel::load(device, &measure, c"verify_groups")?,
-            v1: UnitKernel::load(device, &decode, "decode_v1")?,
-            v2: UnitKernel::load(device, &decode, "decode_v2")?,
-            last: None,
+            v1: UnitKernel::decoder(device, &decode, "decode_v1")?,
+            v2: UnitKernel::decoder(device, &decode, "decode_v2")?,
+            jobs: Vec::new(),
+            layouts: Vec::new(),
+            faults: None,
         })
     }
 
     /// Grows the workspace now, so that no call on one array of up to `count` values allocates.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
-        self.last = None;
+        self.faults = None;
         self.workspace.reserve_units(&self.device, count / UNIT_VALUES as usize)
     }
 
@@ -92,15 +95,16 @@ impl Decoder {
         stream: &Stream,
         batch: impl IntoIterator<Item = (&'a DeviceArray<'a>, DeviceSliceMut<'a, F>)>,
     ) -> Result<()> {
-        let (mut units, mut jobs, mut layouts) = (Units::default(), Vec::new(), Vec::new());
+        let mut units = Units::default();
+        self.faults = None;
+        self.jobs.clear();
+        self.layouts.clear();
         for (array, out) in batch {
-            jobs.push(whole_file(array, &out, &mut units)?);
-            layouts.push(array.layout);
+            self.jobs.push(whole_file(array, &out, &mut units)?);
+            self.layouts.push(array.layout);
         }
-        self.last = None;
         // SAFETY: each job was made from a parsed file and an output of its length.
-        let faults = unsafe { self.launch::<F>(stream, &jobs, units.total()) }?;
-        self.last = Some((layouts, faults));
+        self.faults = Some(unsafe { self.launch::<F>(stream, units.total()) }?);
         Ok(())
     }
 
@@ -114,54 +118,34 @@ impl Decoder {
         stream: &Stream,
         job: DecodeJob,
     ) -> Result<bool> {
-        self.last = None;
+        self.faults = None;
+        self.jobs.splice(.., [job]);
         // SAFETY: the caller vouches for the job.
-        let faults = unsafe { self.launch::<F>(stream, &[job], job.array.units) }?;
-        Ok(self.workspace.finish::<u64>(stream, faults, 1)? == [0])
+        let faults = unsafe { self.launch::<F>(stream, job.array.units) }?;
+        Ok(self.workspace.fetch(stream, faults, 1)? == [0])
     }
 
-    /// Queues the kernels, and returns where they leave each job's fault.
+    /// Queues the kernels for `self.jobs`, and returns where they leave each job's fault.
     ///
     /// # Safety
     ///
     /// Each job's values, table, records and index must be device memory of the stated size.
-    unsafe fn launch<F: Element>(
-        &mut self,
-        stream: &Stream,
-        jobs: &[DecodeJob],
-        units: u32,
-    ) -> Result<u64> {
-        let spans = units / SPAN_UNITS + 1;
-        let lengths = [jobs.len(), spans as usize, 1, units as usize + 1];
-        let parts = self.workspace.begin(stream, jobs, lengths)?;
-        let [faults, links, ticket, starts] = parts.arrays;
-        if jobs.is_empty() {
+    unsafe fn launch<F: Element>(&mut self, stream: &Stream, units: u32) -> Result<u64> {
+        let (spans, job_count) = (units / SPAN_UNITS + 1, self.jobs.len() as u32);
+        let lengths = [job_count, spans, 1, units + 1].map(|words| words as usize);
+        let Parts { jobs, arrays: [faults, links, ticket, starts] } =
+            self.workspace.begin(stream, &self.jobs, lengths)?;
+        if job_count == 0 {
             return Ok(faults);
         }
-        let job_count = jobs.len() as u32;
-        let ahead = 0;
-        let work = DecodeWork {
-            jobs: parts.jobs,
-            faults,
-            links,
-            ticket,
-            starts,
-            job_count,
-            units,
-            ahead,
-            unused: 0,
-        };
+        let work = DecodeWork { jobs, faults, links, ticket, starts, job_count, units };
         let value_words = size_of::<F>() as u32 / 4;
         // SAFETY: the workspace has the arrays of `work`, and the caller vouches for the jobs.
         unsafe {
             let shape = Launch { blocks: spans, threads: UNIT_THREADS, shared: 0 };
             self.measure.launch(stream, shape, [&work, &value_words])?;
-            if jobs.iter().any(|job| job.index != 0) {
-                let shape = Launch { blocks: units, threads: SUM_THREADS, shared: 0 };
-                self.verify.launch(stream, shape, [&work])?;
-            }
             for (is_v2, decode) in [(0, self.v1.get(F::TYPE)), (1, self.v2.get(F::TYPE))] {
-                if jobs.iter().any(|job| job.is_v2 == is_v2) {
+                if self.jobs.iter().any(|job| job.is_v2 == is_v2) {
                     decode.kernel.launch(stream, decode.shape(units), [&work])?;
                 }
             }
@@ -170,11 +154,13 @@ impl Decoder {
     }
 
     fn verdicts(&mut self, stream: &Stream) -> Result<Vec<Result<(), DecodeError>>> {
-        let Some((layouts, faults)) = &self.last else {
-            return stream.synchronize().map(|()| Vec::new());
-        };
-        let faults: Vec<u64> = self.workspace.finish(stream, *faults, layouts.len())?;
-        Ok(faults.into_iter().zip(layouts).map(|(fault, layout)| verdict(fault, layout)).collect())
+        let Some(faults) = self.faults else { return stream.synchronize().map(|()| Vec::new()) };
+        let faults = self.workspace.fetch(stream, faults, self.layouts.len())?;
+        Ok(faults
+            .iter()
+            .zip(&self.layouts)
+            .map(|(&fault, layout)| verdict(fault, layout))
+            .collect())
     }
 }
 

@@ -4,16 +4,21 @@
 
 use apexz::DecodeError;
 use apexz::float::engine::{Plan, Range};
-use apexz::float::{Element, Options};
+use apexz::float::{Element, ElementType, Options};
 
 use super::DeviceInput;
 use super::jobs::{
-    self, ATTEMPTS, EncodeJob, EncodeWork, UNFINISHED, UNIT_VALUES, Units, V2_ATTEMPT,
+    ATTEMPTS, EncodeJob, EncodeWork, Round, UNFINISHED, UNIT_VALUES, Units, V2_ATTEMPT,
 };
 use super::range::RangeFinder;
-use super::unit::{ByType, SUM_THREADS, UnitKernel};
-use super::workspace::Workspace;
-use crate::{Device, DeviceSlice, DeviceSliceMut, Kernel, Launch, Result, Stream, ptx};
+use super::unit::{ByType, MESSAGE_BYTES, UnitKernel};
+use super::workspace::{Parts, Workspace};
+use crate::{
+    Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Kernel, Launch, Result, Stream, ptx,
+};
+
+/// The threads that take the checksum of one group.
+const SUM_THREADS: u32 = 128;
 
 /// The encoding kernels and their workspace, for any number of calls on one card.
 ///
@@ -29,27 +34,30 @@ pub struct Encoder {
     holes: ByType<UnitKernel>,
     index: Kernel,
     seal: Kernel,
-}
-
-/// The jobs of one call.
-pub(super) struct Batch {
-    pub(super) jobs: Vec<EncodeJob>,
-    pub(super) units: u32,
-    pub(super) is_strict: bool,
+    messages: DeviceBuffer,
+    /// The jobs of the call in hand. A batch has megabytes of them, so the vector is kept.
+    jobs: Vec<EncodeJob>,
 }
 
 impl Encoder {
     /// Loads the kernels.
     pub fn new(device: &Device) -> Result<Self> {
-        let load = |ptx, name| UnitKernel::load(device, &ptx, name);
+        let load = |ptx, name| UnitKernel::encoder(device, &ptx, name);
+        let compatible = load(ptx!("float/encode_compatible", 75, 80), "encode_compatible")?;
+        let strict = load(ptx!("float/encode_strict", 75, 80), "encode_strict")?;
+        let holes = load(ptx!("float/encode_holes", 75, 80), "encode_holes")?;
+        let blocks = [&compatible, &strict, &holes].map(|pair| pair.get(ElementType::F64).resident);
+        let message_bytes = blocks.into_iter().fold(0, u32::max) * MESSAGE_BYTES;
         let seal = ptx!("float/seal");
         Ok(Self {
             device: device.clone(),
             workspace: Workspace::new(device)?,
             ranges: RangeFinder::new(device)?,
-            compatible: load(ptx!("float/encode_compatible", 75, 80), "encode_compatible")?,
-            strict: load(ptx!("float/encode_strict", 75, 80), "encode_strict")?,
-            holes: load(ptx!("float/encode_holes", 75, 80), "encode_holes")?,
+            compatible,
+            strict,
+            holes,
+            messages: DeviceBuffer::new(device, message_bytes as usize)?,
+            jobs: Vec::new(),
             index: Kernel::load(device, &seal, c"index_groups")?,
             seal: Kernel::load(device, &seal, c"seal")?,
         })
@@ -80,15 +88,15 @@ impl Encoder {
         batch: impl IntoIterator<Item = (DeviceInput<'a, F>, DeviceSliceMut<'b>)>,
         options: &Options,
     ) -> Result<Vec<usize>> {
-        let batch = self.plan(stream, &Vec::from_iter(batch), options)?;
+        self.plan(stream, &Vec::from_iter(batch), options)?;
         // SAFETY: `plan` made each job from an input and an output.
-        let lengths = unsafe { self.run::<F>(stream, &batch) }?;
+        let lengths = unsafe { self.run::<F>(stream) }?;
         let fitted = |(needed, job): (u64, &EncodeJob)| match needed {
             UNFINISHED.. => Err(Plan::too_large().into()),
             _ if needed <= job.capacity => Ok(needed as usize),
             _ => Err(DecodeError::OutputSize { needed, given: job.capacity }.into()),
         };
-        lengths.into_iter().zip(&batch.jobs).map(fitted).collect()
+        lengths.into_iter().zip(&self.jobs).map(fitted).collect()
     }
 
     /// Like [`compress`](Self::compress), but only queues the work, which a CUDA graph can record.
@@ -108,10 +116,10 @@ impl Encoder {
         if length.len() != 1 {
             return Err(DecodeError::OutputSize { needed: 1, given: length.len() as u64 }.into());
         }
-        let batch = self.plan(stream, &[(input.into(), out)], options)?;
-        let (work, _) = self.begin(stream, &batch)?;
+        self.plan(stream, &[(input.into(), out)], options)?;
+        let work = self.begin(stream)?;
         // SAFETY: `plan` made the job from an input and an output, and `length` has room for one.
-        unsafe { self.launch::<F>(stream, &batch, &work, 0..ATTEMPTS, length.address()) }
+        unsafe { self.launch::<F>(stream, &work, 0..ATTEMPTS, length.address()) }
     }
 
     /// The least and greatest of the values that a relative bound with these options refers to, or
@@ -127,81 +135,78 @@ impl Encoder {
         Ok((min <= max).then_some((min, max)))
     }
 
+    /// Fills `self.jobs`.
     fn plan<F: Element>(
         &mut self,
         stream: &Stream,
         items: &[(DeviceInput<'_, F>, DeviceSliceMut<'_>)],
         options: &Options,
-    ) -> Result<Batch> {
-        let (mut ranges, mut units) = (Vec::new(), Units::default());
-        let (mut jobs, mut is_strict) = (Vec::with_capacity(items.len()), true);
+    ) -> Result<()> {
+        let (mut ranges, mut units, mut last_shape) = (Vec::new(), Units::default(), None);
+        self.jobs.clear();
         for (number, (input, out)) in items.iter().enumerate() {
-            let plan = Plan::new(options, F::TYPE, input.shape()?, || -> Result<Range> {
-                if ranges.is_empty() {
-                    let arrays = Vec::from_iter(items.iter().map(|(input, _)| input.values));
-                    ranges = self.ranges.find(stream, &mut self.workspace, &arrays, options)?;
+            let shape = input.shape()?;
+            let is_like_last = last_shape.replace(shape) == Some(shape) && ranges.is_empty();
+            let job = match self.jobs.last() {
+                Some(last) if is_like_last => *last,
+                _ => {
+                    EncodeJob::planned(&Plan::new(options, F::TYPE, shape, || -> Result<Range> {
+                        if ranges.is_empty() {
+                            let arrays =
+                                Vec::from_iter(items.iter().map(|(input, _)| input.values));
+                            ranges =
+                                self.ranges.find(stream, &mut self.workspace, &arrays, options)?;
+                        }
+                        Ok(ranges[number])
+                    })?)
                 }
-                Ok(ranges[number])
-            })?;
-            let first = &plan.attempts[0];
-            let slots = jobs::slots(&first.header);
-            let mut job = EncodeJob::new(units.add(input.values, UNIT_VALUES, slots)?, slots, out);
-            for attempt in &plan.attempts {
-                job.push(attempt, plan.header_len(&attempt.header));
-            }
-            let room = first.max_payload_len().checked_sub(first.header.table_len());
-            job.v1_words_limit = room.map_or(0, |bytes| bytes / 4 + 1);
-            job.info = plan.promise.map(|promise| promise.to_bytes()).unwrap_or_default();
-            is_strict = plan.promise.is_some();
-            jobs.push(job);
+            };
+            self.jobs.push(job.on(input.values, out, &mut units)?);
         }
-        Ok(Batch { jobs, units: units.total(), is_strict })
+        Ok(())
     }
 
-    /// Readies the workspace. The address is that of a spare word for each job.
-    fn begin(&mut self, stream: &Stream, batch: &Batch) -> Result<(EncodeWork, u64)> {
-        let (count, units) = (batch.jobs.len(), batch.units);
-        let parts = self.workspace.begin(
-            stream,
-            &batch.jobs,
-            [2 * count, units as usize, ATTEMPTS / 2, count],
-        )?;
-        let ([progress, links, tickets, spare], job_count) = (parts.arrays, count as u32);
-        let ahead = 256;
-        Ok((
-            EncodeWork {
-                jobs: parts.jobs,
-                progress,
-                links,
-                tickets,
-                job_count,
-                units,
-                ahead,
-                unused: 0,
-            },
-            spare,
-        ))
+    /// Readies the workspace for `self.jobs`.
+    fn begin(&mut self, stream: &Stream) -> Result<EncodeWork> {
+        let units = self.jobs.last().map_or(0, |job| job.array.first_unit + job.array.units);
+        let lengths = [2 * self.jobs.len(), units as usize, ATTEMPTS / 2];
+        let Parts { jobs, arrays: [progress, links, tickets] } =
+            self.workspace.begin(stream, &self.jobs, lengths)?;
+        let (messages, job_count) = (self.messages.as_slice().address(), self.jobs.len() as u32);
+        Ok(EncodeWork { jobs, progress, links, tickets, messages, job_count, units })
     }
 
-    /// Runs the jobs, waits, and returns what `seal` reports for each.
+    /// Runs one job, waits, and returns what `seal` reports.
+    ///
+    /// # Safety
+    ///
+    /// The job's values and file must be device memory of the stated size.
+    pub(super) unsafe fn run_job<F: Element>(
+        &mut self,
+        stream: &Stream,
+        job: EncodeJob,
+    ) -> Result<u64> {
+        self.jobs.splice(.., [job]);
+        // SAFETY: the caller vouches for the job.
+        Ok(unsafe { self.run::<F>(stream) }?[0])
+    }
+
+    /// Runs `self.jobs`, waits, and returns what `seal` reports for each.
     ///
     /// # Safety
     ///
     /// Each job's values and file must be device memory of the stated size.
-    pub(super) unsafe fn run<F: Element>(
-        &mut self,
-        stream: &Stream,
-        batch: &Batch,
-    ) -> Result<Vec<u64>> {
-        let first_attempts = batch.jobs.iter().map(|job| job.skipped.trailing_ones() as usize);
+    unsafe fn run<F: Element>(&mut self, stream: &Stream) -> Result<Vec<u64>> {
+        let first_attempts = self.jobs.iter().map(|job| job.skipped.trailing_ones() as usize);
         let Some(latest) = first_attempts.max() else { return Ok(Vec::new()) };
-        let (work, spare) = self.begin(stream, batch)?;
+        let work = self.begin(stream)?;
+        let mailbox = self.workspace.mailbox(&self.device, self.jobs.len())?;
         let mut lengths = Vec::new();
-        // The first attempt nearly always succeeds, so the others are not launched on spec.
+        // The first attempt nearly always succeeds, so the others wait until they are needed.
         for attempts in [0..latest + 1, latest + 1..ATTEMPTS] {
-            // SAFETY: the caller vouches for the jobs, and `spare` has a word for each.
-            unsafe { self.launch::<F>(stream, batch, &work, attempts, spare) }?;
-            lengths = self.workspace.finish(stream, spare, batch.jobs.len())?;
+            // SAFETY: the caller vouches for the jobs, and the mailbox has a word for each.
+            unsafe { self.launch::<F>(stream, &work, attempts, mailbox) }?;
+            self.workspace.collect(stream, self.jobs.len())?.clone_into(&mut lengths);
             if lengths.iter().all(|&length| length < UNFINISHED) {
                 break;
             }
@@ -217,24 +222,26 @@ impl Encoder {
     unsafe fn launch<F: Element>(
         &self,
         stream: &Stream,
-        batch: &Batch,
         work: &EncodeWork,
         attempts: std::ops::Range<usize>,
         lengths: u64,
     ) -> Result<()> {
         let last = attempts.end as u32 - 1;
-        for attempt in attempts.filter(|n| batch.jobs.iter().any(|job| job.skipped >> n & 1 == 0)) {
+        for attempt in attempts.filter(|n| self.jobs.iter().any(|job| job.skipped >> n & 1 == 0)) {
             let encode = match attempt {
                 V2_ATTEMPT => self.holes.get(F::TYPE),
-                _ if batch.is_strict => self.strict.get(F::TYPE),
+                _ if self.jobs[0].is_strict() => self.strict.get(F::TYPE),
                 _ => self.compatible.get(F::TYPE),
             };
-            let shape = encode.shape(encode.resident.min(batch.units));
+            // Much further ahead, values leave L2 again before they are used.
+            let ahead = self.device.multiprocessors();
+            let round = Round { attempt: attempt as u32, spare_bytes: encode.spare, ahead };
+            let shape = encode.shape(encode.resident.min(work.units));
             // SAFETY: the caller vouches for `work`.
-            unsafe { encode.kernel.launch(stream, shape, [work, &(attempt as u32)]) }?;
+            unsafe { encode.kernel.launch(stream, shape, [work, &round]) }?;
         }
-        if batch.jobs.iter().any(|job| job.has_trailer != 0) {
-            let shape = Launch { blocks: batch.units, threads: SUM_THREADS, shared: 0 };
+        if self.jobs[0].has_trailer != 0 {
+            let shape = Launch { blocks: work.units, threads: SUM_THREADS, shared: 0 };
             // SAFETY: the caller vouches for `work`.
             unsafe { self.index.launch(stream, shape, [work, &last]) }?;
         }

@@ -119,10 +119,38 @@ pub(super) struct EncodeJob {
 }
 
 impl EncodeJob {
-    /// A job that is yet to be given its attempts.
-    pub(super) fn new(array: Array, slots: u32, out: &DeviceSliceMut<'_>) -> Self {
-        let (file, capacity, skipped) = (out.address(), out.len() as u64, (1 << ATTEMPTS) - 1);
-        Self { array, file, capacity, slots, skipped, v1_words_limit: u64::MAX, ..Self::zeroed() }
+    /// A job that is yet to be given its attempts and its buffers.
+    pub(super) fn new(slots: u32) -> Self {
+        Self { slots, skipped: (1 << ATTEMPTS) - 1, v1_words_limit: u64::MAX, ..Self::zeroed() }
+    }
+
+    /// The same, with the attempts of a whole file.
+    pub(super) fn planned(plan: &engine::Plan) -> Self {
+        let first = &plan.attempts[0];
+        let mut job = Self::new(slots(&first.header));
+        for attempt in &plan.attempts {
+            job.push(attempt, plan.header_len(&attempt.header));
+        }
+        let room = first.max_payload_len().checked_sub(first.header.table_len());
+        job.v1_words_limit = room.map_or(0, |bytes| bytes / 4 + 1);
+        job.info = plan.promise.map(|promise| promise.to_bytes()).unwrap_or_default();
+        job
+    }
+
+    /// Gives the job its buffers.
+    pub(super) fn on<F: Element>(
+        self,
+        values: DeviceSlice<'_, F>,
+        out: &DeviceSliceMut<'_>,
+        units: &mut Units,
+    ) -> Result<Self> {
+        let array = units.add(values, UNIT_VALUES, self.slots)?;
+        Ok(Self { array, file: out.address(), capacity: out.len() as u64, ..self })
+    }
+
+    /// FSZ's encoder has no limit on the error.
+    pub(super) fn is_strict(&self) -> bool {
+        self.limit != 0
     }
 
     /// Adds an attempt behind those that the job has. `header_bytes` is 0 for a payload alone.
@@ -152,10 +180,17 @@ pub(super) struct EncodeWork {
     pub(super) progress: u64,
     pub(super) links: u64,
     pub(super) tickets: u64,
+    pub(super) messages: u64,
     pub(super) job_count: u32,
     pub(super) units: u32,
+}
+
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(C)]
+pub(super) struct Round {
+    pub(super) attempt: u32,
+    pub(super) spare_bytes: u32,
     pub(super) ahead: u32,
-    pub(super) unused: u32,
 }
 
 #[derive(Clone, Copy, Debug, Pod, Zeroable)]
@@ -206,6 +241,4 @@ pub(super) struct DecodeWork {
     pub(super) starts: u64,
     pub(super) job_count: u32,
     pub(super) units: u32,
-    pub(super) ahead: u32,
-    pub(super) unused: u32,
 }

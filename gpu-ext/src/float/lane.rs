@@ -9,8 +9,7 @@ use apexz_core::bytes::u64_at;
 use apexz_core::float::INDEX_ENTRY_LEN;
 use apexz_core::trailer;
 
-use super::encoder::Batch;
-use super::jobs::{self, DecodeJob, EncodeJob, UNFINISHED, UNIT_VALUES, Units};
+use super::jobs::{self, DecodeJob, EncodeJob, UNFINISHED, Units};
 use super::{Decoder, Encoder};
 use crate::{Device, DeviceBuffer, PinnedBuffer, Result, Stream};
 
@@ -78,14 +77,11 @@ impl Lane {
 
         // The piece becomes a file without a header, whose trailer holds the index.
         let input = self.values.card.as_slice().slice(0..bytes).cast::<F>();
-        let array = Units::default().add(input, UNIT_VALUES, jobs::slots(header))?;
-        let mut job = EncodeJob::new(array, jobs::slots(header), &self.coded.card.as_mut_slice());
+        let mut job = EncodeJob { first_group, ..EncodeJob::new(jobs::slots(header)) };
         job.push(attempt, 0);
-        job.first_group = first_group;
-        let batch =
-            Batch { jobs: vec![job], units: array.units, is_strict: attempt.limit.is_some() };
+        let job = job.on(input, &self.coded.card.as_mut_slice(), &mut Units::default())?;
         // SAFETY: the job was made from this lane's buffers.
-        let len = match unsafe { encoder.run::<F>(stream, &batch) }?[0] {
+        let len = match unsafe { encoder.run_job::<F>(stream, job) }? {
             len @ ..UNFINISHED => len as usize,
             // A special value fails the later rungs too.
             failed if failed - UNFINISHED > 1 => return Ok(Outcome::Special),

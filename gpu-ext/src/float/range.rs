@@ -40,7 +40,8 @@ impl RangeFinder {
         let reach = jobs::constant(F::TYPE, f64::INFINITY) - u64::from(is_strict);
         let job = |&values| Ok(RangeJob { array: units.add(values, span.into(), 1)?, fill, reach });
         let jobs = arrays.iter().map(job).collect::<Result<Vec<_>>>()?;
-        let parts = workspace.begin(stream, &jobs, [jobs.len() * size_of::<Range>() / 8])?;
+        let words = jobs.len() * size_of::<Range>() / 8;
+        let parts = workspace.begin(stream, &jobs, [words])?;
         let ([ranges], count) = (parts.arrays, jobs.len() as u32);
         let shape = Launch { blocks: units.total(), threads: THREADS, shared: 0 };
         // SAFETY: the workspace has the jobs and a range for each; each job describes a view.
@@ -48,7 +49,7 @@ impl RangeFinder {
             self.0.get(F::TYPE).launch(stream, shape, [&parts.jobs, &count, &span, &ranges])
         }?;
 
-        let found = |range: Range| engine::Range {
+        let found = |range: &Range| engine::Range {
             min: if is_strict || range.skips_first == 0 {
                 -value_of(range.lowest)
             } else {
@@ -57,7 +58,10 @@ impl RangeFinder {
             max: value_of(range.highest),
             has_special: is_strict && range.skips_any != 0,
         };
-        Ok(workspace.finish(stream, ranges, jobs.len())?.into_iter().map(found).collect())
+        Ok(bytemuck::cast_slice(workspace.fetch(stream, ranges, words)?)
+            .iter()
+            .map(found)
+            .collect())
     }
 }
 

@@ -7,8 +7,10 @@ use apexz_core::float::{BLOCKS, ElementType, SLOT_TILES, TILE};
 use crate::{Device, Kernel, Launch, Ptx, Result};
 
 pub(super) const UNIT_THREADS: u32 = (SLOT_TILES * BLOCKS) as u32;
-/// The threads that take the checksum of one group.
-pub(super) const SUM_THREADS: u32 = 128;
+/// `MESSAGE_BYTES` in `kernels/float/tiles.cuh`.
+pub(super) const MESSAGE_BYTES: u32 = 384;
+/// The most that the records of an `f32` unit take, which is a little more than its values.
+const RECORD_BYTES: u32 = (SLOT_TILES * (4 * TILE + 4)) as u32;
 
 /// The two kernels `NAME_f32` and `NAME_f64`, and something that goes with each.
 #[derive(Debug)]
@@ -38,14 +40,43 @@ pub(super) struct UnitKernel {
     pub(super) kernel: Kernel,
     /// How many of its blocks the card runs at once.
     pub(super) resident: u32,
+    /// The shared memory that an encoder has for records besides that of the values.
+    pub(super) spare: u32,
     shared: u32,
 }
 
 impl UnitKernel {
-    pub(super) fn load(device: &Device, ptx: &Ptx, name: &str) -> Result<ByType<Self>> {
+    pub(super) fn decoder(device: &Device, ptx: &Ptx, name: &str) -> Result<ByType<Self>> {
         ByType::load(device, ptx, name, |kernel, element| {
-            let shared = shared_bytes(element, device);
-            Ok(Self { resident: kernel.resident_blocks(UNIT_THREADS, shared)?, kernel, shared })
+            Self::new(kernel, least_shared(element, device), 0)
+        })
+    }
+
+    /// An encoder gets all the spare memory that it can use without a block fewer running.
+    pub(super) fn encoder(device: &Device, ptx: &Ptx, name: &str) -> Result<ByType<Self>> {
+        ByType::load(device, ptx, name, |kernel, element| {
+            let least = least_shared(element, device);
+            let needed = RECORD_BYTES.saturating_sub(value_bytes(element));
+            let mut best = Self::new(kernel, least, needed)?;
+            let limit = (device.max_shared_memory() - least).min(RECORD_BYTES);
+            for step in (7..16).rev().map(|bit| 1 << bit) {
+                let blocks = || best.kernel.resident_blocks(UNIT_THREADS, best.shared + step);
+                if best.spare + step <= limit && blocks()? == best.resident {
+                    (best.spare, best.shared) = (best.spare + step, best.shared + step);
+                }
+            }
+            Ok(best)
+        })
+    }
+
+    fn new(kernel: Kernel, least: u32, spare: u32) -> Result<Self> {
+        let shared = least + spare;
+        // A kernel that cannot run must fail at its launch, not be launched with no blocks.
+        Ok(Self {
+            resident: kernel.resident_blocks(UNIT_THREADS, shared)?.max(1),
+            kernel,
+            spare,
+            shared,
         })
     }
 
@@ -54,11 +85,12 @@ impl UnitKernel {
     }
 }
 
-/// The size of `Shared` in `kernels/float/scan.cuh`.
-fn shared_bytes(element: ElementType, device: &Device) -> u32 {
-    const EXCHANGE: usize = 272;
-    let values = SLOT_TILES * TILE * element.size();
-    let records = SLOT_TILES * (4 * TILE + 8);
+fn value_bytes(element: ElementType) -> u32 {
+    (SLOT_TILES * TILE * element.size()) as u32
+}
+
+/// The values and the messages, unless `IS_CRAMPED` in `kernels/float/tiles.cuh` holds.
+fn least_shared(element: ElementType, device: &Device) -> u32 {
     let is_cramped = element == ElementType::F64 && device.compute_capability() < (8, 0);
-    (if is_cramped { values } else { values.max(records) + EXCHANGE }) as u32
+    value_bytes(element) + if is_cramped { 0 } else { MESSAGE_BYTES }
 }

@@ -4,7 +4,7 @@
 
 use bytemuck::Pod;
 
-use crate::{Device, DeviceBuffer, DeviceSlice, Kernel, Launch, Result, Stream, ptx};
+use crate::{Device, DeviceBuffer, Kernel, Launch, PinnedBuffer, Result, Stream, ptx};
 
 /// The room that `begin` has for a job, in words.
 const JOB_WORDS: usize = 80;
@@ -15,6 +15,8 @@ const FIRST_WORDS: usize = 40 << 10;
 #[derive(Debug)]
 pub(super) struct Workspace {
     memory: DeviceBuffer<u64>,
+    /// Host memory that kernels can write, which spares a copy at the end of a short call.
+    mailbox: PinnedBuffer<u64>,
     begin: Kernel,
     /// The stream whose work may still be using the memory.
     user: Option<usize>,
@@ -30,6 +32,7 @@ impl Workspace {
     pub(super) fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             memory: DeviceBuffer::new(device, FIRST_WORDS)?,
+            mailbox: PinnedBuffer::new(device, 16)?,
             begin: Kernel::load(device, &ptx!("float/begin"), c"begin")?,
             user: None,
         })
@@ -56,11 +59,8 @@ impl Workspace {
         jobs: &[J],
         lengths: [usize; N],
     ) -> Result<Parts<N>> {
-        if self
-            .user
-            .replace(stream.as_raw().addr())
-            .is_some_and(|user| user != stream.as_raw().addr())
-        {
+        let previous = self.user.replace(stream.as_raw().addr());
+        if previous.is_some() && previous != self.user {
             // The other stream may be gone, so only the whole card can be asked.
             stream.device().synchronize()?;
         }
@@ -98,18 +98,30 @@ impl Workspace {
         Ok(Parts { jobs, arrays })
     }
 
-    /// Waits for the stream, and fetches `count` items from an array that `begin` gave out.
-    pub(super) fn finish<T: Pod>(
-        &mut self,
-        stream: &Stream,
-        at: u64,
-        count: usize,
-    ) -> Result<Vec<T>> {
-        let all = self.memory.as_slice();
-        let from: DeviceSlice<'_, T> =
-            all.slice((at - all.address()) as usize / 8..all.len()).cast();
-        let items = stream.to_host(from.slice(0..count))?;
+    /// Where kernels can leave `words` for [`collect`](Self::collect).
+    pub(super) fn mailbox(&mut self, device: &Device, words: usize) -> Result<u64> {
+        if words > self.mailbox.len() {
+            self.mailbox = PinnedBuffer::new(device, words)?;
+        }
+        Ok(self.mailbox.address())
+    }
+
+    /// Waits for the stream, and returns the first words of the mailbox.
+    pub(super) fn collect(&mut self, stream: &Stream, words: usize) -> Result<&[u64]> {
+        stream.synchronize()?;
         self.user.take_if(|user| *user == stream.as_raw().addr());
-        Ok(items)
+        Ok(&self.mailbox[..words])
+    }
+
+    /// Waits for the stream, and returns the first words of an array that `begin` gave out.
+    pub(super) fn fetch(&mut self, stream: &Stream, array: u64, words: usize) -> Result<&[u64]> {
+        self.mailbox(stream.device(), words)?;
+        let all = self.memory.as_slice();
+        let first = (array - all.address()) as usize / 8;
+        // SAFETY: `collect` waits before anyone can touch the mailbox.
+        unsafe {
+            stream.enqueue_download(all.slice(first..first + words), &mut self.mailbox[..words])
+        }?;
+        self.collect(stream, words)
     }
 }
