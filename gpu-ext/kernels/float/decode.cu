@@ -1,7 +1,7 @@
 // Decoding a unit (spec/fsz.md, sections 2 to 4).
 //
 // The records are untrusted. No unit reads any of them unless `measure` has found that the table
-// describes exactly as many bytes as there are, which puts every offset in bounds.
+// describes no more bytes than there are, which puts every offset in bounds.
 // ptx: 75 80
 
 #include "float/decode.cuh"
@@ -152,7 +152,8 @@ DEVICE void decode(const DecodeWork& work) {
     if (job.index) verify_group(work, job_number);
     const u64* const starts = global(work.starts);
     const u64 first = starts[job.array.first_unit];
-    if (4 * (starts[job.array.first_unit + job.array.units] - first) != job.record_bytes) {
+    const u64 described = 4 * (starts[job.array.first_unit + job.array.units] - first);
+    if (described > job.record_bytes || (described < job.record_bytes && !job.has_slack)) {
         if (threadIdx.x == 0) work.report(job_number, S9);
         return;
     }

@@ -14,6 +14,7 @@ struct DecodeJob {
     const u8* index;                // FIDX, or null
     u64 first_group, first_offset;  // where the array is a piece of a larger one
     Constant eb;
+    u64 has_slack;  // whether the records may end before `record_bytes`
     u32 slots;
     u32 is_v2;
 };

@@ -22,12 +22,12 @@ struct StrictCoder : V1Coder<F> {
     }
 };
 
-extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 4)
+extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
     encode_strict_f32(const __grid_constant__ EncodeWork work, Round round) {
     encode_units<float, StrictCoder<float>>(work, round);
 }
 
-extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
+extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 2)
     encode_strict_f64(const __grid_constant__ EncodeWork work, Round round) {
     encode_units<double, StrictCoder<double>>(work, round);
 }

@@ -11,7 +11,7 @@ constexpr u32 INDEX_ENTRY_BYTES = 16;
 template <bool ALIGNED>
 DEVICE u64 sum_terms(const u8* from, u32 words, u32 first) {
     u64 sum = 0;
-#pragma unroll 4
+#pragma unroll 8
     for (u32 i = threadIdx.x; i < words / 2; i += blockDim.x) {
         const u8* const at = from + 8 * i;
         sum += checksum_term(first + i, load_word<ALIGNED>(at) | u64(load_word<ALIGNED>(at + 4))

@@ -12,6 +12,7 @@ use crate::{DeviceSlice, Error, Result, Stream};
 pub struct DeviceArray<'a> {
     pub(super) file: DeviceSlice<'a>,
     pub(super) layout: Layout,
+    pub(super) has_slack: bool,
 }
 
 impl<'a> DeviceArray<'a> {
@@ -32,7 +33,18 @@ impl<'a> DeviceArray<'a> {
         count: u64,
         bound: f64,
     ) -> Result<Self> {
-        Ok(Self { file, layout: Layout::bare(file.len() as u64, element, count, bound)? })
+        Ok(Self {
+            file,
+            layout: Layout::bare(file.len() as u64, element, count, bound)?,
+            has_slack: false,
+        })
+    }
+
+    /// Lets a bare stream end before its buffer does, as FSZ's C interface allows.
+    #[doc(hidden)]
+    #[must_use]
+    pub fn with_slack(self) -> Self {
+        Self { has_slack: true, ..self }
     }
 
     fn parse(stream: &Stream, file: DeviceSlice<'a>, with_trailer: bool) -> Result<Self> {
@@ -40,7 +52,7 @@ impl<'a> DeviceArray<'a> {
         let layout = Layout::parse((&reader).into(), with_trailer);
         match reader.failure.into_inner() {
             Some(error) => Err(error),
-            None => Ok(Self { file, layout: layout? }),
+            None => Ok(Self { file, layout: layout?, has_slack: false }),
         }
     }
 

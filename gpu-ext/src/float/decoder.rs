@@ -178,7 +178,8 @@ fn whole_file<F: Element>(
         return Err(DecodeError::OutputSize { needed, given }.into());
     }
     let job = DecodeJob::new(header, file + layout.table_at, header.records_len(), out, units)?;
-    Ok(DecodeJob { index: layout.index_at.map_or(0, |at| file + at), ..job })
+    let index = layout.index_at.map_or(0, |at| file + at);
+    Ok(DecodeJob { index, has_slack: array.has_slack.into(), ..job })
 }
 
 /// Reads a `Fault` of `kernels/float/decode.cuh`.

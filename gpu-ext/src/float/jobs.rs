@@ -204,6 +204,7 @@ pub(super) struct DecodeJob {
     pub(super) first_group: u64,
     pub(super) first_offset: u64,
     pub(super) eb: u64,
+    pub(super) has_slack: u64,
     pub(super) slots: u32,
     pub(super) is_v2: u32,
 }

@@ -121,6 +121,7 @@ impl Lane {
         } else {
             // The CPU's reader names the damage, or salvages what it can of an unverified file.
             array.read::<F>(start, self.decoded(count))?;
+            debug_assert!(array.promise().is_none(), "the GPU refused a piece that is sound");
         }
         Ok(())
     }

@@ -140,6 +140,57 @@ pub(crate) fn wrong_buffers_are_refused(stream: &Stream) -> Result<(), Failed> {
     Ok(())
 }
 
+pub(crate) fn ranges_leave_special_values_out(stream: &Stream) -> Result<(), Failed> {
+    let (mut twin, options) = (Twin::new(stream)?, Options::new(Bound::Relative(1e-3)));
+    let values = stream.to_device(&[3.0, f32::NAN, -9.0, f32::INFINITY, -2.5, 0.0])?;
+    let mut range =
+        |part, options| twin.encoder.range(stream, values.as_slice().slice(part), &options);
+    assert_eq!(range(0..6, options)?, Some((-9.0, 3.0)));
+    assert_eq!(range(1..6, options.fill(-9.0))?, Some((-2.5, 0.0)));
+    assert_eq!(range(0..6, options.mode(Mode::Compatible))?, Some((-9.0, f64::INFINITY)));
+    assert_eq!(range(1..2, options)?, None);
+    assert_eq!(range(0..0, options)?, None);
+    Ok(())
+}
+
+/// The second call must not clear the workspace under the first.
+pub(crate) fn a_workspace_moves_between_streams(stream: &Stream) -> Result<(), Failed> {
+    let (mut twin, options) = (Twin::new(stream)?, Options::new(Bound::Absolute(1e-3)));
+    let (field, other) = (data::field::<f32>(1 << 21), Stream::new(stream.device())?);
+    let (values, expected) = (stream.to_device(&field)?, float::compress(&field, &options)?);
+    let mut lengths = stream.to_device(&[0u64; 2])?;
+    let mut files =
+        [Shifted::output(stream, 0, expected.len())?, Shifted::output(stream, 0, expected.len())?];
+    stream.synchronize()?;
+    twin.encoder.reserve(field.len())?;
+    for (i, (on, file)) in [stream, &other].into_iter().zip(&mut files).enumerate() {
+        let length = lengths.as_mut_slice().slice(i..i + 1);
+        twin.encoder.enqueue(on, values.as_slice(), &options, file.get_mut(), length)?;
+    }
+    other.synchronize()?;
+    assert_eq!(stream.to_host(lengths.as_slice())?, [expected.len() as u64; 2]);
+    for file in files {
+        assert_same_bytes(&file.fetch(stream)?, &expected, "two streams");
+    }
+    Ok(())
+}
+
+pub(crate) fn slack_forgives_only_a_long_buffer(stream: &Stream) -> Result<(), Failed> {
+    let (mut twin, field) = (Twin::new(stream)?, data::field::<f32>(10_000));
+    let bare = float::compress(&field, &Options::new(Bound::Absolute(0.25)).mode(Mode::Bare))?;
+    let padded = stream.to_device(&[&bare[..], &[0xFF; 9]].concat())?;
+    let mut out = DeviceBuffer::<f32>::new(stream.device(), field.len())?;
+    let open = |len| DeviceArray::bare(padded.as_slice().slice(0..len), f32::TYPE, 10_000, 0.25);
+    let (long, short) = (open(padded.len())?, open(bare.len() - 1)?);
+    for (array, is_sound) in [(long, false), (short.with_slack(), false), (long.with_slack(), true)]
+    {
+        assert_eq!(twin.decoder.decompress(stream, &array, out.as_mut_slice()).is_ok(), is_sound);
+    }
+    let expected = Array::bare(&bare, f32::TYPE, 10_000, 0.25)?.to_vec::<f32>()?;
+    assert!(stream.to_host(out.as_slice())? == expected);
+    Ok(())
+}
+
 pub(crate) fn damage_is_located(stream: &Stream) -> Result<(), Failed> {
     let (mut twin, field) = (Twin::new(stream)?, data::field::<f64>(100_000));
     let sound = float::compress(&field, &Options::new(Bound::Relative(1e-4)))?;
