@@ -72,6 +72,15 @@ impl Spill {
         visit(&self.recent)
     }
 
+    /// All the bytes. Those that are in memory already are not copied.
+    pub fn into_vec(self) -> Result<Vec<u8>> {
+        if self.file.is_none() {
+            return Ok(self.recent);
+        }
+        let mut bytes = crate::error::zeroed(self.size())?;
+        self.read_at(&mut bytes, 0).map(|()| bytes)
+    }
+
     /// Writes all the bytes to `output`.
     pub fn write_to(&self, output: &mut (impl Write + ?Sized)) -> Result<()> {
         self.replay(|piece| output.write_all(piece).map_err(Error::Write))
@@ -115,6 +124,7 @@ mod tests {
                 spill.read_at(&mut copy[..50], offset as u64).unwrap();
                 assert_eq!(copy[..50], data[offset..][..50]);
             }
+            assert_eq!(spill.into_vec().unwrap(), data);
         }
     }
 }

@@ -39,6 +39,7 @@ pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
         .with("xxh3", format!("{:016x}", info.hash))
         .with("trailer_bytes", info.trailer_size)
         .with("regions", if archive.is_verified() { "verified" } else { "unverified" })
+        .with("sequence_index", archive.has_sequence_index().about(name)?)
         .with("core_features", features)
         .with("core_scratch_bytes", info.core_scratch)
         .print(args.json)

@@ -1,16 +1,15 @@
 //! Collects coded blocks and chunks, and lays them out as an archive.
 
-use std::io::Write;
-
 use apexz_core::lossless::format::index::MARK;
 use apexz_core::lossless::format::stream::{CMD, Chunk, Coding, LIT, Shape, Stream};
 use apexz_core::lossless::format::table::Slices;
 use apexz_core::lossless::format::{Body, Header};
 
+use super::parts::Parts;
 use super::{pages, recut};
 use crate::lossless::encode::{Coded, Settings};
 use crate::spill::Spill;
-use crate::{Error, Result, trailer};
+use crate::{Error, Result};
 
 /// The chunks of one stream so far.
 pub(super) struct StoredStream {
@@ -53,7 +52,8 @@ impl StoredStream {
         })
     }
 
-    fn write(&self, output: &mut dyn Write) -> Result<()> {
+    /// The head and the table, then the bodies.
+    fn into_parts(self) -> [Spill; 2] {
         let stream = self.placed(0);
         let (head, head_len) = stream.head();
         let mut front = head[..head_len].to_vec();
@@ -61,8 +61,7 @@ impl StoredStream {
         front.extend(entries.flat_map(u64::to_le_bytes));
         // Of four parts, the last may be empty.
         front.resize(stream.bodies as usize, 0);
-        output.write_all(&front).map_err(Error::Write)?;
-        self.bodies.write_to(output)
+        [front.into(), self.bodies]
     }
 }
 
@@ -110,16 +109,6 @@ impl Container {
 
     pub(super) fn blocks(&self) -> u64 {
         self.header.blocks.into()
-    }
-
-    pub(super) fn original_size(&self) -> u64 {
-        self.header.size
-    }
-
-    /// The bytes collected so far.
-    pub(super) fn stored_size(&self) -> u64 {
-        let bodies: u64 = self.streams.iter().map(|stream| stream.bodies.size()).sum();
-        self.table.size() + self.sums.size() + self.payload.size() + bodies
     }
 
     pub(super) fn stream(&mut self, which: usize) -> &mut StoredStream {
@@ -170,52 +159,37 @@ impl Container {
         Ok(())
     }
 
-    /// Writes the archive and its trailer, which ends with `extra` sections, and returns the size.
-    pub(super) fn write(
-        mut self,
-        hash: u64,
-        extra: Vec<([u8; 4], Spill)>,
-        output: &mut dyn Write,
-    ) -> Result<u64> {
-        let write =
-            |output: &mut dyn Write, bytes: &[u8]| output.write_all(bytes).map_err(Error::Write);
+    /// Lays the archive out. Its trailer, if it has one, includes the `extra` section.
+    pub(super) fn close(mut self, hash: u64, extra: Option<([u8; 4], Spill)>) -> Result<Parts> {
         self.header.hash = hash;
         if self.header.size == 0 {
             // The only form of an empty original. It has no room for a mark, and nothing to check.
             let header = Header { body: Body::Streams([0; 4]), ..self.header };
-            write(output, &header.to_bytes())?;
-            output.flush().map_err(Error::Write)?;
-            return Ok(header.end());
+            return Ok(Parts { header, body: Vec::new(), sections: Vec::new() });
         }
 
-        let ending: &[u8] = match (&mut self.header.body, self.has_trailer) {
-            (Body::Fast { payload, .. }, has_trailer) => {
+        let mut ending = if self.has_trailer { MARK.to_vec() } else { Vec::new() };
+        match &mut self.header.body {
+            Body::Fast { payload, .. } => {
                 *payload = self.ends[0];
-                if has_trailer { &MARK } else { &[0; MARK.len()] }
+                ending.resize(MARK.len(), 0);
             }
-            (Body::Streams(stored), has_trailer) => {
-                let ending: &[u8] = if has_trailer { &MARK } else { &[] };
+            Body::Streams(stored) => {
                 *stored = self.streams.each_ref().map(|stream| stream.placed(0).end);
                 stored[CMD] += ending.len() as u64;
-                ending
             }
-        };
-        let header = self.header.to_bytes();
-        write(output, &header)?;
-        self.table.write_to(output)?;
-        match self.header.body {
-            Body::Fast { .. } => self.payload.write_to(output)?,
-            Body::Streams(_) => self.streams.iter().try_for_each(|stream| stream.write(output))?,
         }
-        write(output, ending)?;
-
-        let mut size = self.header.end();
+        let mut sections = Vec::new();
         if self.has_trailer {
             let [pages, layout] = pages::sections(&self)?;
-            let sections: Vec<_> = [pages].into_iter().chain(extra).chain([layout]).collect();
-            size += trailer::write(output, &header, size, &sections)?;
+            sections.extend([pages].into_iter().chain(extra).chain([layout]));
         }
-        output.flush().map_err(Error::Write)?;
-        Ok(size)
+        let mut body = vec![self.table];
+        match self.header.body {
+            Body::Fast { .. } => body.push(self.payload),
+            Body::Streams(_) => body.extend(self.streams.into_iter().flat_map(StoredStream::into_parts)),
+        }
+        body.push(ending.into());
+        Ok(Parts { header: self.header, body, sections })
     }
 }

@@ -3,6 +3,7 @@
 mod adapter;
 mod container;
 mod pages;
+mod parts;
 mod pipeline;
 mod recut;
 
@@ -36,9 +37,7 @@ pub struct Summary {
 pub fn compress(data: &[u8], options: &Options) -> Result<Vec<u8>> {
     let mut compressor = Compressor::new(options, &data[..data.len().min(SAMPLE_LEN)], usize::MAX)?;
     compressor.push_slice(data)?;
-    let mut archive = Vec::with_capacity(compressor.size_hint());
-    compressor.finish(&mut archive)?;
-    Ok(archive)
+    compressor.close()?.0.into_vec()
 }
 
 /// Compresses all of `input` to `output`, with the same bytes as [`compress`].

@@ -16,6 +16,7 @@ use twox_hash::XxHash3_64;
 
 use super::Summary;
 use super::container::Container;
+use super::parts::Parts;
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
@@ -60,13 +61,6 @@ impl Compressor {
     /// The input of one job: whole blocks.
     pub(super) fn job_len(&self) -> usize {
         MIN_JOB_LEN.next_multiple_of(self.settings.block_size as usize)
-    }
-
-    /// Roughly the size of the archive, were it finished now.
-    pub(super) fn size_hint(&self) -> usize {
-        let uncoded: usize = self.waiting.iter().map(|(_, data)| data.len()).sum();
-        let size = self.container.stored_size() as usize;
-        size + size / 256 + uncoded + self.partial.iter().map(Vec::len).sum::<usize>() + 1024
     }
 
     /// Takes `data`, which is whole jobs unless it is the last.
@@ -119,16 +113,19 @@ impl Compressor {
     }
 
     /// Codes what is left and writes the archive.
-    pub(super) fn finish(mut self, output: &mut dyn Write) -> Result<Summary> {
+    pub(super) fn finish(self, output: &mut dyn Write) -> Result<Summary> {
+        let (parts, warnings) = self.close()?;
+        Ok(Summary { original_size: parts.header.size, archive_size: parts.write_to(output)?, warnings })
+    }
+
+    /// Codes what is left, and returns the archive with the warnings for the user.
+    pub(super) fn close(mut self) -> Result<(Parts, Vec<String>)> {
         let last_chunks = mem::take(&mut self.partial).into_iter().enumerate();
         self.waiting.extend(last_chunks.filter(|(_, data)| !data.is_empty()));
         self.push_slice(&[])?;
         self.container.fit_literals(&self.settings, self.threads)?;
-        let original_size = self.container.original_size();
         let indexed = self.indexer.map(Indexer::finish).transpose()?.unwrap_or_default();
-        let sections = Vec::from_iter(indexed.section);
-        let archive_size = self.container.write(self.hasher.finish(), sections, output)?;
-        Ok(Summary { original_size, archive_size, warnings: indexed.warnings })
+        Ok((self.container.close(self.hasher.finish(), indexed.section)?, indexed.warnings))
     }
 }
 

@@ -1,0 +1,55 @@
+//! A finished archive whose parts are not joined yet.
+
+use std::io::Write;
+
+use apexz_core::lossless::format::Header;
+
+use crate::spill::Spill;
+use crate::{Error, Result, trailer};
+
+/// The parts of an archive, in file order.
+pub(super) struct Parts {
+    pub(super) header: Header,
+    pub(super) body: Vec<Spill>,
+    /// With none, there is no trailer.
+    pub(super) sections: Vec<([u8; 4], Spill)>,
+}
+
+impl Parts {
+    /// Writes the archive, and returns its size.
+    pub(super) fn write_to(&self, output: &mut dyn Write) -> Result<u64> {
+        self.write_front(self.body.len(), output)?;
+        let trailer_len = self.write_back(self.body.len(), output)?;
+        output.flush().map_err(Error::Write)?;
+        Ok(self.header.end() + trailer_len)
+    }
+
+    /// The archive in memory.
+    ///
+    /// It grows around its largest part, since fresh pages cost several times a move within old ones.
+    pub(super) fn into_vec(mut self) -> Result<Vec<u8>> {
+        let largest = (0..self.body.len()).max_by_key(|&i| self.body[i].size());
+        let mut archive = largest.map_or(Ok(Vec::new()), |i| self.body.remove(i).into_vec())?;
+        let mut front = Vec::new();
+        self.write_front(largest.unwrap_or(0), &mut front)?;
+        archive.splice(..0, front);
+        self.write_back(largest.unwrap_or(0), &mut archive)?;
+        archive.shrink_to_fit();
+        Ok(archive)
+    }
+
+    /// Writes all that comes before body part `end`.
+    fn write_front(&self, end: usize, output: &mut dyn Write) -> Result<()> {
+        output.write_all(&self.header.to_bytes()).map_err(Error::Write)?;
+        self.body[..end].iter().try_for_each(|part| part.write_to(output))
+    }
+
+    /// Writes all from body part `first` on, and returns the trailer's length.
+    fn write_back(&self, first: usize, output: &mut dyn Write) -> Result<u64> {
+        self.body[first..].iter().try_for_each(|part| part.write_to(output))?;
+        if self.sections.is_empty() {
+            return Ok(0);
+        }
+        trailer::write(output, &self.header.to_bytes(), self.header.end(), &self.sections)
+    }
+}
