@@ -17,7 +17,7 @@ use crate::{Failure, Result, float, sequence};
 /// data or a missed bound, and 2 for a usage or file error.
 #[derive(Parser)]
 #[command(name = "apexz", version)]
-struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -36,6 +36,16 @@ pub(crate) enum Command {
     Info(Info),
     /// Time a round trip in memory
     Bench(Bench),
+    /// Print a shell's completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+    /// Write the man pages
+    Man {
+        /// The folder to write them to, such as /usr/local/share/man/man1
+        folder: PathBuf,
+    },
 }
 
 #[derive(Args)]

@@ -10,6 +10,7 @@ mod float;
 mod input;
 mod interrupt;
 mod lossless;
+mod manual;
 mod number;
 mod output;
 mod progress;
@@ -42,6 +43,8 @@ fn run(command: Command) -> Result<()> {
         Command::Compress(args) => lossless::compress(&args),
         Command::Bench(args) if args.codec.float.is_selected() => float::bench(&args),
         Command::Bench(args) => lossless::bench(&args),
+        Command::Completions { shell } => manual::completions(shell),
+        Command::Man { folder } => manual::man_pages(&folder),
         Command::Decompress(args) => {
             by_codec(&args.input, &args, lossless::decompress, float::decompress)
         }

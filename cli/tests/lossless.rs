@@ -235,6 +235,13 @@ fn bench_reports_the_ratio_of_compress() {
 }
 
 #[test]
+fn completions_and_man_pages_name_the_flags() {
+    let shell = Shell::new();
+    shell.ok("apexz completions bash | grep -q -e --block-size");
+    shell.ok("apexz man pages && grep -q gunzip pages/apexz-compress.1 && test -s pages/apexz.1");
+}
+
+#[test]
 fn aceapex_keeps_its_habits() {
     let shell = Shell::new();
     shell.ok("echo old > a && aceapex c --out a --unknown --in data && aceapex d --in a --out b && cmp b data");

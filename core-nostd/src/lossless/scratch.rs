@@ -21,7 +21,7 @@ pub struct Plan {
 pub(super) struct Parts<'a> {
     /// A page of the block table and of the index.
     pub(super) page: &'a mut [u8],
-    /// One chunk or block as stored.
+    /// A block, or one or two chunks, as stored.
     pub(super) stored: &'a mut [u8],
     /// A decoded block of which only a part is wanted.
     pub(super) block: &'a mut [u8],
@@ -54,7 +54,7 @@ impl Plan {
             |which| window::buffer_len(chunk_len(which).div_ceil(if lean { 4 } else { 1 }));
         Self {
             page: only_if(!is_slice, layout.page_buffer_len()),
-            stored: only_if(!is_slice, layout.max_stored),
+            stored: only_if(!is_slice, layout.max_stored * if lean || !has_streams { 1 } else { 2 }),
             block: only_if(true, layout.header.size.min(layout.header.block_size.into())),
             work: only_if(has_streams, WORK_LEN as u64),
             frames: only_if(has_zstd, frames),

@@ -8,13 +8,13 @@ use super::chunk::{self, GRAIN, Tools};
 use super::commands::{Input, LOOKAHEAD, PADDING, Progress};
 use super::index::Page;
 use super::layout::Layout;
-use super::stream::Chunk;
+use super::stream::{Chunk, Stream};
 use super::table::{Slices, TablePage};
 use crate::{Result, Source};
 
 /// The bytes that a window needs to take `span` new bytes at a time.
 pub(super) fn buffer_len(span: u64) -> u64 {
-    span.max(1).next_multiple_of(GRAIN as u64) + (LOOKAHEAD + GRAIN + PADDING) as u64
+    span.max(1).next_multiple_of(GRAIN as u64) + (LOOKAHEAD + 2 * GRAIN + PADDING) as u64
 }
 
 /// Which bytes of a decoded stream a buffer holds.
@@ -78,7 +78,7 @@ impl Feed<'_> {
         from: u64,
         to: u64,
     ) -> Result<()> {
-        let chunk_len = self.layout.streams[which].chunk_len;
+        let Stream { chunk_len, len, .. } = self.layout.streams[which];
         while from < to && (from < window.start || to > window.end()) {
             if (window.start..=window.end()).contains(&from) {
                 let used = (from - window.start) as usize;
@@ -87,25 +87,37 @@ impl Feed<'_> {
             } else {
                 (window.start, window.len) = (from - from % chunk_len % GRAIN as u64, 0);
             }
-            let next = window.end();
-            let chunk = self.find(which, next / chunk_len, window.chunk)?;
-            window.chunk = Some(chunk);
+            // The end of what is decoded is rounded up to a grain.
+            let room = (buf.len() - PADDING - GRAIN - window.len) / GRAIN * GRAIN;
+            let goal = self.horizon[which].max(to).min(window.end() + room as u64).min(len);
+            self.extend(which, window, buf, goal)?;
+        }
+        Ok(())
+    }
 
-            let room = (buf.len() - PADDING - window.len) / GRAIN * GRAIN;
-            let wanted = (self.horizon[which].max(to) - next).min(room as u64) as usize;
-            let skip = next % chunk_len;
-            let take = (chunk.len - skip).min(wanted.next_multiple_of(GRAIN) as u64) as usize;
-            let body = self.source.fetch(chunk.offset, chunk.stored as usize, self.stored)?;
-            let out = &mut buf[window.len..][..take];
-            chunk::decode(
-                &mut self.tools,
-                chunk.coding,
-                body,
-                chunk.len as usize,
-                skip as usize,
-                out,
-            )?;
-            window.len += take;
+    /// Decodes on from the window's end to `goal` or just past it, or to the end of a chunk.
+    ///
+    /// A short read that runs into a second chunk takes both, so that one fetch serves it.
+    fn extend(&mut self, which: usize, window: &mut Window, buf: &mut [u8], goal: u64) -> Result<()> {
+        let chunk_len = self.layout.streams[which].chunk_len;
+        let first = self.find(which, window.end() / chunk_len, window.chunk)?;
+        let ends_soon = self.page.is_some() && goal == self.horizon[which];
+        let second = match ends_soon && goal > (first.index + 1) * chunk_len {
+            true => Some(self.find(which, first.index + 1, None)?),
+            false => None,
+        };
+        let second = second.filter(|second| first.stored + second.stored <= self.stored.len() as u64);
+        let stored = first.stored + second.map_or(0, |second| second.stored);
+        let bodies = self.source.fetch(first.offset, stored as usize, self.stored)?;
+        let (first_body, second_body) = bodies.split_at(first.stored as usize);
+
+        for (chunk, body) in [(Some(first), first_body), (second, second_body)] {
+            let Some(chunk) = chunk else { break };
+            let skip = window.end() % chunk_len;
+            let take = (chunk.len - skip).min((goal - window.end()).next_multiple_of(GRAIN as u64));
+            let out = &mut buf[window.len..][..take as usize];
+            chunk::decode(&mut self.tools, chunk.coding, body, chunk.len as usize, skip as usize, out)?;
+            (window.len, window.chunk) = (window.len + take as usize, Some(chunk));
         }
         Ok(())
     }
