@@ -116,7 +116,9 @@ fn five_gibibytes_through_a_pipe() {
 
     // Regions that cross borders of blocks and of chunks, and the marks of 2 and 4 GiB.
     let near_4_gib = (0..40).map(|i| (4 << 30) + 15_000 * i);
-    for offset in [0, (2 << 30) - 100, (4 << 30) - 100, SIZE - (1 << 20)].into_iter().chain(near_4_gib) {
+    for offset in
+        [0, (2 << 30) - 100, (4 << 30) - 100, SIZE - (1 << 20)].into_iter().chain(near_4_gib)
+    {
         let metered = Metered(file.try_clone().unwrap(), 0.into(), 0.into());
         let mut region = vec![0; 16 << 10];
         Archive::new(&metered).unwrap().read_at(&mut region, offset).unwrap();

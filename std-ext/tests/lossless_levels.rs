@@ -80,10 +80,7 @@ fn each_level_is_smaller_than_the_one_before() {
     let sizes: Vec<_> =
         levels(Profile::Fast).map(|options| packed(&data, &options).len()).collect();
     let (quick, optimal) = sizes.split_at(4);
-    assert!(
-        quick.is_sorted_by(|a, b| a > b) && optimal.is_sorted_by(|a, b| a > b),
-        "{sizes:?}"
-    );
+    assert!(quick.is_sorted_by(|a, b| a > b) && optimal.is_sorted_by(|a, b| a > b), "{sizes:?}");
     assert!(quick.iter().zip(optimal).all(|(quick, optimal)| optimal < quick), "{sizes:?}");
 }
 

@@ -14,7 +14,8 @@ pub(super) fn sum_words(first: u64, words: &[[u8; 8]]) -> u64 {
     let mut products = _mm256_setzero_si256();
     let mut swaps = _mm256_setzero_si256();
     for &vector in vectors {
-        let v = _mm256_xor_si256(cast(vector), key);
+        let scrambled = _mm256_xor_si256(key, _mm256_mul_epu32(key, _mm256_srli_epi64::<32>(key)));
+        let v = _mm256_xor_si256(cast(vector), scrambled);
         let swapped = _mm256_shuffle_epi32::<0b10_11_00_01>(v);
         products = _mm256_add_epi64(products, _mm256_mul_epu32(v, swapped));
         swaps = _mm256_add_epi64(swaps, swapped);

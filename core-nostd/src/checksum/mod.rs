@@ -1,16 +1,16 @@
 //! The trailer's checksum (`spec/trailer.md`).
 //!
-//! It is a sum of one 32×32→64-bit product per 8-byte word, keyed by the word's position. A sum can
-//! be taken in any order, so vector lanes and GPU threads split the words as they like, and the
-//! product is a single instruction on AVX2, on a GPU and on a Cortex-M4.
+//! It is a sum of one term for each 8-byte word, keyed by the word's position. A sum can
+//! be taken in any order, so vector lanes and GPU threads split the words as they like, and its
+//! 32×32→64-bit products are each a single instruction on AVX2, on a GPU and on a Cortex-M4.
 
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
 mod avx2;
 
 use crate::Isa;
 
-/// Word `i` is keyed with `(i + 1) * KEY_STEP`.
-pub const KEY_STEP: u64 = 0x9E37_79B9_7F4A_7C15;
+/// The key of word `i` is made from `(i + 1) * KEY_STEP`.
+const KEY_STEP: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// The checksum of `data`. The seed ties it to a place, so that moved data fails too.
 #[inline]
@@ -92,13 +92,15 @@ fn sum_words(isa: Isa, first: u64, words: &[[u8; 8]]) -> u64 {
 
 #[inline]
 fn sum_plain(first: u64, words: &[[u8; 8]]) -> u64 {
+    let product = |x: u64| (x & 0xFFFF_FFFF) * (x >> 32);
     let mut key = first.wrapping_mul(KEY_STEP);
     let mut sum = 0u64;
     for &word in words {
         key = key.wrapping_add(KEY_STEP);
-        let v = u64::from_le_bytes(word) ^ key;
+        // With evenly spaced keys, evenly spaced errors in constant data would cancel.
+        let v = u64::from_le_bytes(word) ^ key ^ product(key);
         // Adding the swapped halves keeps one half visible when the other is zero.
-        sum = sum.wrapping_add((v & 0xFFFF_FFFF) * (v >> 32)).wrapping_add(v.rotate_left(32));
+        sum = sum.wrapping_add(product(v)).wrapping_add(v.rotate_left(32));
     }
     sum
 }
@@ -145,7 +147,7 @@ mod tests {
     #[test]
     fn the_examples_of_the_specification() {
         assert_eq!(checksum(Isa::best(), 0, b""), 0);
-        assert_eq!(checksum(Isa::best(), 1, b"apexz"), 0xF017_3509_93D1_AA2B);
+        assert_eq!(checksum(Isa::best(), 1, b"apexz"), 0xBE77_25B9_B965_3724);
     }
 
     #[test]

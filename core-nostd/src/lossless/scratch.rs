@@ -54,7 +54,10 @@ impl Plan {
             |which| window::buffer_len(chunk_len(which).div_ceil(if lean { 4 } else { 1 }));
         Self {
             page: only_if(!is_slice, layout.page_buffer_len()),
-            stored: only_if(!is_slice, layout.max_stored * if lean || !has_streams { 1 } else { 2 }),
+            stored: only_if(
+                !is_slice,
+                layout.max_stored * if lean || !has_streams { 1 } else { 2 },
+            ),
             block: only_if(true, layout.header.size.min(layout.header.block_size.into())),
             work: only_if(has_streams, WORK_LEN as u64),
             frames: only_if(has_zstd, frames),

@@ -98,7 +98,13 @@ impl Feed<'_> {
     /// Decodes on from the window's end to `goal` or just past it, or to the end of a chunk.
     ///
     /// A short read that runs into a second chunk takes both, so that one fetch serves it.
-    fn extend(&mut self, which: usize, window: &mut Window, buf: &mut [u8], goal: u64) -> Result<()> {
+    fn extend(
+        &mut self,
+        which: usize,
+        window: &mut Window,
+        buf: &mut [u8],
+        goal: u64,
+    ) -> Result<()> {
         let chunk_len = self.layout.streams[which].chunk_len;
         let first = self.find(which, window.end() / chunk_len, window.chunk)?;
         let ends_soon = self.page.is_some() && goal == self.horizon[which];
@@ -106,7 +112,8 @@ impl Feed<'_> {
             true => Some(self.find(which, first.index + 1, None)?),
             false => None,
         };
-        let second = second.filter(|second| first.stored + second.stored <= self.stored.len() as u64);
+        let second =
+            second.filter(|second| first.stored + second.stored <= self.stored.len() as u64);
         let stored = first.stored + second.map_or(0, |second| second.stored);
         let bodies = self.source.fetch(first.offset, stored as usize, self.stored)?;
         let (first_body, second_body) = bodies.split_at(first.stored as usize);
@@ -116,7 +123,14 @@ impl Feed<'_> {
             let skip = window.end() % chunk_len;
             let take = (chunk.len - skip).min((goal - window.end()).next_multiple_of(GRAIN as u64));
             let out = &mut buf[window.len..][..take as usize];
-            chunk::decode(&mut self.tools, chunk.coding, body, chunk.len as usize, skip as usize, out)?;
+            chunk::decode(
+                &mut self.tools,
+                chunk.coding,
+                body,
+                chunk.len as usize,
+                skip as usize,
+                out,
+            )?;
             (window.len, window.chunk) = (window.len + take as usize, Some(chunk));
         }
         Ok(())

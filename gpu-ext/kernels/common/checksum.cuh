@@ -7,7 +7,8 @@ constexpr u64 KEY_STEP = 0x9E3779B97F4A7C15;
 
 // What 8-byte word number `index` adds. A partial last word is filled up with zeros.
 DEVICE u64 checksum_term(u64 index, u64 word) {
-    const u64 keyed = word ^ (index + 1) * KEY_STEP;
+    const u64 key = (index + 1) * KEY_STEP;
+    const u64 keyed = word ^ key ^ u64(u32(key)) * u32(key >> 32);
     const u32 low = u32(keyed), high = u32(keyed >> 32);
     return u64(low) * high + (u64(low) << 32 | high);
 }

@@ -187,7 +187,9 @@ impl Container {
         let mut body = vec![self.table];
         match self.header.body {
             Body::Fast { .. } => body.push(self.payload),
-            Body::Streams(_) => body.extend(self.streams.into_iter().flat_map(StoredStream::into_parts)),
+            Body::Streams(_) => {
+                body.extend(self.streams.into_iter().flat_map(StoredStream::into_parts))
+            }
         }
         body.push(ending.into());
         Ok(Parts { header: self.header, body, sections })

@@ -115,7 +115,11 @@ impl Compressor {
     /// Codes what is left and writes the archive.
     pub(super) fn finish(self, output: &mut dyn Write) -> Result<Summary> {
         let (parts, warnings) = self.close()?;
-        Ok(Summary { original_size: parts.header.size, archive_size: parts.write_to(output)?, warnings })
+        Ok(Summary {
+            original_size: parts.header.size,
+            archive_size: parts.write_to(output)?,
+            warnings,
+        })
     }
 
     /// Codes what is left, and returns the archive with the warnings for the user.
