@@ -52,6 +52,11 @@ impl ReadAt for File {
         std::os::unix::fs::FileExt::read_exact_at(self, buf, offset)
     }
 
+    #[cfg(not(any(unix, windows)))]
+    fn read_exact_at(&self, _: &mut [u8], _: u64) -> io::Result<()> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     #[cfg(windows)]
     fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
         use std::os::windows::fs::FileExt;
