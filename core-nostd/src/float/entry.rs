@@ -79,8 +79,11 @@ impl Entry {
             3 if a == 0 => Holes::Raw { last: b },
             _ => return Err(Rule::S10),
         };
-        let word = u64::from_le_bytes(bytes);
-        let widths = (0..BLOCKS).fold(0, |all, b| all | (word >> (5 * b) & 31) << (8 * b));
+        // From five bits a width to eight: move the upper half of each group, three times.
+        let mut widths = u64::from_le_bytes(bytes);
+        widths = widths & 0xF_FFFF | (widths & 0xFF_FFF0_0000) << 12;
+        widths = widths & 0x03FF_0000_03FF | (widths & 0x000F_FC00_000F_FC00) << 6;
+        widths = widths & 0x001F_001F_001F_001F | (widths & 0x03E0_03E0_03E0_03E0) << 3;
         let entry = Self {
             widths: widths.to_le_bytes(),
             centred: flags & 1 != 0,

@@ -116,6 +116,7 @@ pub struct Piece {
     pub records_len: usize,
     /// If the header is marked: each group's start in `records`, and its checksum.
     pub index: Vec<(u64, u64)>,
+    pub(super) staged: Vec<encode::Coded>,
 }
 
 /// Something that codes tiles.

@@ -31,15 +31,18 @@ impl<F: Element> Kernel for Decode<'_, F> {
         if step.into() == f64::INFINITY {
             return None;
         }
-        prefetch_ahead::<V, F>(self.out, 1);
+        let place = self.out.as_ptr();
         let out = self.out.as_chunks_mut::<8>().0;
         let (steps, mus) = (V::Floats::splat(step), V::Floats::splat(mu));
         let zero = V::splat(0);
 
-        let widths = V::from_bytes(entry.widths);
+        // Hidden from the compiler, which would compare the bytes and widen every result.
+        let widths = core::hint::black_box(V::from_bytes(entry.widths));
         let mut columns = [zero; BLOCK];
+        prefetch_ahead::<V, F, 2>(place, 0);
         match entry.plane_sets() {
             0 => {
+                prefetch_ahead::<V, F, 2>(place, 1);
                 out.fill(V::Floats::from_lanes(zero).fma(steps, mus).get());
                 return Some(());
             }
@@ -49,9 +52,21 @@ impl<F: Element> Kernel for Decode<'_, F> {
         }
 
         // `d` and `z` are the decoder's state where each block begins.
-        let d = if entry.second_order { integrate(&mut columns, zero) } else { zero };
-        let z = integrate(&mut columns, d);
+        let (mut z, mut d) = (carries(&columns), zero);
+        if entry.second_order {
+            let mut sum = zero;
+            for column in &mut columns {
+                sum = sum + (*column + z);
+                *column = sum;
+            }
+            (z, d) = (carries(&columns), z);
+        }
         for quarter in 0..4 {
+            prefetch_ahead::<V, F, 8>(place, 4 + quarter);
+            // The next group's checksum would otherwise wait for memory with nothing else to do.
+            for &start in &starts[2 * quarter..][..2] {
+                V::prefetch(records.as_ptr_range().end.wrapping_add(start as usize));
+            }
             let mut rows = [zero; BLOCKS];
             for k in 0..8 {
                 rows[k] = columns[8 * quarter + k] + z;
@@ -62,7 +77,7 @@ impl<F: Element> Kernel for Decode<'_, F> {
             }
         }
 
-        let mut sloping = ((widths - V::splat(1)) & (d | (zero - d))).signs();
+        let mut sloping = !widths.nonzero() & d.nonzero();
         while sloping != 0 {
             let b = sloping.trailing_zeros() as usize;
             let values = ramp::<V, F>((z + d).get()[b], d.get()[b], step, mu);
@@ -75,16 +90,10 @@ impl<F: Element> Kernel for Decode<'_, F> {
     }
 }
 
-/// Replaces `columns + base` by its running sums within each block, and returns what each block must
-/// add to make them run through the tile.
+/// What each block must add to its running sums to make them run through the tile.
 #[inline(always)]
-fn integrate<V: Lanes>(columns: &mut Columns<V>, base: V) -> V {
-    let mut sum = V::splat(0);
-    for column in columns {
-        sum = sum + (*column + base);
-        *column = sum;
-    }
-    sum.running_sum() - sum
+fn carries<V: Lanes>(sums: &Columns<V>) -> V {
+    sums[BLOCK - 1].running_sum() - sums[BLOCK - 1]
 }
 
 /// The values of a ramp whose integers start at `first` and grow by `d`.

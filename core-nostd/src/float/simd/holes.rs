@@ -31,32 +31,41 @@ const fn permutations() -> ([[u8; 8]; 256], [[u8; 8]; 256]) {
     (compact, spread)
 }
 
-/// The lanes of vector number `vector` of a tile that belong to holes.
+/// The lanes of vector number `vector` of a block that belong to holes.
 #[inline(always)]
-fn lanes_of_holes<F>(mask: &[u32; BLOCKS], vector: usize) -> u8 {
+fn lanes_of_holes<F>(word: u32, vector: usize) -> u8 {
     const DOUBLED: [u8; 16] =
         [0, 3, 12, 15, 48, 51, 60, 63, 192, 195, 204, 207, 240, 243, 252, 255];
-    let position = vector * 32 / size_of::<F>();
-    let bits = (mask[position / BLOCK] >> (position % BLOCK)) as u8;
+    let bits = (word >> (vector * 32 / size_of::<F>())) as u8;
     if size_of::<F>() == 4 { bits } else { DOUBLED[usize::from(bits & 15)] }
 }
 
-/// Copies the values that are not holes to the front of `kept`, and returns their number.
+/// The values that are not holes, then copies of the last. Gives `None` if all are holes.
 #[inline(always)]
-pub fn compact<V: Lanes, F: Element>(
+pub fn compact<'k, V: Lanes, F: Element>(
     mask: &[u32; BLOCKS],
     tile: &[F; TILE],
-    kept: &mut [F; TILE],
-) -> usize {
-    let (tile, kept) = (cast_slice::<F, [i32; 8]>(tile), cast_slice_mut::<F, i32>(kept));
-    let mut len = 0;
-    for (vector, &lanes) in tile.iter().enumerate() {
-        let holes = lanes_of_holes::<F>(mask, vector);
-        let moved = V::new(lanes).permute(V::from_bytes(COMPACT[usize::from(holes)]));
-        kept[len..len + 8].copy_from_slice(&moved.get());
-        len += holes.count_zeros() as usize;
+    kept: &'k mut [F; 2 * TILE],
+) -> Option<&'k [F; TILE]> {
+    let (out, mut len) = (cast_slice_mut::<F, i32>(kept), 0);
+    for (&word, block) in mask.iter().zip(tile.as_chunks::<BLOCK>().0) {
+        for (vector, &lanes) in cast_slice::<F, [i32; 8]>(block).iter().enumerate() {
+            let holes = lanes_of_holes::<F>(word, vector);
+            let moved = V::new(lanes).permute(V::from_bytes(COMPACT[usize::from(holes)]));
+            // The remainder changes nothing, but spares a bounds check.
+            out[len % lanes_in_tile::<F>()..][..8].copy_from_slice(&moved.get());
+            len += 8 - u32::from(holes).count_ones() as usize;
+        }
     }
-    len * 4 / size_of::<F>()
+    let count = len * 4 / size_of::<F>();
+    let last = *kept[..count].last()?;
+    // A whole tile of copies, since a loop of varying length would be mispredicted.
+    kept[count..][..TILE].fill(last);
+    kept.first_chunk()
+}
+
+const fn lanes_in_tile<F>() -> usize {
+    TILE * size_of::<F>() / 4
 }
 
 /// The reverse of [`compact`], in place, with `value` in the holes. Gives `false` without a vector unit.
@@ -87,14 +96,17 @@ impl<F: Element> Kernel for Spread<'_, F> {
         let value = V::new(cast_slice::<F, [i32; 8]>(&[self.value; 8])[0]);
         let mut len = (TILE - holes::count(self.mask)) * size_of::<F>() / 4;
         let tile = cast_slice_mut::<F, i32>(self.tile);
-        for vector in (0..tile.len() / 8).rev() {
-            let holes = lanes_of_holes::<F>(self.mask, vector);
-            len -= holes.count_zeros() as usize;
-            let from = V::from_bytes(SPREAD[usize::from(holes)]);
-            let kept = V::new(cast_slice(&tile[len..len + 8])[0]).permute(from);
-            let is_hole = from.above(V::splat(i32::from(HOLE) - 1));
-            let merged = kept ^ ((kept ^ value) & is_hole);
-            tile[8 * vector..][..8].copy_from_slice(&merged.get());
+        let vectors = lanes_in_tile::<F>() / BLOCKS / 8;
+        for (b, &word) in self.mask.iter().enumerate().rev() {
+            for vector in (0..vectors).rev() {
+                let holes = lanes_of_holes::<F>(word, vector);
+                len -= 8 - u32::from(holes).count_ones() as usize;
+                let from = V::from_bytes(SPREAD[usize::from(holes)]);
+                let kept = V::new(cast_slice(&tile[len..len + 8])[0]).permute(from);
+                let is_hole = from.above(V::splat(i32::from(HOLE) - 1));
+                let merged = kept ^ ((kept ^ value) & is_hole);
+                tile[8 * (b * vectors + vector)..][..8].copy_from_slice(&merged.get());
+            }
         }
     }
 }

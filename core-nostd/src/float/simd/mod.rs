@@ -79,6 +79,12 @@ pub trait Lanes:
         Self::new([value; 8])
     }
 
+    /// Bit `i` says that lane `i` is not 0.
+    #[inline(always)]
+    fn nonzero(self) -> u8 {
+        (self | (Self::splat(0) - self)).signs()
+    }
+
     /// Lane `i` takes lane `i - 1`, and lane 0 becomes 0.
     #[inline(always)]
     fn shift_up(self) -> Self {
@@ -140,14 +146,16 @@ pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
     }
 }
 
-/// Asks for the cache lines of a tile that comes soon, in a walk that takes every `stride`th.
+/// Asks for the cache lines of a tile some way ahead, one of `PARTS` equal parts at a time.
 ///
-/// Tiles alternate between touching memory and computing, which starves the hardware's prefetcher.
+/// Tiles alternate between touching memory and computing, which starves the hardware's prefetcher,
+/// and a burst of requests for a whole tile would stall.
 #[inline(always)]
-pub fn prefetch_ahead<V: Lanes, F>(tile: &[F; super::TILE], stride: usize) {
-    let ahead = 2 * stride * size_of_val(tile);
-    for line in 0..size_of_val(tile) / 64 {
-        V::prefetch(tile.as_ptr().cast::<u8>().wrapping_add(ahead + 64 * line));
+pub fn prefetch_ahead<V: Lanes, F, const PARTS: usize>(tile: *const F, part: usize) {
+    const AHEAD: usize = 4096;
+    let lines = super::TILE * size_of::<F>() / 64 / PARTS;
+    for line in 0..lines {
+        V::prefetch(tile.cast::<u8>().wrapping_add(AHEAD + 64 * (part * lines + line)));
     }
 }
 

@@ -10,7 +10,8 @@ use crate::float::BLOCKS;
 /// The planes of a tile in sets of eight, by set and block. Those past a block's width mean nothing.
 pub type Planes = [[[u8; 32]; BLOCKS]; 4];
 
-/// Reads the residuals of a tile. Gives `None` if a load would pass the end of `records`.
+/// Reads the residuals of a tile, as running sums within each block. Gives `None` if a load would
+/// pass the end of `records`.
 #[inline(always)]
 pub(super) fn unpack<V: Lanes, const N: usize>(
     records: &[u8],
@@ -40,9 +41,11 @@ pub(super) fn unpack<V: Lanes, const N: usize>(
     planes[N - 1] = flips;
 
     transpose_bits(&mut planes);
+    let mut sum = zero;
     for_each_of_32!(k => {
         let (word, shift) = place::<N>(k);
-        columns[k] = planes[word].shl(32 - N - shift).shr(32 - N);
+        sum = sum + planes[word].shl(32 - N - shift).shr(32 - N);
+        columns[k] = sum;
     });
     Some(())
 }

@@ -1,10 +1,10 @@
 //! Codes a tile exactly as FSZ 1.0.0 does (`spec/fsz.md`, section 7).
 
-use apexz_core::float::simd::{Columns, Floats, Lanes, pack};
+use apexz_core::float::simd::{Floats, Lanes, pack, prefetch_ahead};
 use apexz_core::float::{BLOCK, BLOCKS, Element, ElementType, Entry, TILE};
 
 use super::TileCoder;
-use super::residuals::{Choice, Coded, Integers, choose};
+use super::residuals::{Choice, Coded, Integers, Work, choose};
 use crate::float::compress::Outcome;
 
 pub(super) struct Coder<F> {
@@ -33,8 +33,8 @@ impl<F: Element> Coder<F> {
 
     /// `Q(x) - m` for every value.
     #[inline(always)]
-    fn centred<V: Lanes>(&self, tile: &[F; TILE], m: i32) -> Integers<V> {
-        let (mut integers, mut is_tame) = ([V::splat(0); TILE / 8], V::splat(-1));
+    fn centre<V: Lanes>(&self, tile: &[F; TILE], m: i32, integers: &mut Integers<V>) {
+        let mut is_tame = V::splat(-1);
         let (half, inv) = (V::Floats::splat(F::from_f64(0.5)), V::Floats::splat(self.inv));
         for (z, &x) in integers.iter_mut().zip(tile.as_chunks().0) {
             let y = V::Floats::new(x) * inv;
@@ -53,7 +53,6 @@ impl<F: Element> Coder<F> {
                 *z = V::new(x.map(|x| self.quantise(x))) - V::splat(m);
             }
         }
-        integers
     }
 
     /// The residuals that FSZ writes when one of −2³¹ may have put a block of width 0 off course.
@@ -78,26 +77,29 @@ impl<F: Element> TileCoder<F> for Coder<F> {
     }
 
     #[inline(always)]
-    fn code<V: Lanes>(&self, tile: &[F; TILE], out: &mut Coded<F>) -> Outcome {
+    fn code<V: Lanes>(&self, tile: &[F; TILE], work: &mut Work<V, F>, out: &mut Coded) -> Outcome {
         let mut sum = F::ZERO;
-        for &[a, b, c, d] in tile.as_chunks().0 {
-            sum = sum + (a + b + c + d);
+        for (part, block) in tile.as_chunks::<BLOCK>().0.iter().enumerate() {
+            prefetch_ahead::<V, F, BLOCKS>(work.place, part);
+            for &[a, b, c, d] in block.as_chunks().0 {
+                sum = sum + (a + b + c + d);
+            }
         }
         let m = self.quantise(sum / F::from_i32(TILE as i32));
-        out.mu = F::from_f64(f64::from(m) * self.step.into());
+        out.mu = F::from_f64(f64::from(m) * self.step.into()).bits();
 
-        let mut residuals: Columns<V> = [V::splat(0); BLOCK];
-        let Choice { entry, overflows, .. } =
-            choose::<V, F>(&self.centred(tile, m), Some(m), &mut residuals);
+        self.centre(tile, m, &mut work.integers);
+        let Choice { entry, overflows, .. } = choose(work, Some(m));
         if overflows {
-            for (column, lanes) in residuals.iter_mut().zip(self.followed_residuals(tile, entry, m))
+            for (column, lanes) in
+                work.columns.iter_mut().zip(self.followed_residuals(tile, entry, m))
             {
                 *column = V::new(lanes);
             }
             out.set_entry(entry);
-            pack::<V, 32>(&residuals, &mut out.planes);
+            pack::<V, 32>(&work.columns, &mut out.planes);
         } else {
-            out.pack(entry, &residuals);
+            out.pack(entry, &work.columns);
         }
         Outcome::Coded
     }

@@ -1,10 +1,10 @@
 //! Codes a tile of version 2, which stores exactly what it cannot bound (`spec/fsz.md`, 6.4).
 
-use apexz_core::float::simd::{Floats, Lanes, compact};
+use apexz_core::float::simd::{Floats, Lanes, compact, prefetch_ahead};
 use apexz_core::float::{BLOCK, BLOCKS, Element, Entry, Holes, TILE};
 
 use super::Records;
-use super::residuals::Coded;
+use super::residuals::{Coded, Work};
 use super::strict::{Quantiser, integer_limit};
 use crate::float::plan::Attempt;
 
@@ -16,14 +16,14 @@ pub(super) struct Coder<F> {
     quantisers: [Quantiser<F>; 2],
     fill: F,
     /// The values that are not holes.
-    kept: [F; TILE],
+    kept: [F; 2 * TILE],
 }
 
 impl<F: Element> Coder<F> {
     pub(super) fn new(attempt: &Attempt, limit: f64) -> Self {
         let eb = attempt.header.stored_bound;
         let quantisers = [2.0 * eb, eb].map(|step| Quantiser::new(step, limit));
-        Self { quantisers, fill: F::from_f64(attempt.fill), kept: [F::ZERO; TILE] }
+        Self { quantisers, fill: F::from_f64(attempt.fill), kept: [F::ZERO; _] }
     }
 
     /// Appends the record of the first `len` values of `tile`. The rest repeat the last of them.
@@ -32,19 +32,21 @@ impl<F: Element> Coder<F> {
         &mut self,
         tile: &[F; TILE],
         len: usize,
-        coded: &mut Coded<F>,
+        work: &mut Work<V, F>,
+        coded: &mut Coded,
         out: &mut Records<'_>,
     ) -> Entry {
         let values = &tile[..len];
-        if let Some((mask, fine)) = self.attempts::<V>(tile, len, coded) {
-            let entry = Entry { holes: describe(&mask, values), fine, ..coded.entry };
+        if let Some((mask, fine)) = self.attempts::<V>(tile, len, work, coded) {
+            let (holes, first) = describe::<V, F>(&mask, values);
+            let entry = Entry { holes, fine, ..coded.entry };
             if entry.stored_len(size_of::<F>()) < size_of_val(values) {
-                write_holes(entry.holes, &mask, values, out);
-                out.push_blocks(std::slice::from_ref(coded));
+                write_holes(holes, &mask, first, values, out);
+                out.push_blocks::<F>(std::slice::from_ref(coded));
                 return entry;
             }
         }
-        values.iter().for_each(|&value| out.push_value(value, true));
+        values.iter().for_each(|&value| out.push_value(value));
         Entry { holes: Holes::Raw { last: (len - 1) as u8 }, ..Entry::default() }
     }
 
@@ -54,7 +56,8 @@ impl<F: Element> Coder<F> {
         &mut self,
         tile: &[F; TILE],
         len: usize,
-        coded: &mut Coded<F>,
+        work: &mut Work<V, F>,
+        coded: &mut Coded,
     ) -> Option<(Mask, bool)> {
         let mut mask = special::<V, F>(tile, self.fill);
         for without_far in [false, true] {
@@ -63,25 +66,30 @@ impl<F: Element> Coder<F> {
                 mask = outside::<V, F>(tile, self.quantisers[0].inv, bound, self.fill);
             }
             let mut sequence = tile;
-            if mask != [0; BLOCKS] {
+            if any(&mask) {
                 // Padding is a hole only where the last value is, so it needs no care here.
-                let count = compact::<V, F>(&mask, tile, &mut self.kept);
+                let kept = compact::<V, F>(&mask, tile, &mut self.kept);
                 (len..TILE).for_each(|i| mask[i / BLOCK] &= !(1 << (i % BLOCK)));
-                let Some(&last) = self.kept[..count].last() else {
+                let Some(kept) = kept else {
+                    prefetch_ahead::<V, F, 1>(work.place, 0);
                     coded.set_entry(Entry::default());
                     return Some((mask, false));
                 };
-                self.kept[count..].fill(last);
-                sequence = &self.kept;
+                sequence = kept;
             }
             for fine in [false, true] {
-                if self.quantisers[usize::from(fine)].code::<V>(sequence, coded) {
+                if self.quantisers[usize::from(fine)].code::<V>(sequence, work, coded) {
                     return Some((mask, fine));
                 }
             }
         }
         None
     }
+}
+
+#[inline(always)]
+pub(super) fn any(mask: &Mask) -> bool {
+    mask.iter().fold(0, |all, word| all | word) != 0
 }
 
 /// The special values.
@@ -112,44 +120,38 @@ fn exact<F: Element>(mask: &Mask, values: &[F]) -> impl Iterator<Item = F> {
     values.iter().enumerate().filter(move |&(i, _)| is_hole(i)).map(|(_, &value)| value)
 }
 
-/// The set of blocks whose word is as `test` asks.
+/// The kind of the tile, and the value of its first hole.
 #[inline(always)]
-fn blocks_where(mask: &Mask, test: impl Fn(u32) -> bool) -> u8 {
-    (0..BLOCKS).fold(0, |set, b| set | u8::from(test(mask[b])) << b)
-}
-
-/// The value of the first hole. There must be one.
-#[inline(always)]
-fn first_hole<F: Element>(mask: &Mask, values: &[F]) -> F {
-    let b = blocks_where(mask, |word| word != 0).trailing_zeros() as usize;
-    values[b * BLOCK + mask[b].trailing_zeros() as usize]
-}
-
-#[inline(always)]
-fn describe<F: Element>(mask: &Mask, values: &[F]) -> Holes {
-    let count: u32 = mask.iter().map(|word| word.count_ones()).sum();
-    if count == 0 {
-        return Holes::None;
+fn describe<V: Lanes, F: Element>(mask: &Mask, values: &[F]) -> (Holes, F) {
+    let words = V::new(bytemuck::cast(*mask));
+    let (any, full) = (words.nonzero(), !(words ^ V::splat(-1)).nonzero());
+    if any == 0 {
+        return (Holes::None, F::ZERO);
     }
+    let b = any.trailing_zeros() as usize;
+    let first = values[b * BLOCK + mask[b].trailing_zeros() as usize];
     // Whatever has the bits of a hole is a hole, so counting is enough.
-    let bits = first_hole(mask, values).bits();
-    let alike: u32 = values.iter().map(|value| u32::from(value.bits() == bits)).sum();
-    let (any, full) = (blocks_where(mask, |w| w != 0), blocks_where(mask, |w| w == u32::MAX));
-    if alike == count {
-        Holes::Uniform { masked: any & !full, full }
-    } else {
-        Holes::Listed { masked: any, last: (count - 1) as u8 }
+    let alike: u32 = values.iter().map(|value| u32::from(value.bits() == first.bits())).sum();
+    match mask.iter().map(|word| word.count_ones()).sum::<u32>() {
+        count if count == alike => (Holes::Uniform { masked: any & !full, full }, first),
+        count => (Holes::Listed { masked: any, last: (count - 1) as u8 }, first),
     }
 }
 
 #[inline(always)]
-fn write_holes<F: Element>(holes: Holes, mask: &Mask, values: &[F], out: &mut Records<'_>) {
+fn write_holes<F: Element>(
+    holes: Holes,
+    mask: &Mask,
+    first: F,
+    values: &[F],
+    out: &mut Records<'_>,
+) {
     let (Holes::Uniform { masked, .. } | Holes::Listed { masked, .. }) = holes else { return };
     for (b, word) in mask.iter().enumerate() {
         out.push(&word.to_le_bytes(), 4 * usize::from(masked >> b & 1));
     }
     match holes {
-        Holes::Uniform { .. } => out.push_value(first_hole(mask, values), true),
-        _ => exact(mask, values).for_each(|value| out.push_value(value, true)),
+        Holes::Uniform { .. } => out.push_value(first),
+        _ => exact(mask, values).for_each(|value| out.push_value(value)),
     }
 }

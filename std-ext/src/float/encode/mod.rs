@@ -5,10 +5,13 @@ mod holes;
 mod residuals;
 mod strict;
 
-use apexz_core::float::simd::{self, Kernel, Lanes, prefetch_ahead};
-use apexz_core::float::{BLOCKS, ENTRY_LEN, SLOT_TILES, TILE, Version, group_checksum};
+use apexz_core::float::simd::{self, Kernel, Lanes};
+use apexz_core::float::{
+    BLOCKS, ENTRY_LEN, MAX_GROUP_TILES, SLOT_TILES, TILE, Version, group_checksum,
+};
 
-use self::residuals::Coded;
+pub(super) use self::residuals::Coded;
+use self::residuals::Work;
 use self::strict::Quantiser;
 use super::Element;
 use super::compress::{Outcome, Piece};
@@ -37,13 +40,18 @@ pub(super) fn piece<F: Element>(
     piece.table.resize(tiles * ENTRY_LEN, 0);
     piece.index.clear();
 
-    let mut staged = vec![Coded::default(); tiles.min(SLOT_TILES)];
+    let most = if header.tiles_per_group() == SLOT_TILES {
+        tiles.min(SLOT_TILES)
+    } else {
+        MAX_GROUP_TILES
+    };
+    piece.staged.resize(piece.staged.len().max(most), Coded::default());
     let mut out = Records { bytes: &mut piece.records, len: 0 };
     let groups = values.chunks(header.values_per_group() as usize);
     let tables = piece.table.chunks_mut(header.tiles_per_group() * ENTRY_LEN);
     for ((number, values), table) in (first_group..).zip(groups).zip(tables) {
         let (start, entries) = (out.len, table.as_chunks_mut().0);
-        let group = Group { attempt, values, entries, staged: &mut staged, out: &mut out };
+        let group = Group { attempt, values, entries, staged: &mut piece.staged, out: &mut out };
         let outcome = match (header.version, attempt.limit) {
             (_, None) => simd::run(isa, Compatible(group)),
             (Version::One, Some(limit)) => simd::run(isa, StrictV1(group, limit)),
@@ -65,8 +73,8 @@ struct Group<'a, 'r, F> {
     attempt: &'a Attempt,
     values: &'a [F],
     entries: &'a mut [[u8; ENTRY_LEN]],
-    /// Tiles wait here until their slot is complete.
-    staged: &'a mut [Coded<F>],
+    /// Tiles wait here, by slot and lane, until the group is complete.
+    staged: &'a mut [Coded],
     out: &'a mut Records<'r>,
 }
 
@@ -77,19 +85,21 @@ impl<F: Element> Group<'_, '_, F> {
         let slots = self.attempt.header.tiles_per_group() / SLOT_TILES;
         let (whole, rest) = self.values.as_chunks::<TILE>();
         let last = (!rest.is_empty()).then(|| padded(rest, coder.padding(rest)));
-        for slot in 0..slots {
-            let mut lanes = 0;
-            for t in (slot..self.entries.len()).step_by(slots) {
-                let tile = whole.get(t).or(last.as_ref()).expect("each entry has a tile");
-                prefetch_ahead::<V, F>(tile, slots);
-                let outcome = coder.code::<V>(tile, &mut self.staged[lanes]);
-                if outcome != Outcome::Coded {
-                    return outcome;
-                }
-                self.entries[t] = self.staged[lanes].entry.to_v1();
-                lanes += 1;
+        let mut work = Work::<V, F>::new();
+        for (t, entry) in self.entries.iter_mut().enumerate() {
+            let tile = whole.get(t).or(last.as_ref()).expect("each entry has a tile");
+            let coded = &mut self.staged[(t & (slots - 1)) * SLOT_TILES + (t >> slots.ilog2())];
+            work.place = tile.as_ptr();
+            let outcome = coder.code(tile, &mut work, coded);
+            if outcome != Outcome::Coded {
+                return outcome;
             }
-            self.out.push_blocks(&self.staged[..lanes]);
+            *entry = coded.entry.to_v1();
+        }
+        for (slot, lanes) in self.staged.chunks(SLOT_TILES).enumerate().take(slots) {
+            self.out.push_blocks::<F>(
+                &lanes[..self.entries.len().saturating_sub(slot).div_ceil(slots)],
+            );
         }
         Outcome::Coded
     }
@@ -99,7 +109,7 @@ impl<F: Element> Group<'_, '_, F> {
 trait TileCoder<F> {
     /// What fills up a last tile of these values.
     fn padding(&self, values: &[F]) -> F;
-    fn code<V: Lanes>(&self, tile: &[F; TILE], out: &mut Coded<F>) -> Outcome;
+    fn code<V: Lanes>(&self, tile: &[F; TILE], work: &mut Work<V, F>, out: &mut Coded) -> Outcome;
 }
 
 struct Compatible<'a, 'r, F>(Group<'a, 'r, F>);
@@ -134,14 +144,14 @@ impl<F: Element> Kernel for StrictV2<'_, '_, F> {
     #[inline(always)]
     fn run<V: Lanes>(self) -> Outcome {
         let Self(Group { attempt, values, entries, staged, out }, limit) = self;
-        let mut coder = holes::Coder::new(attempt, limit);
+        let (mut coder, mut work) = (holes::Coder::new(attempt, limit), Work::new());
         let (whole, rest) = values.as_chunks::<TILE>();
         let last = rest.last().map(|&last| padded(rest, last));
         for (t, entry) in entries.iter_mut().enumerate() {
             let tile = whole.get(t).or(last.as_ref()).expect("each entry has a tile");
-            prefetch_ahead::<V, F>(tile, 1);
+            work.place = tile.as_ptr();
             let len = TILE.min(values.len() - t * TILE);
-            *entry = coder.write::<V>(tile, len, &mut staged[0], out).to_v2();
+            *entry = coder.write::<V>(tile, len, &mut work, &mut staged[0], out).to_v2();
         }
         Outcome::Coded
     }
@@ -159,11 +169,11 @@ impl<F: Element> TileCoder<F> for WithoutHoles<F> {
     }
 
     #[inline(always)]
-    fn code<V: Lanes>(&self, tile: &[F; TILE], out: &mut Coded<F>) -> Outcome {
+    fn code<V: Lanes>(&self, tile: &[F; TILE], work: &mut Work<V, F>, out: &mut Coded) -> Outcome {
         // NaN and infinities fail the check, but a fill value might pass it.
         let has_fill =
-            !self.fill.into().is_nan() && holes::special::<V, F>(tile, self.fill) != [0; _];
-        if !has_fill && self.quantiser.code::<V>(tile, out) {
+            !self.fill.into().is_nan() && holes::any(&holes::special::<V, F>(tile, self.fill));
+        if !has_fill && self.quantiser.code(tile, work, out) {
             Outcome::Coded
         } else if tile.iter().all(|&value| is_ordinary(value, self.fill)) {
             Outcome::Missed
@@ -194,13 +204,13 @@ impl Records<'_> {
     }
 
     #[inline(always)]
-    fn push_value<F: Element>(&mut self, value: F, is_kept: bool) {
-        self.push(bytemuck::bytes_of(&value.to_le()), usize::from(is_kept) * size_of::<F>());
+    fn push_value<F: Element>(&mut self, value: F) {
+        self.push(bytemuck::bytes_of(&value.to_le()), size_of::<F>());
     }
 
     /// Appends block 0 of every tile, each behind its offset, then block 1 of every tile, and so on.
     #[inline(always)]
-    fn push_blocks<F: Element>(&mut self, tiles: &[Coded<F>]) {
+    fn push_blocks<F: Element>(&mut self, tiles: &[Coded]) {
         match tiles.iter().map(|tile| tile.sets).max() {
             Some(..=1) => self.push_sets::<F, 1>(tiles),
             Some(2) => self.push_sets::<F, 2>(tiles),
@@ -209,13 +219,13 @@ impl Records<'_> {
     }
 
     #[inline(always)]
-    fn push_sets<F: Element, const SETS: usize>(&mut self, tiles: &[Coded<F>]) {
+    fn push_sets<F: Element, const SETS: usize>(&mut self, tiles: &[Coded]) {
         // A copy, so that the compiler keeps the position in a register.
         let mut out = Records { bytes: self.bytes, len: self.len };
         for b in 0..BLOCKS {
             for tile in tiles {
                 if b == 0 {
-                    out.push_value(tile.mu, tile.entry.centred);
+                    out.push(&tile.mu.to_le_bytes(), tile.entry.offset_len(size_of::<F>()));
                 }
                 let place = &mut out.bytes[out.len..out.len + 32 * SETS];
                 for set in 0..SETS {

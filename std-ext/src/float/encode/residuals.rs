@@ -6,21 +6,36 @@ use apexz_core::float::{BLOCK, BLOCKS, Element, Entry, TILE};
 /// The integers of a tile, in order.
 pub(super) type Integers<V> = [V; TILE / 8];
 
+/// Room for one tile, kept from tile to tile so that it is not cleared each time.
+pub(super) struct Work<V, F> {
+    pub integers: Integers<V>,
+    pub columns: Columns<V>,
+    /// The input's current tile, from which later ones are prefetched.
+    pub place: *const F,
+}
+
+impl<V: Lanes, F> Work<V, F> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        Self { integers: [V::splat(0); _], columns: [V::splat(0); _], place: std::ptr::null() }
+    }
+}
+
 /// A coded sequence, not yet in its place.
-#[derive(Clone, Default)]
+#[derive(Clone, Debug, Default)]
 #[repr(C, align(32))]
-pub(super) struct Coded<F> {
+pub(in crate::float) struct Coded {
     pub planes: Planes,
     /// The sets of `planes` that are in use.
     pub sets: usize,
     /// The planes that each block stores.
     pub plane_counts: [u8; BLOCKS],
     pub entry: Entry,
-    /// The offset, if the entry is centred.
-    pub mu: F,
+    /// The bits of the offset, if the entry is centred.
+    pub mu: u64,
 }
 
-impl<F: Element> Coded<F> {
+impl Coded {
     /// Becomes a tile of this entry, whose residuals all fit their widths.
     #[inline(always)]
     pub(super) fn pack<V: Lanes>(&mut self, entry: Entry, residuals: &Columns<V>) {
@@ -48,19 +63,18 @@ pub(super) struct Choice {
     pub overflows: bool,
 }
 
-/// Chooses how to code `centred`, and leaves the residuals in `columns`.
+/// Chooses how to code the integers, which are centred, and leaves the residuals in the columns.
 ///
 /// The plain candidates code those integers plus `shift`, and do not exist if it is `None`.
 #[inline(always)]
 pub(super) fn choose<V: Lanes, F: Element>(
-    centred: &Integers<V>,
+    Work { integers, columns, .. }: &mut Work<V, F>,
     shift: Option<i32>,
-    columns: &mut Columns<V>,
 ) -> Choice {
     for quarter in 0..4 {
-        let mut rows = [centred[quarter]; BLOCKS];
+        let mut rows = [integers[quarter]; BLOCKS];
         for b in 0..BLOCKS {
-            rows[b] = centred[4 * b + quarter];
+            rows[b] = integers[4 * b + quarter];
         }
         columns[8 * quarter..][..8].copy_from_slice(&V::transpose(rows));
     }
@@ -110,7 +124,7 @@ pub(super) fn choose<V: Lanes, F: Element>(
         for column in columns {
             (*column, before) = (*column - before, *column);
         }
-        sloping = ((widths - V::splat(1)) & (last_d | (V::splat(0) - last_d))).signs();
+        sloping = !widths.nonzero() & last_d.nonzero();
     }
     let entry = Entry { widths: widths.to_bytes(), centred, second_order, ..Entry::default() };
     Choice { entry, sloping, overflows }

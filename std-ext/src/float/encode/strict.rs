@@ -1,9 +1,9 @@
 //! Codes a sequence and checks every value against the bound (`spec/fsz.md`, section 6.2).
 
-use apexz_core::float::simd::{Floats, Lanes, ramp};
-use apexz_core::float::{BLOCK, BLOCKS, Element, TILE};
+use apexz_core::float::simd::{Floats, Lanes, prefetch_ahead, ramp};
+use apexz_core::float::{BLOCKS, Element, TILE};
 
-use super::residuals::{Choice, Coded, Integers, choose};
+use super::residuals::{Choice, Coded, Work, choose};
 
 /// `Z`: integers below it convert to `F` exactly, and their second differences fit in 31 bits.
 pub(super) const fn integer_limit<F>() -> i32 {
@@ -26,30 +26,35 @@ impl<F: Element> Quantiser<F> {
 
     /// Returns whether the values could be coded within the limit.
     #[inline(always)]
-    pub(super) fn code<V: Lanes>(&self, values: &[F; TILE], out: &mut Coded<F>) -> bool {
+    pub(super) fn code<V: Lanes>(
+        &self,
+        values: &[F; TILE],
+        work: &mut Work<V, F>,
+        out: &mut Coded,
+    ) -> bool {
         let m = (values[0] * self.inv).rint();
         let is_near = m.magnitude() < F::from_i32(integer_limit::<F>());
         let mu = if is_near { m * self.step } else { values[0] };
         let shift = m.into() as i32;
 
-        let zero = V::splat(0);
-        let (mut integers, mut magnitudes) = ([zero; TILE / 8], zero);
         let (mus, inv) = (V::Floats::splat(mu), V::Floats::splat(self.inv));
-        for (z, &x) in integers.iter_mut().zip(values.as_chunks().0) {
-            *z = ((V::Floats::new(x) - mus) * inv).round();
-            magnitudes = magnitudes | z.abs();
+        let (vectors, mut magnitudes) = (values.as_chunks::<8>().0, V::splat(0));
+        for b in 0..BLOCKS {
+            prefetch_ahead::<V, F, 16>(work.place, b);
+            for i in 4 * b..4 * b + 4 {
+                work.integers[i] = ((V::Floats::new(vectors[i]) - mus) * inv).round();
+                magnitudes = magnitudes | work.integers[i].abs();
+            }
         }
         if (magnitudes | magnitudes.above(V::splat(integer_limit::<F>() - 1))).signs() != 0 {
             return false;
         }
 
-        let mut residuals = [zero; BLOCK];
-        let Choice { entry, sloping, .. } =
-            choose::<V, F>(&integers, is_near.then_some(shift), &mut residuals);
-        out.pack(entry, &residuals);
-        out.mu = mu;
+        let Choice { entry, sloping, .. } = choose(work, is_near.then_some(shift));
+        out.pack(entry, &work.columns);
+        out.mu = mu.bits();
         let (shift, mu) = if entry.centred { (0, mu) } else { (shift, F::ZERO) };
-        self.passes(values, &integers, shift, mu, sloping)
+        self.passes(values, work, shift, mu, sloping)
     }
 
     /// Rebuilds every value as the decoder will, and compares.
@@ -57,7 +62,7 @@ impl<F: Element> Quantiser<F> {
     fn passes<V: Lanes>(
         &self,
         values: &[F; TILE],
-        integers: &Integers<V>,
+        Work { integers, place, .. }: &Work<V, F>,
         shift: i32,
         mu: F,
         sloping: u8,
@@ -66,6 +71,7 @@ impl<F: Element> Quantiser<F> {
         let (values, limit) = (values.as_chunks::<8>().0, V::Floats::splat(self.limit));
         let mut passed = V::splat(-1);
         for b in 0..BLOCKS {
+            prefetch_ahead::<V, F, 16>(*place, BLOCKS + b);
             let mut rebuilt = [mus; 4];
             if sloping >> b & 1 == 0 {
                 for (i, y) in rebuilt.iter_mut().enumerate() {
