@@ -82,7 +82,16 @@ fn info_and_bench_report() {
     let number = |key: &str| bench[key].as_f64().unwrap();
     assert!(number("max_error") <= number("bound") && number("ssim") > 0.99);
     assert!((64.0..66.0).contains(&number("psnr")));
+}
+
+#[test]
+fn compatible_mode_says_what_it_loses() {
+    let (folder, _) = folder();
     assert_eq!(folder.run("bench in.f32 --abs 1e-3 --compatible", &[]).code, 1);
+    assert!(folder.ok("compress in.f32 --abs 1e-3 --compatible -f").stderr.contains("NaN"));
+    folder.write("clean", &raw(&wave()));
+    assert_eq!(folder.ok("compress clean --abs 1e-3 --compatible").stderr, "");
+    assert!(folder.ok("info clean.fsz").text().contains("unverified"));
 }
 
 #[test]

@@ -73,7 +73,7 @@ impl CompressArgs {
 
     /// How often the input is read, as a rule.
     pub(super) fn passes(&self) -> u64 {
-        1 + u64::from(self.rel.is_some())
+        1 + u64::from(self.rel.is_some()) + u64::from(self.compatible)
     }
 
     pub(super) fn options(&self, codec: &CodecArgs, threads: usize) -> Result<Options> {

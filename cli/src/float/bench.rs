@@ -3,7 +3,7 @@
 use apexz::float::{Array, Element, Input, Options, Quality, ssim};
 use apexz::with_element;
 
-use super::device::{Device, Runs};
+use super::device::{Device, Purpose};
 use super::inspect::describe;
 use super::original::Original;
 use crate::args::Bench;
@@ -30,9 +30,9 @@ fn round_trip<F: Element>(
     let (shape, fill, mut buf) = (*input.shape(), args.codec.float.fill, Vec::new());
     let values = input.fetch::<F>(0, usize::MAX, &mut buf).about(name)?;
     let (file, compress_time) =
-        device.time_compress(values, shape, options, Runs::BestOfMany, name)?;
+        device.time_compress(values, shape, options, Purpose::Benchmark, name)?;
     let (decoded, decompress_time) =
-        device.time_decompress::<F>(&file, args.run.threads, Runs::BestOfMany, name)?;
+        device.time_decompress::<F>(&file, args.run.threads, Purpose::Benchmark, name)?;
 
     let array = Array::new(file.as_slice()).about(name)?;
     // Without a trailer the file does not say what was promised.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use apexz::float::{self, Array, Element, Input, Options, Shape, Summary};
 use apexz::{Error, Isa};
+use apexz_gpu::Error::DeviceMemory;
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder, HostCodec};
 use apexz_gpu::{DeviceBuffer, Result, Stream};
 
@@ -22,7 +23,7 @@ pub(super) enum Device {
 const GPU_RUNS: usize = 5;
 
 impl Device {
-    /// `auto` is the CPU: its cores code values faster than the link to a GPU carries them.
+    /// `auto` is the CPU: it codes values faster than they are read, and needs no time to start.
     pub(super) fn choose(choice: Choice) -> crate::Result<Self> {
         choice.open(false).map(Self::on)
     }
@@ -90,17 +91,20 @@ impl Device {
         values: &[F],
         shape: Shape,
         options: &Options,
-        runs: Runs,
+        purpose: Purpose,
         name: &str,
     ) -> crate::Result<(Vec<u8>, Duration)> {
         let room = float::max_compressed_len(F::TYPE, shape.len());
         if let Self::Gpu(stream, _) = self {
-            return compress_resident(stream, values, shape, options, room as usize).about(name);
+            match compress_resident(stream, values, shape, options, room as usize) {
+                Err(DeviceMemory { .. }) if purpose == Purpose::Work => {}
+                result => return result.about(name),
+            }
         }
         let input = Input::from(values).reshape(shape).about(name)?;
         let mut file = zeroed(room).about(name)?;
         let (summary, time) =
-            runs.time(|| float::compress_into(input, options, &mut file).about(name))?;
+            purpose.time(|| float::compress_into(input, options, &mut file).about(name))?;
         file.truncate(summary.len as usize);
         Ok((file, time))
     }
@@ -110,32 +114,37 @@ impl Device {
         &self,
         file: &[u8],
         threads: usize,
-        runs: Runs,
+        purpose: Purpose,
         name: &str,
     ) -> crate::Result<(Vec<F>, Duration)> {
         if let Self::Gpu(stream, _) = self {
-            return decompress_resident(stream, file).about(name);
+            match decompress_resident(stream, file) {
+                Err(DeviceMemory { .. }) if purpose == Purpose::Work => {}
+                result => return result.about(name),
+            }
         }
         let array = Array::new(file).about(name)?.threads(threads);
         let mut values = zeroed(array.header().shape.len()).about(name)?;
-        let ((), time) = runs.time(|| array.read(0, &mut values).about(name))?;
+        let ((), time) = purpose.time(|| array.read(0, &mut values).about(name))?;
         Ok((values, time))
     }
 }
 
-/// How often the CPU does what is timed.
-#[derive(Clone, Copy)]
-pub(super) enum Runs {
-    One,
-    BestOfMany,
+/// Why something is timed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Purpose {
+    /// The result counts: the CPU runs once, and takes over an array that the GPU has no room for.
+    Work,
+    /// The time counts: the CPU's is the best of many.
+    Benchmark,
 }
 
-impl Runs {
+impl Purpose {
     fn time<T>(self, mut run: impl FnMut() -> crate::Result<T>) -> crate::Result<(T, Duration)> {
         let start = Instant::now();
         match self {
-            Self::One => Ok((run()?, start.elapsed())),
-            Self::BestOfMany => best_time(run),
+            Self::Work => Ok((run()?, start.elapsed())),
+            Self::Benchmark => best_time(run),
         }
     }
 }

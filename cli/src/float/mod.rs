@@ -11,7 +11,8 @@ use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use apexz::float::{Array, Element, Selection, npy};
+use apexz::float::engine::Range;
+use apexz::float::{Array, Element, Mode, Selection, npy};
 use apexz::with_element;
 pub(crate) use args::{CompressArgs, DecompressArgs, GetArgs};
 pub(crate) use bench::bench;
@@ -50,6 +51,10 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
         None => device.compress_to_writer(input, &options, &mut output),
     }
     .about(name)?;
+    let strict = options.mode(Mode::Strict);
+    if args.codec.float.compatible && Range::of(&input, &strict).about(name)?.has_special {
+        say(format_args!("apexz: {name}: its NaN or infinite values are lost under --compatible"));
+    }
     output.commit()
 }
 

@@ -101,6 +101,8 @@ impl<'a> Array<'a> {
         let (needed, given) = (selection.shape().len(), out.len() as u64);
         if needed != given {
             return Err(Error::OutputSize { needed, given });
+        } else if needed == 0 {
+            return Ok(());
         }
         self.read_runs(selection.runs(), out, scratch)
     }

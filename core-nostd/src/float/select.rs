@@ -180,7 +180,7 @@ impl Selection {
         Some([front, back])
     }
 
-    /// The selected values, as runs that ascend through the stored array.
+    /// The selected values, as runs that ascend through the stored array. There must be some.
     pub(super) fn runs(&self) -> impl Iterator<Item = Run> + use<> {
         let rank = self.parent.dims().len();
         // Each axis as a run of its own, fastest first. Starts and places add up across them.
@@ -191,9 +191,9 @@ impl Selection {
             let Axis { first, step, count, .. } = self.axes[number];
             let out_stride: u64 = self.axes[number + 1..].iter().map(|axis| axis.count).product();
             // A backward axis is read forward, and fills its part of the result from the end.
-            let skipped = if step < 0 { count.saturating_sub(1) } else { 0 };
+            let skipped = if step < 0 { count - 1 } else { 0 };
             *run = Run {
-                start: (first + step * skipped as i64).max(0) as u64 * stride,
+                start: (first + step * skipped as i64) as u64 * stride,
                 step: step.unsigned_abs() * stride,
                 count,
                 out_at: (skipped * out_stride) as usize,
@@ -214,7 +214,7 @@ impl Selection {
             inner.count *= core::mem::replace(&mut axis.count, 1);
         }
 
-        let runs = if inner.count == 0 { 0 } else { outer.iter().map(|axis| axis.count).product() };
+        let runs = outer.iter().map(|axis| axis.count).product();
         (0..runs).map(move |mut number: u64| {
             outer.into_iter().fold(inner, |run, mut axis| {
                 if axis.count > 1 {

@@ -19,7 +19,7 @@ use apexz::{Codec, ReadAt, with_element};
 
 use self::flags::{Action, Flags, USAGE};
 use self::report::{RoundTrip, Run};
-use super::device::{Device, Runs};
+use super::device::{Device, Purpose};
 use crate::failure::{About, say};
 use crate::input::Origin;
 use crate::output::Output;
@@ -97,8 +97,8 @@ fn round_trip<'a, F: Element>(
 
     let device = Device::any_gpu()?;
     let (file, compress_time) =
-        device.time_compress(values, shape, &options(Bound::Absolute(eb)), Runs::One, name)?;
-    let (decoded, decompress_time) = device.time_decompress::<F>(&file, 0, Runs::One, name)?;
+        device.time_compress(values, shape, &options(Bound::Absolute(eb)), Purpose::Work, name)?;
+    let (decoded, decompress_time) = device.time_decompress::<F>(&file, 0, Purpose::Work, name)?;
     let ssim = flags.ssim.then(|| ssim(values, &decoded, &shape, None)).transpose().about(name)?;
     let (quality, fault) = judge(values, &decoded, eb, name);
 
@@ -156,7 +156,7 @@ fn decompress<'a>(flags: &'a Flags, name: &str) -> Result<Run<'a>> {
     }
     with_element!(header.element, F => {
         let (mut values, decompress_time) =
-            Device::any_gpu()?.time_decompress::<F>(&file, 0, Runs::One, name)?;
+            Device::any_gpu()?.time_decompress::<F>(&file, 0, Purpose::Work, name)?;
         let output_len = save(flags, little_endian(&mut values))?;
         Ok(Run { flags, header, input_len, output_len, decompress_time, round_trip: None })
     })

@@ -12,6 +12,8 @@ mod holes;
 mod neon;
 mod planes;
 mod portable;
+#[cfg(test)]
+mod tests;
 
 use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
