@@ -3,14 +3,14 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
-import zfpy  # type: ignore
+import zfpy
 from numpy.typing import NDArray
-from pysz import sz, szConfig, szErrorBoundMode  # type: ignore
+from pysz import sz, szConfig, szErrorBoundMode
 
-Array = NDArray[Any]
+Array: TypeAlias = NDArray[Any]
 # Gives the compressed size, and a call that decompresses.
 Codec = Callable[[Array, float], tuple[int, Callable[[], object]]]
 
