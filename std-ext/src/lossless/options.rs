@@ -194,7 +194,7 @@ impl Options {
         self
     }
 
-    /// `AX_HASH12`: the bytes that the matcher hashes, 4 to 16.
+    /// `AX_HASH12`: the bytes that the matcher hashes, 4 to 32.
     pub fn hash_len(mut self, bytes: u32) -> Self {
         self.tuning.hash_len = Some(bytes);
         self

@@ -16,8 +16,12 @@ const GENERAL: [Row; 9] = [
     (Sweep, 6, &[(6, 18), (9, 19), (16, 19)]),
     (Optimal, 6, &[(6, 18), (9, 19), (16, 19)]),
     (Optimal, 6, &[(6, 18), (8, 19), (11, 20), (16, 20)]),
-    (Optimal, 6, &[(6, 18), (7, 19), (8, 20), (10, 20), (13, 20), (16, 20)]),
-    (Optimal, 6, &[(6, 18), (7, 19), (8, 19), (9, 20), (10, 20), (12, 20), (14, 20), (16, 21)]),
+    (Optimal, 6, &[(6, 18), (7, 19), (8, 20), (10, 20), (14, 20), (24, 20)]),
+    (
+        Optimal,
+        6,
+        &[(6, 18), (7, 19), (8, 19), (9, 20), (10, 20), (12, 20), (15, 21), (20, 20), (32, 20)],
+    ),
 ];
 
 /// The same for blocks of DNA, where a base costs two bits and so only a long match pays.
@@ -39,11 +43,16 @@ const FAST: [Row; 8] = [
     (Sweep, 12, &[(12, 18)]),
     (Sweep, 8, &[(8, 17), (14, 17)]),
     (Sweep, 5, &[(5, 15), (8, 17), (14, 18)]),
-    (Optimal, 16, &[(16, 20)]),
-    (Optimal, 12, &[(12, 20), (14, 20), (16, 20)]),
-    (Optimal, 8, &[(8, 19), (10, 20), (12, 20), (16, 20)]),
-    (Optimal, 5, &[(5, 18), (6, 19), (8, 19), (10, 20), (12, 20), (16, 20)]),
+    (Optimal, 16, &[(16, 20), (32, 20)]),
+    (Optimal, 12, &[(12, 20), (16, 20), (32, 20)]),
+    (Optimal, 8, &[(8, 19), (10, 20), (12, 20), (16, 20), (32, 20)]),
+    (Optimal, 5, &[(5, 18), (6, 19), (8, 19), (10, 20), (12, 20), (16, 20), (32, 20)]),
 ];
+
+/// The bits that each of those spends to spare the decoder a token, and a branch.
+/// Levels 4 and 8 are for size; the others give some of it up for speed.
+const FAST_TIME: [[u32; 2]; 8] =
+    [[0, 0], [24, 32], [28, 32], [1, 2], [40, 128], [8, 32], [40, 32], [1, 2]];
 
 fn search((strategy, min_len, rungs): Row, time: TimePrices) -> Search {
     Search {
@@ -57,17 +66,16 @@ fn search((strategy, min_len, rungs): Row, time: TimePrices) -> Search {
 }
 
 pub(super) fn general(level: u8) -> Search {
-    search(GENERAL[usize::from(level - 1)], TimePrices { command: 0, branch: BIT, far: 0 })
+    search(GENERAL[usize::from(level - 1)], TimePrices { command: 0, branch: BIT })
 }
 
 pub(super) fn dna(level: u8) -> Search {
-    let time = TimePrices { command: 3 * BIT, branch: 0, far: 0 };
+    let time = TimePrices { command: 3 * BIT, branch: 0 };
     // Unmatched DNA is the rule, and no reason to hurry past it.
     Search { skip_shift: 31, ..search(DNA[usize::from(level - 1)], time) }
 }
 
 pub(super) fn fast(level: u8) -> Search {
-    // Levels 4 and 8 are for size; the others give some of it up for decoding speed.
-    let [command, branch] = if level % 4 == 0 { [1, 2] } else { [40, 64] }.map(|bits| bits * BIT);
-    search(FAST[usize::from(level - 1)], TimePrices { command, branch, far: 0 })
+    let [command, branch] = FAST_TIME[usize::from(level - 1)].map(|bits| bits * BIT);
+    search(FAST[usize::from(level - 1)], TimePrices { command, branch })
 }

@@ -12,6 +12,9 @@ pub(super) const BIT: u32 = 1 << PRICE_BITS;
 /// Matches up to this long have a price. A longer one is always worth taking.
 pub(super) const PRICED_LEN: usize = 192;
 
+/// The decoder copies up to this many bytes with no branch on their count.
+const ONE_MOVE: usize = 62;
+
 /// The bits that are worth spending to spare the decoder some work.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct TimePrices {
@@ -19,19 +22,12 @@ pub(super) struct TimePrices {
     pub(super) command: u32,
     /// One that leaves the decoder's branch-free path.
     pub(super) branch: u32,
-    /// Each doubling of a distance beyond the second-level cache.
-    pub(super) far: u32,
 }
 
 impl TimePrices {
     /// For a command that copies `len` bytes. `is_odd` if it takes a branch even when short.
     pub(super) fn of_command(self, len: usize, is_odd: bool) -> u32 {
-        self.command + if is_odd || len > 32 { self.branch } else { 0 }
-    }
-
-    /// For a distance whose highest bit is number `bit`.
-    pub(super) fn of_distance(self, bit: usize) -> u32 {
-        self.far * bit.saturating_sub(17) as u32
+        self.command + if is_odd || len > ONE_MOVE { self.branch } else { 0 }
     }
 }
 

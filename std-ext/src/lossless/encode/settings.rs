@@ -9,7 +9,7 @@ use apexz_core::lossless::format::{MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
 
 use super::chunk::Coders;
 use super::levels;
-use super::parse::Search;
+use super::parse::{Rung, Search};
 use super::sample::{self, Kind};
 use crate::lossless::options::Tuning;
 use crate::lossless::{Options, Profile};
@@ -141,7 +141,7 @@ fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tun
         } else if is_for_regions {
             96
         } else {
-            24
+            40
         },
     }
 }
@@ -176,7 +176,7 @@ fn check(tuning: &Tuning, is_fast: bool) -> Result<()> {
     checked("zstd level", tuning.zstd_level, -5..=19)?;
     checked("candidate count", tuning.candidates, 1..=4096)?;
     checked("hash table bits", tuning.hash_bits, 8..=24)?;
-    checked("hash length", tuning.hash_len, 4..=16)?;
+    checked("hash length", tuning.hash_len, 4..=Rung::MAX_LEN)?;
     checked("skip shift", tuning.skip_shift, 0..=31).map(drop)
 }
 

@@ -46,7 +46,8 @@ pub(super) struct Search {
 impl Search {
     /// Sets the shortest match, and fits the rungs to it.
     pub(super) fn require(&mut self, min_len: usize) {
-        let len = Rung::MAX_LEN.min(min_len as u32);
+        // A longer string than this is missed too often when it is the only one.
+        let len = min_len.min(16) as u32;
         if min_len < self.min_len {
             self.rungs[0].len = self.rungs[0].len.min(len);
         } else if self.strategy != Strategy::Sparse {

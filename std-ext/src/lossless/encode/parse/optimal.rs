@@ -132,7 +132,9 @@ impl Planner<'_> {
                     run: 0,
                     repeats: remember(before, arrival.distance).0,
                 };
-                if state.cost + prices.first_run <= literal.cost + BIT {
+                // The open run has paid what a new one may yet have to.
+                let paid = prices.first_run.min(prices.run[MAX_LITERALS.min(literal.run as usize)]);
+                if state.cost + paid <= literal.cost + BIT {
                     literal = state;
                 }
             }

@@ -4,6 +4,10 @@ use apexz_core::bytes::u64_at;
 
 use crate::lossless::encode::simd::WIDTH;
 
+/// Odd numbers with no pattern in their bits.
+const FACTORS: [u64; 4] =
+    [0x9E37_79B1_85EB_CA87, 0xC2B2_AE3D_27D4_EB4F, 0x1656_67B1_9E37_79F9, 0x85EB_CA77_C2B2_AE63];
+
 /// The shape of a table.
 #[derive(Clone, Copy, Debug)]
 pub(in crate::lossless::encode) struct Rung {
@@ -14,15 +18,15 @@ pub(in crate::lossless::encode) struct Rung {
 }
 
 impl Rung {
-    pub(super) const MAX_LEN: u32 = 16;
+    pub(in crate::lossless::encode) const MAX_LEN: u32 = WIDTH as u32;
 }
 
 /// A slot holds a position, and above it as many more bits of the hash as fit. So most false
 /// candidates are told without the cache miss of reading them.
 pub(super) struct Table<'a> {
     slots: &'a mut [u32],
-    /// One for each of two words. Zeros at the bottom push the bytes past the string out of the top.
-    factors: [u64; 2],
+    /// One for each word. Zeros at the bottom push the bytes past the string out of the top.
+    factors: [u64; 4],
     shift: u32,
     tag_mask: u32,
 }
@@ -34,11 +38,10 @@ impl<'a> Table<'a> {
         let bits = rung.bits.min(position_bits);
         memory.clear();
         memory.resize(1 << bits, 0);
-        let factor = |odd: u64, bytes: u32| odd.unbounded_shl(64 - 8 * bytes.min(8));
-        let first = factor(0x9E37_79B1_85EB_CA87, rung.len);
-        let second = factor(0xC2B2_AE3D_27D4_EB4F, rung.len.saturating_sub(8));
+        let bytes = |word: usize| rung.len.saturating_sub(8 * word as u32).min(8);
+        let factors = std::array::from_fn(|word| FACTORS[word].unbounded_shl(64 - 8 * bytes(word)));
         let tag_mask = u32::MAX << position_bits;
-        Self { slots: memory, factors: [first, second], shift: 64 - bits, tag_mask }
+        Self { slots: memory, factors, shift: 64 - bits, tag_mask }
     }
 
     /// The same table. A loop that owns it keeps its fields in registers.
@@ -47,7 +50,7 @@ impl<'a> Table<'a> {
         Table { slots: self.slots, ..*self }
     }
 
-    /// Whether the strings fit in one word. Knowing that, the compiler drops the other.
+    /// Whether the strings fit in one word. Knowing that, the compiler drops the others.
     #[inline(always)]
     pub(super) fn is_narrow(&self) -> bool {
         self.factors[1] == 0
@@ -56,8 +59,14 @@ impl<'a> Table<'a> {
     /// The slot of the string at the start of `window`, and its entry for position `at`.
     #[inline(always)]
     fn locate(&mut self, window: &[u8; WIDTH], at: usize) -> (&mut u32, u32) {
-        let [a, b] = [0, 1].map(|i| u64_at(window, 8 * i).wrapping_mul(self.factors[i]));
-        let hash = a.wrapping_add(b);
+        let word = |i: usize| u64_at(window, 8 * i).wrapping_mul(self.factors[i]);
+        let mut hash = word(0);
+        if !self.is_narrow() {
+            hash = hash.wrapping_add(word(1));
+            if self.factors[2] != 0 {
+                hash = hash.wrapping_add(word(2)).wrapping_add(word(3));
+            }
+        }
         (
             &mut self.slots[(hash >> self.shift) as usize],
             (hash >> 12) as u32 & self.tag_mask | at as u32,

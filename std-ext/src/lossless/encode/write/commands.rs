@@ -177,7 +177,7 @@ impl Writer for Commands<'_> {
         let more = off.mean(0x80..0x100);
         let last: [u32; 7] = std::array::from_fn(|bit| off.mean(1 << bit..2 << bit));
         for (bit, price) in prices.distance.iter_mut().enumerate() {
-            *price = (bit / 7) as u32 * more + last[bit % 7] + time.of_distance(bit);
+            *price = (bit / 7) as u32 * more + last[bit % 7];
         }
     }
 }

@@ -25,6 +25,8 @@ pub(in crate::lossless::encode) struct Tokens<'a> {
     buffers: &'a mut TokenBuffers,
     flattener: Option<&'a mut Flattener>,
     anchor: usize,
+    /// How many tokens have needed an extension for their literals.
+    long_runs: usize,
 }
 
 impl<'a> Tokens<'a> {
@@ -39,7 +41,7 @@ impl<'a> Tokens<'a> {
         out.extend_from_slice(&[0; HEAD_LEN]);
         buffers.extensions.clear();
         buffers.literals.clear();
-        Self { block, min_match, out, start, buffers, flattener, anchor: 0 }
+        Self { block, min_match, out, start, buffers, flattener, anchor: 0, long_runs: 0 }
     }
 
     /// Writes the head, and all that follows the tokens.
@@ -88,6 +90,7 @@ impl Writer for Tokens<'_> {
     #[inline(always)]
     fn push(&mut self, found: Match) {
         let count = found.at - self.anchor;
+        self.long_runs += usize::from(count >= ESCAPE);
         push_literals(&mut self.buffers.literals, &self.block[self.anchor..], count);
         let distance = match &mut self.flattener {
             Some(flattener) => flattener.distance(found, self.anchor == 0),
@@ -103,15 +106,15 @@ impl Writer for Tokens<'_> {
     fn reprice(&mut self, prices: &mut Prices) {
         let time = prices.time;
         prices.literal = [BYTE; 256];
-        prices.first_run = 0;
         for (count, price) in prices.run.iter_mut().enumerate() {
             *price =
                 BYTE * u32::from(count >= ESCAPE) + time.of_command(count, false) - time.command;
         }
+        let tokens = (self.out.len() - self.start) / 4;
+        prices.first_run = (prices.run[ESCAPE] as usize * self.long_runs / tokens) as u32;
         for (len, price) in prices.length[0].iter_mut().enumerate() {
             let bytes = 4 + u32::from(len >= self.min_match + ESCAPE);
             *price = bytes * BYTE + time.of_command(len, false);
         }
-        prices.distance = std::array::from_fn(|bit| time.of_distance(bit));
     }
 }
