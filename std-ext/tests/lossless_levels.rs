@@ -102,7 +102,7 @@ fn sequence_data_gets_small_blocks_until_level_7() {
     let fasta = [b">chr1\n", unknown.as_bytes(), &genome(9000)].concat();
     let fastq = b"@read\nACGTACGT\n+\nIIIIIIII\n".repeat(99);
     for data in [fasta, fastq] {
-        assert!(block_size(&packed(&data, &Options::new())) <= 32 << 10);
+        assert!(block_size(&packed(&data, &Options::new())) <= 16 << 10);
         assert!(block_size(&packed(&data, &Options::new().level(7))) >= 1 << 20);
     }
     assert!(block_size(&packed(&text(9000), &Options::new())) >= 1 << 20);

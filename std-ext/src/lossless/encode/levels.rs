@@ -9,8 +9,8 @@ type Row = (Strategy, usize, &'static [(u32, u32)]);
 
 /// Version 2, levels 1 to 9.
 const GENERAL: [Row; 9] = [
-    (Greedy, 7, &[(7, 15)]),
-    (Sweep, 6, &[(6, 15)]),
+    (Sparse, 8, &[(7, 15)]),
+    (Greedy, 7, &[(7, 17)]),
     (Sweep, 6, &[(6, 17)]),
     (Sweep, 6, &[(6, 17), (10, 18)]),
     (Sweep, 6, &[(6, 18), (9, 19), (16, 19)]),
@@ -28,10 +28,10 @@ const GENERAL: [Row; 9] = [
 const DNA: [Row; 9] = [
     (Sparse, 32, &[(16, 12)]),
     (Sparse, 26, &[(16, 14)]),
-    (Sparse, 20, &[(14, 16)]),
+    (Sparse, 20, &[(15, 17)]),
     (Greedy, 20, &[(16, 17)]),
-    (Greedy, 20, &[(16, 18)]),
-    (Optimal, 10, &[(14, 19)]),
+    (Optimal, 10, &[(16, 18)]),
+    (Optimal, 10, &[(13, 18), (16, 19)]),
     (Optimal, 10, &[(16, 21)]),
     (Optimal, 10, &[(13, 20), (16, 22)]),
     (Optimal, 10, &[(12, 20), (14, 21), (16, 22)]),
@@ -60,7 +60,7 @@ fn search((strategy, min_len, rungs): Row, time: TimePrices) -> Search {
         rungs: rungs.iter().map(|&(len, bits)| Rung { len, bits }).collect(),
         min_len,
         max_distance: usize::MAX,
-        skip_shift: if strategy == Greedy { 7 } else { 12 },
+        skip_shift: if strategy == Greedy { 7 } else { 11 },
         time,
     }
 }

@@ -106,8 +106,9 @@ fn default_block_size(is_fast: bool, level: u8, kind: Kind) -> u32 {
         (9, _) => 8 * MIB,
         (7 | 8, _) => 4 * MIB,
         (_, Kind::Other) => 2 * MIB,
-        (_, Kind::Genome) => 16 * KIB,
-        (_, Kind::Records | Kind::LongReads) => 32 * KIB,
+        (_, Kind::Genome | Kind::Records) => 16 * KIB,
+        // Their literals are decoded a whole chunk at a time in any case.
+        (_, Kind::LongReads) => 32 * KIB,
     }
 }
 
@@ -130,9 +131,10 @@ fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tun
         zstd_pack: is_forced || level >= 5,
         splits_reads: has_zstd_literals && kind == Kind::LongReads,
         rans_toll: match kind {
-            _ if level > DEFAULT_LEVEL || has_zstd && !is_for_regions => 2,
-            // rANS takes 2% off packed bases, but a read from raw ones is a third quicker.
+            _ if level > DEFAULT_LEVEL => 2,
+            // rANS takes 2% off packed bases, but raw ones decode half as fast again.
             Kind::Genome => 48,
+            _ if has_zstd && !is_for_regions => 2,
             _ => 16,
         },
         // A frame cannot be decoded in part, and a region read wants only a little of each chunk.

@@ -9,15 +9,17 @@ use crate::lossless::encode::write::Writer;
 /// The stride over unmatched bytes grows no further, so that a match after them is still found.
 const MAX_STRIDE: usize = 63;
 
-#[derive(Default)]
-pub(super) struct Greedy {
-    slots: Vec<u32>,
-}
+pub(super) struct Greedy;
 
 impl ParseBlock for Greedy {
     #[inline(always)]
-    fn parse<U: Unit, W: Writer>(&mut self, text: Text<'_, U>, search: &Search, writer: &mut W) {
-        let mut table = Table::new(search.rungs[0], text.bytes.len(), &mut self.slots);
+    fn parse<U: Unit, W: Writer>(
+        text: Text<'_, U>,
+        search: &Search,
+        slots: &mut [u32],
+        writer: &mut W,
+    ) {
+        let mut table = Table::new(search.rungs[0], text.bytes.len(), slots);
         let (mut at, end) = (W::MIN_DISTANCE, text.search_end());
         let is_sparse = search.strategy == Strategy::Sparse;
         while at < end {
@@ -35,7 +37,7 @@ impl ParseBlock for Greedy {
                 distance = W::MIN_DISTANCE.next_multiple_of(distance).min(at);
             }
             let found = text.grown_back(text.match_at(at, distance), writer.anchor());
-            if found.len < search.min_len || distance > search.max_distance || found.end() == at {
+            if found.len < search.min_len || found.end() == at {
                 at += 1;
                 continue;
             }

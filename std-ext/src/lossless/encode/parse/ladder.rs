@@ -17,27 +17,26 @@ pub(super) const STRETCH: usize = 1024;
 /// knows of none, it is the distance to the start of the block.
 pub(super) type Distances = [u32; STRETCH];
 
-/// What a ladder is built in.
-#[derive(Default)]
-pub(super) struct Memory {
-    tables: Vec<Vec<u32>>,
-    distances: Vec<Distances>,
-}
-
 pub(super) struct Ladder<'a> {
     tables: Vec<Table<'a>>,
     /// What each rung found in the last stretch.
-    pub(super) distances: &'a mut [Distances],
+    pub(super) distances: Vec<Distances>,
 }
 
 impl<'a> Ladder<'a> {
-    /// An empty ladder for a block of `len` bytes.
-    pub(super) fn new(rungs: &[Rung], len: usize, memory: &'a mut Memory) -> Self {
-        memory.tables.resize(memory.tables.len().max(rungs.len()), Vec::new());
-        memory.distances.resize(rungs.len(), [0; STRETCH]);
-        let tables = rungs.iter().zip(&mut memory.tables);
-        let tables = tables.map(|(&rung, slots)| Table::new(rung, len, slots)).collect();
-        Self { tables, distances: &mut memory.distances }
+    /// An empty ladder for a block of `len` bytes, in the [`Rung::slots`] zeros of all its rungs.
+    pub(super) fn new(rungs: &[Rung], len: usize, mut slots: &'a mut [u32]) -> Self {
+        let table = |&rung: &Rung| {
+            Table::new(
+                rung,
+                len,
+                slots.split_off_mut(..rung.slots(len)).expect("room for each rung"),
+            )
+        };
+        Self {
+            tables: rungs.iter().map(table).collect(),
+            distances: vec![[0; STRETCH]; rungs.len()],
+        }
     }
 
     /// Fills `distances` for `stretch`, which starts at `min_distance` or later.
@@ -48,7 +47,7 @@ impl<'a> Ladder<'a> {
         stretch: Range<usize>,
         min_distance: usize,
     ) {
-        for (table, distances) in self.tables.iter_mut().zip(&mut *self.distances) {
+        for (table, distances) in self.tables.iter_mut().zip(&mut self.distances) {
             let (table, distances) = (table.reborrow(), &mut distances[..stretch.len()]);
             #[allow(clippy::if_same_then_else, reason = "each arm is compiled for its own case")]
             if table.is_narrow() {

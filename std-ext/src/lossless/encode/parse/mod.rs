@@ -21,11 +21,11 @@ use crate::Isa;
 /// Which parser runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Strategy {
-    /// Uses the first rung alone.
+    /// Has one rung.
     Greedy,
     /// The same at only some positions, which suits long matches.
     Sparse,
-    /// Uses up to three rungs.
+    /// Has up to three rungs.
     Sweep,
     Optimal,
 }
@@ -60,12 +60,10 @@ impl Search {
     }
 }
 
-/// The memory of the parsers. Nothing in it outlasts a block.
+/// The memory of the hash tables. Nothing in it outlasts a block.
 #[derive(Default)]
 pub(super) struct Parser {
-    greedy: Greedy,
-    sweep: Sweep,
-    optimal: Optimal,
+    slots: Vec<u32>,
 }
 
 impl Parser {
@@ -77,36 +75,43 @@ impl Parser {
         block: &[u8],
         writer: &mut impl Writer,
     ) {
+        let (slots, len) =
+            (&mut self.slots, search.rungs.iter().map(|rung| rung.slots(block.len())).sum());
+        slots.clear();
+        slots.reserve_exact(len);
+        slots.resize(len, 0);
         // Each parser is a function of its own, so that its loops get the registers to themselves.
+        let task = Task { search, block, slots, writer };
         match search.strategy {
-            Strategy::Greedy | Strategy::Sparse => {
-                simd::run(isa, Parse { parser: &mut self.greedy, search, block, writer })
-            }
-            Strategy::Sweep => {
-                simd::run(isa, Parse { parser: &mut self.sweep, search, block, writer })
-            }
-            Strategy::Optimal => {
-                simd::run(isa, Parse { parser: &mut self.optimal, search, block, writer })
-            }
+            Strategy::Greedy | Strategy::Sparse => simd::run(isa, (Greedy, task)),
+            Strategy::Sweep => simd::run(isa, (Sweep, task)),
+            Strategy::Optimal => simd::run(isa, (Optimal, task)),
         }
     }
 }
 
 trait ParseBlock {
-    fn parse<U: Unit, W: Writer>(&mut self, text: Text<'_, U>, search: &Search, writer: &mut W);
+    /// `slots` are zeros, as many as the tables of `search` have.
+    fn parse<U: Unit, W: Writer>(
+        text: Text<'_, U>,
+        search: &Search,
+        slots: &mut [u32],
+        writer: &mut W,
+    );
 }
 
-struct Parse<'a, P, W> {
-    parser: &'a mut P,
+struct Task<'a, W> {
     search: &'a Search,
     block: &'a [u8],
+    slots: &'a mut [u32],
     writer: &'a mut W,
 }
 
-impl<P: ParseBlock, W: Writer> Job for Parse<'_, P, W> {
+impl<P: ParseBlock, W: Writer> Job for (P, Task<'_, W>) {
     #[inline(always)]
     fn run(self, unit: impl Unit) {
-        self.parser.parse(Text::new(self.block, unit), self.search, self.writer);
+        let (_, Task { search, block, slots, writer }) = self;
+        P::parse(Text::new(block, unit, search.max_distance), search, slots, writer);
     }
 }
 

@@ -5,7 +5,7 @@
 
 use apexz_core::lossless::format::commands::MAX_LITERALS;
 
-use super::ladder::{self, Ladder, STRETCH};
+use super::ladder::{Ladder, STRETCH};
 use super::text::Text;
 use super::{ParseBlock, Pricing, Search};
 use crate::lossless::encode::prices::{BIT, PRICED_LEN, Prices};
@@ -35,10 +35,7 @@ struct State {
     repeats: [u32; 4],
 }
 
-#[derive(Default)]
-pub(super) struct Optimal {
-    memory: ladder::Memory,
-}
+pub(super) struct Optimal;
 
 struct Planner<'a> {
     ladder: Ladder<'a>,
@@ -59,9 +56,14 @@ fn run_step<W: Writer>(prices: &Prices, run: u32) -> u32 {
 
 impl ParseBlock for Optimal {
     #[inline(always)]
-    fn parse<U: Unit, W: Writer>(&mut self, text: Text<'_, U>, search: &Search, writer: &mut W) {
+    fn parse<U: Unit, W: Writer>(
+        text: Text<'_, U>,
+        search: &Search,
+        slots: &mut [u32],
+        writer: &mut W,
+    ) {
         let mut planner = Planner {
-            ladder: Ladder::new(&search.rungs, text.bytes.len(), &mut self.memory),
+            ladder: Ladder::new(&search.rungs, text.bytes.len(), slots),
             searched: W::MIN_DISTANCE..W::MIN_DISTANCE,
             arrivals: Vec::new(),
             states: vec![State::default(); HORIZON.min(text.bytes.len()) + 1],
@@ -168,7 +170,7 @@ impl Planner<'_> {
                          lengths: &[u32; PRICED_LEN + 1],
                          is_new: bool| {
             let least = if is_new { longest.len + 1 } else { search.min_len };
-            if len < least || distance > search.max_distance {
+            if len < least {
                 return;
             }
             for len in least..len.min(PRICED_LEN) + 1 {
@@ -189,7 +191,7 @@ impl Planner<'_> {
             }
         }
         let (place, mut last) = (at - self.searched.start, 0);
-        for distances in &*self.ladder.distances {
+        for distances in &self.ladder.distances {
             if let Some(&soon) = distances.get(place + PREFETCH_LEAD) {
                 text.unit.prefetch(text.bytes, (at + PREFETCH_LEAD).wrapping_sub(soon as usize));
             }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::ladder::{self, Distances, Ladder, STRETCH};
+use super::ladder::{Distances, Ladder, STRETCH};
 use super::text::Text;
 use super::{ParseBlock, Pricing, Search};
 use crate::lossless::encode::prices::{BIT, Prices};
@@ -31,10 +31,7 @@ const MAX_SKIPPED: usize = 15;
 /// How many positions early the bytes of a candidate are asked for.
 const PREFETCH_LEAD: usize = 24;
 
-#[derive(Default)]
-pub(super) struct Sweep {
-    memory: ladder::Memory,
-}
+pub(super) struct Sweep;
 
 /// The cheapest way on from each position of a stretch, for when a match has just ended there.
 type Ways = [Way; STRETCH + WIDTH + 1];
@@ -71,8 +68,13 @@ impl Tariff {
 
 impl ParseBlock for Sweep {
     #[inline(always)]
-    fn parse<U: Unit, W: Writer>(&mut self, text: Text<'_, U>, search: &Search, writer: &mut W) {
-        let mut ladder = Ladder::new(&search.rungs, text.bytes.len(), &mut self.memory);
+    fn parse<U: Unit, W: Writer>(
+        text: Text<'_, U>,
+        search: &Search,
+        slots: &mut [u32],
+        writer: &mut W,
+    ) {
+        let mut ladder = Ladder::new(&search.rungs, text.bytes.len(), slots);
         let mut pricing = Pricing::new(search, writer);
         let mut tariff = Tariff::new(&pricing.prices, search);
         let mut ways: Ways = [0; _];
@@ -86,7 +88,7 @@ impl ParseBlock for Sweep {
                 [a, b, c] => sweep(text, stretch.clone(), [a, b, c], &tariff, &mut ways),
                 _ => unreachable!("a sweep has one to three rungs"),
             }
-            walk(text, stretch.clone(), ladder.distances, &ways, search, writer);
+            walk(text, stretch.clone(), &ladder.distances, &ways, search, writer);
             if pricing.advance(stretch.len(), writer) {
                 tariff = Tariff::new(&pricing.prices, search);
             }
@@ -155,7 +157,7 @@ fn walk<U: Unit, W: Writer>(
         if found.len >= WIDTH && rungs.len() > 1 {
             for distances in rungs {
                 let other = text.match_at(found.at, distances[i] as usize);
-                if other.len > found.len && other.distance <= search.max_distance {
+                if other.len > found.len {
                     found = other;
                 }
             }
@@ -163,7 +165,7 @@ fn walk<U: Unit, W: Writer>(
         if W::HAS_REPEATS {
             found = as_repeat(text, found, writer.repeats());
         }
-        next = if found.len >= search.min_len && found.distance <= search.max_distance {
+        next = if found.len >= search.min_len {
             writer.push(text.grown_back(found, writer.anchor()));
             found.end()
         } else {

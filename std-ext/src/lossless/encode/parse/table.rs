@@ -19,6 +19,15 @@ pub(in crate::lossless::encode) struct Rung {
 
 impl Rung {
     pub(in crate::lossless::encode) const MAX_LEN: u32 = WIDTH as u32;
+
+    /// The size of the table for a block of `len` bytes.
+    pub(super) fn slots(self, len: usize) -> usize {
+        1 << self.bits.min(position_bits(len))
+    }
+}
+
+fn position_bits(len: usize) -> u32 {
+    len.next_power_of_two().ilog2().max(8)
 }
 
 /// A slot holds a position, and above it as many more bits of the hash as fit. So most false
@@ -32,16 +41,12 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// An empty table in `memory`, for a block of `len` bytes.
-    pub(super) fn new(rung: Rung, len: usize, memory: &'a mut Vec<u32>) -> Self {
-        let position_bits = len.max(256).next_power_of_two().ilog2();
-        let bits = rung.bits.min(position_bits);
-        memory.clear();
-        memory.resize(1 << bits, 0);
+    /// A table for a block of `len` bytes, in [`Rung::slots`] zeros.
+    pub(super) fn new(rung: Rung, len: usize, slots: &'a mut [u32]) -> Self {
         let bytes = |word: usize| rung.len.saturating_sub(8 * word as u32).min(8);
         let factors = std::array::from_fn(|word| FACTORS[word].unbounded_shl(64 - 8 * bytes(word)));
-        let tag_mask = u32::MAX << position_bits;
-        Self { slots: memory, factors, shift: 64 - bits, tag_mask }
+        let tag_mask = u32::MAX << position_bits(len);
+        Self { shift: 64 - slots.len().ilog2(), slots, factors, tag_mask }
     }
 
     /// The same table. A loop that owns it keeps its fields in registers.

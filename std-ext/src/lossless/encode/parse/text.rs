@@ -11,12 +11,13 @@ pub(super) struct Text<'a, U> {
     pub(super) bytes: &'a [u8],
     pub(super) unit: U,
     windows: Windows<'a>,
+    max_distance: usize,
 }
 
 impl<'a, U: Unit> Text<'a, U> {
     #[inline(always)]
-    pub(super) fn new(bytes: &'a [u8], unit: U) -> Self {
-        Self { bytes, unit, windows: Windows::new(bytes) }
+    pub(super) fn new(bytes: &'a [u8], unit: U, max_distance: usize) -> Self {
+        Self { bytes, unit, windows: Windows::new(bytes), max_distance }
     }
 
     /// The end of the positions that are searched: those with a whole vector after them.
@@ -31,10 +32,11 @@ impl<'a, U: Unit> Text<'a, U> {
         self.windows.get(at).expect("the position is before the end of the search")
     }
 
-    /// The longest match at `at` with this `distance`. Its length may be 0.
+    /// The longest match at `at` with this `distance`. Its length is 0 if that is too far.
     #[inline(always)]
     pub(super) fn match_at(self, at: usize, distance: usize) -> Match {
-        Match { at, len: self.len(at - distance, at), distance }
+        let len = if distance <= self.max_distance { self.len(at - distance, at) } else { 0 };
+        Match { at, len, distance }
     }
 
     #[inline(always)]
