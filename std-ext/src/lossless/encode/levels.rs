@@ -30,11 +30,11 @@ const DNA: [Row; 9] = [
     (Sparse, 26, &[(16, 14)]),
     (Sparse, 20, &[(15, 17)]),
     (Greedy, 20, &[(16, 17)]),
-    (Optimal, 10, &[(16, 18)]),
-    (Optimal, 10, &[(13, 18), (16, 19)]),
-    (Optimal, 10, &[(16, 21)]),
-    (Optimal, 10, &[(13, 20), (16, 22)]),
-    (Optimal, 10, &[(12, 20), (14, 21), (16, 22)]),
+    (Optimal, 10, &[(18, 18)]),
+    (Optimal, 10, &[(16, 18), (24, 18)]),
+    (Optimal, 10, &[(16, 21), (24, 21)]),
+    (Optimal, 10, &[(16, 21), (20, 21), (32, 21)]),
+    (Optimal, 10, &[(15, 21), (18, 21), (22, 21), (32, 21)]),
 ];
 
 /// Version 3, levels 1 to 8.
@@ -62,6 +62,7 @@ fn search((strategy, min_len, rungs): Row, time: TimePrices) -> Search {
         max_distance: usize::MAX,
         skip_shift: if strategy == Greedy { 7 } else { 11 },
         time,
+        is_packed: false,
     }
 }
 
@@ -70,9 +71,10 @@ pub(super) fn general(level: u8) -> Search {
 }
 
 pub(super) fn dna(level: u8) -> Search {
-    let time = TimePrices { command: 3 * BIT, branch: 0 };
+    // A match also breaks the even gaps between line ends, which the prices do not see.
+    let time = TimePrices { command: 6 * BIT, branch: 0 };
     // Unmatched DNA is the rule, and no reason to hurry past it.
-    Search { skip_shift: 31, ..search(DNA[usize::from(level - 1)], time) }
+    Search { skip_shift: 31, is_packed: true, ..search(DNA[usize::from(level - 1)], time) }
 }
 
 pub(super) fn fast(level: u8) -> Search {

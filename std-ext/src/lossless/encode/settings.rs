@@ -104,7 +104,8 @@ fn default_block_size(is_fast: bool, level: u8, kind: Kind) -> u32 {
         (_, Kind::Other) if is_fast => MAX_FAST_BLOCK_SIZE,
         _ if is_fast => 64 * KIB,
         (9, _) => 8 * MIB,
-        (7 | 8, _) => 4 * MIB,
+        (8, _) => 6 * MIB,
+        (7, _) => 4 * MIB,
         (_, Kind::Other) => 2 * MIB,
         (_, Kind::Genome | Kind::Records) => 16 * KIB,
         // Their literals are decoded a whole chunk at a time in any case.
@@ -130,12 +131,13 @@ fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tun
         is_thorough: is_forced || level >= 7,
         zstd_pack: is_forced || level >= 5,
         splits_reads: has_zstd_literals && kind == Kind::LongReads,
-        rans_toll: match kind {
+        rans_toll: match (kind, has_zstd && !is_for_regions) {
             _ if level > DEFAULT_LEVEL => 2,
-            // rANS takes 2% off packed bases, but raw ones decode half as fast again.
-            Kind::Genome => 48,
-            _ if has_zstd && !is_for_regions => 2,
-            _ => 16,
+            // rANS takes about 2% off packed bases, and raw ones decode half as fast again.
+            (Kind::Genome, true) => 20,
+            (Kind::Genome, false) => 48,
+            (_, true) => 2,
+            (_, false) => 16,
         },
         // A frame cannot be decoded in part, and a region read wants only a little of each chunk.
         zstd_toll: if is_forced {

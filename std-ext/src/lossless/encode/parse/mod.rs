@@ -13,7 +13,7 @@ use sweep::Sweep;
 pub(super) use table::Rung;
 use text::Text;
 
-use super::prices::{Prices, TimePrices};
+use super::prices::{BIT, Prices, TimePrices};
 use super::simd::{self, Job, Unit};
 use super::write::Writer;
 use crate::Isa;
@@ -41,6 +41,8 @@ pub(super) struct Search {
     /// After each 2 to this power unmatched bytes, the search gets sparser.
     pub(super) skip_shift: u32,
     pub(super) time: TimePrices,
+    /// Whether literal bases and their line ends will be stored in two bits each.
+    pub(super) is_packed: bool,
 }
 
 impl Search {
@@ -115,31 +117,41 @@ impl<P: ParseBlock, W: Writer> Job for (P, Task<'_, W>) {
     }
 }
 
-const FIRST_REPRICING: usize = 1 << 11;
-const REPRICING_PERIOD: usize = 1 << 15;
+/// Two bits, less what entropy coding takes off.
+const PACKED_BASE: u32 = 2 * BIT - 1;
+/// The least and the most positions between two pricings.
+const MIN_PERIOD: usize = 1 << 11;
+const MAX_PERIOD: usize = 1 << 15;
 
 /// Keeps prices in step with what is written: often at first, then more and more rarely.
 struct Pricing {
     prices: Prices,
+    is_packed: bool,
     parsed: usize,
     due: usize,
 }
 
 impl Pricing {
     fn new(search: &Search, writer: &mut impl Writer) -> Self {
-        let mut prices = Prices::new(search.time);
-        writer.reprice(&mut prices);
-        Self { prices, parsed: 0, due: FIRST_REPRICING }
+        let (prices, is_packed) = (Prices::new(search.time), search.is_packed);
+        let mut pricing = Self { prices, is_packed, parsed: 0, due: 0 };
+        pricing.advance(0, writer);
+        pricing
     }
 
     /// Notes that `count` more positions are parsed, and says whether the prices changed.
     fn advance(&mut self, count: usize, writer: &mut impl Writer) -> bool {
         self.parsed += count;
-        let is_due = self.parsed >= self.due;
-        if is_due {
-            self.due = self.parsed + (2 * self.parsed).min(REPRICING_PERIOD);
-            writer.reprice(&mut self.prices);
+        if self.parsed < self.due {
+            return false;
         }
-        is_due
+        self.due = self.parsed + (2 * self.parsed).clamp(MIN_PERIOD, MAX_PERIOD);
+        writer.reprice(&mut self.prices);
+        if self.is_packed {
+            for &letter in b"ACGTacgt\r\n" {
+                self.prices.literal[usize::from(letter)] = PACKED_BASE;
+            }
+        }
+        true
     }
 }
