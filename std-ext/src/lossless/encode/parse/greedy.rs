@@ -1,4 +1,4 @@
-//! The quickest parser: one hash table, and the first match that is long enough.
+//! The quickest parser: one hash table, and little looking ahead.
 
 use super::table::Table;
 use super::text::Text;
@@ -36,14 +36,25 @@ impl ParseBlock for Greedy {
                 // A short pattern also repeats at each multiple of its length.
                 distance = W::MIN_DISTANCE.next_multiple_of(distance).min(at);
             }
-            let found = text.grown_back(text.match_at(at, distance), writer.anchor());
-            if found.len < search.min_len || found.end() == at {
-                at += 1;
+            let mut found = text.match_at(at, distance);
+            if !is_sparse && at + 1 < end {
+                // One byte on, a longer match may start.
+                let distance = table.exchange(text.window(at + 1), at + 1) as usize;
+                if (W::MIN_DISTANCE..=at).contains(&distance) {
+                    let next = text.match_at(at + 1, distance);
+                    found = if next.len > found.len { next } else { found };
+                }
+            }
+            let is_empty = found.len < 2;
+            found = text.grown_back(found, writer.anchor());
+            if is_empty || found.len < search.min_len {
+                // Past what has just entered the table, which would otherwise find itself.
+                at += 2;
                 continue;
             }
             writer.push(found);
-            if !is_sparse && found.end() < end && found.end() > at + 2 {
-                for at in [at + 1, found.end() - 2, found.end() - 1] {
+            if !is_sparse && found.end() < end {
+                for at in [found.end() - 2, found.end() - 1] {
                     table.insert(text.window(at), at);
                 }
             }
