@@ -52,7 +52,7 @@ const FAST: [Row; 8] = [
 /// The bits that each of those spends to spare the decoder a token, and a branch.
 /// Levels 4 and 8 are for size; the others give some of it up for speed.
 const FAST_TIME: [[u32; 2]; 8] =
-    [[0, 0], [24, 32], [28, 32], [1, 2], [40, 128], [8, 32], [40, 32], [1, 2]];
+    [[0, 0], [32, 32], [28, 32], [1, 2], [40, 128], [40, 32], [40, 32], [1, 2]];
 
 fn search((strategy, min_len, rungs): Row, time: TimePrices) -> Search {
     Search {
