@@ -41,9 +41,10 @@ impl<F: Element> Quantiser<F> {
         let (vectors, mut magnitudes) = (values.as_chunks::<8>().0, V::splat(0));
         for b in 0..BLOCKS {
             prefetch_ahead::<V, F, 16>(work.place, b);
-            for i in 4 * b..4 * b + 4 {
-                work.integers[i] = ((V::Floats::new(vectors[i]) - mus) * inv).round();
-                magnitudes = magnitudes | work.integers[i].abs();
+            for i in 0..4 {
+                let z = ((V::Floats::new(vectors[4 * b + i]) - mus) * inv).round();
+                work.integers[4 * b + i] = z;
+                magnitudes = magnitudes | z.abs();
             }
         }
         if (magnitudes | magnitudes.above(V::splat(integer_limit::<F>() - 1))).signs() != 0 {
