@@ -1,0 +1,40 @@
+"""Fast compression for large data that is written once and read many times, in pieces.
+
+Lossless for bytes, genomes and arrays (``.aet``), and within an error bound for floats (``.fsz``).
+Start at `compress`, `compress_array`, `compress_file` and `open`.
+"""
+
+from . import _native
+from ._archive import Archive, Sequence
+from ._array import Array
+from ._files import compress_file, decompress_file
+from ._memory import compress, compress_array, decompress, decompress_array
+from ._native import DecodeError, DeviceError
+from ._source import Origin, Source
+
+__all__ = [
+    "Archive",
+    "Array",
+    "DecodeError",
+    "DeviceError",
+    "Sequence",
+    "Source",
+    "compress",
+    "compress_array",
+    "compress_file",
+    "decompress",
+    "decompress_array",
+    "decompress_file",
+    "open",
+]
+__version__ = _native.VERSION
+
+
+def open(source: Source, *, verify: bool = True, threads: int = 0) -> Archive | Array:
+    """Open a lossless `Archive` or a float `Array`, whichever the file is.
+
+    Those classes take the same arguments, and give a type checker the exact type.
+    """
+    origin = Origin(source)
+    kind = Array if origin.native.holds_floats() else Archive
+    return kind(origin, verify=verify, threads=threads)

@@ -1,0 +1,172 @@
+"""Open lossless archives, and the sequences in them."""
+
+import operator
+from collections.abc import Iterable, Iterator
+from typing import Any, SupportsIndex
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._source import Opened, Origin, Source, memory_of
+
+# A genome's records all fit, while a pass over a billion reads keeps memory bounded.
+CACHED_RECORDS = 4096
+RECORDS_PER_CALL = 1024
+
+
+def encode_name(name: str) -> bytes:
+    if not isinstance(name, str):
+        raise TypeError(
+            f"a sequence name is a str, not {type(name).__name__}; read() takes offsets"
+        )
+    return name.encode(errors="surrogateescape")
+
+
+class Archive(Opened[_native.Archive]):
+    """An open ``.aet`` archive. Threads and forked processes can share it, and it pickles.
+
+    `source` is a path, the archive's bytes, or a seekable binary file object. With
+    ``verify=False`` checksums are ignored, which salvages what still decodes. `threads` is the
+    most that one call uses, or 0 for one per core.
+
+    An archive of FASTA or FASTQ also maps names to sequences: ``archive["chr20"][1000:2000]``.
+    """
+
+    def __init__(self, source: Source, *, verify: bool = True, threads: int = 0) -> None:
+        origin = Origin(source)
+        if origin.native.holds_floats():
+            raise ValueError("the file holds floats: use Array or decompress_array")
+        super().__init__(_native.Archive, origin, verify, threads)
+        self._records: dict[str, _native.Record] = {}
+
+    @property
+    def size(self) -> int:
+        """The bytes of the original."""
+        return self._handle.size
+
+    @property
+    def is_verified(self) -> bool:
+        """Whether every read is checked against block checksums."""
+        return self._handle.is_verified
+
+    def read(self, offset: int, length: int) -> bytes:
+        """`length` bytes of the original. A range that passes the end raises `IndexError`."""
+        return self._handle.read(offset, length)
+
+    def ranges(self, spans: Iterable[tuple[int, int]]) -> list[bytes]:
+        """The bytes of each ``(offset, length)``. Ranges that lie close share their decoding."""
+        return self._handle.ranges([(offset, length) for offset, length in spans])
+
+    def windows(self, offsets: Iterable[int], length: int) -> NDArray[np.uint8]:
+        """A row of `length` bytes from each offset."""
+        starts = list(offsets)
+        self._handle.check_range(0, length)
+        out = np.empty((len(starts), length), np.uint8)
+        self._handle.read_into(starts, memory_of(out))
+        return out
+
+    def decompress(self) -> bytes:
+        """The whole original."""
+        return self._handle.decompress()
+
+    def fetch(self, region: str, start: int | None = None, stop: int | None = None) -> str:
+        """The bases of a region, cut to the sequence's length.
+
+        ``fetch("chr2:1,001-2,000")`` counts from 1 and includes the end, as samtools does.
+        ``fetch("chr2", 1000, 2000)`` gives the same bases, as pysam does.
+        """
+        handle = self._handle
+        if start is None and stop is None:
+            return handle.letters(*handle.region(encode_name(region)), False)
+        record = self._record(region)
+        start = 0 if start is None else operator.index(start)
+        if start < 0 or (stop is not None and stop < start):
+            raise ValueError(f"the range {start}..{stop} is negative or reversed")
+        stop = record.length if stop is None else min(stop, record.length)
+        return handle.letters(record, min(start, stop), stop, False)
+
+    def sequences(self) -> Iterator["Sequence"]:
+        """Every sequence or read, in the order of the file."""
+        start = 0
+        while records := self._handle.records(start, start + RECORDS_PER_CALL):
+            yield from (Sequence(self, record) for record in records)
+            start += len(records)
+
+    def __getitem__(self, name: str) -> "Sequence":
+        """The first sequence of this name."""
+        return Sequence(self, self._record(name))
+
+    def __contains__(self, name: object) -> bool:
+        return isinstance(name, str) and self._handle.find(encode_name(name)) is not None
+
+    def __iter__(self) -> Iterator[str]:
+        """The names of the sequences."""
+        return (sequence.name for sequence in self.sequences())
+
+    def __repr__(self) -> str:
+        return "<apexz.Archive, closed>" if self.closed else f"<apexz.Archive of {self.size} bytes>"
+
+    def _record(self, name: str) -> _native.Record:
+        key = encode_name(name)
+        if (record := self._records.get(name)) is None:
+            if (record := self._handle.find(key)) is None:
+                raise KeyError(name)
+            if len(self._records) >= CACHED_RECORDS:
+                self._records.clear()
+            self._records[name] = record
+        return record
+
+    def _numbered(self, number: int) -> "Sequence":
+        return Sequence(self, self._handle.records(number, number + 1)[0])
+
+
+class Sequence:
+    """A sequence or read in an `Archive`. It is indexed like a `str`, and decodes only that part."""
+
+    __slots__ = ("_archive", "_record")
+
+    def __init__(self, archive: Archive, record: _native.Record) -> None:
+        self._archive, self._record = archive, record
+
+    @property
+    def name(self) -> str:
+        """The first word of the header line."""
+        return self._record.name.decode(errors="surrogateescape")
+
+    def qualities(self, start: int | None = None, stop: int | None = None) -> str:
+        """The quality scores of a FASTQ read, as the file spells them."""
+        return self._slice(slice(start, stop), True)
+
+    def __len__(self) -> int:
+        return self._record.length
+
+    def __getitem__(self, index: SupportsIndex | slice) -> str:
+        if isinstance(index, slice):
+            return self._slice(index, False)
+        position = operator.index(index)
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"position {position} is outside {self.name}, of length {len(self)}")
+        return self[position : position + 1 or None]
+
+    def __iter__(self) -> Iterator[str]:
+        step = 1 << 20
+        for start in range(0, len(self), step):
+            yield from self[start : start + step]
+
+    def __contains__(self, bases: str) -> bool:
+        return bases in self[:]
+
+    def __str__(self) -> str:
+        return self[:]
+
+    def __repr__(self) -> str:
+        return f"<apexz.Sequence {self.name!r} of {len(self)} bases>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self._archive._numbered, (self._record.number,)
+
+    def _slice(self, part: slice, qualities: bool) -> str:
+        start, stop, step = part.indices(self._record.length)
+        low, high = (start, stop) if step > 0 else (stop + 1, start + 1)
+        return self._archive._handle.letters(self._record, low, max(low, high), qualities)[::step]

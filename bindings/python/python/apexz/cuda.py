@@ -1,0 +1,247 @@
+"""Device arrays in and out through DLPack, with no copy through the host.
+
+Inputs and `out` are C-contiguous CUDA arrays of any framework. A call waits for the work that is
+queued on the framework's current stream, and has finished when it returns. Without `out`, the
+result is a `DeviceArray`: ``torch.from_dlpack`` and ``cupy.from_dlpack`` take it without a copy.
+Passing `out` is faster, since frameworks cache their allocations.
+
+Only NVIDIA's driver is needed. Without one, calls raise `apexz.DeviceError`.
+"""
+
+import functools
+import math
+import operator
+from collections.abc import Iterable, Sequence
+from typing import Any, Protocol, Self
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _archive, _native
+from ._source import Origin, Source, memory_of
+
+__all__ = [
+    "Archive",
+    "DeviceArray",
+    "SupportsDLPack",
+    "compress_array",
+    "decompress_array",
+    "max_compressed_size",
+]
+
+_CUDA = 2
+_card = functools.cache(_native.Card)
+
+
+class SupportsDLPack(Protocol):
+    """A PyTorch tensor, a CuPy array, a `DeviceArray` or the like."""
+
+    def __dlpack__(self, *, stream: Any = ...) -> Any: ...
+    def __dlpack_device__(self) -> tuple[Any, int]: ...
+
+
+class DeviceArray:
+    """A result in device memory, which lives as long as any array made from it."""
+
+    def __init__(self, tensor: _native.Tensor) -> None:
+        self._tensor = tensor
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+        return tuple(self._tensor.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the values."""
+        return np.dtype(self._tensor.dtype)
+
+    @property
+    def device(self) -> int:
+        """The number of the GPU."""
+        return self._tensor.device
+
+    @property
+    def nbytes(self) -> int:
+        """The bytes of the values."""
+        return math.prod(self.shape) * self.dtype.itemsize
+
+    def tobytes(self) -> bytes:
+        """A copy on the host."""
+        return _card(self.device).download(self._tensor)
+
+    def __dlpack__(
+        self,
+        *,
+        stream: Any = None,
+        max_version: tuple[int, int] | None = None,
+        dl_device: tuple[int, int] | None = None,
+        copy: bool | None = None,
+    ) -> Any:
+        if copy or dl_device not in (None, self.__dlpack_device__()):
+            raise BufferError("a DeviceArray is only shared in place: copy the imported array")
+        # The values are complete, so no stream has to wait.
+        return self._tensor.capsule()
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return _CUDA, self.device
+
+    def __repr__(self) -> str:
+        return f"<apexz.cuda.DeviceArray of shape {self.shape}, {self.dtype}, GPU {self.device}>"
+
+
+def _device_of(array: Any) -> int | None:
+    kind, number = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (None, 0)
+    return number if kind == _CUDA else None
+
+
+def _borrow(array: Any) -> _native.Tensor:
+    if (device := _device_of(array)) is None:
+        raise TypeError(f"expected an array on a CUDA device, not this {type(array).__name__}")
+    return _native.Tensor(array.__dlpack__(stream=_card(device).stream))
+
+
+def _output(
+    device: int, out: SupportsDLPack | None, shape: Sequence[int], dtype: str
+) -> _native.Tensor:
+    if out is None:
+        return _card(device).empty(shape, dtype)
+    tensor = _borrow(out)
+    if (tensor.dtype, tensor.shape) != (dtype, list(shape)):
+        found = f"{tensor.dtype} of shape {tuple(tensor.shape)}"
+        raise ValueError(f"out is {found}, but {dtype} of shape {tuple(shape)} is needed")
+    return tensor
+
+
+def max_compressed_size(count: int, dtype: DTypeLike) -> int:
+    """The bytes of `out` with which `compress_array` always succeeds on `count` values."""
+    return _native.Card.max_compressed_size(np.dtype(dtype).name, count)
+
+
+def compress_array(
+    array: SupportsDLPack,
+    *,
+    abs: float | None = None,
+    rel: float | None = None,
+    fill: float | None = None,
+    out: SupportsDLPack | None = None,
+) -> DeviceArray:
+    """Compress floats to the bytes that `apexz.compress_array` gives, on the array's GPU.
+
+    With `out`, a uint8 array, the result is a view of its front.
+    """
+    options = _native.FloatOptions(abs, rel, fill, 0, "strict")
+    values = _borrow(array)
+    room = None if out is None else _borrow(out)
+    if room is not None and room.dtype != "uint8":
+        raise ValueError(f"out is {room.dtype}, but uint8 is needed")
+    return DeviceArray(_card(values.device).compress(values, options, room))
+
+
+def decompress_array(
+    source: SupportsDLPack | Source, *, out: SupportsDLPack | None = None, device: int | None = None
+) -> DeviceArray:
+    """Decompress a float file that is on a GPU, or upload one and decompress it there.
+
+    `device` is the GPU to upload to: by default that of `out`, or else 0.
+    """
+    if _device_of(source) is None:
+        device = (_device_of(out) or 0) if device is None else device
+        file = _card(device).upload(Origin(source).native)  # type: ignore[arg-type]
+    else:
+        file = _borrow(source)
+        if device not in (None, file.device):
+            raise ValueError(f"the file is on GPU {file.device}, not on GPU {device}")
+    allocate = functools.partial(_output, file.device, out)
+    return DeviceArray(_card(file.device).decompress(file, allocate))
+
+
+class Archive:
+    """A lossless archive that is uploaded once, and stays compressed in device memory.
+
+    It pickles as its source, and is uploaded again when it is loaded.
+    """
+
+    def __init__(self, source: Source, *, device: int = 0, verify: bool = True) -> None:
+        self._host = _archive.Archive(source, verify=verify)
+        self._device = device
+        self._resident: _native.Resident | None
+        self._resident = _native.Resident(_card(device), self._host._handle)
+
+    @property
+    def size(self) -> int:
+        """The bytes of the original."""
+        return self._host.size
+
+    @property
+    def device(self) -> int:
+        """The number of the GPU."""
+        return self._device
+
+    def read(self, offset: int, length: int, *, out: SupportsDLPack | None = None) -> DeviceArray:
+        """`length` bytes of the original, as uint8."""
+        self._host._handle.check_range(offset, length)
+        tensor = _output(self._device, out, [length], "uint8")
+        self._handle.read_into(offset, tensor)
+        return DeviceArray(tensor)
+
+    def decompress(self, *, out: SupportsDLPack | None = None) -> DeviceArray:
+        """The whole original, as uint8."""
+        tensor = _output(self._device, out, [self.size], "uint8")
+        self._handle.read_into(None, tensor)
+        return DeviceArray(tensor)
+
+    def windows(
+        self,
+        offsets: Iterable[int] | SupportsDLPack,
+        length: int,
+        *,
+        out: SupportsDLPack | None = None,
+    ) -> DeviceArray:
+        """A row of `length` bytes from each offset.
+
+        Offsets on the GPU are int64 or uint64, and one that is out of range raises `ValueError`.
+        """
+        self._host._handle.check_range(0, length)
+        starts: _native.Tensor | memoryview
+        if _device_of(offsets) is None:
+            starts = self._checked(offsets, length)
+            count = len(starts) // 8
+        else:
+            starts = _borrow(offsets)
+            if starts.dtype not in ("int64", "uint64") or len(starts.shape) != 1:
+                raise TypeError("offsets on a GPU must be one axis of int64 or uint64")
+            count = starts.shape[0]
+        tensor = _output(self._device, out, [count, length], "uint8")
+        self._handle.windows_into(starts, length, tensor)
+        return DeviceArray(tensor)
+
+    def close(self) -> None:
+        """Free the device memory, once reads in progress have ended."""
+        self._resident = None
+        self._host.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        origin, (verify, _) = self._host._open_state()[1], self._host._options
+        return functools.partial(Archive, device=self._device, verify=verify), (origin,)
+
+    @property
+    def _handle(self) -> _native.Resident:
+        if (resident := self._resident) is None:
+            raise ValueError("the file is closed")
+        return resident
+
+    def _checked(self, offsets: Any, length: int) -> memoryview:
+        if not (
+            isinstance(offsets, np.ndarray) and offsets.dtype.kind in "iu" and offsets.ndim == 1
+        ):
+            offsets = np.array([operator.index(offset) for offset in offsets], object)
+        for extreme in (offsets.min(), offsets.max()) if len(offsets) else ():
+            self._host._handle.check_range(extreme, length)
+        return memory_of(np.ascontiguousarray(offsets, np.uint64))

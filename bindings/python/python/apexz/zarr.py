@@ -1,0 +1,120 @@
+"""Codecs for Zarr format 3, registered as ``apexz.lossless`` and ``apexz.float``."""
+
+import asyncio
+import dataclasses
+import math
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from zarr.abc.codec import ArrayBytesCodec, BytesBytesCodec
+from zarr.core.array_spec import ArraySpec
+from zarr.core.buffer import Buffer, NDBuffer
+
+from . import _memory, _native
+from ._array import Array
+from ._options import Profile
+
+__all__ = ["FloatCodec", "LosslessCodec"]
+
+
+@dataclasses.dataclass(frozen=True)
+class _Configured:
+    """A codec whose fields are its configuration."""
+
+    name: ClassVar[str]
+
+    @classmethod
+    def from_dict(cls, data: dict[str, Any]) -> Self:
+        if data.get("name") != cls.name:
+            raise ValueError(f"expected the codec {cls.name}, not {data.get('name')}")
+        return cls(**data.get("configuration", {}))
+
+    def to_dict(self) -> dict[str, Any]:
+        given = {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
+        return {"name": self.name, "configuration": given}
+
+    def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
+        raise NotImplementedError("the size depends on the data")
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class LosslessCodec(_Configured, BytesBytesCodec):
+    """A compressor for any array. The options are those of `apexz.compress`."""
+
+    name = "apexz.lossless"
+    is_fixed_size = False
+
+    profile: Profile = "default"
+    level: int | None = None
+    block_size: int | None = None
+
+    def __post_init__(self) -> None:
+        self._options()
+
+    def _options(self) -> _native.Options:
+        # Zarr runs many chunks at once, so each takes one thread.
+        return _native.Options(self.profile, self.level, self.block_size, 1)
+
+    async def _encode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
+        data = np.ascontiguousarray(chunk_data.as_numpy_array()).data
+        archive = await asyncio.to_thread(self._options().compress, data)
+        return chunk_spec.prototype.buffer.from_bytes(archive)
+
+    async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
+        data = await asyncio.to_thread(_memory.decompress, chunk_data.as_numpy_array(), threads=1)
+        return chunk_spec.prototype.buffer.from_bytes(data)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class FloatCodec(_Configured, ArrayBytesCodec):
+    """A serializer that keeps float32 or float64 values within `abs`.
+
+    NaN, infinities and the array's ``fill_value`` return exactly. `fill` serves an array that marks
+    missing data otherwise, as xarray does with ``_FillValue``. There is no relative bound, since it
+    would differ from chunk to chunk.
+    """
+
+    name = "apexz.float"
+    is_fixed_size = False
+
+    abs: float
+    fill: float | None = None
+
+    def __post_init__(self) -> None:
+        # JSON takes no NumPy scalar, and cannot spell the values that are kept anyway.
+        object.__setattr__(self, "abs", float(self.abs))
+        object.__setattr__(self, "fill", _finite(self.fill))
+        _native.FloatOptions(self.abs, None, self.fill, 1, "strict")
+
+    def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
+        self._options(array_spec)
+        return self
+
+    def _options(self, spec: ArraySpec) -> _native.FloatOptions:
+        dtype = spec.dtype.to_native_dtype()
+        if dtype.name not in ("float32", "float64"):
+            raise TypeError(f"{self.name} needs float32 or float64 values, not {dtype}")
+        fills = {_finite(spec.fill_value), self.fill} - {None}
+        if len({dtype.type(fill) for fill in fills}) > 1:
+            raise ValueError(
+                f"only one value can be kept exactly, but fill is {self.fill} "
+                f"and the array's fill_value is {spec.fill_value}"
+            )
+        return _native.FloatOptions(self.abs, None, fills.pop() if fills else None, 1, "strict")
+
+    async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
+        values = np.asarray(chunk_data.as_numpy_array(), chunk_spec.dtype.to_native_dtype()).ravel()
+        file = await asyncio.to_thread(_memory.compress_floats, values, self._options(chunk_spec))
+        return chunk_spec.prototype.buffer.from_bytes(file)
+
+    async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
+        array = Array(chunk_data.as_numpy_array(), threads=1)
+        dtype = chunk_spec.dtype.to_native_dtype()
+        if (array.size, array.dtype.name) != (math.prod(chunk_spec.shape), dtype.name):
+            raise _native.DecodeError(f"the chunk holds {array.size} {array.dtype} values")
+        values = (await asyncio.to_thread(array.decompress)).astype(dtype, copy=False)
+        return chunk_spec.prototype.nd_buffer.from_numpy_array(values.reshape(chunk_spec.shape))
+
+
+def _finite(value: Any) -> float | None:
+    return float(value) if value is not None and math.isfinite(value) else None

@@ -1,0 +1,17 @@
+//! Device arrays. Each call runs on the card's own stream and has finished when it returns.
+
+mod card;
+mod dlpack;
+mod resident;
+mod tensor;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use card::Card;
+pub use resident::Resident;
+pub use tensor::Tensor;
+
+/// The locks guard workspaces only, which hold nothing between calls. Take them without the GIL.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

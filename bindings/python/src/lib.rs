@@ -1,0 +1,28 @@
+//! The native half of the Python package. It is private: `python/apexz` holds the public calls,
+//! their documentation, and `_native.pyi`, which must follow this crate.
+//!
+//! Every call that decodes, encodes or waits releases the GIL.
+
+mod archive;
+mod array;
+mod cuda;
+mod error;
+mod io;
+mod memory;
+
+#[pyo3::pymodule]
+mod _native {
+    #[pymodule_export]
+    use crate::archive::{Archive, Options, Record};
+    #[pymodule_export]
+    use crate::array::{Array, FloatOptions};
+    #[pymodule_export]
+    use crate::cuda::{Card, Resident, Tensor};
+    #[pymodule_export]
+    use crate::error::{DecodeError, DeviceError};
+    #[pymodule_export]
+    use crate::io::Source;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}

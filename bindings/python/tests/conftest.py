@@ -1,0 +1,33 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import apexz
+
+SAMPLES = Path(__file__).parents[3] / "samples"
+
+
+@pytest.fixture(scope="session")
+def genome() -> bytes:
+    return (SAMPLES / "genome.fa").read_bytes()
+
+
+@pytest.fixture(scope="session")
+def genome_path(genome: bytes, tmp_path_factory: pytest.TempPathFactory) -> Path:
+    path = tmp_path_factory.mktemp("archives") / "genome.fa.aet"
+    path.write_bytes(apexz.compress(genome, block_size=4096))
+    return path
+
+
+@pytest.fixture
+def damaged(genome: bytes) -> bytes:
+    """An archive that opens, with a flipped bit that only a checksum notices."""
+    archive = bytearray(apexz.compress(genome, profile="fast", block_size=4096))
+    archive[archive.index(genome[4096:4102])] ^= 1
+    return bytes(archive)
+
+
+@pytest.fixture
+def field() -> np.ndarray:
+    return np.fromfile(SAMPLES / "temperature_8x48x96.f32", "<f4").reshape(8, 48, 96)

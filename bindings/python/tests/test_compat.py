@@ -1,0 +1,110 @@
+"""The originals' interfaces, held to frozen files."""
+
+import csv
+import hashlib
+import os
+import pickle
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from apexz.compat import aceapex, fsz
+
+FOLDERS = [Path(__file__).parents[3] / "spec/fixtures"]
+if "APEXZ_FIXTURES" in os.environ:
+    FOLDERS.append(Path(os.environ["APEXZ_FIXTURES"]))
+
+
+def manifest(folder: Path) -> list[dict[str, str]]:
+    with (folder / "manifest.tsv").open() as file:
+        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+
+
+def sha256(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_aceapex_decodes_or_refuses_each_fixture(folder: Path) -> None:
+    rows = manifest(folder / "acepx2")
+    assert rows
+    for row in rows:
+        path, expected = folder / "acepx2" / row["name"], row["sha256_or_rule"]
+        if len(expected) == 64:
+            assert sha256(aceapex.open(path).decompress(verify=True)) == expected, path
+        else:
+            with pytest.raises(aceapex.DecodeError):
+                aceapex.open(path).decompress(verify=True)
+
+
+def test_aceapex_reads(genome: bytes, genome_path: Path) -> None:
+    source = bytearray(genome_path.read_bytes())
+    with aceapex.open(source) as archive:
+        source.clear()
+        assert (archive.size, archive.decompress()) == (len(genome), genome)
+        assert archive.read(10**12, 0) == b""
+        assert archive.ranges([(70, 5), (3, 2)]) == [genome[70:75], genome[3:5]]
+        with pytest.raises(aceapex.DecodeError):
+            archive.read(len(genome), 1)
+    with pytest.raises(aceapex.DecodeError):
+        archive.read(0, 1)
+
+
+def test_aceapex_datasets(genome: bytes, genome_path: Path) -> None:
+    for windows in [
+        aceapex.torch.RandomWindows(genome_path, length=64, count=9, seed=1),
+        aceapex.torch.TiledWindows(genome_path, length=64),
+    ]:
+        windows = pickle.loads(pickle.dumps(windows))
+        offset, length = windows.spans[5]
+        assert np.asarray(windows[5]).tobytes() == genome[offset : offset + length]
+        assert windows.numpy_batch([1, 5])[1].tobytes() == genome[offset : offset + length]
+
+
+@pytest.mark.parametrize("folder", FOLDERS)
+def test_fsz_writes_and_reads_the_frozen_bytes(folder: Path) -> None:
+    seen = 0
+    for row in manifest(folder / "fsz"):
+        source = folder / "fsz" / f"{row['name']}.{row['type']}"
+        if row.get("encoder", "compatible") != "compatible" or not source.exists():
+            continue
+        values = np.fromfile(source, {"f32": "<f4", "f64": "<f8"}[row["type"]])
+        values = values.reshape([int(length) for length in row["dims"].split("x")])
+        blob = fsz.compress(values, float(row["bound"]), row["mode"])
+        assert sha256(blob) == row["archive_sha256"], source
+        assert sha256(fsz.decompress(blob).tobytes()) == row["output_sha256"], source
+        seen += 1
+    assert seen
+
+
+def test_fsz_raw_and_file_calls(field: np.ndarray, tmp_path: Path) -> None:
+    blob, payload = fsz.compress(field, 0.01, "abs"), fsz.compress_raw(field, 0.01)
+    assert blob[fsz.HEADER_SIZE :] == payload
+    values = fsz.decompress(np.frombuffer(blob, np.uint8))
+    np.testing.assert_array_equal(fsz.decompress_raw(payload, field.size, 0.01), values.ravel())
+    field.tofile(tmp_path / "in")
+    stats = fsz.compress_file(tmp_path / "in", tmp_path / "z", 0.01, "abs", field.shape)
+    assert stats == {"n": field.size, "cmp_size": len(payload), "cr": field.nbytes / len(payload)}
+    np.testing.assert_array_equal(fsz.decompress_file(tmp_path / "z", tmp_path / "out"), values)
+    assert (tmp_path / "out").read_bytes() == values.tobytes()
+    assert (fsz.num_tiles(257), fsz.max_compressed_bytes(257)) == (2, 2080)
+
+
+@pytest.mark.parametrize(
+    ("error", "call"),
+    [
+        (TypeError, lambda: fsz.compress(np.arange(9), 0.1)),
+        (TypeError, lambda: fsz.decompress("text")),
+        (TypeError, lambda: fsz.decompress(np.zeros(99))),
+        (ValueError, lambda: fsz.compress(np.ones(9), 0.1)),
+        (ValueError, lambda: fsz.compress(np.eye(4).reshape(2, 2, 2, 2), 0.1)),
+        (ValueError, lambda: fsz.compress(np.eye(4), 0)),
+        (ValueError, lambda: fsz.compress(np.eye(4), 0.1, "psnr")),
+        (ValueError, lambda: fsz.decompress(bytes(99))),
+        (RuntimeError, lambda: fsz.decompress_raw(b"abc", 1000, 0.1)),
+    ],
+)
+def test_fsz_errors(error: type[Exception], call) -> None:
+    with pytest.raises(error):
+        call()

@@ -1,0 +1,148 @@
+"""Device arrays. Without a GPU, or without a framework, its tests are skipped."""
+
+import gc
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import apexz
+from apexz import cuda
+from apexz.datasets import RandomWindows
+
+
+@pytest.fixture(scope="session")
+def gpu() -> None:
+    try:
+        cuda.Archive(apexz.compress(b"probe"))
+    except apexz.DeviceError as error:
+        if "no usable GPU" not in str(error):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(params=["torch", "cupy"])
+def framework(gpu: None, request: pytest.FixtureRequest):
+    """A module, and its calls that move an array to the GPU and back."""
+    module = pytest.importorskip(request.param)
+    if request.param == "torch":
+        return module, lambda a: module.tensor(a, device="cuda"), lambda a: a.cpu().numpy()
+    return module, module.asarray, module.asnumpy
+
+
+def test_a_missing_gpu_and_a_host_array_are_errors(genome_path: Path, field: np.ndarray) -> None:
+    with pytest.raises(apexz.DeviceError, match="no usable GPU"):
+        cuda.Archive(genome_path, device=999)
+    with pytest.raises(TypeError, match="CUDA device"):
+        cuda.compress_array(field, abs=0.1)
+
+
+def test_floats_match_the_cpu(gpu: None, field: np.ndarray) -> None:
+    for values in [field, field.astype("f8"), field[:0], field[0, 0, 0, ...]]:
+        file = apexz.compress_array(values, abs=0.01)
+        on_host, on_device = apexz.decompress_array(file), cuda.decompress_array(file)
+        assert (on_device.shape, on_device.dtype) == (values.shape, values.dtype)
+        assert on_device.tobytes() == on_host.tobytes()
+        again = cuda.compress_array(on_device, rel=0.01)
+        assert again.tobytes() == apexz.compress_array(on_host, rel=0.01)
+        cuda.decompress_array(again, out=on_device)
+        assert on_device.tobytes() == apexz.decompress_array(again.tobytes()).tobytes()
+
+
+@pytest.mark.parametrize("profile", ["default", "open", "fast"])
+def test_a_resident_archive(gpu: None, genome: bytes, profile) -> None:
+    with pickle.loads(
+        pickle.dumps(cuda.Archive(apexz.compress(genome, profile=profile)))
+    ) as archive:
+        assert archive.decompress().tobytes() == genome
+        with ThreadPoolExecutor(2) as pool:
+            reads = pool.map(lambda at: archive.read(at, 99).tobytes(), [70_001, 5])
+            assert list(reads) == [genome[70_001:70_100], genome[5:104]]
+        assert archive.windows([900, 2], 7).tobytes() == genome[900:907] + genome[2:9]
+        assert (archive.windows([], 7).shape, archive.read(5, 0).shape) == ((0, 7), (0,))
+        with pytest.raises(IndexError):
+            archive.windows([len(genome) - 6], 7)
+        with pytest.raises(ValueError, match="negative"):
+            archive.windows(np.array([-1]), 7)
+    with pytest.raises(ValueError, match="closed"):
+        archive.read(0, 1)
+
+
+def test_damage_is_a_decode_error(gpu: None, damaged: bytes, field: np.ndarray) -> None:
+    with pytest.raises(apexz.DecodeError):
+        cuda.Archive(damaged).decompress()
+    file = bytearray(apexz.compress_array(field, abs=0.01))
+    file[len(file) // 2] ^= 1
+    with pytest.raises(apexz.DecodeError):
+        cuda.decompress_array(file)
+
+
+def test_a_framework_shares_memory_both_ways(framework, field: np.ndarray) -> None:
+    module, upload, download = framework
+    expected = apexz.compress_array(field[1:], abs=0.01)
+    values = upload(field)[1:]
+    file = module.from_dlpack(cuda.compress_array(values, abs=0.01))
+    result = cuda.decompress_array(file)
+    first, second = module.from_dlpack(result), module.from_dlpack(result)
+    del result
+    gc.collect()
+    assert download(file).tobytes() == expected
+    np.testing.assert_array_equal(download(first), apexz.decompress_array(expected), strict=True)
+    first[:] = 0
+    assert not download(second).any()
+
+    room = upload(np.zeros(cuda.max_compressed_size(field.size, "f4"), np.uint8))
+    front = cuda.compress_array(values, abs=0.01, out=room)
+    assert download(room)[: front.nbytes].tobytes() == expected
+    cuda.decompress_array(front, out=values)
+    np.testing.assert_array_equal(download(values), apexz.decompress_array(expected))
+
+
+def test_unfit_device_arrays_are_refused(framework, field: np.ndarray) -> None:
+    _, upload, _ = framework
+    values = upload(field)
+    with pytest.raises(ValueError, match="contiguous"):
+        cuda.compress_array(values[:, ::2], abs=0.01)
+    with pytest.raises(TypeError, match="float32"):
+        cuda.compress_array(upload(field.astype("f2")), abs=0.01)
+    with pytest.raises(ValueError, match="is needed"):
+        cuda.compress_array(values, abs=0.01, out=upload(np.zeros(100, np.uint8)))
+    with pytest.raises(ValueError, match="is needed"):
+        cuda.decompress_array(cuda.compress_array(values, abs=0.01), out=values[1:])
+    with pytest.raises(TypeError, match="apexz.cuda"):
+        apexz.compress_array(values, abs=0.01)
+
+
+def test_windows_at_offsets_on_the_gpu(framework, genome: bytes, genome_path: Path) -> None:
+    _, upload, download = framework
+    archive, out = cuda.Archive(genome_path), upload(np.zeros((2, 50), np.uint8))
+    archive.windows(upload(np.array([8000, 1])), 50, out=out)
+    assert download(out).tobytes() == genome[8000:8050] + genome[1:51]
+    for offset in [-1, len(genome) - 49]:
+        with pytest.raises(ValueError, match="window 1 passes the end"):
+            archive.windows(upload(np.array([0, offset])), 50)
+
+
+def test_a_call_waits_for_the_current_stream(gpu: None, field: np.ndarray) -> None:
+    torch = pytest.importorskip("torch")
+    source = torch.tensor(field, device="cuda")
+    for stream in [torch.cuda.default_stream(), torch.cuda.Stream()]:
+        values = torch.zeros_like(source)
+        room = torch.empty(2 * field.nbytes, dtype=torch.uint8, device="cuda")
+        cuda.compress_array(values, abs=0.01, out=room)
+        with torch.cuda.stream(stream):
+            torch.cuda._sleep(200_000_000)
+            values.copy_(source)
+            file = cuda.compress_array(values, abs=0.01, out=room)
+        assert file.tobytes() == apexz.compress_array(field, abs=0.01)
+
+
+def test_a_data_loader_on_the_gpu(gpu: None, genome_path: Path) -> None:
+    torch = pytest.importorskip("torch")
+    windows = RandomWindows(cuda.Archive(genome_path), 300, 50)
+    rows = torch.cat(list(torch.utils.data.DataLoader(windows, batch_size=16)))
+    assert rows.is_cuda
+    assert torch.equal(rows.cpu(), RandomWindows(genome_path, 300, 50).batch(range(50)))
+    np.testing.assert_array_equal(windows.numpy_batch(range(50)), rows.cpu())
