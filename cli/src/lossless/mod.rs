@@ -41,7 +41,7 @@ pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     let name = &stored.origin.name;
     let read = ReadOptions::new().threads(args.run.threads).verify(!args.no_verify);
     let archive = Archive::with_options(stored.file, &read).about(name)?;
-    let stream = args.run.device.open(false)?;
+    let stream = args.run.device.open(gpu::wins(&archive, args.run.threads))?;
     let mut output = Output::decompressed(&args.output, &stored.origin)?;
     let writer = progress::bar(Some(archive.size()), &args.output, &output).wrap_write(&mut output);
     match stream {
