@@ -155,3 +155,39 @@ fn four_part_literals_of_any_count() {
         assert!(decompress(&archive).unwrap() == data);
     }
 }
+
+#[test]
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn one_archive_serves_threads_and_forked_children() {
+    unsafe extern "C" {
+        fn fork() -> i32;
+        fn waitpid(child: i32, status: &mut i32, options: i32) -> i32;
+        safe fn _exit(status: i32) -> !;
+    }
+    let data = genome(3 << 20);
+    let bytes = compress(&data, &options(Profile::Open)).unwrap();
+    let archive = Archive::from_stream(bytes.as_slice(), &ReadOptions::new().threads(2)).unwrap();
+    std::thread::scope(|scope| {
+        for thread in 0..3 {
+            let (archive, data) = (&archive, &data);
+            scope.spawn(move || {
+                for at in (thread..data.len() - 99).step_by(9973) {
+                    let mut part = [0; 99];
+                    archive.read_at(&mut part, at as u64).unwrap();
+                    assert_eq!(part, data[at..][..99]);
+                }
+            });
+        }
+        for _ in 0..3 {
+            // SAFETY: the child only decodes, and leaves without running the harness's cleanup.
+            let child = unsafe { fork() };
+            if child == 0 {
+                _exit(i32::from(!archive.decompress().is_ok_and(|out| out == data)));
+            }
+            let mut status = -1;
+            // SAFETY: `status` is valid for the call.
+            assert_eq!((unsafe { waitpid(child, &mut status, 0) }, status), (child, 0));
+        }
+    });
+}
