@@ -24,7 +24,7 @@ stage_lint() {
 stage_tests() {
   need_debian samtools
   cargo test --workspace
-  cargo test --workspace --test lossless_large -- --ignored
+  cargo test --workspace --test lossless_large --test float_large -- --ignored
   cargo run --quiet -- bench samples/genome.fa
 }
 

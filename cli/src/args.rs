@@ -68,7 +68,7 @@ pub(crate) struct Decompress {
     pub(crate) output: Destination,
     #[command(flatten)]
     pub(crate) run: Run,
-    /// Ignore checksums and the trailer, to salvage a damaged file
+    /// Ignore checksums and the trailer, such as one that was cut off
     #[arg(long)]
     pub(crate) no_verify: bool,
     #[command(flatten)]
@@ -86,7 +86,7 @@ pub(crate) struct Get {
     pub(crate) output: Destination,
     #[command(flatten)]
     pub(crate) run: Run,
-    /// Ignore checksums and the trailer, to salvage a damaged file
+    /// Ignore checksums and the trailer, such as one that was cut off
     #[arg(long)]
     pub(crate) no_verify: bool,
     #[command(flatten)]

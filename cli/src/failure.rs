@@ -51,6 +51,14 @@ pub(crate) fn say(line: impl Display) {
     let _ = writeln!(io::stderr(), "{line}");
 }
 
+/// `--no-verify` reads only the first of two joined files, but not in silence. `refusal` is what a
+/// verifying open said.
+pub(crate) fn warn_of_second_file(refusal: Option<Error>, name: &str) {
+    if matches!(refusal, Some(Error::Decode(cause)) if cause.rule() == Some("A6")) {
+        say(format_args!("apexz: {name}: a second archive follows the first, and is not read"));
+    }
+}
+
 /// Turns a library's error into a failure that names the input.
 pub(crate) trait About<T> {
     fn about(self, input: &str) -> Result<T>;
@@ -68,7 +76,9 @@ impl<T> About<T> for apexz::Result<T> {
                 Failure::Damage(format!("{input}: {error}"))
             }
             Error::Decode(cause @ DecodeError::Trailer(_)) if cause.rule() != Some("A6") => {
-                Failure::Damage(format!("{input}: {error}; --no-verify reads without the trailer"))
+                Failure::Damage(format!(
+                    "{input}: {error}; decompress --no-verify reads without the trailer"
+                ))
             }
             _ if error.is_damage() => Failure::Damage(format!("{input}: {error}")),
             _ => Failure::Usage(format!("{input}: {error}")),

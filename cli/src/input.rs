@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use apexz::input::read_full;
 use apexz::{Codec, ReadAt};
-use flate2::read::MultiGzDecoder;
 
 use crate::failure::About;
+use crate::gunzip::Gunzip;
 use crate::{Failure, Result};
 
 const GZIP_MAGIC: [u8; 3] = [0x1F, 0x8B, 0x08];
@@ -73,7 +73,7 @@ impl Original {
         match (gunzip, is_gzip) {
             (false, is_packed) => Ok(Self { origin, size, is_packed, reader: Box::new(reader) }),
             (true, true) => {
-                let reader = Box::new(Gunzip(MultiGzDecoder::new(reader)));
+                let reader = Box::new(Gunzip::new(reader));
                 Ok(Self { origin, size: None, is_packed: false, reader })
             }
             (true, false) => {
@@ -95,20 +95,6 @@ impl Original {
 impl Read for Original {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
         self.reader.read(buf)
-    }
-}
-
-/// Tells damaged gzip data from a failing disk.
-struct Gunzip<R>(MultiGzDecoder<R>);
-
-impl<R: Read> Read for Gunzip<R> {
-    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buf).map_err(|error| match error.raw_os_error() {
-            Some(_) => error,
-            None => {
-                io::Error::new(io::ErrorKind::InvalidData, format!("damaged gzip data: {error}"))
-            }
-        })
     }
 }
 

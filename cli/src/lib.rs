@@ -7,6 +7,7 @@ mod args;
 mod device;
 mod failure;
 mod float;
+mod gunzip;
 mod input;
 mod interrupt;
 mod lossless;

@@ -102,7 +102,8 @@ impl Output {
             // Data that was private stays private. The umask still applies.
             use std::os::unix::fs::PermissionsExt;
             let mode = from.metadata.as_ref().map_or(0o666, |from| from.permissions().mode());
-            builder.permissions(fs::Permissions::from_mode(mode & 0o666 | 0o600));
+            let allowed = existing.map_or(0o777, |existing| existing.permissions().mode() | 0o100);
+            builder.permissions(fs::Permissions::from_mode(mode & allowed & 0o777 | 0o600));
         }
         let (file, temporary) = builder.tempfile_in(folder).map_err(failed)?.into_parts();
         let _cleanup = interrupt::Cleanup::new(&temporary);
@@ -123,7 +124,7 @@ impl Output {
         let Some(Pending { temporary, target, force, _cleanup }) = self.pending else {
             return Ok(());
         };
-        drop(self.file);
+        close(self.file).map_err(|error| Failure::write(named(&self.name, error)))?;
         let moved =
             if force { temporary.persist(target) } else { temporary.persist_noclobber(target) };
         moved.map_err(|failed| Failure::write(named(&self.name, failed.error)))
@@ -142,6 +143,20 @@ impl Write for Output {
 
 fn named(name: &str, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{name}: {error}"))
+}
+
+/// Dropping a file would hide the result, and NFS reports a full disk or quota only here.
+#[cfg(unix)]
+#[allow(unsafe_code)]
+fn close(file: File) -> io::Result<()> {
+    // SAFETY: the descriptor is ours, and is not used again.
+    let status = unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) };
+    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
+}
+
+#[cfg(not(unix))]
+fn close(file: File) -> io::Result<()> {
+    file.sync_data()
 }
 
 #[cfg(unix)]

@@ -144,6 +144,17 @@ fn unpacks_gzip_or_hints_at_it() {
     shell.write("cut.gz", &gzip[..gzip.len() - 100]);
     shell.fails("apexz compress --gunzip cut.gz", 1, "damaged gzip data");
     shell.fails("apexz compress --gunzip data", 2, "not gzip");
+
+    let block = |data: &[u8]| {
+        let extra = flate2::GzBuilder::new().extra(*b"BC\x02\0\0\0");
+        let mut block = extra.write(Vec::new(), flate2::Compression::fast());
+        block.write_all(data).unwrap();
+        block.finish().unwrap()
+    };
+    shell.write("cut.bgz", &block(b"one"));
+    shell.fails("apexz compress --gunzip cut.bgz", 1, "cut short");
+    shell.write("padded.bgz", &[block(b"one"), block(b"two"), block(b""), vec![0; 99]].concat());
+    assert_eq!(shell.ok("apexz compress --gunzip padded.bgz -o - | apexz decompress -"), b"onetwo");
 }
 
 #[test]
@@ -173,6 +184,13 @@ fn bad_files_are_named_and_leave_the_output_alone() {
     assert_eq!(shell.run("apexz verify flipped.aet").stdout, b"damaged 0:65536\n");
     assert_eq!(shell.ok("apexz get flipped.aet --bytes 64K:9"), data()[65536..65545]);
     assert!(shell.ok("apexz decompress --no-verify short.aet -o -") == data());
+    let first_only = shell.run("apexz decompress --no-verify twice.aet -o -");
+    assert!(String::from_utf8_lossy(&first_only.stderr).contains("second archive"));
+    assert!(
+        shell
+            .ok("echo 1234 >> data.aet; apexz verify data.aet")
+            .ends_with(b"5 bytes at its end are no part of it\n")
+    );
 }
 
 #[test]
@@ -195,6 +213,17 @@ fn usage_and_file_errors() {
     ] {
         shell.fails(script, 2, cause);
     }
+}
+
+#[test]
+fn permissions_carry_over_and_never_widen() {
+    let shell = Shell::new();
+    let modes = shell.ok(
+        "umask 022; chmod 750 data; apexz compress data; apexz decompress data.aet -o copy
+         : > private; chmod 600 private; cat data.aet | apexz decompress - -f -o private
+         ls -l copy private | cut -c 1-10",
+    );
+    assert_eq!(modes, b"-rwxr-x---\n-rw-------\n");
 }
 
 #[test]
@@ -270,9 +299,7 @@ fn aceapex_variables_shape_the_archive() {
     assert_eq!(layout("ACEAPEX_BS=12 aceapex c").header, layout("aceapex c").header);
     assert_eq!(layout("FSE_CHUNK=10000 aceapex c").streams[3].chunk_len, 8192);
     assert_eq!(layout("LIT_CHUNK=131072 aceapex c").streams[0].chunk_len, 131072);
-    for four_parts in ["LIT_CHUNK=0 aceapex c", "aceapex c --level 3"] {
-        assert_eq!(layout(four_parts).streams[0].chunks, 4);
-    }
+    assert_eq!(layout("LIT_CHUNK=0 aceapex c").streams[0].chunks, 4);
     for fast in
         ["AX_PROFILE=fast aceapex c", "aceapex c --profile fast --level 4", "aceapex c --level 12"]
     {

@@ -5,7 +5,8 @@
 //! - [`float`] writes and reads `.fsz` arrays, each value within an error bound.
 //!
 //! The vector unit is chosen at run time. Archive bytes depend on the input and the options alone,
-//! never on the thread count or the CPU. The library reads no environment variable.
+//! never on the thread count or the CPU. The library reads no environment variable of its own;
+//! temporary files go to [`std::env::temp_dir`].
 //!
 //! Items hidden from these docs serve the other apexz crates and may change in any release.
 

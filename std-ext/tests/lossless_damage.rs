@@ -2,7 +2,7 @@
 
 mod common;
 
-use std::io;
+use std::io::{self, Read, Seek};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use apexz::lossless::{Archive, Profile, ReadOptions, compress, decompress};
@@ -90,6 +90,32 @@ fn damage_is_placed_and_its_neighbours_stay_readable() {
 }
 
 #[test]
+fn whatever_is_not_listed_as_damaged_reads_in_any_company() {
+    let (data, mut rng, mut lost) = (text(1_500_000), rng(7), 0);
+    let mut bytes = compress(&data, &options(Profile::Open).block_size(8192)).unwrap();
+    for _ in 0..30 {
+        let at = rng.random_range(20_000..archive_end(&bytes));
+        bytes[at] ^= 4;
+        let archive = Archive::with_options(&bytes, &ReadOptions::new().threads(1)).unwrap();
+        let mut start = 0;
+        let end = data.len() as u64..data.len() as u64;
+        for damaged in archive.damaged_ranges().unwrap().into_iter().chain([end]) {
+            let expected = &data[start as usize..damaged.start as usize];
+            let (mut healthy, mut reader) = (vec![0; expected.len()], archive.reader());
+            reader.seek(io::SeekFrom::Start(start)).unwrap();
+            reader.read_exact(&mut healthy).unwrap();
+            assert!(healthy == expected);
+            archive.read_at(&mut healthy, start).unwrap();
+            assert!(healthy == expected);
+            (start, lost) = (damaged.end, lost + damaged.end - damaged.start);
+        }
+        drop(archive);
+        bytes[at] ^= 4;
+    }
+    assert!(lost > 30 * 8192);
+}
+
+#[test]
 fn a_lost_trailer_is_an_error_that_can_be_salvaged() {
     let data = text(20_000);
     for profile in PROFILES {
@@ -155,6 +181,23 @@ impl ReadAt for Failing {
             0 => Err(io::Error::other("the cable is out")),
             _ => self.bytes.read_exact_at(buf, offset),
         }
+    }
+}
+
+#[test]
+fn a_large_frame_is_fetched_once_however_many_reads_share_it() {
+    let data = noise(16 << 20);
+    let bytes = compress(
+        &data,
+        &options(Profile::Default).level(1).block_size(1 << 16).four_part_literals(true),
+    );
+    let storage = Failing { bytes: bytes.unwrap(), left: AtomicU64::new(u64::MAX) };
+    let archive = Archive::with_options(&storage, &ReadOptions::new().threads(1)).unwrap();
+    storage.left.store(8, Ordering::Relaxed);
+    for at in (0..4 << 20).step_by(1 << 17) {
+        let mut part = [0; 8];
+        archive.read_at(&mut part, at as u64).unwrap();
+        assert_eq!(part, data[at..][..8]);
     }
 }
 

@@ -26,7 +26,7 @@ pub(super) fn options(flags: &Flags) -> Options {
         options = options.profile(Profile::Open).token_chunk(16 << 10);
     }
     if !is_fast {
-        options = entropy_options(options, matches!(flags.level, Some(3..)));
+        options = entropy_options(options);
     }
 
     let largest_block = if is_fast { 1 << 20 } else { 64 << 20 };
@@ -46,9 +46,9 @@ pub(super) fn options(flags: &Flags) -> Options {
     apply(options, is_on("AX_NOFLAT").then_some(false), Options::flatten)
 }
 
-fn entropy_options(options: Options, level_has_parts: bool) -> Options {
+fn entropy_options(options: Options) -> Options {
     let literal_chunk = number::<u64>("LIT_CHUNK", ..);
-    let has_parts = literal_chunk.map_or(level_has_parts, |len| len < 1 << 16);
+    let has_parts = literal_chunk.is_some_and(|len| len < 1 << 16);
     let literal_chunk =
         literal_chunk.filter(|_| !has_parts).map(|len| len.min(64 << 20) as u32 & !4095);
     let mut options = options.four_part_literals(has_parts);

@@ -13,7 +13,14 @@ pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
     let archive = Archive::with_options(stored.file, &ReadOptions::new().threads(args.threads))
         .about(name)?;
     let cause = match archive.verify().about(name) {
-        Ok(()) => return report::print(&format!("{name}: ok\n")),
+        Ok(()) => {
+            let layout = archive.layout();
+            let end = layout.trailer.map_or(layout.header.end(), |trailer| trailer.end);
+            return report::print(&match archive.input().size().about(name)? - end {
+                0 => format!("{name}: ok\n"),
+                extra => format!("{name}: ok, but {extra} bytes at its end are no part of it\n"),
+            });
+        }
         Err(Failure::Damage(cause)) => cause,
         Err(other) => return Err(other),
     };

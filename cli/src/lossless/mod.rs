@@ -4,6 +4,7 @@ mod bench;
 mod gpu;
 mod inspect;
 
+use std::fs::File;
 use std::io::Write;
 
 use apexz::lossless::{self, Archive, Options, ReadOptions};
@@ -12,7 +13,7 @@ pub(crate) use inspect::{info, verify};
 
 use crate::args::{CodecArgs, Compress, Decompress, Get};
 use crate::device::Choice;
-use crate::failure::{About, say};
+use crate::failure::{About, say, warn_of_second_file};
 use crate::input::{Original, Stored};
 use crate::number::ByteRange;
 use crate::output::Output;
@@ -39,8 +40,7 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
 
 pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     let name = &stored.origin.name;
-    let read = ReadOptions::new().threads(args.run.threads).verify(!args.no_verify);
-    let archive = Archive::with_options(stored.file, &read).about(name)?;
+    let archive = open(stored.file, name, args.run.threads, args.no_verify)?;
     let stream = args.run.device.open(gpu::wins(&archive, args.run.threads))?;
     let mut output = Output::decompressed(&args.output, &stored.origin)?;
     let writer = progress::bar(Some(archive.size()), &args.output, &output).wrap_write(&mut output);
@@ -59,8 +59,7 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
     if args.bytes.is_empty() != args.sequences.is_given() {
         return Err(Failure::usage("say what to get: either regions, or --bytes OFFSET:LENGTH"));
     }
-    let read = ReadOptions::new().threads(args.run.threads).verify(!args.no_verify);
-    let archive = Archive::with_options(stored.file, &read).about(name)?;
+    let archive = open(stored.file, name, args.run.threads, args.no_verify)?;
     let mut output = Output::part(&args.output, &stored.origin)?;
     if args.bytes.is_empty() {
         sequence::get(&archive, name, args, &mut output)?;
@@ -68,6 +67,13 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
         copy_ranges(&archive, name, &args.bytes, args.run.device, &mut output)?;
     }
     output.commit()
+}
+
+fn open(file: File, name: &str, threads: usize, no_verify: bool) -> Result<Archive> {
+    if no_verify {
+        warn_of_second_file(Archive::new(&file).err(), name);
+    }
+    Archive::with_options(file, &ReadOptions::new().threads(threads).verify(!no_verify)).about(name)
 }
 
 /// Writes the bytes of `ranges` back to back, in bounded memory.

@@ -61,7 +61,7 @@ impl List {
         let file = Original::open(path, false)?;
         let name = file.origin.name.clone();
         let bytes: Box<dyn Read> = match file.is_packed {
-            true => Box::new(flate2::read::MultiGzDecoder::new(file)),
+            true => Box::new(crate::gunzip::Gunzip::new(file)),
             false => Box::new(file),
         };
         // A byte-order mark selects UTF-16. Other bytes pass as they are, like names in the archive.

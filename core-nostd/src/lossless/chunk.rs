@@ -30,6 +30,15 @@ pub(super) fn frames_len(len: u64) -> u64 {
     5 * len
 }
 
+/// Whether a chunk holds zstd frames, which only decode whole. The first byte of its body tells.
+pub fn has_frames(coding: Coding, body: &[u8]) -> bool {
+    match coding {
+        Coding::Raw | Coding::Rans => false,
+        Coding::Zstd => true,
+        Coding::Tagged => !matches!(body, [MODE_OPEN_DNA | MODE_PIECE, ..]),
+    }
+}
+
 /// The body of a chunk, divided.
 #[derive(Clone, Copy, Debug)]
 pub enum Content<'a> {

@@ -23,6 +23,8 @@ const MAX_PAGE_BLOCKS: u32 = 64;
 const SUMS_AT: usize = 8;
 /// A chunk entry keeps its two coding bits and 30 bits of size.
 const SIZE_MASK: u32 = u32::MAX >> 2;
+/// The largest stored chunk that a page can list.
+pub const MAX_STORED: u64 = SIZE_MASK as u64;
 
 /// The blocks in a page of the table: few enough that a page stays small.
 pub fn page_blocks(block_size: u32) -> u32 {

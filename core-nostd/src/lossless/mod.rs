@@ -48,7 +48,7 @@ pub mod format {
     /// What the body of a chunk holds.
     pub mod chunk {
         pub use super::super::chunk::{
-            Content, MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD, decode_whole,
+            Content, MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD, decode_whole, has_frames,
             whole_scratch_len,
         };
         pub use super::super::dna::{BASES, DnaPack, OpenPack};
@@ -66,7 +66,9 @@ pub mod format {
     }
     /// The trailer's sections.
     pub mod index {
-        pub use super::super::index::{Index, LAYOUT_TAG, MARK, PAGES_TAG, Page, page_blocks};
+        pub use super::super::index::{
+            Index, LAYOUT_TAG, MARK, MAX_STORED, PAGES_TAG, Page, page_blocks,
+        };
     }
     /// rANS bodies.
     pub mod rans {

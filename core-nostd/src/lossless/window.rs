@@ -10,7 +10,10 @@ use super::index::Page;
 use super::layout::Layout;
 use super::stream::{Chunk, Stream};
 use super::table::{Slices, TablePage};
-use crate::{Result, Source};
+use crate::{Error, Result, Source};
+
+/// Above this, decoding a chunk from its start for each read would make many reads quadratic.
+const LARGE_CHUNK: u64 = 1 << 20;
 
 /// The bytes that a window needs to take `span` new bytes at a time.
 pub(super) fn buffer_len(span: u64) -> u64 {
@@ -24,6 +27,8 @@ pub(super) struct Window {
     len: usize,
     /// The chunk that was decoded last.
     chunk: Option<Chunk>,
+    /// Why that chunk failed, if it would cost as much to find out again.
+    failure: Option<Error>,
 }
 
 /// Finds, fetches and decodes chunks for the windows.
@@ -43,7 +48,25 @@ impl Feed<'_> {
     pub(super) fn decode_block(
         &mut self,
         windows: &mut [Window; 4],
-        buffers: [&mut [u8]; 4],
+        mut buffers: [&mut [u8]; 4],
+        slices: &Slices,
+        out: &mut [u8],
+    ) -> Result<()> {
+        loop {
+            match self.run_block(windows, &mut buffers, slices, out) {
+                // The damage may lie in what was read ahead for later blocks.
+                Err(error) if error.is_damage() && self.horizon != slices.end() => {
+                    self.horizon = slices.end();
+                }
+                result => return result,
+            }
+        }
+    }
+
+    fn run_block(
+        &mut self,
+        windows: &mut [Window; 4],
+        buffers: &mut [&mut [u8]; 4],
         slices: &Slices,
         out: &mut [u8],
     ) -> Result<()> {
@@ -89,24 +112,29 @@ impl Feed<'_> {
             }
             // The end of what is decoded is rounded up to a grain.
             let room = (buf.len() - PADDING - GRAIN - window.len) / GRAIN * GRAIN;
-            let goal = self.horizon[which].max(to).min(window.end() + room as u64).min(len);
-            self.extend(which, window, buf, goal)?;
+            let limit = len.min(window.end() + room as u64);
+            self.extend(which, window, buf, self.horizon[which].max(to).min(limit), limit)?;
         }
         Ok(())
     }
 
     /// Decodes on from the window's end to `goal` or just past it, or to the end of a chunk.
     ///
-    /// A short read that runs into a second chunk takes both, so that one fetch serves it.
+    /// A short read that runs into a second chunk takes both, so that one fetch serves it. A chunk
+    /// that is costly to come back to is decoded up to `limit`, however little of it is wanted.
     fn extend(
         &mut self,
         which: usize,
         window: &mut Window,
         buf: &mut [u8],
         goal: u64,
+        limit: u64,
     ) -> Result<()> {
         let chunk_len = self.layout.streams[which].chunk_len;
         let first = self.find(which, window.end() / chunk_len, window.chunk)?;
+        if let Some(error) = window.failure.filter(|_| window.chunk == Some(first)) {
+            return Err(error);
+        }
         let ends_soon = self.page.is_some() && goal == self.horizon[which];
         let second = match ends_soon && goal > (first.index + 1) * chunk_len {
             true => Some(self.find(which, first.index + 1, None)?),
@@ -120,18 +148,24 @@ impl Feed<'_> {
 
         for (chunk, body) in [(Some(first), first_body), (second, second_body)] {
             let Some(chunk) = chunk else { break };
-            let skip = window.end() % chunk_len;
+            let is_costly = self.tools.is_thorough
+                || chunk.len > LARGE_CHUNK
+                || chunk::has_frames(chunk.coding, body);
+            let (goal, skip) = (if is_costly { limit } else { goal }, window.end() % chunk_len);
             let take = (chunk.len - skip).min((goal - window.end()).next_multiple_of(GRAIN as u64));
             let out = &mut buf[window.len..][..take as usize];
-            chunk::decode(
+            let result = chunk::decode(
                 &mut self.tools,
                 chunk.coding,
                 body,
                 chunk.len as usize,
                 skip as usize,
                 out,
-            )?;
-            (window.len, window.chunk) = (window.len + take as usize, Some(chunk));
+            );
+            window.chunk = Some(chunk);
+            window.failure = result.err().filter(|error| is_costly && error.is_damage());
+            result?;
+            window.len += take as usize;
         }
         Ok(())
     }

@@ -27,6 +27,8 @@ pub struct Decoder {
     layouts: Vec<Layout>,
     /// Where the faults of those files are, once they are queued.
     faults: Option<u64>,
+    /// Whether the workspace that held them has been replaced since.
+    are_faults_lost: bool,
 }
 
 impl Decoder {
@@ -42,13 +44,16 @@ impl Decoder {
             jobs: Vec::new(),
             layouts: Vec::new(),
             faults: None,
+            are_faults_lost: false,
         })
     }
 
     /// Grows the workspace now, so that no call on one array of up to `count` values allocates.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
-        self.faults = None;
-        self.workspace.reserve_units(&self.device, count / UNIT_VALUES as usize)
+        let before = self.workspace.capacity();
+        self.workspace.reserve_units(&self.device, count / UNIT_VALUES as usize)?;
+        self.are_faults_lost |= self.workspace.capacity() != before;
+        Ok(())
     }
 
     /// Decodes all of `array` into `out`, which may have any alignment, and waits.
@@ -131,6 +136,7 @@ impl Decoder {
     ///
     /// Each job's values, table, records and index must be device memory of the stated size.
     unsafe fn launch<F: Element>(&mut self, stream: &Stream, units: u32) -> Result<u64> {
+        self.are_faults_lost = false;
         let (spans, job_count) = (units / SPAN_UNITS + 1, self.jobs.len() as u32);
         let lengths = [job_count, spans, 1, units + 1].map(|words| words as usize);
         let Parts { jobs, arrays: [faults, links, ticket, starts] } =
@@ -155,6 +161,9 @@ impl Decoder {
 
     fn verdicts(&mut self, stream: &Stream) -> Result<Vec<Result<(), DecodeError>>> {
         let Some(faults) = self.faults else { return stream.synchronize().map(|()| Vec::new()) };
+        if self.are_faults_lost {
+            return Err(crate::Error::invalid("the verdict is gone: call finish before reserve"));
+        }
         let faults = self.workspace.fetch(stream, faults, self.layouts.len())?;
         Ok(faults
             .iter()

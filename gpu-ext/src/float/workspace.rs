@@ -59,11 +59,7 @@ impl Workspace {
         jobs: &[J],
         lengths: [usize; N],
     ) -> Result<Parts<N>> {
-        let previous = self.user.replace(stream.as_raw().addr());
-        if previous.is_some() && previous != self.user {
-            // The other stream may be gone, so only the whole card can be asked.
-            stream.device().synchronize()?;
-        }
+        self.move_to(stream)?;
         let words: &[u64] = bytemuck::cast_slice(jobs);
         let zeros: usize = lengths.iter().sum();
         self.reserve(stream.device(), words.len() + zeros)?;
@@ -98,6 +94,21 @@ impl Workspace {
         Ok(Parts { jobs, arrays })
     }
 
+    /// The words that it holds now. They are lost when it grows.
+    pub(super) fn capacity(&self) -> usize {
+        self.memory.len()
+    }
+
+    /// Makes `stream` the user, after waiting for the work of any other.
+    fn move_to(&mut self, stream: &Stream) -> Result<()> {
+        let previous = self.user.replace(stream.as_raw().addr());
+        if previous.is_some() && previous != self.user {
+            // The other stream may be gone, so only the whole card can be asked.
+            stream.device().synchronize()?;
+        }
+        Ok(())
+    }
+
     /// Where kernels can leave `words` for [`collect`](Self::collect).
     pub(super) fn mailbox(&mut self, device: &Device, words: usize) -> Result<u64> {
         if words > self.mailbox.len() {
@@ -115,6 +126,7 @@ impl Workspace {
 
     /// Waits for the stream, and returns the first words of an array that `begin` gave out.
     pub(super) fn fetch(&mut self, stream: &Stream, array: u64, words: usize) -> Result<&[u64]> {
+        self.move_to(stream)?;
         self.mailbox(stream.device(), words)?;
         let all = self.memory.as_slice();
         let first = (array - all.address()) as usize / 8;

@@ -210,6 +210,13 @@ pub(crate) fn damage_is_located(stream: &Stream) -> Result<(), Failed> {
         );
         let written = HostCodec::new(stream.device()).write_raw(&Array::new(&file)?, Vec::new());
         assert_eq!(decode_error(written), expected);
+
+        // The verdict reaches another stream, and is never lost in silence.
+        let mut decoder = apexz_gpu::float::Decoder::new(stream.device())?;
+        decoder.enqueue(stream, &array, out.as_mut_slice())?;
+        assert_eq!(decode_error(decoder.finish(&Stream::new(stream.device())?)), expected);
+        decoder.reserve(1 << 30)?;
+        assert!(decoder.finish(stream).is_err());
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! What an archive is made of.
 
 use apexz_core::Source;
-use apexz_core::lossless::format::chunk::{MODE_OPEN_DNA, MODE_PIECE};
+use apexz_core::lossless::format::chunk::has_frames;
 use apexz_core::lossless::format::stream::Coding;
 use apexz_core::lossless::format::{Body, Layout, Plan};
 
@@ -65,14 +65,10 @@ fn has_zstd(layout: &Layout, source: Source<'_>) -> Result<bool> {
     let mut found = false;
     for stream in &layout.streams {
         stream.for_each_chunk(source, &mut [0; 4096], |chunk| {
-            found = found
-                || match chunk.coding {
-                    Coding::Raw | Coding::Rans => false,
-                    Coding::Zstd => true,
-                    Coding::Tagged => {
-                        !matches!(source.array(chunk.offset)?, [MODE_OPEN_DNA | MODE_PIECE])
-                    }
-                };
+            if !found {
+                let mode_len = usize::from(chunk.coding == Coding::Tagged);
+                found = has_frames(chunk.coding, source.fetch(chunk.offset, mode_len, &mut [0])?);
+            }
             Ok(())
         })?;
     }

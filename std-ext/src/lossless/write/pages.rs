@@ -8,8 +8,8 @@ use apexz_core::lossless::format::table::TablePage;
 use apexz_core::lossless::format::{Body, HEADER_LEN};
 
 use super::container::Container;
-use crate::Result;
 use crate::spill::Spill;
+use crate::{Error, Result};
 
 /// The `PAGE` and `LAYT` sections of `container`, whose header is complete.
 pub(super) fn sections(container: &Container) -> Result<[([u8; 4], Spill); 2]> {
@@ -30,6 +30,11 @@ pub(super) fn sections(container: &Container) -> Result<[([u8; 4], Spill); 2]> {
         }
     }
     index.max_stored = chunks.iter().flatten().map(|c| c.stored).fold(index.max_stored, u64::max);
+
+    if index.max_stored > index::MAX_STORED {
+        let why = "a chunk takes over 1 GiB, too much for the trailer: use chunked literals";
+        return Err(Error::Invalid(why.into()));
+    }
 
     // All pages have one length, so that any can be found without a table.
     for_each_page(container, index.page_blocks, |_, _, needed| {
