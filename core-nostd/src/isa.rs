@@ -15,6 +15,9 @@ pub enum Unit {
     /// Little-endian AArch64, where NEON is always there.
     #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
     Neon,
+    /// WebAssembly built with simd128. An engine without it refuses the whole module.
+    #[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
+    Simd128,
 }
 
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
@@ -39,11 +42,13 @@ impl Isa {
             x86_64_v3::get().then_some(Unit::Avx2),
             #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
             Some(Unit::Neon),
+            #[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
+            Some(Unit::Simd128),
         ];
         units.into_iter().flatten().map(Self)
     }
 
-    /// `"portable"`, `"avx2"` or `"neon"`.
+    /// `"portable"`, `"avx2"`, `"neon"` or `"simd128"`.
     pub fn name(self) -> &'static str {
         match self.0 {
             Unit::Portable => "portable",
@@ -51,6 +56,8 @@ impl Isa {
             Unit::Avx2 => "avx2",
             #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
             Unit::Neon => "neon",
+            #[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
+            Unit::Simd128 => "simd128",
         }
     }
 

@@ -12,6 +12,8 @@ mod holes;
 mod neon;
 mod planes;
 mod portable;
+#[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+mod simd128;
 #[cfg(test)]
 mod tests;
 
@@ -145,6 +147,8 @@ pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
         Unit::Avx2 => unsafe { avx2::run(kernel) },
         #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
         Unit::Neon => neon::run(kernel),
+        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+        Unit::Simd128 => simd128::run(kernel),
     }
 }
 

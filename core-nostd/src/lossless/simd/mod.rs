@@ -9,9 +9,15 @@
 mod avx2;
 #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
 mod neon;
+#[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
+mod simd128;
 #[cfg(all(
     feature = "simd",
-    any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))
+    any(
+        target_arch = "x86_64",
+        all(target_arch = "aarch64", target_endian = "little"),
+        all(target_arch = "wasm32", target_feature = "simd128")
+    )
 ))]
 mod wide;
 
@@ -33,6 +39,8 @@ macro_rules! kernels {
                 #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
                 // SAFETY: the `Isa` proves that the CPU has these instructions.
                 Unit::Neon => unsafe { neon::$name($($arg),*) },
+                #[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
+                Unit::Simd128 => simd128::$name($($arg),*),
                 Unit::Portable => {
                     let _ = ($($arg),*);
                     Default::default()
