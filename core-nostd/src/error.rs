@@ -51,6 +51,8 @@ pub enum Error {
     ElementType,
     /// The archive holds zstd frames and this build has no zstd decoder.
     NeedsZstd,
+    /// A [`FastArchive`](lossless::FastArchive) was given an archive of another profile.
+    NotFast,
     /// The [`Source`](crate::Source) failed to deliver bytes.
     Read,
 }
@@ -98,12 +100,47 @@ impl fmt::Display for Error {
                 "the archive has zstd frames: enable the `zstd` feature, \
                  or compress with `--profile open`",
             ),
+            Self::NotFast => {
+                f.write_str("this decoder needs an archive made with `--profile fast`")
+            }
             Self::Read => f.write_str("reading the archive failed"),
         }
     }
 }
 
 impl core::error::Error for Error {}
+
+/// The errors that carry no numbers. Passing an [`Error`] up costs a 32-bit target some hundred
+/// bytes of code at every `?`, so inner functions return this instead.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Fault {
+    Lossless(lossless::Rule),
+    Float(float::Rule),
+    Trailer(trailer::Rule),
+    NeedsZstd,
+    Read,
+}
+
+impl Fault {
+    pub(crate) fn is_damage(self) -> bool {
+        Error::from(self).is_damage()
+    }
+}
+
+impl From<Fault> for Error {
+    #[cold]
+    fn from(fault: Fault) -> Self {
+        match fault {
+            Fault::Lossless(rule) => Self::Lossless(rule),
+            Fault::Float(rule) => Self::Float(rule),
+            Fault::Trailer(rule) => Self::Trailer(rule),
+            Fault::NeedsZstd => Self::NeedsZstd,
+            Fault::Read => Self::Read,
+        }
+    }
+}
 
 /// Declares a format's `Rule` enum from rows of name and message, and ties it to a variant of
 /// [`Error`].
@@ -145,6 +182,13 @@ macro_rules! rules {
         }
 
         impl From<Rule> for $crate::Error {
+            fn from(rule: Rule) -> Self {
+                Self::$variant(rule)
+            }
+        }
+
+        #[doc(hidden)]
+        impl From<Rule> for $crate::Fault {
             fn from(rule: Rule) -> Self {
                 Self::$variant(rule)
             }

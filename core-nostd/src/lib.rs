@@ -29,6 +29,8 @@ pub mod lossless;
 mod source;
 pub mod trailer;
 
+#[doc(hidden)]
+pub use error::Fault;
 pub use error::{Error, Result};
 pub use isa::Isa;
 pub use source::{ReadAt, ReadError, Source};

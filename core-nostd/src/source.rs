@@ -1,6 +1,6 @@
 //! Where archive bytes come from.
 
-use crate::{Error, Result};
+use crate::{Error, Fault, Result};
 
 /// Storage that is read at offsets: flash, a file, HTTP ranges.
 pub trait ReadAt {
@@ -58,38 +58,65 @@ impl<'a> Source<'a> {
     where
         'a: 'b,
     {
+        if !self.is_slice() && buf.len() < len {
+            return Err(Error::ScratchSize { needed: len as u64, given: buf.len() as u64 });
+        }
+        Ok(self.get(offset, len, buf)?)
+    }
+
+    /// Like [`fetch`](Self::fetch), for a buffer that is known to be long enough.
+    #[inline]
+    pub(crate) fn get<'b>(
+        self,
+        offset: u64,
+        len: usize,
+        buf: &'b mut [u8],
+    ) -> Result<&'b [u8], Fault>
+    where
+        'a: 'b,
+    {
         if offset.checked_add(len as u64).is_none_or(|end| end > self.size()) {
-            return Err(Error::Read);
+            return Err(Fault::Read);
         }
         match self {
             Self::Slice(bytes) => Ok(&bytes[offset as usize..][..len]),
             Self::Reader(reader) => {
-                let short = Error::ScratchSize { needed: len as u64, given: buf.len() as u64 };
-                let buf = buf.get_mut(..len).ok_or(short)?;
-                reader.read_exact_at(buf, offset).map_err(|ReadError| Error::Read)?;
+                let buf = buf.get_mut(..len).ok_or(Fault::Read)?;
+                reader.read_exact_at(buf, offset).map_err(|ReadError| Fault::Read)?;
                 Ok(buf)
             }
         }
     }
 
-    /// A copy of the `N` bytes at `offset`.
+    /// Fills `to` with a copy of the bytes at `offset`.
     #[inline]
-    pub fn array<const N: usize>(self, offset: u64) -> Result<[u8; N]> {
-        Ok(crate::bytes::array_at(self.fetch(offset, N, &mut [0; N])?, 0))
+    pub(crate) fn copy(self, offset: u64, to: &mut [u8]) -> Result<(), Fault> {
+        match self {
+            Self::Slice(_) => to.copy_from_slice(self.get(offset, to.len(), &mut [])?),
+            Self::Reader(_) => _ = self.get(offset, to.len(), to)?,
+        }
+        Ok(())
+    }
+
+    /// A copy of the `N` bytes at `offset`.
+    #[inline(always)]
+    pub fn array<const N: usize>(self, offset: u64) -> Result<[u8; N], Fault> {
+        let mut bytes = [0; N];
+        self.copy(offset, &mut bytes).map(|()| bytes)
     }
 
     /// Shows `visit` the `len` bytes at `offset`, in pieces as long as `buf` but for the last.
-    pub fn scan(
+    pub(crate) fn scan<E: From<Fault>>(
         self,
         offset: u64,
         len: u64,
         buf: &mut [u8],
-        mut visit: impl FnMut(&[u8]) -> Result<()>,
-    ) -> Result<()> {
+        mut visit: impl FnMut(&[u8]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut done = 0;
         while done < len {
             let piece = (len - done).min(buf.len().max(1) as u64);
-            visit(self.fetch(offset + done, piece as usize, buf)?)?;
+            visit(self.get(offset + done, piece as usize, buf)?)?;
             done += piece;
         }
         Ok(())

@@ -9,7 +9,7 @@
 
 use crate::bytes::{array_at, put, u32_at, u64_at};
 use crate::checksum::{Checksum, checksum};
-use crate::{Codec, Isa, Result, Source};
+use crate::{Codec, Fault, Isa, Result, Source};
 
 crate::error::rules! {
     /// The reasons to refuse a trailer.
@@ -55,17 +55,16 @@ impl Section {
         let mut sum = Checksum::new(Isa::best(), 0);
         source.scan(self.offset, self.len, buf, |piece| {
             sum.update(piece);
-            Ok(())
+            Ok::<_, Fault>(())
         })?;
         Ok(Rule::A4.require(sum.finish() == self.checksum)?)
     }
 
-    /// The content of a section of exactly `N` bytes, checked.
-    pub fn array<const N: usize>(&self, source: Source<'_>) -> Result<[u8; N]> {
-        Rule::A4.require(self.len == N as u64)?;
-        let bytes = source.array(self.offset)?;
-        Rule::A4.require(checksum(Isa::best(), 0, &bytes) == self.checksum)?;
-        Ok(bytes)
+    /// Fills `to` with the checked content of a section that is exactly that long.
+    pub fn read(&self, source: Source<'_>, to: &mut [u8]) -> Result<(), Fault> {
+        Rule::A4.require(self.len == to.len() as u64)?;
+        source.copy(self.offset, to)?;
+        Ok(Rule::A4.require(checksum(Isa::best(), 0, to) == self.checksum)?)
     }
 }
 
@@ -88,25 +87,26 @@ impl Trailer {
         source: Source<'_>,
         header: &[u8],
         start: u64,
-        is_marked: impl FnOnce() -> Result<bool>,
-    ) -> Result<Option<Self>> {
-        let size = source.size();
+        is_marked: impl FnOnce() -> Result<bool, Fault>,
+    ) -> Result<Option<Self>, Fault> {
+        let (size, mut footer) = (source.size(), [0; FOOTER_LEN]);
         // A footer that states the file's length is this file's, even if a damaged header
         // misplaces the end of the archive.
-        if let Some(footer) = footer_ending_at(source, size)? {
-            return Self::check(source, header, start, size, &footer).map(Some);
+        let (mut end, mut next) = (size, [0; HEAD_LEN]);
+        if !read_footer(source, size, &mut footer)? {
+            peek(source, start, &mut next)?;
+            if !next.starts_with(&MAGIC) {
+                Rule::A6.require(Codec::detect(&next).is_none())?;
+                Rule::A1.require(!is_marked()?)?;
+                return Ok(None);
+            }
+            end = start.saturating_add(u64_at(&next, 8));
+            Rule::A1.require(end <= size)?;
+            Rule::A2.require(read_footer(source, end, &mut footer)?)?;
         }
-        let head = peek(source, start)?;
-        if !head.starts_with(&MAGIC) {
-            Rule::A6.require(Codec::detect(&head).is_none())?;
-            Rule::A1.require(!is_marked()?)?;
-            return Ok(None);
-        }
-        let end = start.saturating_add(u64_at(&head, 8));
-        Rule::A1.require(end <= size)?;
-        let footer = footer_ending_at(source, end)?.ok_or(Rule::A2)?;
         let trailer = Self::check(source, header, start, end, &footer)?;
-        Rule::A6.require(Codec::detect(&peek(source, end)?).is_none())?;
+        peek(source, end, &mut next)?;
+        Rule::A6.require(Codec::detect(&next).is_none())?;
         Ok(Some(trailer))
     }
 
@@ -116,13 +116,12 @@ impl Trailer {
         start: u64,
         end: u64,
         footer: &[u8; FOOTER_LEN],
-    ) -> Result<Self> {
+    ) -> Result<Self, Fault> {
         let trailer = Self { start, end, sections: u32_at(footer, 16) as usize };
         Rule::A2.require(u64_at(footer, 0) == start && trailer.sections <= MAX_SECTIONS)?;
         Rule::A2.require(end.saturating_sub(start) >= envelope_len(trailer.sections))?;
         let mut buf = [0; MAX_SECTIONS * ENTRY_LEN];
-        let directory =
-            source.fetch(trailer.directory(), trailer.sections * ENTRY_LEN, &mut buf)?;
+        let directory = source.get(trailer.directory(), trailer.sections * ENTRY_LEN, &mut buf)?;
         Rule::A2.require(footer_sum(header, directory, footer) == u64_at(footer, FOOTER_SUM_AT))?;
         Rule::A3.require(u32_at(footer, 20) == VERSION)?;
         Ok(trailer)
@@ -132,43 +131,47 @@ impl Trailer {
         self.end - (FOOTER_LEN + self.sections * ENTRY_LEN) as u64
     }
 
-    /// Every section, in file order.
-    pub fn sections(self, source: Source<'_>) -> impl Iterator<Item = Result<Section>> {
-        (0..self.sections).map(move |i| {
-            let entry: [u8; ENTRY_LEN] = source.array(self.directory() + (i * ENTRY_LEN) as u64)?;
-            let (offset, len) = (u64_at(&entry, 4), u64_at(&entry, 12));
-            let inside = offset >= self.start && offset.saturating_add(len) <= self.directory();
-            Rule::A2.require(inside)?;
-            Ok(Section { tag: array_at(&entry, 0), offset, len, checksum: u64_at(&entry, 20) })
-        })
+    /// Section number `i`, in file order.
+    fn entry(&self, source: Source<'_>, i: usize) -> Result<Section, Fault> {
+        let mut buf = [0; ENTRY_LEN];
+        let entry = source.get(self.directory() + (i * ENTRY_LEN) as u64, ENTRY_LEN, &mut buf)?;
+        let (offset, len) = (u64_at(entry, 4), u64_at(entry, 12));
+        Rule::A2.require(offset >= self.start && offset.saturating_add(len) <= self.directory())?;
+        Ok(Section { tag: array_at(entry, 0), offset, len, checksum: u64_at(entry, 20) })
     }
 
     /// The section with this tag, if there is one.
-    pub fn section(self, source: Source<'_>, tag: [u8; 4]) -> Result<Option<Section>> {
-        self.sections(source).find(|section| !matches!(section, Ok(s) if s.tag != tag)).transpose()
+    pub fn section(&self, source: Source<'_>, tag: [u8; 4]) -> Result<Option<Section>, Fault> {
+        for i in 0..self.sections {
+            let section = self.entry(source, i)?;
+            if section.tag == tag {
+                return Ok(Some(section));
+            }
+        }
+        Ok(None)
     }
 
     /// Checks every byte of the trailer, fetching it through `buf`.
     pub fn verify(self, source: Source<'_>, buf: &mut [u8]) -> Result<()> {
         Rule::A2.require(source.array(self.start)? == head(self.end - self.start))?;
-        self.sections(source).try_for_each(|section| section?.verify(source, buf))
+        (0..self.sections).try_for_each(|i| self.entry(source, i)?.verify(source, buf))
     }
 }
 
-/// The bytes at `offset`, with zeros for those past the end of the file.
-fn peek(source: Source<'_>, offset: u64) -> Result<[u8; HEAD_LEN]> {
-    let mut bytes = [0; HEAD_LEN];
-    let len = source.size().saturating_sub(offset).min(HEAD_LEN as u64) as usize;
-    if len > 0 {
-        bytes[..len].copy_from_slice(source.fetch(offset, len, &mut [0; HEAD_LEN])?);
+/// Fills `to` from `offset`, with zeros for the bytes past the end of the file.
+fn peek(source: Source<'_>, offset: u64, to: &mut [u8; HEAD_LEN]) -> Result<(), Fault> {
+    to.fill(0);
+    match source.size().saturating_sub(offset).min(HEAD_LEN as u64) {
+        0 => Ok(()),
+        len => source.copy(offset, &mut to[..len as usize]),
     }
-    Ok(bytes)
 }
 
-fn footer_ending_at(source: Source<'_>, end: u64) -> Result<Option<[u8; FOOTER_LEN]>> {
-    let Some(at) = end.checked_sub(FOOTER_LEN as u64) else { return Ok(None) };
-    let footer: [u8; FOOTER_LEN] = source.array(at)?;
-    Ok((footer.ends_with(&MAGIC) && u64_at(&footer, 8) == end).then_some(footer))
+/// Reads the bytes before `end`, and says whether they are a footer that belongs there.
+fn read_footer(source: Source<'_>, end: u64, footer: &mut [u8; FOOTER_LEN]) -> Result<bool, Fault> {
+    let Some(at) = end.checked_sub(FOOTER_LEN as u64) else { return Ok(false) };
+    source.copy(at, footer)?;
+    Ok(footer.ends_with(&MAGIC) && u64_at(footer, 8) == end)
 }
 
 fn footer_sum(header: &[u8], directory: &[u8], footer: &[u8; FOOTER_LEN]) -> u64 {

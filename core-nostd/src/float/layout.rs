@@ -80,7 +80,9 @@ impl Layout {
             trailer::Rule::A4.require(index.len == header.groups() * INDEX_ENTRY_LEN as u64)?;
             let promise = trailer.section(source, PROMISE_TAG)?.ok_or(trailer::Rule::A4)?;
             layout.index_at = Some(index.offset);
-            layout.promise = Some(Promise::from_bytes(promise.array(source)?));
+            let mut bytes = [0; _];
+            promise.read(source, &mut bytes)?;
+            layout.promise = Some(Promise::from_bytes(bytes));
         }
         Ok(layout)
     }

@@ -5,7 +5,7 @@ use super::piece::Piece;
 use super::stream::Coding;
 use super::zstd::{Frame, Zstd};
 use super::{Rule, rans};
-use crate::{Error, Isa, Result};
+use crate::{Fault, Isa, Result};
 
 /// The mode byte of a zstd frame. Bytes above [`MODE_PIECE`] mean the same.
 pub const MODE_ZSTD: u8 = 0;
@@ -97,7 +97,7 @@ pub fn decode_whole(
     let (work, frames) = scratch.split_at_mut(WORK_LEN);
     let mut tools =
         Tools { isa, zstd: Some(zstd), work, frames, is_thorough: true, destination: None };
-    decode(&mut tools, coding, body, out.len(), 0, out)
+    Ok(decode(&mut tools, coding, body, out.len(), 0, out)?)
 }
 
 /// The scratch that [`decode_whole`] needs for chunks of up to `len` bytes.
@@ -113,11 +113,11 @@ pub(super) fn decode(
     len: usize,
     skip: usize,
     out: &mut [u8],
-) -> Result<()> {
+) -> Result<(), Fault> {
     let check_rest = tools.is_thorough || skip + out.len() == len;
     let content = Content::parse(coding, body, len)?;
     let zstd = match tools.zstd.as_deref_mut() {
-        None => Err(Error::NeedsZstd),
+        None => Err(Fault::NeedsZstd),
         Some(_) if tools.frames.is_empty() => Err(crate::trailer::Rule::A4.into()),
         Some(zstd) => Ok(zstd),
     };

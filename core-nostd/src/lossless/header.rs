@@ -2,6 +2,7 @@
 
 use super::{MAGIC, Rule, table};
 use crate::bytes::{put, u32_at, u64_at};
+use crate::{Fault, Source};
 
 /// The header's length in both versions.
 pub const HEADER_LEN: usize = 68;
@@ -40,14 +41,25 @@ pub enum Body {
 }
 
 impl Header {
+    /// Fetches the header into `bytes`, and checks it.
+    #[inline(always)]
+    pub(super) fn read(source: Source<'_>, bytes: &mut [u8; HEADER_LEN]) -> Result<Self, Fault> {
+        Rule::H1.require(source.size() >= HEADER_LEN as u64)?;
+        source.copy(0, bytes)?;
+        Ok(Self::parse(bytes, source.size())?)
+    }
+
     /// Checks the header of a file of `file_size` bytes.
+    #[inline(never)]
     pub fn parse(bytes: &[u8; HEADER_LEN], file_size: u64) -> Result<Self, Rule> {
         Rule::H1.require(bytes.starts_with(&MAGIC))?;
         let version = u32_at(bytes, 8);
         Rule::H2.require(version == 2 || version == 3)?;
         let (size, block_size, blocks) = (u64_at(bytes, 12), u32_at(bytes, 20), u32_at(bytes, 24));
         Rule::H3.require(block_size != 0)?;
-        Rule::H4.require(u64::from(blocks) == size.div_ceil(block_size.into()))?;
+        // Dividing the size instead would cost a 32-bit target a kilobyte of library code.
+        let unused = (u64::from(blocks) * u64::from(block_size)).checked_sub(size);
+        Rule::H4.require(unused.is_some_and(|unused| unused < block_size.into()))?;
 
         let (body, too_short) = if version == 2 {
             let stored = [36, 44, 52, 60].map(|at| u64_at(bytes, at));

@@ -3,11 +3,12 @@
 //! `LAYT` holds what opening would otherwise scan the tables for. `PAGE` holds one page for each
 //! run of blocks: their checksums, and the places of the chunks that they need.
 
+use super::header::Header;
 use super::stream::{Chunk, Stream};
 use crate::bytes::{array_at, put, u32_at, u64_at};
 use crate::checksum::checksum;
 use crate::trailer::{Rule, Trailer};
-use crate::{Isa, Result, Source};
+use crate::{Error, Fault, Isa, Result, Source};
 
 /// The tag of the section with the fixed fields.
 pub const LAYOUT_TAG: [u8; 4] = *b"LAYT";
@@ -49,10 +50,23 @@ pub struct Index {
 }
 
 impl Index {
+    /// The trailer and its index, if the archive has them. `bytes` are those of `header`.
+    pub(super) fn find(
+        source: Source<'_>,
+        header: &Header,
+        bytes: &[u8],
+    ) -> Result<Option<(Trailer, Self)>, Fault> {
+        let end = header.end();
+        let is_marked = || Ok(source.array(end - MARK.len() as u64)? == MARK);
+        let Some(trailer) = Trailer::find(source, bytes, end, is_marked)? else { return Ok(None) };
+        Ok(Some((trailer, Self::read(&trailer, source, header.blocks)?)))
+    }
+
     /// Reads the index of an archive of `blocks` blocks.
-    pub fn read(trailer: Trailer, source: Source<'_>, blocks: u32) -> Result<Self> {
-        let bytes: [u8; LAYOUT_LEN] =
-            trailer.section(source, LAYOUT_TAG)?.ok_or(Rule::A4)?.array(source)?;
+    #[inline(never)]
+    fn read(trailer: &Trailer, source: Source<'_>, blocks: u32) -> Result<Self, Fault> {
+        let mut bytes = [0; LAYOUT_LEN];
+        trailer.section(source, LAYOUT_TAG)?.ok_or(Rule::A4)?.read(source, &mut bytes)?;
         let pages = trailer.section(source, PAGES_TAG)?.ok_or(Rule::A4)?;
         let index = Self {
             heads: [0, 16, 32, 48].map(|at| array_at(&bytes, at)),
@@ -85,6 +99,12 @@ impl Index {
     /// The bytes of every page, its own checksum included.
     pub fn page_len(&self) -> u64 {
         self.chunks_at(4) + 8
+    }
+
+    /// The offset and length of page `number` in the file.
+    pub(super) fn span(&self, number: u32) -> (u64, usize) {
+        let len = self.page_len();
+        (self.pages_at + u64::from(number) * len, len as usize)
     }
 
     /// Where a page lists the chunks of stream `which`: the first one's offset, then the entries.
@@ -144,8 +164,30 @@ impl Page<'_> {
         u64_at(self.bytes, SUMS_AT + 8 * (block % self.index.page_blocks) as usize)
     }
 
+    /// Checks `decoded`, which is `block`, one of the page's.
+    #[inline]
+    pub(super) fn check_block(
+        &self,
+        isa: Isa,
+        header: &Header,
+        block: u32,
+        decoded: &[u8],
+    ) -> Result<()> {
+        if self.block_sum(block) == checksum(isa, block.into(), decoded) {
+            return Ok(());
+        }
+        let start = header.block_start(block);
+        Err(Error::Checksum { start, end: start + decoded.len() as u64 })
+    }
+
     /// Chunk `wanted` of stream `which`, whose list in this page starts with chunk `first`.
-    pub fn chunk(&self, stream: &Stream, which: usize, first: u64, wanted: u64) -> Result<Chunk> {
+    pub fn chunk(
+        &self,
+        stream: &Stream,
+        which: usize,
+        first: u64,
+        wanted: u64,
+    ) -> Result<Chunk, Fault> {
         let place = wanted.wrapping_sub(first);
         Rule::A4.require(place < self.index.page_chunks[which].into())?;
         let list = &self.bytes[self.index.chunks_at(which) as usize..];

@@ -1,12 +1,12 @@
 //! Opening an archive: everything that is checked once and then shared by all reads.
 
 use super::Rule;
-use super::header::{Body, HEADER_LEN, Header};
-use super::index::{self, Index, MARK, Page};
+use super::header::{Body, Header};
+use super::index::{self, Index, Page};
 use super::stream::{Chunk, Stream};
 use super::table::{Place, TablePage};
 use crate::trailer::Trailer;
-use crate::{Error, Isa, Result, Source};
+use crate::{Error, Fault, Isa, Result, Source};
 
 /// How many body offsets of each stream are remembered when there is no trailer to ask.
 const LANDMARKS: usize = 16;
@@ -48,10 +48,9 @@ impl Layout {
     ///
     /// With a trailer this takes a few small reads. Without, it scans the chunk tables, or the block
     /// offsets of version 3, through `buf`, whose length is a multiple of 8 and at least 16.
-    pub fn open(source: Source<'_>, options: OpenOptions, buf: &mut [u8]) -> Result<Self> {
-        Rule::H1.require(source.size() >= HEADER_LEN as u64)?;
-        let bytes = source.array(0)?;
-        let header = Header::parse(&bytes, source.size())?;
+    pub fn open(source: Source<'_>, options: OpenOptions, buf: &mut [u8]) -> Result<Self, Fault> {
+        let mut bytes = [0; _];
+        let header = Header::read(source, &mut bytes)?;
         let mut layout = Self {
             header,
             streams: [Stream::default(); 4],
@@ -61,11 +60,7 @@ impl Layout {
             landmarks: [[0; LANDMARKS]; 4],
         };
         if options.use_trailer {
-            let is_marked = || Ok(source.array(header.end() - MARK.len() as u64)? == MARK);
-            layout.trailer = Trailer::find(source, &bytes, header.end(), is_marked)?;
-        }
-        if let Some(trailer) = layout.trailer {
-            layout.index = Some(Index::read(trailer, source, header.blocks)?);
+            (layout.trailer, layout.index) = Index::find(source, &header, &bytes)?.unzip();
         }
         if let Body::Streams(stored) = header.body {
             layout.read_heads(source, stored, options.old_chunk_len)?;
@@ -78,7 +73,12 @@ impl Layout {
         Ok(layout)
     }
 
-    fn read_heads(&mut self, source: Source<'_>, stored: [u64; 4], old_chunk: u64) -> Result<()> {
+    fn read_heads(
+        &mut self,
+        source: Source<'_>,
+        stored: [u64; 4],
+        old_chunk: u64,
+    ) -> Result<(), Fault> {
         let mut start = self.header.data_start();
         for (which, stored) in stored.into_iter().enumerate() {
             let mut head = [0; 16];
@@ -86,7 +86,7 @@ impl Layout {
                 head = index.heads[which];
             } else {
                 let len = stored.min(16) as usize;
-                head[..len].copy_from_slice(source.fetch(start, len, &mut [0; 16])?);
+                source.copy(start, &mut head[..len])?;
             }
             let span = (start, start + stored);
             self.streams[which] = Stream::parse(which, &head, span, self.header.size, old_chunk)?;
@@ -95,10 +95,10 @@ impl Layout {
         Ok(())
     }
 
-    fn scan_chunks(&mut self, source: Source<'_>, buf: &mut [u8]) -> Result<()> {
+    fn scan_chunks(&mut self, source: Source<'_>, buf: &mut [u8]) -> Result<(), Fault> {
         for (stream, landmarks) in self.streams.iter().zip(&mut self.landmarks) {
             let stride = landmark_stride(stream);
-            stream.for_each_chunk(source, buf, |chunk| {
+            stream.walk::<Fault>(source, (0, stream.bodies), stream.chunks, buf, |chunk| {
                 self.max_stored = self.max_stored.max(chunk.stored);
                 if chunk.index.is_multiple_of(stride) {
                     landmarks[(chunk.index / stride) as usize] = chunk.offset;
@@ -109,12 +109,12 @@ impl Layout {
         Ok(())
     }
 
-    fn scan_blocks(&mut self, source: Source<'_>, buf: &mut [u8]) -> Result<()> {
+    fn scan_blocks(&mut self, source: Source<'_>, buf: &mut [u8]) -> Result<(), Fault> {
         let step = buf.len() / 8 - 1;
         for first in (0..self.header.blocks).step_by(step) {
             let blocks = first..first.saturating_add(step as u32).min(self.header.blocks);
             let (offset, len) = TablePage::span(&self.header, &blocks);
-            let page = TablePage { blocks, bytes: source.fetch(offset, len, buf)? };
+            let page = TablePage { blocks, bytes: source.get(offset, len, buf)? };
             for block in page.blocks.clone() {
                 if let Place::Stored { len, .. } = self.place(&page, block)? {
                     self.max_stored = self.max_stored.max(len);
@@ -151,10 +151,10 @@ impl Layout {
         number: u32,
         buf: &'a mut [u8],
         is_loaded: bool,
-    ) -> Result<(TablePage<'a>, Option<Page<'a>>)> {
+    ) -> Result<(TablePage<'a>, Option<Page<'a>>), Fault> {
         let load = |offset, len: usize, buf: &'a mut [u8]| match source {
             Source::Reader(_) if is_loaded => Ok(&buf[..len]),
-            _ => source.fetch(offset, len, buf),
+            _ => source.get(offset, len, buf),
         };
         let blocks = TablePage::blocks(&self.header, self.page_blocks(), number);
         let (offset, len) = TablePage::span(&self.header, &blocks);
@@ -162,8 +162,8 @@ impl Layout {
         let table = TablePage { blocks, bytes: load(offset, len, table_buf)? };
         let Some(index) = &self.index else { return Ok((table, None)) };
 
-        let offset = index.pages_at + u64::from(number) * index.page_len();
-        let page = Page { index, bytes: load(offset, index.page_len() as usize, page_buf)? };
+        let (offset, len) = index.span(number);
+        let page = Page { index, bytes: load(offset, len, page_buf)? };
         if !is_loaded {
             page.verify(Isa::best(), number, table.bytes)?;
         }
@@ -202,7 +202,7 @@ impl Layout {
         wanted: u64,
         near: Option<Chunk>,
         buf: &mut [u8],
-    ) -> Result<Chunk> {
+    ) -> Result<Chunk, Fault> {
         let stream = &self.streams[which];
         let (stride, mut found) = (landmark_stride(stream), None);
         let from = match near {
@@ -211,7 +211,7 @@ impl Layout {
             }
             _ => (wanted - wanted % stride, self.landmarks[which][(wanted / stride) as usize]),
         };
-        stream.walk(source, from, wanted + 1, buf, |chunk| {
+        stream.walk::<Fault>(source, from, wanted + 1, buf, |chunk| {
             found = Some(chunk);
             Ok(())
         })?;

@@ -1,6 +1,6 @@
 //! The lossless codec: ACEPX2 archives, versions 2 and 3 (`spec/acepx2.md`).
 //!
-//! Start at [`Archive`].
+//! Start at [`Archive`]. Where every kilobyte of code counts, see [`FastArchive`].
 //
 // The plain decode path, in the order that a read takes it:
 //
@@ -15,6 +15,7 @@ mod chunk;
 mod commands;
 mod dna;
 mod fast;
+mod fast_archive;
 mod header;
 mod index;
 mod layout;
@@ -31,6 +32,7 @@ mod window;
 mod zstd;
 
 pub use archive::Archive;
+pub use fast_archive::FastArchive;
 pub use rule::Rule;
 
 /// The first bytes of every lossless archive.

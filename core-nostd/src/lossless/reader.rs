@@ -8,7 +8,6 @@ use super::scratch::{Parts, Plan};
 use super::table::Place;
 use super::window::{Feed, Window};
 use super::zstd::Zstd;
-use crate::checksum::checksum;
 use crate::{Error, Isa, Result, Source};
 
 /// What a scratch buffer still holds from earlier reads. The default is nothing.
@@ -87,7 +86,7 @@ impl Reader<'_> {
         match (layout.place(&table, block)?, layout.header.body) {
             (Place::Stored { offset, len }, Body::Fast { min_match, .. }) => {
                 crate::trailer::Rule::A4.require(len <= layout.max_stored)?;
-                let bytes = source.fetch(offset, len as usize, stored)?;
+                let bytes = source.get(offset, len as usize, stored)?;
                 fast::Block::parse(bytes)?.decode(isa, min_match as usize, decoded)?;
             }
             (Place::Slices(slices), _) => {
@@ -114,9 +113,8 @@ impl Reader<'_> {
             (Place::Stored { .. }, Body::Streams(_)) => unreachable!("places follow the version"),
         }
 
-        if page.is_some_and(|page| page.block_sum(block) != checksum(isa, block.into(), decoded)) {
-            let start = layout.header.block_start(block);
-            return Err(Error::Checksum { start, end: start + len as u64 });
+        if let Some(page) = page {
+            page.check_block(isa, &layout.header, block, decoded)?;
         }
         if !is_whole {
             self.cache.block = Some(block);

@@ -2,7 +2,7 @@
 
 use super::Rule;
 use crate::bytes::{put, u64_at};
-use crate::{Result, Source};
+use crate::{Fault, Result, Source};
 
 /// The place of the literal stream among the four.
 pub const LIT: usize = 0;
@@ -103,6 +103,7 @@ impl Stream {
     ///
     /// It is stored at `start..end` and begins with `head`, filled up with zeros. `old_chunk_len`
     /// stands in where an early writer recorded no chunk size.
+    #[inline(never)]
     pub fn parse(
         which: usize,
         head: &[u8; 16],
@@ -200,14 +201,14 @@ impl Stream {
     ///
     /// No offsets are stored, so this sum over the table is how a body is found. `buf` must be a
     /// whole number of entries long.
-    pub fn walk(
+    pub(super) fn walk<E: From<Fault> + From<Rule>>(
         &self,
         source: Source<'_>,
         (first, mut offset): (u64, u64),
         end: u64,
         buf: &mut [u8],
-        mut visit: impl FnMut(Chunk) -> Result<()>,
-    ) -> Result<()> {
+        mut visit: impl FnMut(Chunk) -> Result<(), E>,
+    ) -> Result<(), E> {
         let mut index = first;
         source.scan(self.table + 8 * first, 8 * (end - first), buf, |entries| {
             for &entry in entries.as_chunks().0 {

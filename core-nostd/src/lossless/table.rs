@@ -96,18 +96,31 @@ impl TablePage<'_> {
         if start < end { start / chunk_len..end.div_ceil(chunk_len) } else { 0..0 }
     }
 
+    /// The checked offset and length of `block` in version 3.
+    #[inline]
+    pub(super) fn stored(
+        &self,
+        header: &Header,
+        payload: u64,
+        block: u32,
+    ) -> Result<(u64, u64), Rule> {
+        let at = (block - self.blocks.start) as usize * 8;
+        let (start, end) = (u64_at(self.bytes, at), u64_at(self.bytes, at + 8));
+        let is_last = block == header.blocks - 1;
+        Rule::F2.require((block != 0 || start == 0) && (!is_last || end == payload))?;
+        let len = end.saturating_sub(start);
+        Rule::F2.require(end <= payload && len >= (fast::HEAD_LEN + fast::PADDING) as u64)?;
+        Ok((header.data_start() + start, len))
+    }
+
     /// Checks the entry of `block`, one of the page's.
     pub fn place(&self, header: &Header, streams: &[Stream; 4], block: u32) -> Result<Place, Rule> {
-        let is_last = block == header.blocks - 1;
         if let Body::Fast { payload, .. } = header.body {
-            let at = (block - self.blocks.start) as usize * 8;
-            let (start, end) = (u64_at(self.bytes, at), u64_at(self.bytes, at + 8));
-            Rule::F2.require((block != 0 || start == 0) && (!is_last || end == payload))?;
-            let len = end.saturating_sub(start);
-            Rule::F2.require(end <= payload && len >= (fast::HEAD_LEN + fast::PADDING) as u64)?;
-            return Ok(Place::Stored { offset: header.data_start() + start, len });
+            let (offset, len) = self.stored(header, payload, block)?;
+            return Ok(Place::Stored { offset, len });
         }
 
+        let is_last = block == header.blocks - 1;
         let slices = self.slices(block);
         let previous_end = if block == 0 { [0; 4] } else { self.slices(block - 1).end() };
         Rule::B1.require(slices.start == previous_end)?;

@@ -10,7 +10,7 @@ use super::index::Page;
 use super::layout::Layout;
 use super::stream::{Chunk, Stream};
 use super::table::{Slices, TablePage};
-use crate::{Error, Result, Source};
+use crate::{Fault, Source};
 
 /// Above this, decoding a chunk from its start for each read would make many reads quadratic.
 const LARGE_CHUNK: u64 = 1 << 20;
@@ -28,7 +28,7 @@ pub(super) struct Window {
     /// The chunk that was decoded last.
     chunk: Option<Chunk>,
     /// Why that chunk failed, if it would cost as much to find out again.
-    failure: Option<Error>,
+    failure: Option<Fault>,
 }
 
 /// Finds, fetches and decodes chunks for the windows.
@@ -51,7 +51,7 @@ impl Feed<'_> {
         mut buffers: [&mut [u8]; 4],
         slices: &Slices,
         out: &mut [u8],
-    ) -> Result<()> {
+    ) -> Result<(), Fault> {
         loop {
             match self.run_block(windows, &mut buffers, slices, out) {
                 // The damage may lie in what was read ahead for later blocks.
@@ -69,7 +69,7 @@ impl Feed<'_> {
         buffers: &mut [&mut [u8]; 4],
         slices: &Slices,
         out: &mut [u8],
-    ) -> Result<()> {
+    ) -> Result<(), Fault> {
         let (mut at, end) = (slices.start, slices.end());
         let mut progress = Progress::default();
         while progress.produced < out.len() {
@@ -100,7 +100,7 @@ impl Feed<'_> {
         buf: &mut [u8],
         from: u64,
         to: u64,
-    ) -> Result<()> {
+    ) -> Result<(), Fault> {
         let Stream { chunk_len, len, .. } = self.layout.streams[which];
         while from < to && (from < window.start || to > window.end()) {
             if (window.start..=window.end()).contains(&from) {
@@ -129,7 +129,7 @@ impl Feed<'_> {
         buf: &mut [u8],
         goal: u64,
         limit: u64,
-    ) -> Result<()> {
+    ) -> Result<(), Fault> {
         let chunk_len = self.layout.streams[which].chunk_len;
         let first = self.find(which, window.end() / chunk_len, window.chunk)?;
         if let Some(error) = window.failure.filter(|_| window.chunk == Some(first)) {
@@ -143,7 +143,7 @@ impl Feed<'_> {
         let second =
             second.filter(|second| first.stored + second.stored <= self.stored.len() as u64);
         let stored = first.stored + second.map_or(0, |second| second.stored);
-        let bodies = self.source.fetch(first.offset, stored as usize, self.stored)?;
+        let bodies = self.source.get(first.offset, stored as usize, self.stored)?;
         let (first_body, second_body) = bodies.split_at(first.stored as usize);
 
         for (chunk, body) in [(Some(first), first_body), (second, second_body)] {
@@ -170,7 +170,7 @@ impl Feed<'_> {
         Ok(())
     }
 
-    fn find(&mut self, which: usize, index: u64, last: Option<Chunk>) -> Result<Chunk> {
+    fn find(&mut self, which: usize, index: u64, last: Option<Chunk>) -> Result<Chunk, Fault> {
         let stream = &self.layout.streams[which];
         match (last, &self.page) {
             (Some(chunk), _) if chunk.index == index => Ok(chunk),
