@@ -105,12 +105,18 @@ impl<R: ReadAt> Archive<R> {
     /// If the archive stores no index, the first call builds one by decoding everything once.
     /// Text that cannot be indexed gives [`Error::Invalid`], naming the line at fault.
     pub fn sequences(&self) -> Result<Sequences<'_>> {
+        self.sequences_or(|| self.build_index())
+    }
+
+    /// Like [`sequences`](Self::sequences), with `build` for an archive that stores no index.
+    #[doc(hidden)]
+    pub fn sequences_or(&self, build: impl FnOnce() -> Result<Spill>) -> Result<Sequences<'_>> {
         let index = match self.sequence_index.get() {
             Some(index) => index,
             None => {
                 let store = match self.section(TAG)? {
                     Some(section) => Store::Trailer(section),
-                    None => Store::Built(self.build_index()?),
+                    None => Store::Built(build()?),
                 };
                 let index = Index::open(self, store)?;
                 self.sequence_index.get_or_init(|| index)

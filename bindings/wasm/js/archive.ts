@@ -1,0 +1,124 @@
+import type { Values } from "./engine.js";
+import { ApexzError, checkCount, checkText } from "./error.js";
+import type { Handle } from "./handle.js";
+
+/** A sequence or a read. */
+export interface SequenceRecord {
+  /** The first word of its header line. It comes from the file: show it as text, never as HTML. */
+  name: string;
+  /** The number of bases. */
+  length: number;
+}
+
+/** A stretch of a record. */
+export interface Region {
+  name: string;
+  /** The first base, counted from 0. */
+  start: number;
+  /** One past the last. */
+  end: number;
+  /** Without line ends. */
+  bases: string;
+  /** The quality scores, in FASTQ only. */
+  qualities?: string;
+  /** What a user should know: the range was cut, or the name could have meant another record. */
+  warnings: string[];
+}
+
+/** An open `.aet` archive. */
+export class Archive {
+  readonly codec = "lossless";
+  /** The bytes of the original. */
+  readonly size: number;
+  /** The unit of decoding, in bytes. */
+  readonly blockSize: number;
+  /** Whether regions are checked against checksums. */
+  readonly verified: boolean;
+  readonly #handle: Handle;
+
+  /** @internal */
+  constructor(handle: Handle, values: Values) {
+    const [size, blockSize, verified] = values as number[];
+    this.#handle = handle;
+    this.size = size;
+    this.blockSize = blockSize;
+    this.verified = verified === 1;
+  }
+
+  /** Bytes of the original. A range that passes the end is an error, never cut short. */
+  async read(offset: number, length: number): Promise<Uint8Array<ArrayBuffer>> {
+    checkCount("offset", offset);
+    checkCount("length", length);
+    await this.#handle.ask("check_bytes", [offset, length]);
+    return this.#handle.gather({ name: "bytes", numbers: [offset, length] }, length);
+  }
+
+  /** The whole original, checked even if the archive is not `verified`. */
+  decompress(): Promise<Uint8Array<ArrayBuffer>> {
+    return this.#handle.whole("decompress", this.size);
+  }
+
+  /** The records of FASTA or FASTQ. The archive must store an index, as apexz does by default. */
+  async sequences(): Promise<Sequences> {
+    return new Sequences(this.#handle, await this.#handle.ask("sequences"));
+  }
+
+  /** Frees its memory now rather than when it is collected. Calls that are under way fail. */
+  close(): void {
+    this.#handle.close();
+  }
+}
+
+/** The records of an archive. */
+export class Sequences {
+  readonly format: "fasta" | "fastq";
+  /** The number of records, which is at least one. */
+  readonly count: number;
+  readonly #handle: Handle;
+
+  /** @internal */
+  constructor(handle: Handle, values: Values) {
+    this.#handle = handle;
+    [this.format, this.count] = values as ["fasta" | "fastq", number];
+  }
+
+  /** The records numbered `start..end` from 0, in file order. Numbers past the last give nothing. */
+  async records(start = 0, end = this.count): Promise<SequenceRecord[]> {
+    const BATCH = 4096;
+    checkCount("start", start);
+    checkCount("end", end);
+    const records: SequenceRecord[] = [];
+    for (let first = start; first < Math.min(end, this.count); first += BATCH) {
+      const values = await this.#handle.ask("records", [first, Math.min(first + BATCH, end)]);
+      for (let i = 0; i < values.length; i += 2) {
+        records.push({ name: values[i] as string, length: values[i + 1] as number });
+      }
+    }
+    return records;
+  }
+
+  /** Reads `name`, `name:start` or `name:start-end`. As in samtools, these count from 1. */
+  async region(text: string): Promise<Region> {
+    checkText("a region", text);
+    const values = await this.#handle.ask("region", [], text);
+    const [name, start, end, ...warnings] = values as [string, number, number, ...string[]];
+    const letters = async (areScores: number) =>
+      toText(
+        await this.#handle.gather({ name: "letters", numbers: [areScores], text }, end - start),
+      );
+    const region: Region = { name, start, end, bases: await letters(0), warnings };
+    if (this.format === "fastq") region.qualities = await letters(1);
+    return region;
+  }
+}
+
+function toText(letters: Uint8Array): string {
+  const tooLong = `${letters.length} letters do not fit in a string: read a part`;
+  try {
+    const text = new TextDecoder().decode(letters);
+    if (text.length === letters.length) return text;
+  } catch (cause) {
+    throw new ApexzError("memory", tooLong, { cause });
+  }
+  throw new ApexzError("memory", tooLong);
+}

@@ -1,0 +1,68 @@
+// A file that is open inside the module.
+
+import type { Call, Engine, Values } from "./engine.js";
+import { ApexzError, allocate } from "./error.js";
+import type { Cursor, Storage } from "./storage.js";
+
+/** The elements that one call of a long read asks for. */
+const LIMITS = { least: 1 << 8, first: 1 << 16, most: 1 << 20 };
+
+const forgotten = new FinalizationRegistry<() => void>((free) => free());
+
+export class Handle {
+  readonly #engine: Engine;
+  readonly #pointer: number;
+  readonly #free: () => void;
+  #storage: Storage | undefined;
+
+  constructor(engine: Engine, storage: Storage, pointer: number, destructor: string) {
+    this.#engine = engine;
+    this.#storage = storage;
+    this.#pointer = pointer;
+    this.#free = engine.free.bind(engine, destructor, pointer);
+    forgotten.register(this, this.#free, this);
+  }
+
+  close(): void {
+    if (forgotten.unregister(this)) this.#free();
+    this.#storage = undefined;
+  }
+
+  /** The reply to one call. */
+  async ask(name: string, numbers: number[] = [], text?: string): Promise<Values> {
+    return (await this.#run(this.#open().cursor(), { name, numbers, text })).values;
+  }
+
+  /** `count` elements of `width` bytes, from as many calls as that takes. */
+  async gather(call: Call, count: number, width = 1): Promise<Uint8Array<ArrayBuffer>> {
+    const [cursor, out] = [this.#open().cursor(), allocate(count * width)];
+    for (let done = 0, limit = LIMITS.first; done < count;) {
+      const numbers = [...call.numbers, done, limit];
+      const part = await this.#run(cursor, { ...call, numbers, out: out.subarray(done * width) });
+      if (part.written === 0) throw new ApexzError("read", "the file has changed while open");
+      done += part.written / width;
+      // A call that waits is repeated from its start, so calls shrink while they wait.
+      limit = part.hasWaited ? Math.max(limit / 2, LIMITS.least) : Math.min(limit * 2, LIMITS.most);
+    }
+    return out;
+  }
+
+  /** `length` bytes from one call that needs the whole file. */
+  async whole(name: string, length: number): Promise<Uint8Array<ArrayBuffer>> {
+    const [storage, out] = [this.#open(), allocate(length)];
+    const cursor = storage.cursor();
+    await cursor.load(0, storage.size);
+    await this.#run(cursor, { name, numbers: [], out });
+    return out;
+  }
+
+  #run(cursor: Cursor, call: Call) {
+    const numbers = [this.#pointer, ...call.numbers];
+    return this.#engine.run(cursor, { ...call, numbers }, () => this.#open());
+  }
+
+  #open(): Storage {
+    if (!this.#storage) throw new ApexzError("invalid", "the file is closed");
+    return this.#storage;
+  }
+}

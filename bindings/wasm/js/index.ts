@@ -1,0 +1,72 @@
+import { Archive } from "./archive.js";
+import { FloatArray } from "./array.js";
+import { Engine } from "./engine.js";
+import { ApexzError, checkCount } from "./error.js";
+import { Handle } from "./handle.js";
+import { openUrl } from "./http.js";
+import { PageCache, type Reader, type Storage, inMemory, reading } from "./storage.js";
+
+export type { Archive, Region, SequenceRecord, Sequences } from "./archive.js";
+export type { FloatArray, Slice } from "./array.js";
+export { ApexzError, type ErrorCode } from "./error.js";
+export type { Reader } from "./storage.js";
+
+/** A file's bytes, a `Blob` or `File`, the URL of a server that honours Range, or any reader. */
+export type Source = ArrayBufferView | ArrayBuffer | Blob | string | URL | Reader;
+
+export interface OpenOptions {
+  /** Added to every request for a URL: `headers`, `credentials`, `signal` and so on. */
+  request?: RequestInit;
+}
+
+/** Opens an `.aet` archive or an `.fsz` array; `codec` tells which. Only the framing is read. */
+export async function open(source: Source, options?: OpenOptions): Promise<Archive | FloatArray> {
+  const [engine, storage] = await Promise.all([Engine.shared(), storageOf(source, options)]);
+  const { values } = await engine.run(storage.cursor(), { name: "open", numbers: [storage.size] });
+  const [codec, pointer, ...facts] = values as [string, number, ...typeof values];
+  return codec === "float"
+    ? new FloatArray(new Handle(engine, storage, pointer, "close_array"), facts)
+    : new Archive(new Handle(engine, storage, pointer, "close_archive"), facts);
+}
+
+/** Like `open`, for a file that must be an `.aet` archive. */
+export async function openArchive(source: Source, options?: OpenOptions): Promise<Archive> {
+  const file = await open(source, options);
+  if (file.codec === "lossless") return file;
+  file.close();
+  throw new ApexzError("invalid", "the file is a float array, not a lossless archive");
+}
+
+/** Like `open`, for a file that must be an `.fsz` array. */
+export async function openArray(source: Source, options?: OpenOptions): Promise<FloatArray> {
+  const file = await open(source, options);
+  if (file.codec === "float") return file;
+  file.close();
+  throw new ApexzError("invalid", "the file is a lossless archive, not a float array");
+}
+
+async function storageOf(source: Source, options?: OpenOptions): Promise<Storage> {
+  if (source instanceof ArrayBuffer) return inMemory(new Uint8Array(source));
+  if (ArrayBuffer.isView(source)) {
+    return inMemory(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
+  }
+  if (typeof source === "string" || source instanceof URL) {
+    if (!globalThis.location && !/^https?:/i.test(String(source))) {
+      throw new ApexzError(
+        "invalid",
+        `${source} is not an HTTP URL: for a path, use fs.openAsBlob`,
+      );
+    }
+    return new PageCache(await reading(() => openUrl(source, options?.request)));
+  }
+  if (source instanceof Blob) {
+    const read = async (offset: number, length: number) =>
+      new Uint8Array(await source.slice(offset, offset + length).arrayBuffer());
+    return new PageCache({ size: source.size, read });
+  }
+  if (typeof source?.read !== "function") {
+    throw new ApexzError("invalid", "the source must be bytes, a Blob, a URL or a reader");
+  }
+  checkCount("a reader's size", source.size);
+  return new PageCache(source);
+}

@@ -1,0 +1,83 @@
+//! Slices of `.fsz` arrays.
+
+use apexz::input::with_source;
+use apexz::{Error, Result, with_element};
+use apexz_core::float::{self, Layout, Selection};
+
+use crate::host::{self, File, Reply};
+use crate::{Status, handle, status};
+
+/// The core's reader with what it borrows. The threads of `apexz::float::Array` would be dead weight.
+struct Array {
+    file: File,
+    layout: Layout,
+    /// Where each group starts, in a file without a trailer.
+    offsets: Vec<u64>,
+}
+
+impl Array {
+    fn with_core(
+        &self,
+        run: &mut dyn FnMut(float::Array<'_>) -> apexz_core::Result<()>,
+    ) -> Result<()> {
+        with_source(&self.file, self.file.size, |source| {
+            run(float::Array::from_parts(source, self.layout, &self.offsets))
+        })
+    }
+}
+
+pub(crate) fn open(file: File) -> Result<Reply> {
+    let layout = with_source(&file, file.size, |source| Layout::parse(source, true))?;
+    let Layout { header, promise, .. } = layout;
+    let mut array = Array { file, layout, offsets: Vec::new() };
+    if promise.is_none() {
+        let mut offsets = vec![0; header.groups() as usize];
+        array.with_core(&mut |core| core.find_offsets(&mut offsets))?;
+        array.offsets = offsets;
+    }
+    Ok(Reply
+        .text("float")
+        .count(handle(array))
+        .text(header.element.to_string())
+        .count(promise.is_some())
+        .number(promise.map_or(header.stored_bound, |promise| promise.bound))
+        .number(promise.and_then(|promise| promise.fill).unwrap_or(f64::NAN))
+        .counts(header.shape.dims()))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn close_array(_array: Box<Array>) {}
+
+/// What the text argument selects.
+fn selection(array: &Array) -> Result<Selection> {
+    let (shape, text) = (&array.layout.header.shape, host::text());
+    let text = String::from_utf8_lossy(&text);
+    Selection::parse(shape, &text).map_err(|error| Error::Invalid(error.to_string()))
+}
+
+/// Replies with the shape of the selection.
+#[unsafe(no_mangle)]
+extern "C" fn select(array: &Array) -> Status {
+    status(|| Ok(Reply.counts(selection(array)?.shape().dims())))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn values(array: &Array, done: f64, limit: u32) -> Status {
+    status(|| {
+        // Earlier calls ended where some half of a half does, so one starts there.
+        let (mut part, mut skip) = (selection(array)?, done as u64);
+        while (skip > 0 || part.shape().len() > limit.into())
+            && let Some([front, back]) = part.halves()
+        {
+            (part, skip) =
+                skip.checked_sub(front.shape().len()).map_or((front, skip), |s| (back, s));
+        }
+        with_element!(array.layout.header.element, F => {
+            let mut out = vec![F::default(); part.shape().len() as usize];
+            array.with_core(&mut |core| {
+                core.read_selection(&part, &mut out, &mut vec![0; core.scratch_len()])
+            })?;
+            Ok(Reply.bytes(bytemuck::cast_slice(&out)))
+        })
+    })
+}

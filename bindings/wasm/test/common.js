@@ -1,0 +1,82 @@
+// Test data, made by the apexz command, and a server for it on localhost.
+
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { after } from "node:test";
+import { fileURLToPath } from "node:url";
+
+/** @import { AddressInfo } from "node:net" */
+/** @import { RequestListener } from "node:http" */
+
+export const root = fileURLToPath(new URL("../../..", import.meta.url));
+const tool = process.env.APEXZ ?? join(root, "target/debug/apexz");
+const folder = mkdtempSync(join(tmpdir(), "apexz-"));
+process.on("exit", () => rmSync(folder, { recursive: true }));
+
+/** Runs `apexz COMMAND FILE ARGUMENTS…` on these bytes, and returns what it writes.
+ * @param {string} command @param {Uint8Array | string} input @param {string[]} rest */
+export function apexz(command, input, ...rest) {
+  const [from, to] = [join(folder, "in"), join(folder, "out")];
+  writeFileSync(from, input);
+  rmSync(to, { force: true });
+  execFileSync(tool, [command, from, "-o", to, ...rest], { stdio: "pipe" });
+  return readFileSync(to);
+}
+
+/** The same numbers in `0..1` on every run. @param {number} seed */
+export function random(seed) {
+  return () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
+}
+
+/** Random bases with a repeat now and then. @param {number} length */
+export function bases(length) {
+  const next = random(length);
+  const letters = Buffer.alloc(length);
+  for (let i = 0; i < length; i++) {
+    letters[i] = i % 5000 > 4700 ? letters[i - 3000] | 0x20 : "ACGT".charCodeAt(4 * next());
+  }
+  return letters.toString();
+}
+
+/** @param {Record<string, string>} records */
+export function fasta(records) {
+  const entries = Object.entries(records);
+  return entries.map(([name, text]) => `>${name}\n${text.replace(/.{1,60}/g, "$&\n")}`).join("");
+}
+
+/** Starts a server that lasts as long as the test file. @param {RequestListener} listener */
+export async function listen(listener) {
+  const server = createServer(listener);
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", () => resolve(server.unref())));
+  after(() => server.close().closeAllConnections());
+  return `http://127.0.0.1:${/** @type {AddressInfo} */ (server.address()).port}`;
+}
+
+/** Serves `files` by Range to any origin, and counts what it sends.
+ * @param {Record<string, Uint8Array>} files */
+export async function serve(files) {
+  /** @type {Record<string, string>} */
+  const types = { html: "text/html", js: "text/javascript" };
+  const sent = { requests: 0, bytes: 0 };
+  const url = await listen((request, response) => {
+    const name = request.url?.slice(1) ?? "";
+    if (!Object.hasOwn(files, name)) return response.writeHead(404).end();
+    const range = /^bytes=(\d+)-(\d+)$/.exec(request.headers.range ?? "");
+    const [file, start] = [files[name], Number(range?.[1] ?? 0)];
+    const body = file.subarray(start, Number(range?.[2] ?? file.length) + 1);
+    if (start >= file.length) return response.writeHead(416).end();
+    sent.requests += 1;
+    sent.bytes += request.method === "HEAD" ? 0 : body.length;
+    response.writeHead(range ? 206 : 200, {
+      "Access-Control-Allow-Origin": "*",
+      "Content-Length": body.length,
+      "Content-Type": types[name.split(".").pop() ?? ""] ?? "application/octet-stream",
+      ...(range && { "Content-Range": `bytes ${start}-${start + body.length - 1}/${file.length}` }),
+    });
+    response.end(body);
+  });
+  return { url, sent };
+}

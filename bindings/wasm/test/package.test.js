@@ -1,0 +1,45 @@
+// The package as its users get it.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { test } from "node:test";
+import { gzipSync } from "node:zlib";
+import { apexz, root } from "./common.js";
+
+const home = join(root, "bindings/wasm");
+
+test("what a browser loads is at most 100 KiB gzipped", (t) => {
+  const names = readdirSync(join(home, "dist")).filter((name) => /\.(js|wasm)$/.test(name));
+  const sizes = names.map((name) => gzipSync(readFileSync(join(home, "dist", name)), { level: 9 }));
+  const total = sizes.reduce((sum, { length }) => sum + length, 0);
+  t.diagnostic(`${total} bytes`);
+  assert(names.includes("apexz.wasm") && total <= 100 << 10, `${total} bytes`);
+});
+
+test("it installs from its tarball, and runs the manual's example", (t) => {
+  const cwd = mkdtempSync(join(tmpdir(), "apexz-"));
+  t.after(() => rmSync(cwd, { recursive: true }));
+  const run = (/** @type {string} */ program, /** @type {string[]} */ ...rest) =>
+    execFileSync(program, rest, { cwd, encoding: "utf8" }).trim();
+  writeFileSync(join(cwd, "package.json"), `{"type": "module"}`);
+  run("npm", "install", "--silent", "--offline", `./${run("npm", "pack", "--silent", home)}`);
+
+  const genome = readFileSync(join(root, "samples/genome.fa"), "utf8");
+  const field = readFileSync(join(root, "samples/temperature_8x48x96.f32"));
+  writeFileSync(join(cwd, "genome.aet"), apexz("compress", genome));
+  writeFileSync(
+    join(cwd, "temperature.fsz"),
+    apexz("compress", field, "--abs=0.01", "--type=f32", "--dims=8x48x96"),
+  );
+  const manual = readFileSync(join(root, "docs/wasm.md"), "utf8");
+  writeFileSync(
+    join(cwd, "example.js"),
+    manual.split(/```js\n|```\n/g).find((part) => part.startsWith("import")) ?? "",
+  );
+
+  const chr2 = genome.split(">chr2 synthetic")[1].replaceAll("\n", "");
+  assert.equal(run(process.execPath, "example.js"), `${chr2.slice(10000, 10060)}\n[ 48, 96 ] 4608`);
+});
