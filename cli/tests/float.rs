@@ -60,6 +60,8 @@ fn npy_files_come_back_as_npy_files() {
         [npy::header(ElementType::F64, &shape, true), 1.5f64.to_be_bytes().repeat(6)].concat();
     folder.write("a.npy", &original);
     folder.ok("compress a.npy --rel 1e-3");
+    let compatible = folder.ok("compress a.npy --abs 1 --compatible -o c.fsz");
+    assert!(compatible.stderr.contains("transposed"));
     folder.ok("decompress a.npy.fsz -o b.npy");
     assert_eq!(folder.read("b.npy").unwrap(), original);
     assert_eq!(folder.ok("decompress a.npy.fsz -o -").stdout, original);
@@ -90,8 +92,22 @@ fn compatible_mode_says_what_it_loses() {
     assert_eq!(folder.run("bench in.f32 --abs 1e-3 --compatible", &[]).code, 1);
     assert!(folder.ok("compress in.f32 --abs 1e-3 --compatible -f").stderr.contains("NaN"));
     folder.write("clean", &raw(&wave()));
-    assert_eq!(folder.ok("compress clean --abs 1e-3 --compatible").stderr, "");
+    assert_eq!(folder.ok("compress clean --abs 1e-3 --compatible --type f32").stderr, "");
     assert!(folder.ok("info clean.fsz").text().contains("unverified"));
+    assert!(
+        folder.ok("compress clean --abs 1e-20 --compatible -f").stderr.contains("miss the bound")
+    );
+}
+
+#[test]
+fn guesses_and_idle_options_get_a_warning() {
+    let (folder, _) = folder();
+    folder.write("clean", &raw(&wave()));
+    assert!(folder.ok("compress clean --abs 1e-3").stderr.contains("read as f32"));
+    assert!(
+        folder.ok("compress clean --abs 1e-3 --fill 9e36 -f").stderr.contains("no value equals")
+    );
+    assert_eq!(folder.ok("compress in.f32 --abs 1e-3 --fill -1e34 -f").stderr, "");
 }
 
 #[test]

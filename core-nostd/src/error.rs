@@ -47,6 +47,8 @@ pub enum Error {
         /// The bytes that it was given.
         given: u64,
     },
+    /// The selection was made for another shape or axis order than the array's.
+    OtherShape,
     /// The file holds `f32` and `f64` was asked for, or the reverse.
     ElementType,
     /// The archive holds zstd frames and this build has no zstd decoder.
@@ -95,6 +97,7 @@ impl fmt::Display for Error {
             Self::ScratchSize { needed, given } => {
                 write!(f, "the scratch buffer has {given} bytes, but {needed} are needed")
             }
+            Self::OtherShape => f.write_str("the selection was made for an array of another shape"),
             Self::ElementType => f.write_str("the file holds the other float type"),
             Self::NeedsZstd => f.write_str(
                 "the archive has zstd frames: enable the `zstd` feature, \

@@ -253,3 +253,13 @@ fn quality_follows_its_definitions() {
     assert!((ssim(&[1, 7, 7]).unwrap() - expected).abs() < 1e-12);
     assert!(ssim(&[49, 1]).is_err());
 }
+
+#[test]
+fn a_selection_of_another_shape_is_refused() {
+    let values = [1f32; 6];
+    let input = Input::from(&values[..]).dims(&[2, 3]).unwrap();
+    let file = float::compress(input, &Options::new(Bound::Absolute(0.1))).unwrap();
+    let other = Selection::parse(&Shape::new(&[3, 2]).unwrap(), "0").unwrap();
+    let error = Array::new(&file).unwrap().read_selection(&other, &mut [0f32; 2]).unwrap_err();
+    assert!(matches!(error, apexz::Error::Decode(apexz::DecodeError::OtherShape)));
+}

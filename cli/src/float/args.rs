@@ -1,7 +1,7 @@
 //! The options of the float commands.
 
 use apexz::ReadAt;
-use apexz::float::{Bound, ElementType, Input, Mode, Options, npy};
+use apexz::float::{Bound, ElementType, Input, Mode, Options};
 
 use super::original::Original;
 use crate::args::CodecArgs;
@@ -85,12 +85,16 @@ impl CompressArgs {
         Ok(self.fill.map_or(options, |fill| options.fill(fill)))
     }
 
+    /// Whether nothing but the default says what type the values of `original` have.
+    pub(super) fn guesses_type(&self, original: &Original) -> bool {
+        let is_named = original.ends_in("f32") || original.ends_in("f64") || original.is_npy();
+        !is_named && self.element.is_none() && self.dims.is_none()
+    }
+
     /// The array in `file`, which holds the bytes of `original`.
     pub(super) fn input<'a>(&self, file: &'a dyn ReadAt, original: &Original) -> Result<Input<'a>> {
-        let (name, mut head) = (&original.name, [0; npy::MAGIC.len()]);
-        if !(file.read_exact_at(&mut head, 0).is_ok() && head == npy::MAGIC
-            || original.ends_in("npy"))
-        {
+        let name = &original.name;
+        if !original.is_npy() {
             let by_name = if original.ends_in("f64") { ElementType::F64 } else { ElementType::F32 };
             let input = Input::raw(file, self.element.unwrap_or(by_name)).about(name)?;
             return self.dims.as_ref().map_or(Ok(input), |dims| input.dims(dims)).about(name);

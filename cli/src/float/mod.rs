@@ -6,13 +6,13 @@ mod device;
 pub mod fsz;
 mod inspect;
 mod original;
+mod warnings;
 
 use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
-use apexz::float::engine::Range;
-use apexz::float::{Array, Element, Mode, Selection, npy};
+use apexz::float::{Array, Element, Selection, npy};
 use apexz::with_element;
 pub(crate) use args::{CompressArgs, DecompressArgs, GetArgs};
 pub(crate) use bench::bench;
@@ -21,7 +21,7 @@ pub(crate) use inspect::{info, verify};
 use self::device::Device;
 use self::original::{Metered, Original};
 use crate::args::{Compress, Decompress, Get};
-use crate::failure::{About, say};
+use crate::failure::{About, say, warn_of_second_file};
 use crate::input::Stored;
 use crate::number::ByteRange;
 use crate::output::Output;
@@ -39,7 +39,7 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
     let file =
         Metered { file: &original.file, bar: progress::bar(Some(total), &args.output, &output) };
     let input = args.codec.float.input(&file, &original)?;
-    match output.regular_file() {
+    let summary = match output.regular_file() {
         Some((file, path)) => {
             device.compress_to_file(input, &options, file).map_err(|error| match error {
                 apexz_gpu::Error::Codec(apexz::Error::Write(error)) => {
@@ -51,16 +51,17 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
         None => device.compress_to_writer(input, &options, &mut output),
     }
     .about(name)?;
-    let strict = options.mode(Mode::Strict);
-    if args.codec.float.compatible && Range::of(&input, &strict).about(name)?.has_special {
-        say(format_args!("apexz: {name}: its NaN or infinite values are lost under --compatible"));
+    for warning in
+        warnings::after_compress(&args.codec.float, &original, &input, &options, &summary)?
+    {
+        say(format_args!("apexz: {name}: {warning}"));
     }
     output.commit()
 }
 
 pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     let (origin, name) = (&stored.origin, &stored.origin.name);
-    let array = open(stored.file, args.no_verify, args.run.threads).about(name)?;
+    let array = open(stored.file, name, args.no_verify, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
     let mut output = Output::decompressed(&args.output, origin)?;
     // Where the output has no name of its own, `field.npy.fsz` says what it held.
@@ -85,7 +86,7 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
         return Err(Failure::usage(format!("{name} holds an array of floats: use {ways}")));
     }
     let device = Device::choose(args.run.device)?;
-    let array = open(stored.file, args.no_verify, args.run.threads).about(name)?;
+    let array = open(stored.file, name, args.no_verify, args.run.threads)?;
     let element = array.header().element;
     let Some(slice) = &args.floats.slice else {
         let mut output = Output::part(&args.output, &stored.origin)?;
@@ -115,8 +116,12 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
     output.commit()
 }
 
-fn open(file: File, no_verify: bool, threads: usize) -> apexz::Result<Array> {
-    Ok(if no_verify { Array::new_unverified(file) } else { Array::new(file) }?.threads(threads))
+fn open(file: File, name: &str, no_verify: bool, threads: usize) -> Result<Array> {
+    if no_verify {
+        warn_of_second_file(Array::new(&file).err(), name);
+    }
+    let array = if no_verify { Array::new_unverified(file) } else { Array::new(file) };
+    Ok(array.about(name)?.threads(threads))
 }
 
 fn is_npy(path: &Path) -> bool {

@@ -5,6 +5,7 @@ use std::io;
 use std::path::PathBuf;
 
 use apexz::ReadAt;
+use apexz::float::npy;
 use indicatif::ProgressBar;
 
 use crate::args::CodecArgs;
@@ -35,6 +36,11 @@ impl Original {
 
     pub(super) fn size(&self) -> Result<u64> {
         self.file.size().about(&self.name)
+    }
+
+    pub(super) fn is_npy(&self) -> bool {
+        let mut head = [0; npy::MAGIC.len()];
+        self.ends_in("npy") || self.file.read_exact_at(&mut head, 0).is_ok() && head == npy::MAGIC
     }
 
     pub(super) fn ends_in(&self, ending: &str) -> bool {

@@ -97,6 +97,9 @@ impl<'a> Array<'a> {
         out: &mut [F],
         scratch: &mut [u8],
     ) -> Result<()> {
+        if *selection.parent() != self.header().shape {
+            return Err(Error::OtherShape);
+        }
         self.check_range::<F>(0, selection.parent().len())?;
         let (needed, given) = (selection.shape().len(), out.len() as u64);
         if needed != given {

@@ -80,10 +80,12 @@ impl Plan {
     ) -> Self {
         let bound = range.map_or(value, |range| share_of(range, value));
         let fill = options.fill.map(|fill| element.round(fill));
+        // The subtraction and the product behind a relative bound may both have rounded up.
+        let exact = if range.is_some() { bound.next_down().next_down() } else { bound };
         let attempt = |version, rung: f64| {
             let mut header = Header::new(version, element, shape, clamp(element, bound * rung));
             header.marked = options.trailer;
-            Attempt { header, limit: Some(limit(element, bound)), fill: fill.unwrap_or(f64::NAN) }
+            Attempt { header, limit: Some(limit(element, exact)), fill: fill.unwrap_or(f64::NAN) }
         };
         let rungs = if !Version::One.admits(&shape) || range.is_some_and(|range| range.has_special)
         {
@@ -156,5 +158,21 @@ fn fsz_bound(element: ElementType, value: f64, range: Option<Range>) -> Result<f
         )),
         eb if eb > 0.0 => Ok(eb),
         _ => Err(Error::Invalid(format!("the error bound rounds to 0 in {element}"))),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_relative_limit_allows_for_two_roundings() {
+        let range =
+            Range { min: -0.002122188106686006, max: 2.012579164879748, has_special: false };
+        let options = Options::new(Bound::Relative(1.6531825269975367e-15));
+        let shape = Shape::new(&[256]).unwrap();
+        let plan = Plan::new::<Error>(&options, ElementType::F64, shape, || Ok(range)).unwrap();
+        let rounded = share_of(range, 1.6531825269975367e-15);
+        assert_eq!(plan.attempts[0].limit.map(f64::to_bits), Some(rounded.to_bits() - 2));
     }
 }
