@@ -49,6 +49,9 @@ def test_bad_options_name_their_cause(options, cause: str) -> None:
 def test_wrong_kinds_of_input_are_refused(field: np.ndarray) -> None:
     with pytest.raises(TypeError):
         apexz.compress("text")
+    for dtype in ["O", "i4,O"]:
+        with pytest.raises(TypeError, match="objects"):
+            apexz.compress(np.zeros(2, dtype))
     with pytest.raises(TypeError, match="int64"):
         apexz.compress_array(np.arange(4), abs=1)
     with pytest.raises(TypeError, match="mask"):

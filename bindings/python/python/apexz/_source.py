@@ -33,7 +33,7 @@ Source: TypeAlias = Union[Path, BytesLike, Seekable, "Origin"]
 def byte_view(data: BytesLike) -> memoryview:
     """The bytes of `data` in C order, copied only if they do not lie so."""
     view = memoryview(data)  # type: ignore[arg-type, unused-ignore]
-    if view.format == "O":
+    if isinstance(data, np.ndarray) and data.dtype.hasobject:
         raise TypeError("an array of Python objects has no bytes of its own")
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
