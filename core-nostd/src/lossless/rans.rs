@@ -96,11 +96,25 @@ impl<'a> Decoder<'a> {
         }
         let (head, rest) = out.split_at_mut(out.len().min(self.done.wrapping_neg() % LANES));
         self.read_plain(head)?;
-        let warm = self.warm.map(|address| address.wrapping_add(4 * self.done));
-        let count =
-            simd::rans_groups(self.isa, self.table, &mut self.states, &mut self.words, rest, warm);
-        self.done += count;
+        let mut words = self.words;
+        let mut count = self.read_groups(&mut words, rest);
+        self.words = words;
+        // Kernels stop a group's worth of words early, and skewed data can spend most groups there.
+        if cfg!(feature = "simd") && words.len() < LANES && rest.len() - count >= LANES {
+            let mut padded = [[0; 2]; 2 * LANES];
+            padded[..words.len()].copy_from_slice(words);
+            let mut left = &padded[..];
+            count += self.read_groups(&mut left, &mut rest[count..]);
+            self.words = words.get(padded.len() - left.len()..).ok_or(Rule::R3)?;
+        }
         self.read_plain(&mut rest[count..])
+    }
+
+    fn read_groups(&mut self, words: &mut &[[u8; 2]], out: &mut [u8]) -> usize {
+        let warm = self.warm.map(|address| address.wrapping_add(4 * self.done));
+        let count = simd::rans_groups(self.isa, self.table, &mut self.states, words, out, warm);
+        self.done += count;
+        count
     }
 
     fn read_plain(&mut self, out: &mut [u8]) -> Result<(), Rule> {

@@ -45,35 +45,25 @@ pub(super) fn rans_groups(
 ) -> usize {
     let mut x: [__m256i; 4] = cast(*states);
     let (mut rest, mut done) = (*words, 0);
-    let mut last_words = [[0; 2]; 2 * LANES];
     for group in out.as_chunks_mut::<LANES>().0 {
-        if let Some(warm) = warm {
-            let ahead = core::ptr::without_provenance::<i8>(warm).wrapping_add(4 * done);
-            _mm_prefetch::<_MM_HINT_T1>(ahead);
-            _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(64));
-        }
-        if let Some(next) = rest.first_chunk() {
-            rest = &rest[rans_group(table, &mut x, next, group)..];
-        } else {
-            // Near the end the loads would pass it. Skewed data can spend most groups here.
-            core::hint::cold_path();
-            last_words[..rest.len()].copy_from_slice(rest);
-            break;
-        }
+        let Some(next) = rest.first_chunk() else { break };
+        prefetch_letters(warm, done);
+        rest = &rest[rans_group(table, &mut x, next, group)..];
         done += LANES;
     }
-    let mut used = 0;
-    for group in out[done..].as_chunks_mut::<LANES>().0 {
-        let mut after = x;
-        let next = last_words[used..].first_chunk().expect("fewer than LANES are used");
-        let count = rans_group(table, &mut after, next, group);
-        if used + count > rest.len() {
-            break;
-        }
-        (x, used, done) = (after, used + count, done + LANES);
-    }
-    (*states, *words) = (cast(x), &rest[used..]);
+    (*states, *words) = (cast(x), rest);
     done
+}
+
+/// Prefetches the place of the letters of the group that starts at byte `done`.
+#[inline]
+#[target_feature(enable = "sse")]
+pub(super) fn prefetch_letters(warm: Option<usize>, done: usize) {
+    if let Some(warm) = warm {
+        let ahead = core::ptr::without_provenance::<i8>(warm).wrapping_add(4 * done);
+        _mm_prefetch::<_MM_HINT_T1>(ahead);
+        _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(64));
+    }
 }
 
 /// Decodes one byte in each lane, and returns how many of `words` that took.

@@ -7,6 +7,8 @@
 
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
 mod avx2;
+#[cfg(all(feature = "simd", target_arch = "x86_64"))]
+mod avx512;
 #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 #[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
@@ -27,12 +29,16 @@ use crate::Isa;
 use crate::isa::Unit;
 
 /// Declares each kernel as a function that takes an `Isa` first and calls that unit's namesake.
+/// `also avx512` says that there is one in that module too.
 macro_rules! kernels {
-    ($($(#[$doc:meta])* fn $name:ident$(<$life:lifetime>)?($($arg:ident: $type:ty),* $(,)?) $(-> $done:ty)?;)*) => {$(
+    ($($(#[$doc:meta])* fn $name:ident$(<$life:lifetime>)?($($arg:ident: $type:ty),* $(,)?) $(-> $done:ty)? $(, also $wider:ident)?;)*) => {$(
         $(#[$doc])*
         #[inline]
         pub(super) fn $name$(<$life>)?(isa: Isa, $($arg: $type),*) $(-> $done)? {
             match isa.unit() {
+                #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+                // SAFETY: the `Isa` proves that the CPU has these instructions.
+                Unit::Avx2 if isa.has_avx512() => unsafe { first!($($wider::$name,)? avx2::$name,)($($arg),*) },
                 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
                 // SAFETY: the `Isa` proves that the CPU has these instructions.
                 Unit::Avx2 => unsafe { avx2::$name($($arg),*) },
@@ -50,6 +56,13 @@ macro_rules! kernels {
     )*};
 }
 
+#[cfg(all(feature = "simd", target_arch = "x86_64"))]
+macro_rules! first {
+    ($first:path, $($rest:path,)?) => {
+        $first
+    };
+}
+
 kernels! {
     /// [`rans::build_table`] in this unit's instructions.
     fn rans_table<'a>(bytes: &'a [u8], table: &mut rans::Table) -> Option<rans::Built<'a>>;
@@ -63,7 +76,7 @@ kernels! {
         words: &mut &[[u8; 2]],
         out: &mut [u8],
         warm: Option<usize>,
-    ) -> usize;
+    ) -> usize, also avx512;
 
     /// Unpacks bases into the front of `out`, and returns their count, a multiple of 4.
     fn unpack_bases(packed: &[u8], out: &mut [u8]) -> usize;
