@@ -18,7 +18,7 @@ DEVICE Slice slice_of(const Blocks& blocks, const Streams& streams, u32 block, S
     // A block uses no more literals than it has bytes, and rule B3 bounds the other slices.
     const u32 len = min(starts[STREAMS] - starts[0], u64(1) << 30);
     const Stream& stream = streams.of[name];
-    const u64 at = len == 0 ? 0 : stream.selection.locate(starts[0], stream.chunk_size);
+    const u64 at = len == 0 ? 0 : stream.selection.locate(starts[0], len, stream.chunk_size);
     return {in_global(stream.decoded + at), len};
 }
 

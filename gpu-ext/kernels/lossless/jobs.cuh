@@ -72,22 +72,27 @@ struct Status {
 };
 
 // The blocks or chunks that a call needs. Their results lie in scratch in rising order, so
-// neighbours stay neighbours.
+// neighbours stay neighbours. A list lies in scratch too, where another stream could overwrite it,
+// so nothing read from it may lead out of bounds.
 struct Selection {
     const u32* list;     // null: the units from `first` on; else the units, then NONE
     const uint2* marks;  // with a list: 32 units' bits, and the count of those before
-    u32 first;
+    u32 first;           // with a list: how many units there are
     u32 count;
 
-    DEVICE u32 unit(u32 slot) const { return list ? list[slot] : first + slot; }
+    DEVICE u32 unit(u32 slot) const {
+        if (!list) return first + slot;
+        const u32 unit = list[slot];
+        return unit < first ? unit : NONE;
+    }
 
-    // Where byte `position` lies among the results, if each unit has `size` bytes.
-    DEVICE u64 locate(u64 position, u32 size) const {
+    // Where `len` bytes from `position` lie among the results, if each unit has `size` bytes.
+    DEVICE u64 locate(u64 position, u32 len, u32 size) const {
         if (!list) return position - u64(first) * size;
         const u32 unit = position / size;
         const uint2 word = marks[unit / 32];
         const u32 slot = word.y + __popc(word.x & ((1u << unit % 32) - 1));
-        return position - u64(unit - slot) * size;
+        return min(position - u64(unit - slot) * size, u64(count) * size - len);
     }
 };
 

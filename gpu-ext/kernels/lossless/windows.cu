@@ -68,7 +68,8 @@ extern "C" __global__ void __launch_bounds__(WARP* WARP)
         u32 slot = listed + warp_sum(lane_id() < warp_id() ? total : 0) + in_warp - __popc(bits);
         listed += warp_sum(total);
         if (word < words) own.marks[word].y = slot;
-        for (; bits != 0; bits &= bits - 1) own.list[slot++] = 32 * word + __ffs(bits) - 1;
+        for (; bits != 0 && slot < own.room; bits &= bits - 1)
+            own.list[slot++] = 32 * word + __ffs(bits) - 1;
         __syncthreads();
     }
     for (u32 slot = listed + threadIdx.x; slot < own.room; slot += blockDim.x)
@@ -83,5 +84,6 @@ extern "C" __global__ void __launch_bounds__(WARP)
     const u64 offset = windows.offsets[window];
     if (offset > windows.last_offset) return;
     copy_bytes(out + u64(window) * windows.len + at,
-               decoded + blocks.locate(offset, block_size) + at, min(part_len, windows.len - at));
+               decoded + blocks.locate(offset, windows.len, block_size) + at,
+               min(part_len, windows.len - at));
 }

@@ -16,7 +16,8 @@ use crate::{DeviceSlice, DeviceSliceMut, Result, Stream};
 /// The calls only queue kernels: they allocate nothing, never wait, and can be captured in a CUDA
 /// graph. What they return is about their arguments; [`Plan::verdict`] tells whether the archive
 /// was sound, and until it has, the output cannot be trusted. Each call in flight needs a scratch
-/// buffer of its own, aligned to 16 bytes.
+/// buffer of its own, aligned to 16 bytes. If work on another stream changes a call's buffers while
+/// it runs, its output and verdict mean nothing, but it stays inside those buffers.
 #[derive(Clone, Copy, Debug)]
 pub struct Resident<'a> {
     pub(super) plan: &'a Plan,

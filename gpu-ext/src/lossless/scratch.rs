@@ -114,7 +114,12 @@ impl Tables {
         let zeroed = start..arena.take(0);
         let selections = marks.each_mut().map(|marks| {
             marks.list = arena.take(4 * u64::from(marks.room));
-            Selection { list: marks.list, marks: marks.marks, first: 0, count: marks.room }
+            Selection {
+                list: marks.list,
+                marks: marks.marks,
+                first: marks.units,
+                count: marks.room,
+            }
         });
         let streams = array::from_fn(|name| {
             let parts = u64::from(chunks[name]) * u64::from(self.streams[name].parts_size);

@@ -23,6 +23,7 @@ pub(crate) const TESTS: &[Test] = &[
     ("windows_match_the_original", windows_match_the_original),
     ("a_part_of_the_file_serves_its_range", a_part_of_the_file_serves_its_range),
     ("calls_replay_from_a_graph", calls_replay_from_a_graph),
+    ("a_race_for_the_scratch_does_not_fault", a_race_for_the_scratch_does_not_fault),
     ("bad_arguments_are_errors", bad_arguments_are_errors),
     ("large_outputs_pass_4_gib", large_outputs_pass_4_gib),
 ];
@@ -178,6 +179,24 @@ fn calls_replay_from_a_graph(stream: &Stream) -> Outcome {
         let expected = [&sample.original, &sample.original[offset..][..50]].concat();
         assert_same(&stream.to_host(out.as_slice())?, &expected, "graph");
     }
+    Ok(())
+}
+
+fn a_race_for_the_scratch_does_not_fault(stream: &Stream) -> Outcome {
+    let sample = Sample::new("race", genome(200_000), &small_blocks(Profile::Open));
+    let (loaded, other) =
+        (Loaded::new(stream, &sample.bytes, true, 0)?, Stream::new(stream.device())?);
+    let (mut out, offsets) = (dirty(stream, 200)?, stream.to_device(&[5, 150_000u64])?);
+    let mut scratch = dirty(stream, loaded.plan.windows_scratch_len(2, 100))?;
+    for byte in 0..=255 {
+        let (out, room) = (out.as_mut_slice(), scratch.as_mut_slice());
+        loaded.resident().read_windows(stream, out, offsets.as_slice(), 100, room)?;
+        other.fill(scratch.as_mut_slice(), byte)?;
+    }
+    // A stray access would fail these waits, and every call after them.
+    other.synchronize()?;
+    stream.synchronize()?;
+    assert_same(&loaded.read(5, 100)?, &sample.original[5..105], &sample.name);
     Ok(())
 }
 
