@@ -60,7 +60,10 @@ struct LebPositions : Positions {
     DEVICE void next() {
         const Numbers numbers = gaps.next();
         advance(numbers);
-        is_bad |= numbers.is_here && numbers.value == 0 && index > 0;
+        const bool repeats = numbers.is_here && numbers.value == 0 && index > 0;
+        is_bad |= repeats;
+        // Not even in a damaged pack do two lanes get the same position.
+        if (repeats || own == limit) own = NONE;
     }
 };
 
