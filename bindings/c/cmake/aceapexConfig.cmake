@@ -1,0 +1,7 @@
+if(NOT TARGET aceapex::aceapex)
+  include("${CMAKE_CURRENT_LIST_DIR}/import.cmake")
+  _apexz_import(aceapex aceapex)
+  _apexz_import(aceapex aceapex_decode)
+  _apexz_import(aceapex aceapex_gpu)
+  _apexz_bring_cuda(aceapex aceapex_gpu)
+endif()

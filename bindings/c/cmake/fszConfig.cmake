@@ -1,0 +1,11 @@
+if(NOT TARGET fsz::fsz)
+  include("${CMAKE_CURRENT_LIST_DIR}/import.cmake")
+  _apexz_import(fsz fsz)
+  _apexz_bring_cuda(fsz fsz)
+  if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/../../libfsz_fortran.a")
+    _apexz_import(fsz fsz_fortran)
+    set_property(TARGET fsz::fsz_fortran APPEND PROPERTY INTERFACE_LINK_LIBRARIES fsz::fsz)
+    set_property(TARGET fsz::fsz_fortran_static
+      APPEND PROPERTY INTERFACE_LINK_LIBRARIES fsz::fsz_static)
+  endif()
+endif()

@@ -1,0 +1,156 @@
+/* apexz: verified regions, named sequences, and floats within a guaranteed bound. Link -lapexz.
+ *
+ * Any number of threads may use one open archive or array at once. `threads` is the most that one
+ * call uses, or 0 for one a core. After a failure an output's content means nothing, and a buffer
+ * or handle that was asked for is null. */
+#ifndef APEXZ_H
+#define APEXZ_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum apexz_status {
+    APEXZ_OK = 0,
+    APEXZ_ERROR_ARGUMENT = 1, /* a null pointer, a bad option, an unknown name, the wrong type */
+    APEXZ_ERROR_DAMAGED = 2,  /* the file is damaged, or of another kind */
+    APEXZ_ERROR_RANGE = 3,    /* the request passes the end of the data */
+    APEXZ_ERROR_BUFFER = 4,   /* the output is too small */
+    APEXZ_ERROR_MEMORY = 5,
+    APEXZ_ERROR_IO = 6,
+    APEXZ_ERROR_INTERNAL = 7 /* a bug in apexz */
+} apexz_status;
+
+const char* apexz_version(void);
+
+/* Why this thread's last failed call failed. The text lasts until its next failure. */
+const char* apexz_last_error(void);
+
+/* Bytes from the library. A zero follows them, so text can be used as a string. */
+typedef struct apexz_buffer {
+    char* data;
+    size_t size;
+} apexz_buffer;
+
+/* Frees and empties the buffer. An empty one is allowed. */
+void apexz_buffer_free(apexz_buffer* buffer);
+
+/* ---- Lossless archives (.aet) ---- */
+
+enum { APEXZ_PROFILE_DEFAULT = 0, APEXZ_PROFILE_OPEN = 1, APEXZ_PROFILE_FAST = 2 };
+
+/* Start from all zeros, which are the defaults. */
+typedef struct apexz_options {
+    int profile;
+    int level;           /* 1 to 9, or to 8 in the fast profile */
+    uint32_t block_size; /* 4 KiB to 64 MiB, or to 1 MiB in the fast profile */
+    int threads;
+    uint64_t reserved[4];
+} apexz_options;
+
+/* Writes an archive with block checksums, and for FASTA or FASTQ an index of names.
+ * `options` may be null. */
+apexz_status apexz_compress(const void* data, size_t size, const apexz_options* options,
+                            apexz_buffer* out);
+
+typedef struct apexz_archive apexz_archive;
+
+apexz_status apexz_archive_open(const char* path, int threads, apexz_archive** out);
+/* `data` must stay as it is until the archive is closed. */
+apexz_status apexz_archive_open_memory(const void* data, size_t size, int threads,
+                                       apexz_archive** out);
+/* Null is allowed. */
+void apexz_archive_close(apexz_archive* archive);
+
+/* The bytes of the original. */
+uint64_t apexz_archive_size(const apexz_archive* archive);
+
+/* Whether the archive has block checksums, against which each read is then checked. One from
+ * ACEAPEX has none: only a read of the whole is checked, against the header's hash. */
+int apexz_archive_is_verified(const apexz_archive* archive);
+
+/* Reads exactly `size` bytes of the original, from `offset`. */
+apexz_status apexz_archive_read(const apexz_archive* archive, uint64_t offset, void* out,
+                                size_t size);
+
+/* Checks every block, the hash, the tables and the trailer. */
+apexz_status apexz_archive_verify(const apexz_archive* archive);
+
+/* ---- Sequences, in archives of FASTA or FASTQ ----
+ *
+ * If the archive stores no index, the first of these calls builds one by decoding it all. */
+
+apexz_status apexz_sequence_count(const apexz_archive* archive, uint64_t* count);
+
+/* The name of record `number`, from 0, and its count of bases unless `length` is null. */
+apexz_status apexz_sequence_name(const apexz_archive* archive, uint64_t number, apexz_buffer* out,
+                                 uint64_t* length);
+
+/* The bases, without line ends, of "name", "name:start" or "name:start-end". As in samtools,
+ * positions count from 1 and include the end, and a region is cut at the end of its record. */
+apexz_status apexz_sequence_bases(const apexz_archive* archive, const char* region,
+                                  apexz_buffer* out);
+
+/* The same for the quality scores of FASTQ. */
+apexz_status apexz_sequence_qualities(const apexz_archive* archive, const char* region,
+                                      apexz_buffer* out);
+
+/* ---- Float arrays (.fsz) ---- */
+
+/* Each is the size of a value. */
+typedef enum apexz_type { APEXZ_F32 = 4, APEXZ_F64 = 8 } apexz_type;
+
+#define APEXZ_MAX_RANK 8
+
+/* Start from all zeros, and set one of the two bounds. */
+typedef struct apexz_float_options {
+    double absolute;
+    double relative; /* a share of max - min */
+    double fill;     /* the value that marks missing data, if has_fill */
+    int has_fill;
+    int threads;
+    uint64_t reserved[4];
+} apexz_float_options;
+
+/* Writes a file with checksums. Each finite value returns within the bound; NaN, infinities and
+ * the fill value return bit for bit. `dims` has `rank` extents, the slowest axis first. */
+apexz_status apexz_float_compress(apexz_type type, const void* values, const uint64_t* dims,
+                                  size_t rank, const apexz_float_options* options,
+                                  apexz_buffer* out);
+
+typedef struct apexz_array apexz_array;
+
+apexz_status apexz_array_open(const char* path, int threads, apexz_array** out);
+/* `data` must stay as it is until the array is closed. */
+apexz_status apexz_array_open_memory(const void* data, size_t size, int threads, apexz_array** out);
+/* Null is allowed. */
+void apexz_array_close(apexz_array* array);
+
+typedef struct apexz_array_info {
+    apexz_type type;
+    int rank;
+    uint64_t dims[APEXZ_MAX_RANK]; /* 1 beyond the rank */
+    uint64_t count;
+    double bound;         /* absolute */
+    int is_verified;      /* whether the bound is guaranteed, and reads are checked */
+    int is_fortran_order; /* whether the first axis is the fastest as stored */
+} apexz_array_info;
+
+apexz_status apexz_array_describe(const apexz_array* array, apexz_array_info* out);
+
+/* Reads `count` values from number `start`, in stored order. `type` must be the array's. */
+apexz_status apexz_array_read(const apexz_array* array, uint64_t start, apexz_type type, void* out,
+                              size_t count);
+
+/* Reads a slice as NumPy writes it, such as "10:20, :, 5", in C order. `out` has room for
+ * `capacity` values. `count`, unless null, gets their number, with APEXZ_ERROR_BUFFER too. */
+apexz_status apexz_array_slice(const apexz_array* array, const char* slice, apexz_type type,
+                               void* out, size_t capacity, uint64_t* count);
+
+#ifdef __cplusplus
+}
+#endif
+#endif

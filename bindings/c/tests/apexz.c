@@ -1,0 +1,132 @@
+/* apexz.h. */
+#include <apexz.h>
+#include <math.h>
+
+#include "check.h"
+
+#define OK(call) CHECK((call) == APEXZ_OK)
+#define FAILS(call, status, word) CHECK((call) == (status) && strstr(apexz_last_error(), (word)))
+
+static void regions(int profile) {
+    const bytes data = genome(1), out = allocate(data.size);
+    const apexz_options options = {.profile = profile, .level = 2, .block_size = 4096};
+    apexz_buffer file;
+    apexz_archive* archive;
+    OK(apexz_compress(data.data, data.size, &options, &file));
+    CHECK(file.data[8] == (profile == APEXZ_PROFILE_FAST ? 3 : 2));
+    SAME(file.data + 20, "\0\x10\0", 4); /* the block size */
+    OK(apexz_archive_open_memory(file.data, file.size, 0, &archive));
+    CHECK(apexz_archive_size(archive) == data.size && apexz_archive_is_verified(archive));
+    OK(apexz_archive_verify(archive));
+    OK(apexz_archive_read(archive, 0, out.data, data.size));
+    SAME(out.data, data.data, data.size);
+    OK(apexz_archive_read(archive, 4000, out.data, 200));
+    SAME(out.data, data.data + 4000, 200);
+    FAILS(apexz_archive_read(archive, data.size, out.data, 1), APEXZ_ERROR_RANGE, "passes the end");
+    FAILS(apexz_archive_read(archive, 0, NULL, 1), APEXZ_ERROR_ARGUMENT, "`out`");
+    apexz_archive_close(archive);
+
+    file.data[file.size / 2] ^= 1;
+    OK(apexz_archive_open_memory(file.data, file.size, 1, &archive));
+    CHECK(apexz_archive_read(archive, 1, out.data, data.size - 1) == APEXZ_ERROR_DAMAGED);
+    CHECK(apexz_archive_verify(archive) == APEXZ_ERROR_DAMAGED);
+    apexz_archive_close(archive);
+    FAILS(apexz_archive_open_memory(file.data, file.size - 1, 1, &archive), APEXZ_ERROR_DAMAGED,
+          "cut short");
+    CHECK(archive == NULL);
+    apexz_buffer_free(&file);
+    apexz_buffer_free(&file);
+}
+
+static void files_and_options(void) {
+    apexz_archive* archive;
+    apexz_buffer file;
+    FAILS(apexz_archive_open("no such file", 0, &archive), APEXZ_ERROR_IO, "cannot read");
+    FAILS(apexz_archive_open(NULL, 0, &archive), APEXZ_ERROR_ARGUMENT, "`path`");
+    OK(apexz_archive_open("spec/fixtures/acepx2/bad/X1.aet", 0, &archive));
+    CHECK(!apexz_archive_is_verified(archive));
+    const bytes out = allocate(apexz_archive_size(archive));
+    FAILS(apexz_archive_read(archive, 0, out.data, out.size), APEXZ_ERROR_DAMAGED, "X1");
+    apexz_archive_close(archive);
+
+    const apexz_options bad[] = {
+        {.profile = 3}, {.level = 10}, {.level = 257}, {.block_size = 1}, {.reserved = {1}}};
+    for (int i = 0; i < 5; ++i)
+        CHECK(apexz_compress("a", 1, &bad[i], &file) == APEXZ_ERROR_ARGUMENT && !file.data);
+}
+
+static void is_text(apexz_buffer* buffer, const char* text) {
+    CHECK(buffer->size == strlen(text) && strcmp(buffer->data, text) == 0);
+    apexz_buffer_free(buffer);
+}
+
+static void sequences(void) {
+    const char fastq[] = "@one first\nACGTA\n+\nIIHGF\n@two\nTTG\n+\n#AB\n";
+    apexz_buffer file, text;
+    apexz_archive* archive;
+    uint64_t number;
+    OK(apexz_compress(fastq, strlen(fastq), NULL, &file));
+    OK(apexz_archive_open_memory(file.data, file.size, 0, &archive));
+    CHECK(apexz_sequence_count(archive, &number) == APEXZ_OK && number == 2);
+    CHECK(apexz_sequence_name(archive, 1, &text, &number) == APEXZ_OK && number == 3);
+    is_text(&text, "two");
+    CHECK(apexz_sequence_name(archive, 2, &text, NULL) == APEXZ_ERROR_RANGE);
+    OK(apexz_sequence_bases(archive, "one:2-4", &text));
+    is_text(&text, "CGT");
+    OK(apexz_sequence_qualities(archive, "two:2-99", &text));
+    is_text(&text, "AB");
+    FAILS(apexz_sequence_bases(archive, "three", &text), APEXZ_ERROR_ARGUMENT, "'three'");
+    apexz_archive_close(archive);
+}
+
+static void floats(void) {
+    static float values[20][300], out[20][300];
+    for (int i = 0; i < 6000; ++i) values[i / 300][i % 300] = (float)(i % 777) / 7;
+    values[3][7] = NAN;
+    values[4][7] = -9999;
+    const uint64_t dims[9] = {20, 300};
+    apexz_float_options options = {.relative = 1e-3, .fill = -9999, .has_fill = 1};
+    apexz_buffer file;
+    apexz_array* array;
+    apexz_array_info info;
+    OK(apexz_float_compress(APEXZ_F32, values, dims, 2, &options, &file));
+    OK(apexz_array_open_memory(file.data, file.size, 0, &array));
+    OK(apexz_array_describe(array, &info));
+    CHECK(info.type == APEXZ_F32 && info.rank == 2 && info.dims[1] == 300 && info.count == 6000);
+    CHECK(fabs(info.bound - 0.776 / 7) < 1e-6 && info.is_verified && !info.is_fortran_order);
+    OK(apexz_array_read(array, 0, APEXZ_F32, out, 6000));
+    for (int i = 0; i < 6000; ++i) {
+        const double was = values[i / 300][i % 300], is = out[i / 300][i % 300];
+        CHECK(isnan(was) ? isnan(is) : fabs(is - was) <= (was < 0 ? 0 : info.bound));
+    }
+
+    float column[20];
+    uint64_t count = 0;
+    CHECK(apexz_array_slice(array, ":, 7", APEXZ_F32, NULL, 0, &count) == APEXZ_ERROR_BUFFER);
+    CHECK(count == 20);
+    OK(apexz_array_slice(array, ":, 7", APEXZ_F32, column, 20, NULL));
+    for (int row = 0; row < 20; ++row) SAME(&column[row], &out[row][7], sizeof(float));
+    CHECK(apexz_array_slice(array, "x", APEXZ_F32, column, 20, NULL) == APEXZ_ERROR_ARGUMENT);
+    CHECK(apexz_array_read(array, 5999, APEXZ_F32, column, 2) == APEXZ_ERROR_RANGE);
+    double wide;
+    FAILS(apexz_array_read(array, 0, APEXZ_F64, &wide, 1), APEXZ_ERROR_ARGUMENT, "other float");
+    apexz_array_close(array);
+    apexz_buffer_free(&file);
+
+    FAILS(apexz_float_compress(APEXZ_F32, values, dims, 9, &options, &file), APEXZ_ERROR_ARGUMENT,
+          "axes");
+    options.absolute = 1;
+    FAILS(apexz_float_compress(APEXZ_F32, values, dims, 2, &options, &file), APEXZ_ERROR_ARGUMENT,
+          "not both");
+    OK(apexz_array_open("spec/fixtures/fsz/v2_fill.fsz", 1, &array));
+    OK(apexz_array_read(array, 599, APEXZ_F64, &wide, 1));
+    apexz_array_close(array);
+}
+
+int main(void) {
+    CHECK(strchr(apexz_version(), '.') && !*apexz_last_error());
+    for (int profile = 0; profile < 3; ++profile) regions(profile);
+    files_and_options();
+    sequences();
+    floats();
+}
