@@ -9,6 +9,7 @@ stage_lint() {
   for features in "" simd zstd; do
     cargo clippy --locked -p apexz-core --features "$features" -- -D warnings
   done
+  cargo package --locked --quiet --no-verify --allow-dirty -p apexz-core -p apexz -p apexz-gpu -p apexz-cli
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p apexz-core -p apexz -p apexz-gpu
   for manifest in "${benches[@]}"; do
     cargo fmt --manifest-path "$manifest" --check
@@ -33,8 +34,9 @@ stage_cross() {
   need_debian qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   need_rust_src
   cross_cargo build -p apexz-core -Zbuild-std=core --target thumbv7em-none-eabi
-  local arm=(-Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz-core)
+  local arm=(-Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz)
   cross_cargo test "${arm[@]}" --test suite -- neon
+  cross_cargo test "${arm[@]}" --test lossless_levels every_level_round
 }
 
 stage_kernels() {
