@@ -124,6 +124,11 @@ fn five_gibibytes_through_a_pipe() {
         Archive::new(&metered).unwrap().read_at(&mut region, offset).unwrap();
         Genome::at(offset).write_all(&region).unwrap();
         let (reads, bytes) = (metered.1.into_inner(), metered.2.into_inner());
-        assert!(reads <= 8 && bytes < 256 << 10, "{reads} reads of {bytes} bytes at {offset}");
+        // Opening takes two reads, and each page of 64 blocks at most six.
+        let pages = 1 + usize::from(offset >> 20 != (offset + region.len() as u64 - 1) >> 20);
+        assert!(
+            reads <= 2 + 6 * pages && bytes < 256 << 10,
+            "{reads} reads of {bytes} bytes at {offset}"
+        );
     }
 }
