@@ -183,7 +183,9 @@ fn one_archive_serves_threads_and_forked_children() {
             // SAFETY: the child only decodes, and leaves without running the harness's cleanup.
             let child = unsafe { fork() };
             if child == 0 {
-                _exit(i32::from(!archive.decompress().is_ok_and(|out| out == data)));
+                // It starts no thread: std locks for that, and a sibling may have held the lock.
+                let mut out = Vec::new();
+                _exit(i32::from(archive.reader().read_to_end(&mut out).is_err() || out != data));
             }
             let mut status = -1;
             // SAFETY: `status` is valid for the call.
