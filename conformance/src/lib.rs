@@ -9,7 +9,7 @@ mod decoder;
 pub mod float;
 mod gpu_float;
 mod gpu_lossless;
-mod lossless;
+pub mod lossless;
 mod manifest;
 
 use std::path::{Path, PathBuf};

@@ -11,7 +11,7 @@ use crate::{Case, Expect, sha256};
 /// Seeded cases of both versions and both types.
 pub fn generated_cases() -> Vec<Case> {
     let case = |seed| {
-        let bytes = file(&mut SmallRng::seed_from_u64(seed));
+        let bytes = generate(seed);
         let expect =
             Expect::Decodes(sha256(&judge(&bytes).expect("the generator keeps the rules")));
         Case { name: format!("seed {seed}"), codec: Codec::Float, bytes, expect }
@@ -26,7 +26,9 @@ struct Tile {
     blocks: [Vec<u8>; 8],
 }
 
-fn file(rng: &mut SmallRng) -> Vec<u8> {
+/// The file of this seed.
+pub fn generate(seed: u64) -> Vec<u8> {
+    let rng = &mut SmallRng::seed_from_u64(seed);
     let (version, size): (u32, usize) = (rng.random_range(1..=2), [4, 8][rng.random_range(0..2)]);
     let most = if rng.random_ratio(1, 4) { 20_000 } else { 1200 };
     let count: u64 = rng.random_range(1..most);

@@ -9,7 +9,7 @@ use std::path::Path;
 use apexz::float::{Array, Element, ElementType, Selection};
 use apexz::{Codec, Isa, with_element};
 use apexz_core::{Source, float as core};
-pub use generator::generated_cases;
+pub use generator::{generate, generated_cases};
 pub use judge::judge;
 use libtest_mimic::Trial;
 pub use recipe::{Recipe, recipes};

@@ -57,7 +57,7 @@ pub(crate) fn decoders() -> Vec<Decoder> {
 }
 
 /// Storage that hands out no slices.
-pub(crate) struct Flash<'a>(pub(crate) &'a [u8]);
+pub struct Flash<'a>(pub &'a [u8]);
 
 impl apexz_core::ReadAt for Flash<'_> {
     fn size(&self) -> u64 {

@@ -8,14 +8,17 @@ use xxhash_rust::xxh3::xxh3_64;
 
 /// The parts of the format to draw from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub enum Kind {
+    /// All of version 2.
     Default,
+    /// Version 2 without zstd frames.
     Open,
+    /// Version 3.
     Fast,
 }
 
 /// An archive of about `size` bytes, and its original.
-pub(crate) fn generate(seed: u64, kind: Kind, size: usize) -> (Vec<u8>, Vec<u8>) {
+pub fn generate(seed: u64, kind: Kind, size: usize) -> (Vec<u8>, Vec<u8>) {
     let mut rng = SmallRng::seed_from_u64(seed);
     let alphabets: [&[u8]; 4] = [b"ACGT", b"AAACCGGTTacgtN\n", b"N", b"etaoin shrdlu\0\xFF"];
     let alphabet = alphabets[rng.random_range(0..4)];

@@ -40,7 +40,7 @@ impl<'a> Bytes<'a> {
 }
 
 /// The original of `file`.
-pub(crate) fn decode(file: &[u8]) -> Verdict<Vec<u8>> {
+pub fn decode(file: &[u8]) -> Verdict<Vec<u8>> {
     let mut file = Bytes(file, "H1");
     let mut header = Bytes(file.take(68)?, "H1");
     require(header.take(8)? == b"ACEPX2\0\0", "H1")?;

@@ -7,8 +7,10 @@ mod judge;
 use std::path::Path;
 
 use apexz::Codec;
-pub(crate) use decoders::{Flash, decoders};
-use generator::{Kind, generate};
+pub use decoders::Flash;
+pub(crate) use decoders::decoders;
+pub use generator::{Kind, generate};
+pub use judge::decode as judge;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 use xxhash_rust::xxh3::xxh3_64;
