@@ -3,12 +3,12 @@
 use std::ops::{Range, RangeBounds};
 
 use apexz_core::bytes::u64_at;
+use apexz_core::trailer::Rule;
 
 use super::alphabet::gather;
 use super::lookup::bounded;
 use super::pages::{PAGE_MARKS, Table};
 use super::track::{MARK_STEP, Shape, Track, mark_count};
-use super::wire::require;
 use super::{Record, Sequences, quoted};
 use crate::{DecodeError, Error, Result};
 
@@ -42,7 +42,7 @@ impl Span {
 
         (self.skip, self.count) = (self.skip - skipped, self.count - taken);
         self.text.start += text.len() as u64;
-        require(self.count == 0 || !self.text.is_empty())
+        Ok(Rule::Q6.require(self.count == 0 || !self.text.is_empty())?)
     }
 }
 
@@ -116,14 +116,15 @@ impl Sequences<'_> {
                 (offset(first / MARK_STEP)?..offset(last / MARK_STEP + 1)?, first % MARK_STEP)
             }
         };
-        require(track.start <= text.start && text.start < text.end && text.end <= track.end)?;
+        Rule::Q6
+            .require(track.start <= text.start && text.start < text.end && text.end <= track.end)?;
         Ok(Span { text, skip, count: range.end - range.start })
     }
 
     fn mark(&self, number: u64) -> Result<u64> {
         let page = self.page(Table::Marks, number / PAGE_MARKS)?;
         let at = 8 * (number % PAGE_MARKS) as usize;
-        require(at + 8 <= page.len())?;
+        Rule::Q6.require(at + 8 <= page.len())?;
         Ok(u64_at(&page, at))
     }
 }

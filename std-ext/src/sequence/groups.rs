@@ -5,10 +5,12 @@
 
 use std::ops::Range;
 
+use apexz_core::trailer::Rule;
+
 use super::Format;
 use super::scan::MAX_NAME_LEN;
 use super::track::{Lines, Shape, Track};
-use super::wire::{damaged, put, require, take};
+use super::wire::{put, take};
 use crate::Result;
 
 /// The groups in each page but the last.
@@ -91,8 +93,8 @@ impl<'a> GroupReader<'a> {
     pub(super) fn next(&mut self) -> Result<Group<'a>> {
         let (count, size) = (take(&mut self.page)?, take(&mut self.page)?);
         let end = self.offset.checked_add(size).filter(|&end| end <= self.text_len);
-        let text = self.offset..end.ok_or_else(damaged)?;
-        require(count == 0 || (count <= MAX_RUN_RECORDS && size <= MAX_RUN_LEN))?;
+        let text = self.offset..end.ok_or(Rule::Q3)?;
+        Rule::Q4.require(count == 0 || (count <= MAX_RUN_RECORDS && size <= MAX_RUN_LEN))?;
         let long = if count == 0 { Some(self.long(&text)?) } else { None };
         let records = self.record..self.record + count.max(1);
         (self.record, self.offset) = (records.end, text.end);
@@ -101,8 +103,8 @@ impl<'a> GroupReader<'a> {
 
     fn long(&mut self, text: &Range<u64>) -> Result<Long<'a>> {
         let name_len = take(&mut self.page)?;
-        require(name_len <= MAX_NAME_LEN as u64)?;
-        let name = self.page.split_off(..name_len as usize).ok_or_else(damaged)?;
+        Rule::Q5.require(name_len <= MAX_NAME_LEN as u64)?;
+        let name = self.page.split_off(..name_len as usize).ok_or(Rule::Q5)?;
         let len = take(&mut self.page)?;
         let bases = self.track(text, len)?;
         let scores = (self.format == Format::Fastq).then(|| self.track(text, len)).transpose()?;
@@ -111,11 +113,11 @@ impl<'a> GroupReader<'a> {
 
     fn track(&mut self, text: &Range<u64>, len: u64) -> Result<Track> {
         let (lead, extent) = (take(&mut self.page)?, take(&mut self.page)?);
-        require(len <= extent && lead + extent <= text.end - text.start)?;
+        Rule::Q5.require(len <= extent && lead + extent <= text.end - text.start)?;
         let shape = match (take(&mut self.page)?, take(&mut self.page)?) {
             (0, first) => Shape::Marked(first),
             (width, stride) => {
-                require(Lines { width, stride }.extent(len) == Some(extent))?;
+                Rule::Q5.require(Lines { width, stride }.extent(len) == Some(extent))?;
                 Shape::Even(Lines { width, stride })
             }
         };

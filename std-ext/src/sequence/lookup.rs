@@ -2,10 +2,11 @@
 
 use std::ops::{Bound, Range, RangeBounds};
 
+use apexz_core::trailer::Rule;
+
 use super::groups::{Group, GroupReader, PAGE_GROUPS};
 use super::pages::Table;
 use super::scan::{Scanned, Scanner, Stop};
-use super::wire::{damaged, require};
 use super::{Format, Record, Sequences, names};
 use crate::Result;
 
@@ -44,10 +45,11 @@ impl<'a> Sequences<'a> {
         for number in self.candidates(name)? {
             if page_number.replace(number / PAGE_GROUPS) != page_number {
                 page = self.page(Table::Groups, number / PAGE_GROUPS)?;
-                unread = unread.checked_sub(page.len() as u64).ok_or_else(damaged)?;
+                unread = unread.checked_sub(page.len() as u64).ok_or(Rule::Q2)?;
             }
             let group = self.groups(&page)?.nth(number % PAGE_GROUPS)?;
-            require(group.text.start >= std::mem::replace(&mut searched_to, group.text.end))?;
+            Rule::Q7
+                .require(group.text.start >= std::mem::replace(&mut searched_to, group.text.end))?;
             for record in self.open(&group, |_, other| other == name)? {
                 match found {
                     Some(first) => return Ok(Some(Found { is_repeated: true, ..first })),
@@ -87,7 +89,7 @@ impl<'a> Sequences<'a> {
         let mut text = vec![0; (group.text.end - group.text.start) as usize];
         self.text.read(&mut [(group.text.start, &mut text)])?;
         let mut visit = |format, record: &Scanned| {
-            let number = numbers.next().ok_or_else(damaged)?;
+            let number = numbers.next().ok_or(Rule::Q4)?;
             if keep(number, &record.name) {
                 let Scanned { name, bases, scores, .. } = record;
                 let scores = (format == Format::Fastq).then(|| scores.track());
@@ -101,8 +103,8 @@ impl<'a> Sequences<'a> {
         };
         let mut scanner = Scanner::new(Some(self.format()), group.text.start);
         let scanned = scanner.push(&text, &mut visit).and_then(|()| scanner.finish(&mut visit));
-        scanned.map_err(|_: Stop| damaged())?;
-        require(numbers.is_empty())?;
+        scanned.map_err(|_: Stop| Rule::Q4)?;
+        Rule::Q4.require(numbers.is_empty())?;
         Ok(kept)
     }
 
@@ -154,14 +156,14 @@ impl Records<'_> {
         let mut records = Vec::new();
         while !groups.is_empty() && groups.record < wanted.end {
             let group = groups.next()?;
-            require(group.records.start <= wanted.start && group.text.start >= offset)?;
+            Rule::Q3.require(group.records.start <= wanted.start && group.text.start >= offset)?;
             offset = group.text.end;
             if group.records.end > wanted.start {
                 records.append(&mut sequences.open(&group, |number, _| wanted.contains(&number))?);
                 wanted.start = group.records.end;
             }
         }
-        require(!records.is_empty())?;
+        Rule::Q3.require(!records.is_empty())?;
         self.page = Some((number + 1, offset));
         Ok(records)
     }

@@ -3,11 +3,12 @@
 //! It stores no names, only enough of each hash to make a wrong group unlikely. That is how a read
 //! costs under four bytes.
 
+use apexz_core::trailer::Rule;
 use twox_hash::XxHash3_64;
 
 use super::pages::PageWriter;
 use super::sort::Sorter;
-use super::wire::{MAX_RICE_BITS, damaged, put_rice, require, take_rice};
+use super::wire::{MAX_RICE_BITS, put_rice, take_rice};
 use crate::Result;
 
 /// A page has `2^SLOT_BITS` slots, and a writer gives it about as many names.
@@ -27,8 +28,8 @@ pub(super) struct NameTable {
 impl NameTable {
     /// Checks dimensions.
     pub(super) fn new(pages: u64, check_bits: u64, groups: u64) -> Result<Self> {
-        require(pages > 0 && (1..=1 << MAX_GROUP_BITS).contains(&groups))?;
-        require(check_bits <= u64::from(MAX_RICE_BITS - MAX_GROUP_BITS))?;
+        Rule::Q1.require(pages > 0 && (1..=1 << MAX_GROUP_BITS).contains(&groups))?;
+        Rule::Q1.require(check_bits <= u64::from(MAX_RICE_BITS - MAX_GROUP_BITS))?;
         let group_bits = groups.next_power_of_two().ilog2();
         Ok(Self { pages, check_bits: check_bits as u32, group_bits })
     }
@@ -51,7 +52,7 @@ impl NameTable {
         let mut groups = Vec::new();
         let mut least = 0u64;
         for gap in take_rice(page, self.check_bits + self.group_bits) {
-            least = least.checked_add(gap).and_then(|e| e.checked_add(1)).ok_or_else(damaged)?;
+            least = least.checked_add(gap).and_then(|e| e.checked_add(1)).ok_or(Rule::Q7)?;
             let entry = least - 1;
             match (entry >> self.group_bits).cmp(&key) {
                 std::cmp::Ordering::Less => {}

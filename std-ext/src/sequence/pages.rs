@@ -6,11 +6,11 @@
 
 use apexz_core::bytes::u64_at;
 use apexz_core::checksum::checksum;
+use apexz_core::trailer::Rule;
 
 use super::Format;
 use super::groups::PAGE_GROUPS;
 use super::names::NameTable;
-use super::wire::{damaged, require};
 use crate::error::zeroed;
 use crate::spill::Spill;
 use crate::{Isa, Result};
@@ -65,8 +65,10 @@ impl Summary {
     fn parse(bytes: &[u8; SUMMARY_LEN as usize], text_len: u64) -> Result<Self> {
         let [format, records, repeats, marks, groups, name_pages, check_bits, sum] =
             std::array::from_fn(|i| u64_at(bytes, 8 * i));
-        require(sum == checksum(Isa::best(), 0, &bytes[..bytes.len() - SUM_LEN]))?;
-        require(format <= 1 && groups <= records && records <= text_len && repeats < records)?;
+        Rule::Q1.require(sum == checksum(Isa::best(), 0, &bytes[..bytes.len() - SUM_LEN]))?;
+        Rule::Q1.require(
+            format <= 1 && groups <= records && records <= text_len && repeats < records,
+        )?;
         let format = if format == 0 { Format::Fasta } else { Format::Fastq };
         let names = NameTable::new(name_pages, check_bits, groups)?;
         Ok(Self { format, records, repeats, marks, groups, names })
@@ -152,29 +154,29 @@ pub(super) struct Pages {
 impl Pages {
     /// Opens a section of `len` bytes that indexes `text_len` bytes of text.
     pub(super) fn open(read: impl ReadSection, len: u64, text_len: u64) -> Result<Self> {
-        let at = len.checked_sub(SUMMARY_LEN).ok_or_else(damaged)?;
+        let at = len.checked_sub(SUMMARY_LEN).ok_or(Rule::Q1)?;
         let mut bytes = [0; SUMMARY_LEN as usize];
         read(&mut bytes, at)?;
         let summary = Summary::parse(&bytes, text_len)?;
         let entries = summary.page_counts().into_iter().fold(1, u64::saturating_add);
-        let directory = at.checked_sub(entries.saturating_mul(8)).ok_or_else(damaged)?;
+        let directory = at.checked_sub(entries.saturating_mul(8)).ok_or(Rule::Q1)?;
         Ok(Self { summary, directory })
     }
 
     /// The checked content of a page.
     pub(super) fn get(&self, read: impl ReadSection, table: Table, number: u64) -> Result<Vec<u8>> {
         let counts = self.summary.page_counts();
-        require(number < counts[table as usize])?;
+        Rule::Q2.require(number < counts[table as usize])?;
         let entry = counts[..table as usize].iter().sum::<u64>() + number;
         let mut bounds = [0; 16];
         read(&mut bounds, self.directory + 8 * entry)?;
         let (start, end) = (u64_at(&bounds, 0), u64_at(&bounds, 8));
-        require(start <= end && end <= self.directory)?;
+        Rule::Q2.require(start <= end && end <= self.directory)?;
 
         let mut page = zeroed(end - start)?;
         read(&mut page, start)?;
-        let (content, sum) = page.split_last_chunk().ok_or_else(damaged)?;
-        require(*sum == table.checksum(number, content))?;
+        let (content, sum) = page.split_last_chunk().ok_or(Rule::Q2)?;
+        Rule::Q2.require(*sum == table.checksum(number, content))?;
         page.truncate(page.len() - SUM_LEN);
         Ok(page)
     }

@@ -2,17 +2,7 @@
 
 use apexz_core::trailer::Rule;
 
-use crate::{Error, Result};
-
-/// The error for an index that contradicts itself or the text.
-pub(super) fn damaged() -> Error {
-    Rule::A4.into()
-}
-
-/// Refuses the index unless `holds`.
-pub(super) fn require(holds: bool) -> Result<()> {
-    Ok(Rule::A4.require(holds)?)
-}
+use crate::Result;
 
 /// Appends `values` as unsigned LEB128.
 pub(super) fn put<const N: usize>(page: &mut Vec<u8>, values: [u64; N]) {
@@ -30,13 +20,13 @@ pub(super) fn put<const N: usize>(page: &mut Vec<u8>, values: [u64; N]) {
 pub(super) fn take(page: &mut &[u8]) -> Result<u64> {
     let mut value = 0;
     for shift in (0..63).step_by(7) {
-        let byte = *page.split_off_first().ok_or_else(damaged)?;
+        let byte = *page.split_off_first().ok_or(Rule::Q3)?;
         value |= u64::from(byte & 0x7F) << shift;
         if byte < 0x80 {
             return Ok(value);
         }
     }
-    Err(damaged())
+    Err(Rule::Q3.into())
 }
 
 /// The most low bits that a Rice code may have: with a byte's offset, they fit one word.
