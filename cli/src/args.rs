@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use apexz::lossless::Profile;
+use apexz::lossless::{Profile, ReadOptions};
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand};
 
@@ -68,9 +68,8 @@ pub(crate) struct Decompress {
     pub(crate) output: Destination,
     #[command(flatten)]
     pub(crate) run: Run,
-    /// Ignore checksums and the trailer, such as one that was cut off
-    #[arg(long)]
-    pub(crate) no_verify: bool,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
     #[command(flatten)]
     pub(crate) floats: float::DecompressArgs,
 }
@@ -86,9 +85,8 @@ pub(crate) struct Get {
     pub(crate) output: Destination,
     #[command(flatten)]
     pub(crate) run: Run,
-    /// Ignore checksums and the trailer, such as one that was cut off
-    #[arg(long)]
-    pub(crate) no_verify: bool,
+    #[command(flatten)]
+    pub(crate) reading: Reading,
     #[command(flatten)]
     pub(crate) sequences: sequence::GetArgs,
     #[command(flatten)]
@@ -102,6 +100,8 @@ pub(crate) struct Verify {
     /// The most threads to use [default: one per core]
     #[arg(short = 'T', long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     pub(crate) threads: usize,
+    #[command(flatten)]
+    pub(crate) limit: Limit,
 }
 
 #[derive(Args)]
@@ -114,6 +114,8 @@ pub(crate) struct Info {
     /// List the name and length of each sequence
     #[arg(long)]
     pub(crate) sequences: bool,
+    #[command(flatten)]
+    pub(crate) limit: Limit,
 }
 
 #[derive(Args)]
@@ -150,6 +152,29 @@ pub(crate) struct Run {
     /// Where to run
     #[arg(long, value_enum, default_value_t)]
     pub(crate) device: Choice,
+}
+
+#[derive(Args)]
+pub(crate) struct Reading {
+    /// Ignore checksums and the trailer, such as one that was cut off
+    #[arg(long)]
+    pub(crate) no_verify: bool,
+    #[command(flatten)]
+    pub(crate) limit: Limit,
+}
+
+#[derive(Args)]
+pub(crate) struct Limit {
+    /// The most memory that an .aet file may ask for, such as 256M [default: 192M plus 4096 times
+    /// its size, up to 16G]
+    #[arg(short = 'M', long, value_name = "BYTES", value_parser = number::size)]
+    memory_limit: Option<u64>,
+}
+
+impl Limit {
+    pub(crate) fn read_options(&self) -> ReadOptions {
+        self.memory_limit.into_iter().fold(ReadOptions::new(), ReadOptions::memory_limit)
+    }
 }
 
 #[derive(Args)]

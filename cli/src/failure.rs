@@ -80,6 +80,9 @@ impl<T> About<T> for apexz::Result<T> {
                     "{input}: {error}; decompress --no-verify reads without the trailer"
                 ))
             }
+            Error::Memory { limit: Some(_), .. } => Failure::Usage(format!(
+                "{input}: {error}; the --memory-limit flag of apexz changes it"
+            )),
             _ if error.is_damage() => Failure::Damage(format!("{input}: {error}")),
             _ => Failure::Usage(format!("{input}: {error}")),
         })

@@ -7,6 +7,14 @@ pub(crate) struct ByteRange {
     pub(crate) len: u64,
 }
 
+impl ByteRange {
+    /// The range cut into pieces of at most `most` bytes.
+    pub(crate) fn pieces(self, most: u64) -> impl Iterator<Item = Self> {
+        let piece = move |at| Self { offset: self.offset + at, len: most.min(self.len - at) };
+        (0..self.len).step_by(most as usize).map(piece)
+    }
+}
+
 /// A count of bytes, with commas if wanted, and K, M, G or T for powers of 1024 as in zstd.
 pub(crate) fn size(text: &str) -> Result<u64, String> {
     let text = text.trim();

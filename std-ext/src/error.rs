@@ -19,6 +19,8 @@ pub enum Error {
     Memory {
         /// The size of the buffer that was refused, in bytes.
         needed: u64,
+        /// The limit that refused it, or `None` if the system did.
+        limit: Option<u64>,
     },
     /// Reading the input failed.
     Read(io::Error),
@@ -40,8 +42,11 @@ impl fmt::Display for Error {
         match self {
             Self::Decode(error) => error.fmt(f),
             Self::Invalid(why) => f.write_str(why),
-            Self::Memory { needed } => {
-                write!(f, "a buffer of {needed} bytes is above the memory limit or not available")
+            Self::Memory { needed, limit: Some(limit) } => {
+                write!(f, "a buffer of {needed} bytes is above the memory limit of {limit}")
+            }
+            Self::Memory { needed, limit: None } => {
+                write!(f, "there is no memory for a buffer of {needed} bytes")
             }
             Self::Read(error) => write!(f, "cannot read: {error}"),
             Self::Write(error) => write!(f, "cannot write: {error}"),
@@ -68,10 +73,4 @@ impl From<Error> for io::Error {
         };
         Self::new(kind, error)
     }
-}
-
-/// A vector of `len` zeros, or an error where `vec!` would abort. Pages are touched on first use.
-pub(crate) fn zeroed<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
-    let vec = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
-    vec.ok_or(Error::Memory { needed: len.saturating_mul(size_of::<T>() as u64) })
 }

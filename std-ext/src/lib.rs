@@ -15,6 +15,8 @@ pub mod float;
 #[doc(hidden)]
 pub mod input;
 pub mod lossless;
+#[doc(hidden)]
+pub mod memory;
 pub mod sequence;
 #[doc(hidden)]
 pub mod spill;

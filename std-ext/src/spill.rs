@@ -77,7 +77,7 @@ impl Spill {
         if self.file.is_none() {
             return Ok(self.recent);
         }
-        let mut bytes = crate::error::zeroed(self.size())?;
+        let mut bytes = crate::memory::zeroed(self.size())?;
         self.read_at(&mut bytes, 0).map(|()| bytes)
     }
 

@@ -154,17 +154,6 @@ fn verify_checks_the_streams_own_tables() {
     assert!(Archive::new(&bytes).unwrap().verify().unwrap_err().is_damage());
 }
 
-#[test]
-fn a_claim_above_the_memory_limit_is_refused() {
-    let bytes = compress(&vec![0; 4 << 20], &options(Profile::Fast)).unwrap();
-    let open = |limit| Archive::with_options(&bytes, &ReadOptions::new().memory_limit(limit));
-    assert!(matches!(open(1000), Err(Error::Memory { .. })));
-    assert!(matches!(
-        open(2 << 20).unwrap().decompress(),
-        Err(Error::Memory { needed: 4_194_304 })
-    ));
-}
-
 /// Storage whose reads fail once `left` is used up.
 struct Failing {
     bytes: Vec<u8>,

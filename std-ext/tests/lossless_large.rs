@@ -1,10 +1,8 @@
 //! Inputs past 4 GiB: positions, the limit on literal chunks, and memory. Run with `--ignored`.
 
-#![allow(unsafe_code)]
-
 mod common;
+mod heap;
 
-use std::alloc::{GlobalAlloc, Layout, System};
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -12,29 +10,6 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use apexz::ReadAt;
 use apexz::lossless::{Archive, Options, ReadOptions, compress_stream};
 use rand::Rng;
-
-struct Counting;
-
-static HEAP: AtomicUsize = AtomicUsize::new(0);
-static PEAK_HEAP: AtomicUsize = AtomicUsize::new(0);
-
-// SAFETY: it only counts, and leaves the work to the system's allocator.
-unsafe impl GlobalAlloc for Counting {
-    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK_HEAP.fetch_max(HEAP.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
-        // SAFETY: the caller's duties are the same.
-        unsafe { System.alloc(layout) }
-    }
-
-    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
-        HEAP.fetch_sub(layout.size(), Relaxed);
-        // SAFETY: the caller's duties are the same.
-        unsafe { System.dealloc(pointer, layout) }
-    }
-}
-
-#[global_allocator]
-static ALLOCATOR: Counting = Counting;
 
 /// One FASTA record of any length: a header, then the same random lines over and over. They are
 /// further apart than a block is long, so all of it stays literal.
@@ -112,7 +87,8 @@ fn five_gibibytes_through_a_pipe() {
     let mut original = Genome::at(0);
     archive.decompress_to(&mut original).unwrap();
     assert_eq!(original.at, SIZE);
-    assert!(PEAK_HEAP.load(Relaxed) < (256 + 2 * 64) << 20, "{PEAK_HEAP:?} bytes of heap");
+    let peak = heap::take_peak();
+    assert!(peak < (256 + 2 * 64) << 20, "{peak} bytes of heap");
 
     // Regions that cross borders of blocks and of chunks, and the marks of 2 and 4 GiB.
     let near_4_gib = (0..40).map(|i| (4 << 30) + 15_000 * i);

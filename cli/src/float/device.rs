@@ -4,8 +4,9 @@ use std::fs::File;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
+use apexz::Isa;
 use apexz::float::{self, Array, Element, Input, Options, Shape, Summary};
-use apexz::{Error, Isa};
+use apexz::memory::zeroed;
 use apexz_gpu::Error::DeviceMemory;
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder, HostCodec};
 use apexz_gpu::{DeviceBuffer, Result, Stream};
@@ -174,9 +175,4 @@ fn decompress_resident<F: Element>(stream: &Stream, file: &[u8]) -> Result<(Vec<
     let time = stream
         .median_time(GPU_RUNS, || decoder.decompress(stream, &array, values.as_mut_slice()))?;
     Ok((stream.to_host(values.as_slice())?, time))
-}
-
-fn zeroed<T: bytemuck::Zeroable>(len: u64) -> apexz::Result<Vec<T>> {
-    let needed = len.saturating_mul(size_of::<T>() as u64);
-    bytemuck::try_zeroed_vec(len as usize).map_err(|()| Error::Memory { needed })
 }

@@ -61,7 +61,7 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
 
 pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     let (origin, name) = (&stored.origin, &stored.origin.name);
-    let array = open(stored.file, name, args.no_verify, args.run.threads)?;
+    let array = open(stored.file, name, args.reading.no_verify, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
     let mut output = Output::decompressed(&args.output, origin)?;
     // Where the output has no name of its own, `field.npy.fsz` says what it held.
@@ -86,7 +86,7 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
         return Err(Failure::usage(format!("{name} holds an array of floats: use {ways}")));
     }
     let device = Device::choose(args.run.device)?;
-    let array = open(stored.file, name, args.no_verify, args.run.threads)?;
+    let array = open(stored.file, name, args.reading.no_verify, args.run.threads)?;
     let element = array.header().element;
     let Some(slice) = &args.floats.slice else {
         let mut output = Output::part(&args.output, &stored.origin)?;
@@ -144,15 +144,13 @@ fn copy_bytes<F: Element>(
         return Err(apexz::DecodeError::OutOfRange { offset, len, size }.into());
     }
     let mut values = Vec::new();
-    for &ByteRange { offset, len } in ranges {
-        for start in (offset..offset + len).step_by(PIECE as usize) {
-            let end = (offset + len).min(start + PIECE);
-            values.resize((end.div_ceil(each) - start / each) as usize, F::ZERO);
-            device.read(array, start / each, &mut values)?;
-            values.iter_mut().for_each(|value| *value = value.to_le());
-            let bytes = &bytemuck::cast_slice(&values)[(start % each) as usize..];
-            out.write_all(&bytes[..(end - start) as usize]).map_err(apexz::Error::Write)?;
-        }
+    for ByteRange { offset: start, len } in ranges.iter().flat_map(|range| range.pieces(PIECE)) {
+        let end = start + len;
+        values.resize((end.div_ceil(each) - start / each) as usize, F::ZERO);
+        device.read(array, start / each, &mut values)?;
+        values.iter_mut().for_each(|value| *value = value.to_le());
+        let bytes = &bytemuck::cast_slice(&values)[(start % each) as usize..];
+        out.write_all(&bytes[..len as usize]).map_err(apexz::Error::Write)?;
     }
     Ok(())
 }

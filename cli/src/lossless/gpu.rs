@@ -7,7 +7,7 @@ use apexz::lossless::Archive;
 use apexz_gpu::lossless::{Pipeline, Plan};
 use apexz_gpu::{DeviceBuffer, Result, Stream};
 
-use super::ByteRange;
+use crate::number::ByteRange;
 
 /// Whether a GPU would decompress the file sooner than `threads` threads. `docs/gpu.md` has the
 /// measurements: it starts up in as much as two seconds, and is then about as fast as two threads.

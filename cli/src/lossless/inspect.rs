@@ -1,6 +1,6 @@
 //! `verify` and `info` on an archive.
 
-use apexz::lossless::{Archive, Profile, ReadOptions};
+use apexz::lossless::{Archive, Profile};
 
 use crate::args::{Info, Verify};
 use crate::failure::About;
@@ -10,8 +10,8 @@ use crate::{Failure, Result, sequence};
 
 pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
     let name = &stored.origin.name;
-    let archive = Archive::with_options(stored.file, &ReadOptions::new().threads(args.threads))
-        .about(name)?;
+    let options = args.limit.read_options().threads(args.threads);
+    let archive = Archive::with_options(stored.file, &options).about(name)?;
     let cause = match archive.verify().about(name) {
         Ok(()) => {
             let layout = archive.layout();
@@ -30,7 +30,7 @@ pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
 
 pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
     let name = &stored.origin.name;
-    let archive = Archive::new(stored.file).about(name)?;
+    let archive = Archive::with_options(stored.file, &args.limit.read_options()).about(name)?;
     if args.sequences {
         return sequence::list(&archive, name, args.json);
     }

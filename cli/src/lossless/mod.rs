@@ -3,19 +3,18 @@
 mod bench;
 mod gpu;
 mod inspect;
+mod ranges;
 
 use std::fs::File;
-use std::io::Write;
 
-use apexz::lossless::{self, Archive, Options, ReadOptions};
+use apexz::lossless::{self, Archive, Options};
 pub(crate) use bench::bench;
 pub(crate) use inspect::{info, verify};
+pub(crate) use ranges::copy_ranges;
 
-use crate::args::{CodecArgs, Compress, Decompress, Get};
-use crate::device::Choice;
+use crate::args::{CodecArgs, Compress, Decompress, Get, Reading};
 use crate::failure::{About, say, warn_of_second_file};
 use crate::input::{Original, Stored};
-use crate::number::ByteRange;
 use crate::output::Output;
 use crate::{Failure, Result, progress, sequence};
 
@@ -40,7 +39,7 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
 
 pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     let name = &stored.origin.name;
-    let archive = open(stored.file, name, args.run.threads, args.no_verify)?;
+    let archive = open(stored.file, name, args.run.threads, &args.reading)?;
     let stream = args.run.device.open(gpu::wins(&archive, args.run.threads))?;
     let mut output = Output::decompressed(&args.output, &stored.origin)?;
     let writer = progress::bar(Some(archive.size()), &args.output, &output).wrap_write(&mut output);
@@ -59,7 +58,7 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
     if args.bytes.is_empty() != args.sequences.is_given() {
         return Err(Failure::usage("say what to get: either regions, or --bytes OFFSET:LENGTH"));
     }
-    let archive = open(stored.file, name, args.run.threads, args.no_verify)?;
+    let archive = open(stored.file, name, args.run.threads, &args.reading)?;
     let mut output = Output::part(&args.output, &stored.origin)?;
     if args.bytes.is_empty() {
         sequence::get(&archive, name, args, &mut output)?;
@@ -69,51 +68,12 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
     output.commit()
 }
 
-fn open(file: File, name: &str, threads: usize, no_verify: bool) -> Result<Archive> {
-    if no_verify {
+fn open(file: File, name: &str, threads: usize, reading: &Reading) -> Result<Archive> {
+    if reading.no_verify {
         warn_of_second_file(Archive::new(&file).err(), name);
     }
-    Archive::with_options(file, &ReadOptions::new().threads(threads).verify(!no_verify)).about(name)
-}
-
-/// Writes the bytes of `ranges` back to back, in bounded memory.
-pub(crate) fn copy_ranges(
-    archive: &Archive,
-    name: &str,
-    ranges: &[ByteRange],
-    device: Choice,
-    output: &mut Output,
-) -> Result<()> {
-    const BATCH_LEN: usize = 32 << 20;
-    for range in ranges {
-        archive
-            .layout()
-            .check_range(range.offset, range.len)
-            .map_err(apexz::Error::from)
-            .about(name)?;
-    }
-    if let Some(stream) = device.open(false)? {
-        return gpu::copy_ranges(&stream, archive, ranges, output).about(name);
-    }
-    let total = ranges.iter().fold(0u64, |total, range| total.saturating_add(range.len));
-    let mut buf = vec![0; total.min(BATCH_LEN as u64) as usize];
-    let mut ranges = ranges.to_vec();
-    let mut ranges = ranges.iter_mut().filter(|range| range.len > 0).peekable();
-    while ranges.peek().is_some() {
-        let (mut batch, mut room) = (Vec::new(), buf.as_mut_slice());
-        while let Some(range) = ranges.peek_mut().filter(|_| !room.is_empty()) {
-            let (part, rest) = room.split_at_mut(range.len.min(room.len() as u64) as usize);
-            let (offset, len) = (range.offset, part.len() as u64);
-            **range = ByteRange { offset: offset + len, len: range.len - len };
-            ranges.next_if(|range| range.len == 0);
-            batch.push((offset, part));
-            room = rest;
-        }
-        let unused = room.len();
-        archive.read_ranges(&mut batch).about(name)?;
-        output.write_all(&buf[..buf.len() - unused]).map_err(Failure::write)?;
-    }
-    Ok(())
+    let options = reading.limit.read_options().threads(threads).verify(!reading.no_verify);
+    Archive::with_options(file, &options).about(name)
 }
 
 fn options(args: &CodecArgs, threads: usize) -> Options {

@@ -27,7 +27,7 @@ impl<T: Pod> PinnedBuffer<T> {
         let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: a context is current. The driver refuses a size of 0.
         if let Err(error) = unsafe { driver!(cuMemHostAlloc(&mut start, bytes.max(1), flags)) } {
-            let no_memory = apexz::Error::Memory { needed: bytes as u64 };
+            let no_memory = apexz::memory::refused(bytes as u64);
             return Err(if is_out_of_memory(&error) { no_memory.into() } else { error });
         }
         let buffer = Self { device: device.clone(), start: Handle(start.cast::<T>()), len };

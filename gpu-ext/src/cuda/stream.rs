@@ -64,8 +64,7 @@ impl Stream {
 
     /// Copies `from` into a new vector, and waits.
     pub fn to_host<T: Pod>(&self, from: DeviceSlice<'_, T>) -> Result<Vec<T>> {
-        let no_memory = apexz::Error::Memory { needed: from.byte_len() as u64 };
-        let mut vec = bytemuck::try_zeroed_vec(from.len()).map_err(|()| no_memory)?;
+        let mut vec = apexz::memory::zeroed(from.len() as u64)?;
         self.download(from, &mut vec)?;
         Ok(vec)
     }

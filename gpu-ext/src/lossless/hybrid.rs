@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
 use apexz::lossless::{Archive, Libzstd};
+use apexz::memory::zeroed;
 use apexz::{DecodeError, Isa, ReadAt, threads};
 use apexz_core::Source;
 use apexz_core::lossless::Rule;
@@ -63,11 +64,11 @@ pub(super) fn decode(
 ) -> apexz::Result<Decoded> {
     let chunk_len = chunks[0].len;
     let len = chunks.iter().map(|chunk| chunk.len).sum();
-    archive.options().check_memory(len)?;
+    archive.options().check_scratch(len, archive.layout().header.end())?;
     let mut bytes = zeroed(len)?;
     let refused = Mutex::new(Vec::new());
     threads::for_each(
-        threads::count(0, chunks.len() as u64),
+        archive.options().threads_for(chunks.len() as u64),
         chunks.iter().zip(bytes.chunks_mut(chunk_len as usize)),
         || (Libzstd::default(), Vec::new()),
         |(zstd, buf), (chunk, out)| {
@@ -103,9 +104,4 @@ pub(super) fn fetch<'a>(
         *buf = zeroed(chunk.stored)?;
     }
     Ok(source.fetch(chunk.offset, chunk.stored as usize, buf)?)
-}
-
-fn zeroed(len: u64) -> apexz::Result<Vec<u8>> {
-    let vec = usize::try_from(len).ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
-    vec.ok_or(apexz::Error::Memory { needed: len })
 }

@@ -10,8 +10,8 @@ use apexz_core::float::{Array as Core, Layout};
 use bytemuck::cast_slice_mut;
 
 use super::{Element, ElementType, Header, JOB, Promise, Selection};
-use crate::error::zeroed;
 use crate::input::with_source;
+use crate::memory::zeroed;
 use crate::{DecodeError, Error, Isa, ReadAt, Result, threads};
 
 /// The most values of a selection that [`Array::write_selection`] holds at a time.

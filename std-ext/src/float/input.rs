@@ -111,7 +111,7 @@ impl<'a> Input<'a> {
             return Ok(values);
         }
         if buf.len() < count {
-            *buf = crate::error::zeroed(count as u64)?;
+            *buf = crate::memory::zeroed(count as u64)?;
         }
         let values = &mut buf[..count];
         storage.read_exact_at(bytemuck::cast_slice_mut(values), at).map_err(Error::Read)?;

@@ -5,6 +5,7 @@ use std::io::{self, Seek, SeekFrom, Write};
 
 use tempfile::SpooledTempFile;
 
+use crate::memory::refused;
 use crate::{DecodeError, Error, Result};
 
 /// An output that can be written at any offset.
@@ -20,7 +21,7 @@ impl Store for Vec<u8> {
     fn write_at(&mut self, offset: u64, bytes: &[u8]) -> Result<()> {
         let needed = offset + bytes.len() as u64;
         let more = usize::try_from(needed).map(|end| end.saturating_sub(self.len()));
-        more.ok().and_then(|more| self.try_reserve(more).ok()).ok_or(Error::Memory { needed })?;
+        more.ok().and_then(|more| self.try_reserve(more).ok()).ok_or(refused(needed))?;
         let at = offset as usize;
         self.resize(self.len().max(at), 0);
         let (inside, beyond) = bytes.split_at(bytes.len().min(self.len() - at));

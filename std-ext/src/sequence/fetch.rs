@@ -10,7 +10,7 @@ use super::lookup::bounded;
 use super::pages::{PAGE_MARKS, Table};
 use super::track::{MARK_STEP, Shape, Track, mark_count};
 use super::{Record, Sequences, quoted};
-use crate::{DecodeError, Error, Result};
+use crate::{DecodeError, Error, Result, memory};
 
 /// The most text that is decoded at a time.
 pub(super) const TEXT_LIMIT: u64 = 8 << 20;
@@ -33,7 +33,7 @@ impl Span {
     pub(super) fn consume(&mut self, text: &[u8], out: &mut Vec<u8>) -> Result<()> {
         let start = out.len();
         let needed = (start + text.len()) as u64;
-        out.try_reserve(text.len()).map_err(|_| Error::Memory { needed })?;
+        out.try_reserve(text.len()).map_err(|_| memory::refused(needed))?;
         gather(text, out);
         let skipped = self.skip.min((out.len() - start) as u64);
         out.drain(start..start + skipped as usize);

@@ -11,7 +11,7 @@ use apexz_core::trailer::Rule;
 use super::Format;
 use super::groups::PAGE_GROUPS;
 use super::names::NameTable;
-use crate::error::zeroed;
+use crate::memory::zeroed;
 use crate::spill::Spill;
 use crate::{Isa, Result};
 

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 use std::ptr::{null, null_mut};
 
 use apexz::lossless::Libzstd;
-use apexz::{Error, Isa, Result};
+use apexz::{Isa, Result};
 use apexz_core::lossless::format::chunk::{decode_whole, whole_scratch_len};
 use apexz_core::lossless::format::stream::{Chunk, Stream};
 use apexz_core::lossless::format::table::Slices;
@@ -141,6 +141,5 @@ impl ChunkDecoder {
 /// A buffer whose length the archive dictates.
 pub(super) fn buffer(archive: &Borrowed<'_>, needed: u64) -> Result<Vec<u8>> {
     archive.options().check_memory(needed)?;
-    let zeros = needed.try_into().ok().and_then(|len| bytemuck::try_zeroed_vec(len).ok());
-    zeros.ok_or(Error::Memory { needed })
+    apexz::memory::zeroed(needed)
 }

@@ -17,7 +17,7 @@ use super::Element;
 use super::compress::{Outcome, Piece};
 use super::plan::Attempt;
 use super::range::is_ordinary;
-use crate::error::zeroed;
+use crate::memory::zeroed;
 use crate::{Isa, Result};
 
 /// Planes are copied in whole sets, so a record can overshoot by this much.

@@ -10,7 +10,7 @@ use apexz_core::lossless::Rule;
 use twox_hash::XxHash3_64;
 
 use super::Archive;
-use crate::{Error, ReadAt, Result};
+use crate::{Error, ReadAt, Result, memory};
 
 /// Reads the original of an archive like a file.
 ///
@@ -67,7 +67,9 @@ impl<R: ReadAt, A: Borrow<Archive<R>>> Reader<R, A> {
         let start = header.block_start(number);
         let follows = start == self.block_start + self.block.len() as u64;
         self.block_start = start;
-        self.block.resize(header.block_len(number), 0);
+        let len = header.block_len(number);
+        memory::room(&mut self.block, len)?;
+        self.block.truncate(len);
         view.worker().read(start, &mut self.block, follows)?;
 
         if let Some((hasher, end)) = &mut self.hashed {

@@ -2,6 +2,7 @@
 
 mod cursor;
 mod info;
+mod options;
 mod ranges;
 mod tail;
 mod verify;
@@ -13,87 +14,16 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use apexz_core::Source;
-use apexz_core::lossless::format::{Layout, OpenOptions, Plan};
+use apexz_core::lossless::format::{Layout, Plan};
 use apexz_core::trailer::Section;
 pub use cursor::Reader;
 pub use info::Info;
+pub use options::ReadOptions;
 use tail::Tail;
 use worker::Pool;
 
 use crate::input::with_source;
-use crate::{Error, Isa, ReadAt, Result, sequence};
-
-/// How to read an archive.
-#[derive(Clone, Debug)]
-pub struct ReadOptions {
-    verify: bool,
-    threads: usize,
-    isa: Isa,
-    memory_limit: u64,
-    old_chunk_len: u64,
-}
-
-impl Default for ReadOptions {
-    fn default() -> Self {
-        Self {
-            verify: true,
-            threads: 0,
-            isa: Isa::best(),
-            memory_limit: 16 << 30,
-            old_chunk_len: OpenOptions::default().old_chunk_len,
-        }
-    }
-}
-
-impl ReadOptions {
-    /// Verification on, one thread per core, and a memory limit of 16 GiB.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// With `false`, the trailer and the hash are ignored, which salvages what still decodes.
-    #[must_use]
-    pub fn verify(self, verify: bool) -> Self {
-        Self { verify, ..self }
-    }
-
-    /// The most threads that one call uses. Zero means one per core.
-    #[must_use]
-    pub fn threads(self, threads: usize) -> Self {
-        Self { threads, ..self }
-    }
-
-    /// The vector unit, in the stead of the fastest.
-    #[must_use]
-    pub fn isa(self, isa: Isa) -> Self {
-        Self { isa, ..self }
-    }
-
-    /// The largest buffer that an archive may make the library allocate, in bytes.
-    #[must_use]
-    pub fn memory_limit(self, memory_limit: u64) -> Self {
-        Self { memory_limit, ..self }
-    }
-
-    /// The token chunk size of an early ACEAPEX writer that was run with `FSE_CHUNK`.
-    #[doc(hidden)]
-    #[must_use]
-    pub fn old_chunk_len(self, len: u64) -> Self {
-        Self { old_chunk_len: len.max(1), ..self }
-    }
-
-    /// Whether checksums and the hash are checked.
-    #[doc(hidden)]
-    pub fn verifies(&self) -> bool {
-        self.verify
-    }
-
-    /// Refuses a buffer of `needed` bytes if it is above the limit.
-    #[doc(hidden)]
-    pub fn check_memory(&self, needed: u64) -> Result<()> {
-        if needed <= self.memory_limit { Ok(()) } else { Err(Error::Memory { needed }) }
-    }
-}
+use crate::{Error, ReadAt, Result, memory, sequence};
 
 /// An open `.aet` archive.
 ///
@@ -163,6 +93,16 @@ impl<R: ReadAt> Archive<R> {
         self.shared.layout.header.size
     }
 
+    /// The [`size`](Self::size), fit to allocate a buffer by.
+    ///
+    /// It is refused above the [memory limit](ReadOptions::memory_limit), or if a small file claims
+    /// a huge size that its tables and its last block do not bear out.
+    pub fn checked_size(&self) -> Result<usize> {
+        self.shared.options.check_memory(self.size())?;
+        self.view().check_claim()?;
+        self.size().try_into().map_err(|_| memory::refused(self.size()))
+    }
+
     /// Whether region reads are checked against block checksums.
     pub fn is_verified(&self) -> bool {
         self.shared.layout.index.is_some()
@@ -183,8 +123,7 @@ impl<R: ReadAt> Archive<R> {
 
     /// The whole original.
     pub fn decompress(&self) -> Result<Vec<u8>> {
-        self.shared.options.check_memory(self.size())?;
-        let mut out = crate::error::zeroed(self.size())?;
+        let mut out = memory::zeroed(self.checked_size()? as u64)?;
         self.decompress_into(&mut out)?;
         Ok(out)
     }
@@ -259,12 +198,11 @@ impl<R: ReadAt> Archive<R> {
 impl Shared {
     fn open(input: &dyn ReadAt, options: &ReadOptions) -> Result<Self> {
         let file_size = input.size().map_err(Error::Read)?;
-        let open =
-            OpenOptions { use_trailer: options.verify, old_chunk_len: options.old_chunk_len };
+        let open = options.to_open();
         let layout =
             with_source(input, file_size, |source| Layout::open(source, open, &mut [0; 1 << 14]))?;
         let plan = Plan::new(&layout, input.as_bytes().is_some(), true, false);
-        options.check_memory(plan.total())?;
+        options.check_scratch(plan.total(), file_size)?;
         Ok(Self { layout, file_size, options: options.clone(), pool: Pool::new(plan) })
     }
 }

@@ -8,8 +8,9 @@ use apexz_core::lossless::format::{Body, Layout, OpenOptions};
 use apexz_core::trailer::Rule;
 
 use super::View;
-use crate::error::zeroed;
-use crate::{Result, threads};
+use super::worker::Worker;
+use crate::Result;
+use crate::memory::zeroed;
 
 impl View<'_> {
     pub(super) fn verify(self) -> Result<()> {
@@ -24,34 +25,13 @@ impl View<'_> {
     }
 
     pub(super) fn damaged_ranges(self) -> Result<Vec<Range<u64>>> {
-        let header = &self.shared.layout.header;
-        let (threads, job_len) = self.split_whole();
-        let (mut offsets, mut all) = ((0..header.size).step_by(job_len), Vec::<Range<u64>>::new());
-        threads::pipeline(
-            threads,
-            || (self.worker(), 0, Vec::new(), Vec::new()),
-            |(_, offset, ..)| Ok(offsets.next().map(|next| *offset = next).is_some()),
-            |(worker, offset, out, damaged)| {
-                out.resize((header.size - *offset).min(job_len as u64) as usize, 0);
-                let mut is_damaged = |offset, out: &mut [u8]| match worker.read(offset, out, false)
-                {
-                    Err(error) if error.is_damage() => Ok(true),
-                    result => result.map(|()| false),
-                };
-                if is_damaged(*offset, out)? {
-                    let block_size = header.block_size as usize;
-                    for (block, start) in
-                        out.chunks_mut(block_size).zip((*offset..).step_by(block_size))
-                    {
-                        if is_damaged(start, block)? {
-                            damaged.push(start..start + block.len() as u64);
-                        }
-                    }
-                }
-                Ok(())
-            },
-            |(.., damaged)| {
-                for range in damaged.drain(..) {
+        let block_size = self.shared.layout.header.block_size as usize;
+        let mut all = Vec::<Range<u64>>::new();
+        self.stream(
+            self.split(),
+            |worker, offset, out| damaged_blocks(worker, offset, out, block_size),
+            |_, damaged| {
+                for range in damaged {
                     match all.last_mut() {
                         Some(last) if last.end == range.start => last.end = range.end,
                         _ => all.push(range),
@@ -62,6 +42,28 @@ impl View<'_> {
         )?;
         Ok(all)
     }
+}
+
+/// The blocks that fail to decode, of those that `out` has room for from `offset`.
+fn damaged_blocks(
+    worker: &mut Worker<'_>,
+    offset: u64,
+    out: &mut [u8],
+    block_size: usize,
+) -> Result<Vec<Range<u64>>> {
+    let mut is_damaged = |offset, out: &mut [u8]| match worker.read(offset, out, false) {
+        Err(error) if error.is_damage() => Ok(true),
+        result => result.map(|()| false),
+    };
+    let mut damaged = Vec::new();
+    if is_damaged(offset, out)? {
+        for (block, start) in out.chunks_mut(block_size).zip((offset..).step_by(block_size)) {
+            if is_damaged(start, block)? {
+                damaged.push(start..start + block.len() as u64);
+            }
+        }
+    }
+    Ok(damaged)
 }
 
 /// Holds the streams' own heads and tables, which ACEAPEX reads, against the trailer's copies,

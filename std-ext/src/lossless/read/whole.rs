@@ -7,15 +7,42 @@ use apexz_core::lossless::Rule;
 use twox_hash::XxHash3_64;
 
 use super::View;
+use super::worker::{MAX_JOB_LEN, Worker};
+use crate::memory::{room, zeroed};
 use crate::{DecodeError, Error, Result, threads};
 
+/// A size is taken on trust up to this many bytes, plus [`TRUSTED_RATIO`] for each stored byte.
+const TRUSTED_SIZE: u64 = 16 << 20;
+const TRUSTED_RATIO: u64 = 256;
+
+/// How the whole original is shared out.
+#[derive(Clone, Copy)]
+pub(super) struct Split {
+    threads: usize,
+    /// The bytes of one job: whole blocks.
+    job_len: usize,
+}
+
 impl View<'_> {
+    /// Holds a size that is out of proportion to the file against the block table and the last
+    /// block. A size that is false fails here, at the cost of one block. One that passes could as
+    /// well be true, and only the memory limit can refuse it.
+    pub(super) fn check_claim(self) -> Result<()> {
+        let (layout, header) = (&self.shared.layout, &self.shared.layout.header);
+        if header.size.saturating_sub(TRUSTED_SIZE) / TRUSTED_RATIO <= self.shared.file_size {
+            return Ok(());
+        }
+        let mut page = zeroed(layout.page_buffer_len())?;
+        self.with_source(|source| layout.for_each_block(source, &mut page, |_, _, _| Ok(())))?;
+        self.worker().read(header.size - 1, &mut [0], false)
+    }
+
     pub(super) fn decompress_into(self, out: &mut [u8]) -> Result<()> {
         let size = self.shared.layout.header.size;
         if out.len() as u64 != size {
             return Err(DecodeError::OutputSize { needed: size, given: out.len() as u64 }.into());
         }
-        let (threads, job_len) = self.split_whole();
+        let Split { threads, job_len } = self.split();
         let mut jobs = (0..).step_by(job_len).zip(out.chunks_mut(job_len));
         let Some(mut hasher) = self.hasher(false) else {
             return threads::for_each(
@@ -44,18 +71,12 @@ impl View<'_> {
         output: &mut (dyn Write + Send),
         always_hash: bool,
     ) -> Result<()> {
-        let size = self.shared.layout.header.size;
-        let (threads, job_len) = self.split_whole();
-        let (mut offsets, mut hasher) = ((0..size).step_by(job_len), self.hasher(always_hash));
-        threads::pipeline(
-            threads,
-            || (self.worker(), 0, Vec::new()),
-            |(_, offset, _)| Ok(offsets.next().map(|next| *offset = next).is_some()),
-            |(worker, offset, out)| {
-                out.resize((size - *offset).min(job_len as u64) as usize, 0);
-                worker.read(*offset, out, threads == 1)
-            },
-            |(_, _, out)| {
+        self.check_claim()?;
+        let (split, mut hasher) = (self.split(), self.hasher(always_hash));
+        self.stream(
+            split,
+            |worker, offset, out| worker.read(offset, out, split.threads == 1),
+            |out, ()| {
                 hasher.iter_mut().for_each(|hasher| hasher.write(out));
                 output.write_all(out).map_err(Error::Write)
             },
@@ -64,17 +85,39 @@ impl View<'_> {
         self.check_hash(hasher)
     }
 
-    /// The threads for the whole original, and the bytes of one job: whole blocks.
-    pub(super) fn split_whole(self) -> (usize, usize) {
+    /// Gives `work` each job's offset and a buffer of its length, on threads. `drain` then gets the
+    /// buffers and what `work` returned, in order.
+    pub(super) fn stream<T: Default>(
+        self,
+        Split { threads, job_len }: Split,
+        work: impl Fn(&mut Worker<'_>, u64, &mut [u8]) -> Result<T> + Sync,
+        mut drain: impl FnMut(&[u8], T) -> Result<()> + Send,
+    ) -> Result<()> {
+        let size = self.shared.layout.header.size;
+        let len_at = |offset: u64| (size - offset).min(job_len as u64) as usize;
+        let mut offsets = (0..size).step_by(job_len);
+        threads::pipeline(
+            threads,
+            || (self.worker(), 0, Vec::new(), T::default()),
+            |(_, offset, ..)| Ok(offsets.next().map(|next| *offset = next).is_some()),
+            |(worker, offset, buf, result)| {
+                *result = work(worker, *offset, room(buf, len_at(*offset))?)?;
+                Ok(())
+            },
+            |(_, offset, buf, result)| drain(&buf[..len_at(*offset)], std::mem::take(result)),
+        )
+    }
+
+    pub(super) fn split(self) -> Split {
         let header = &self.shared.layout.header;
         let threads = self.threads((header.size >> 20).min(header.blocks.into()));
         // One thread keeps its output in cache. Several decode the chunks at a job's borders twice,
         // so their jobs are as long as an even share of the work allows.
         let job_len = match threads {
             1 => 128 << 10,
-            _ => (header.size / (4 * threads as u64)).clamp(1 << 20, 4 << 20) as usize,
+            _ => (header.size / (4 * threads as u64)).clamp(1 << 20, MAX_JOB_LEN) as usize,
         };
-        (threads, job_len.next_multiple_of(header.block_size as usize))
+        Split { threads, job_len: job_len.next_multiple_of(header.block_size as usize) }
     }
 
     fn hasher(self, always: bool) -> Option<XxHash3_64> {

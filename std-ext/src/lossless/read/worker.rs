@@ -4,13 +4,15 @@ use std::sync::Mutex;
 
 use apexz_core::lossless::format::{Cache, Plan, Reader};
 
-use super::View;
-use crate::error::zeroed;
+use super::{Shared, View};
+use crate::Result;
 use crate::lossless::libzstd::Libzstd;
-use crate::{Result, threads};
+use crate::memory::zeroed;
 
-/// Threads are given up before their scratch together passes this.
-const SCRATCH_BUDGET: u64 = 1 << 30;
+/// The most output that a thread holds, unless a block is longer.
+pub(super) const MAX_JOB_LEN: u64 = 4 << 20;
+/// Threads are given up before their buffers together pass the caller's memory limit, or else this.
+const THREADS_BUDGET: u64 = 2 << 30;
 /// Idle workers beyond the first are freed once they hold this much.
 const IDLE_BUDGET: u64 = 256 << 20;
 
@@ -51,8 +53,9 @@ impl<'a> View<'a> {
 
     /// The threads to use for so many jobs.
     pub(super) fn threads(self, jobs: u64) -> usize {
-        let affordable = SCRATCH_BUDGET / self.shared.pool.plan.total();
-        threads::count(self.shared.options.threads, jobs.min(affordable))
+        let Shared { layout, options, pool, .. } = self.shared;
+        let each = pool.plan.total() + MAX_JOB_LEN.max(layout.header.block_size.into());
+        options.threads_for(jobs.min(options.memory_limit.unwrap_or(THREADS_BUDGET) / each))
     }
 }
 

@@ -7,9 +7,9 @@ use apexz_core::lossless::format::chunk;
 use apexz_core::lossless::format::stream::{LIT, MAX_LITERAL_CHUNKS, Shape};
 
 use super::container::StoredStream;
-use crate::error::zeroed;
 use crate::lossless::encode::{ChunkEncoder, Settings};
 use crate::lossless::libzstd::Libzstd;
+use crate::memory::zeroed;
 use crate::{Isa, Result, threads};
 
 /// The chunk size that `literals` must be cut to, if it is not fine as it is.

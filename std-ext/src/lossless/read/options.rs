@@ -1,0 +1,107 @@
+//! How to read an archive, and how much memory it may ask for.
+
+use apexz_core::lossless::format::OpenOptions;
+
+use crate::{Error, Isa, Result};
+
+const DEFAULT_MEMORY_LIMIT: u64 = 16 << 30;
+/// The scratch that any archive may ask for. It covers the largest block and token chunks.
+const FREE_SCRATCH: u64 = 192 << 20;
+/// What each byte of the file adds to that. Only literal chunks have no largest size, and real
+/// literals shrink far less than this.
+const SCRATCH_PER_BYTE: u64 = 4096;
+
+/// How to read an archive.
+#[derive(Clone, Debug)]
+pub struct ReadOptions {
+    pub(super) verify: bool,
+    pub(super) threads: usize,
+    pub(super) isa: Isa,
+    pub(super) memory_limit: Option<u64>,
+    old_chunk_len: u64,
+}
+
+impl Default for ReadOptions {
+    fn default() -> Self {
+        Self {
+            verify: true,
+            threads: 0,
+            isa: Isa::best(),
+            memory_limit: None,
+            old_chunk_len: OpenOptions::default().old_chunk_len,
+        }
+    }
+}
+
+impl ReadOptions {
+    /// Verification on, one thread per core, and the default [memory limit](Self::memory_limit).
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// With `false`, the trailer and the hash are ignored, which salvages what still decodes.
+    #[must_use]
+    pub fn verify(self, verify: bool) -> Self {
+        Self { verify, ..self }
+    }
+
+    /// The most threads that one call uses. Zero means one per core.
+    #[must_use]
+    pub fn threads(self, threads: usize) -> Self {
+        Self { threads, ..self }
+    }
+
+    /// The vector unit to use, rather than the fastest.
+    #[must_use]
+    pub fn isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+
+    /// The largest buffer that an archive may make the library allocate, in bytes. A call also
+    /// uses fewer threads where their buffers together would pass it.
+    ///
+    /// The default is 16 GiB for a result that the caller asks for. For the decoder's own scratch
+    /// it is 192 MiB plus 4096 times the size of the file, if that is less.
+    #[must_use]
+    pub fn memory_limit(self, bytes: u64) -> Self {
+        Self { memory_limit: Some(bytes), ..self }
+    }
+
+    pub(super) fn to_open(&self) -> OpenOptions {
+        OpenOptions { use_trailer: self.verify, old_chunk_len: self.old_chunk_len }
+    }
+}
+
+#[doc(hidden)]
+impl ReadOptions {
+    /// The token chunk size of an early ACEAPEX writer that was run with `FSE_CHUNK`.
+    #[must_use]
+    pub fn old_chunk_len(self, len: u64) -> Self {
+        Self { old_chunk_len: len.max(1), ..self }
+    }
+
+    /// Whether checksums and the hash are checked.
+    pub fn verifies(&self) -> bool {
+        self.verify
+    }
+
+    /// The threads for so many jobs.
+    pub fn threads_for(&self, jobs: u64) -> usize {
+        crate::threads::count(self.threads, jobs)
+    }
+
+    /// Refuses a result of `needed` bytes if it is above the limit.
+    pub fn check_memory(&self, needed: u64) -> Result<()> {
+        check(needed, self.memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT))
+    }
+
+    /// Refuses the scratch that a file of `file_size` bytes asks for if it is above the limit.
+    pub fn check_scratch(&self, needed: u64, file_size: u64) -> Result<()> {
+        let earned = file_size.saturating_mul(SCRATCH_PER_BYTE).saturating_add(FREE_SCRATCH);
+        check(needed, self.memory_limit.unwrap_or(earned.min(DEFAULT_MEMORY_LIMIT)))
+    }
+}
+
+fn check(needed: u64, limit: u64) -> Result<()> {
+    if needed <= limit { Ok(()) } else { Err(Error::Memory { needed, limit: Some(limit) }) }
+}
