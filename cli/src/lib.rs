@@ -14,6 +14,8 @@ mod lossless;
 mod manual;
 mod number;
 mod output;
+#[cfg(doctest)]
+mod pages;
 mod progress;
 mod report;
 mod sequence;

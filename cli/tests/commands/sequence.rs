@@ -1,10 +1,8 @@
 //! The sequence commands: lists as people write them, messages, and the drop-in's habits.
 
-mod sequence_common;
-
 use std::io::Write;
 
-use sequence_common::{ACEAPEX, APEXZ, Folder, Ran};
+use crate::common::{Folder, Ran};
 
 fn genome() -> Folder {
     Folder::with(format!(">a x\nACGTAC\nGGTT\n>track\n{}CA\n>#1\nT\n>e\n", "G".repeat(1000)))
@@ -22,7 +20,7 @@ fn gzip(text: &str) -> Vec<u8> {
 
 #[track_caller]
 fn assert_refused(ran: Ran, status: i32, why: &str) {
-    assert!(ran.status == status && ran.err.contains(why), "{ran:?}");
+    assert!(ran.status == status && ran.err.contains(why), "{}: {}", ran.status, ran.err);
 }
 
 #[test]
@@ -99,7 +97,7 @@ fn a_bad_line_is_named() {
 fn a_missing_region_ends_the_run_unless_told_otherwise() {
     let folder = genome();
     let ran = folder.get(&["a:9", "b", "#1"]);
-    assert_eq!(ran.out, ">a:9\nTT\n");
+    assert_eq!(ran.text(), ">a:9\nTT\n");
     assert_refused(ran, 2, "in.aet: no sequence is named 'b'");
     assert_eq!(folder.get(&["-c", "a:9", "b", "#1"]).ok(), ">a:9\nTT\n>b\n>#1\nT\n");
     assert_refused(folder.get(&["a:9-11"]), 0, "'a:9-11' is cut at the end of 'a', of length 10");
@@ -119,7 +117,7 @@ fn reads_are_got_by_number() {
 #[test]
 fn info_lists_names_and_lengths() {
     let folder = genome();
-    let info = |args: &[&str]| folder.run(APEXZ, &[&["info", "in.aet"], args].concat()).ok();
+    let info = |args: &[&str]| folder.run("apexz", &[&["info", "in.aet"], args].concat()).ok();
     assert_eq!(info(&["--sequences"]), "a\t10\ntrack\t1002\n#1\t1\ne\t0\n");
     let json: serde_json::Value = serde_json::from_str(&info(&["--sequences", "--json"])).unwrap();
     assert_eq!(json[1], serde_json::json!({"name": "track", "length": 1002}));
@@ -129,44 +127,44 @@ fn info_lists_names_and_lengths() {
 fn a_file_that_cannot_be_indexed_says_where() {
     let folder = Folder::with("@r\nACGT\n+\nII\n");
     let why = "no sequence index: line 4: read 'r' has 4 bases";
-    assert_refused(folder.run(APEXZ, &["compress", "-f", "in"]), 0, why);
+    assert_refused(folder.run("apexz", &["compress", "-f", "in"]), 0, why);
     assert_refused(folder.get(&["r"]), 2, why);
 }
 
 #[test]
 fn the_drop_in_goes_on_past_a_bad_region() {
     let folder = genome();
-    let ran = folder.run(ACEAPEX, &["faidx", "in.aet", "-n", "4", "b", "a:3-2", "a:11", "a"]);
-    assert_eq!(ran.out, ">b\n>a:3-2\n>a:11\n>a\nACGT\nACGG\nTT\n");
+    let ran = folder.run("aceapex", &["faidx", "in.aet", "-n", "4", "b", "a:3-2", "a:11", "a"]);
+    assert_eq!(ran.text(), ">b\n>a:3-2\n>a:11\n>a\nACGT\nACGG\nTT\n");
     assert_refused(ran, 1, "no sequence is named 'b'");
 }
 
 #[test]
 fn the_drop_in_keeps_a_fai() {
     let folder = Folder::with(">a\nACG\nT\n>b\nGG\n");
-    let faidx = |args: &[&str]| folder.run(ACEAPEX, &[&["faidx", "in.aet"], args].concat());
+    let faidx = |args: &[&str]| folder.run("aceapex", &[&["faidx", "in.aet"], args].concat());
     let fai = "a\t4\t3\t3\t4\nb\t2\t12\t2\t3\n";
     assert_eq!(faidx(&["b"]).ok(), ">b\nGG\n");
-    assert_eq!(folder.read("in.aet.fai"), fai);
+    assert_eq!(folder.read("in.aet.fai"), fai.as_bytes());
 
     // The renamed record shows when the `.fai` is used: only for an archive without an index.
     folder.write("in.aet.fai", fai.replace('b', "c"));
     assert_eq!(faidx(&["c"]).status, 1);
-    folder.run(APEXZ, &["compress", "-f", "--no-trailer", "in"]).ok();
+    folder.run("apexz", &["compress", "-f", "--no-trailer", "in"]).ok();
     folder.write("in.aet.fai", fai.replace('b', "c"));
     assert_eq!(faidx(&["c", "a:3-4"]).ok(), ">c\nGG\n>a:3-4\nGT\n");
     folder.write("in.aet.fai", "a\t400\t3\t3\t4\n");
     assert_eq!(faidx(&["b"]).ok(), ">b\nGG\n");
-    assert_eq!(folder.read("in.aet.fai"), fai);
+    assert_eq!(folder.read("in.aet.fai"), fai.as_bytes());
     folder.write("in.aet.fai", fai.replace('b', "c"));
     assert_eq!(faidx(&[]).ok(), "");
-    assert_eq!(folder.read("in.aet.fai"), fai);
+    assert_eq!(folder.read("in.aet.fai"), fai.as_bytes());
 }
 
 #[test]
 fn the_drop_in_reads_uneven_lines_but_writes_no_fai_for_them() {
     let folder = Folder::with(">a\nA\nCGT\n");
-    assert_eq!(folder.run(ACEAPEX, &["faidx", "in.aet", "a:2-3"]).ok(), ">a:2-3\nCG\n");
-    assert_refused(folder.run(ACEAPEX, &["faidx", "in.aet"]), 1, "uneven lines of 'a'");
+    assert_eq!(folder.run("aceapex", &["faidx", "in.aet", "a:2-3"]).ok(), ">a:2-3\nCG\n");
+    assert_refused(folder.run("aceapex", &["faidx", "in.aet"]), 1, "uneven lines of 'a'");
     assert!(!folder.path("in.aet.fai").exists());
 }

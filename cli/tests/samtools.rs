@@ -1,14 +1,14 @@
 //! `apexz get` and `aceapex faidx` beside the real samtools. Skipped where it is not installed.
 
-mod sequence_common;
+mod common;
 
 use std::fmt::Write;
 use std::process::Command;
 
+use common::Folder;
 use libtest_mimic::{Arguments, Trial};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
-use sequence_common::{ACEAPEX, Folder};
 
 /// The width is always given, since its default differs between releases of samtools.
 const OPTIONS: [&[&str]; 6] = [
@@ -130,6 +130,6 @@ fn the_drop_in_and_its_fai() {
     let folder = Folder::with(sample(false, "\n").0 + ">s0\nAC\n");
     let args = ["-n", "50", "s15:7-300", "HLA-A*16:01:01", "s0"];
     let expected = folder.run("samtools", &[&["faidx", "in"], &args[..]].concat()).ok();
-    assert_eq!(folder.run(ACEAPEX, &[&["faidx", "in.aet"], &args[..]].concat()).ok(), expected);
+    assert_eq!(folder.run("aceapex", &[&["faidx", "in.aet"], &args[..]].concat()).ok(), expected);
     assert_eq!(folder.read("in.aet.fai"), folder.read("in.fai"));
 }

@@ -1,0 +1,17 @@
+//! Makes doctests of the Rust examples in the manual.
+
+macro_rules! pages {
+    ($($module:ident: $file:literal,)*) => {$(
+        #[doc = include_str!(concat!("../../docs/", $file))]
+        mod $module {}
+    )*};
+}
+
+pages! {
+    firmware: "firmware.md",
+    floats: "floats.md",
+    gpu: "gpu.md",
+    gpu_floats: "gpu-floats.md",
+    rust: "rust.md",
+    sequences: "sequences.md",
+}

@@ -1,0 +1,12 @@
+//! The three commands, as a user runs them.
+
+#![cfg(unix)]
+
+mod aceapex;
+#[path = "../common/mod.rs"]
+mod common;
+mod float;
+mod fsz;
+mod lossless;
+mod manual;
+mod sequence;

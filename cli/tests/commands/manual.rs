@@ -1,0 +1,32 @@
+//! The shell examples of the README and the manual. `src/pages.rs` has their Rust examples.
+
+use std::fs;
+use std::path::Path;
+
+use crate::common::Folder;
+
+/// The lines of the `sh` blocks that run one of our commands.
+fn examples(page: &str) -> impl Iterator<Item = &str> {
+    let blocks = page.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+    let is_ours =
+        |command: &str| ["apexz ", "aceapex ", "fsz "].iter().any(|p| command.starts_with(p));
+    blocks.flat_map(str::lines).filter(move |line| line.split("| ").any(is_ours))
+}
+
+#[test]
+fn the_examples_of_each_page_run_in_order() {
+    let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
+    let pages = fs::read_dir(root.join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let mut count = 0;
+    for page in pages.filter(|path| path.is_file()).chain([root.join("README.md")]) {
+        let folder = Folder::new();
+        std::os::unix::fs::symlink(root.join("samples"), folder.path("samples")).unwrap();
+        for line in examples(&fs::read_to_string(&page).unwrap()) {
+            let ran = folder.sh(line);
+            let lacks_gpu = line.contains("--device gpu") && ran.err.contains("no usable GPU");
+            assert!(ran.status == 0 || lacks_gpu, "{}: {line}: {}", page.display(), ran.err);
+            count += 1;
+        }
+    }
+    assert!(count > 20, "only {count} examples were found");
+}
