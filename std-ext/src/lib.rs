@@ -25,6 +25,8 @@ pub mod threads;
 #[doc(hidden)]
 pub mod trailer;
 
-pub use apexz_core::{Codec, Error as DecodeError, Isa};
+#[doc(hidden)]
+pub use apexz_core::Isa;
+pub use apexz_core::{Codec, Error as DecodeError};
 pub use error::{Error, Result};
 pub use input::ReadAt;

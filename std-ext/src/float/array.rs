@@ -101,6 +101,7 @@ impl<R: ReadAt> Array<R> {
 
     /// Decodes with this vector unit rather than the best.
     #[must_use]
+    #[doc(hidden)]
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }

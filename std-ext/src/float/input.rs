@@ -110,10 +110,7 @@ impl<'a> Input<'a> {
         if let Some(values) = in_memory {
             return Ok(values);
         }
-        if buf.len() < count {
-            *buf = crate::memory::zeroed(count as u64)?;
-        }
-        let values = &mut buf[..count];
+        let values = crate::memory::room(buf, count)?;
         storage.read_exact_at(bytemuck::cast_slice_mut(values), at).map_err(Error::Read)?;
         if !is_native {
             values.iter_mut().for_each(|value| *value = value.swap_bytes());

@@ -22,6 +22,7 @@ mod array;
 mod compress;
 mod encode;
 mod input;
+#[doc(hidden)]
 pub mod npy;
 mod options;
 mod plan;
@@ -38,6 +39,7 @@ pub use compress::{
 };
 pub use input::Input;
 pub use options::{Bound, Mode, Options};
+#[doc(hidden)]
 pub use quality::{Quality, ssim};
 
 /// What another device needs to write the same bytes.

@@ -66,6 +66,7 @@ impl Options {
     }
 
     /// Encodes with this vector unit rather than the best.
+    #[doc(hidden)]
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }

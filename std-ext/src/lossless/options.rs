@@ -128,6 +128,7 @@ impl Options {
     }
 
     /// Sets the vector unit. The default is the fastest; all give the same bytes.
+    #[doc(hidden)]
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }

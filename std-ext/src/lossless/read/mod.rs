@@ -9,6 +9,7 @@ mod verify;
 mod whole;
 mod worker;
 
+use std::fmt;
 use std::fs::File;
 use std::path::Path;
 use std::sync::OnceLock;
@@ -192,6 +193,14 @@ impl<R: ReadAt> Archive<R> {
 
     fn view(&self) -> View<'_> {
         View { input: &self.input, shared: &self.shared }
+    }
+}
+
+impl<R> fmt::Debug for Archive<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Shared { layout, options, .. } = &self.shared;
+        let mut fields = f.debug_struct("Archive");
+        fields.field("size", &layout.header.size).field("options", options).finish_non_exhaustive()
     }
 }
 

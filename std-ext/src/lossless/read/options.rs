@@ -53,6 +53,7 @@ impl ReadOptions {
 
     /// The vector unit to use, rather than the fastest.
     #[must_use]
+    #[doc(hidden)]
     pub fn isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }
