@@ -2,24 +2,35 @@
 
 tools=${APEXZ_TOOLS:-$PWD/.tools}
 
-need_debian() {
+# alone NAME: waits until no other stage installs NAME. It holds until the calling subshell ends.
+alone() {
+  mkdir -p "$tools"
+  exec 9>"$tools/$1.lock"
+  flock 9
+}
+
+need_debian() (
+  alone debian
   dpkg -s "$@" >/dev/null 2>&1 && return
   local sudo=()
   if ((EUID != 0)); then sudo=(sudo); fi
   "${sudo[@]}" apt-get update -qq
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "$@"
-}
+)
 
 need_python_linters() {
-  if [[ ! -x $tools/python/bin/mypy ]]; then
+  (
+    alone python
+    [[ -x $tools/python/bin/mypy ]] && exit
     python3 -m venv "$tools/python"
     "$tools/python/bin/pip" install --quiet ruff mypy
-  fi
+  )
   PATH=$PATH:$tools/python/bin
 }
 
 # need_conda FOLDER PACKAGE...
-need_conda() {
+need_conda() (
+  alone conda
   local prefix=$tools/$1
   shift
   [[ -e $prefix/.installed ]] && return
@@ -29,7 +40,7 @@ need_conda() {
   fi
   micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@"
   touch "$prefix/.installed"
-}
+)
 
 need_nvcc() {
   need_conda cuda cuda-version=12.9 cuda-nvcc-tools cuda-nvcc-dev_linux-64 cuda-cudart-dev_linux-64

@@ -9,7 +9,6 @@ stage_lint() {
   for features in "" simd zstd; do
     cargo clippy --locked -p apexz-core --features "$features" -- -D warnings
   done
-  cargo package --locked --quiet --no-verify --allow-dirty -p apexz-core -p apexz -p apexz-gpu -p apexz-cli
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p apexz-core -p apexz -p apexz-gpu
   for manifest in "${benches[@]}"; do
     cargo fmt --manifest-path "$manifest" --check
@@ -42,4 +41,26 @@ stage_cross() {
 stage_kernels() {
   need_nvcc
   gpu-ext/kernels/build --check
+}
+
+# Each crate builds from its own package alone.
+stage_package() {
+  CARGO_PROFILE_DEV_DEBUG=false cargo package --locked --allow-dirty --target-dir target/packaged \
+    -p apexz-core -p apexz -p apexz-gpu -p apexz-cli
+}
+
+# The commands install from a path and from the last commit's git URL, outside the checkout.
+stage_install() {
+  local root=$PWD
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work"
+  export CARGO_TARGET_DIR=$root/target
+  cargo install --locked --root from-path --path "$root/cli"
+  cargo install --locked --root from-git --git "file://$root" apexz-cli
+  for bin in from-path/bin from-git/bin; do
+    "$bin/apexz" bench "$root/samples/genome.fa"
+    "$bin/aceapex" t --in "$root/samples/genome.fa"
+    "$bin/fsz" -i "$root/samples/temperature_8x48x96.f32" -eb rel 1e-3
+  done
 }
