@@ -90,6 +90,10 @@ static void float_failures() {
     auto result = fsz::make_result(256, wide.size());
     CHECK(fsz_decompress(d_values.data, d_cmp.data, 256, 1, &result, nullptr, nullptr) ==
           FSZ_STATUS_INVALID_ARGUMENT);
+    CUDA(cudaMemset(d_values.data, 0, 257 * sizeof(float)));
+    fsz::decompress(d_values.data, d_cmp.data, 256, 1, result, ws);
+    const std::vector<float> spoilt = d_values.take(257);
+    for (int i = 0; i < 257; ++i) CHECK(std::isnan(spoilt[i]) == (i < 256));
     CHECK(fsz_compress(d_values.data, d_cmp.data, 257, 1, ws.handle(), nullptr, &result) ==
           FSZ_STATUS_WORKSPACE_TOO_SMALL);
     fsz_workspace_t* huge;

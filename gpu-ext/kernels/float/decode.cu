@@ -153,17 +153,17 @@ DEVICE void decode(const DecodeWork& work) {
     const u64* const starts = global(work.starts);
     const u64 first = starts[job.array.first_unit];
     const u64 described = 4 * (starts[job.array.first_unit + job.array.units] - first);
-    if (described > job.record_bytes || (described < job.record_bytes && !job.has_slack)) {
-        if (threadIdx.x == 0) work.report(job_number, S9);
-        return;
-    }
 
     const u32 unit = blockIdx.x - job.array.first_unit;
     const u64 tile = tile_of(unit, threadIdx.x / TILE_BLOCKS, job.slots);
     const u8* const records = job.records + 4 * (starts[blockIdx.x] - first);
     const F step = 2 * job.eb.as<F>();
     const Tiles<F> tiles(shared_memory() + (IS_CRAMPED<F> ? 0 : MESSAGE_BYTES));
-    if constexpr (IS_V2) {
+    if (described > job.record_bytes || (described < job.record_bytes && !job.has_slack)) {
+        if (threadIdx.x == 0) work.report(job_number, S9);
+        // A caller of FSZ's C interface never asks for the verdict, so the values must show it.
+        tiles.write_block([](u32) { return F(nanf("")); });
+    } else if constexpr (IS_V2) {
         if (!decode_v2(job, tile, records, step, tiles)) work.report(job_number, S11);
     } else {
         decode_v1(job, tile, records, step, tiles);

@@ -75,7 +75,7 @@ fsz_status_t fsz_compress_f64(const double* d_in, unsigned char* d_cmp, size_t n
                               fsz_compress_result_t* result);
 
 /* With a workspace these only queue the work. A payload that needs more than `cmp_size` bytes then
- * leaves the output unwritten; without one, the call waits and reports it. */
+ * gives NaN for every value; without one, the call waits and reports it. */
 fsz_status_t fsz_decompress(float* d_out, const unsigned char* d_cmp, size_t n, float eb,
                             const fsz_compress_result_t* result, fsz_workspace_t* ws,
                             cudaStream_t stream);
