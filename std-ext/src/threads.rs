@@ -118,7 +118,8 @@ impl<F: Fn()> Drop for OnPanic<F> {
 
 /// Runs `worker` on `threads` threads, this one included.
 fn run(threads: usize, worker: impl Fn() + Sync) {
-    if threads <= 1 {
+    // A browser module can start none, and is smaller without the code that would.
+    if threads <= 1 || cfg!(all(target_family = "wasm", target_os = "unknown")) {
         return worker();
     }
     thread::scope(|scope| {
