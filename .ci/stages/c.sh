@@ -6,17 +6,39 @@ stage_c() {
   local root=$PWD
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
+  local prefix=$work/.local
+  (cd bindings/c/decode && cargo fmt --check && cargo clippy --locked --release -- -D warnings)
   # With the whole workspace's features, Cargo reuses what the tests built.
-  bindings/c/install --prefix "$work/prefix" --profile dev -- --workspace
+  bindings/c/install --prefix "$prefix" --profile dev -- --workspace
+  local size
+  size=$(stat --dereference --format %s "$prefix/lib/libaceapex_decode.so")
+  echo "libaceapex_decode.so: $size bytes"
+  ((size <= 176 << 10))
   cp -R bindings/c bindings/fortran "$work"
   cd "$work"
 
-  cmake --log-level WARNING -S c/tests -B build -DCMAKE_PREFIX_PATH="$work/prefix" \
-    -DSOURCE_ROOT="$root"
+  cmake --log-level WARNING -S c/tests -B build -DCMAKE_PREFIX_PATH="$prefix" -DSOURCE_ROOT="$root"
   cmake --build build --parallel 2 -- --silent
   ctest --test-dir build --output-on-failure --parallel 2
 
-  export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig LD_LIBRARY_PATH=$work/prefix/lib
+  # example PAGE LANGUAGE NUMBER: prints that block of code from the manual.
+  example() {
+    awk -v fence="\`\`\`$2" -v number="$3" '
+      /^```$/ { is_inside = 0 }
+      is_inside
+      $0 == fence && ++count == number { is_inside = 1 }
+      END { exit count < number }' "$root/docs/$1.md"
+  }
+  example c c 1 >region.c
+  example c c 2 >plane.c
+  example c cmake 1 >CMakeLists.txt
+  example fortran fortran 1 >field.f90
+  { example c sh 2 && example fortran sh 1; } | HOME=$work bash -e
+  cmake --log-level WARNING -B manual -DCMAKE_PREFIX_PATH="$prefix"
+  cmake --build manual -- --silent
+  [[ $(manual/plane) == 42.0 ]]
+
+  export PKG_CONFIG_PATH=$prefix/lib/pkgconfig LD_LIBRARY_PATH=$prefix/lib
   # build COMPILER SOURCE PROGRAM PACKAGES [ARGUMENT...]
   build() {
     local flags
@@ -24,13 +46,10 @@ stage_c() {
     "$1" "$2" -o "$3" "${flags[@]}" "${@:5}"
   }
   build cc c/examples/pack.c pack aceapex
-  build cc c/examples/region.c region apexz
   build c++ c/examples/field.cpp field fsz
-  build gfortran fortran/examples/field.f90 fortran_field fsz_fortran
   ./pack <"$root/samples/genome.fa" >genome.fa.aet
-  diff <(./region genome.fa.aet chr1:1-50) <(sed -n 2p "$root/samples/genome.fa" | cut -c 1-50)
+  diff <(./region) <(sed -n 2p "$root/samples/genome.fa" | cut -c 1-50)
   ./field
-  ./fortran_field
 
   local cuda program status
   cuda=$(echo "${NVCC%/bin/nvcc}"/targets/*/lib)

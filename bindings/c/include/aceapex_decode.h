@@ -50,7 +50,8 @@ int64_t aceapex_decompress_region(const void* src, size_t src_size, void* dst, s
 int64_t aceapex_decompress_ranges(const void* src, size_t src_size, aceapex_range_t* ranges,
                                   size_t count, int threads);
 
-/* An open archive, which keeps what it last decoded. It is the quick way to read many regions. */
+/* An open archive, which keeps what it last decoded. It is the quick way to read many regions.
+ * It serves one thread at a time. */
 typedef struct aceapex_dec aceapex_dec_t;
 
 /* Returns null on failure. `src` must stay as it is until the decoder is closed. */

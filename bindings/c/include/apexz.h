@@ -19,7 +19,7 @@ typedef enum apexz_status {
     APEXZ_ERROR_DAMAGED = 2,  /* the file is damaged, or of another kind */
     APEXZ_ERROR_RANGE = 3,    /* the request passes the end of the data */
     APEXZ_ERROR_BUFFER = 4,   /* the output is too small */
-    APEXZ_ERROR_MEMORY = 5,
+    APEXZ_ERROR_MEMORY = 5,   /* the system or the memory limit refused a buffer */
     APEXZ_ERROR_IO = 6,
     APEXZ_ERROR_INTERNAL = 7 /* a bug in apexz */
 } apexz_status;
@@ -37,6 +37,16 @@ typedef struct apexz_buffer {
 
 /* Frees and empties the buffer. An empty one is allowed. */
 void apexz_buffer_free(apexz_buffer* buffer);
+
+/* How to open a file. Start from all zeros, which are the defaults; so is a null pointer. */
+typedef struct apexz_read_options {
+    /* The largest buffer that an archive may make the library allocate, in bytes. By default a
+     * result may take 16 GiB, and scratch an amount that grows with the file. Arrays are read into
+     * the caller's memory, and need no limit. */
+    uint64_t memory_limit;
+    int threads;
+    uint64_t reserved[4];
+} apexz_read_options;
 
 /* ---- Lossless archives (.aet) ---- */
 
@@ -58,15 +68,20 @@ apexz_status apexz_compress(const void* data, size_t size, const apexz_options* 
 
 typedef struct apexz_archive apexz_archive;
 
-apexz_status apexz_archive_open(const char* path, int threads, apexz_archive** out);
+apexz_status apexz_archive_open(const char* path, const apexz_read_options* options,
+                                apexz_archive** out);
 /* `data` must stay as it is until the archive is closed. */
-apexz_status apexz_archive_open_memory(const void* data, size_t size, int threads,
-                                       apexz_archive** out);
+apexz_status apexz_archive_open_memory(const void* data, size_t size,
+                                       const apexz_read_options* options, apexz_archive** out);
 /* Null is allowed. */
 void apexz_archive_close(apexz_archive* archive);
 
-/* The bytes of the original. */
+/* The bytes of the original, as the header claims them. */
 uint64_t apexz_archive_size(const apexz_archive* archive);
+
+/* The same, fit to allocate by. It fails above the memory limit, and if a small file claims a huge
+ * size that its tables and its last block do not bear out. */
+apexz_status apexz_archive_checked_size(const apexz_archive* archive, size_t* size);
 
 /* Whether the archive has block checksums, against which each read is then checked. One from
  * ACEAPEX has none: only a read of the whole is checked, against the header's hash. */
@@ -123,9 +138,11 @@ apexz_status apexz_float_compress(apexz_type type, const void* values, const uin
 
 typedef struct apexz_array apexz_array;
 
-apexz_status apexz_array_open(const char* path, int threads, apexz_array** out);
+apexz_status apexz_array_open(const char* path, const apexz_read_options* options,
+                              apexz_array** out);
 /* `data` must stay as it is until the array is closed. */
-apexz_status apexz_array_open_memory(const void* data, size_t size, int threads, apexz_array** out);
+apexz_status apexz_array_open_memory(const void* data, size_t size,
+                                     const apexz_read_options* options, apexz_array** out);
 /* Null is allowed. */
 void apexz_array_close(apexz_array* array);
 

@@ -1,12 +1,6 @@
-//! What every call needs on its way in from C: slices from pointers, and a net for panics.
+//! Slices from the pointers that C passes.
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::slice;
-
-/// Runs `call`, or returns `None` if it panics.
-pub(crate) fn caught<T>(call: impl FnOnce() -> T) -> Option<T> {
-    catch_unwind(AssertUnwindSafe(call)).ok()
-}
+use core::slice;
 
 /// The caller's array, or `None` if no array can be there. An empty one may be null.
 ///

@@ -7,6 +7,11 @@
 
 #![allow(unsafe_code)]
 
+// `../decode` shares some modules, and has no std.
+extern crate alloc;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
 mod aceapex {
     mod code;
     mod compress;
@@ -16,8 +21,7 @@ mod aceapex {
     mod stream;
     mod streams;
 
-    /// ACEAPEX's two libraries differ in small ways under the same names.
-    const IS_DECODE_ONLY: bool = false;
+    use open::Borrowed as Decoder;
 }
 mod native {
     mod archive;
@@ -32,4 +36,9 @@ mod fsz {
     mod device;
     mod host;
     mod status;
+}
+
+/// Runs `call`, or returns `None` if it panics.
+fn caught<T>(call: impl FnOnce() -> T) -> Option<T> {
+    catch_unwind(AssertUnwindSafe(call)).ok()
 }

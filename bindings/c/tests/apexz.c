@@ -7,6 +7,8 @@
 #define OK(call) CHECK((call) == APEXZ_OK)
 #define FAILS(call, status, word) CHECK((call) == (status) && strstr(apexz_last_error(), (word)))
 
+static const apexz_read_options one_thread = {.threads = 1};
+
 static void regions(int profile) {
     const bytes data = genome(1), out = allocate(data.size);
     const apexz_options options = {.profile = profile, .level = 2, .block_size = 4096};
@@ -15,7 +17,7 @@ static void regions(int profile) {
     OK(apexz_compress(data.data, data.size, &options, &file));
     CHECK(file.data[8] == (profile == APEXZ_PROFILE_FAST ? 3 : 2));
     SAME(file.data + 20, "\0\x10\0", 4); /* the block size */
-    OK(apexz_archive_open_memory(file.data, file.size, 0, &archive));
+    OK(apexz_archive_open_memory(file.data, file.size, NULL, &archive));
     CHECK(apexz_archive_size(archive) == data.size && apexz_archive_is_verified(archive));
     OK(apexz_archive_verify(archive));
     OK(apexz_archive_read(archive, 0, out.data, data.size));
@@ -27,11 +29,11 @@ static void regions(int profile) {
     apexz_archive_close(archive);
 
     file.data[file.size / 2] ^= 1;
-    OK(apexz_archive_open_memory(file.data, file.size, 1, &archive));
+    OK(apexz_archive_open_memory(file.data, file.size, &one_thread, &archive));
     CHECK(apexz_archive_read(archive, 1, out.data, data.size - 1) == APEXZ_ERROR_DAMAGED);
     CHECK(apexz_archive_verify(archive) == APEXZ_ERROR_DAMAGED);
     apexz_archive_close(archive);
-    FAILS(apexz_archive_open_memory(file.data, file.size - 1, 1, &archive), APEXZ_ERROR_DAMAGED,
+    FAILS(apexz_archive_open_memory(file.data, file.size - 1, NULL, &archive), APEXZ_ERROR_DAMAGED,
           "cut short");
     CHECK(archive == NULL);
     apexz_buffer_free(&file);
@@ -41,9 +43,9 @@ static void regions(int profile) {
 static void files_and_options(void) {
     apexz_archive* archive;
     apexz_buffer file;
-    FAILS(apexz_archive_open("no such file", 0, &archive), APEXZ_ERROR_IO, "cannot read");
-    FAILS(apexz_archive_open(NULL, 0, &archive), APEXZ_ERROR_ARGUMENT, "`path`");
-    OK(apexz_archive_open("spec/fixtures/acepx2/bad/X1.aet", 0, &archive));
+    FAILS(apexz_archive_open("no such file", NULL, &archive), APEXZ_ERROR_IO, "cannot read");
+    FAILS(apexz_archive_open(NULL, NULL, &archive), APEXZ_ERROR_ARGUMENT, "`path`");
+    OK(apexz_archive_open("spec/fixtures/acepx2/bad/X1.aet", NULL, &archive));
     CHECK(!apexz_archive_is_verified(archive));
     const bytes out = allocate(apexz_archive_size(archive));
     FAILS(apexz_archive_read(archive, 0, out.data, out.size), APEXZ_ERROR_DAMAGED, "X1");
@@ -53,6 +55,33 @@ static void files_and_options(void) {
         {.profile = 3}, {.level = 10}, {.level = 257}, {.block_size = 1}, {.reserved = {1}}};
     for (int i = 0; i < 5; ++i)
         CHECK(apexz_compress("a", 1, &bad[i], &file) == APEXZ_ERROR_ARGUMENT && !file.data);
+}
+
+static void memory_limit(void) {
+    bytes fasta = allocate(4 << 20);
+    memset(fasta.data, 'N', fasta.size);
+    memcpy(fasta.data, ">gap\n", 5);
+    const apexz_options small_blocks = {.profile = APEXZ_PROFILE_FAST, .block_size = 4096};
+    apexz_read_options options = {.memory_limit = 100};
+    apexz_buffer file, bases;
+    apexz_archive* archive;
+    size_t size;
+    OK(apexz_compress(fasta.data, fasta.size, &small_blocks, &file));
+    FAILS(apexz_archive_open_memory(file.data, file.size, &options, &archive), APEXZ_ERROR_MEMORY,
+          "limit");
+
+    options.memory_limit = 1 << 20;
+    OK(apexz_archive_open_memory(file.data, file.size, &options, &archive));
+    FAILS(apexz_archive_checked_size(archive, &size), APEXZ_ERROR_MEMORY, "limit");
+    FAILS(apexz_sequence_bases(archive, "gap", &bases), APEXZ_ERROR_MEMORY, "limit");
+    apexz_archive_close(archive);
+
+    OK(apexz_archive_open_memory(file.data, file.size, NULL, &archive));
+    CHECK(apexz_archive_checked_size(archive, &size) == APEXZ_OK && size == fasta.size);
+    apexz_archive_close(archive);
+    options.reserved[3] = 1;
+    FAILS(apexz_archive_open_memory(file.data, file.size, &options, &archive), APEXZ_ERROR_ARGUMENT,
+          "reserved");
 }
 
 static void is_text(apexz_buffer* buffer, const char* text) {
@@ -66,7 +95,7 @@ static void sequences(void) {
     apexz_archive* archive;
     uint64_t number;
     OK(apexz_compress(fastq, strlen(fastq), NULL, &file));
-    OK(apexz_archive_open_memory(file.data, file.size, 0, &archive));
+    OK(apexz_archive_open_memory(file.data, file.size, NULL, &archive));
     CHECK(apexz_sequence_count(archive, &number) == APEXZ_OK && number == 2);
     CHECK(apexz_sequence_name(archive, 1, &text, &number) == APEXZ_OK && number == 3);
     is_text(&text, "two");
@@ -90,7 +119,7 @@ static void floats(void) {
     apexz_array* array;
     apexz_array_info info;
     OK(apexz_float_compress(APEXZ_F32, values, dims, 2, &options, &file));
-    OK(apexz_array_open_memory(file.data, file.size, 0, &array));
+    OK(apexz_array_open_memory(file.data, file.size, NULL, &array));
     OK(apexz_array_describe(array, &info));
     CHECK(info.type == APEXZ_F32 && info.rank == 2 && info.dims[1] == 300 && info.count == 6000);
     CHECK(fabs(info.bound - 0.776 / 7) < 1e-6 && info.is_verified && !info.is_fortran_order);
@@ -118,7 +147,7 @@ static void floats(void) {
     options.absolute = 1;
     FAILS(apexz_float_compress(APEXZ_F32, values, dims, 2, &options, &file), APEXZ_ERROR_ARGUMENT,
           "not both");
-    OK(apexz_array_open("spec/fixtures/fsz/v2_fill.fsz", 1, &array));
+    OK(apexz_array_open("spec/fixtures/fsz/v2_fill.fsz", &one_thread, &array));
     OK(apexz_array_read(array, 599, APEXZ_F64, &wide, 1));
     apexz_array_close(array);
 }
@@ -127,6 +156,7 @@ int main(void) {
     CHECK(strchr(apexz_version(), '.') && !*apexz_last_error());
     for (int profile = 0; profile < 3; ++profile) regions(profile);
     files_and_options();
+    memory_limit();
     sequences();
     floats();
 }

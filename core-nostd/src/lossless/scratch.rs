@@ -71,6 +71,15 @@ impl Plan {
         parts.iter().chain(&self.windows).fold(LINE, |sum, &len| sum.saturating_add(len))
     }
 
+    /// The most scratch that a file of `file_size` bytes may ask for, unless the caller says.
+    pub const fn default_limit(file_size: u64) -> u64 {
+        /// Covers the largest block and token chunks.
+        const FREE: u64 = 192 << 20;
+        /// Only literal chunks have no largest size, and real literals shrink far less than this.
+        const PER_BYTE: u64 = 4096;
+        file_size.saturating_mul(PER_BYTE).saturating_add(FREE)
+    }
+
     /// Divides `scratch`, which has at least [`total`](Self::total) bytes.
     pub(super) fn split<'a>(&self, scratch: &'a mut [u8]) -> Parts<'a> {
         let skip = scratch.as_ptr().addr().wrapping_neg() % LINE as usize;

@@ -28,6 +28,7 @@ mod options;
 mod plan;
 mod quality;
 mod range;
+mod slack;
 mod store;
 
 pub use apexz_core::float::{
@@ -41,6 +42,8 @@ pub use input::Input;
 pub use options::{Bound, Mode, Options};
 #[doc(hidden)]
 pub use quality::{Quality, ssim};
+#[doc(hidden)]
+pub use slack::without_slack;
 
 /// What another device needs to write the same bytes.
 #[doc(hidden)]

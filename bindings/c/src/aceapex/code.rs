@@ -1,24 +1,12 @@
 //! ACEAPEX's results: a count, or a negative code.
 
-use apexz::Error;
-
-use crate::boundary::caught;
+use crate::caught;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Code {
     Buffer = -1,
     Data = -2,
     Memory = -3,
-}
-
-impl From<Error> for Code {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Memory { .. } | Error::Spill(_) => Self::Memory,
-            Error::Write(_) => Self::Buffer,
-            _ => Self::Data,
-        }
-    }
 }
 
 /// Runs the body of an exported function.

@@ -1,13 +1,43 @@
-//! `aceapex_decode.h`.
+//! `aceapex_decode.h`, for the full library and for the decode-only one.
 
-use std::ffi::{c_int, c_uint};
+use alloc::boxed::Box;
+use alloc::vec::Vec;
+use core::ffi::{c_int, c_uint};
 
-use apexz::lossless::{Archive, XxHash3_64};
+use apexz_core::Error;
+use apexz_core::lossless::format::Layout;
+use apexz_core::trailer::Rule;
 
-use super::IS_DECODE_ONLY;
+use super::Decoder;
 use super::code::{Code, count_or_code, wants_hash};
-use super::open::{Borrowed, check_table, open};
-use crate::boundary::{array_mut, caught};
+use crate::boundary::{array, array_mut};
+use crate::caught;
+
+/// An offset, and the buffer to fill from it.
+pub(super) type Request<'a> = (u64, &'a mut [u8]);
+
+/// What each library's [`Decoder`] does. Reads check block checksums, and never the hash.
+pub(super) trait Decode<'a>: Sized {
+    /// Whether `aceapex_decompress_ranges` counts an empty range. ACEAPEX's libraries differ.
+    const COUNTS_EMPTY_RANGES: bool;
+
+    /// Opens an archive, without its trailer if that [is foreign](is_foreign_trailer).
+    fn from_bytes(bytes: &'a [u8], threads: c_int) -> Result<Self, Code>;
+    /// The layout, and the bytes that it describes.
+    fn framing(&self) -> (&Layout, &[u8]);
+    fn read_one(&mut self, offset: u64, out: &mut [u8]) -> Result<(), Code>;
+    /// It may reorder `requests`.
+    fn read_many(&mut self, requests: &mut [Request<'_>]) -> Result<(), Code>;
+    fn read_whole(&mut self, out: &mut [u8]) -> Result<(), Code>;
+    /// XXH3, as the header has it.
+    fn hash(bytes: &[u8]) -> u64;
+}
+
+/// A trailer that belongs to another header or version, or a second archive. ACEAPEX never looks
+/// there. A file that is cut short or has damaged checksums stays an error.
+pub(super) fn is_foreign_trailer(error: Error) -> bool {
+    matches!(error, Error::Trailer(Rule::A2 | Rule::A3 | Rule::A6))
+}
 
 /// `aceapex_range_t`.
 #[repr(C)]
@@ -20,12 +50,8 @@ struct Range {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aceapex_decoded_size(src: *const u8, src_size: usize) -> i64 {
-    count_or_code(|| {
-        // SAFETY: the caller's promise.
-        let archive = unsafe { open(src, src_size, 1) }?;
-        check_table(&archive)?;
-        Ok(archive.size())
-    })
+    // SAFETY: the caller's promise.
+    count_or_code(|| Ok(size(&unsafe { open_checked(src, src_size) }?)))
 }
 
 #[unsafe(no_mangle)]
@@ -63,20 +89,13 @@ unsafe extern "C" fn aceapex_decompress_ex(
     count_or_code(|| {
         let wants_hash = wants_hash(flags)?;
         // SAFETY: the caller's promise.
-        let archive = unsafe { open(src, src_size, threads) }?;
+        let mut archive = unsafe { open(src, src_size, threads) }?;
+        let header = archive.framing().0.header;
         // SAFETY: the caller's promise.
-        let out = unsafe { output(dst, capacity, archive.size()) }?;
-        if archive.is_verified() {
-            archive.decompress_into(out)?;
-        } else {
-            // With no block checksums the library would check the hash unasked.
-            let options = archive.options().clone().verify(false);
-            Archive::with_options(archive.input(), &options)?.decompress_into(out)?;
-        }
-        if wants_hash && XxHash3_64::oneshot(out) != archive.layout().header.hash {
-            return Err(Code::Data);
-        }
-        Ok(archive.size())
+        let out = unsafe { output(dst, capacity, header.size) }?;
+        archive.read_whole(out)?;
+        let is_intact = !wants_hash || Decoder::hash(out) == header.hash;
+        if is_intact { Ok(header.size) } else { Err(Code::Data) }
     })
 }
 
@@ -90,7 +109,7 @@ unsafe extern "C" fn aceapex_decompress_region(
     length: u64,
 ) -> i64 {
     // SAFETY: the caller's promise.
-    count_or_code(|| unsafe { region(&open(src, src_size, 0)?, dst, capacity, offset, length) })
+    count_or_code(|| unsafe { region(&mut open(src, src_size, 0)?, dst, capacity, offset, length) })
 }
 
 #[unsafe(no_mangle)]
@@ -103,7 +122,7 @@ unsafe extern "C" fn aceapex_decompress_ranges(
 ) -> i64 {
     // SAFETY: the caller's promise.
     count_or_code(|| unsafe {
-        batch(&open(src, src_size, threads)?, ranges, count, IS_DECODE_ONLY)
+        batch(&mut open(src, src_size, threads)?, ranges, count, Decoder::COUNTS_EMPTY_RANGES)
     })
 }
 
@@ -111,20 +130,19 @@ unsafe extern "C" fn aceapex_decompress_ranges(
 unsafe extern "C" fn aceapex_dec_open<'a>(
     src: *const u8,
     src_size: usize,
-) -> Option<Box<Borrowed<'a>>> {
+) -> Option<Box<Decoder<'a>>> {
     // SAFETY: the caller keeps the archive until it closes the decoder.
-    let checked = || unsafe { open(src, src_size, 1) }.ok().filter(|a| check_table(a).is_ok());
-    caught(checked)?.map(Box::new)
+    caught(|| unsafe { open_checked(src, src_size) })?.ok().map(Box::new)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn aceapex_dec_size(decoder: Option<&Borrowed<'_>>) -> i64 {
-    count_or_code(|| Ok(decoder.ok_or(Code::Data)?.size()))
+extern "C" fn aceapex_dec_size(decoder: Option<&Decoder<'_>>) -> i64 {
+    count_or_code(|| decoder.map(size).ok_or(Code::Data))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aceapex_dec_region(
-    decoder: Option<&Borrowed<'_>>,
+    decoder: Option<&mut Decoder<'_>>,
     dst: *mut u8,
     capacity: usize,
     offset: u64,
@@ -136,7 +154,7 @@ unsafe extern "C" fn aceapex_dec_region(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aceapex_dec_ranges(
-    decoder: Option<&Borrowed<'_>>,
+    decoder: Option<&mut Decoder<'_>>,
     ranges: *mut Range,
     count: usize,
 ) -> i64 {
@@ -145,8 +163,38 @@ unsafe extern "C" fn aceapex_dec_ranges(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn aceapex_dec_close(decoder: Option<Box<Borrowed<'_>>>) {
+extern "C" fn aceapex_dec_close(decoder: Option<Box<Decoder<'_>>>) {
     drop(decoder);
+}
+
+/// # Safety
+///
+/// As for [`array`].
+pub(super) unsafe fn open<'a>(
+    src: *const u8,
+    size: usize,
+    threads: c_int,
+) -> Result<Decoder<'a>, Code> {
+    // SAFETY: the caller's promise.
+    Decoder::from_bytes(unsafe { array(src, size) }.ok_or(Code::Data)?, threads)
+}
+
+/// Opens for one thread, and checks the whole block table.
+///
+/// # Safety
+///
+/// As for [`array`].
+unsafe fn open_checked<'a>(src: *const u8, size: usize) -> Result<Decoder<'a>, Code> {
+    // SAFETY: the caller's promise.
+    let archive = unsafe { open(src, size, 1) }?;
+    let (layout, bytes) = archive.framing();
+    // An archive in memory needs no buffer for its pages.
+    layout.for_each_block(bytes.into(), &mut [], |_, _, _| Ok(())).map_err(|_| Code::Data)?;
+    Ok(archive)
+}
+
+fn size(archive: &Decoder<'_>) -> u64 {
+    archive.framing().0.header.size
 }
 
 /// The first `len` bytes of the caller's buffer.
@@ -166,16 +214,16 @@ unsafe fn output<'a>(dst: *mut u8, capacity: usize, len: u64) -> Result<&'a mut 
 ///
 /// As for [`output`].
 unsafe fn region(
-    archive: &Borrowed<'_>,
+    archive: &mut Decoder<'_>,
     dst: *mut u8,
     capacity: usize,
     offset: u64,
     length: u64,
 ) -> Result<u64, Code> {
     if length > 0 {
-        archive.layout().check_range(offset, length).map_err(|_| Code::Data)?;
+        archive.framing().0.check_range(offset, length).map_err(|_| Code::Data)?;
         // SAFETY: the caller's promise.
-        archive.read_at(unsafe { output(dst, capacity, length) }?, offset)?;
+        archive.read_one(offset, unsafe { output(dst, capacity, length) }?)?;
     }
     Ok(length)
 }
@@ -186,7 +234,7 @@ unsafe fn region(
 ///
 /// As for [`array_mut`], for the ranges and for the buffer of each.
 unsafe fn batch(
-    archive: &Borrowed<'_>,
+    archive: &mut Decoder<'_>,
     ranges: *mut Range,
     count: usize,
     counts_empty: bool,
@@ -197,7 +245,7 @@ unsafe fn batch(
     reads.try_reserve_exact(count).map_err(|_| Code::Memory)?;
     for range in &mut *ranges {
         let Range { offset, length, dst, .. } = *range;
-        let is_inside = archive.layout().check_range(offset, length).is_ok();
+        let is_inside = archive.framing().0.check_range(offset, length).is_ok();
         // SAFETY: the caller's promise.
         range.written = match unsafe { output(dst, usize::MAX, length) } {
             Ok([]) => 0,
@@ -208,13 +256,14 @@ unsafe fn batch(
             _ => Code::Data as i64,
         };
     }
-    if archive.read_ranges(&mut reads).is_err() {
+    if archive.read_many(&mut reads).is_err() {
         // Damage fails only the ranges that touch it.
-        let pending = ranges.iter_mut().filter(|range| range.written > 0);
-        for (range, (offset, out)) in pending.zip(reads) {
-            if let Err(error) = archive.read_at(out, offset) {
-                range.written = Code::from(error) as i64;
-            }
+        drop(reads);
+        for range in ranges.iter_mut().filter(|range| range.written > 0) {
+            // SAFETY: the caller's promise.
+            let read =
+                unsafe { region(archive, range.dst, usize::MAX, range.offset, range.length) };
+            range.written = read.map_or_else(|code| code as i64, |len| len as i64);
         }
     }
     let least = if counts_empty { 0 } else { 1 };

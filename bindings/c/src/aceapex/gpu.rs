@@ -10,10 +10,11 @@ use apexz_core::lossless::format::chunk::Content;
 use apexz_gpu::lossless::{self, Resident};
 use apexz_gpu::{Device, DeviceSlice, DeviceSliceMut, Error, Stream};
 
-use super::open::{Borrowed, open};
+use super::decode::open;
+use super::open::Borrowed;
 use super::streams::{ChunkDecoder, buffer, for_each_chunk};
-use crate::boundary::caught;
 use crate::card::{self, RawStream};
+use crate::caught;
 
 const API_VERSION: c_uint = 20_300;
 const VALIDATE_ZSTD: u64 = 1;

@@ -1,46 +1,63 @@
-//! Opens an archive in the caller's memory as leniently as ACEAPEX does.
+//! An archive in the caller's memory, read on threads.
 
 use std::ffi::c_int;
 
-use apexz::lossless::{Archive, ReadOptions};
-use apexz::{DecodeError, Error, Result};
-use apexz_core::trailer::Rule;
+use apexz::Error;
+use apexz::lossless::{Archive, ReadOptions, XxHash3_64};
+use apexz_core::lossless::format::Layout;
 
-use super::IS_DECODE_ONLY;
 use super::code::Code;
-use crate::boundary::array;
+use super::decode::{Decode, Request, is_foreign_trailer};
 
 pub(super) type Borrowed<'a> = Archive<&'a [u8]>;
 
-/// Opens the archive, and uses its block checksums if it has any.
-///
-/// # Safety
-///
-/// As for [`array`].
-pub(super) unsafe fn open<'a>(
-    src: *const u8,
-    size: usize,
-    threads: c_int,
-) -> Result<Borrowed<'a>, Code> {
-    // SAFETY: the caller's promise.
-    let bytes = unsafe { array(src, size) }.ok_or(Code::Data)?;
-    let options = options(threads);
-    Ok(match Archive::with_options(bytes, &options) {
-        // A trailer that belongs to another header or version, or a second archive. ACEAPEX never
-        // looks there. A file that is cut short or has damaged checksums stays an error.
-        Err(Error::Decode(DecodeError::Trailer(Rule::A2 | Rule::A3 | Rule::A6))) => {
-            Archive::with_options(bytes, &options.verify(false))
+impl From<Error> for Code {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Memory { .. } | Error::Spill(_) => Self::Memory,
+            Error::Write(_) => Self::Buffer,
+            _ => Self::Data,
         }
-        opened => opened,
-    }?)
+    }
 }
 
 pub(super) fn options(threads: c_int) -> ReadOptions {
-    ReadOptions::new().threads(if IS_DECODE_ONLY { 1 } else { threads.max(0) as usize })
+    ReadOptions::new().threads(threads.max(0) as usize)
 }
 
-/// Checks the whole block table.
-pub(super) fn check_table(archive: &Borrowed<'_>) -> Result<()> {
-    // An archive in memory needs no buffer for its pages.
-    archive.with_source(|source| archive.layout().for_each_block(source, &mut [], |_, _, _| Ok(())))
+impl<'a> Decode<'a> for Borrowed<'a> {
+    const COUNTS_EMPTY_RANGES: bool = false;
+
+    fn from_bytes(bytes: &'a [u8], threads: c_int) -> Result<Self, Code> {
+        let open = |verify| Self::with_options(bytes, &options(threads).verify(verify));
+        Ok(match open(true) {
+            Err(Error::Decode(error)) if is_foreign_trailer(error) => open(false),
+            opened => opened,
+        }?)
+    }
+
+    fn framing(&self) -> (&Layout, &[u8]) {
+        (self.layout(), self.input().as_bytes().unwrap_or_default())
+    }
+
+    fn read_one(&mut self, offset: u64, out: &mut [u8]) -> Result<(), Code> {
+        Ok(self.read_at(out, offset)?)
+    }
+
+    fn read_many(&mut self, requests: &mut [Request<'_>]) -> Result<(), Code> {
+        Ok(self.read_ranges(requests)?)
+    }
+
+    fn read_whole(&mut self, out: &mut [u8]) -> Result<(), Code> {
+        if self.is_verified() {
+            return Ok(self.decompress_into(out)?);
+        }
+        // With no block checksums the library would check the hash unasked.
+        let options = self.options().clone().verify(false);
+        Ok(Archive::with_options(self.input(), &options)?.decompress_into(out)?)
+    }
+
+    fn hash(bytes: &[u8]) -> u64 {
+        XxHash3_64::oneshot(bytes)
+    }
 }

@@ -11,7 +11,8 @@ use apexz_core::lossless::format::table::Slices;
 use apexz_core::lossless::format::{Body, table};
 
 use super::code::{Code, count_or_code};
-use super::open::{Borrowed, open};
+use super::decode::open;
+use super::open::Borrowed;
 
 /// `aceapex_streams_t`, with its runs of fields as arrays.
 #[repr(C)]

@@ -9,8 +9,8 @@ use apexz_gpu::{Device, DeviceSlice, DeviceSliceMut, Stream};
 use super::status::{
     Failure, Sizes, check, fsz_make_result, fsz_max_compressed_bytes, options, status,
 };
-use crate::boundary::caught;
 use crate::card::{self, RawStream};
+use crate::caught;
 
 /// `fsz_workspace_t`.
 struct Workspace {

@@ -2,11 +2,9 @@
 
 use std::ffi::c_int;
 
-use apexz::float::{Array, Element, compress_into};
-use apexz::{DecodeError, Error};
-use apexz_core::float::{Entry, Rule};
+use apexz::float::{Array, Element, compress_into, without_slack};
 
-use super::status::{Failure, check, fsz_make_result, fsz_max_compressed_bytes, options, status};
+use super::status::{Failure, check, fsz_max_compressed_bytes, options, status};
 use crate::boundary::{array, array_mut};
 
 macro_rules! export {
@@ -76,20 +74,6 @@ unsafe fn decompress<F: Element>(
     else {
         return Err(Failure::InvalidArgument);
     };
-    let open = |payload| Array::bare(payload, F::TYPE, count as u64, bound);
-    let array = match open(payload) {
-        // FSZ ignores bytes behind the last record.
-        Err(Error::Decode(DecodeError::Float(Rule::S9))) => {
-            open(without_slack::<F>(payload, count).ok_or(Failure::InvalidArgument)?)
-        }
-        opened => opened,
-    };
-    Ok(array?.read(0, out)?)
-}
-
-/// The table and the records that it describes, if `payload` holds them.
-fn without_slack<F>(payload: &[u8], count: usize) -> Option<&[u8]> {
-    let table = payload.get(..fsz_make_result(count, 0).table_len)?;
-    let record_len = |&entry| Entry::from_v1(entry).stored_len(size_of::<F>());
-    payload.get(..table.len() + table.as_chunks().0.iter().map(record_len).sum::<usize>())
+    let payload = without_slack(payload, F::TYPE, count as u64);
+    Ok(Array::bare(payload, F::TYPE, count as u64, bound)?.read(0, out)?)
 }

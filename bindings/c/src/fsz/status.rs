@@ -5,7 +5,7 @@ use std::ffi::{c_char, c_int};
 use apexz::float::{Bound, Mode, Options};
 use apexz_core::float::{ENTRY_LEN, TILE};
 
-use crate::boundary::caught;
+use crate::caught;
 
 /// The most that a tile takes: its entry, a 32-bit residual for each value, and a mean.
 const MAX_TILE_LEN: usize = ENTRY_LEN + 4 * TILE + size_of::<f64>();
@@ -43,7 +43,7 @@ impl From<apexz_gpu::Error> for Failure {
 pub(super) struct Sizes {
     pub(super) payload_len: usize,
     tiles: usize,
-    pub(super) table_len: usize,
+    table_len: usize,
 }
 
 /// Runs the body of an exported function.

@@ -2,12 +2,12 @@
 
 use std::ffi::{c_char, c_int};
 
-use apexz::lossless::{self, Profile, ReadOptions};
+use apexz::lossless::{self, Profile};
 use apexz::{Error, Result};
 
 use super::buffer::{Buffer, filled};
 use super::status::{
-    Status, Storage, check_reserved, file, given, memory, opened, status, thread_count,
+    ReadOptions, Status, Storage, check_reserved, file, given, memory, opened, status, thread_count,
 };
 use crate::boundary::{array, array_mut};
 
@@ -61,26 +61,29 @@ unsafe extern "C" fn apexz_compress(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn apexz_archive_open(
     path: *const c_char,
-    threads: c_int,
+    options: Option<&ReadOptions>,
     out: Option<&mut *mut Archive>,
 ) -> Status {
     // SAFETY: the caller's promise.
-    opened(out, || open(unsafe { file(path) }?, threads))
+    opened(out, || open(unsafe { file(path) }?, options))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn apexz_archive_open_memory(
     data: *const u8,
     size: usize,
-    threads: c_int,
+    options: Option<&ReadOptions>,
     out: Option<&mut *mut Archive>,
 ) -> Status {
     // SAFETY: the caller keeps the bytes until it closes the archive.
-    opened(out, || open(unsafe { memory(data, size) }?, threads))
+    opened(out, || open(unsafe { memory(data, size) }?, options))
 }
 
-fn open(storage: Storage, threads: c_int) -> Result<Archive> {
-    Archive::with_options(storage, &ReadOptions::new().threads(thread_count(threads)))
+fn open(storage: Storage, options: Option<&ReadOptions>) -> Result<Archive> {
+    let ReadOptions { memory_limit, threads, .. } = ReadOptions::or_default(options)?;
+    let options = lossless::ReadOptions::new().threads(thread_count(threads));
+    let options = if memory_limit == 0 { options } else { options.memory_limit(memory_limit) };
+    Archive::with_options(storage, &options)
 }
 
 #[unsafe(no_mangle)]
@@ -91,6 +94,17 @@ extern "C" fn apexz_archive_close(archive: Option<Box<Archive>>) {
 #[unsafe(no_mangle)]
 extern "C" fn apexz_archive_size(archive: Option<&Archive>) -> u64 {
     archive.map_or(0, Archive::size)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn apexz_archive_checked_size(
+    archive: Option<&Archive>,
+    size: Option<&mut usize>,
+) -> Status {
+    status(|| {
+        *given(size, "size")? = given(archive, "archive")?.checked_size()?;
+        Ok(())
+    })
 }
 
 #[unsafe(no_mangle)]

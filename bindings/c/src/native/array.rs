@@ -7,7 +7,8 @@ use apexz::{DecodeError, Error, Result, with_element};
 
 use super::buffer::{Buffer, filled};
 use super::status::{
-    Status, Storage, check_reserved, file, given, memory, opened, status, text, thread_count,
+    ReadOptions, Status, Storage, check_reserved, file, given, memory, opened, status, text,
+    thread_count,
 };
 use crate::boundary::{array, array_mut};
 
@@ -87,22 +88,27 @@ unsafe extern "C" fn apexz_float_compress(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn apexz_array_open(
     path: *const c_char,
-    threads: c_int,
+    options: Option<&ReadOptions>,
     out: Option<&mut *mut Array>,
 ) -> Status {
     // SAFETY: the caller's promise.
-    opened(out, || Ok(Array::new(unsafe { file(path) }?)?.threads(thread_count(threads))))
+    opened(out, || open(unsafe { file(path) }?, options))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn apexz_array_open_memory(
     data: *const u8,
     size: usize,
-    threads: c_int,
+    options: Option<&ReadOptions>,
     out: Option<&mut *mut Array>,
 ) -> Status {
     // SAFETY: the caller keeps the bytes until it closes the array.
-    opened(out, || Ok(Array::new(unsafe { memory(data, size) }?)?.threads(thread_count(threads))))
+    opened(out, || open(unsafe { memory(data, size) }?, options))
+}
+
+fn open(storage: Storage, options: Option<&ReadOptions>) -> Result<Array> {
+    let threads = thread_count(ReadOptions::or_default(options)?.threads);
+    Ok(Array::new(storage)?.threads(threads))
 }
 
 #[unsafe(no_mangle)]

@@ -7,7 +7,8 @@ use std::ptr::null_mut;
 
 use apexz::{DecodeError, Error, ReadAt, Result};
 
-use crate::boundary::{array, caught};
+use crate::boundary::array;
+use crate::caught;
 
 /// `apexz_status`.
 #[repr(C)]
@@ -73,6 +74,22 @@ pub(super) fn given<T>(argument: Option<T>, name: &str) -> Result<T> {
 pub(super) fn check_reserved(reserved: [u64; 4]) -> Result<()> {
     let is_clear = reserved == [0; 4];
     if is_clear { Ok(()) } else { Err(Error::Invalid("reserved options must be zero".into())) }
+}
+
+/// `apexz_read_options`.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub(super) struct ReadOptions {
+    pub(super) memory_limit: u64,
+    pub(super) threads: c_int,
+    reserved: [u64; 4],
+}
+
+impl ReadOptions {
+    pub(super) fn or_default(options: Option<&Self>) -> Result<Self> {
+        let options = options.copied().unwrap_or_default();
+        check_reserved(options.reserved).map(|()| options)
+    }
 }
 
 pub(super) fn thread_count(threads: c_int) -> usize {

@@ -1,15 +1,10 @@
 //! How to read an archive, and how much memory it may ask for.
 
-use apexz_core::lossless::format::OpenOptions;
+use apexz_core::lossless::format::{OpenOptions, Plan};
 
 use crate::{Error, Isa, Result};
 
 const DEFAULT_MEMORY_LIMIT: u64 = 16 << 30;
-/// The scratch that any archive may ask for. It covers the largest block and token chunks.
-const FREE_SCRATCH: u64 = 192 << 20;
-/// What each byte of the file adds to that. Only literal chunks have no largest size, and real
-/// literals shrink far less than this.
-const SCRATCH_PER_BYTE: u64 = 4096;
 
 /// How to read an archive.
 #[derive(Clone, Debug)]
@@ -98,7 +93,7 @@ impl ReadOptions {
 
     /// Refuses the scratch that a file of `file_size` bytes asks for if it is above the limit.
     pub fn check_scratch(&self, needed: u64, file_size: u64) -> Result<()> {
-        let earned = file_size.saturating_mul(SCRATCH_PER_BYTE).saturating_add(FREE_SCRATCH);
+        let earned = Plan::default_limit(file_size);
         check(needed, self.memory_limit.unwrap_or(earned.min(DEFAULT_MEMORY_LIMIT)))
     }
 }
