@@ -1,31 +1,75 @@
 //! A file and what a decoder must make of it.
 
-use apexz::Codec;
+use std::fmt;
+
 use sha2::{Digest, Sha256};
+
+/// The name of the rule that decoded data matches its checksum.
+pub const CHECKSUM: &str = "checksum";
 
 /// One row of the table.
 #[derive(Clone, Debug)]
 pub struct Case {
-    /// What failures call it.
+    /// A relative path that starts with its group.
     pub name: String,
-    /// The codec whose decoders get it.
-    pub codec: Codec,
+    /// What is asked of a decoder.
+    pub task: Task,
     /// The file.
     pub bytes: Vec<u8>,
     /// The right verdict.
     pub expect: Expect,
 }
 
-/// Stands for the rule of a case that may break several.
-pub const ANY_RULE: &str = "*";
+/// What a decoder's output is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Task {
+    /// The original of an `.aet` archive.
+    Lossless,
+    /// The values of an `.fsz` file: little-endian, in stored order.
+    Float,
+    /// A list of the records in an `.aet` archive, made through its sequence index.
+    Sequences,
+}
+
+impl Task {
+    /// The word for it in reports and tables.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Lossless => "lossless",
+            Self::Float => "float",
+            Self::Sequences => "sequences",
+        }
+    }
+}
 
 /// The right verdict on a case.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Expect {
-    /// It decodes to bytes with this SHA-256, in hexadecimal. Floats count as little-endian.
+    /// It decodes to bytes with this SHA-256, in hexadecimal.
     Decodes(String),
-    /// It is refused under the rule of this name, or [`ANY_RULE`].
+    /// It is refused under the rule of this name.
     Refused(String),
+    /// It is refused. It breaks this rule, but a decoder may meet another first.
+    Damaged(String),
+}
+
+impl Expect {
+    /// A rule that the file breaks.
+    pub fn rule(&self) -> Option<&str> {
+        match self {
+            Self::Decodes(_) => None,
+            Self::Refused(rule) | Self::Damaged(rule) => Some(rule),
+        }
+    }
+}
+
+impl fmt::Display for Expect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.rule() {
+            None => f.write_str("is valid"),
+            Some(rule) => write!(f, "breaks rule {rule}"),
+        }
+    }
 }
 
 /// The SHA-256 of `bytes` in hexadecimal.

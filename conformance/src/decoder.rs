@@ -1,27 +1,36 @@
-//! A decoder under test, and how its answers are judged.
+//! A decoder under test, and how one of its answers is judged.
 
-use std::sync::Arc;
+use apexz::DecodeError;
 
-use apexz::{Codec, DecodeError};
-use libtest_mimic::Trial;
-
-use crate::{ANY_RULE, Case, Expect, sha256};
+use crate::{CHECKSUM, Case, Claims, Expect, Feature, Task, sha256};
 
 /// Why a decoder gave no bytes.
 #[derive(Clone, Debug)]
 pub enum Failure {
-    /// It found the file damaged, and named this rule if it can name one.
+    /// It found the file damaged, and named this rule if it named one.
     Refused(Option<String>),
-    /// Anything else, which is never the right verdict.
+    /// It gave no answer in time.
+    Hung,
+    /// Anything else, such as a crash. The text completes "the decoder …".
     Broken(String),
+}
+
+impl Failure {
+    /// A refusal, with the rule that `message` names the way apexz does.
+    pub(crate) fn refusal(message: &str) -> Self {
+        let named = message.split_once("(rule ").and_then(|(_, rest)| rest.split_once(')'));
+        let checksum = message.contains("checksum mismatch").then_some(CHECKSUM);
+        Self::Refused(named.map(|(rule, _)| rule).or(checksum).map(str::to_owned))
+    }
+
+    pub(crate) fn failed(error: impl std::fmt::Display) -> Self {
+        Self::Broken(format!("failed: {error}"))
+    }
 }
 
 impl From<DecodeError> for Failure {
     fn from(error: DecodeError) -> Self {
-        match error.is_damage() {
-            true => Self::Refused(error.rule().map(str::to_owned)),
-            false => Self::Broken(error.to_string()),
-        }
+        if error.is_damage() { Self::refusal(&error.to_string()) } else { Self::failed(error) }
     }
 }
 
@@ -29,7 +38,7 @@ impl From<apexz::Error> for Failure {
     fn from(error: apexz::Error) -> Self {
         match error {
             apexz::Error::Decode(error) => error.into(),
-            other => Self::Broken(other.to_string()),
+            other => Self::failed(other),
         }
     }
 }
@@ -38,78 +47,103 @@ impl From<apexz_gpu::Error> for Failure {
     fn from(error: apexz_gpu::Error) -> Self {
         match error {
             apexz_gpu::Error::Codec(error) => error.into(),
-            other => Self::Broken(other.to_string()),
+            other => Self::failed(other),
         }
     }
 }
 
-type Decode = dyn Fn(&[u8]) -> Result<Vec<u8>, Failure> + Send + Sync;
+/// What a decoder makes of a file.
+pub(crate) type Answer = Result<Vec<u8>, Failure>;
+
+type Decode = dyn Fn(&Case) -> Answer + Send + Sync;
 
 /// One way to turn a file into its whole original.
 pub struct Decoder {
     name: String,
-    codec: Codec,
-    decode: Box<Decode>,
-    takes: fn(&Case) -> bool,
-    is_available: bool,
+    claims: Claims,
+    only: fn(&Case) -> bool,
+    /// Or why it cannot run on this machine.
+    decode: Result<Box<Decode>, String>,
 }
 
 impl Decoder {
-    /// A decoder for every case of `codec`.
+    /// A decoder for every case of `task`.
     pub fn new(
-        codec: Codec,
-        name: impl Into<String>,
-        decode: impl Fn(&[u8]) -> Result<Vec<u8>, Failure> + Send + Sync + 'static,
+        task: Task,
+        name: impl AsRef<str>,
+        decode: impl Fn(&[u8]) -> Answer + Send + Sync + 'static,
     ) -> Self {
-        Self {
-            name: name.into(),
-            codec,
-            decode: Box::new(decode),
-            takes: |_| true,
-            is_available: true,
-        }
+        Self::with(task, name, &Ok::<_, String>(()), move |(), bytes| decode(bytes))
     }
 
-    /// Limits it to the cases that it claims to handle.
+    /// One that runs on a vector unit or a GPU, and is skipped if that is not there.
+    pub(crate) fn with<T: Clone + Send + Sync + 'static>(
+        task: Task,
+        name: impl AsRef<str>,
+        hardware: &Result<T, String>,
+        decode: impl Fn(&T, &[u8]) -> Answer + Send + Sync + 'static,
+    ) -> Self {
+        let bind = |hardware| Box::new(move |case: &Case| decode(&hardware, &case.bytes)) as _;
+        let name = format!("{}::{}", task.name(), name.as_ref());
+        Self { name, claims: Claims::all(task), only: |_| true, decode: hardware.clone().map(bind) }
+    }
+
+    pub(crate) fn claiming(name: String, claims: Claims, decode: Box<Decode>) -> Self {
+        Self { name, claims, only: |_| true, decode: Ok(decode) }
+    }
+
+    /// Takes back one claim.
     #[must_use]
-    pub fn only(self, takes: fn(&Case) -> bool) -> Self {
-        Self { takes, ..self }
+    pub(crate) fn without(mut self, feature: Feature) -> Self {
+        self.claims.features.retain(|&claimed| claimed != feature);
+        self
     }
 
-    /// With `false`, as for a missing GPU, its tests are reported as ignored.
+    /// Limits it in a way that claims cannot express.
     #[must_use]
-    pub fn available(self, is_available: bool) -> Self {
-        Self { is_available, ..self }
+    pub(crate) fn only(self, only: fn(&Case) -> bool) -> Self {
+        Self { only, ..self }
     }
 
-    /// The test of this decoder on a `group` of cases, unless none of them is for it.
-    pub fn trial(self, group: &str, cases: &Arc<Vec<Case>>) -> Option<Trial> {
-        let count = cases.iter().filter(|case| self.takes(case)).count();
-        let codec = format!("{:?}", self.codec).to_lowercase();
-        let name = format!("{codec}::{}::{group} ({count} cases)", self.name);
-        let (is_ignored, cases) = (!self.is_available, Arc::clone(cases));
-        let run = move || {
-            let cases = cases.iter().filter(|case| self.takes(case));
-            let faults: Vec<String> = cases.filter_map(|case| self.fault(case)).collect();
-            if faults.is_empty() { Ok(()) } else { Err(faults.join("\n").into()) }
+    /// What reports call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What it is held to.
+    pub fn claims(&self) -> &Claims {
+        &self.claims
+    }
+
+    /// Why it cannot run on this machine, if so.
+    pub fn why_skipped(&self) -> Option<&str> {
+        self.decode.as_ref().err().map(String::as_str)
+    }
+
+    /// Whether it must get `case` right.
+    pub fn takes(&self, case: &Case) -> bool {
+        self.claims.cover(case) && (self.only)(case)
+    }
+
+    pub(crate) fn answer(&self, case: &Case) -> Answer {
+        self.decode.as_ref().map_err(Failure::failed)?(case)
+    }
+
+    /// What is wrong with its `answer` on `case`, if anything.
+    pub(crate) fn fault(&self, case: &Case, answer: Answer) -> Option<String> {
+        let Case { name, expect, .. } = case;
+        let deed = match (answer, expect) {
+            (Ok(bytes), Expect::Decodes(hash)) if sha256(&bytes) == *hash => return None,
+            (Ok(bytes), Expect::Decodes(_)) => format!("gave {} bytes that are wrong", bytes.len()),
+            (Ok(_), _) => "accepted it".into(),
+            (Err(Failure::Refused(rule)), _) => match rule.as_deref() {
+                rule if self.claims.allow_refusal(case, rule) => return None,
+                Some(rule) => format!("refused it under rule {rule}"),
+                None => "refused it and named no rule".into(),
+            },
+            (Err(Failure::Hung), _) => "gave no answer in time".into(),
+            (Err(Failure::Broken(deed)), _) => deed,
         };
-        (count > 0).then(|| Trial::test(name, run).with_ignored_flag(is_ignored))
-    }
-
-    fn takes(&self, case: &Case) -> bool {
-        case.codec == self.codec && (self.takes)(case)
-    }
-
-    /// What the decoder gets wrong about `case`, if anything.
-    fn fault(&self, case: &Case) -> Option<String> {
-        let got = (self.decode)(&case.bytes).map(|bytes| sha256(&bytes));
-        let is_right = match (&case.expect, &got) {
-            (Expect::Decodes(expected), Ok(hash)) => hash == expected,
-            (Expect::Refused(rule), Err(Failure::Refused(named))) => {
-                rule == ANY_RULE || named.as_ref().is_none_or(|named| named == rule)
-            }
-            _ => false,
-        };
-        (!is_right).then(|| format!("{}: expected {:?}, got {got:?}", case.name, case.expect))
+        Some(format!("{name} {expect}, but the decoder {deed}"))
     }
 }

@@ -4,13 +4,13 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use apexz::float::{Array, Element, Input, Mode, Options, max_compressed_len};
-use apexz::{Codec, with_element};
+use apexz::with_element;
 use apexz_gpu::float::{self as gpu, DeviceArray, DeviceInput, HostCodec};
 use apexz_gpu::{Device, DeviceBuffer, Result, Stream};
 use libtest_mimic::Trial;
 
-use crate::Decoder;
 use crate::float::recipes;
+use crate::{Decoder, Task};
 
 /// One handle for all tests, so that the kernels are loaded once.
 static CARD: LazyLock<Option<Device>> = LazyLock::new(|| Device::open(0).ok());
@@ -20,15 +20,17 @@ fn card() -> Result<Device> {
 }
 
 pub(crate) fn decoders() -> Vec<Decoder> {
-    let all = [
-        Decoder::new(Codec::Float, "gpu, resident", |file| Ok(decode_resident(file)?)),
-        Decoder::new(Codec::Float, "gpu, host", |file| {
+    let card = card().map_err(|error| error.to_string());
+    vec![
+        Decoder::with(Task::Float, "gpu, resident", &card, |device, file| {
+            Ok(decode_resident(device, file)?)
+        }),
+        Decoder::with(Task::Float, "gpu, host", &card, |device, file| {
             let mut out = Vec::new();
-            HostCodec::new(&card()?).write_raw(&Array::new(file)?, &mut out)?;
+            HostCodec::new(device).write_raw(&Array::new(file)?, &mut out)?;
             Ok(out)
         }),
-    ];
-    all.map(|decoder| decoder.available(CARD.is_some())).into()
+    ]
 }
 
 /// Both encoders against the recipes of a folder.
@@ -51,8 +53,8 @@ pub(crate) fn encoder_trials(group: &str, folder: &Path) -> Vec<Trial> {
     routes.into_iter().filter_map(trial).collect()
 }
 
-fn decode_resident(file: &[u8]) -> Result<Vec<u8>> {
-    let stream = &Stream::new(&card()?)?;
+fn decode_resident(device: &Device, file: &[u8]) -> Result<Vec<u8>> {
+    let stream = &Stream::new(device)?;
     let file = stream.to_device(file)?;
     decode_opened(stream, &DeviceArray::open(stream, file.as_slice())?)
 }

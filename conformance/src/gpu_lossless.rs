@@ -1,28 +1,22 @@
 //! Every GPU route through the lossless decoder.
 
-use apexz::Codec;
 use apexz::lossless::Archive;
 use apexz_gpu::lossless::{Pipeline, Plan, Resident};
 use apexz_gpu::{Device, DeviceBuffer, DeviceSliceMut, Result, Stream};
 
-use crate::{Case, Decoder, Expect, Failure};
+use crate::{Decoder, Feature, Task};
 
 pub(crate) fn decoders() -> Vec<Decoder> {
-    let device = Device::open(0).ok();
+    let card = Device::open(0).map_err(|error| error.to_string());
     let decoder = |name: &str, decode: fn(&Stream, &[u8]) -> Result<Vec<u8>>| {
-        let opened = device.clone();
-        let decode = move |bytes: &[u8]| {
-            let device = opened.as_ref().ok_or(Failure::Broken("there is no GPU".into()))?;
+        Decoder::with(Task::Lossless, name, &card, move |device, bytes| {
             Ok(decode(&Stream::new(device)?, bytes)?)
-        };
-        Decoder::new(Codec::Lossless, name, decode).available(device.is_some())
+        })
     };
-    // Only a whole decode can check the hash.
-    let is_not_hash = |case: &Case| case.expect != Expect::Refused("X1".into());
     vec![
         decoder("gpu, resident", whole),
-        decoder("gpu, regions", regions).only(is_not_hash),
-        decoder("gpu, windows", windows).only(is_not_hash),
+        decoder("gpu, regions", regions).without(Feature::Hash),
+        decoder("gpu, windows", windows).without(Feature::Hash),
         decoder("gpu, pipeline", |stream, bytes| {
             let (archive, mut out) = (Archive::new(bytes)?, Vec::new());
             Pipeline::new(stream.device(), &archive)?.decompress_to(&mut out)?;

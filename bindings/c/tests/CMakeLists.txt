@@ -15,16 +15,11 @@ find_package(apexz 0.1 REQUIRED)
 find_package(aceapex 2.6 REQUIRED)
 find_package(fsz 1.0 REQUIRED)
 
-set(fixtures spec/fixtures/acepx2)
-if(DEFINED ENV{APEXZ_FIXTURES})
-  list(APPEND fixtures "$ENV{APEXZ_FIXTURES}/acepx2")
-endif()
-
 # check(NAME SOURCE LIBRARY...)
 function(check name source)
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE ${ARGN} m)
-  add_test(NAME ${name} COMMAND ${name} ${fixtures} WORKING_DIRECTORY "${SOURCE_ROOT}")
+  add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY "${SOURCE_ROOT}")
 endfunction()
 
 check(apexz apexz.c apexz::apexz)

@@ -1,61 +1,18 @@
-/* aceapex_decode.h, from either library, on each folder of fixtures that is named. */
+/* aceapex_decode.h, from either library. The conformance suite runs it on every fixture. */
 #include <aceapex_decode.h>
 
 #include "check.h"
 
-static void accepts(bytes file, size_t size) {
-    const bytes whole = allocate(size), part = allocate(size);
-    const int64_t all = (int64_t)size;
-    CHECK(aceapex_decoded_size(file.data, file.size) == all);
-    CHECK(aceapex_decompress_ex(file.data, file.size, whole.data, size, 2, ACEAPEX_VERIFY_XXH3) ==
-          all);
-    CHECK(aceapex_decompress(file.data, file.size, part.data, size + 1) == all);
-    SAME(part.data, whole.data, size);
-
-    const size_t at = size / 3, len = size / 2;
-    CHECK(aceapex_decompress_region(file.data, file.size, part.data, len, at, len) == (int64_t)len);
-    SAME(part.data, whole.data + at, len);
-    aceapex_dec_t* decoder = aceapex_dec_open(file.data, file.size);
-    CHECK(aceapex_dec_size(decoder) == all);
-    CHECK(aceapex_dec_region(decoder, part.data, size, len, at) == (int64_t)at);
-    SAME(part.data, whole.data + len, at);
-    aceapex_dec_close(decoder);
-    free(whole.data);
-    free(part.data);
-}
-
-static void refuses(bytes file, const char* rule) {
-    const bytes out = allocate(16 << 20);
-    const int64_t unchecked = aceapex_decompress(file.data, file.size, out.data, out.size);
-    const int64_t checked =
-        aceapex_decompress_ex(file.data, file.size, out.data, out.size, 1, ACEAPEX_VERIFY_XXH3);
-    /* ACEAPEX reads nothing behind an archive, and the hash only on request. */
-    CHECK((unchecked >= 0) == (strstr("A2 A3 A6 X1", rule) != NULL));
-    CHECK((checked >= 0) == (strstr("A3 A6", rule) != NULL));
+/* ACEAPEX reads nothing behind an archive, and the hash only on request. */
+static void leniency(const char* name, int passes_unchecked, int passes_checked) {
+    char path[99];
+    snprintf(path, sizeof path, "spec/fixtures/acepx2/bad/%s.aet", name);
+    const bytes file = load(path), out = allocate(1 << 20);
+    CHECK((aceapex_decompress(file.data, file.size, out.data, out.size) >= 0) == passes_unchecked);
+    CHECK((aceapex_decompress_ex(file.data, file.size, out.data, out.size, 1,
+                                 ACEAPEX_VERIFY_XXH3) >= 0) == passes_checked);
+    free(file.data);
     free(out.data);
-}
-
-/* A row starts with the name, and ends with the size or "refuse", and the hash or the rule. */
-static void fixtures(const char* folder) {
-    char path[4096];
-    snprintf(path, sizeof path, "%s/manifest.tsv", folder);
-    const bytes manifest = load(path);
-    int rows = 0;
-    strtok((char*)manifest.data, "\n");
-    for (char* row; (row = strtok(NULL, "\n")); ++rows) {
-        char* rule = strrchr(row, '\t');
-        *rule++ = 0;
-        const char* size = strrchr(row, '\t') + 1;
-        snprintf(path, sizeof path, "%s/%.*s", folder, (int)strcspn(row, "\t"), row);
-        puts(path);
-        const bytes file = load(path);
-        if (strcmp(size, "refuse") == 0)
-            refuses(file, rule);
-        else
-            accepts(file, strtoul(size, NULL, 10));
-        free(file.data);
-    }
-    CHECK(rows > 50);
 }
 
 static void arguments(void) {
@@ -97,7 +54,11 @@ static void arguments(void) {
     aceapex_dec_close(NULL);
 }
 
-int main(int argc, char** argv) {
+int main(void) {
     arguments();
-    for (int i = 1; i < argc; ++i) fixtures(argv[i]);
+    leniency("A2", 1, 0);
+    leniency("A3", 1, 1);
+    leniency("A6", 1, 1);
+    leniency("X1", 1, 0);
+    leniency("checksum_block", 0, 0);
 }

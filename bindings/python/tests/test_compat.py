@@ -1,8 +1,5 @@
-"""The originals' interfaces, held to frozen files."""
+"""The originals' interfaces. The conformance suite runs their decoders on every fixture."""
 
-import csv
-import hashlib
-import os
 import pickle
 from pathlib import Path
 
@@ -11,31 +8,7 @@ import pytest
 
 from apexz.compat import aceapex, fsz
 
-FOLDERS = [Path(__file__).parents[3] / "spec/fixtures"]
-if "APEXZ_FIXTURES" in os.environ:
-    FOLDERS.append(Path(os.environ["APEXZ_FIXTURES"]))
-
-
-def manifest(folder: Path) -> list[dict[str, str]]:
-    with (folder / "manifest.tsv").open() as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
-def sha256(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
-
-
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_aceapex_decodes_or_refuses_each_fixture(folder: Path) -> None:
-    rows = manifest(folder / "acepx2")
-    assert rows
-    for row in rows:
-        path, expected = folder / "acepx2" / row["name"], row["sha256_or_rule"]
-        if len(expected) == 64:
-            assert sha256(aceapex.open(path).decompress(verify=True)) == expected, path
-        else:
-            with pytest.raises(aceapex.DecodeError):
-                aceapex.open(path).decompress(verify=True)
+FIXTURES = Path(__file__).parents[3] / "spec/fixtures"
 
 
 def test_aceapex_reads(genome: bytes, genome_path: Path) -> None:
@@ -62,20 +35,9 @@ def test_aceapex_datasets(genome: bytes, genome_path: Path) -> None:
         assert windows.numpy_batch([1, 5])[1].tobytes() == genome[offset : offset + length]
 
 
-@pytest.mark.parametrize("folder", FOLDERS)
-def test_fsz_writes_and_reads_the_frozen_bytes(folder: Path) -> None:
-    seen = 0
-    for row in manifest(folder / "fsz"):
-        source = folder / "fsz" / f"{row['name']}.{row['type']}"
-        if row.get("encoder", "compatible") != "compatible" or not source.exists():
-            continue
-        values = np.fromfile(source, {"f32": "<f4", "f64": "<f8"}[row["type"]])
-        values = values.reshape([int(length) for length in row["dims"].split("x")])
-        blob = fsz.compress(values, float(row["bound"]), row["mode"])
-        assert sha256(blob) == row["archive_sha256"], source
-        assert sha256(fsz.decompress(blob).tobytes()) == row["output_sha256"], source
-        seen += 1
-    assert seen
+def test_fsz_writes_the_frozen_bytes() -> None:
+    values = np.fromfile(FIXTURES / "fsz/v1_compatible.f32", "<f4").reshape(20, 30)
+    assert fsz.compress(values, 1e-3) == (FIXTURES / "fsz/v1_compatible.fsz").read_bytes()
 
 
 def test_fsz_raw_and_file_calls(field: np.ndarray, tmp_path: Path) -> None:

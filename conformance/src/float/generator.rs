@@ -1,23 +1,10 @@
 //! Valid files that no encoder would write: wasteful widths, negative zeros, integers that wrap, stray
 //! bits where the format ignores them, holes past the end. The judge says what they mean.
 
-use apexz::Codec;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::judge;
-use crate::{Case, Expect, sha256};
-
-/// Seeded cases of both versions and both types.
-pub fn generated_cases() -> Vec<Case> {
-    let case = |seed| {
-        let bytes = generate(seed);
-        let expect =
-            Expect::Decodes(sha256(&judge(&bytes).expect("the generator keeps the rules")));
-        Case { name: format!("seed {seed}"), codec: Codec::Float, bytes, expect }
-    };
-    (0..200).map(case).collect()
-}
+use crate::trailer::{self, sum};
 
 /// A tile's entry, and its bytes in front of block 0 and in each block.
 struct Tile {
@@ -26,9 +13,37 @@ struct Tile {
     blocks: [Vec<u8>; 8],
 }
 
-/// The file of this seed.
+impl Tile {
+    fn len(&self) -> usize {
+        self.front.len() + self.blocks.iter().map(Vec::len).sum::<usize>()
+    }
+}
+
+/// The file of this seed, with no trailer.
 pub fn generate(seed: u64) -> Vec<u8> {
+    draw(&mut SmallRng::seed_from_u64(seed)).0
+}
+
+/// The same file with a trailer.
+pub fn generate_sealed(seed: u64) -> Vec<u8> {
     let rng = &mut SmallRng::seed_from_u64(seed);
+    let (mut file, tiles) = draw(rng);
+    let header_len = if file[4] == 1 { 56 } else { 96 };
+    let (table, records) = file[header_len..].split_at(8 * tiles.len());
+    let (mut index, mut offset) = (Vec::new(), 0);
+    for (number, (tiles, entries)) in (0..).zip(tiles.chunks(32).zip(table.chunks(8 * 32))) {
+        let len: usize = tiles.iter().map(Tile::len).sum();
+        let checksum = sum(number, &[entries, &records[offset..][..len]].concat());
+        index.extend([offset as u64, checksum].map(u64::to_le_bytes).as_flattened());
+        offset += len;
+    }
+    let promise = [1.0, [f64::NAN, -999.0][rng.random_range(0..2)]].map(f64::to_le_bytes).concat();
+    file[13] |= u8::from(rng.random::<bool>());
+    trailer::append(&mut file, header_len, vec![(*b"FIDX", index), (*b"FINF", promise)], rng);
+    file
+}
+
+fn draw(rng: &mut SmallRng) -> (Vec<u8>, Vec<Tile>) {
     let (version, size): (u32, usize) = (rng.random_range(1..=2), [4, 8][rng.random_range(0..2)]);
     let most = if rng.random_ratio(1, 4) { 20_000 } else { 1200 };
     let count: u64 = rng.random_range(1..most);
@@ -52,7 +67,7 @@ pub fn generate(seed: u64) -> Vec<u8> {
     file.extend(noise(rng, 8 - size));
     file.extend((payload.len() as u64).to_le_bytes());
     file.extend([1u64; 5].iter().filter(|_| version == 2).flat_map(|one| one.to_le_bytes()));
-    [file, payload].concat()
+    ([file, payload].concat(), tiles)
 }
 
 fn tile(rng: &mut SmallRng, version: u32, size: usize) -> Tile {
@@ -71,12 +86,8 @@ fn tile(rng: &mut SmallRng, version: u32, size: usize) -> Tile {
     if flags & 1 == 1 {
         front.extend(value(rng.random_range(-1e6..1e6), size));
     }
-    let len = front.len() + blocks.iter().map(Vec::len).sum::<usize>();
-    if version == 2 && len > 256 * size {
-        tile(rng, version, size)
-    } else {
-        Tile { entry, front, blocks }
-    }
+    let drawn = Tile { entry, front, blocks };
+    if version == 2 && drawn.len() > 256 * size { tile(rng, version, size) } else { drawn }
 }
 
 /// The upper 24 bits of an entry of version 2, and the mask words and exact values that go with them.

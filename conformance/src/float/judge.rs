@@ -55,6 +55,11 @@ struct Tile<'a> {
 
 /// Decodes a file to little-endian values, or names the rule that it breaks.
 pub fn judge(file: &[u8]) -> Result<Vec<u8>, &'static str> {
+    decode(file).map(|(values, _)| values)
+}
+
+/// The values, and whether all their bits are specified: those of a computed NaN are not.
+pub(super) fn decode(file: &[u8]) -> Verdict<(Vec<u8>, bool)> {
     require(file.len() >= 56 && file.starts_with(b"FSZ1"), "S1")?;
     let [version, rank, flags] = [4, 8, 12].map(|at| number(&file[at..at + 4]));
     require(version == 1 || version == 2, "S2")?;
@@ -89,14 +94,15 @@ pub fn judge(file: &[u8]) -> Result<Vec<u8>, &'static str> {
     };
     require(records.is_empty(), "S9")?;
 
-    let mut out = Vec::new();
+    let (mut out, mut is_specified) = (Vec::new(), true);
     for tile in tiles {
         let mut values = sequence(&tile, float, if tile.fine { eb } else { float.round(2.0 * eb) });
+        is_specified &= !values.iter().any(|bits| float.read(&bits.to_le_bytes()).is_nan());
         tile.holes.iter().for_each(|&(position, bits)| values.insert(position, bits));
         values[..256].iter().for_each(|bits| out.extend(&bits.to_le_bytes()[..float.size]));
     }
     out.truncate(n as usize * float.size);
-    Ok(out)
+    Ok((out, is_specified))
 }
 
 fn take<'a>(records: &mut &'a [u8], len: usize) -> Verdict<&'a [u8]> {

@@ -3,13 +3,15 @@
 use std::fmt::Display;
 use std::path::Path;
 
+use apexz::Isa;
 use apexz::float::{Array, Bound, ElementType, Input, Mode, Options};
+use libtest_mimic::Trial;
 
 use crate::{manifest, sha256};
 
 /// One row of a table, seen from the encoder's side.
 #[derive(Clone, Debug)]
-pub struct Recipe {
+pub(crate) struct Recipe {
     row: manifest::Row,
     /// The input, or `None` for a large one, which is computed.
     raw: Option<Vec<u8>>,
@@ -19,7 +21,7 @@ pub struct Recipe {
 
 /// The recipes in `folder/fsz`. They are for the compatible encoder, unless `encoder` says `strict`;
 /// `-` there marks a file that no encoder wrote.
-pub fn recipes(folder: &Path) -> Vec<Recipe> {
+pub(crate) fn recipes(folder: &Path) -> Vec<Recipe> {
     let folder = folder.join("fsz");
     let stored = manifest::rows(&folder.join("manifest.tsv")).into_iter();
     let stored =
@@ -33,16 +35,30 @@ pub fn recipes(folder: &Path) -> Vec<Recipe> {
     stored.chain(large.map(|row| Recipe { row, raw: None, bare: None })).collect()
 }
 
+/// Each vector unit's encoder against the recipes of a folder.
+pub(crate) fn encoder_trials(group: &str, folder: &Path) -> Vec<Trial> {
+    let trial = |isa: Isa| {
+        let recipes = recipes(folder);
+        let name = format!("float::encoder, {}::{group} ({} cases)", isa.name(), recipes.len());
+        let compress = move |input: Input<'_>, options: &Options| {
+            apexz::float::compress(input, &options.isa(isa))
+        };
+        let run = move || Ok(recipes.iter().try_for_each(|recipe| recipe.check(compress))?);
+        Trial::test(name, run)
+    };
+    if recipes(folder).is_empty() { Vec::new() } else { Isa::available().map(trial).collect() }
+}
+
 impl Recipe {
     /// Runs an encoder, and says what it got wrong.
-    pub fn check<E: Display>(
+    pub(crate) fn check<E: Display>(
         &self,
         mut compress: impl FnMut(Input<'_>, &Options) -> Result<Vec<u8>, E>,
     ) -> Result<(), String> {
         let row = &self.row;
         let fault = |what: &dyn Display| format!("{}: {what}", row["name"]);
         let number = |name: &str| row[name].parse::<f64>().expect("a number");
-        let element = super::element_named(&row["type"]);
+        let element = if row["type"] == "f64" { ElementType::F64 } else { ElementType::F32 };
         let dims: Vec<u64> = row["dims"].split('x').map(|dim| dim.parse().expect("dims")).collect();
         let count = dims.iter().product();
         let raw = self.raw.clone().unwrap_or_else(|| large_input(element, count));

@@ -2,35 +2,26 @@
 
 use std::io::Read;
 
+use apexz::Isa;
 use apexz::lossless::{Archive, ReadOptions};
-use apexz::{Codec, Isa};
 use apexz_core::{ReadError, Source, lossless as core};
 
-use crate::{Case, Decoder, Expect, Failure};
+use crate::decoder::Answer;
+use crate::{Decoder, Failure, Feature, Task, vector_units};
 
 pub(crate) fn decoders() -> Vec<Decoder> {
-    fn decoder(
-        name: impl Into<String>,
-        decode: impl Fn(&[u8]) -> Result<Vec<u8>, Failure> + Send + Sync + 'static,
-    ) -> Decoder {
-        Decoder::new(Codec::Lossless, name, decode)
-    }
-    // Only a whole decode can check the hash.
-    let is_not_hash = |case: &Case| case.expect != Expect::Refused("X1".into());
-
-    // The judge reads no trailer.
-    let is_for_judge = |case: &Case| !matches!(&case.expect, Expect::Refused(rule) if rule.starts_with(['A', 'X']));
-
+    let decoder = |name, decode: fn(&[u8]) -> Answer| Decoder::new(Task::Lossless, name, decode);
     let mut all = vec![
-        decoder("the judge", |bytes| {
-            super::judge::decode(bytes).map_err(|rule| Failure::Refused(Some(rule.into())))
+        decoder("judge", |bytes| {
+            super::judge(bytes).map_err(|rule| Failure::Refused(Some(rule.into())))
         })
-        .only(is_for_judge),
+        .without(Feature::Hash)
+        .without(Feature::Trailer),
         decoder("core, reader, least scratch", |bytes| {
             core_whole((&Flash(bytes)).into(), Isa::best(), true)
         }),
-        decoder("core, regions", core_regions).only(is_not_hash),
-        decoder("std, regions in a batch", std_regions).only(is_not_hash),
+        decoder("core, regions", core_regions).without(Feature::Hash),
+        decoder("std, regions in a batch", std_regions).without(Feature::Hash),
         decoder("std, threads", |bytes| std_whole(bytes, &ReadOptions::new().threads(3))),
         decoder("std, stream", |bytes| {
             let mut out = Vec::new();
@@ -42,16 +33,17 @@ pub(crate) fn decoders() -> Vec<Decoder> {
             match Archive::new(bytes)?.reader().read_to_end(&mut out).map_err(|e| e.downcast()) {
                 Ok(_) => Ok(out),
                 Err(Ok::<apexz::Error, _>(error)) => Err(error.into()),
-                Err(Err(error)) => Err(Failure::Broken(error.to_string())),
+                Err(Err(error)) => Err(Failure::failed(error)),
             }
         }),
     ];
-    for isa in Isa::available() {
-        let options = ReadOptions::new().isa(isa).threads(1);
-        all.push(decoder(format!("core, {}", isa.name()), move |bytes| {
+    for (unit, isa) in vector_units() {
+        all.push(Decoder::with(Task::Lossless, format!("core, {unit}"), &isa, |&isa, bytes| {
             core_whole(bytes.into(), isa, false)
         }));
-        all.push(decoder(format!("std, {}", isa.name()), move |bytes| std_whole(bytes, &options)));
+        all.push(Decoder::with(Task::Lossless, format!("std, {unit}"), &isa, |&isa, bytes| {
+            std_whole(bytes, &ReadOptions::new().isa(isa).threads(1))
+        }));
     }
     all
 }
@@ -75,7 +67,7 @@ fn dirty(len: usize) -> Vec<u8> {
     vec![0xA5; len]
 }
 
-fn core_whole(source: Source<'_>, isa: Isa, is_lean: bool) -> Result<Vec<u8>, Failure> {
+fn core_whole(source: Source<'_>, isa: Isa, is_lean: bool) -> Answer {
     let archive = core::Archive::open(source)?.with_isa(isa);
     let scratch_len = if is_lean { archive.scratch_len() } else { archive.full_scratch_len() };
     let mut out = dirty(archive.size() as usize);
@@ -83,7 +75,7 @@ fn core_whole(source: Source<'_>, isa: Isa, is_lean: bool) -> Result<Vec<u8>, Fa
     Ok(out)
 }
 
-fn std_whole(bytes: &[u8], options: &ReadOptions) -> Result<Vec<u8>, Failure> {
+fn std_whole(bytes: &[u8], options: &ReadOptions) -> Answer {
     let archive = Archive::with_options(bytes, options)?;
     let mut out = dirty(archive.size() as usize);
     archive.decompress_into(&mut out)?;
@@ -97,7 +89,7 @@ fn regions(out: &mut [u8]) -> Vec<(u64, &mut [u8])> {
     numbered.map(|(i, region)| ((i * len) as u64, region)).collect()
 }
 
-fn core_regions(bytes: &[u8]) -> Result<Vec<u8>, Failure> {
+fn core_regions(bytes: &[u8]) -> Answer {
     let archive = core::Archive::open(bytes)?;
     let (mut out, mut scratch) = (dirty(archive.size() as usize), dirty(archive.scratch_len()));
     for (offset, region) in regions(&mut out) {
@@ -106,7 +98,7 @@ fn core_regions(bytes: &[u8]) -> Result<Vec<u8>, Failure> {
     Ok(out)
 }
 
-fn std_regions(bytes: &[u8]) -> Result<Vec<u8>, Failure> {
+fn std_regions(bytes: &[u8]) -> Answer {
     let archive = Archive::with_options(bytes, &ReadOptions::new().threads(2))?;
     let mut out = dirty(archive.size() as usize);
     archive.read_ranges(&mut regions(&mut out))?;

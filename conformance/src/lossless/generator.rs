@@ -38,7 +38,7 @@ pub fn generate(seed: u64, kind: Kind, size: usize) -> (Vec<u8>, Vec<u8>) {
 }
 
 /// Numbers of `len` bytes each.
-fn ints(len: usize, values: impl IntoIterator<Item = usize>) -> Vec<u8> {
+pub(super) fn ints(len: usize, values: impl IntoIterator<Item = usize>) -> Vec<u8> {
     values
         .into_iter()
         .flat_map(|value| (value as u64).to_le_bytes().into_iter().take(len))

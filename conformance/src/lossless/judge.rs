@@ -41,6 +41,17 @@ impl<'a> Bytes<'a> {
 
 /// The original of `file`.
 pub fn decode(file: &[u8]) -> Verdict<Vec<u8>> {
+    archive(file, &mut false)
+}
+
+/// Whether the way to the verdict on `file` passes a zstd frame.
+pub(crate) fn has_frames(file: &[u8]) -> bool {
+    let mut has_frames = false;
+    let _ = archive(file, &mut has_frames);
+    has_frames
+}
+
+fn archive(file: &[u8], has_frames: &mut bool) -> Verdict<Vec<u8>> {
     let mut file = Bytes(file, "H1");
     let mut header = Bytes(file.take(68)?, "H1");
     require(header.take(8)? == b"ACEPX2\0\0", "H1")?;
@@ -69,7 +80,8 @@ pub fn decode(file: &[u8]) -> Verdict<Vec<u8>> {
     file.1 = "H6";
     let table = file.ints(8 * blocks, 8)?;
     let stored = stored.iter().map(|&len| file.take(len)).collect::<Verdict<Vec<_>>>()?;
-    let streams = (0..4).map(|i| stream(stored[i], i == 0, size)).collect::<Verdict<Vec<_>>>()?;
+    let streams = (0..4).map(|i| stream(stored[i], i == 0, size, has_frames));
+    let streams = streams.collect::<Verdict<Vec<_>>>()?;
     let (mut ends, mut out) = ([0; 4], Vec::new());
     for (entry, len) in table.chunks(8).zip(lens) {
         require(entry[..4] == ends, "B1")?;
@@ -134,7 +146,7 @@ fn copy_match(
 /// touches it.
 type Stream = (u64, u64, Vec<Verdict<Vec<u8>>>);
 
-fn stream(stored: &[u8], is_literals: bool, size: u64) -> Verdict<Stream> {
+fn stream(stored: &[u8], is_literals: bool, size: u64, has_frames: &mut bool) -> Verdict<Stream> {
     let mut stored = Bytes(stored, "T4");
     let Ok(head) = stored.int(8) else { return Ok((0, 1, Vec::new())) };
     let layout = if is_literals { head >> 60 } else { 0 };
@@ -163,17 +175,21 @@ fn stream(stored: &[u8], is_literals: bool, size: u64) -> Verdict<Stream> {
     for (i, entry) in (0..count).zip(entries) {
         let m = chunk_len.min(len - i * chunk_len);
         require(layout == 0 || entry != 0, "L3")?;
+        let mut framed = |decode: fn(&[u8], u64) -> _, body| {
+            *has_frames = true;
+            decode(body, m)
+        };
         chunks.push(match (layout, entry >> 48) {
             (0, 0x4000) => rans(stored.take(entry % (1 << 48))?, m),
             (0, 0x8000) => Ok(stored.take(m)?.to_vec()),
             (0, 1..) => return Err("T3"),
             (7, _) => match stored.take(entry)?.split_at(1) {
-                ([1], rest) => dna_pack(rest, m),
+                ([1], rest) => framed(dna_pack, rest),
                 ([2], rest) => open_pack(rest, m),
                 ([3], rest) => piece(rest, m),
-                (_, rest) => frame(rest, m),
+                (_, rest) => framed(frame, rest),
             },
-            _ => frame(stored.take(entry)?, m),
+            _ => framed(frame, stored.take(entry)?),
         });
     }
     Ok((len, chunk_len, chunks))

@@ -1,0 +1,60 @@
+//! The checksum and the envelope of `spec/trailer.md`, with every free choice drawn at random.
+
+use rand::Rng;
+use rand::seq::SliceRandom;
+
+/// A tag and a content.
+pub(crate) type Section = ([u8; 4], Vec<u8>);
+
+const MAGIC: &[u8] = b"APEXZTRL";
+
+/// The trailer's checksum.
+pub fn sum(seed: u64, data: &[u8]) -> u64 {
+    const K: u64 = 0x9E37_79B9_7F4A_7C15;
+    let product = |x: u64| (x >> 32) * (x & 0xFFFF_FFFF);
+    let mix = |x: u64| {
+        let x = (x ^ x >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+        let x = (x ^ x >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
+        x ^ x >> 31
+    };
+    let terms = data.chunks(8).zip(1u64..).map(|(word, number)| {
+        let x = number.wrapping_mul(K);
+        let v = word.iter().rev().fold(0, |v, &byte| v << 8 | u64::from(byte)) ^ x ^ product(x);
+        product(v).wrapping_add(v.rotate_left(32))
+    });
+    let start = mix(seed.wrapping_mul(K).wrapping_add(data.len() as u64));
+    mix(terms.fold(start, u64::wrapping_add))
+}
+
+/// Appends a trailer with `sections` in any order among unknown ones, and now and then more bytes.
+pub(crate) fn append(
+    file: &mut Vec<u8>,
+    header_len: usize,
+    mut sections: Vec<Section>,
+    rng: &mut impl Rng,
+) {
+    let unknown = [0, 0, 1, 16 - sections.len()][rng.random_range(0..4)];
+    sections.extend((b'a'..).take(unknown).map(|letter| ([letter; 4], noise(rng))));
+    sections.shuffle(rng);
+
+    let (start, count) = (file.len(), sections.len());
+    let len = 16 + sections.iter().map(|(_, content)| content.len() + 28).sum::<usize>() + 40;
+    let int = |value: usize| (value as u64).to_le_bytes();
+    file.extend([MAGIC, &int(len)].concat());
+    let mut closing = Vec::new();
+    for (tag, content) in sections {
+        let checksum = sum(0, &content).to_le_bytes();
+        closing.extend([&tag[..], &int(file.len()), &int(content.len()), &checksum].concat());
+        file.extend(content);
+    }
+    closing.extend([&int(start), &int(start + len), &int(count)[..4], &int(1)[..4]].concat());
+    let checksum = sum(0, &[&file[..header_len], &closing].concat()).to_le_bytes();
+    file.extend([&closing, &checksum[..], MAGIC].concat());
+    if rng.random_ratio(1, 4) {
+        file.extend(noise(rng));
+    }
+}
+
+fn noise(rng: &mut impl Rng) -> Vec<u8> {
+    (0..rng.random_range(0..60)).map(|_| rng.random()).collect()
+}

@@ -1,0 +1,94 @@
+//! Holds `spec/`, its fixtures and the errors' rule names to each other.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use apexz_conformance::{
+    CHECKSUM, Case, Feature, Group, Task, own_fixtures, rules, sha256, trailer,
+};
+
+fn cases() -> Vec<Case> {
+    Group::Fixtures("spec".into(), own_fixtures()).cases()
+}
+
+/// The hash of each fixture under `folder`, by its path from `spec/fixtures`.
+fn hashes(folder: &Path, prefix: &str, all: &mut BTreeMap<String, String>) {
+    for entry in folder.read_dir().unwrap().map(Result::unwrap) {
+        let (path, name) = (entry.path(), entry.file_name().into_string().unwrap());
+        if path.is_dir() {
+            hashes(&path, &format!("{prefix}{name}/"), all);
+        } else if !name.starts_with('.')
+            && !["README.md", "manifest.tsv", "SHA256SUMS"].contains(&&*name)
+        {
+            all.insert(format!("{prefix}{name}"), sha256(&fs::read(path).unwrap()));
+        }
+    }
+}
+
+#[test]
+fn fixtures_are_frozen() {
+    let mut found = BTreeMap::new();
+    hashes(&own_fixtures(), "", &mut found);
+    let listed: BTreeSet<String> = cases().into_iter().map(|case| case.name).collect();
+    for name in found.keys().filter(|name| name.ends_with(".aet") || name.ends_with(".fsz")) {
+        assert!(listed.contains(&format!("spec/{name}")), "no manifest lists {name}");
+    }
+    for line in fs::read_to_string(own_fixtures().join("SHA256SUMS")).unwrap().lines() {
+        let (hash, name) = line.split_once("  ").unwrap();
+        assert_eq!(found.remove(name).as_deref(), Some(hash), "{name} has changed or is gone");
+    }
+    assert!(found.is_empty(), "add these to SHA256SUMS: {found:?}");
+}
+
+#[test]
+fn the_specification_states_exactly_the_rules_that_errors_cite() {
+    let pages = ["acepx2", "fsz", "trailer", "sequences"];
+    let read = |page| fs::read_to_string(own_fixtures().join(format!("../{page}.md"))).unwrap();
+    let text = pages.map(read).concat();
+    // A rule is stated in bold, at the start of a list item or of a table row.
+    let bold =
+        text.lines().filter_map(|line| line.strip_prefix("- **").or(line.strip_prefix("| **")));
+    let mut stated: Vec<&str> = bold.map(|rest| rest.split("**").next().unwrap()).collect();
+    let mut cited: Vec<&str> = rules().collect();
+    stated.sort();
+    cited.sort();
+    assert_eq!(stated, cited);
+}
+
+#[test]
+fn each_rule_has_a_fixture_in_each_codec_that_it_binds() {
+    let cases = cases();
+    for rule in rules() {
+        let tasks: &[Task] = match rule.as_bytes()[0] {
+            b'S' => &[Task::Float],
+            b'Q' => &[Task::Sequences],
+            b'A' if rule != "A5" => &[Task::Lossless, Task::Float],
+            _ if rule == CHECKSUM => &[Task::Lossless, Task::Float],
+            _ => &[Task::Lossless],
+        };
+        for &task in tasks {
+            let breaks_it = |case: &Case| case.task == task && case.expect.rule() == Some(rule);
+            assert!(cases.iter().any(breaks_it), "no {} fixture breaks {rule}", task.name());
+        }
+    }
+}
+
+#[test]
+fn each_format_version_has_a_valid_fixture_with_and_without_a_trailer() {
+    use Feature::{Default, Fast, Fsz1, Fsz2, Open, Sequences};
+    let valid: Vec<Case> =
+        cases().into_iter().filter(|case| case.expect.rule().is_none()).collect();
+    for feature in [Default, Open, Fast, Fsz1, Fsz2, Sequences] {
+        let fixtures = valid.iter().filter(|case| feature.is_needed_for(case));
+        let has_trailer: BTreeSet<_> =
+            fixtures.map(|case| case.bytes.ends_with(b"APEXZTRL")).collect();
+        assert!(has_trailer.contains(&true), "{feature:?}");
+        assert!(has_trailer.contains(&false) || feature == Sequences, "{feature:?}");
+    }
+}
+
+#[test]
+fn the_checksum_gives_the_specification_s_examples() {
+    assert_eq!([trailer::sum(0, b""), trailer::sum(1, b"apexz")], [0, 0xBE77_25B9_B965_3724]);
+}
