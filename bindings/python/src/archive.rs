@@ -55,8 +55,15 @@ pub struct Archive(pub lossless::Archive<Storage>);
 #[pymethods]
 impl Archive {
     #[new]
-    fn new(py: Python<'_>, source: &Source, verify: bool, threads: Count<usize>) -> Result<Self> {
+    fn new(
+        py: Python<'_>,
+        source: &Source,
+        verify: bool,
+        threads: Count<usize>,
+        memory_limit: Option<Count>,
+    ) -> Result<Self> {
         let options = ReadOptions::new().verify(verify).threads(threads.0);
+        let options = memory_limit.into_iter().fold(options, |all, most| all.memory_limit(most.0));
         Ok(Self(py.detach(|| lossless::Archive::with_options(source.0.clone(), &options))?))
     }
 
@@ -70,8 +77,13 @@ impl Archive {
         self.0.is_verified()
     }
 
-    fn check_range(&self, offset: Count, length: Count) -> Result<()> {
-        Ok(self.0.layout().check_range(offset.0, length.0).map(drop)?)
+    /// Refuses a range before anything is allocated for it.
+    fn check_range(&self, py: Python<'_>, offset: Count, length: Count) -> Result<()> {
+        self.0.layout().check_range(offset.0, length.0)?;
+        if length.0 == self.0.size() {
+            py.detach(|| self.0.checked_size())?;
+        }
+        Ok(self.0.options().check_memory(length.0)?)
     }
 
     fn read<'py>(
@@ -80,7 +92,7 @@ impl Archive {
         offset: Count,
         length: Count,
     ) -> Result<Bound<'py, PyBytes>> {
-        self.check_range(offset, length)?;
+        self.check_range(py, offset, length)?;
         let read = |mut out: Vec<&mut [u8]>| self.0.read_at(out.remove(0), offset.0);
         Ok(filled(py, [length.0].into_iter(), read)?.remove(0))
     }
@@ -90,7 +102,7 @@ impl Archive {
         py: Python<'py>,
         spans: Vec<(Count, Count)>,
     ) -> Result<Vec<Bound<'py, PyBytes>>> {
-        spans.iter().try_for_each(|&(offset, length)| self.check_range(offset, length))?;
+        spans.iter().try_for_each(|&(offset, length)| self.check_range(py, offset, length))?;
         filled(py, spans.iter().map(|span| span.1.0), |out| {
             self.read_each(spans.iter().map(|span| span.0), out)
         })
@@ -103,7 +115,6 @@ impl Archive {
         if length * offsets.len() != out.len() {
             return Err(invalid("the output is not a whole number of windows"));
         }
-        offsets.iter().try_for_each(|&offset| self.check_range(offset, Count(length as u64)))?;
         Ok(py.detach(|| self.read_each(offsets, out.chunks_mut(length.max(1))))?)
     }
 
@@ -114,8 +125,9 @@ impl Archive {
     }
 
     fn decompress<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
+        let size = py.detach(|| self.0.checked_size())?;
         let decode = |mut out: Vec<&mut [u8]>| self.0.decompress_into(out.remove(0));
-        Ok(filled(py, [self.0.size()].into_iter(), decode)?.remove(0))
+        Ok(filled(py, [size as u64].into_iter(), decode)?.remove(0))
     }
 
     fn decompress_into(&self, py: Python<'_>, mut out: Buffer) -> Result<()> {
@@ -158,11 +170,8 @@ impl Archive {
             true => self.0.sequences()?.qualities(&record.0, start..stop),
             false => self.0.sequences()?.bases(&record.0, start..stop),
         })?;
-        // Latin-1 keeps one character to a position, whatever the bytes are.
-        Ok(match str::from_utf8(&letters) {
-            Ok(text) if text.is_ascii() => PyString::new(py, text),
-            _ => PyString::new(py, &letters.into_iter().map(char::from).collect::<String>()),
-        })
+        // Letters are printable ASCII, so nothing is lost.
+        Ok(PyString::new(py, &String::from_utf8_lossy(&letters)))
     }
 }
 

@@ -1,5 +1,7 @@
 //! The error-bounded codec.
 
+use std::sync::Arc;
+
 use apexz::float::{self, ElementType, Index, Input, Mode, Selection};
 use apexz::with_element;
 use bytemuck::try_cast_slice_mut;
@@ -101,16 +103,20 @@ impl Array {
         Ok(Self(py.detach(|| open(source.0.clone()))?.threads(threads.0)))
     }
 
+    /// A bare stream, which may end before `payload` does.
     #[staticmethod]
     fn bare(
         py: Python<'_>,
-        source: &Source,
+        payload: Buffer,
         dtype: &str,
         count: Count,
         bound: f64,
     ) -> Result<Self> {
         let element = element(dtype)?;
-        Ok(Self(py.detach(|| float::Array::bare(source.0.clone(), element, count.0, bound))?))
+        py.detach(|| {
+            let stream = float::without_slack(payload.bytes(), element, count.0).to_vec();
+            Ok(Self(float::Array::bare(Arc::new(stream) as Storage, element, count.0, bound)?))
+        })
     }
 
     #[getter]

@@ -45,6 +45,8 @@ def test_fsz_raw_and_file_calls(field: np.ndarray, tmp_path: Path) -> None:
     assert blob[fsz.HEADER_SIZE :] == payload
     values = fsz.decompress(np.frombuffer(blob, np.uint8))
     np.testing.assert_array_equal(fsz.decompress_raw(payload, field.size, 0.01), values.ravel())
+    padded = fsz.decompress_raw(payload + bytes(99), field.size, 0.01)
+    np.testing.assert_array_equal(padded, values.ravel())
     field.tofile(tmp_path / "in")
     stats = fsz.compress_file(tmp_path / "in", tmp_path / "z", 0.01, "abs", field.shape)
     assert stats == {"n": field.size, "cmp_size": len(payload), "cr": field.nbytes / len(payload)}

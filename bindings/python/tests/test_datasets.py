@@ -23,6 +23,8 @@ def test_tiled_windows_cover_the_original(genome: bytes, genome_path: Path) -> N
         windows.numpy_batch(range(len(windows))).tobytes() == genome[: len(genome) // 1000 * 1000]
     )
     assert len(TiledWindows(genome_path, len(genome))) == 1
+    assert windows.spans[-1] == (len(windows) * 1000 - 1000, 1000)
+    np.testing.assert_array_equal(windows[-1], list(windows)[len(windows) - 1])
 
 
 def test_windows_must_fit(genome: bytes, genome_path: Path) -> None:

@@ -4,13 +4,13 @@ Lossless for bytes, genomes and arrays (``.aet``), and within an error bound for
 Start at `compress`, `compress_array`, `compress_file` and `open`.
 """
 
-from . import _native
+from . import _native, _source
 from ._archive import Archive, Sequence
 from ._array import Array
 from ._files import compress_file, decompress_file
 from ._memory import compress, compress_array, decompress, decompress_array
 from ._native import DecodeError, DeviceError
-from ._source import Origin, Source
+from ._source import Source
 
 __all__ = [
     "Archive",
@@ -30,11 +30,13 @@ __all__ = [
 __version__ = _native.VERSION
 
 
-def open(source: Source, *, verify: bool = True, threads: int = 0) -> Archive | Array:
+def open(
+    source: Source, *, verify: bool = True, threads: int = 0, memory_limit: int | None = None
+) -> Archive | Array:
     """Open a lossless `Archive` or a float `Array`, whichever the file is.
 
     Those classes take the same arguments, and give a type checker the exact type.
     """
-    origin = Origin(source)
+    origin = _source.Origin(source)
     kind = Array if origin.native.holds_floats() else Archive
-    return kind(origin, verify=verify, threads=threads)
+    return kind(origin, verify=verify, threads=threads, memory_limit=memory_limit)

@@ -28,16 +28,25 @@ class Archive(Opened[_native.Archive]):
 
     `source` is a path, the archive's bytes, or a seekable binary file object. With
     ``verify=False`` checksums are ignored, which salvages what still decodes. `threads` is the
-    most that one call uses, or 0 for one per core.
+    most that one call uses, or 0 for one per core. A result or a buffer of more than
+    `memory_limit` bytes raises `MemoryError`; by default a result may take 16 GiB.
 
     An archive of FASTA or FASTQ also maps names to sequences: ``archive["chr20"][1000:2000]``.
     """
 
-    def __init__(self, source: Source, *, verify: bool = True, threads: int = 0) -> None:
+    def __init__(
+        self,
+        source: Source,
+        *,
+        verify: bool = True,
+        threads: int = 0,
+        memory_limit: int | None = None,
+    ) -> None:
         origin = Origin(source)
         if origin.native.holds_floats():
             raise ValueError("the file holds floats: use Array or decompress_array")
-        super().__init__(_native.Archive, origin, verify, threads)
+        handle = _native.Archive(origin.native, bool(verify), threads, memory_limit)
+        super().__init__(handle, origin, verify=verify, threads=threads, memory_limit=memory_limit)
         self._records: dict[str, _native.Record] = {}
 
     @property

@@ -15,11 +15,23 @@ class Array(Opened[_native.Array]):
     """An open ``.fsz`` array: ``array[10:20, :, 5]`` decodes only the tiles that it touches.
 
     It takes integers, slices, ``...`` and ``None``. The arguments are those of `Archive`, and like
-    one it pickles and can be shared by threads and forked processes.
+    one it pickles and can be shared by threads and forked processes. An array is at most 256 times
+    the size of its file, so it has no `memory_limit` by default.
     """
 
-    def __init__(self, source: Source, *, verify: bool = True, threads: int = 0) -> None:
-        super().__init__(_native.Array, Origin(source), verify, threads)
+    def __init__(
+        self,
+        source: Source,
+        *,
+        verify: bool = True,
+        threads: int = 0,
+        memory_limit: int | None = None,
+    ) -> None:
+        if memory_limit is not None and operator.index(memory_limit) < 0:
+            raise ValueError(f"the memory limit {memory_limit} is negative")
+        origin = Origin(source)
+        handle = _native.Array(origin.native, bool(verify), threads)
+        super().__init__(handle, origin, verify=verify, threads=threads, memory_limit=memory_limit)
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -53,11 +65,13 @@ class Array(Opened[_native.Array]):
 
     def decompress(self) -> NDArray[Any]:
         """The whole array."""
+        self._check_memory(self.size)
         return read_all(self._handle)
 
     def __getitem__(self, key: Any) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
         axes, shape = resolve(keys, self.shape)
+        self._check_memory(math.prod(shape))
         out = np.empty(shape, self.dtype)
         if out.size:
             self._handle.select_into(axes, memory_of(out))
@@ -77,6 +91,11 @@ class Array(Opened[_native.Array]):
         if self.closed:
             return "<apexz.Array, closed>"
         return f"<apexz.Array of shape {self.shape}, {self.dtype}>"
+
+    def _check_memory(self, count: int) -> None:
+        limit = self._options["memory_limit"]
+        if limit is not None and (needed := count * self.dtype.itemsize) > limit:
+            raise MemoryError(f"a buffer of {needed} bytes is above the memory limit of {limit}")
 
 
 def read_all(array: _native.Array) -> NDArray[Any]:

@@ -49,6 +49,8 @@ def compress_file(
     with contextlib.ExitStack() as stack:
         if isinstance(src, str | os.PathLike):
             src = stack.enter_context(open(src, "rb"))
+        if not hasattr(src, "read"):
+            raise TypeError(f"expected a path or a binary file, not {type(src).__name__}")
         notes = options.compress_stream(src, stack.enter_context(output(dst, overwrite)))
     for note in notes:
         warnings.warn(note, stacklevel=2)
@@ -62,6 +64,11 @@ def raw_dtype(source: _native.Source, dtype: DTypeLike | None) -> str | None:
         return None
     if dtype is None:
         raise ValueError("raw values need a dtype: float32 or float64")
+    return little_endian(dtype)
+
+
+def little_endian(dtype: DTypeLike) -> str:
+    """The name of a type of raw values."""
     kind: np.dtype[Any] = np.dtype(dtype)
     if kind.byteorder == ">":
         raise ValueError("raw values must be little-endian")
@@ -69,11 +76,17 @@ def raw_dtype(source: _native.Source, dtype: DTypeLike | None) -> str | None:
 
 
 def decompress_file(
-    src: Source, dst: Path | Writable, *, threads: int = 0, overwrite: bool = False
+    src: Source,
+    dst: Path | Writable,
+    *,
+    threads: int = 0,
+    memory_limit: int | None = None,
+    overwrite: bool = False,
 ) -> None:
     """Decompress a file of either codec. A path appears only when whole and verified.
 
     Floats are written as ``.npy`` to a path with that suffix, and otherwise raw and little-endian.
+    `memory_limit` holds for the decoder's buffers, and not for the output.
     """
     source = Origin(src).native
     if source.holds_floats():
@@ -82,7 +95,7 @@ def decompress_file(
         with output(dst, overwrite) as out:
             array.write_to(out, as_npy)
     else:
-        archive = _native.Archive(source, True, threads)
+        archive = _native.Archive(source, True, threads, memory_limit)
         with output(dst, overwrite) as out:
             archive.decompress_to(out)
 
@@ -91,6 +104,8 @@ def decompress_file(
 def output(dst: Path | Writable, overwrite: bool) -> Iterator[Writable]:
     """A file to write, which takes the place of a path only if the block succeeds."""
     if not isinstance(dst, str | os.PathLike):
+        if not hasattr(dst, "write"):
+            raise TypeError(f"expected a path or a binary file, not {type(dst).__name__}")
         yield dst
         return
     if os.path.exists(dst) and not os.path.isfile(dst):

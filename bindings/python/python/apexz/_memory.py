@@ -35,9 +35,9 @@ def compress(
     return _native.Options(profile, level, block_size, threads).compress(byte_view(data))
 
 
-def decompress(data: BytesLike, *, threads: int = 0) -> bytes:
-    """The original of a lossless archive, verified."""
-    return Archive(byte_view(data), threads=threads).decompress()
+def decompress(data: BytesLike, *, threads: int = 0, memory_limit: int | None = None) -> bytes:
+    """The original of a lossless archive, verified. `memory_limit` is that of `Archive`."""
+    return Archive(byte_view(data), threads=threads, memory_limit=memory_limit).decompress()
 
 
 def compress_array(
@@ -80,14 +80,17 @@ def compress_floats(values: NDArray[Any], options: _native.FloatOptions) -> byte
     return options.compress(source, values.dtype.name, values.shape)
 
 
-def decompress_array(source: Source, *, threads: int = 0) -> NDArray[Any]:
+def decompress_array(
+    source: Source, *, threads: int = 0, memory_limit: int | None = None
+) -> NDArray[Any]:
     """The array in a float file, or in a lossless archive of a ``.npy`` file."""
     origin = Origin(source)
     if origin.native.holds_floats():
-        return Array(origin, threads=threads).decompress()
-    archive = Archive(origin, threads=threads)
+        return Array(origin, threads=threads, memory_limit=memory_limit).decompress()
+    archive = Archive(origin, threads=threads, memory_limit=memory_limit)
     if archive.read(0, min(archive.size, len(npy.MAGIC_PREFIX))) != npy.MAGIC_PREFIX:
         raise ValueError("the archive holds no .npy file: use decompress")
+    archive._handle.check_range(0, archive.size)
     file = np.empty(archive.size, np.uint8)
     archive._handle.decompress_into(memory_of(file))
     return view_npy(file)

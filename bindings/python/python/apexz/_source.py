@@ -1,5 +1,6 @@
 """Where archives are read from: paths, buffers and seekable file objects."""
 
+import functools
 import io
 import mmap
 import os
@@ -109,9 +110,9 @@ Native = TypeVar("Native", _native.Archive, _native.Array)
 class Opened(Generic[Native]):
     """What both kinds of open file share: closing, pickling and verifying."""
 
-    def __init__(self, kind: type[Native], origin: Origin, verify: bool, threads: int) -> None:
-        self._options = (bool(verify), threads)
-        self._state: tuple[Native, Origin] | None = (kind(origin.native, *self._options), origin)
+    def __init__(self, handle: Native, origin: Origin, **options: Any) -> None:
+        self._options = options
+        self._state: tuple[Native, Origin] | None = (handle, origin)
 
     def _open_state(self) -> tuple[Native, Origin]:
         if (state := self._state) is None:
@@ -142,8 +143,4 @@ class Opened(Generic[Native]):
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return reopen, (type(self), self._open_state()[1], *self._options)
-
-
-def reopen(kind: Any, origin: Origin, verify: bool, threads: int) -> Any:
-    return kind(origin, verify=verify, threads=threads)
+        return functools.partial(type(self), **self._options), (self._open_state()[1],)

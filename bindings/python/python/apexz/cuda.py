@@ -159,11 +159,19 @@ def decompress_array(
 class Archive:
     """A lossless archive that is uploaded once, and stays compressed in device memory.
 
-    It pickles as its source, and is uploaded again when it is loaded.
+    It pickles as its source, and is uploaded again when it is loaded. `verify` and
+    `memory_limit` are those of `apexz.Archive`.
     """
 
-    def __init__(self, source: Source, *, device: int = 0, verify: bool = True) -> None:
-        self._host = _archive.Archive(source, verify=verify)
+    def __init__(
+        self,
+        source: Source,
+        *,
+        device: int = 0,
+        verify: bool = True,
+        memory_limit: int | None = None,
+    ) -> None:
+        self._host = _archive.Archive(source, verify=verify, memory_limit=memory_limit)
         self._device = device
         self._resident: _native.Resident | None
         self._resident = _native.Resident(_card(device), self._host._handle)
@@ -187,6 +195,7 @@ class Archive:
 
     def decompress(self, *, out: SupportsDLPack | None = None) -> DeviceArray:
         """The whole original, as uint8."""
+        self._host._handle.check_range(0, self.size)
         tensor = _output(self._device, out, [self.size], "uint8")
         self._handle.read_into(None, tensor)
         return DeviceArray(tensor)
@@ -228,8 +237,9 @@ class Archive:
         self.close()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        origin, (verify, _) = self._host._open_state()[1], self._host._options
-        return functools.partial(Archive, device=self._device, verify=verify), (origin,)
+        options = {name: self._host._options[name] for name in ("verify", "memory_limit")}
+        reopen = functools.partial(Archive, device=self._device, **options)
+        return reopen, (self._host._open_state()[1],)
 
     @property
     def _handle(self) -> _native.Resident:

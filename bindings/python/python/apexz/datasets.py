@@ -32,20 +32,20 @@ class Windows:
     def __init__(
         self, source: Source | Archive | cuda.Archive, length: int, offsets: Iterable[int]
     ) -> None:
-        self._archive, self._length = _open(source, length), length
+        self._archive, self._length = _open(source, length), operator.index(length)
         self._offsets = _integers(offsets)
-        last = self._archive.size - length
-        if len(self) and not 0 <= self._offsets.min() <= self._offsets.max() <= last:
+        last = self._archive.size - self._length
+        if len(self._offsets) and not 0 <= self._offsets.min() <= self._offsets.max() <= last:
             raise IndexError(f"offsets must lie between 0 and {last}")
 
     @property
     def spans(self) -> list[tuple[int, int]]:
         """The offset and length of each window."""
-        return [(offset, self._length) for offset in self._offsets.tolist()]
+        return [(offset, self._length) for offset in self._offsets_of(range(len(self))).tolist()]
 
     def numpy_batch(self, indices: Iterable[int]) -> NDArray[np.uint8]:
         """These windows as the rows of a NumPy array."""
-        offsets = self._offsets[_integers(indices)]
+        offsets = self._offsets_of(indices)
         if isinstance(self._archive, Archive):
             return self._archive.windows(offsets.tolist(), self._length)
         rows = self._archive.windows(offsets, self._length)
@@ -57,7 +57,7 @@ class Windows:
 
         if isinstance(self._archive, Archive):
             return torch.from_numpy(self.numpy_batch(indices))
-        offsets = self._offsets[_integers(indices)]
+        offsets = self._offsets_of(indices)
         device = torch.device("cuda", self._archive.device)
         rows = torch.empty((len(offsets), self._length), dtype=torch.uint8, device=device)
         # PyTorch exports only from its current device.
@@ -76,6 +76,9 @@ class Windows:
         on_host = isinstance(self._archive, Archive)
         return list(self.numpy_batch(indices) if on_host else self.batch(indices))
 
+    def _offsets_of(self, indices: Iterable[int]) -> NDArray[np.int64]:
+        return self._offsets[_integers(indices)]
+
 
 class RandomWindows(Windows):
     """`count` windows at uniformly random offsets, which `seed` fixes."""
@@ -92,8 +95,18 @@ class TiledWindows(Windows):
     """Windows that lie end to end from the start. A short rest is left out."""
 
     def __init__(self, source: Source | Archive | cuda.Archive, length: int) -> None:
-        archive = _open(source, length)
-        super().__init__(archive, length, np.arange(0, archive.size - length + 1, length))
+        # The offsets are not stored: their number follows from a size that the file only claims.
+        super().__init__(source, length, ())
+        self._count = self._archive.size // self._length
+
+    def __len__(self) -> int:
+        return self._count
+
+    def _offsets_of(self, indices: Iterable[int]) -> NDArray[np.int64]:
+        numbers = _integers(indices)
+        if len(numbers) and not -len(self) <= numbers.min() <= numbers.max() < len(self):
+            raise IndexError(f"there are only {len(self)} windows")
+        return numbers % len(self) * self._length
 
 
 def _integers(values: Iterable[int]) -> NDArray[np.int64]:

@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _native
 from .._array import read_all
-from .._files import output
+from .._files import little_endian, output
 from .._memory import compress_floats
 from .._source import BytesLike, Origin, Path, byte_view
 
@@ -65,7 +65,7 @@ def compress(arr: NDArray[Any], eb: float, mode: str = "rel") -> bytes:
 
 def decompress(blob: BytesLike) -> NDArray[Any]:
     """The array in a container."""
-    return _decode(_native.Array(_source(blob), True, 0))
+    return _decode(_native.Array(Origin(_bytes(blob)).native, True, 0))
 
 
 def compress_raw(arr: NDArray[Any], abs_eb: float) -> bytes:
@@ -76,11 +76,11 @@ def compress_raw(arr: NDArray[Any], abs_eb: float) -> bytes:
 def decompress_raw(
     payload: BytesLike, n: int, abs_eb: float, dtype: DTypeLike = np.float32
 ) -> NDArray[Any]:
-    """The `n` values of a bare payload, flat."""
+    """The `n` values of a bare payload, flat. Bytes behind its last record are ignored."""
     if not (n > 0 and abs_eb > 0):
         raise ValueError(f"the count and the bound must be positive, not {n} and {abs_eb}")
     with _as_runtime_error():
-        return read_all(_native.Array.bare(_source(payload), np.dtype(dtype).name, n, abs_eb))
+        return read_all(_native.Array.bare(_bytes(payload), np.dtype(dtype).name, n, abs_eb))
 
 
 def compress_file(
@@ -94,7 +94,7 @@ def compress_file(
     """Compress raw values. Returns their count `n`, the payload's `cmp_size` and the ratio `cr`."""
     options, source, kind = _options(eb, mode, "compatible"), Origin(src).native, np.dtype(dtype)
     with output(dst, overwrite=True) as out:
-        n, cmp_size = options.compress_to(source, kind.name, dims, out)
+        n, cmp_size = options.compress_to(source, little_endian(kind), dims, out)
     return {"n": n, "cmp_size": cmp_size, "cr": n * kind.itemsize / cmp_size}
 
 
@@ -114,10 +114,10 @@ def _options(eb: float, mode: str, form: str) -> _native.FloatOptions:
     return _native.FloatOptions(absolute, relative, None, 0, form)
 
 
-def _source(blob: BytesLike) -> _native.Source:
+def _bytes(blob: BytesLike) -> memoryview:
     if isinstance(blob, np.ndarray) and blob.dtype != np.uint8:
         raise TypeError(f"compressed data is uint8, not {blob.dtype}")
-    return _native.Source.buffer(byte_view(blob))
+    return byte_view(blob)
 
 
 def _decode(array: _native.Array) -> NDArray[Any]:
