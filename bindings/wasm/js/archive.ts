@@ -54,11 +54,12 @@ export class Archive {
   }
 
   /** The whole original, checked even if the archive is not `verified`. */
-  decompress(): Promise<Uint8Array<ArrayBuffer>> {
+  async decompress(): Promise<Uint8Array<ArrayBuffer>> {
+    await this.#handle.ask("check_bytes", [0, this.size]);
     return this.#handle.whole("decompress", this.size);
   }
 
-  /** The records of FASTA or FASTQ. The archive must store an index, as apexz does by default. */
+  /** The records of FASTA or FASTQ. It rejects unless the archive stores an index, as apexz's do. */
   async sequences(): Promise<Sequences> {
     return new Sequences(this.#handle, await this.#handle.ask("sequences"));
   }

@@ -2,7 +2,7 @@
  * What went wrong:
  * - `damaged`: the file is damaged, cut short or of another format.
  * - `invalid`: an argument cannot be used, such as an unknown name or a range past the end.
- * - `memory`: the job needs more memory than there is.
+ * - `memory`: the job needs more memory than there is, or than `memoryLimit` allows.
  * - `read`: the source did not deliver its bytes.
  */
 export type ErrorCode = "damaged" | "invalid" | "memory" | "read";

@@ -17,12 +17,17 @@ export type Source = ArrayBufferView | ArrayBuffer | Blob | string | URL | Reade
 export interface OpenOptions {
   /** Added to every request for a URL: `headers`, `credentials`, `signal` and so on. */
   request?: RequestInit;
+  /** The most bytes of one result, or of the decoder's scratch. More is a `memory` error. */
+  memoryLimit?: number;
 }
 
 /** Opens an `.aet` archive or an `.fsz` array; `codec` tells which. Only the framing is read. */
 export async function open(source: Source, options?: OpenOptions): Promise<Archive | FloatArray> {
+  const memoryLimit = options?.memoryLimit;
+  if (memoryLimit !== undefined) checkCount("memoryLimit", memoryLimit);
   const [engine, storage] = await Promise.all([Engine.shared(), storageOf(source, options)]);
-  const { values } = await engine.run(storage.cursor(), { name: "open", numbers: [storage.size] });
+  const numbers = [storage.size, memoryLimit ?? -1];
+  const { values } = await engine.run(storage.cursor(), { name: "open", numbers });
   const [codec, pointer, ...facts] = values as [string, number, ...typeof values];
   return codec === "float"
     ? new FloatArray(new Handle(engine, storage, pointer, "close_array"), facts)

@@ -13,6 +13,8 @@ struct Array {
     layout: Layout,
     /// Where each group starts, in a file without a trailer.
     offsets: Vec<u64>,
+    /// An array is at most 256 times the size of its file, so there is none by default.
+    memory_limit: Option<u64>,
 }
 
 impl Array {
@@ -26,12 +28,12 @@ impl Array {
     }
 }
 
-pub(crate) fn open(file: File) -> Result<Reply> {
+pub(crate) fn open(file: File, memory_limit: Option<u64>) -> Result<Reply> {
     let layout = with_source(&file, file.size, |source| Layout::parse(source, true))?;
     let Layout { header, promise, .. } = layout;
-    let mut array = Array { file, layout, offsets: Vec::new() };
+    let mut array = Array { file, layout, offsets: Vec::new(), memory_limit };
     if promise.is_none() {
-        let mut offsets = vec![0; header.groups() as usize];
+        let mut offsets = apexz::memory::zeroed(header.groups())?;
         array.with_core(&mut |core| core.find_offsets(&mut offsets))?;
         array.offsets = offsets;
     }
@@ -55,10 +57,17 @@ fn selection(array: &Array) -> Result<Selection> {
     Selection::parse(shape, &text).map_err(|error| Error::Invalid(error.to_string()))
 }
 
-/// Replies with the shape of the selection.
+/// Replies with the shape of the selection, if JavaScript may allocate for it.
 #[unsafe(no_mangle)]
 extern "C" fn select(array: &Array) -> Status {
-    status(|| Ok(Reply.counts(selection(array)?.shape().dims())))
+    status(|| {
+        let shape = selection(array)?.shape();
+        let needed = shape.len().saturating_mul(array.layout.header.element.size() as u64);
+        match array.memory_limit.filter(|&limit| needed > limit) {
+            None => Ok(Reply.counts(shape.dims())),
+            limit => Err(Error::Memory { needed, limit }),
+        }
+    })
 }
 
 #[unsafe(no_mangle)]

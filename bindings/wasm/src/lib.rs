@@ -1,4 +1,4 @@
-//! The module behind the npm package. `js/engine.js` is its only caller.
+//! The module behind the npm package. `js/engine.ts` is its only caller.
 //!
 //! An open file is a pointer that JavaScript holds until it closes it. Counts arrive as `f64`, checked
 //! to be whole. Every call returns a [`Status`] and gives its results through [`host::Reply`].
@@ -38,15 +38,18 @@ fn fail(error: Error) -> Status {
 }
 
 /// Replies with the codec's name, the open file, and what that codec says of it.
+///
+/// A negative `memory_limit` stands for the default.
 #[unsafe(no_mangle)]
-extern "C" fn open(size: f64) -> Status {
+extern "C" fn open(size: f64, memory_limit: f64) -> Status {
+    let memory_limit = (memory_limit >= 0.0).then_some(memory_limit as u64);
     let file = File { size: size as u64 };
     status(|| {
         let head = &mut [0; 8][..file.size.min(8) as usize];
         file.read_exact_at(head, 0).map_err(Error::Read)?;
         match Codec::detect(head) {
-            Some(Codec::Float) => float::open(file),
-            _ => lossless::open(file),
+            Some(Codec::Float) => float::open(file, memory_limit),
+            _ => lossless::open(file, memory_limit),
         }
     })
 }

@@ -1,5 +1,7 @@
 //! Bytes and sequences of `.aet` archives.
 
+use std::ops::Range;
+
 use apexz::lossless::ReadOptions;
 use apexz::sequence::{Format, Sequences};
 use apexz::{Error, Result};
@@ -9,11 +11,9 @@ use crate::{Status, handle, status};
 
 type Archive = apexz::lossless::Archive<File>;
 
-/// A quarter of what a module can address.
-const MEMORY_LIMIT: u64 = 1 << 30;
-
-pub(crate) fn open(file: File) -> Result<Reply> {
-    let options = ReadOptions::new().threads(1).memory_limit(MEMORY_LIMIT);
+pub(crate) fn open(file: File, memory_limit: Option<u64>) -> Result<Reply> {
+    let options = memory_limit.into_iter().fold(ReadOptions::new(), ReadOptions::memory_limit);
+    let options = options.threads(1);
     let archive = Archive::with_options(file, &options)?;
     let (size, is_verified) = (archive.size(), archive.is_verified());
     let block_size = archive.layout().header.block_size;
@@ -31,7 +31,13 @@ extern "C" fn close_archive(_archive: Box<Archive>) {}
 /// Refuses a range before JavaScript allocates for it.
 #[unsafe(no_mangle)]
 extern "C" fn check_bytes(archive: &Archive, offset: f64, len: f64) -> Status {
-    status(|| Ok(archive.layout().check_range(offset as u64, len as u64).map(|()| Reply)?))
+    status(|| {
+        archive.layout().check_range(offset as u64, len as u64)?;
+        if len as u64 == archive.size() {
+            archive.checked_size()?;
+        }
+        archive.options().check_memory(len as u64).map(|()| Reply)
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -50,8 +56,8 @@ extern "C" fn decompress(archive: &Archive) -> Status {
 
 /// Building an index would fetch the whole archive, and its code is a tenth of the module.
 fn index(archive: &Archive) -> Result<Sequences<'_>> {
-    const WHY: &str =
-        "the archive has no sequence index: `apexz compress` adds one to FASTA and FASTQ";
+    const WHY: &str = "the archive stores no sequence index, and this package builds none: \
+        read it by bytes, or compress the FASTA or FASTQ with apexz";
     archive.sequences_or(|| Err(Error::Invalid(WHY.into())))
 }
 
@@ -80,8 +86,9 @@ extern "C" fn records(archive: &Archive, first: f64, end: f64) -> Status {
 extern "C" fn region(archive: &Archive) -> Status {
     status(|| {
         let region = index(archive)?.region(host::text())?;
-        let reply = Reply.text(region.record().name());
-        let reply = reply.counts(&[region.range().start, region.range().end]);
+        let Range { start, end } = region.range();
+        archive.options().check_memory(end - start)?;
+        let reply = Reply.text(region.record().name()).counts(&[start, end]);
         Ok(region.warnings().iter().fold(reply, Reply::text))
     })
 }

@@ -25,7 +25,8 @@ test("it installs from its tarball, and runs the manual's example", (t) => {
   const run = (/** @type {string} */ program, /** @type {string[]} */ ...rest) =>
     execFileSync(program, rest, { cwd, encoding: "utf8" }).trim();
   writeFileSync(join(cwd, "package.json"), `{"type": "module"}`);
-  run("npm", "install", "--silent", "--offline", `./${run("npm", "pack", "--silent", home)}`);
+  const tarball = run("npm", "pack", "--silent", "--ignore-scripts", home);
+  run("npm", "install", "--silent", "--offline", `./${tarball}`);
 
   const genome = readFileSync(join(root, "samples/genome.fa"), "utf8");
   const field = readFileSync(join(root, "samples/temperature_8x48x96.f32"));

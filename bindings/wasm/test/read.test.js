@@ -148,8 +148,28 @@ test("bad arguments are refused, and the archive goes on working", async () => {
   await assert.rejects(open(/** @type {any} */ (null)), { code: "invalid" });
   await assert.rejects((await openArchive(apexz("compress", "plain text"))).sequences(), {
     code: "invalid",
+    message: /no sequence index/,
   });
   assert.equal(Buffer.from(await archive.read(0, 5)).toString(), ">chr1");
+});
+
+test("each result is held to the memory limit", async () => {
+  const memoryLimit = 1 << 20;
+  const refused = { code: "memory", message: /memory limit/ };
+  const gap = `>gap\n${"N".repeat(2 * memoryLimit)}`;
+  const packed = apexz("compress", gap, "--profile=fast", "--block-size=4096");
+  const archive = await openArchive(packed, { memoryLimit });
+  assert.equal((await archive.read(0, memoryLimit)).length, memoryLimit);
+  await assert.rejects(archive.read(0, memoryLimit + 1), refused);
+  await assert.rejects(archive.decompress(), refused);
+  await assert.rejects((await archive.sequences()).region("gap"), refused);
+  await assert.rejects(open(packed, { memoryLimit: 100 }), refused);
+  await assert.rejects(open(packed, { memoryLimit: -1 }), { code: "invalid" });
+
+  const floats = apexz("compress", new Uint8Array(400), "--type=f32", "--abs=1");
+  const array = await openArray(floats, { memoryLimit: 396 });
+  assert.equal((await array.slice("1:")).values.length, 99);
+  await assert.rejects(array.slice(), refused);
 });
 
 test("closing ends the calls that are under way", async () => {
