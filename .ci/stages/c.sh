@@ -14,7 +14,7 @@ stage_c() {
   size=$(stat --dereference --format %s "$prefix/lib/libaceapex_decode.so")
   echo "libaceapex_decode.so: $size bytes"
   ((size <= 176 << 10))
-  conformance/run c="$prefix"
+  conformance/run c="$prefix" -- --skip large
   cp -R bindings/c bindings/fortran "$work"
   cd "$work"
 

@@ -6,7 +6,8 @@ stage_conformance() {
   local adapter=(--manifest-path conformance/adapters/core/Cargo.toml)
   cargo fmt "${adapter[@]}" --check
   cargo clippy "${adapter[@]}" --locked --release --target-dir target/adapter -- -D warnings
-  conformance/run core powerpc
+  conformance/run core
+  conformance/run powerpc -- --skip large
   # These start a process for each case, and add only files and messages to the library.
-  conformance/run commands -- --skip mutated
+  conformance/run commands -- --skip mutated,large
 }

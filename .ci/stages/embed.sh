@@ -31,5 +31,5 @@ stage_wasm() {
   npm run --silent lint
   npm test
   npx --no-install prettier --print-width 100 --check ../../conformance/adapters/node.mjs
-  ../../conformance/run wasm=dist
+  ../../conformance/run wasm=dist -- --skip large
 }

@@ -19,5 +19,5 @@ stage_python() {
   uv pip install --quiet --reinstall --no-deps "$wheels"/*.whl
   python -m mypy.stubtest --concise apexz._native
   pytest --quiet
-  ../../conformance/run python="$venv" -- --skip mutated
+  ../../conformance/run python="$venv" -- --skip mutated,large
 }

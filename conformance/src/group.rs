@@ -19,19 +19,21 @@ pub enum Group {
     Fixtures(String, PathBuf),
     /// Valid files that use the formats in ways that no encoder does.
     Generated,
-    /// Generated files with a byte or two changed, and the judge's verdict.
+    /// Generated files with a byte or two changed or cut short, and the judge's verdict.
     Mutated,
+    /// Generated files that take seconds to decode.
+    Large,
 }
 
 impl Group {
-    /// `spec`, `generated`, `mutated`, and `extra1`, `extra2`, … for the folders that
+    /// `spec`, `generated`, `mutated`, `large`, and `extra1`, `extra2`, … for the folders that
     /// `APEXZ_FIXTURES` lists, separated like `PATH`.
     pub fn all() -> Vec<Self> {
         let listed = std::env::var_os("APEXZ_FIXTURES").unwrap_or_default();
         let extra = std::env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty());
         let extra = (1..).zip(extra).map(|(n, path)| Self::Fixtures(format!("extra{n}"), path));
-        let own = [Self::Fixtures("spec".into(), own_fixtures()), Self::Generated, Self::Mutated];
-        own.into_iter().chain(extra).collect()
+        let spec = Self::Fixtures("spec".into(), own_fixtures());
+        [spec, Self::Generated, Self::Mutated, Self::Large].into_iter().chain(extra).collect()
     }
 
     /// The first part of its cases' names.
@@ -40,6 +42,7 @@ impl Group {
             Self::Fixtures(name, _) => name,
             Self::Generated => "generated",
             Self::Mutated => "mutated",
+            Self::Large => "large",
         }
     }
 
@@ -58,17 +61,23 @@ impl Group {
             }
             Self::Generated => lossless::generated().chain(float::generated()).collect(),
             Self::Mutated => lossless::mutated().chain(float::mutated()).collect(),
+            Self::Large => vec![float::large()],
         };
         cases.iter_mut().for_each(|case| case.name = format!("{}/{}", self.name(), case.name));
         cases
     }
 }
 
-/// 25 copies of `file`, each with its number and with a byte or two changed.
+/// 25 copies of `file`, each with its number. The last is cut short, and the others have a byte or
+/// two changed.
 pub(crate) fn mutants(file: Vec<u8>, seed: u64) -> impl Iterator<Item = (usize, Vec<u8>)> {
     let mut rng = SmallRng::seed_from_u64(!seed);
     (0..25).map(move |number| {
         let mut bytes = file.clone();
+        if number == 24 {
+            bytes.truncate(rng.random_range(0..file.len()));
+            return (number, bytes);
+        }
         for _ in 0..1 + number % 2 {
             let byte = &mut bytes[rng.random_range(0..file.len())];
             *byte = [*byte ^ 1 << rng.random_range(0..8), byte.wrapping_add(1), 0, 255][number % 4];

@@ -39,10 +39,11 @@ pub fn linked() -> Vec<Decoder> {
     cpu.into_iter().chain(gpu).flatten().collect()
 }
 
-/// One test for each linked decoder on each group of cases, and the tests of the float encoders.
+/// One test for each linked decoder on each group of cases but the large, and the tests of the
+/// float encoders.
 pub fn trials() -> Vec<Trial> {
     let (decoders, mut trials) = (linked().into_iter().map(Arc::new).collect::<Vec<_>>(), vec![]);
-    for group in Group::all() {
+    for group in Group::all().into_iter().filter(|group| !matches!(group, Group::Large)) {
         if let Group::Fixtures(name, folder) = &group {
             trials.extend(float::encoder_trials(name, folder));
             trials.extend(gpu_float::encoder_trials(name, folder));

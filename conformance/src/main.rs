@@ -15,7 +15,7 @@ use clap::{Parser, Subcommand};
 struct Arguments {
     #[command(subcommand)]
     action: Action,
-    /// Groups to leave out: spec, generated, mutated, or extra1, extra2, ... for APEXZ_FIXTURES
+    /// Groups to leave out: spec, generated, mutated, large, or extra1, extra2, ... for APEXZ_FIXTURES
     #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
     skip: Vec<String>,
     /// The cases to run at a time [default: one for each core]

@@ -130,7 +130,7 @@ fn the_command_reports_by_its_status() {
     };
     for decoder in ["true", "false", "./no-such-program"] {
         let (status, text) =
-            run(&format!("judge --skip generated,mutated --claims fast -- {decoder}"));
+            run(&format!("judge --skip generated,mutated,large --claims fast -- {decoder}"));
         assert!(status == 1 && text.starts_with(&format!("FAILED   {decoder}: ")), "{text}");
     }
     for options in ["--skip typo", "--except S99", "--claims open,sequences", "--timeout 0"] {

@@ -7,6 +7,7 @@ use rand::{Rng, SeedableRng};
 use crate::trailer::{self, sum};
 
 /// A tile's entry, and its bytes in front of block 0 and in each block.
+#[derive(Default)]
 struct Tile {
     entry: u64,
     front: Vec<u8>,
@@ -19,19 +20,32 @@ impl Tile {
     }
 }
 
+/// Version 1 has groups of four slots above this many values.
+const ONE_SLOT_UP_TO: u64 = 20_000_000;
+
 /// The file of this seed, with no trailer.
 pub fn generate(seed: u64) -> Vec<u8> {
-    draw(&mut SmallRng::seed_from_u64(seed)).0
+    draw_small(&mut SmallRng::seed_from_u64(seed)).0
 }
 
 /// The same file with a trailer.
 pub fn generate_sealed(seed: u64) -> Vec<u8> {
     let rng = &mut SmallRng::seed_from_u64(seed);
-    let (mut file, tiles) = draw(rng);
+    seal(draw_small(rng), 32, rng)
+}
+
+/// A file of version 1 whose groups have four slots, with a trailer.
+pub(super) fn generate_large() -> Vec<u8> {
+    let rng = &mut SmallRng::seed_from_u64(0);
+    seal(draw(rng, 1, 4, ONE_SLOT_UP_TO + 1), 4 * 32, rng)
+}
+
+fn seal((mut file, tiles): (Vec<u8>, Vec<Tile>), per_group: usize, rng: &mut SmallRng) -> Vec<u8> {
     let header_len = if file[4] == 1 { 56 } else { 96 };
     let (table, records) = file[header_len..].split_at(8 * tiles.len());
+    let groups = tiles.chunks(per_group).zip(table.chunks(8 * per_group));
     let (mut index, mut offset) = (Vec::new(), 0);
-    for (number, (tiles, entries)) in (0..).zip(tiles.chunks(32).zip(table.chunks(8 * 32))) {
+    for (number, (tiles, entries)) in (0..).zip(groups) {
         let len: usize = tiles.iter().map(Tile::len).sum();
         let checksum = sum(number, &[entries, &records[offset..][..len]].concat());
         index.extend([offset as u64, checksum].map(u64::to_le_bytes).as_flattened());
@@ -43,15 +57,25 @@ pub fn generate_sealed(seed: u64) -> Vec<u8> {
     file
 }
 
-fn draw(rng: &mut SmallRng) -> (Vec<u8>, Vec<Tile>) {
-    let (version, size): (u32, usize) = (rng.random_range(1..=2), [4, 8][rng.random_range(0..2)]);
+fn draw_small(rng: &mut SmallRng) -> (Vec<u8>, Vec<Tile>) {
+    let (version, size) = (rng.random_range(1..=2), [4, 8][rng.random_range(0..2)]);
     let most = if rng.random_ratio(1, 4) { 20_000 } else { 1200 };
-    let count: u64 = rng.random_range(1..most);
-    let tiles: Vec<Tile> = (0..count.div_ceil(256)).map(|_| tile(rng, version, size)).collect();
+    let count = rng.random_range(1..most);
+    draw(rng, version, size, count)
+}
+
+/// A file of `count` values of `size` bytes, and its tiles.
+fn draw(rng: &mut SmallRng, version: u32, size: usize, count: u64) -> (Vec<u8>, Vec<Tile>) {
+    // Far from both ends, tiles are zeros, which keeps a large file small.
+    let is_drawn = |t: u64| t < 300 || t + 300 > count / 256;
+    let tiles = (0..count.div_ceil(256))
+        .map(|t| if is_drawn(t) { tile(rng, version, size) } else { Tile::default() });
+    let tiles: Vec<Tile> = tiles.collect();
     let mut payload: Vec<u8> = tiles.iter().flat_map(|tile| tile.entry.to_le_bytes()).collect();
-    for run in tiles.chunks(if version == 1 { 32 } else { 1 }) {
-        for b in 0..8 {
-            for tile in run {
+    let slots = if version == 1 && count > ONE_SLOT_UP_TO { 4 } else { 1 };
+    for run in tiles.chunks(if version == 1 { 32 * slots } else { 1 }) {
+        for (slot, b) in (0..slots).flat_map(|slot| (0..8).map(move |b| (slot, b))) {
+            for tile in run.iter().skip(slot).step_by(slots) {
                 payload.extend(tile.front.iter().filter(|_| b == 0).chain(&tile.blocks[b]));
             }
         }

@@ -40,12 +40,21 @@ pub(crate) fn generated() -> impl Iterator<Item = Case> {
             0 => (generate_sealed(seed), "_trailer"),
             _ => (generate(seed), ""),
         };
-        let values = judge(&bytes).expect("the generator keeps the rules");
-        case(format!("{seed}{ending}"), bytes, Expect::Decodes(sha256(&values)))
+        valid(format!("{seed}{ending}"), bytes)
     })
 }
 
-/// Small generated files with a byte or two changed.
+/// The smallest array that version 1 lays out in its other way.
+pub(crate) fn large() -> Case {
+    valid("four_slots_trailer".into(), generator::generate_large())
+}
+
+fn valid(name: String, bytes: Vec<u8>) -> Case {
+    let values = judge(&bytes).expect("the generator keeps the rules");
+    case(name, bytes, Expect::Decodes(sha256(&values)))
+}
+
+/// Small generated files with a byte or two changed, or cut short.
 pub(crate) fn mutated() -> impl Iterator<Item = Case> {
     let files = (0..).map(|seed| (seed, generate(seed))).filter(|(_, file)| file.len() < 600);
     files.take(60).flat_map(|(seed, file)| {

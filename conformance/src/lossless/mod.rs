@@ -48,7 +48,7 @@ pub(crate) fn generated() -> impl Iterator<Item = Case> {
     })
 }
 
-/// Generated archives with a byte or two changed, and the hash mended if they still decode.
+/// Generated archives with a byte or two changed or cut short. The hash is mended if they decode.
 ///
 /// They start with no zstd frames, whose decoders differ in the damage that they notice.
 pub(crate) fn mutated() -> impl Iterator<Item = Case> {
@@ -56,7 +56,8 @@ pub(crate) fn mutated() -> impl Iterator<Item = Case> {
         let kind = [Kind::Open, Kind::Open, Kind::Fast][seed as usize % 3];
         let (archive, _) = generate(seed, kind, [100, 1500][seed as usize % 2]);
         // A claimed size that a test cannot hold in memory is for the tests of limits.
-        let small = mutants(archive, seed).filter(|(_, bytes)| bytes[15..20] == [0; 5]);
+        let small = mutants(archive, seed)
+            .filter(|(_, bytes)| bytes.get(15..20).is_none_or(|high| high == [0; 5]));
         small.map(move |(number, mut bytes)| {
             let expect = match judge(&bytes) {
                 Ok(original) => {
