@@ -20,6 +20,12 @@ pub fn u64_at(bytes: &[u8], at: usize) -> u64 {
     u64::from_le_bytes(array_at(bytes, at))
 }
 
+/// Number `i` of a list of `u64`.
+#[inline]
+pub(crate) fn word(bytes: &[u8], i: usize) -> u64 {
+    u64::from_le_bytes(bytes.as_chunks().0[i])
+}
+
 /// Writes `field` at `at`.
 #[inline(always)]
 pub fn put<const N: usize>(bytes: &mut [u8], at: usize, field: [u8; N]) {

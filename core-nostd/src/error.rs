@@ -17,6 +17,10 @@ pub enum Error {
     Float(float::Rule),
     /// The trailer breaks a rule of its format.
     Trailer(trailer::Rule),
+    /// The archive holds zstd frames and this build has no zstd decoder.
+    NeedsZstd,
+    /// The [`Source`](crate::Source) failed to deliver bytes.
+    Read,
     /// The data for original bytes `start..end` does not match its checksum.
     Checksum {
         /// The first byte that cannot be trusted.
@@ -51,12 +55,8 @@ pub enum Error {
     OtherShape,
     /// The file holds `f32` and `f64` was asked for, or the reverse.
     ElementType,
-    /// The archive holds zstd frames and this build has no zstd decoder.
-    NeedsZstd,
     /// A [`FastArchive`](lossless::FastArchive) was given an archive of another profile.
     NotFast,
-    /// The [`Source`](crate::Source) failed to deliver bytes.
-    Read,
 }
 
 impl Error {
@@ -76,6 +76,13 @@ impl Error {
             self,
             Self::Lossless(_) | Self::Float(_) | Self::Trailer(_) | Self::Checksum { .. }
         )
+    }
+
+    /// Refuses a range that passes the end of data of this `size`.
+    #[inline]
+    pub(crate) fn check_range(offset: u64, len: u64, size: u64) -> Result<()> {
+        let is_inside = offset <= size && len <= size - offset;
+        if is_inside { Ok(()) } else { Err(Self::OutOfRange { offset, len, size }) }
     }
 }
 
@@ -117,23 +124,27 @@ impl core::error::Error for Error {}
 /// bytes of code at every `?`, so inner functions return this instead.
 #[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
 pub enum Fault {
+    /// [`Error::Lossless`].
     Lossless(lossless::Rule),
+    /// [`Error::Float`].
     Float(float::Rule),
+    /// [`Error::Trailer`].
     Trailer(trailer::Rule),
+    /// [`Error::NeedsZstd`].
     NeedsZstd,
+    /// [`Error::Read`].
     Read,
 }
 
 impl Fault {
     pub(crate) fn is_damage(self) -> bool {
-        Error::from(self).is_damage()
+        !matches!(self, Self::NeedsZstd | Self::Read)
     }
 }
 
 impl From<Fault> for Error {
-    #[cold]
+    #[inline]
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Lossless(rule) => Self::Lossless(rule),
@@ -152,6 +163,8 @@ macro_rules! rules {
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
+        // Narrower, it would make a `Result` move its other variant byte by byte.
+        #[repr(u32)]
         pub enum Rule {
             $(#[doc = $message] $name,)*
         }

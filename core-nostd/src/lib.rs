@@ -48,9 +48,9 @@ pub enum Codec {
 impl Codec {
     /// Tells the codec from the first bytes of a file. Eight are enough.
     pub fn detect(head: &[u8]) -> Option<Self> {
-        if head.starts_with(&lossless::MAGIC) {
+        if head.first_chunk() == Some(&lossless::MAGIC) {
             Some(Self::Lossless)
-        } else if head.starts_with(&float::MAGIC) {
+        } else if head.first_chunk() == Some(&float::MAGIC) {
             Some(Self::Float)
         } else {
             None

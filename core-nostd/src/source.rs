@@ -1,10 +1,33 @@
 //! Where archive bytes come from.
 
+use core::fmt;
+
 use crate::{Error, Fault, Result};
 
 /// Storage that is read at offsets: flash, a file, HTTP ranges.
+///
+/// ```
+/// use apexz_core::{ReadAt, ReadError, lossless::Archive};
+///
+/// struct Chip(&'static [u8]);
+///
+/// impl ReadAt for Chip {
+///     fn size(&self) -> u64 {
+///         self.0.len() as u64
+///     }
+///
+///     fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> Result<(), ReadError> {
+///         buf.copy_from_slice(&self.0[offset as usize..][..buf.len()]);
+///         Ok(())
+///     }
+/// }
+///
+/// # let chip = Chip(include_bytes!("../../spec/fixtures/acepx2/open_text_trailer.aet"));
+/// assert_eq!(Archive::open(&chip)?.size(), 11_358);
+/// # Ok::<(), apexz_core::Error>(())
+/// ```
 pub trait ReadAt {
-    /// The length of the file in bytes.
+    /// The length of the file in bytes. It must not change while the file is open.
     fn size(&self) -> u64;
 
     /// Fills `buf` from `offset`. Decoders never ask for bytes past [`size`](Self::size).
@@ -15,6 +38,12 @@ pub trait ReadAt {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct ReadError;
 
+impl From<ReadError> for Fault {
+    fn from(_: ReadError) -> Self {
+        Self::Read
+    }
+}
+
 /// The bytes of one file.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
@@ -23,6 +52,12 @@ pub enum Source<'a> {
     Slice(&'a [u8]),
     /// Fetched into the scratch buffer as needed.
     Reader(&'a dyn ReadAt),
+}
+
+impl fmt::Debug for Source<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}({} bytes)", if self.is_slice() { "Slice" } else { "Reader" }, self.size())
+    }
 }
 
 impl<'a> From<&'a [u8]> for Source<'a> {
@@ -75,50 +110,35 @@ impl<'a> Source<'a> {
     where
         'a: 'b,
     {
-        if offset.checked_add(len as u64).is_none_or(|end| end > self.size()) {
-            return Err(Fault::Read);
-        }
         match self {
-            Self::Slice(bytes) => Ok(&bytes[offset as usize..][..len]),
+            Self::Slice(bytes) => slice_at(bytes, offset, len).ok_or(Fault::Read),
             Self::Reader(reader) => {
-                let buf = buf.get_mut(..len).ok_or(Fault::Read)?;
-                reader.read_exact_at(buf, offset).map_err(|ReadError| Fault::Read)?;
+                let is_inside = offset.saturating_add(len as u64) <= reader.size();
+                let buf = buf.get_mut(..len).filter(|_| is_inside).ok_or(Fault::Read)?;
+                reader.read_exact_at(buf, offset)?;
                 Ok(buf)
             }
         }
     }
 
-    /// Fills `to` with a copy of the bytes at `offset`.
-    #[inline]
+    /// Fills `to` with a copy of the bytes at `offset`, and with zeros past the end of the file.
     pub(crate) fn copy(self, offset: u64, to: &mut [u8]) -> Result<(), Fault> {
+        let len = self.size().saturating_sub(offset).min(to.len() as u64) as usize;
+        let (to, past_end) = to.split_at_mut(len);
+        past_end.fill(0);
         match self {
-            Self::Slice(_) => to.copy_from_slice(self.get(offset, to.len(), &mut [])?),
-            Self::Reader(_) => _ = self.get(offset, to.len(), to)?,
+            _ if len == 0 => {}
+            Self::Slice(bytes) => {
+                to.copy_from_slice(&bytes[offset as usize..offset as usize + len])
+            }
+            Self::Reader(reader) => reader.read_exact_at(to, offset)?,
         }
         Ok(())
     }
+}
 
-    /// A copy of the `N` bytes at `offset`.
-    #[inline(always)]
-    pub fn array<const N: usize>(self, offset: u64) -> Result<[u8; N], Fault> {
-        let mut bytes = [0; N];
-        self.copy(offset, &mut bytes).map(|()| bytes)
-    }
-
-    /// Shows `visit` the `len` bytes at `offset`, in pieces as long as `buf` but for the last.
-    pub(crate) fn scan<E: From<Fault>>(
-        self,
-        offset: u64,
-        len: u64,
-        buf: &mut [u8],
-        mut visit: impl FnMut(&[u8]) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut done = 0;
-        while done < len {
-            let piece = (len - done).min(buf.len().max(1) as u64);
-            visit(self.get(offset + done, piece as usize, buf)?)?;
-            done += piece;
-        }
-        Ok(())
-    }
+/// The `len` bytes at `offset`, if `bytes` has them.
+#[inline]
+pub(crate) fn slice_at(bytes: &[u8], offset: u64, len: usize) -> Option<&[u8]> {
+    bytes.get(usize::try_from(offset).ok()?..)?.get(..len)
 }

@@ -6,6 +6,9 @@
 
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
 mod avx2;
+mod pieces;
+
+pub use pieces::Checksum;
 
 use crate::Isa;
 
@@ -13,61 +16,20 @@ use crate::Isa;
 const KEY_STEP: u64 = 0x9E37_79B9_7F4A_7C15;
 
 /// The checksum of `data`. The seed ties it to a place, so that moved data fails too.
-#[inline]
 pub fn checksum(isa: Isa, seed: u64, data: &[u8]) -> u64 {
-    let mut sum = Checksum::new(isa, seed);
-    sum.update(data);
-    sum.finish()
+    let (words, tail) = data.as_chunks();
+    finish(seed, data.len() as u64, sum_words(isa, 0, words), tail)
 }
 
-/// A checksum of data that arrives in pieces.
-#[derive(Clone, Debug)]
-pub struct Checksum {
-    isa: Isa,
-    seed: u64,
-    sum: u64,
-    len: u64,
-    /// The last `len % 8` bytes, then zeros.
-    partial: [u8; 8],
-}
-
-impl Checksum {
-    /// The state before any data.
-    #[inline]
-    pub fn new(isa: Isa, seed: u64) -> Self {
-        Self { isa, seed, sum: 0, len: 0, partial: [0; 8] }
+/// The checksum of `len` bytes, from the `sum` of their whole words and the `tail` after those.
+#[inline]
+fn finish(seed: u64, len: u64, mut sum: u64, tail: &[u8]) -> u64 {
+    if !tail.is_empty() {
+        let mut word = [0; 8];
+        word[..tail.len()].copy_from_slice(tail);
+        sum = sum.wrapping_add(sum_plain(len / 8, &[word]));
     }
-
-    /// Takes the next bytes.
-    pub fn update(&mut self, data: &[u8]) {
-        let (head, rest) = data.split_at(data.len().min((self.len.wrapping_neg() % 8) as usize));
-        let (words, tail) = rest.as_chunks();
-        self.push_bytes(head);
-        self.sum = self.sum.wrapping_add(sum_words(self.isa, self.len / 8, words));
-        self.len += 8 * words.len() as u64;
-        self.push_bytes(tail);
-    }
-
-    fn push_bytes(&mut self, bytes: &[u8]) {
-        for &byte in bytes {
-            self.partial[(self.len % 8) as usize] = byte;
-            if self.len % 8 == 7 {
-                self.sum = self.sum.wrapping_add(sum_plain(self.len / 8, &[self.partial]));
-                self.partial = [0; 8];
-            }
-            self.len += 1;
-        }
-    }
-
-    /// The checksum of the bytes so far.
-    #[inline]
-    pub fn finish(&self) -> u64 {
-        let mut sum = self.sum;
-        if !self.len.is_multiple_of(8) {
-            sum = sum.wrapping_add(sum_plain(self.len / 8, &[self.partial]));
-        }
-        mix(sum.wrapping_add(mix(self.seed.wrapping_mul(KEY_STEP).wrapping_add(self.len))))
-    }
+    mix(sum.wrapping_add(mix(seed.wrapping_mul(KEY_STEP).wrapping_add(len))))
 }
 
 /// SplitMix64's finaliser. It is one-to-one, so different sums give different checksums.

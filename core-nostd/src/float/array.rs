@@ -2,7 +2,7 @@
 
 use super::group::{Group, group_checksum};
 use super::header::SLACK;
-use super::select::Run;
+use super::runs::Run;
 use super::{
     ENTRY_LEN, Element, ElementType, Header, Layout, MAX_GROUP_TILES, Promise, Rule, Selection,
     TILE,
@@ -15,7 +15,23 @@ type TableBuffer = [u8; MAX_GROUP_TILES * ENTRY_LEN];
 ///
 /// If the file has a trailer, a read touches only the groups of tiles that it needs, and checks
 /// each against its checksum. Otherwise it sums the table up to the last of them.
-#[derive(Clone, Copy)]
+///
+/// ```
+/// use apexz_core::float::{Array, Selection};
+///
+/// # let flash: &[u8] = include_bytes!("../../../spec/fixtures/fsz/v1_first_rung.fsz");
+/// let array = Array::open(flash)?;
+/// let shape = array.header().shape;
+/// assert_eq!(shape.dims(), [20, 30]);
+///
+/// // A file in memory needs no scratch.
+/// let (mut row, mut column) = ([0f32; 30], [0f32; 20]);
+/// array.read(2 * 30, &mut row, &mut [])?;
+/// array.read_selection(&Selection::parse(&shape, ":,5")?, &mut column, &mut [])?;
+/// assert_eq!(row[5], column[2]);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Clone, Copy, Debug)]
 pub struct Array<'a> {
     source: Source<'a>,
     layout: Layout,
@@ -113,14 +129,10 @@ impl<'a> Array<'a> {
     /// Refuses a request for the wrong type, or for values that the array does not have.
     #[doc(hidden)]
     pub fn check_range<F: Element>(&self, offset: u64, len: u64) -> Result<()> {
-        let size = self.header().shape.len();
         if F::TYPE != self.header().element {
-            Err(Error::ElementType)
-        } else if offset.checked_add(len).is_none_or(|end| end > size) {
-            Err(Error::OutOfRange { offset, len, size })
-        } else {
-            Ok(())
+            return Err(Error::ElementType);
         }
+        Error::check_range(offset, len, self.header().shape.len())
     }
 
     /// The runs ascend, so each group is fetched once and each tile decoded once.

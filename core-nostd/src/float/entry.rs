@@ -70,7 +70,7 @@ impl Entry {
 
     /// Parses an entry of version 2, for elements of `size` bytes.
     #[inline(always)]
-    pub fn from_v2(bytes: [u8; ENTRY_LEN], size: usize) -> Result<Self, Rule> {
+    pub(super) fn from_v2(bytes: [u8; ENTRY_LEN], size: usize) -> Result<Self, Rule> {
         let [.., flags, a, b] = bytes;
         let holes = match flags >> 3 {
             0 if a == 0 && b == 0 => Holes::None,

@@ -205,7 +205,7 @@ impl Header {
     }
 
     /// The most bytes that the records of one group can take.
-    pub fn max_group_len(&self) -> u64 {
+    pub(super) fn max_group_len(&self) -> u64 {
         (self.tiles_per_group() * self.max_tile_len()) as u64
     }
 

@@ -2,7 +2,7 @@
 
 use super::{ElementType, Header, Rule};
 use crate::bytes::{array_at, put, u64_at};
-use crate::trailer::{self, Trailer};
+use crate::trailer::Trailer;
 use crate::{Result, Source};
 
 /// The tag of the section with each group's offset and checksum.
@@ -76,12 +76,10 @@ impl Layout {
         let end = layout.table_at + header.payload_len;
         layout.trailer = Trailer::find(source, head, end, || Ok(header.marked))?;
         if let Some(trailer) = layout.trailer {
-            let index = trailer.section(source, INDEX_TAG)?.ok_or(trailer::Rule::A4)?;
-            trailer::Rule::A4.require(index.len == header.groups() * INDEX_ENTRY_LEN as u64)?;
-            let promise = trailer.section(source, PROMISE_TAG)?.ok_or(trailer::Rule::A4)?;
-            layout.index_at = Some(index.offset);
+            let index_len = header.groups() * INDEX_ENTRY_LEN as u64;
+            layout.index_at = Some(trailer.require(source, INDEX_TAG, index_len)?.offset);
             let mut bytes = [0; _];
-            promise.read(source, &mut bytes)?;
+            trailer.read(source, PROMISE_TAG, &mut bytes)?;
             layout.promise = Some(Promise::from_bytes(bytes));
         }
         Ok(layout)
@@ -105,7 +103,8 @@ impl Layout {
     pub fn indexed(&self, source: Source<'_>, group: u64) -> Result<Option<(u64, u64, u64)>> {
         let Some(index_at) = self.index_at else { return Ok(None) };
         // More of the trailer follows the last entry, so the next offset can always be read.
-        let bytes: [u8; 24] = source.array(index_at + group * INDEX_ENTRY_LEN as u64)?;
+        let mut bytes = [0; INDEX_ENTRY_LEN + 8];
+        source.copy(index_at + group * INDEX_ENTRY_LEN as u64, &mut bytes)?;
         let is_last = group + 1 == self.header.groups();
         let end = if is_last { self.header.records_len() } else { u64_at(&bytes, 16) };
         Ok(Some((u64_at(&bytes, 0), end, u64_at(&bytes, 8))))

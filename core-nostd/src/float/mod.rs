@@ -23,6 +23,7 @@ mod header;
 mod holes;
 mod layout;
 mod rule;
+mod runs;
 mod select;
 mod sequence;
 mod shape;

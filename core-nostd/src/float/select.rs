@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use super::{MAX_RANK, Shape, TILE};
+use super::{MAX_RANK, Shape};
 
 /// What to take along one axis. Negative positions count from the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,16 +46,31 @@ impl Index {
 /// Why indices do not fit an array. Axes and indices count from 0.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-#[allow(missing_docs)]
 pub enum SelectionError {
     /// An index in the text is not a number, `start:stop:step` or `...`.
-    Syntax { index: usize },
+    Syntax {
+        /// Which index.
+        index: usize,
+    },
     /// There are more indices than axes, or two ellipses.
-    TooMany { rank: usize },
+    TooMany {
+        /// The axes of the array.
+        rank: usize,
+    },
     /// A range has step 0.
-    ZeroStep { axis: usize },
+    ZeroStep {
+        /// Along which axis.
+        axis: usize,
+    },
     /// A position lies outside its axis.
-    OutOfBounds { axis: usize, position: i64, len: u64 },
+    OutOfBounds {
+        /// Which axis.
+        axis: usize,
+        /// The position as it was given.
+        position: i64,
+        /// The length of the axis.
+        len: u64,
+    },
 }
 
 impl fmt::Display for SelectionError {
@@ -77,11 +92,11 @@ impl core::error::Error for SelectionError {}
 
 /// The positions taken along one axis, in the order of the result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-struct Axis {
-    first: i64,
+pub(super) struct Axis {
+    pub(super) first: i64,
     /// 1 unless there are two positions or more, so that it never exceeds the axis.
-    step: i64,
-    count: u64,
+    pub(super) step: i64,
+    pub(super) count: u64,
     is_kept: bool,
 }
 
@@ -112,8 +127,8 @@ impl Axis {
 /// A part of an array, such as `10:20, :, 5`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Selection {
-    parent: Shape,
-    axes: [Axis; MAX_RANK],
+    pub(super) parent: Shape,
+    pub(super) axes: [Axis; MAX_RANK],
 }
 
 impl Selection {
@@ -178,98 +193,5 @@ impl Selection {
         back.axes[axis].count -= count / 2;
         back.axes[axis].first += step * (count / 2) as i64;
         Some([front, back])
-    }
-
-    /// The selected values, as runs that ascend through the stored array. There must be some.
-    pub(super) fn runs(&self) -> impl Iterator<Item = Run> + use<> {
-        let rank = self.parent.dims().len();
-        // Each axis as a run of its own, fastest first. Starts and places add up across them.
-        let mut axes = [Run { start: 0, step: 1, count: 1, out_at: 0, out_step: 1 }; MAX_RANK];
-        let mut stride = 1;
-        for (i, run) in axes[..rank].iter_mut().enumerate() {
-            let number = if self.parent.is_fortran_order() { i } else { rank - 1 - i };
-            let Axis { first, step, count, .. } = self.axes[number];
-            let out_stride: u64 = self.axes[number + 1..].iter().map(|axis| axis.count).product();
-            // A backward axis is read forward, and fills its part of the result from the end.
-            let skipped = if step < 0 { count - 1 } else { 0 };
-            *run = Run {
-                start: (first + step * skipped as i64) as u64 * stride,
-                step: step.unsigned_abs() * stride,
-                count,
-                out_at: (skipped * out_stride) as usize,
-                out_step: step.signum() as isize * out_stride as isize,
-            };
-            stride *= self.parent.dims()[number];
-        }
-
-        // Axes that continue the fastest one, in the file and in the result, lengthen its runs.
-        let [mut inner, mut outer @ ..] = axes;
-        for axis in &mut outer {
-            let out_span = inner.out_step * inner.count as isize;
-            if inner.count == 1 {
-                (inner.step, inner.out_step) = (axis.step, axis.out_step);
-            } else if axis.step != inner.step * inner.count || axis.out_step != out_span {
-                break;
-            }
-            inner.count *= core::mem::replace(&mut axis.count, 1);
-        }
-
-        let runs = outer.iter().map(|axis| axis.count).product();
-        (0..runs).map(move |mut number: u64| {
-            outer.into_iter().fold(inner, |run, mut axis| {
-                if axis.count > 1 {
-                    let position = number % axis.count;
-                    number /= axis.count;
-                    axis.skip(position);
-                }
-                Run { start: run.start + axis.start, out_at: run.out_at + axis.out_at, ..run }
-            })
-        })
-    }
-}
-
-/// Evenly spaced stored values, and their evenly spaced places in the output.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Run {
-    pub start: u64,
-    pub step: u64,
-    pub count: u64,
-    pub out_at: usize,
-    pub out_step: isize,
-}
-
-impl Run {
-    #[inline]
-    fn skip(&mut self, count: u64) {
-        self.start += count * self.step;
-        self.count -= count;
-        self.out_at = self.out_at.wrapping_add_signed(count as isize * self.out_step);
-    }
-
-    /// If the run goes on with a whole tile, in order, takes that and returns its place in `out`.
-    #[inline]
-    pub(super) fn take_whole_tile<'o, F>(&mut self, out: &'o mut [F]) -> Option<&'o mut [F; TILE]> {
-        let is_dense = self.step == 1 && self.out_step == 1;
-        if !is_dense || self.count < TILE as u64 || !self.start.is_multiple_of(TILE as u64) {
-            return None;
-        }
-        let place = out[self.out_at..].first_chunk_mut();
-        self.skip(TILE as u64);
-        place
-    }
-
-    /// Takes the values that lie in the tile where the run starts, copying them to `out`.
-    pub(super) fn take_from_tile<F: Copy>(&mut self, tile: &[F; TILE], out: &mut [F]) {
-        let rest = &tile[(self.start % TILE as u64) as usize..];
-        let step = self.step.min(TILE as u64) as usize;
-        let count = self.count.min(rest.len().div_ceil(step) as u64) as usize;
-        if step == 1 && self.out_step == 1 {
-            out[self.out_at..][..count].copy_from_slice(&rest[..count]);
-        } else {
-            for i in 0..count {
-                out[self.out_at.wrapping_add_signed(i as isize * self.out_step)] = rest[i * step];
-            }
-        }
-        self.skip(count as u64);
     }
 }

@@ -13,15 +13,17 @@ use crate::{Error, Isa, Result, Source};
 /// ```
 /// use apexz_core::lossless::Archive;
 ///
-/// fn first_line(flash: &[u8], scratch: &mut [u8]) -> apexz_core::Result<[u8; 60]> {
-///     let archive = Archive::open(flash)?;
-///     assert!(scratch.len() >= archive.scratch_len());
-///     let mut line = [0; 60];
-///     archive.read_at(&mut line, 0, scratch)?;
-///     Ok(line)
-/// }
+/// # let flash: &[u8] = include_bytes!("../../../spec/fixtures/acepx2/open_text_trailer.aet");
+/// let archive = Archive::open(flash)?;
+/// let mut scratch = [0; 75 << 10];
+/// assert!(archive.is_verified() && archive.scratch_len() <= scratch.len());
+///
+/// let mut words = [0; 14];
+/// archive.read_at(&mut words, 34, &mut scratch)?;
+/// assert_eq!(&words, b"Apache License");
+/// # Ok::<(), apexz_core::Error>(())
 /// ```
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct Archive<'a> {
     source: Source<'a>,
     layout: Layout,

@@ -1,11 +1,11 @@
 //! Decodes any part of one chunk, whatever its coding.
 
-use super::dna::{DnaPack, OpenPack};
+use super::dna::OpenPack;
 use super::piece::Piece;
 use super::stream::Coding;
-use super::zstd::{Frame, Zstd};
+use super::zstd::{Job, Zstd};
 use super::{Rule, rans};
-use crate::{Fault, Isa, Result};
+use crate::{Fault, Isa};
 
 /// The mode byte of a zstd frame. Bytes above [`MODE_PIECE`] mean the same.
 pub const MODE_ZSTD: u8 = 0;
@@ -25,11 +25,6 @@ pub(super) const PIECE_WORK_LEN: usize = rans::TABLE_LEN + TILE_LEN;
 /// Gaps and values are read side by side.
 pub(super) const WORK_LEN: usize = 2 * PIECE_WORK_LEN;
 
-/// The most that the frames of a DNA pack of `len` bytes need at once: its gaps and values.
-pub(super) fn frames_len(len: u64) -> u64 {
-    5 * len
-}
-
 /// Whether a chunk holds zstd frames, which only decode whole. The first byte of its body tells.
 pub fn has_frames(coding: Coding, body: &[u8]) -> bool {
     match coding {
@@ -42,10 +37,10 @@ pub fn has_frames(coding: Coding, body: &[u8]) -> bool {
 /// The body of a chunk, divided.
 #[derive(Clone, Copy, Debug)]
 pub enum Content<'a> {
-    /// One frame.
-    Zstd(Frame<'a>),
-    /// Bases, case, gaps and values in frames.
-    Dna(DnaPack<'a>),
+    /// One frame, not yet parsed.
+    Zstd(&'a [u8]),
+    /// Bases, case, gaps and values in frames, not yet parsed.
+    Dna(&'a [u8]),
     /// Bases, case runs, gaps and values in pieces.
     OpenDna(OpenPack<'a>),
     /// One piece.
@@ -59,14 +54,12 @@ impl<'a> Content<'a> {
             (Coding::Raw, _) => Self::Piece(Piece::Raw(body)),
             (Coding::Rans, _) => Self::Piece(Piece::Rans { body, len }),
             (Coding::Tagged, []) => return Err(Rule::L3),
-            (Coding::Tagged, [MODE_DNA, rest @ ..]) => Self::Dna(DnaPack::parse(rest, len)?),
+            (Coding::Tagged, [MODE_DNA, rest @ ..]) => Self::Dna(rest),
             (Coding::Tagged, [MODE_OPEN_DNA, rest @ ..]) => {
                 Self::OpenDna(OpenPack::parse(rest, len)?)
             }
             (Coding::Tagged, [MODE_PIECE, rest @ ..]) => Self::Piece(Piece::parse(rest, len)?),
-            (Coding::Tagged, [_, frame @ ..]) | (Coding::Zstd, frame) => {
-                Self::Zstd(Frame::parse(frame, len)?)
-            }
+            (Coding::Tagged, [_, frame @ ..]) | (Coding::Zstd, frame) => Self::Zstd(frame),
         })
     }
 }
@@ -85,27 +78,8 @@ pub(super) struct Tools<'a> {
     pub(super) destination: Option<usize>,
 }
 
-/// Decodes one whole chunk into `out`. `scratch` has [`whole_scratch_len`] bytes.
-pub fn decode_whole(
-    isa: Isa,
-    zstd: &mut dyn Zstd,
-    coding: Coding,
-    body: &[u8],
-    scratch: &mut [u8],
-    out: &mut [u8],
-) -> Result<()> {
-    let (work, frames) = scratch.split_at_mut(WORK_LEN);
-    let mut tools =
-        Tools { isa, zstd: Some(zstd), work, frames, is_thorough: true, destination: None };
-    Ok(decode(&mut tools, coding, body, out.len(), 0, out)?)
-}
-
-/// The scratch that [`decode_whole`] needs for chunks of up to `len` bytes.
-pub fn whole_scratch_len(len: u64) -> u64 {
-    WORK_LEN as u64 + frames_len(len)
-}
-
 /// Fills `out` from byte `skip`, a multiple of `GRAIN`, of a chunk that decodes to `len` bytes.
+#[inline(never)] // One large function spills more, and takes more flash.
 pub(super) fn decode(
     tools: &mut Tools<'_>,
     coding: Coding,
@@ -115,28 +89,23 @@ pub(super) fn decode(
     out: &mut [u8],
 ) -> Result<(), Fault> {
     let check_rest = tools.is_thorough || skip + out.len() == len;
-    let content = Content::parse(coding, body, len)?;
-    let zstd = match tools.zstd.as_deref_mut() {
-        None => Err(Fault::NeedsZstd),
-        Some(_) if tools.frames.is_empty() => Err(crate::trailer::Rule::A4.into()),
-        Some(zstd) => Ok(zstd),
-    };
-    match content {
+    match Content::parse(coding, body, len)? {
         Content::Piece(piece) => {
             let mut reader = piece.reader(tools.isa, tools.work)?;
             reader.skip(skip)?;
             reader.read(out)?;
             reader.finish(check_rest)?;
         }
-        Content::OpenDna(pack) => {
-            pack.decode(tools.isa, tools.work, skip, out, check_rest, tools.destination)?
+        Content::OpenDna(pack) => pack.decode(tools, skip, out, check_rest)?,
+        content @ (Content::Zstd(bytes) | Content::Dna(bytes)) => {
+            let zstd = tools.zstd.as_deref_mut().ok_or(Fault::NeedsZstd)?;
+            crate::trailer::Rule::A4.require(!tools.frames.is_empty())?;
+            let is_pack = matches!(content, Content::Dna(_));
+            zstd.decode_chunk(
+                Job { isa: tools.isa, bytes, is_pack, len, skip, out },
+                tools.frames,
+            )?;
         }
-        Content::Zstd(frame) if out.len() == len => zstd?.decode(&frame, out)?,
-        Content::Zstd(frame) => {
-            zstd?.decode(&frame, &mut tools.frames[..len])?;
-            out.copy_from_slice(&tools.frames[skip..][..out.len()]);
-        }
-        Content::Dna(pack) => pack.decode(tools.isa, zstd?, tools.frames, skip, out)?,
     }
     Ok(())
 }

@@ -49,12 +49,11 @@ impl<'a> Input<'a> {
     }
 
     /// Takes a distance or a length.
-    #[inline(always)]
+    #[inline]
     pub(super) fn number(&mut self) -> Result<u32, Rule> {
-        let (value, len) =
-            leb::read(self.rest(), 5).filter(|leb| leb.0 < 1 << 31).ok_or(Rule::M5)?;
+        let (value, len) = leb::read(self.rest(), 5).ok_or(Rule::M5)?;
         self.used += len;
-        Ok(value as u32)
+        Ok(value)
     }
 
     /// Whether the next command might need bytes that are not at hand yet.

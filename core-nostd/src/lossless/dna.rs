@@ -1,81 +1,14 @@
-//! The two DNA packs: two bits a base, then the case, then the exceptions over both.
+//! The open DNA pack: two bits a base, then the case, then the exceptions over both.
 
-use super::chunk::PIECE_WORK_LEN;
+use super::chunk::{PIECE_WORK_LEN, Tools};
 use super::piece::{Piece, PieceReader};
-use super::zstd::{Frame, Zstd};
 use super::{Rule, leb, simd};
 use crate::Isa;
 use crate::bytes::u32_at;
 
 /// The letter of each two-bit code.
 pub const BASES: [u8; 4] = *b"ACGT";
-const LOWER_CASE: u8 = 0x20;
-
-/// Mode 1, divided.
-#[derive(Clone, Copy, Debug)]
-pub struct DnaPack<'a> {
-    /// Four bases a byte, the first in the top bits.
-    pub bases: Frame<'a>,
-    /// A bit for each position, the first in the top bit; set for lower case.
-    pub case: Frame<'a>,
-    /// A `u32` gap and a byte for each exception, if there are any.
-    pub exceptions: Option<[Frame<'a>; 2]>,
-}
-
-impl<'a> DnaPack<'a> {
-    /// Divides what follows the mode byte of a chunk of `len` bytes.
-    pub fn parse(bytes: &'a [u8], len: usize) -> Result<Self, Rule> {
-        let (head, rest) = bytes.split_at_checked(20).ok_or(Rule::D1)?;
-        let ([bases, case, gaps, values], _slack) = split_four(&head[4..], rest).ok_or(Rule::D1)?;
-        let count = u32_at(head, 0) as usize;
-        Rule::D1.require(count <= len)?;
-        Rule::D2.require(gaps.is_empty() == (count == 0) && values.is_empty() == (count == 0))?;
-        let (bases, case) =
-            (Frame::parse(bases, len.div_ceil(4))?, Frame::parse(case, len.div_ceil(8))?);
-        let exceptions = match count {
-            0 => None,
-            _ => Some([Frame::parse(gaps, count.saturating_mul(4))?, Frame::parse(values, count)?]),
-        };
-        Ok(Self { bases, case, exceptions })
-    }
-
-    /// Fills `out` from position `skip`, a multiple of 8.
-    pub(super) fn decode(
-        &self,
-        isa: Isa,
-        zstd: &mut dyn Zstd,
-        frames: &mut [u8],
-        skip: usize,
-        out: &mut [u8],
-    ) -> Result<(), Rule> {
-        let bases = &mut frames[..self.bases.len];
-        zstd.decode(&self.bases, bases)?;
-        unpack(isa, &bases[skip / 4..], out);
-
-        let case = &mut frames[..self.case.len];
-        zstd.decode(&self.case, case)?;
-        let done = simd::lower_case(isa, &case[skip / 8..], out);
-        for (letters, bits) in out[done..].chunks_mut(8).zip(&case[(skip + done) / 8..]) {
-            for (i, letter) in letters.iter_mut().enumerate() {
-                *letter |= (bits >> (7 - i) & 1) * LOWER_CASE;
-            }
-        }
-
-        let Some([gaps_frame, values_frame]) = &self.exceptions else { return Ok(()) };
-        let (gaps, rest) = frames.split_at_mut(gaps_frame.len);
-        let values = &mut rest[..values_frame.len];
-        zstd.decode(gaps_frame, gaps)?;
-        zstd.decode(values_frame, values)?;
-        let mut at = (skip as u64).wrapping_neg();
-        for (&gap, &value) in gaps.as_chunks().0.iter().zip(&*values) {
-            at = at.wrapping_add(u32::from_le_bytes(gap).into());
-            if at < out.len() as u64 {
-                out[at as usize] = value;
-            }
-        }
-        Ok(())
-    }
-}
+pub(super) const LOWER_CASE: u8 = 0x20;
 
 /// Mode 2, divided.
 #[derive(Clone, Copy, Debug)]
@@ -97,35 +30,35 @@ impl<'a> OpenPack<'a> {
     pub fn parse(bytes: &'a [u8], len: usize) -> Result<Self, Rule> {
         let (head, rest) = bytes.split_at_checked(28).ok_or(Rule::O1)?;
         let ([bases, runs, gaps, values], slack) = split_four(&head[12..], rest).ok_or(Rule::O1)?;
-        let [count, runs_len, gaps_len] = [0, 4, 8].map(|at| u64::from(u32_at(head, at)));
-        Rule::O1.require(slack.is_empty() && count <= len as u64)?;
-        Rule::O1.require((1..=5 * len as u64 + 5).contains(&runs_len))?;
-        Rule::O1.require((count..=5 * count).contains(&gaps_len))?;
+        let field = |at| u32_at(head, at) as usize;
+        let (count, runs_len, gaps_len) = (field(0), field(4), field(8));
+        Rule::O1.require(slack.is_empty() && count <= len)?;
+        // A LEB has one to five bytes, and there is at most one run more than there are letters.
+        Rule::O1.require(runs_len > 0 && (runs_len - 1) / 5 <= len)?;
+        Rule::O1.require(gaps_len >= count && gaps_len.div_ceil(5) <= count)?;
         Rule::O1.require(gaps.is_empty() == (count == 0) && values.is_empty() == (count == 0))?;
         Ok(Self {
             len,
             bases: Piece::parse(bases, len.div_ceil(4))?,
-            runs: Piece::parse(runs, runs_len as usize)?,
-            gaps: Piece::parse(gaps, gaps_len as usize)?,
-            values: Piece::parse(values, count as usize)?,
+            runs: Piece::parse(runs, runs_len)?,
+            gaps: Piece::parse(gaps, gaps_len)?,
+            values: Piece::parse(values, count)?,
         })
     }
 
-    /// Fills `out` from position `skip`, a multiple of 4. `destination` is a hint: the address that
-    /// `out` will probably be copied to.
+    /// Fills `out` from position `skip`, a multiple of 4.
     pub(super) fn decode(
         &self,
-        isa: Isa,
-        work: &mut [u8],
+        tools: &mut Tools<'_>,
         skip: usize,
         out: &mut [u8],
         check_rest: bool,
-        destination: Option<usize>,
     ) -> Result<(), Rule> {
+        let (isa, work) = (tools.isa, &mut *tools.work);
         let mut bases = self.bases.reader(isa, work)?;
         bases.skip(skip / 4)?;
         if let PieceReader::Rans(decoder, _) = &mut bases {
-            decoder.warm = destination.map(|address| address.wrapping_sub(skip));
+            decoder.warm = tools.destination.map(|address| address.wrapping_sub(skip));
         }
         let mut done = 0;
         while done < out.len() {
@@ -136,28 +69,33 @@ impl<'a> OpenPack<'a> {
         }
         bases.finish(check_rest)?;
 
-        self.apply_runs(self.runs.reader(isa, work)?, skip as u64, out)?;
+        self.apply_runs(self.runs.reader(isa, work)?, skip, out)?;
         let (first, second) = work.split_at_mut(PIECE_WORK_LEN);
         let (gaps, values) = (self.gaps.reader(isa, first)?, self.values.reader(isa, second)?);
         self.apply_exceptions(gaps, values, skip as u64, out)
     }
 
-    fn apply_runs(&self, mut runs: PieceReader<'_>, skip: u64, out: &mut [u8]) -> Result<(), Rule> {
-        let (mut number, mut at, mut count) = (leb::Decoder::default(), 0u64, 0u64);
-        let clip = |at: u64, len: usize| at.saturating_sub(skip).min(len as u64) as usize;
+    fn apply_runs(
+        &self,
+        mut runs: PieceReader<'_>,
+        skip: usize,
+        out: &mut [u8],
+    ) -> Result<(), Rule> {
+        let (mut number, mut at, mut count) = (leb::Decoder::default(), 0, 0usize);
         while runs.left() > 0 {
             for &byte in runs.tile(runs.left())? {
                 let Some(run) = number.push(byte).map_err(|_| Rule::O2)? else { continue };
-                let end = at + u64::from(run);
-                Rule::O2.require((run != 0 || count == 0) && end <= self.len as u64)?;
+                Rule::O2.require((run != 0 || count == 0) && run as usize <= self.len - at)?;
+                let end = at + run as usize;
                 if count % 2 == 1 {
-                    let lower = clip(at, out.len())..clip(end, out.len());
+                    let clip = |at: usize| at.saturating_sub(skip).min(out.len());
+                    let lower = clip(at)..clip(end);
                     out[lower].iter_mut().for_each(|letter| *letter |= LOWER_CASE);
                 }
                 (at, count) = (end, count + 1);
             }
         }
-        Rule::O2.require(number.is_idle() && at == self.len as u64)?;
+        Rule::O2.require(number.is_idle() && at == self.len)?;
         runs.finish(true)
     }
 
@@ -203,13 +141,19 @@ impl<'a> OpenPack<'a> {
 }
 
 /// Cuts four parts off `bytes` by four `u32` sizes, and returns them with the rest.
-fn split_four<'a>(sizes: &[u8], mut bytes: &'a [u8]) -> Option<([&'a [u8]; 4], &'a [u8])> {
-    let mut part = |i: usize| bytes.split_off(..u32_at(sizes, 4 * i) as usize);
-    Some(([part(0)?, part(1)?, part(2)?, part(3)?], bytes))
+pub(super) fn split_four<'a>(
+    sizes: &[u8],
+    mut bytes: &'a [u8],
+) -> Option<([&'a [u8]; 4], &'a [u8])> {
+    let mut parts = [&[][..]; 4];
+    for (part, &size) in parts.iter_mut().zip(sizes.as_chunks().0) {
+        (*part, bytes) = bytes.split_at_checked(u32::from_le_bytes(size) as usize)?;
+    }
+    Some((parts, bytes))
 }
 
 /// Fills `out` with the upper-case letters of `packed`.
-fn unpack(isa: Isa, packed: &[u8], out: &mut [u8]) {
+pub(super) fn unpack(isa: Isa, packed: &[u8], out: &mut [u8]) {
     let done = simd::unpack_bases(isa, packed, out);
     for (letters, codes) in out[done..].chunks_mut(4).zip(&packed[done / 4..]) {
         for (i, letter) in letters.iter_mut().enumerate() {

@@ -18,26 +18,29 @@ pub const MIN_DISTANCE: usize = 64;
 
 /// A stored block, divided.
 #[derive(Clone, Copy, Debug)]
-pub struct Block<'a> {
+pub(super) struct Block<'a> {
     /// Each is some literals and then a match.
-    pub tokens: &'a [[u8; 4]],
+    pub(super) tokens: &'a [[u8; 4]],
     /// The extension bytes.
-    pub extensions: &'a [u8],
+    pub(super) extensions: &'a [u8],
     /// The literals, then [`PADDING`].
-    pub padded_literals: &'a [u8],
+    pub(super) padded_literals: &'a [u8],
     /// The literals after the last token.
-    pub tail: usize,
+    pub(super) tail: usize,
 }
 
 impl<'a> Block<'a> {
     /// Divides a stored block.
-    pub fn parse(stored: &'a [u8]) -> Result<Self, Rule> {
-        let room = stored.len().checked_sub(HEAD_LEN + PADDING).ok_or(Rule::F2)?;
-        let (tokens, extensions) = (u32_at(stored, 0), u32_at(stored, 4));
-        Rule::F3.require(4 * u64::from(tokens) + u64::from(extensions) <= room as u64)?;
-        let (tokens, rest) = stored[HEAD_LEN..].split_at(4 * tokens as usize);
-        let (extensions, padded_literals) = rest.split_at(extensions as usize);
-        let tail = u32_at(stored, 8) as usize;
+    pub(super) fn parse(stored: &'a [u8]) -> Result<Self, Rule> {
+        Rule::F2.require(stored.len() >= HEAD_LEN + PADDING)?;
+        let [tokens, extensions, tail] = [u32_at(stored, 0), u32_at(stored, 4), u32_at(stored, 8)];
+        let (tokens, rest) = stored[HEAD_LEN..]
+            .split_at_checked((tokens as usize).saturating_mul(4))
+            .ok_or(Rule::F3)?;
+        let (extensions, padded_literals) =
+            rest.split_at_checked(extensions as usize).ok_or(Rule::F3)?;
+        Rule::F3.require(padded_literals.len() >= PADDING)?;
+        let tail = tail as usize;
         Ok(Self { tokens: tokens.as_chunks().0, extensions, padded_literals, tail })
     }
 

@@ -1,10 +1,13 @@
 //! A reader for the fast profile alone, so that a linker can drop everything else.
 
+use core::fmt;
+
 use super::fast::Block;
 use super::header::{Body, Header};
-use super::index::{Index, Page};
-use super::table::TablePage;
-use crate::{Error, Isa, Result, Source};
+use super::index::{Index, find_trailer};
+use super::page::{Page, Pages};
+use crate::source::slice_at;
+use crate::{Error, Fault, Isa, Result};
 
 /// An archive of the fast profile in addressable memory, read a block at a time with no scratch.
 ///
@@ -13,19 +16,20 @@ use crate::{Error, Isa, Result, Source};
 /// ```
 /// use apexz_core::lossless::FastArchive;
 ///
-/// fn unpack(flash: &[u8], mut write: impl FnMut(&[u8])) -> apexz_core::Result<()> {
-///     let (archive, mut buf) = (FastArchive::open(flash)?, [0; 16 << 10]);
-///     for block in 0..archive.blocks() {
-///         write(archive.read_block(block, &mut buf)?);
-///     }
-///     Ok(())
+/// # let flash: &[u8] = include_bytes!("../../../spec/fixtures/acepx2/fast_text_trailer.aet");
+/// let (archive, mut buf) = (FastArchive::open(flash)?, [0; 16 << 10]);
+/// let mut lines = 0;
+/// for block in 0..archive.blocks() {
+///     lines += archive.read_block(block, &mut buf)?.iter().filter(|&&byte| byte == b'\n').count();
 /// }
+/// assert_eq!(lines, 202);
+/// # Ok::<(), apexz_core::Error>(())
 /// ```
 #[derive(Clone)]
 pub struct FastArchive<'a> {
     bytes: &'a [u8],
     header: Header,
-    index: Option<Index>,
+    pages: Pages,
 }
 
 impl<'a> FastArchive<'a> {
@@ -49,8 +53,11 @@ impl<'a> FastArchive<'a> {
         if header.blocks > 0 && matches!(header.body, Body::Streams(_)) {
             return Err(Error::NotFast);
         }
-        let found = if use_trailer { Index::find(bytes.into(), &header, &stored)? } else { None };
-        Ok(Self { bytes, header, index: found.map(|(_, index)| index) })
+        let mut pages = Pages::without_index(1);
+        if use_trailer && let Some(trailer) = find_trailer(bytes.into(), &header, &stored)? {
+            (_, pages) = Index::read(&trailer, bytes.into(), header.blocks)?;
+        }
+        Ok(Self { bytes, header, pages })
     }
 
     /// The bytes of the original.
@@ -70,7 +77,7 @@ impl<'a> FastArchive<'a> {
 
     /// Whether [`read_block`](Self::read_block) checks what it returns against checksums.
     pub fn is_verified(&self) -> bool {
-        self.index.is_some()
+        self.pages.len > 0
     }
 
     /// Decodes `block` into the front of `buf`, and returns that part.
@@ -88,20 +95,19 @@ impl<'a> FastArchive<'a> {
         let short = Error::OutputSize { needed: len as u64, given: buf.len() as u64 };
         let out = buf.get_mut(..len).ok_or(short)?;
 
-        let fetch = |(offset, len)| Source::Slice(self.bytes).get(offset, len, &mut []);
-        let page_blocks = self.index.as_ref().map_or(1, |index| index.page_blocks);
-        let number = block / page_blocks;
-        let blocks = TablePage::blocks(header, page_blocks, number);
-        let table = TablePage { bytes: fetch(TablePage::span(header, &blocks))?, blocks };
-        let mut page = None;
-        if let Some(index) = &self.index {
-            let page = page.insert(Page { index, bytes: fetch(index.span(number))? });
-            page.verify(isa, number, table.bytes)?;
-        }
-
-        let (offset, stored) = table.stored(header, payload, block)?;
-        Block::parse(fetch((offset, stored as usize))?)?.decode(isa, min_match as usize, out)?;
-        page.map_or(Ok(()), |page| page.check_block(isa, header, block, out))?;
+        let fetch = |offset, len| slice_at(self.bytes, offset, len).ok_or(Fault::Read);
+        let number = block / self.pages.blocks;
+        let page = Page::load(header, &self.pages, number, fetch)?;
+        page.verify(isa, number)?;
+        let (offset, stored) = page.table.stored(header, payload, block)?;
+        Block::parse(fetch(offset, stored as usize)?)?.decode(isa, min_match as usize, out)?;
+        page.check_block(isa, header, block, out)?;
         Ok(out)
+    }
+}
+
+impl fmt::Debug for FastArchive<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FastArchive").field("header", &self.header).finish_non_exhaustive()
     }
 }

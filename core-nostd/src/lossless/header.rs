@@ -1,7 +1,7 @@
 //! The 68 bytes that open an archive.
 
 use super::{MAGIC, Rule, table};
-use crate::bytes::{put, u32_at, u64_at};
+use crate::bytes::{array_at, u32_at, u64_at};
 use crate::{Fault, Source};
 
 /// The header's length in both versions.
@@ -50,9 +50,8 @@ impl Header {
     }
 
     /// Checks the header of a file of `file_size` bytes.
-    #[inline(never)]
     pub fn parse(bytes: &[u8; HEADER_LEN], file_size: u64) -> Result<Self, Rule> {
-        Rule::H1.require(bytes.starts_with(&MAGIC))?;
+        Rule::H1.require(array_at(bytes, 0) == MAGIC)?;
         let version = u32_at(bytes, 8);
         Rule::H2.require(version == 2 || version == 3)?;
         let (size, block_size, blocks) = (u64_at(bytes, 12), u32_at(bytes, 20), u32_at(bytes, 24));
@@ -62,7 +61,7 @@ impl Header {
         Rule::H4.require(unused.is_some_and(|unused| unused < block_size.into()))?;
 
         let (body, too_short) = if version == 2 {
-            let stored = [36, 44, 52, 60].map(|at| u64_at(bytes, at));
+            let stored = bytemuck::cast::<_, [u64; 4]>(array_at::<32>(bytes, 36)).map(u64::from_le);
             Rule::H5.require(blocks != 0 || stored == [0; 4])?;
             Rule::H7.require(block_size <= MAX_BLOCK_SIZE)?;
             (Body::Streams(stored), Rule::H6)
@@ -74,60 +73,28 @@ impl Header {
             (Body::Fast { min_match, payload: u64_at(bytes, 44) }, Rule::F2)
         };
         let header = Self { size, block_size, blocks, hash: u64_at(bytes, 28), body };
-        too_short.require(header.end() <= file_size && header.end() != u64::MAX)?;
+        // The end saturates.
+        too_short.require(header.end() <= file_size.min(u64::MAX - 1))?;
         Ok(header)
-    }
-
-    /// The header as stored.
-    pub fn to_bytes(&self) -> [u8; HEADER_LEN] {
-        let mut bytes = [0; HEADER_LEN];
-        put(&mut bytes, 0, MAGIC);
-        put(&mut bytes, 8, self.version().to_le_bytes());
-        put(&mut bytes, 12, self.size.to_le_bytes());
-        put(&mut bytes, 20, self.block_size.to_le_bytes());
-        put(&mut bytes, 24, self.blocks.to_le_bytes());
-        put(&mut bytes, 28, self.hash.to_le_bytes());
-        match self.body {
-            Body::Streams(stored) => {
-                for (i, size) in stored.into_iter().enumerate() {
-                    put(&mut bytes, 36 + 8 * i, size.to_le_bytes());
-                }
-            }
-            Body::Fast { min_match, payload } => {
-                put(&mut bytes, 36, 1u32.to_le_bytes());
-                put(&mut bytes, 40, min_match.to_le_bytes());
-                put(&mut bytes, 44, payload.to_le_bytes());
-            }
-        }
-        bytes
-    }
-
-    /// 2 or 3.
-    pub fn version(&self) -> u32 {
-        match self.body {
-            Body::Streams(_) => 2,
-            Body::Fast { .. } => 3,
-        }
     }
 
     /// Where the block table ends and the streams or the payload begin.
     pub fn data_start(&self) -> u64 {
-        let blocks = u64::from(self.blocks);
-        let table = match self.body {
-            Body::Streams(_) => table::ENTRY_LEN as u64 * blocks,
-            Body::Fast { .. } => 8 * (blocks + 1),
+        // Version 3 has an offset for each block, and one more for the end.
+        let (entry_len, more) = match self.body {
+            Body::Streams(_) => (table::ENTRY_LEN, 0),
+            Body::Fast { .. } => (8, 8),
         };
-        HEADER_LEN as u64 + table
+        (HEADER_LEN + more) as u64 + entry_len as u64 * u64::from(self.blocks)
     }
 
     /// Where the archive ends and a trailer may begin.
     pub fn end(&self) -> u64 {
-        match self.body {
-            Body::Streams(stored) => {
-                stored.into_iter().fold(self.data_start(), u64::saturating_add)
-            }
-            Body::Fast { payload, .. } => self.data_start().saturating_add(payload),
-        }
+        let parts = match &self.body {
+            Body::Streams(stored) => stored,
+            Body::Fast { payload, .. } => core::slice::from_ref(payload),
+        };
+        parts.iter().fold(self.data_start(), |end, &len| end.saturating_add(len))
     }
 
     /// Where `block` begins in the original.

@@ -1,13 +1,13 @@
 //! Unsigned LEB128: seven bits a byte, lowest first, the top bit set on all but the last.
 
-/// The value at the start of `bytes` and its length, if it ends within `max_len` bytes.
+/// The value at the start of `bytes` and its length, if it has at most 31 bits and `max_len` bytes.
 #[inline]
-pub(super) fn read(bytes: &[u8], max_len: usize) -> Option<(u64, usize)> {
+pub(super) fn read(bytes: &[u8], max_len: usize) -> Option<(u32, usize)> {
     let mut value = 0;
-    for (i, &byte) in bytes.iter().take(max_len).enumerate() {
-        value |= u64::from(byte & 0x7F) << (7 * i);
+    for (i, &byte) in bytes.iter().take(max_len.min(5)).enumerate() {
+        value |= u32::from(byte & 0x7F) << (7 * i);
         if byte < 0x80 {
-            return Some((value, i + 1));
+            return (i < 4 || byte < 8).then_some((value, i + 1));
         }
     }
     None

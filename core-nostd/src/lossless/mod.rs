@@ -4,11 +4,13 @@
 //
 // The plain decode path, in the order that a read takes it:
 //
-//   header → layout (stream, index) → reader → table → fast                       version 3
-//                                                    → window → chunk → commands  version 2
+//   archive → layout (header, index or scan, stream) → reader (scratch) → page (table)
+//     → fast                        version 3
+//     → window → chunk → commands   version 2
 //
-// `chunk` leads on to `piece`, `rans`, `dna` and `zstd`. Nothing in `simd` decides what is valid:
-// a kernel stops before anything odd and leaves it to the plain code.
+// `chunk` leads on to `piece`, `rans` and `dna`. Nothing in `simd` decides what is valid: a kernel
+// stops before anything odd and leaves it to the plain code. Off the path lie `zstd`, for the default
+// profile, and `whole` and `write`, for the other crates.
 
 mod archive;
 mod chunk;
@@ -20,15 +22,19 @@ mod header;
 mod index;
 mod layout;
 mod leb;
+mod page;
 mod piece;
 mod rans;
 mod reader;
 mod rule;
+mod scan;
 mod scratch;
 mod simd;
 mod stream;
 mod table;
+mod whole;
 mod window;
+mod write;
 mod zstd;
 
 pub use archive::Archive;
@@ -50,11 +56,12 @@ pub mod format {
     /// What the body of a chunk holds.
     pub mod chunk {
         pub use super::super::chunk::{
-            Content, MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD, decode_whole, has_frames,
-            whole_scratch_len,
+            Content, MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD, has_frames,
         };
-        pub use super::super::dna::{BASES, DnaPack, OpenPack};
+        pub use super::super::dna::BASES;
         pub use super::super::piece::{PIECE_RANS, PIECE_RAW, Piece};
+        pub use super::super::whole::{decode_whole, whole_scratch_len};
+        pub use super::super::zstd::DnaPack;
     }
     /// The command bytes of version 2.
     pub mod commands {
@@ -64,17 +71,17 @@ pub mod format {
     }
     /// The blocks of version 3.
     pub mod fast {
-        pub use super::super::fast::{Block, ESCAPE, HEAD_LEN, LONG_MATCH, MIN_DISTANCE, PADDING};
+        pub use super::super::fast::{ESCAPE, HEAD_LEN, LONG_MATCH, MIN_DISTANCE, PADDING};
     }
     /// The trailer's sections.
     pub mod index {
         pub use super::super::index::{
-            Index, LAYOUT_TAG, MARK, MAX_STORED, PAGES_TAG, Page, page_blocks,
+            Index, LAYOUT_TAG, MARK, MAX_STORED, PAGES_TAG, page_blocks,
         };
     }
     /// rANS bodies.
     pub mod rans {
-        pub use super::super::rans::{Body, LANES, MIN_STATE, SCALE_BITS, SLOTS};
+        pub use super::super::rans::{LANES, MIN_STATE, SCALE_BITS, SLOTS};
     }
     /// Stored streams and their chunks.
     pub mod stream {
@@ -85,10 +92,11 @@ pub mod format {
     }
     /// The block table.
     pub mod table {
-        pub use super::super::table::{ENTRY_LEN, Place, Slices, TablePage};
+        pub use super::super::table::{Slices, TablePage};
+        pub use super::super::whole::Place;
     }
     /// zstd frames.
     pub mod zstd {
-        pub use super::super::zstd::{Block, Frame, Zstd};
+        pub use super::super::zstd::{Frame, Zstd};
     }
 }

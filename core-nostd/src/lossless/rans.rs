@@ -21,43 +21,18 @@ pub(super) const TABLE_LEN: usize = 4 * SLOTS;
 pub(super) type Table = [u8; TABLE_LEN];
 
 /// A body whose tables obey rules R1 and R2, and whose words fill it.
-#[derive(Clone, Copy, Debug)]
-pub struct Body<'a> {
+pub(super) struct Body<'a> {
+    /// The symbol, if there is only one. It leaves the states alone and needs no table.
+    only_symbol: Option<u8>,
     /// The initial states, as stored.
-    pub states: &'a [u8; 4 * LANES],
+    states: &'a [u8; 4 * LANES],
     /// The refill words.
-    pub words: &'a [[u8; 2]],
-}
-
-impl<'a> Body<'a> {
-    /// Checks `bytes`, and shows `visit` each symbol with its first slot and its frequency.
-    #[inline(always)]
-    pub fn parse(bytes: &'a [u8], mut visit: impl FnMut(u8, usize, usize)) -> Result<Self, Rule> {
-        let (bitmap, mut rest) = bytes.split_first_chunk::<BITMAP_LEN>().ok_or(Rule::R1)?;
-        let mut base = 0;
-        for first in (0..256).step_by(32) {
-            let mut present = u32_at(bitmap, first / 8);
-            while present != 0 {
-                let (frequency, len) = leb::read(rest, 3).ok_or(Rule::R1)?;
-                let frequency = frequency as usize;
-                Rule::R1.require(frequency != 0 && frequency <= SLOTS - base)?;
-                visit(first as u8 + present.trailing_zeros() as u8, base, frequency);
-                (base, rest, present) = (base + frequency, &rest[len..], present & (present - 1));
-            }
-        }
-        Rule::R1.require(base == SLOTS)?;
-        let (states, rest) = rest.split_first_chunk().ok_or(Rule::R1)?;
-        let (count, words) = rest.split_first_chunk().ok_or(Rule::R1)?;
-        Rule::R2.require((0..LANES).all(|lane| u32_at(states, 4 * lane) >= MIN_STATE))?;
-        Rule::R3.require(words.len() as u64 == 2 * u64::from(u32::from_le_bytes(*count)))?;
-        Ok(Self { states, words: words.as_chunks().0 })
-    }
+    words: &'a [[u8; 2]],
 }
 
 /// Decodes a body from front to back.
 pub(super) struct Decoder<'a> {
     isa: Isa,
-    /// The symbol, if there is only one. It leaves the states alone and needs no table.
     only_symbol: Option<u8>,
     table: &'a Table,
     states: [u32; LANES],
@@ -77,8 +52,8 @@ impl<'a> Decoder<'a> {
         table: &'a mut Table,
     ) -> Result<Self, Rule> {
         let built = simd::rans_table(isa, bytes, table);
-        let (Body { states, words }, only_symbol) =
-            built.unwrap_or_else(|| build_table(bytes, table))?;
+        let Body { only_symbol, states, words } =
+            built.unwrap_or_else(|| build_table(bytes, table, fill_slots))?;
         let states = core::array::from_fn(|lane| u32_at(states, 4 * lane));
         Ok(Self { isa, only_symbol, table, states, words, done: 0, len, warm: None })
     }
@@ -140,38 +115,42 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// A checked body, and its symbol if it has only one.
-pub(super) type Built<'a> = Result<(Body<'a>, Option<u8>), Rule>;
-
-/// Checks a body and fills `table` for it. Each vector unit compiles its own copy of this.
+/// Checks a body and fills `table` for it.
+///
+/// `fill(slots, count, first)` writes `first` and its successors to the front `count` of `slots`.
+/// It may scribble on the rest.
 #[inline(always)]
-pub(super) fn build_table<'a>(bytes: &'a [u8], table: &mut Table) -> Built<'a> {
-    let mut only_symbol = None;
-    let body = Body::parse(
-        bytes,
-        #[inline(always)]
-        |symbol, base, frequency| match frequency {
-            SLOTS => only_symbol = Some(symbol),
-            _ => fill_slots(table, base, frequency, (frequency as u32) << 20 | u32::from(symbol)),
-        },
-    )?;
-    Ok((body, only_symbol))
+pub(super) fn build_table<'a>(
+    bytes: &'a [u8],
+    table: &mut Table,
+    fill: impl Fn(&mut [[u8; 4]], usize, u32),
+) -> Result<Body<'a>, Rule> {
+    let (bitmap, mut rest) = bytes.split_first_chunk::<BITMAP_LEN>().ok_or(Rule::R1)?;
+    let (slots, mut base, mut only_symbol) = (table.as_chunks_mut().0, 0, None);
+    for word in 0..BITMAP_LEN / 4 {
+        let mut present = u32_at(bitmap, 4 * word);
+        while present != 0 {
+            let symbol = 32 * word as u32 + present.trailing_zeros();
+            let (frequency, len) = leb::read(rest, 3).ok_or(Rule::R1)?;
+            let count = frequency as usize;
+            Rule::R1.require(count != 0 && count <= SLOTS - base)?;
+            match count {
+                SLOTS => only_symbol = Some(symbol as u8),
+                _ => fill(&mut slots[base..], count, frequency << 20 | symbol),
+            }
+            (base, rest, present) = (base + count, &rest[len..], present & (present - 1));
+        }
+    }
+    Rule::R1.require(base == SLOTS)?;
+    let (states, rest) = rest.split_first_chunk().ok_or(Rule::R1)?;
+    let (count, words) = rest.split_first_chunk().ok_or(Rule::R1)?;
+    Rule::R2.require((0..LANES).all(|lane| u32_at(states, 4 * lane) >= MIN_STATE))?;
+    Rule::R3.require(words.len() as u64 == 2 * u64::from(u32::from_le_bytes(*count)))?;
+    Ok(Body { only_symbol, states, words: words.as_chunks().0 })
 }
 
-/// Writes `first` and its successors to the `count` slots from `base`.
-#[inline(always)]
-fn fill_slots(table: &mut Table, base: usize, count: usize, first: u32) {
-    /// Most symbols have few slots. Writing too many, which the next symbol mends, saves a branch.
-    const RUN: usize = 32;
-    let slots = &mut table.as_chunks_mut::<4>().0[base..];
-    let mut run: [u32; RUN] = core::array::from_fn(|place| first + ((place as u32) << 8));
-    let (runs, rest) = slots.as_chunks_mut::<RUN>();
-    let needed = count.div_ceil(RUN);
-    for slots in runs.iter_mut().take(needed) {
-        *slots = bytemuck::cast(run);
-        run.iter_mut().for_each(|slot| *slot = slot.wrapping_add((RUN as u32) << 8));
-    }
-    if runs.len() < needed {
-        rest.iter_mut().zip(run).for_each(|(slot, value)| *slot = value.to_ne_bytes());
+fn fill_slots(slots: &mut [[u8; 4]], count: usize, first: u32) {
+    for (place, slot) in slots[..count].iter_mut().enumerate() {
+        *slot = (first + ((place as u32) << 8)).to_ne_bytes();
     }
 }

@@ -5,7 +5,6 @@ use super::fast;
 use super::header::Body;
 use super::layout::Layout;
 use super::scratch::{Parts, Plan};
-use super::table::Place;
 use super::window::{Feed, Window};
 use super::zstd::Zstd;
 use crate::{Error, Isa, Result, Source};
@@ -43,11 +42,19 @@ pub struct Reader<'a> {
 
 impl Reader<'_> {
     /// Fills `out` with the original bytes from `offset`.
+    #[inline(never)] // Keeps its stack frame apart from the caller's.
     pub fn read(&mut self, mut offset: u64, mut out: &mut [u8]) -> Result<()> {
         self.layout.check_range(offset, out.len() as u64)?;
         let (needed, given) = (self.plan.total(), self.scratch.len() as u64);
         if given < needed {
-            return Err(Error::ScratchSize { needed, given });
+            // Default archives tend to need more than firmware has, and more would not help.
+            let lacks_zstd = self.zstd.is_none()
+                && self.layout.index.as_ref().is_some_and(|index| index.has_zstd);
+            return Err(if lacks_zstd {
+                Error::NeedsZstd
+            } else {
+                Error::ScratchSize { needed, given }
+            });
         }
         let header = &self.layout.header;
         let last = header.block_at((offset + out.len() as u64).saturating_sub(1));
@@ -64,10 +71,11 @@ impl Reader<'_> {
 
     /// Fills `out` from byte `skip` of `block`, in a read that goes on to block `last`.
     fn read_block(&mut self, block: u32, last: u32, skip: usize, out: &mut [u8]) -> Result<()> {
-        let (layout, source, isa) = (self.layout, self.source, self.isa);
+        let (layout, header, source, isa) =
+            (self.layout, &self.layout.header, self.source, self.isa);
         let Parts { page, stored, block: spare, work, frames, windows } =
             self.plan.split(self.scratch);
-        let (len, wanted) = (layout.header.block_len(block), skip..skip + out.len());
+        let (len, wanted) = (header.block_len(block), skip..skip + out.len());
         if self.cache.block == Some(block) {
             out.copy_from_slice(&spare[wanted]);
             return Ok(());
@@ -78,44 +86,28 @@ impl Reader<'_> {
         }
         let decoded = if is_whole { &mut *out } else { &mut spare[..len] };
 
-        let number = block / layout.page_blocks();
+        let number = block / layout.pages.blocks;
         let is_loaded = self.cache.page.take() == Some(number);
-        let (table, page) = layout.page(source, number, page, is_loaded)?;
+        let page = layout.page(source, number, page, is_loaded)?;
         self.cache.page = Some(number);
 
-        match (layout.place(&table, block)?, layout.header.body) {
-            (Place::Stored { offset, len }, Body::Fast { min_match, .. }) => {
-                crate::trailer::Rule::A4.require(len <= layout.max_stored)?;
-                let bytes = source.get(offset, len as usize, stored)?;
-                fast::Block::parse(bytes)?.decode(isa, min_match as usize, decoded)?;
-            }
-            (Place::Slices(slices), _) => {
-                let stops_here = !self.is_sequential && table.blocks.contains(&last);
-                let zstd = self.zstd.as_deref_mut().map(|zstd| zstd as &mut dyn Zstd);
-                let mut feed = Feed {
-                    layout,
-                    source,
-                    page: page.map(|page| (page, &table)),
-                    horizon: if stops_here { table.slices(last).end() } else { [u64::MAX; 4] },
-                    stored,
-                    // A block checksum proves more than the rest of a chunk could.
-                    tools: Tools {
-                        isa,
-                        zstd,
-                        work,
-                        frames,
-                        is_thorough: page.is_none(),
-                        destination: None,
-                    },
-                };
-                feed.decode_block(&mut self.cache.windows, windows, &slices, decoded)?;
-            }
-            (Place::Stored { .. }, Body::Streams(_)) => unreachable!("places follow the version"),
+        if let Body::Fast { min_match, payload } = header.body {
+            let (offset, len) = page.table.stored(header, payload, block)?;
+            crate::trailer::Rule::A4.require(len <= layout.max_stored)?;
+            let bytes = source.get(offset, len as usize, stored)?;
+            fast::Block::parse(bytes)?.decode(isa, min_match as usize, decoded)?;
+        } else {
+            let slices = page.table.checked_slices(header, &layout.streams, block)?;
+            let stops_here = !self.is_sequential && last < page.table.blocks.end;
+            let horizon = if stops_here { page.table.slices(last).end() } else { [u64::MAX; 4] };
+            let zstd = self.zstd.as_deref_mut().map(|zstd| zstd as &mut dyn Zstd);
+            // A block checksum proves more than the rest of a chunk could.
+            let is_thorough = layout.index.is_none();
+            let tools = Tools { isa, zstd, work, frames, is_thorough, destination: None };
+            let mut feed = Feed { layout, source, page: &page, horizon, stored, tools };
+            feed.decode_block(&mut self.cache.windows, windows, &slices, decoded)?;
         }
-
-        if let Some(page) = page {
-            page.check_block(isa, &layout.header, block, decoded)?;
-        }
+        page.check_block(isa, header, block, decoded)?;
         if !is_whole {
             self.cache.block = Some(block);
             out.copy_from_slice(&spare[wanted]);

@@ -1,21 +1,13 @@
 //! How the caller's scratch buffer is divided.
 
-use super::chunk::{self, WORK_LEN};
+use super::chunk::WORK_LEN;
 use super::header::Body;
 use super::layout::Layout;
-use super::stream::{LIT, Shape};
-use super::window;
+use super::{window, zstd};
 
-/// The length of each part of the scratch buffer.
+/// The length of each of the [`Parts`], in the order in which they lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Plan {
-    page: u64,
-    stored: u64,
-    block: u64,
-    work: u64,
-    frames: u64,
-    windows: [u64; 4],
-}
+pub struct Plan([u64; 9]);
 
 /// The scratch buffer, divided.
 pub(super) struct Parts<'a> {
@@ -43,32 +35,29 @@ impl Plan {
     pub fn new(layout: &Layout, is_slice: bool, has_zstd: bool, lean: bool) -> Self {
         let has_streams = matches!(layout.header.body, Body::Streams(_));
         let has_zstd = has_zstd && layout.index.as_ref().is_none_or(|index| index.has_zstd);
-        let only_if = |needed: bool, len: u64| if needed { len.next_multiple_of(LINE) } else { 0 };
-        let chunk_len = |which: usize| layout.streams[which].max_chunk_len();
-
-        let mut frames = (0..4).map(chunk_len).fold(0, u64::max);
-        if layout.streams[LIT].shape == Shape::Tagged {
-            frames = frames.max(chunk::frames_len(chunk_len(LIT)));
+        let mut lens = [0; 9];
+        let [page, stored, work, windows @ .., block, frames] = &mut lens;
+        *block = layout.header.size.min(layout.header.block_size.into());
+        if !is_slice {
+            *page = layout.page_buffer_len();
+            *stored = layout.max_stored * if lean || !has_streams { 1 } else { 2 };
         }
-        let window =
-            |which| window::buffer_len(chunk_len(which).div_ceil(if lean { 4 } else { 1 }));
-        Self {
-            page: only_if(!is_slice, layout.page_buffer_len()),
-            stored: only_if(
-                !is_slice,
-                layout.max_stored * if lean || !has_streams { 1 } else { 2 },
-            ),
-            block: only_if(true, layout.header.size.min(layout.header.block_size.into())),
-            work: only_if(has_streams, WORK_LEN as u64),
-            frames: only_if(has_zstd, frames),
-            windows: [0, 1, 2, 3].map(|which| only_if(has_streams, window(which))),
+        if has_streams {
+            *work = WORK_LEN as u64;
+            for (which, window) in windows.iter_mut().enumerate() {
+                let len = layout.streams[which].max_chunk_len();
+                *window = window::buffer_len(if lean { len.div_ceil(4) } else { len });
+            }
         }
+        if has_zstd {
+            *frames = layout.streams.iter().map(zstd::frames_needed).fold(0, u64::max);
+        }
+        Self(lens.map(|len| len.next_multiple_of(LINE)))
     }
 
     /// The bytes that the plan needs.
     pub fn total(&self) -> u64 {
-        let parts = [self.page, self.stored, self.block, self.work, self.frames];
-        parts.iter().chain(&self.windows).fold(LINE, |sum, &len| sum.saturating_add(len))
+        self.0.iter().fold(LINE, |sum, &len| sum.saturating_add(len))
     }
 
     /// The most scratch that a file of `file_size` bytes may ask for, unless the caller says.
@@ -84,18 +73,10 @@ impl Plan {
     pub(super) fn split<'a>(&self, scratch: &'a mut [u8]) -> Parts<'a> {
         let skip = scratch.as_ptr().addr().wrapping_neg() % LINE as usize;
         let mut rest = &mut scratch[skip..];
-        let mut take = |len: u64| {
-            let (part, tail) = core::mem::take(&mut rest).split_at_mut(len as usize);
-            rest = tail;
-            part
-        };
-        Parts {
-            page: take(self.page),
-            stored: take(self.stored),
-            work: take(self.work),
-            windows: self.windows.map(&mut take),
-            block: take(self.block),
-            frames: take(self.frames),
-        }
+        let [page, stored, work, windows @ .., block, frames] = self
+            .0
+            .each_ref()
+            .map(|&len| rest.split_off_mut(..len as usize).expect("the plan's total"));
+        Parts { page, stored, block, work, frames, windows }
     }
 }

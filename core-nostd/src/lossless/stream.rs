@@ -1,8 +1,7 @@
 //! The four stored streams of version 2: a head, a table of chunks, then their bodies.
 
 use super::Rule;
-use crate::bytes::{put, u64_at};
-use crate::{Fault, Result, Source};
+use crate::bytes::u64_at;
 
 /// The place of the literal stream among the four.
 pub const LIT: usize = 0;
@@ -23,11 +22,12 @@ pub const MIN_LITERAL_CHUNK: u64 = 1 << 16;
 pub const MAX_LITERAL_CHUNKS: u64 = 65535;
 
 const LOW_48: u64 = (1 << 48) - 1;
-const RANS_BIT: u64 = 1 << 62;
-const RAW_BIT: u64 = 1 << 63;
+pub(super) const RANS_BIT: u64 = 1 << 62;
+pub(super) const RAW_BIT: u64 = 1 << 63;
 
 /// How a stream's head and table are laid out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(u32)] // Leaves no odd padding to copy.
 pub enum Shape {
     /// Each entry names its chunk's coding. All token streams, and literals with top nibble 0.
     #[default]
@@ -42,6 +42,7 @@ pub enum Shape {
 
 /// How a chunk's body is coded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(u32)] // Leaves no odd padding to copy.
 pub enum Coding {
     /// The bytes as they are.
     Raw,
@@ -51,17 +52,6 @@ pub enum Coding {
     Zstd,
     /// A mode byte and what it announces.
     Tagged,
-}
-
-impl Coding {
-    /// The table entry of a chunk whose body has `stored` bytes.
-    pub fn entry(self, stored: u64) -> u64 {
-        match self {
-            Self::Raw => RAW_BIT | stored,
-            Self::Rans => RANS_BIT | stored,
-            Self::Zstd | Self::Tagged => stored,
-        }
-    }
 }
 
 /// One chunk, whose body lies inside its stream.
@@ -101,10 +91,9 @@ pub struct Stream {
 impl Stream {
     /// Checks stream number `which` of an original of `size` bytes.
     ///
-    /// It is stored at `start..end` and begins with `head`, filled up with zeros. `old_chunk_len`
-    /// stands in where an early writer recorded no chunk size.
-    #[inline(never)]
-    pub fn parse(
+    /// It is stored at `start..end` and begins with `head`, whose bytes past `end` mean nothing.
+    /// `old_chunk_len` stands in where an early writer recorded no chunk size.
+    pub(super) fn parse(
         which: usize,
         head: &[u8; 16],
         (start, end): (u64, u64),
@@ -130,7 +119,6 @@ impl Stream {
                 Rule::L2.require(
                     chunk_len >= MIN_LITERAL_CHUNK && chunk_len.is_multiple_of(CHUNK_UNIT),
                 )?;
-                Rule::L2.require(len.div_ceil(chunk_len) <= MAX_LITERAL_CHUNKS)?;
             }
             (shape, len, chunk_len)
         } else {
@@ -141,6 +129,7 @@ impl Stream {
             (Shape::Tokens, len, if chunk_len == 0 { old_chunk_len } else { chunk_len })
         };
         let stream = Self { end, ..Self::new(shape, len, chunk_len, start) };
+        Rule::L2.require(shape == Shape::Tokens || stream.chunks <= MAX_LITERAL_CHUNKS)?;
         stream.overrun().require(stream.bodies <= end)?;
         Ok(stream)
     }
@@ -158,29 +147,13 @@ impl Stream {
         Self { shape, len, chunk_len, chunks, table, bodies, end: bodies }
     }
 
-    /// The head as stored, filled up with zeros, and its length.
-    pub fn head(&self) -> ([u8; 16], usize) {
-        let (word, head_len) = match self.shape {
-            Shape::Tokens => ((self.chunk_len / CHUNK_UNIT) << 48, 8),
-            Shape::Parts => (4 << 60, 8),
-            Shape::Frames => (6 << 60, 16),
-            Shape::Tagged => (7 << 60, 16),
-        };
-        let mut head = [0; 16];
-        put(&mut head, 0, (word | self.len).to_le_bytes());
-        if head_len == 16 {
-            put(&mut head, 8, self.chunk_len.to_le_bytes());
-        }
-        (head, head_len)
-    }
-
     /// The decoded bytes of the longest chunk.
     pub fn max_chunk_len(&self) -> u64 {
         self.chunk_len.min(self.len)
     }
 
     /// Checks the table `entry` of chunk `index`, whose body starts at `offset`.
-    pub fn chunk(&self, index: u64, entry: u64, offset: u64) -> Result<Chunk, Rule> {
+    pub(super) fn chunk(&self, index: u64, entry: u64, offset: u64) -> Result<Chunk, Rule> {
         let len = self.chunk_len.min(self.len - index * self.chunk_len);
         let (coding, stored) = match self.shape {
             Shape::Tokens => match entry & !LOW_48 {
@@ -195,39 +168,6 @@ impl Stream {
         };
         self.overrun().require(offset <= self.end && stored <= self.end - offset)?;
         Ok(Chunk { index, len, coding, offset, stored })
-    }
-
-    /// Shows `visit` the chunks from `first`, whose body is at `offset`, up to but without `end`.
-    ///
-    /// No offsets are stored, so this sum over the table is how a body is found. `buf` must be a
-    /// whole number of entries long.
-    pub(super) fn walk<E: From<Fault> + From<Rule>>(
-        &self,
-        source: Source<'_>,
-        (first, mut offset): (u64, u64),
-        end: u64,
-        buf: &mut [u8],
-        mut visit: impl FnMut(Chunk) -> Result<(), E>,
-    ) -> Result<(), E> {
-        let mut index = first;
-        source.scan(self.table + 8 * first, 8 * (end - first), buf, |entries| {
-            for &entry in entries.as_chunks().0 {
-                let chunk = self.chunk(index, u64::from_le_bytes(entry), offset)?;
-                (index, offset) = (index + 1, offset + chunk.stored);
-                visit(chunk)?;
-            }
-            Ok(())
-        })
-    }
-
-    /// Shows `visit` every chunk.
-    pub fn for_each_chunk(
-        &self,
-        source: Source<'_>,
-        buf: &mut [u8],
-        visit: impl FnMut(Chunk) -> Result<()>,
-    ) -> Result<()> {
-        self.walk(source, (0, self.bodies), self.chunks, buf, visit)
     }
 
     /// The rule that running past the stored stream breaks.

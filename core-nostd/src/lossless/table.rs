@@ -5,10 +5,10 @@ use core::ops::Range;
 use super::header::{Body, HEADER_LEN, Header};
 use super::stream::{LIT, Stream};
 use super::{Rule, fast};
-use crate::bytes::{put, u64_at};
+use crate::bytes::{array_at, word};
 
 /// The bytes of one entry in version 2.
-pub const ENTRY_LEN: usize = 64;
+pub(super) const ENTRY_LEN: usize = 64;
 
 /// A block's part of each decoded stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -20,39 +20,10 @@ pub struct Slices {
 }
 
 impl Slices {
-    /// Reads an entry without checking it.
-    pub fn from_bytes(entry: &[u8]) -> Self {
-        let words = |at: usize| [0, 8, 16, 24].map(|i| u64_at(entry, at + i));
-        Self { start: words(0), len: words(32) }
-    }
-
-    /// The entry as stored.
-    pub fn to_bytes(&self) -> [u8; ENTRY_LEN] {
-        let mut entry = [0; ENTRY_LEN];
-        for (i, word) in self.start.iter().chain(&self.len).enumerate() {
-            put(&mut entry, 8 * i, word.to_le_bytes());
-        }
-        entry
-    }
-
     /// Where each slice ends.
     pub fn end(&self) -> [u64; 4] {
-        [0, 1, 2, 3].map(|i| self.start[i].saturating_add(self.len[i]))
+        core::array::from_fn(|i| self.start[i].saturating_add(self.len[i]))
     }
-}
-
-/// Where a block's input lies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
-    /// Version 2: in the decoded streams.
-    Slices(Slices),
-    /// Version 3: in the file.
-    Stored {
-        /// Where the block starts.
-        offset: u64,
-        /// Its stored size.
-        len: u64,
-    },
 }
 
 /// The entries of some consecutive blocks, with those of their neighbours for rule B1.
@@ -84,16 +55,10 @@ impl TablePage<'_> {
     }
 
     /// The entry of `block` in version 2, unchecked.
-    pub fn slices(&self, block: u32) -> Slices {
+    pub(super) fn slices(&self, block: u32) -> Slices {
         let at = (block - self.blocks.start.saturating_sub(1)) as usize * ENTRY_LEN;
-        Slices::from_bytes(&self.bytes[at..][..ENTRY_LEN])
-    }
-
-    /// The chunks of stream `which` that the page's blocks need, in version 2.
-    pub fn chunks(&self, which: usize, chunk_len: u64) -> Range<u64> {
-        let start = self.slices(self.blocks.start).start[which];
-        let end = self.slices(self.blocks.end - 1).end()[which];
-        if start < end { start / chunk_len..end.div_ceil(chunk_len) } else { 0..0 }
+        let [start, len]: [[u64; 4]; 2] = bytemuck::cast(array_at::<ENTRY_LEN>(self.bytes, at));
+        Slices { start: start.map(u64::from_le), len: len.map(u64::from_le) }
     }
 
     /// The checked offset and length of `block` in version 3.
@@ -104,32 +69,31 @@ impl TablePage<'_> {
         payload: u64,
         block: u32,
     ) -> Result<(u64, u64), Rule> {
-        let at = (block - self.blocks.start) as usize * 8;
-        let (start, end) = (u64_at(self.bytes, at), u64_at(self.bytes, at + 8));
+        let place = (block - self.blocks.start) as usize;
+        let (start, end) = (word(self.bytes, place), word(self.bytes, place + 1));
         let is_last = block == header.blocks - 1;
         Rule::F2.require((block != 0 || start == 0) && (!is_last || end == payload))?;
-        let len = end.saturating_sub(start);
-        Rule::F2.require(end <= payload && len >= (fast::HEAD_LEN + fast::PADDING) as u64)?;
-        Ok((header.data_start() + start, len))
+        Rule::F2.require(start <= end && end <= payload)?;
+        Rule::F2.require(end - start >= (fast::HEAD_LEN + fast::PADDING) as u64)?;
+        Ok((header.data_start() + start, end - start))
     }
 
-    /// Checks the entry of `block`, one of the page's.
-    pub fn place(&self, header: &Header, streams: &[Stream; 4], block: u32) -> Result<Place, Rule> {
-        if let Body::Fast { payload, .. } = header.body {
-            let (offset, len) = self.stored(header, payload, block)?;
-            return Ok(Place::Stored { offset, len });
-        }
-
-        let is_last = block == header.blocks - 1;
+    /// The checked entry of `block` in version 2.
+    pub(super) fn checked_slices(
+        &self,
+        header: &Header,
+        streams: &[Stream; 4],
+        block: u32,
+    ) -> Result<Slices, Rule> {
         let slices = self.slices(block);
         let previous_end = if block == 0 { [0; 4] } else { self.slices(block - 1).end() };
+        let end = slices.end();
         Rule::B1.require(slices.start == previous_end)?;
-        Rule::B1.require(is_last || self.slices(block + 1).start == slices.end())?;
-        for (i, stream) in streams.iter().enumerate() {
-            Rule::B2.require(slices.end()[i] <= stream.len)?;
-            Rule::B3
-                .require(i == LIT || slices.len[i] <= 4 * u64::from(header.block_size) + 4096)?;
+        Rule::B1.require(block == header.blocks - 1 || self.slices(block + 1).start == end)?;
+        for i in 0..4 {
+            Rule::B2.require(end[i] <= streams[i].len)?;
+            Rule::B3.require(i == LIT || slices.len[i] <= (4 * header.block_size + 4096).into())?;
         }
-        Ok(Place::Slices(slices))
+        Ok(slices)
     }
 }

@@ -4,12 +4,15 @@
 //! along it. Memory then depends on the chunk size alone, and a chunk is still in cache when the
 //! commands use it.
 
+use core::array::from_fn;
+
 use super::chunk::{self, GRAIN, Tools};
 use super::commands::{Input, LOOKAHEAD, PADDING, Progress};
-use super::index::Page;
 use super::layout::Layout;
+use super::page::Page;
+use super::scan::Mark;
 use super::stream::{Chunk, Stream};
-use super::table::{Slices, TablePage};
+use super::table::Slices;
 use crate::{Fault, Source};
 
 /// Above this, decoding a chunk from its start for each read would make many reads quadratic.
@@ -26,7 +29,7 @@ pub(super) struct Window {
     start: u64,
     len: usize,
     /// The chunk that was decoded last.
-    chunk: Option<Chunk>,
+    chunk: Mark,
     /// Why that chunk failed, if it would cost as much to find out again.
     failure: Option<Fault>,
 }
@@ -35,8 +38,8 @@ pub(super) struct Window {
 pub(super) struct Feed<'a> {
     pub(super) layout: &'a Layout,
     pub(super) source: Source<'a>,
-    /// The block's page of the index, and of the table.
-    pub(super) page: Option<(Page<'a>, &'a TablePage<'a>)>,
+    /// The block's page.
+    pub(super) page: &'a Page<'a>,
     /// The place in each stream past which this read needs nothing.
     pub(super) horizon: [u64; 4],
     pub(super) stored: &'a mut [u8],
@@ -78,9 +81,11 @@ impl Feed<'_> {
                 let wanted = (end[i] - at[i]).min(LOOKAHEAD as u64);
                 self.slide(i, &mut windows[i], buffers[i], at[i], at[i] + wanted)?;
             }
-            let mut inputs = [0, 1, 2, 3].map(|i| windows[i].input(buffers[i], at[i], end[i]));
+            let mut inputs = from_fn(|i| windows[i].input(buffers[i], at[i], end[i]));
             progress.run(self.tools.isa, &mut inputs, out)?;
-            at = [0, 1, 2, 3].map(|i| at[i] + inputs[i].used as u64);
+            for i in 0..4 {
+                at[i] += inputs[i].used as u64;
+            }
         }
         // Leftovers in a slice mean nothing, but the chunks that hold them must be valid.
         for i in 0..4 {
@@ -122,6 +127,7 @@ impl Feed<'_> {
     ///
     /// A short read that runs into a second chunk takes both, so that one fetch serves it. A chunk
     /// that is costly to come back to is decoded up to `limit`, however little of it is wanted.
+    #[inline(never)] // One large function spills more, and takes more flash.
     fn extend(
         &mut self,
         which: usize,
@@ -131,23 +137,24 @@ impl Feed<'_> {
         limit: u64,
     ) -> Result<(), Fault> {
         let chunk_len = self.layout.streams[which].chunk_len;
-        let first = self.find(which, window.end() / chunk_len, window.chunk)?;
-        if let Some(error) = window.failure.filter(|_| window.chunk == Some(first)) {
+        let index = window.end() / chunk_len;
+        if let Some(error) = window.failure.filter(|_| window.chunk.index == index) {
             return Err(error);
         }
-        let ends_soon = self.page.is_some() && goal == self.horizon[which];
-        let second = match ends_soon && goal > (first.index + 1) * chunk_len {
-            true => Some(self.find(which, first.index + 1, None)?),
-            false => None,
-        };
-        let second =
-            second.filter(|second| first.stored + second.stored <= self.stored.len() as u64);
-        let stored = first.stored + second.map_or(0, |second| second.stored);
-        let bodies = self.source.get(first.offset, stored as usize, self.stored)?;
-        let (first_body, second_body) = bodies.split_at(first.stored as usize);
+        let mut chunks = [self.find(which, index, window.chunk)?; 2];
+        let (mut count, mut stored) = (1, chunks[0].stored);
+        let ends_soon = self.layout.index.is_some() && goal == self.horizon[which];
+        if ends_soon && goal > (index + 1) * chunk_len {
+            chunks[1] = self.find(which, index + 1, window.chunk)?;
+            if stored + chunks[1].stored <= self.stored.len() as u64 {
+                (count, stored) = (2, stored + chunks[1].stored);
+            }
+        }
+        let mut bodies = self.source.get(chunks[0].offset, stored as usize, self.stored)?;
 
-        for (chunk, body) in [(Some(first), first_body), (second, second_body)] {
-            let Some(chunk) = chunk else { break };
+        for chunk in &chunks[..count] {
+            let body;
+            (body, bodies) = bodies.split_at(chunk.stored as usize);
             let is_costly = self.tools.is_thorough
                 || chunk.len > LARGE_CHUNK
                 || chunk::has_frames(chunk.coding, body);
@@ -162,7 +169,7 @@ impl Feed<'_> {
                 skip as usize,
                 out,
             );
-            window.chunk = Some(chunk);
+            window.chunk = Mark { index: chunk.index, offset: chunk.offset };
             window.failure = result.err().filter(|error| is_costly && error.is_damage());
             result?;
             window.len += take as usize;
@@ -170,14 +177,13 @@ impl Feed<'_> {
         Ok(())
     }
 
-    fn find(&mut self, which: usize, index: u64, last: Option<Chunk>) -> Result<Chunk, Fault> {
+    fn find(&mut self, which: usize, index: u64, near: Mark) -> Result<Chunk, Fault> {
         let stream = &self.layout.streams[which];
-        match (last, &self.page) {
-            (Some(chunk), _) if chunk.index == index => Ok(chunk),
-            (_, Some((page, table))) => {
-                page.chunk(stream, which, table.chunks(which, stream.chunk_len).start, index)
+        match &self.layout.index {
+            Some(listed) => self.page.chunk(listed, stream, which, index),
+            None => {
+                self.layout.landmarks[which].find(stream, self.source, index, near, self.tools.work)
             }
-            (_, None) => self.layout.find_chunk(self.source, which, index, last, self.tools.work),
         }
     }
 }

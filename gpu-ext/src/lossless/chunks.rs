@@ -6,7 +6,7 @@ use apexz::ReadAt;
 use apexz::lossless::Archive;
 use apexz_core::Source;
 use apexz_core::lossless::Rule;
-use apexz_core::lossless::format::chunk::{self, Content};
+use apexz_core::lossless::format::chunk::{self, Content, DnaPack};
 use apexz_core::lossless::format::stream::{self, Coding};
 use apexz_core::lossless::format::zstd::Frame;
 
@@ -131,9 +131,12 @@ struct Body<'a> {
 impl Body<'_> {
     fn describe(&self, coding: Coding, len: u32) -> Result<Chunk, Rule> {
         let (kind, pieces) = match Content::parse(coding, self.bytes, len as usize)? {
-            Content::Zstd(frame) => return Ok(Chunk::plain(self.frame(frame))),
+            Content::Zstd(bytes) => {
+                return Ok(Chunk::plain(self.frame(Frame::parse(bytes, len as usize)?)));
+            }
             Content::Piece(piece) => return Ok(Chunk::plain(self.piece(piece))),
-            Content::Dna(pack) => {
+            Content::Dna(bytes) => {
+                let pack = DnaPack::parse(bytes, len as usize)?;
                 let frames = |frames: [Frame<'_>; 2]| frames.map(|frame| self.frame(frame));
                 let [gaps, values] = pack.exceptions.map(frames).unwrap_or_default();
                 (Chunk::PACK, [self.frame(pack.bases), self.frame(pack.case), gaps, values])

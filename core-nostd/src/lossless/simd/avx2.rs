@@ -6,6 +6,7 @@ use bytemuck::cast;
 
 use super::wide;
 use crate::bytes::array_at;
+use crate::lossless::Rule;
 use crate::lossless::commands::{Input, Progress};
 use crate::lossless::dna::BASES;
 use crate::lossless::fast;
@@ -31,8 +32,11 @@ static DEAL_WORDS: Shuffles = {
 };
 
 #[target_feature(enable = "avx2,bmi1,bmi2")]
-pub(super) fn rans_table<'a>(bytes: &'a [u8], table: &mut Table) -> Option<rans::Built<'a>> {
-    Some(rans::build_table(bytes, table))
+pub(super) fn rans_table<'a>(
+    bytes: &'a [u8],
+    table: &mut Table,
+) -> Option<Result<rans::Body<'a>, Rule>> {
+    Some(wide::rans_table(bytes, table))
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]

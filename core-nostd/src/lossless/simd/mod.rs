@@ -24,7 +24,7 @@ mod simd128;
 mod wide;
 
 use super::commands::{Input, Progress};
-use super::{fast, rans};
+use super::{Rule, fast, rans};
 use crate::Isa;
 use crate::isa::Unit;
 
@@ -65,7 +65,7 @@ macro_rules! first {
 
 kernels! {
     /// [`rans::build_table`] in this unit's instructions.
-    fn rans_table<'a>(bytes: &'a [u8], table: &mut rans::Table) -> Option<rans::Built<'a>>;
+    fn rans_table<'a>(bytes: &'a [u8], table: &mut rans::Table) -> Option<Result<rans::Body<'a>, Rule>>;
 
     /// Decodes whole groups of 32 bytes into the front of `out`, and returns the byte count.
     ///

@@ -6,6 +6,7 @@ use bytemuck::cast;
 
 use super::wide;
 use crate::bytes::array_at;
+use crate::lossless::Rule;
 use crate::lossless::commands::{Input, Progress};
 use crate::lossless::dna::BASES;
 use crate::lossless::fast;
@@ -28,8 +29,11 @@ static DEAL_WORDS: [[u8; 16]; 16] = {
 };
 
 #[target_feature(enable = "neon")]
-pub(super) fn rans_table<'a>(bytes: &'a [u8], table: &mut Table) -> Option<rans::Built<'a>> {
-    Some(rans::build_table(bytes, table))
+pub(super) fn rans_table<'a>(
+    bytes: &'a [u8],
+    table: &mut Table,
+) -> Option<Result<rans::Body<'a>, Rule>> {
+    Some(wide::rans_table(bytes, table))
 }
 
 #[target_feature(enable = "neon")]

@@ -7,13 +7,13 @@ use bytemuck::cast;
 use super::wide;
 pub(super) use super::wide::fast_tokens;
 use crate::bytes::{array_at, u32_at, u64_at};
+use crate::lossless::Rule;
 use crate::lossless::commands::{Input, Progress};
 use crate::lossless::dna::BASES;
-use crate::lossless::rans::{Built, LANES, SLOTS, Table};
+use crate::lossless::rans::{Body, LANES, SLOTS, Table};
 
-/// The whole module is compiled with simd128, so the plain code has these instructions already.
-pub(super) fn rans_table<'a>(_: &'a [u8], _: &mut Table) -> Option<Built<'a>> {
-    None
+pub(super) fn rans_table<'a>(bytes: &'a [u8], table: &mut Table) -> Option<Result<Body<'a>, Rule>> {
+    Some(wide::rans_table(bytes, table))
 }
 
 pub(super) fn rans_groups(

@@ -3,10 +3,6 @@
 use std::io;
 use std::ops::Range;
 
-use apexz_core::Source;
-use apexz_core::lossless::format::{Body, Layout, OpenOptions};
-use apexz_core::trailer::Rule;
-
 use super::View;
 use super::worker::Worker;
 use crate::Result;
@@ -20,7 +16,7 @@ impl View<'_> {
         let mut buf = zeroed(layout.page_buffer_len().next_multiple_of(1 << 16))?;
         self.with_source(|source| {
             trailer.verify(source, &mut buf)?;
-            check_chunk_tables(layout, source, &mut buf)
+            layout.check_copies(source, self.shared.options.to_open().old_chunk_len, &mut buf)
         })
     }
 
@@ -64,32 +60,4 @@ fn damaged_blocks(
         }
     }
     Ok(damaged)
-}
-
-/// Holds the streams' own heads and tables, which ACEAPEX reads, against the trailer's copies,
-/// which we read.
-fn check_chunk_tables(layout: &Layout, source: Source<'_>, buf: &mut [u8]) -> Result<()> {
-    if let Body::Fast { .. } = layout.header.body {
-        return Ok(());
-    }
-    let bare = Layout::open(source, OpenOptions { use_trailer: false, ..Default::default() }, buf)?;
-    Rule::A5.require(bare.streams == layout.streams)?;
-    let mut chunks: [Vec<_>; 4] = Default::default();
-    for (stream, chunks) in bare.streams.iter().zip(&mut chunks) {
-        stream.for_each_chunk(source, buf, |chunk| {
-            chunks.push(chunk);
-            Ok(())
-        })?;
-    }
-    for number in 0..layout.header.blocks.div_ceil(layout.page_blocks()) {
-        let (table, Some(page)) = layout.page(source, number, buf, false)? else { break };
-        for (which, stream) in layout.streams.iter().enumerate().filter(|(_, s)| s.len > 0) {
-            let needed = table.chunks(which, stream.chunk_len);
-            for index in needed.clone() {
-                let copy = page.chunk(stream, which, needed.start, index)?;
-                Rule::A5.require(chunks[which].get(index as usize) == Some(&copy))?;
-            }
-        }
-    }
-    Ok(())
 }

@@ -1,4 +1,5 @@
-//! The LZ loops of both versions, written once for every unit that moves 32 bytes cheaply.
+//! The LZ loops of both versions and the rANS table, written once for every unit that moves 32
+//! bytes cheaply.
 //!
 //! A copy is one move of a fixed width, whatever its length. That scribbles on output that is yet to
 //! be written, so both loops stop a margin before the end of the block. Anything longer than the
@@ -7,9 +8,11 @@
 //! Measured no faster on Zen 3: prefetching match sources or the output, and 16-byte moves.
 
 mod commands;
+mod slots;
 mod tokens;
 
 pub(super) use commands::commands;
+pub(super) use slots::rans_table;
 pub(super) use tokens::fast_tokens;
 
 const NARROW: usize = 32;

@@ -1,0 +1,118 @@
+//! Finds chunks and sizes by reading the archive's own tables, where there is no index to ask.
+
+use super::Rule;
+use super::header::Header;
+use super::stream::{Chunk, Stream};
+use super::table::TablePage;
+use crate::{Fault, Source};
+
+/// How many body offsets of each stream are remembered.
+const LANDMARKS: usize = 16;
+
+/// A chunk's place in its stream, and where its body starts in the file.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Mark {
+    pub(super) index: u64,
+    pub(super) offset: u64,
+}
+
+impl Mark {
+    pub(super) fn first(stream: &Stream) -> Self {
+        Self { index: 0, offset: stream.bodies }
+    }
+}
+
+/// The body offsets of evenly spaced chunks of one stream.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Landmarks([u64; LANDMARKS]);
+
+impl Landmarks {
+    /// Checks the whole table of `stream`, and returns the stored size of its largest chunk.
+    pub(super) fn scan(
+        &mut self,
+        stream: &Stream,
+        source: Source<'_>,
+        buf: &mut [u8],
+    ) -> Result<u64, Fault> {
+        let (stride, mut max_stored) = (stride(stream), 0);
+        let (mut count, mut next) = (0, 0);
+        walk::<Fault>(stream, source, Mark::first(stream), stream.chunks, buf, &mut |chunk| {
+            max_stored = chunk.stored.max(max_stored);
+            if chunk.index == next {
+                self.0[count] = chunk.offset;
+                (count, next) = (count + 1, next + stride);
+            }
+            Ok(())
+        })?;
+        Ok(max_stored)
+    }
+
+    /// Finds chunk `wanted`, walking on from `near` if that is closer than a landmark.
+    pub(super) fn find(
+        &self,
+        stream: &Stream,
+        source: Source<'_>,
+        wanted: u64,
+        near: Mark,
+        buf: &mut [u8],
+    ) -> Result<Chunk, Fault> {
+        let (stride, mut found) = (stride(stream), None);
+        let number = wanted / stride;
+        let landmark = Mark { index: number * stride, offset: self.0[number as usize] };
+        let from =
+            if landmark.index < near.index && near.index <= wanted { near } else { landmark };
+        walk::<Fault>(stream, source, from, wanted + 1, buf, &mut |chunk| {
+            found = Some(chunk);
+            Ok(())
+        })?;
+        Ok(found.ok_or(Rule::B2)?)
+    }
+}
+
+/// The chunks from one landmark to the next.
+fn stride(stream: &Stream) -> u64 {
+    stream.chunks / LANDMARKS as u64 + 1
+}
+
+/// Shows `visit` the chunks of `stream` from `at` up to but without `end`.
+///
+/// No offsets are stored, so this sum over the table is how a body is found.
+pub(super) fn walk<E: From<Fault>>(
+    stream: &Stream,
+    source: Source<'_>,
+    mut at: Mark,
+    end: u64,
+    buf: &mut [u8],
+    visit: &mut dyn FnMut(Chunk) -> Result<(), E>,
+) -> Result<(), E> {
+    while at.index < end {
+        let count = (end - at.index).min((buf.len() / 8).max(1) as u64) as usize;
+        for &entry in source.get(stream.table + 8 * at.index, 8 * count, buf)?.as_chunks().0 {
+            let chunk = stream
+                .chunk(at.index, u64::from_le_bytes(entry), at.offset)
+                .map_err(Fault::from)?;
+            at = Mark { index: at.index + 1, offset: at.offset + chunk.stored };
+            visit(chunk)?;
+        }
+    }
+    Ok(())
+}
+
+/// Checks the block offsets of version 3, and returns the stored size of the largest block.
+pub(super) fn largest_block(
+    header: &Header,
+    payload: u64,
+    source: Source<'_>,
+    buf: &mut [u8],
+) -> Result<u64, Fault> {
+    let (page_blocks, mut max_stored) = (buf.len() as u32 / 8 - 1, 0);
+    for number in 0..header.blocks.div_ceil(page_blocks) {
+        let blocks = TablePage::blocks(header, page_blocks, number);
+        let (offset, len) = TablePage::span(header, &blocks);
+        let table = TablePage { blocks, bytes: source.get(offset, len, buf)? };
+        for block in table.blocks.clone() {
+            max_stored = table.stored(header, payload, block)?.1.max(max_stored);
+        }
+    }
+    Ok(max_stored)
+}
