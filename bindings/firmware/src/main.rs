@@ -104,9 +104,12 @@ fn refusals(scratch: &mut [u8]) -> Result<()> {
     assert!(damaged.is_damage());
     hprintln!("worn chip: {}", damaged);
 
-    let with_zstd = Archive::open(WITH_ZSTD)?.read_at(&mut [0; 40], 0, scratch).unwrap_err();
-    assert_eq!(with_zstd, Error::NeedsZstd);
-    hprintln!("default profile: {}", with_zstd);
+    // The answer names the profile whether or not the scratch would have done.
+    for scratch in [scratch, &mut []] {
+        let read = Archive::open(WITH_ZSTD)?.read_at(&mut [0; 40], 0, scratch);
+        assert_eq!(read, Err(Error::NeedsZstd));
+    }
+    hprintln!("default profile: {}", Error::NeedsZstd);
     Ok(())
 }
 
