@@ -1,7 +1,5 @@
 # The stages for the Rust crates and their kernels.
 
-benches=(bench/*/Cargo.toml)
-
 stage_lint() {
   cargo fmt --all --check
   cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -10,15 +8,17 @@ stage_lint() {
     cargo clippy --locked -p apexz-core --features "$features" -- -D warnings
   done
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p apexz-core -p apexz -p apexz-gpu
-  for manifest in "${benches[@]}"; do
-    cargo fmt --manifest-path "$manifest" --check
-    cargo clippy --locked --manifest-path "$manifest" --target-dir target/bench --all-targets -- -D warnings
-  done
+  cargo fmt --manifest-path bench/Cargo.toml --check
+  cargo clippy --locked --manifest-path bench/Cargo.toml --config bench/lint.toml \
+    --target-dir target/bench -- -D warnings
 
   need_python_linters
   ruff check .
   ruff format --check .
-  git ls-files '*.py' ':!bindings' | xargs -n 1 mypy --strict --ignore-missing-imports --cache-dir target/mypy
+  local mypy=(mypy --strict --ignore-missing-imports --cache-dir target/mypy)
+  git ls-files '*.py' ':!bindings' ':!bench' | xargs -n 1 "${mypy[@]}"
+  "${mypy[@]}" bench
+  python3 bench/test_claims.py
 }
 
 stage_tests() {

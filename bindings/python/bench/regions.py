@@ -1,6 +1,8 @@
 """Times region reads of a FASTA file beside pysam and pyfaidx on its bgzip file.
 
 python bench/regions.py genome.fa     (needs pysam, pyfaidx and biopython)
+
+Prints `CASE/QUANTITY SECONDS`, which bench/claims reads.
 """
 
 import random
@@ -9,6 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,7 +24,7 @@ BATCH = 100
 ROUNDS = 15
 
 
-def compare(title: str, calls: dict[str, Callable[[int], Any]], limit: int) -> None:
+def compare(case: str, calls: dict[str, Callable[[int], Any]], limit: int) -> None:
     """Prints each call's median CPU time. Every round has new places, so no cache helps."""
     rng = random.Random(0)
     times: dict[str, list[float]] = {name: [] for name in calls}
@@ -33,8 +36,8 @@ def compare(title: str, calls: dict[str, Callable[[int], Any]], limit: int) -> N
             answers.append([call(start) for start in starts])
             times[name].append((time.thread_time() - before) / BATCH)
         if any(answer != answers[0] for answer in answers):
-            sys.exit(f"{title}: the answers differ")
-    report(title, times)
+            sys.exit(f"{case}: the answers differ")
+    report(case, times)
 
 
 def overhead(archive: apexz.Archive, size: int) -> None:
@@ -45,7 +48,7 @@ def overhead(archive: apexz.Archive, size: int) -> None:
             archive.read(start, size)
 
     rng = random.Random(0)
-    loops = [("Python", from_python), ("Rust", archive._handle.read_and_discard)]
+    loops = [("python", from_python), ("rust", archive._handle.read_and_discard)]
     times: dict[str, list[float]] = {name: [] for name, _ in loops}
     for _ in range(10 * ROUNDS):
         starts = [rng.randrange(archive.size - size) for _ in range(BATCH)]
@@ -55,15 +58,17 @@ def overhead(archive: apexz.Archive, size: int) -> None:
             before = time.thread_time()
             loop(starts, size)
             times[name].append((time.thread_time() - before) / BATCH)
-    report(f"read of {size} bytes", times)
+    report("read", times)
 
 
-def report(title: str, times: dict[str, list[float]]) -> None:
-    medians = (f"{name} {statistics.median(each) * 1e6:.1f} µs" for name, each in times.items())
-    print(f"{title}: {', '.join(medians)}")
+def report(case: str, times: dict[str, list[float]]) -> None:
+    for name, each in times.items():
+        print(f"{case}/{name} {statistics.median(each)}")
 
 
 def main(fasta: str, folder: Path) -> None:
+    for package in ("apexz", "pysam", "pyfaidx"):
+        print(f"version/{package} {version(package)}")
     apexz.compress_file(fasta, folder / "a.aet")
     pysam.tabix_compress(fasta, bgzip := str(folder / "a.fa.gz"))
     archive, htslib = apexz.Archive(folder / "a.aet", threads=1), pysam.FastaFile(bgzip)
@@ -73,11 +78,10 @@ def main(fasta: str, folder: Path) -> None:
     for size in [100, 1000, 16_384]:
         calls: dict[str, Callable[[int], Any]] = {
             "apexz": lambda at, n=size: archive.fetch(name, at, at + n),
-            "apexz slice": lambda at, n=size: archive[name][at : at + n],
             "pysam": lambda at, n=size: htslib.fetch(name, at, at + n),
             "pyfaidx": lambda at, n=size: faidx[name][at : at + n],
         }
-        compare(f"{size} bases", calls, len(sequence) - size)
+        compare(str(size), calls, len(sequence) - size)
     overhead(archive, 16_384)
 
 

@@ -1,0 +1,24 @@
+"""The suites. Each measures the cases of a task, and yields `CASE/QUANTITY` and a value."""
+
+from collections.abc import Callable
+
+from . import bindings, cpu, gpu, refusal, scaling, sequences
+from .task import Task, Values
+
+SUITES: dict[str, Callable[[Task], Values]] = {
+    "whole": cpu.whole,
+    "levels": cpu.whole,
+    "regions": cpu.regions,
+    "threads": cpu.threads,
+    "floats": cpu.floats,
+    "sequences": sequences.measure,
+    "scaling": scaling.measure,
+    "refusal": refusal.measure,
+    "python": bindings.python,
+    "wasm": bindings.wasm,
+    "firmware": bindings.firmware,
+    "gpu": gpu.lossless,
+    "gpu-floats": gpu.floats,
+    "gpu-synthetic": gpu.synthetic,
+    "gpu-python": gpu.python,
+}

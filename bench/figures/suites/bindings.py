@@ -1,0 +1,60 @@
+"""The Python package, the npm package and the firmware."""
+
+import gzip
+import re
+import sys
+from functools import cache
+
+from .. import ROOT, machine
+from .task import Skip, Task, Values, benchmark, need, need_modules, output
+
+WASM = ROOT / "bindings/wasm"
+FIRMWARE = """
+source .ci/tools.sh && need_rust_src && cd bindings/firmware
+arm=(--quiet --locked --release -Zbuild-std=core)
+cross_cargo build "${arm[@]}" --bins --examples && ./sizes && cross_cargo run "${arm[@]}" 2>&1
+"""
+
+
+def python(task: Task) -> Values:
+    need_modules("apexz", "pysam", "pyfaidx", "Bio")
+    yield from benchmark([sys.executable, ROOT / "bindings/python/bench/regions.py", task.file])
+
+
+@cache
+def build_wasm() -> None:
+    need("cargo", "micromamba", "clang", "wasm-opt")
+    if not (WASM / "node_modules").exists():
+        raise Skip("tool missing: run `npm ci` in bindings/wasm")
+    output([WASM / "build"])
+
+
+def wasm(task: Task) -> Values:
+    """A case is `package`, or the flags to compress with, joined by commas."""
+    need("node")
+    if task.programs.prebuilt is None:
+        build_wasm()
+    if not (WASM / "dist").exists():
+        raise Skip("tool missing: bindings/wasm is not built")
+    yield "version/node", machine.first_line("node", "--version")
+    for case in task.cases:
+        if case == "package":
+            loaded = (path for path in (WASM / "dist").iterdir() if path.suffix in (".js", ".wasm"))
+            yield "package/gzipped", sum(len(gzip.compress(path.read_bytes())) for path in loaded)
+        else:
+            tool, packed = (yield from task.tool()), task.work / "packed"
+            flags = [flag for flag in case.split(",") if flag.startswith("-")]
+            output([tool, "compress", task.file, "-f", "-o", packed, *flags])
+            for name, value in benchmark(["node", WASM / "bench/speed.js", packed]):
+                yield f"{case}/{name.partition('/')[2]}", value
+
+
+def firmware(task: Task) -> Values:
+    if task.programs.prebuilt:
+        raise Skip("the firmware is measured by building it")
+    need("cargo", "micromamba", "qemu-system-arm", "size")
+    printed = output(["bash", "-ec", FIRMWARE], cwd=ROOT).decode()
+    for name, size, unit in re.findall(r"^(\w+): (\d+) (bytes|lines)", printed, re.MULTILINE):
+        yield f"{name}/{unit}", size
+    for size in re.findall(r"of which (\d+) are stack", printed):
+        yield "stack/bytes", size

@@ -1,0 +1,44 @@
+"""Both codecs in memory on the CPU, beside their peers."""
+
+import json
+import sys
+from pathlib import Path
+
+from .. import machine
+from .task import Skip, Task, Values, benchmark, need_modules, output
+
+THREADED_LEN = 512 << 20
+
+
+def whole(task: Task) -> Values:
+    yield from benchmark([task.programs.path("bench-cpu"), "whole", task.file, *task.cases])
+
+
+def regions(task: Task) -> Values:
+    yield from benchmark([task.programs.path("bench-cpu"), "regions", task.file, *task.cases])
+
+
+def floats(task: Task) -> Values:
+    ours = dict(benchmark([task.programs.path("bench-cpu"), "float", task.file]))
+    yield from ours.items()
+    # FSZ is left out for masked fields, and the peers break the bound on those as well.
+    if "fsz/stored" in ours:
+        need_modules("numpy", "pysz", "zfpy")
+        script = Path(__file__).with_name("float_peers.py")
+        settings = [str(ours["apexz/bound"]), str(ours["apexz/repeats"])]
+        yield from benchmark([sys.executable, script, task.file, *settings])
+
+
+def threads(task: Task) -> Values:
+    """A case is a number of threads."""
+    most = max(map(int, task.cases))
+    if machine.cores() < most:
+        raise Skip(f"fewer than {most} cores")
+    tool = yield from task.tool()
+    data, repeated = task.file.read_bytes(), task.work / "repeated"
+    repeated.write_bytes(data * (THREADED_LEN // len(data)))
+    for count in task.cases:
+        report = json.loads(output([tool, "bench", repeated, "--no-index", "--json", "-T", count]))
+        yield f"{count}/original", (size := report["original_bytes"])
+        for job in ("compress", "decompress"):
+            yield f"{count}/{job}", size / report[f"{job}_mb_per_s"] / 1e6

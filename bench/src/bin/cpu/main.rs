@@ -1,0 +1,50 @@
+//! Runs apexz beside its peers on one thread: one process, interleaved, every output checked.
+
+mod bgzf;
+mod codec;
+mod float;
+mod regions;
+mod whole;
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use apexz_bench::{is_f64, read, read_field, report};
+use clap::Parser;
+use codec::Spec;
+use cpu_time::ThreadTime;
+
+/// A codec is named `memcpy`, `lz4`, `zstd:LEVEL`, `zxc:LEVEL`, `bgzf`, `seekable-zstd`, or
+/// `PROFILE[:LEVEL][:BLOCK_KIB K][:bare]` for apexz, such as `open:6:64K`. `bare` leaves out the
+/// trailer and all verification; the peers other than BGZF never verify.
+#[derive(Parser)]
+enum Command {
+    /// A whole file: size, and the best time to compress and to decompress it
+    Whole { file: PathBuf, codecs: Vec<Spec> },
+    /// Random reads from a file in the page cache: median and 99th percentile
+    Regions { file: PathBuf, codecs: Vec<Spec> },
+    /// A raw `.f32` or `.f64` field at rel 1e-3, beside memcpy and FSZ's size
+    Float { file: PathBuf },
+}
+
+fn main() -> Result<()> {
+    let command = Command::parse();
+    report("version", "vector-unit", apexz::Isa::best().name());
+    report("version", "lz4", lz4::version());
+    report("version", "zstd", zstd_safe::version_string());
+    report("version", "zxc", zxc::version_string());
+    match command {
+        Command::Whole { file, codecs } => whole::measure(&read(&file)?, &codecs),
+        Command::Regions { file, codecs } => regions::measure(&read(&file)?, &codecs),
+        Command::Float { file } if is_f64(&file) => float::measure::<f64>(&read_field(&file)?),
+        Command::Float { file } => float::measure::<f32>(&read_field(&file)?),
+    }
+}
+
+/// Runs `work` and lowers `best` to its CPU time, which other processes disturb less than the clock.
+fn timed<T>(best: &mut Duration, work: impl FnOnce() -> T) -> T {
+    let (start, result) = (ThreadTime::now(), work());
+    *best = start.elapsed().min(*best);
+    result
+}

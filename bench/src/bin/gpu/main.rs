@@ -1,0 +1,45 @@
+//! Times apexz on the first card, beside nvCOMP. Every output is checked.
+
+mod float;
+mod lossless;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use apexz_gpu::{Device, Stream};
+use clap::Parser;
+
+/// The bytes that a file is repeated to.
+const GIB: usize = 1 << 30;
+/// A time is the median of this many calls.
+const RUNS: usize = 21;
+
+#[derive(Parser)]
+enum Command {
+    /// Decodes a file that is repeated to 1 GiB
+    Lossless {
+        file: PathBuf,
+        /// `copy`; `nvcomp`, with libnvcomp.so.6 on the library path; or our options as bench-cpu
+        /// names them. `costs=OPTIONS` adds the checks and transfers, and `regions=OPTIONS` reads
+        /// parts of 5 GB
+        cases: Vec<String>,
+    },
+    /// Round trips of a raw `.f32` or `.f64` field that is repeated to 1 GiB, at rel 1e-3
+    Float { file: PathBuf },
+    /// Round trips of synthetic fields
+    Synthetic {
+        /// `TYPE:FIELD:REL:MIB` such as `f32:smooth:1e-3:1024`, `batch` or `host`
+        cases: Vec<String>,
+    },
+}
+
+fn main() -> Result<()> {
+    let (command, device) = (Command::parse(), Device::open(0)?);
+    match command {
+        Command::Lossless { file, cases } => {
+            lossless::run(&Stream::new(&device)?, &apexz_bench::read(&file)?, &cases)
+        }
+        Command::Float { file } => float::file(&device, &file),
+        Command::Synthetic { cases } => float::synthetic(&device, &cases),
+    }
+}
