@@ -105,7 +105,8 @@ apexz_status apexz_sequence_name(const apexz_archive* archive, uint64_t number, 
                                  uint64_t* length);
 
 /* The bases, without line ends, of "name", "name:start" or "name:start-end". As in samtools,
- * positions count from 1 and include the end, and a region is cut at the end of its record. */
+ * positions count from 1 and include the end, a range from 0 is empty, and a region is cut at the
+ * end of its record. */
 apexz_status apexz_sequence_bases(const apexz_archive* archive, const char* region,
                                   apexz_buffer* out);
 
