@@ -3,6 +3,8 @@
 stage_python() {
   local venv=$tools/python-package wheels=$PWD/target/wheels
   export CARGO_TARGET_DIR=$PWD/target VIRTUAL_ENV=$venv PATH=$venv/bin:$PATH
+  # Without bytecode, each of Dask's processes would compile all that it imports.
+  export PYTHONDONTWRITEBYTECODE='' PYTHONPYCACHEPREFIX=$PWD/target/bytecode
   cd bindings/python
   if [[ ! -x $venv/bin/uv ]]; then
     python3 -m venv "$venv"
@@ -12,7 +14,7 @@ stage_python() {
 
   cargo fmt --check
   cargo clippy --locked -- -D warnings
-  mypy --cache-dir "$CARGO_TARGET_DIR/mypy" python
+  mypy --cache-dir "$CARGO_TARGET_DIR/mypy-python" python
 
   rm -rf "$wheels"
   maturin build --locked --quiet --profile dev --out "$wheels"

@@ -1,5 +1,7 @@
 //! The lossless codec and its sequences.
 
+use std::ops::Range;
+
 use apexz::lossless::{self, ReadOptions};
 use apexz::sequence;
 use pyo3::prelude::*;
@@ -152,10 +154,11 @@ impl Archive {
         py.detach(|| self.0.sequences()?.records(start..stop).map(|r| Ok(Record(r?))).collect())
     }
 
-    /// The record, start and stop of a region as samtools writes it.
-    fn region(&self, py: Python<'_>, text: &[u8]) -> Result<(Record, u64, u64)> {
+    /// The record, start, stop and warnings of a region as samtools writes it.
+    fn region(&self, py: Python<'_>, text: &[u8]) -> Result<(Record, u64, u64, Vec<String>)> {
         let region = py.detach(|| self.0.sequences()?.region(text))?;
-        Ok((Record(region.record().clone()), region.range().start, region.range().end))
+        let Range { start, end } = region.range();
+        Ok((Record(region.record().clone()), start, end, region.warnings().to_vec()))
     }
 
     fn letters<'py>(

@@ -73,8 +73,10 @@ def test_errors_of_files_come_through(genome_path: Path, tmp_path: Path) -> None
         apexz.decompress_file(genome_path, Full())
     with pytest.raises(TypeError, match="not bytes"):
         apexz.compress_file(b"data", tmp_path / "out")
-    with pytest.raises(TypeError, match="not NoneType"):
-        apexz.decompress_file(genome_path, None)
+    with pytest.raises(TypeError, match="not StringIO"):
+        apexz.decompress_file(genome_path, io.StringIO())
+    with pytest.raises(IsADirectoryError):
+        apexz.decompress_file(genome_path, f"{tmp_path}/folder/")
     with pytest.raises(FileNotFoundError, match="missing"):
         apexz.decompress_file(tmp_path / "missing", tmp_path / "out")
     with pytest.raises(FileNotFoundError, match="missing/out"):

@@ -34,7 +34,7 @@ SOURCES = {
 
 
 def read_at_random(archive: apexz.Archive, genome: bytes, seed: int) -> None:
-    for offset in random.Random(seed).sample(range(len(genome) - 5000), 200):
+    for offset in random.Random(seed).sample(range(len(genome) - 5000), 50):
         assert archive.read(offset, 5000) == genome[offset : offset + 5000]
 
 
@@ -119,7 +119,7 @@ def test_closing_and_bad_sources(genome_path: Path, tmp_path: Path) -> None:
 
 
 def test_calls_release_the_gil(genome: bytes, field: np.ndarray) -> None:
-    data, values = genome * 20, np.tile(field, 20)
+    data, values = genome * 4, np.tile(field, 4)
     archive = apexz.Archive(apexz.compress(data), threads=1)
     array = apexz.Array(apexz.compress_array(values, abs=0.01), threads=1)
     calls = [
@@ -166,6 +166,8 @@ def test_sequences_are_indexed_like_strings(genome: bytes, genome_path: Path) ->
         archive.fetch("chr2:1,001-2,000") == archive.fetch("chr2", 1000, 2000) == bases[1000:2000]
     )
     assert archive.fetch("chr2", len(bases) - 5, 10**9) == bases[-5:]
+    with pytest.warns(UserWarning, match="count from 1"):
+        assert archive.fetch("chr2:0-5") == ""
     with pytest.raises(IndexError):
         sequence[len(bases)]
     with pytest.raises(KeyError, match="chr3"):

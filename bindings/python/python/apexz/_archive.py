@@ -1,6 +1,7 @@
 """Open lossless archives, and the sequences in them."""
 
 import operator
+import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex
 
@@ -82,12 +83,16 @@ class Archive(Opened[_native.Archive]):
     def fetch(self, region: str, start: int | None = None, stop: int | None = None) -> str:
         """The bases of a region, cut to the sequence's length.
 
-        ``fetch("chr2:1,001-2,000")`` counts from 1 and includes the end, as samtools does.
+        ``fetch("chr2:1,001-2,000")`` counts from 1 and includes the end, as samtools does, and
+        likewise warns of a range that is cut or starts at 0, or of a name that is in doubt.
         ``fetch("chr2", 1000, 2000)`` gives the same bases, as pysam does.
         """
         handle = self._handle
         if start is None and stop is None:
-            return handle.letters(*handle.region(encode_name(region)), False)
+            record, start, stop, notes = handle.region(encode_name(region))
+            for note in notes:
+                warnings.warn(note, stacklevel=2)
+            return handle.letters(record, start, stop, False)
         record = self._record(region)
         start = 0 if start is None else operator.index(start)
         if start < 0 or (stop is not None and stop < start):

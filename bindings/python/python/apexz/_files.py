@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import io
 import os
 import shutil
 import warnings
@@ -49,7 +50,7 @@ def compress_file(
     with contextlib.ExitStack() as stack:
         if isinstance(src, str | os.PathLike):
             src = stack.enter_context(open(src, "rb"))
-        if not hasattr(src, "read"):
+        if not hasattr(src, "read") or isinstance(src, io.TextIOBase):
             raise TypeError(f"expected a path or a binary file, not {type(src).__name__}")
         notes = options.compress_stream(src, stack.enter_context(output(dst, overwrite)))
     for note in notes:
@@ -104,12 +105,12 @@ def decompress_file(
 def output(dst: Path | Writable, overwrite: bool) -> Iterator[Writable]:
     """A file to write, which takes the place of a path only if the block succeeds."""
     if not isinstance(dst, str | os.PathLike):
-        if not hasattr(dst, "write"):
+        if not hasattr(dst, "write") or isinstance(dst, io.TextIOBase):
             raise TypeError(f"expected a path or a binary file, not {type(dst).__name__}")
         yield dst
         return
-    if os.path.exists(dst) and not os.path.isfile(dst):
-        # A pipe or a device is written to, never replaced.
+    if not os.path.basename(dst) or (os.path.exists(dst) and not os.path.isfile(dst)):
+        # A pipe or a device is written to, never replaced. A folder is refused here.
         with open(dst, "wb") as file:
             yield file
         return
