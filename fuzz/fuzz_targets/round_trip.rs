@@ -1,0 +1,5 @@
+//! The `round_trip` target.
+
+#![cfg_attr(fuzzing, no_main)]
+
+apexz_fuzz::main!(apexz_fuzz::ROUND_TRIP);

@@ -1,0 +1,5 @@
+//! The `sequence_index` target.
+
+#![cfg_attr(fuzzing, no_main)]
+
+apexz_fuzz::main!(apexz_fuzz::SEQUENCE_INDEX);

@@ -1,0 +1,34 @@
+//! Raw bytes as a lossless archive.
+
+use apexz_conformance::lossless::{Kind, generate};
+
+use super::read;
+use crate::{Target, files, seal};
+
+/// Every reader says of any bytes what the judge says.
+pub const ARCHIVE: Target = Target { name: "archive", check, seeds };
+
+fn check(input: &[u8]) {
+    let verdict = read::judge(input);
+    read::check(input, verdict.as_ref(), false);
+    if memchr::memmem::find(input, b"APEXZ").is_some() {
+        read::check(input, verdict.as_ref(), true);
+    } else if let Some(verdict) = &verdict {
+        let mut file = input.to_vec();
+        // A change that leaves an archive valid breaks its hash. Both outcomes are worth a try.
+        if let (Ok(original), 0) = (verdict, input.len() % 2) {
+            seal::hash(&mut file, original);
+        }
+        read::check_hash(&file, verdict);
+    }
+}
+
+pub(crate) fn seeds() -> Vec<Vec<u8>> {
+    let generated = (0..60).map(|seed| {
+        let kind = [Kind::Default, Kind::Open, Kind::Fast][seed % 3];
+        generate(seed as u64, kind, [30, 300, 1500, 6000][seed % 4]).0
+    });
+    let fixtures =
+        ["", "/bad"].map(|folder| files(&format!("spec/fixtures/acepx2{folder}"), "aet"));
+    fixtures.into_iter().flatten().chain(generated).collect()
+}

@@ -1,0 +1,6 @@
+//! The lossless codec.
+
+pub(crate) mod archive;
+pub(crate) mod blocks;
+pub(crate) mod read;
+pub(crate) mod round_trip;
