@@ -21,6 +21,9 @@ pub use lossless::{archive::ARCHIVE, blocks::BLOCKS, round_trip::ROUND_TRIP};
 pub use sequence::{fasta::FASTA, index::SEQUENCE_INDEX, region::REGION};
 pub use trailer::TRAILER;
 
+/// `fuzz/run` has libFuzzer cut off longer files.
+const MAX_SEED_LEN: usize = 10_000;
+
 /// A property, and the inputs that a search starts from.
 pub struct Target {
     name: &'static str,

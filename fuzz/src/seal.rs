@@ -3,14 +3,14 @@
 
 use std::ops::Range;
 
-use apexz::{Codec, Isa};
+use apexz::Codec;
 use xxhash_rust::xxh3::xxh3_64;
 
 const ENTRY_LEN: usize = 28;
 const FOOTER_LEN: usize = 40;
 
 pub(crate) fn sum(seed: usize, bytes: &[u8]) -> [u8; 8] {
-    apexz_core::checksum::checksum(Isa::best(), seed as u64, bytes).to_le_bytes()
+    apexz_conformance::trailer::sum(seed as u64, bytes).to_le_bytes()
 }
 
 /// The little-endian number of `len` bytes at `at`, unless it is too large to be an offset.

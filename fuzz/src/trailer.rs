@@ -2,7 +2,7 @@
 
 use apexz::Codec;
 
-use crate::{Target, float, lossless, seal};
+use crate::{MAX_SEED_LEN, Target, float, lossless, seal};
 
 /// Right checksums over wrong content do no harm, and never get past `verify`.
 pub const TRAILER: Target = Target { name: "trailer", check, seeds };
@@ -27,6 +27,11 @@ fn check(input: &[u8]) {
 fn seeds() -> Vec<Vec<u8>> {
     let mut files = [lossless::archive::seeds(), float::array::seeds()].concat();
     files.retain(|file| file.ends_with(b"APEXZTRL"));
+    for (seed, (archive, original)) in (0..).zip(lossless::archive::generated()) {
+        files.push(apexz_conformance::lossless::seal(&archive, &original, seed));
+        files.push(apexz_conformance::float::generate_sealed(seed));
+    }
+    files.retain(|file| file.len() < MAX_SEED_LEN);
     files
 }
 

@@ -2,7 +2,7 @@
 
 use super::read;
 use crate::seal::{self, number};
-use crate::{Target, files};
+use crate::{MAX_SEED_LEN, Target, files};
 
 /// Every reader says of any bytes what the judge says.
 pub const ARRAY: Target = Target { name: "array", check, seeds };
@@ -23,7 +23,7 @@ fn check(input: &[u8]) {
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = files("spec/fixtures/fsz", "fsz");
     seeds.extend((0..80).map(apexz_conformance::float::generate));
-    seeds.retain(|seed| seed.len() < 10_000);
+    seeds.retain(|seed| seed.len() < MAX_SEED_LEN);
     seeds
 }
 

@@ -24,11 +24,15 @@ fn check(input: &[u8]) {
 }
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
-    let generated = (0..60).map(|seed| {
-        let kind = [Kind::Default, Kind::Open, Kind::Fast][seed % 3];
-        generate(seed as u64, kind, [30, 300, 1500, 6000][seed % 4]).0
-    });
     let fixtures =
         ["", "/bad"].map(|folder| files(&format!("spec/fixtures/acepx2{folder}"), "aet"));
-    fixtures.into_iter().flatten().chain(generated).collect()
+    fixtures.into_iter().flatten().chain(generated().map(|(archive, _)| archive)).collect()
+}
+
+/// Small archives of every kind, with their originals.
+pub(crate) fn generated() -> impl Iterator<Item = (Vec<u8>, Vec<u8>)> {
+    (0..60).map(|seed| {
+        let kind = [Kind::Default, Kind::Open, Kind::Fast][seed % 3];
+        generate(seed as u64, kind, [30, 300, 1500, 6000][seed % 4])
+    })
 }
