@@ -47,7 +47,9 @@ pub(crate) fn check(file: &[u8], verdict: Option<&Verdict>, verify: bool) {
     let is_refused = array.promise().is_some() && wholes[0].result.is_err();
     let original =
         verdict.clone().ok().filter(|_| !is_refused).map(|bytes| one_nan(bytes, header.element));
-    let is_salvage = !verify && verdict.is_err() && file.ends_with(b"APEXZTRL");
+    let is_salvage = !verify
+        && verdict.is_err()
+        && Array::new(file).is_ok_and(|array| array.promise().is_some());
     if !is_salvage {
         wholes.iter().for_each(|whole| whole.expect(original.as_deref()));
         assert!(allow_refusal(array.verify()).is_none() || original.is_some(), "verified");

@@ -40,26 +40,22 @@ pub(crate) fn check(file: &[u8], verdict: Option<&Verdict>, verify: bool) {
     let Some(verdict) = verdict else { return agree(&parts) };
     let wholes = routes.read(0..archive.size());
 
-    // A trailer stands in for the archive's own tables, which the judge reads.
-    let original = if archive.is_verified() {
-        &wholes[0].result.as_deref().ok()
-    } else {
-        &verdict.as_deref().ok()
-    };
-    wholes.iter().for_each(|whole| whole.expect(*original));
-    match original {
-        Some(original) => {
+    let is_sound = allow_refusal(archive.verify()).is_some();
+    let damage = allow_refusal(archive.damaged_ranges());
+    // A trailer stands in for the tables that the judge reads. Where it is false, a route that has
+    // a chunk from an earlier page can succeed where another fails.
+    if archive.is_verified() && !is_sound {
+        return [wholes, parts].iter().for_each(|readings| agree(readings));
+    }
+    assert!(damage.is_none_or(|ranges| ranges.is_empty() == verdict.is_ok()), "damaged_ranges");
+    wholes.iter().for_each(|whole| whole.expect(verdict.as_deref().ok()));
+    match verdict {
+        Ok(original) => {
             let expected = &original[part.start as usize..part.end as usize];
             parts.iter().for_each(|part| part.expect(Some(expected)));
         }
-        None => agree(&parts),
-    }
-
-    let damage = allow_refusal(archive.damaged_ranges());
-    assert!(damage.is_none_or(|ranges| ranges.is_empty() == original.is_some()), "damaged_ranges");
-    if allow_refusal(archive.verify()).is_some() {
-        let judged = verdict.as_ref().unwrap_or_else(|rule| panic!("verified, against {rule}"));
-        assert_same("verified", original.expect("what is verified can be read"), judged);
+        Err(rule) if is_sound => panic!("verified, against rule {rule}"),
+        Err(_) => agree(&parts),
     }
 }
 
