@@ -205,3 +205,13 @@ fn a_failed_read_keeps_its_cause_and_can_be_retried() {
         assert!(archive.decompress().unwrap() == data);
     }
 }
+
+#[test]
+fn an_empty_original_has_its_hash_checked() {
+    let mut bytes = compress(b"", &options(Profile::Default)).unwrap();
+    assert_eq!(Archive::new(&bytes).unwrap().reader().read(&mut [0]).unwrap(), 0);
+    bytes[28] ^= 1;
+    assert_eq!(rule(decompress(&bytes)), "X1");
+    let read = Archive::new(&bytes).unwrap().reader().read(&mut [0]);
+    assert_eq!(rule(read.map_err(|error| error.downcast().unwrap())), "X1");
+}

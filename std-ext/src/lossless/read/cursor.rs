@@ -72,20 +72,26 @@ impl<R: ReadAt, A: Borrow<Archive<R>>> Reader<R, A> {
         self.block.truncate(len);
         view.worker().read(start, &mut self.block, follows)?;
 
-        if let Some((hasher, end)) = &mut self.hashed {
-            if *end == start {
-                hasher.write(&self.block);
-                *end += self.block.len() as u64;
-            }
-            Rule::X1.require(*end < header.size || hasher.finish() == header.hash)?;
+        if let Some((hasher, end)) = self.hashed.as_mut().filter(|(_, end)| *end == start) {
+            hasher.write(&self.block);
+            *end += self.block.len() as u64;
         }
-        Ok(())
+        self.check_hash()
+    }
+
+    /// Gives the hash's verdict, once all of the original has passed through it.
+    fn check_hash(&self) -> Result<()> {
+        let Some((hasher, end)) = &self.hashed else { return Ok(()) };
+        let header = &self.archive.borrow().shared.layout.header;
+        Ok(Rule::X1.require(*end < header.size || hasher.finish() == header.hash)?)
     }
 }
 
 impl<R: ReadAt, A: Borrow<Archive<R>>> BufRead for Reader<R, A> {
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.position >= self.archive.borrow().size() {
+            // An empty original has no block whose loading would check it.
+            self.check_hash()?;
             return Ok(&[]);
         }
         if self.position.wrapping_sub(self.block_start) >= self.block.len() as u64 {
