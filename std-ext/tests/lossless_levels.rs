@@ -126,6 +126,18 @@ fn the_open_profile_needs_no_zstd_at_any_level() {
     }
 }
 
+/// Either could take time quadratic in the length of the repeats that it rules out.
+#[test]
+fn limits_on_matches_stay_cheap_on_long_repeats() {
+    let data = noise(300).repeat(200);
+    for options in [1, 2, 3, 6].map(|level| options(Profile::Open).level(level)) {
+        let longest = packed(&data, &options.clone().min_match(65_535));
+        assert!(longest == packed(&data, &options.clone().min_match(256)));
+        assert!(longest.len() < data.len() / 4, "the repeats are matched");
+        assert!(packed(&data, &options.max_distance(100)).len() > data.len() * 3 / 4);
+    }
+}
+
 #[test]
 fn every_tuning_option_changes_the_archive_and_round_trips() {
     let data = medley();

@@ -201,7 +201,8 @@ impl Options {
         self
     }
 
-    /// `AX_MINL`: the shortest match, 6 to 65,535, or 4 to 32 in the fast profile.
+    /// `AX_MINL`: the shortest match, 6 to 65,535, or 4 to 32 in the fast profile. Values above 256
+    /// act as 256.
     pub fn min_match(mut self, bytes: u32) -> Self {
         self.tuning.min_match = Some(bytes);
         self

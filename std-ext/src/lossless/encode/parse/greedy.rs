@@ -46,7 +46,10 @@ impl ParseBlock for Greedy {
                 }
             }
             let is_empty = found.len < 2;
-            found = text.grown_back(found, writer.anchor());
+            // Growing a match that is too far would scan all the bytes that repeat, time and again.
+            if !is_empty {
+                found = text.grown_back(found, writer.anchor());
+            }
             if is_empty || found.len < search.min_len {
                 // Past what has just entered the table, which would otherwise find itself.
                 at += 2;

@@ -45,6 +45,10 @@ pub(super) struct Search {
     pub(super) is_packed: bool,
 }
 
+/// A match that is too short is measured anew at each of its positions, so the time for a byte grows
+/// with the shortest match. One of this length is always taken.
+const LONG_ENOUGH: usize = 256;
+
 impl Search {
     /// Sets the shortest match, and fits the rungs to it.
     pub(super) fn require(&mut self, min_len: usize) {
@@ -58,7 +62,7 @@ impl Search {
             self.rungs.dedup_by_key(|rung| rung.len);
             self.rungs.reverse();
         }
-        self.min_len = min_len;
+        self.min_len = min_len.min(LONG_ENOUGH);
     }
 }
 
