@@ -22,9 +22,9 @@ const LARGE_LEN: usize = 5 << 19;
 
 fn check(input: &[u8]) {
     let (draw, mut dice) = (&mut Draw::new(input), draw::dice(input));
-    let (options, level) = options(draw);
+    let (options, is_quick) = options(draw);
     let mut data = data(draw, draw::size_limit(&mut dice, 1500, MAX_LEN));
-    if level <= 2 && !data.is_empty() && dice.random_ratio(1, 500) {
+    if is_quick && !data.is_empty() && dice.random_ratio(1, 500) {
         let len = data.len();
         draw::repeat(&mut data, len, LARGE_LEN);
     }
@@ -51,8 +51,8 @@ fn check(input: &[u8]) {
     assert_same(isa.name(), &again, &file);
 }
 
-/// Valid options, and their level.
-fn options(draw: &mut Draw<'_>) -> (Options, usize) {
+/// Valid options, and whether they are quick enough for a large input.
+fn options(draw: &mut Draw<'_>) -> (Options, bool) {
     let profile = draw.pick(&[Profile::Open, Profile::Default, Profile::Fast]);
     let is_fast = profile == Profile::Fast;
     let level = draw.within(1..=if is_fast { 8 } else { 9 });
@@ -61,7 +61,8 @@ fn options(draw: &mut Draw<'_>) -> (Options, usize) {
     if draw.any() {
         options = options.block_size(4096 + draw.len(18) as u32);
     }
-    for _ in 0..draw.pick(&[0, 0, 1, 2, 4]) {
+    let settings = draw.pick(&[0, 0, 1, 2, 4]);
+    for _ in 0..settings {
         let setting = draw.within(0..=12);
         let mut number = |least, most| draw.within(least..=most) as u32;
         options = match setting {
@@ -81,7 +82,7 @@ fn options(draw: &mut Draw<'_>) -> (Options, usize) {
             _ => options.flatten(true),
         };
     }
-    (options, level)
+    (options, level <= 2 && settings == 0)
 }
 
 /// Stretches of what the encoder tells apart: bases, reads, text, noise, runs and repeats.
