@@ -7,17 +7,28 @@ use apexz::Error;
 /// No input may make the library allocate a buffer above this.
 pub(crate) const MEMORY_LIMIT: u64 = 16 << 20;
 
-/// Storage that hands out no slices, and panics if it is read past its end.
-pub(crate) struct Disk<'a>(pub(crate) &'a [u8]);
+/// A file that panics if it is read past its end. One type serves for both kinds, so that the generic
+/// readers are compiled once.
+pub(crate) enum Storage<'a> {
+    Memory(&'a [u8]),
+    /// Hands out no slices.
+    Disk(&'a [u8]),
+}
 
-impl apexz::ReadAt for Disk<'_> {
+impl apexz::ReadAt for Storage<'_> {
     fn size(&self) -> io::Result<u64> {
-        Ok(self.0.len() as u64)
+        let (Self::Memory(bytes) | Self::Disk(bytes)) = self;
+        Ok(bytes.len() as u64)
     }
 
     fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
-        buf.copy_from_slice(&self.0[offset as usize..][..buf.len()]);
+        let (Self::Memory(bytes) | Self::Disk(bytes)) = self;
+        buf.copy_from_slice(&bytes[offset as usize..][..buf.len()]);
         Ok(())
+    }
+
+    fn as_bytes(&self) -> Option<&[u8]> {
+        if let Self::Memory(bytes) = self { Some(bytes) } else { None }
     }
 }
 

@@ -4,7 +4,8 @@ use apexz::Error;
 use apexz::float::{self, Array, Bound, ElementType, Input, Options, Shape, npy};
 
 use crate::Target;
-use crate::reading::{Disk, assert_same};
+use crate::reading::Storage::{Disk, Memory};
+use crate::reading::assert_same;
 
 /// A file is refused with a reason, or comes back from compression as the same array.
 pub const NPY: Target = Target { name: "npy", check, seeds };
@@ -20,7 +21,9 @@ fn check(file: &[u8]) {
     let options = Options::new(Bound::Absolute(0f64.next_up())).fill(0.0).threads(1);
     let packed = float::compress(input, &options).expect("what was accepted compresses");
     let mut written = Vec::new();
-    Array::new(&packed).and_then(|array| array.write_npy(&mut written)).expect("it decodes");
+    Array::new(Memory(&packed))
+        .and_then(|array| array.write_npy(&mut written))
+        .expect("it decodes");
 
     let again = Input::npy(&written).expect("what we write, we read");
     assert_eq!((again.element(), again.shape()), (input.element(), input.shape()));

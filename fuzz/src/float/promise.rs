@@ -8,6 +8,7 @@ use rand::rngs::SmallRng;
 use super::read;
 use crate::Target;
 use crate::draw::{self, Draw};
+use crate::reading::Storage::Memory;
 use crate::reading::assert_same;
 
 /// Every ordinary value returns within the bound and every other bit for bit, from a file that
@@ -56,7 +57,7 @@ fn check_as<F: Element>(draw: &mut Draw<'_>, dice: &mut SmallRng) {
         let summary = float::compress_into(input, &options.isa(isa).threads(3), &mut out);
         assert_same(isa.name(), &out[..summary.expect("it has room").len as usize], &file);
     }
-    let array = Array::new(&file).expect("it opens");
+    let array = Array::new(Memory(&file)).expect("it opens");
     array.verify().expect("it verifies");
     if mode == Mode::Strict {
         let limit = check_values(&values, &array.to_vec().expect("it decodes"), bound, fill);

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use apexz::float::{Array, Element, ElementType, Selection};
-use apexz::{Isa, ReadAt, Result, with_element};
+use apexz::{Isa, Result, with_element};
 use apexz_conformance::lossless::Flash;
 use apexz_core::Source;
 use apexz_core::float::Array as Core;
@@ -12,7 +12,8 @@ use rand::rngs::SmallRng;
 
 use super::{array, slices};
 use crate::draw;
-use crate::reading::{Disk, Reading, allow_refusal, assert_same};
+use crate::reading::Storage::{self, Disk, Memory};
+use crate::reading::{Reading, allow_refusal, assert_same};
 
 /// The values as little-endian bytes, or the rule that the file breaks.
 pub(crate) type Verdict = Result<Vec<u8>, &'static str>;
@@ -29,7 +30,7 @@ pub(crate) fn judge(file: &[u8]) -> Option<Verdict> {
 
 /// Checks the readers on `file`, with its trailer if `verify`.
 pub(crate) fn check(file: &[u8], verdict: Option<&Verdict>, verify: bool) {
-    let Some(array) = allow_refusal(open(file, verify)) else {
+    let Some(array) = allow_refusal(open(Memory(file), verify)) else {
         assert!(verify || !matches!(verdict, Some(Ok(_))), "not opened");
         allow_refusal(open_core(file.into(), verify));
         return;
@@ -49,7 +50,7 @@ pub(crate) fn check(file: &[u8], verdict: Option<&Verdict>, verify: bool) {
         verdict.clone().ok().filter(|_| !is_refused).map(|bytes| one_nan(bytes, header.element));
     let is_salvage = !verify
         && verdict.is_err()
-        && Array::new(file).is_ok_and(|array| array.promise().is_some());
+        && Array::new(Memory(file)).is_ok_and(|array| array.promise().is_some());
     if !is_salvage {
         wholes.iter().for_each(|whole| whole.expect(original.as_deref()));
         assert!(allow_refusal(array.verify()).is_none() || original.is_some(), "verified");
@@ -70,7 +71,7 @@ pub(crate) fn check(file: &[u8], verdict: Option<&Verdict>, verify: bool) {
     }
 }
 
-fn open<R: ReadAt>(input: R, verify: bool) -> Result<Array<R>> {
+fn open(input: Storage<'_>, verify: bool) -> Result<Array<Storage<'_>>> {
     Ok(if verify { Array::new(input) } else { Array::new_unverified(input) }?.threads(3))
 }
 

@@ -4,14 +4,15 @@ use std::io::Read;
 use std::ops::Range;
 
 use apexz::lossless::{Archive, ReadOptions};
-use apexz::{Error, Isa, ReadAt, Result};
+use apexz::{Error, Isa, Result};
 use apexz_conformance::lossless::Flash;
 use apexz_core::Source;
 use apexz_core::lossless::{Archive as Core, FastArchive};
 use rand::Rng;
 use rand::rngs::SmallRng;
 
-use crate::reading::{Disk, MEMORY_LIMIT, Reading, allow_refusal, assert_same};
+use crate::reading::Storage::{self, Disk, Memory};
+use crate::reading::{MEMORY_LIMIT, Reading, allow_refusal, assert_same};
 use crate::{draw, seal};
 
 /// The original, or the rule that the archive breaks.
@@ -30,7 +31,7 @@ pub(crate) fn judge(file: &[u8]) -> Option<Verdict> {
 /// Checks the readers on `file`, with its trailer and hash if `verify`.
 pub(crate) fn check(file: &[u8], verdict: Option<&Verdict>, verify: bool) {
     let mut routes = Routes::new(file, verify);
-    let Some(archive) = allow_refusal(routes.open(file, Isa::best())) else {
+    let Some(archive) = allow_refusal(routes.open(Memory(file), Isa::best())) else {
         assert!(verify || !matches!(verdict, Some(Ok(_))) || routes.is_over_limit(), "not opened");
         return drop(routes.read(0..0));
     };
@@ -67,7 +68,7 @@ pub(crate) fn check_sound(file: &[u8], original: &[u8]) {
         let expected = &original[range.start as usize..range.end as usize];
         routes.read(range).iter().for_each(|reading| reading.expect(Some(expected)));
     }
-    let archive = routes.open(file, Isa::best()).expect("it opens");
+    let archive = routes.open(Memory(file), Isa::best()).expect("it opens");
     archive.verify().expect("it verifies");
     assert_same("decompress", &archive.decompress().expect("it decodes"), original);
 }
@@ -95,13 +96,13 @@ impl<'a> Routes<'a> {
         Self { file, verify, trusts_frames, dice: draw::dice(file) }
     }
 
-    fn open<R: ReadAt>(&self, input: R, isa: Isa) -> Result<Archive<R>> {
+    fn open(&self, input: Storage<'a>, isa: Isa) -> Result<Archive<Storage<'a>>> {
         let options = ReadOptions::new().verify(self.verify).memory_limit(MEMORY_LIMIT);
         Archive::with_options(input, &options.isa(isa).threads(3))
     }
 
     fn is_over_limit(&self) -> bool {
-        matches!(self.open(self.file, Isa::best()), Err(Error::Memory { .. }))
+        matches!(self.open(Memory(self.file), Isa::best()), Err(Error::Memory { .. }))
     }
 
     /// A buffer with other content each time, so that a decoder that leans on it fails.
@@ -115,7 +116,7 @@ impl<'a> Routes<'a> {
         let mut all = vec![
             Reading::new("std, portable", || {
                 let mut out = self.dirty(len);
-                self.open(file, Isa::PORTABLE)?.read_at(&mut out, offset).map(|()| out)
+                self.open(Memory(file), Isa::PORTABLE)?.read_at(&mut out, offset).map(|()| out)
             }),
             Reading::new("std, a batch from disk", || self.batch(offset, len)),
         ];
@@ -175,7 +176,7 @@ impl<'a> Routes<'a> {
 /// Checks the calls that return the whole original: none returns what the hash does not vouch for.
 pub(crate) fn check_hash(file: &[u8], verdict: &Verdict) {
     let routes = Routes::new(file, true);
-    let Some(archive) = allow_refusal(routes.open(file, Isa::best())) else { return };
+    let Some(archive) = allow_refusal(routes.open(Memory(file), Isa::best())) else { return };
     if archive.is_verified() {
         return;
     }

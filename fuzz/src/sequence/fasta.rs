@@ -7,6 +7,7 @@ use rand::Rng;
 use rand::rngs::SmallRng;
 
 use super::{judge, pack};
+use crate::reading::Storage::Memory;
 use crate::reading::assert_same;
 use crate::{Target, draw};
 
@@ -22,7 +23,7 @@ fn check(input: &[u8]) {
     let text = expand(input, draw::size_limit(&mut dice, 1000, MAX_LEN));
     let (expected, is_stored) = (judge::records(&text), dice.random());
     let file = pack(&text, is_stored);
-    let archive = Archive::new(&file).expect("it opens");
+    let archive = Archive::new(Memory(&file)).expect("it opens");
     assert_eq!(archive.has_sequence_index().expect("sound"), is_stored && expected.is_some());
     let Some(expected) = expected else {
         return assert!(matches!(archive.sequences(), Err(Error::Invalid(_))), "not refused");

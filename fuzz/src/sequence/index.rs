@@ -14,6 +14,7 @@ use rand::rngs::SmallRng;
 use super::pack;
 use crate::Target;
 use crate::draw::{self, Draw};
+use crate::reading::Storage::Memory;
 use crate::reading::{MEMORY_LIMIT, allow_refusal};
 use crate::seal::{self, number, sum};
 
@@ -42,7 +43,7 @@ fn check(input: &[u8]) {
         file = seal::with_section(&file, TAG, &section(rest)).expect("it has that section");
     }
     let options = ReadOptions::new().memory_limit(MEMORY_LIMIT).threads(1);
-    let archive = Archive::with_options(&file, &options).expect("it opens");
+    let archive = Archive::with_options(Memory(&file), &options).expect("it opens");
     if choice & FAI != 0 && allow_invalid(archive.use_fai(rest)).is_none() {
         return;
     }
@@ -134,7 +135,8 @@ fn seeds_stand_for_sound_sections() {
     for file in &*FILES {
         let stored = stored_section(file);
         assert_eq!(section(&unpick(stored)), stored);
-        let archive = Archive::new(seal::with_section(file, TAG, stored).unwrap()).unwrap();
+        let file = seal::with_section(file, TAG, stored).unwrap();
+        let archive = Archive::new(Memory(&file)).unwrap();
         assert!(archive.sequences().unwrap().find("1").unwrap().is_some());
     }
 }

@@ -10,6 +10,7 @@ use apexz::lossless::Archive;
 use super::{judge, pack};
 use crate::Target;
 use crate::float::slices;
+use crate::reading::Storage::{self, Memory};
 
 /// A request is refused with a reason, or gives the part that it names.
 pub const REGION: Target = Target { name: "region", check, seeds };
@@ -17,11 +18,11 @@ pub const REGION: Target = Target { name: "region", check, seeds };
 const TEXT: &[u8] =
     b">a\nACGTACGTAC\nGGTTAACCGG\nTTA\n>a:1-2\nCCC\n>b:c\nGATTACA\n>{a}\nTT\n>e\n>\nAG\n>a\nN\n";
 
-static ARCHIVE: LazyLock<Archive<Vec<u8>>> =
-    LazyLock::new(|| Archive::new(pack(TEXT, true)).expect("it opens"));
+static ARCHIVE: LazyLock<Archive<Storage<'_>>> =
+    LazyLock::new(|| Archive::new(Memory(pack(TEXT, true).leak())).expect("it opens"));
 
 /// Each value is its own place.
-static ARRAYS: LazyLock<[Array<Vec<u8>>; 5]> = LazyLock::new(|| {
+static ARRAYS: LazyLock<[Array<Storage<'_>>; 5]> = LazyLock::new(|| {
     let shapes: [(&[u64], _); _] = [
         (&[], false),
         (&[600], false),
@@ -34,7 +35,7 @@ static ARRAYS: LazyLock<[Array<Vec<u8>>; 5]> = LazyLock::new(|| {
         let values: Vec<f32> = (0..shape.len()).map(|place| place as f32).collect();
         let input = Input::from(&values).reshape(shape).expect("it fits");
         let file = float::compress(input, &Options::new(Bound::Absolute(0.25)));
-        file.and_then(Array::new).expect("valid")
+        file.and_then(|file| Array::new(Memory(file.leak()))).expect("valid")
     })
 });
 
@@ -86,7 +87,7 @@ fn plain_region(records: &[judge::Record], text: &[u8]) -> Option<(usize, Range<
     (1..=end).contains(&start).then(|| (number, len.min(start - 1)..len.min(end)))
 }
 
-fn check_slice(array: &Array<Vec<u8>>, text: &str) {
+fn check_slice(array: &Array<Storage<'_>>, text: &str) {
     let shape = &array.header().shape;
     let found = Selection::parse(shape, text).map_err(|error| error.to_string()).map(|selection| {
         let mut values = vec![-1f32; selection.shape().len() as usize];
