@@ -5,7 +5,7 @@ mod heap;
 use std::io;
 
 use apexz::float::{self, Array, Bound, Input};
-use apexz::lossless::{Archive, Options, Profile, ReadOptions, compress};
+use apexz::lossless::{Archive, Options, Profile, ReadOptions, compress, compress_stream};
 use apexz::{Error, Result};
 use apexz_core::checksum::checksum;
 use apexz_core::lossless::format::{Body, Header};
@@ -78,6 +78,25 @@ fn false_lossless_claims() {
     }
 }
 
+/// Sound at both ends, and damaged in the middle.
+fn a_claim_that_a_sample_passes() {
+    let options = Options::new().profile(Profile::Open).level(1).block_size(1 << 20).trailer(false);
+    let zeros = io::Read::take(io::repeat(0), 300 << 20);
+    let mut bytes = Vec::new();
+    compress_stream(zeros, &mut bytes, &options).unwrap();
+    // Block 100 hands all its commands to block 101.
+    let [start, len] = [24, 56].map(|field| 68 + 64 * 100 + field);
+    let word = |at: usize| u64::from_le_bytes(bytes[at..at + 8].try_into().unwrap());
+    let (commands, both) = (word(start), word(len) + word(len + 64));
+    let bytes = patched(patched(patched(bytes, len, 0), start + 64, commands), len + 64, both);
+    assert_eq!(refusal(|| Archive::new(&bytes)?.decompress()), "M4");
+
+    let bytes = patched(bytes, 68 + 64 * 200, 1);
+    let salvage = Archive::with_options(&bytes, &ReadOptions::new().verify(false)).unwrap();
+    let mut saved = Vec::new();
+    assert!(salvage.decompress_to(&mut saved).is_err() && saved.len() > 90 << 20);
+}
+
 fn a_false_sequence_index() {
     let fasta = format!(">a\n{}\n>b\nACGT\n", "ACGGT".repeat(20_000));
     let bytes = compress(fasta.as_bytes(), &Options::new()).unwrap();
@@ -116,6 +135,7 @@ fn true_claims_meet_only_the_limit() {
 #[test]
 fn claims_are_checked_before_memory_is_spent() {
     false_lossless_claims();
+    a_claim_that_a_sample_passes();
     a_false_sequence_index();
     false_float_claims();
     true_claims_meet_only_the_limit();

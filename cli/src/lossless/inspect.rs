@@ -1,6 +1,6 @@
 //! `verify` and `info` on an archive.
 
-use apexz::lossless::{Archive, Profile};
+use apexz::lossless::{Archive, Profile, ReadOptions};
 
 use crate::args::{Info, Verify};
 use crate::failure::About;
@@ -30,7 +30,10 @@ pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
 
 pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
     let name = &stored.origin.name;
-    let archive = Archive::with_options(stored.file, &args.limit.read_options()).about(name)?;
+    // Only a list of sequences decodes anything.
+    let unlimited = ReadOptions::new().memory_limit(u64::MAX);
+    let options = if args.sequences { args.limit.read_options() } else { unlimited };
+    let archive = Archive::with_options(stored.file, &options).about(name)?;
     if args.sequences {
         return sequence::list(&archive, name, args.json);
     }

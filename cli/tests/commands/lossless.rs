@@ -185,6 +185,7 @@ fn the_memory_limit_is_named_and_can_be_changed() {
         folder.fails(&format!("apexz {command} --memory-limit 64K"), 2, "--memory-limit");
         folder.ok(&format!("apexz {command} -M 16M"));
     }
+    folder.ok("apexz info data.aet -M 1");
 }
 
 #[test]
@@ -201,10 +202,15 @@ fn a_false_size_is_refused_under_a_memory_cap() {
         &vec![0; 40 + 64 * blocks as usize],
     ];
     folder.write("huge.aet", fields.concat());
-    for command in ["decompress huge.aet", "get huge.aet --bytes 0:6G", "get huge.aet chr1"] {
-        folder.fails(&format!("ulimit -v 262144; apexz {command} -q -T 1"), 1, "rule M4");
+    for command in [
+        "decompress huge.aet",
+        "decompress huge.aet --no-verify",
+        "verify huge.aet",
+        "get huge.aet --bytes 0:6G",
+        "get huge.aet -q chr1",
+    ] {
+        folder.fails(&format!("ulimit -v 262144; apexz {command} -T 16"), 1, "rule M4");
     }
-    folder.fails("ulimit -v 262144; apexz decompress huge.aet -T 16", 1, "rule M4");
     folder.fails("ulimit -v 50000; apexz decompress huge.aet", 2, "no memory");
 }
 

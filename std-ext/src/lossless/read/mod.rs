@@ -1,5 +1,6 @@
 //! Reading archives: the core's decoder with threads, libzstd and scratch of its own.
 
+mod claim;
 mod cursor;
 mod info;
 mod options;
@@ -96,11 +97,11 @@ impl<R: ReadAt> Archive<R> {
 
     /// The [`size`](Self::size), fit to allocate a buffer by.
     ///
-    /// It is refused above the [memory limit](ReadOptions::memory_limit), or if a small file claims
-    /// a huge size that its tables and its last block do not bear out.
+    /// It is refused above the [memory limit](ReadOptions::memory_limit). A file that claims over
+    /// 16 MiB plus 256 times its own size is decoded once, in little memory, to prove it.
     pub fn checked_size(&self) -> Result<usize> {
         self.shared.options.check_memory(self.size())?;
-        self.view().check_claim()?;
+        self.view().prove_claim()?;
         self.size().try_into().map_err(|_| memory::refused(self.size()))
     }
 

@@ -8,12 +8,8 @@ use twox_hash::XxHash3_64;
 
 use super::View;
 use super::worker::{MAX_JOB_LEN, Worker};
-use crate::memory::{room, zeroed};
+use crate::memory::room;
 use crate::{DecodeError, Error, Result, threads};
-
-/// A size is taken on trust up to this many bytes, plus [`TRUSTED_RATIO`] for each stored byte.
-const TRUSTED_SIZE: u64 = 16 << 20;
-const TRUSTED_RATIO: u64 = 256;
 
 /// How the whole original is shared out.
 #[derive(Clone, Copy)]
@@ -24,19 +20,6 @@ pub(super) struct Split {
 }
 
 impl View<'_> {
-    /// Holds a size that is out of proportion to the file against the block table and the last
-    /// block. A size that is false fails here, at the cost of one block. One that passes could as
-    /// well be true, and only the memory limit can refuse it.
-    pub(super) fn check_claim(self) -> Result<()> {
-        let (layout, header) = (&self.shared.layout, &self.shared.layout.header);
-        if header.size.saturating_sub(TRUSTED_SIZE) / TRUSTED_RATIO <= self.shared.file_size {
-            return Ok(());
-        }
-        let mut page = zeroed(layout.page_buffer_len())?;
-        self.with_source(|source| layout.for_each_block(source, &mut page, |_, _, _| Ok(())))?;
-        self.worker().read(header.size - 1, &mut [0], false)
-    }
-
     pub(super) fn decompress_into(self, out: &mut [u8]) -> Result<()> {
         let size = self.shared.layout.header.size;
         if out.len() as u64 != size {
@@ -71,7 +54,10 @@ impl View<'_> {
         output: &mut (dyn Write + Send),
         always_hash: bool,
     ) -> Result<()> {
-        self.check_claim()?;
+        // Whoever salvages wants all that comes before the damage.
+        if self.shared.options.verify {
+            self.sample_claim()?;
+        }
         let (split, mut hasher) = (self.split(), self.hasher(always_hash));
         self.stream(
             split,

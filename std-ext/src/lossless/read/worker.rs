@@ -11,8 +11,9 @@ use crate::memory::zeroed;
 
 /// The most output that a thread holds, unless a block is longer.
 pub(super) const MAX_JOB_LEN: u64 = 4 << 20;
-/// Threads are given up before their buffers together pass the caller's memory limit, or else this.
-const THREADS_BUDGET: u64 = 2 << 30;
+/// Unless the caller sets a memory limit, threads are given up before their buffers together pass
+/// this range. The larger the file, the higher within it.
+const THREADS_BUDGET: [u64; 2] = [192 << 20, 2 << 30];
 /// Idle workers beyond the first are freed once they hold this much.
 const IDLE_BUDGET: u64 = 256 << 20;
 
@@ -55,7 +56,8 @@ impl<'a> View<'a> {
     pub(super) fn threads(self, jobs: u64) -> usize {
         let Shared { layout, options, pool, .. } = self.shared;
         let each = pool.plan.total() + MAX_JOB_LEN.max(layout.header.block_size.into());
-        options.threads_for(jobs.min(options.memory_limit.unwrap_or(THREADS_BUDGET) / each))
+        let earned = self.trusted_size().clamp(THREADS_BUDGET[0], THREADS_BUDGET[1]);
+        options.threads_for(jobs.min(options.memory_limit.unwrap_or(earned) / each))
     }
 }
 
