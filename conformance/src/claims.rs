@@ -18,7 +18,7 @@ pub enum Feature {
     Fsz1,
     /// FSZ version 2
     Fsz2,
-    /// It lists the records of a sequence index, in the stead of decoding
+    /// It lists the records of a sequence index, instead of decoding
     Sequences,
     /// It checks the hash in the header of an archive
     Hash,

@@ -32,6 +32,7 @@ pub mod trailer;
 #[doc(hidden)]
 pub use error::Fault;
 pub use error::{Error, Result};
+#[doc(hidden)]
 pub use isa::Isa;
 pub use source::{ReadAt, ReadError, Source};
 

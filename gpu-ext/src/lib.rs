@@ -14,6 +14,7 @@ pub mod float;
 pub mod lossless;
 
 #[doc(hidden)]
-pub use cuda::{Arg, Event, Graph, Kernel, Launch, Ptx};
+pub use cuda::Graph;
 pub use cuda::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, PinnedBuffer, Stream};
+use cuda::{Kernel, Launch, Ptx, ptx};
 pub use error::{Error, Result};

@@ -78,6 +78,7 @@ impl<'a> Array<'a> {
 
     /// Decodes with this vector unit rather than the best.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }

@@ -46,8 +46,9 @@ impl<'a> Archive<'a> {
         Ok(Self { source, layout: Layout::open(source, options, &mut [0; 256])?, isa: Isa::best() })
     }
 
-    /// Uses `isa` in the stead of the fastest vector unit.
+    /// Uses `isa` instead of the fastest vector unit.
     #[must_use]
+    #[doc(hidden)]
     pub fn with_isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }

@@ -125,7 +125,7 @@ impl Progress {
         Ok(())
     }
 
-    /// Puts `distance` first, in the stead of remembered distance number `replaced`.
+    /// Puts `distance` first, instead of remembered distance number `replaced`.
     fn remember(&mut self, distance: u32, replaced: u8) {
         for i in (0..usize::from(replaced)).rev() {
             self.distances[i + 1] = self.distances[i];

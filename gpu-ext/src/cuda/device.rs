@@ -117,14 +117,12 @@ impl Device {
     }
 
     /// How many streaming multiprocessors the card has.
-    #[doc(hidden)]
-    pub fn multiprocessors(&self) -> u32 {
+    pub(crate) fn multiprocessors(&self) -> u32 {
         self.0.multiprocessors
     }
 
     /// The most shared memory that one block can have, in bytes.
-    #[doc(hidden)]
-    pub fn max_shared_memory(&self) -> u32 {
+    pub(crate) fn max_shared_memory(&self) -> u32 {
         self.0.max_shared_memory
     }
 

@@ -14,8 +14,6 @@ use crate::{Error, Result};
 ///
 /// `ptx!("float/range")` embeds the build for compute capability 7.5, and
 /// `ptx!("float/range", 75, 90)` each of those that the file asks for.
-#[doc(hidden)]
-#[macro_export]
 macro_rules! ptx {
     ($file:literal) => {
         $crate::ptx!($file, 75)
@@ -35,14 +33,15 @@ macro_rules! ptx {
         }
     };
 }
+pub(crate) use ptx;
 
 /// The builds of one source file. [`ptx!`] makes it.
 #[derive(Clone, Copy, Debug)]
-pub struct Ptx {
+pub(crate) struct Ptx {
     /// The source's path under `kernels/`, without `.cu`.
-    pub file: &'static str,
+    pub(crate) file: &'static str,
     /// Compute capability times ten, rising, and the text with a closing NUL.
-    pub builds: &'static [(u32, &'static str)],
+    pub(crate) builds: &'static [(u32, &'static str)],
 }
 
 /// The files that a card has loaded.
@@ -78,31 +77,31 @@ impl Modules {
 }
 
 /// A kernel's parameter: an integer, a float, a device address or a `#[repr(C)]` struct of them.
-pub trait Arg {}
+pub(crate) trait Arg {}
 
 impl<T: bytemuck::NoUninit> Arg for T {}
 
 /// The shape of a launch.
 #[derive(Clone, Copy, Debug)]
-pub struct Launch {
+pub(crate) struct Launch {
     /// Blocks in the grid. With none, nothing runs.
-    pub blocks: u32,
+    pub(crate) blocks: u32,
     /// Threads in a block.
-    pub threads: u32,
+    pub(crate) threads: u32,
     /// Dynamic shared memory of a block, in bytes.
-    pub shared: u32,
+    pub(crate) shared: u32,
 }
 
 /// A kernel that is loaded on a card.
 #[derive(Debug)]
-pub struct Kernel {
+pub(crate) struct Kernel {
     device: Device,
     raw: Handle<sys::CUfunc_st>,
 }
 
 impl Kernel {
     /// Finds the `extern "C"` kernel `name`, and lets it have all the shared memory there is.
-    pub fn load(device: &Device, ptx: &Ptx, name: &CStr) -> Result<Self> {
+    pub(crate) fn load(device: &Device, ptx: &Ptx, name: &CStr) -> Result<Self> {
         let _context = device.enter()?;
         let module = device.modules().load(ptx, device.compute_capability())?;
         let (mut raw, mut fixed) = (null_mut(), 0);
@@ -119,7 +118,7 @@ impl Kernel {
     }
 
     /// How many blocks of this shape the whole card runs at once.
-    pub fn resident_blocks(&self, threads: u32, shared: u32) -> Result<u32> {
+    pub(crate) fn resident_blocks(&self, threads: u32, shared: u32) -> Result<u32> {
         let _context = self.device.enter()?;
         let (mut each, threads, shared) = (0, threads as i32, shared as usize);
         // SAFETY: the function lives as long as the card.
@@ -137,7 +136,7 @@ impl Kernel {
     ///
     /// `args` and `shape` must be what the kernel expects, and every address in `args` must hold
     /// what the kernel reads or writes there until it has run.
-    pub unsafe fn launch<const N: usize>(
+    pub(crate) unsafe fn launch<const N: usize>(
         &self,
         stream: &Stream,
         shape: Launch,

@@ -21,10 +21,10 @@ mod stream;
 use cudarc::driver::{DriverError, sys};
 
 pub use device::Device;
-pub use kernel::{Arg, Kernel, Launch, Ptx};
+pub(crate) use kernel::{Kernel, Launch, Ptx, ptx};
 pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
 pub use pinned::PinnedBuffer;
-pub use stream::{Event, Graph, Stream};
+pub use stream::{Graph, Stream};
 
 use crate::{Error, Result};
 

@@ -91,7 +91,11 @@ impl Stream {
     /// # Safety
     ///
     /// `from` must stay alive and unchanged until the copy has run.
-    pub unsafe fn enqueue_upload<T: Pod>(&self, from: &[T], to: DeviceSliceMut<T>) -> Result<()> {
+    pub(crate) unsafe fn enqueue_upload<T: Pod>(
+        &self,
+        from: &[T],
+        to: DeviceSliceMut<T>,
+    ) -> Result<()> {
         same_length(from.len(), to.len())?;
         let _context = self.device.enter()?;
         let (source, bytes) = (from.as_ptr().cast(), size_of_val(from));
@@ -104,7 +108,7 @@ impl Stream {
     /// # Safety
     ///
     /// `to` must stay alive and untouched until the copy has run.
-    pub unsafe fn enqueue_download<T: Pod>(
+    pub(crate) unsafe fn enqueue_download<T: Pod>(
         &self,
         from: DeviceSlice<T>,
         to: &mut [T],
@@ -134,17 +138,10 @@ impl Stream {
     }
 
     /// Marks the work queued so far.
-    pub fn record(&self, event: &Event) -> Result<()> {
+    fn record(&self, event: &Event) -> Result<()> {
         let _context = self.device.enter()?;
         // SAFETY: the stream and the event are alive.
         unsafe { driver!(cuEventRecord(event.raw.0, self.raw.0)) }
-    }
-
-    /// Holds later work back until the work that `event` marks has finished.
-    pub fn wait_for(&self, event: &Event) -> Result<()> {
-        let _context = self.device.enter()?;
-        // SAFETY: the stream and the event are alive.
-        unsafe { driver!(cuStreamWaitEvent(self.raw.0, event.raw.0, 0)) }
     }
 
     /// How long the card takes over what `work` queues on this stream, by two events around it.
@@ -219,14 +216,14 @@ fn same_length(from: usize, to: usize) -> Result<()> {
 
 /// A point in a stream.
 #[derive(Debug)]
-pub struct Event {
+struct Event {
     device: Device,
     raw: Handle<sys::CUevent_st>,
 }
 
 impl Event {
     /// An event that marks nothing yet, so waiting for it returns at once.
-    pub fn new(device: &Device) -> Result<Self> {
+    fn new(device: &Device) -> Result<Self> {
         let _context = device.enter()?;
         let mut raw = null_mut();
         // SAFETY: a context is current.
@@ -235,7 +232,7 @@ impl Event {
     }
 
     /// Waits until the marked work has finished.
-    pub fn synchronize(&self) -> Result<()> {
+    fn synchronize(&self) -> Result<()> {
         let _context = self.device.enter()?;
         // SAFETY: the event is alive.
         unsafe { driver!(cuEventSynchronize(self.raw.0)) }

@@ -28,7 +28,7 @@ pub(super) struct Directory {
     pub(super) parts_size: u32,
     pub(super) has_packs: bool,
     pub(super) has_frames: bool,
-    /// On the hybrid route: the decoded stream, which the chunks refer to in the stead of the file.
+    /// On the hybrid route: the decoded stream, which the chunks refer to instead of the file.
     pub(super) decoded: Option<Vec<u8>>,
 }
 
