@@ -38,8 +38,8 @@ need_conda() (
     echo "micromamba is needed to install $* from conda-forge" >&2
     return 1
   fi
-  micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@"
-  touch "$prefix/.installed"
+  micromamba create --quiet --yes --prefix "$prefix" --channel conda-forge "$@" &&
+    touch "$prefix/.installed"
 )
 
 need_nvcc() {

@@ -23,6 +23,8 @@ stage_lint() {
 
 stage_tests() {
   need_debian samtools
+  # The README's command would rewrite a stale lock file before any other stage could see it.
+  cargo fetch --locked --quiet
   cargo test --workspace
   cargo test --workspace --test lossless_large --test float_large -- --ignored
   cargo run --quiet -- bench samples/genome.fa
@@ -32,10 +34,15 @@ stage_tests() {
 stage_cross() {
   need_debian qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   need_rust_src
-  cross_cargo build -p apexz-core -Zbuild-std=core --target thumbv7em-none-eabi
-  local arm=(-Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz)
-  cross_cargo test "${arm[@]}" --test suite -- neon
-  cross_cargo test "${arm[@]}" --test lossless_levels every_level_round
+  cross_cargo build --locked -p apexz-core -Zbuild-std=core --target thumbv7em-none-eabi
+  local arm=(--locked -Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz)
+  cross_cargo test "${arm[@]}" --test suite -- neon | some_passed
+  cross_cargo test "${arm[@]}" --test lossless_levels every_level_round | some_passed
+}
+
+# Passes a test log on, and fails if a filter left no test to run.
+some_passed() {
+  awk '{ print } /^test result: ok. [1-9]/ { passed = 1 } END { exit !passed }'
 }
 
 stage_kernels() {
