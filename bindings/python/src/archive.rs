@@ -105,6 +105,8 @@ impl Archive {
         spans: Vec<(Count, Count)>,
     ) -> Result<Vec<Bound<'py, PyBytes>>> {
         spans.iter().try_for_each(|&(offset, length)| self.check_range(py, offset, length))?;
+        let total = spans.iter().fold(0u64, |total, span| total.saturating_add(span.1.0));
+        self.0.options().check_memory(total)?;
         filled(py, spans.iter().map(|span| span.1.0), |out| {
             self.read_each(spans.iter().map(|span| span.0), out)
         })

@@ -27,7 +27,7 @@ def test_each_result_is_held_to_the_limit() -> None:
     for call in [
         archive.decompress,
         lambda: archive.read(0, LIMIT + 1),
-        lambda: archive.ranges([(0, LIMIT + 1)]),
+        lambda: archive.ranges([(0, LIMIT), (0, 1)]),
         lambda: archive.windows([0], LIMIT + 1),
         lambda: archive.fetch("gap"),
         array.decompress,
