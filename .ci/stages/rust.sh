@@ -56,7 +56,8 @@ stage_package() {
     -p apexz-core -p apexz -p apexz-gpu -p apexz-cli
 }
 
-# The commands install from a path and from the last commit's git URL, outside the checkout.
+# The commands and the Python package install from a path and from the last commit's git URL,
+# outside the checkout.
 stage_install() {
   local root=$PWD
   work=$(mktemp -d)
@@ -69,5 +70,11 @@ stage_install() {
     "$bin/apexz" bench "$root/samples/genome.fa"
     "$bin/aceapex" t --in "$root/samples/genome.fa"
     "$bin/fsz" -i "$root/samples/temperature_8x48x96.f32" -eb rel 1e-3
+  done
+
+  python3 -m venv venv
+  for source in "$root/bindings/python" "git+file://$root#subdirectory=bindings/python"; do
+    venv/bin/pip install --quiet --force-reinstall "$source"
+    venv/bin/python -c 'import apexz; assert apexz.decompress(apexz.compress(b"abc")) == b"abc"'
   done
 }
