@@ -18,6 +18,7 @@ stage_lint() {
   local mypy=(mypy --strict --ignore-missing-imports --cache-dir target/mypy)
   git ls-files '*.py' ':!bindings' ':!bench' | xargs -n 1 "${mypy[@]}"
   "${mypy[@]}" bench
+  bench/claims --check
   python3 bench/test_claims.py
 }
 

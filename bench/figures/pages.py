@@ -20,7 +20,7 @@ FIGURE = re.compile(rf"(≤ )?({NUMBER})")
 # What a measurement looks like in prose.
 MEASURED = re.compile(
     rf"{NUMBER}(?:\s(?:[KMGT]i?B/s|[nµm]?s|seconds|times|instructions)\b|%|×(?!\s?\d)|x\b|-fold)"
-    rf"|\b(?:under|about|only)\s{NUMBER}\s(?:[KMG]i?B|bytes)\b"
+    rf"|\b(?:under|about|only)\s{NUMBER}\s(?:[KMG]i?B|bytes)\b|\bis\s{NUMBER}\s[KMG]B\b"
     rf"|\bratio\s(?:of\s|is\s)?{NUMBER}|\d,\d{{3}}\sbytes"
 )
 
