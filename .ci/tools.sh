@@ -52,6 +52,7 @@ need_rust_src() {
 }
 
 # Cargo for other targets. Building their standard library from source needs no rustup.
+# Keep it out of target/debug: build scripts watch RUSTC_BOOTSTRAP, so all there would be rebuilt.
 cross_cargo() {
   RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$tools/rust-src/lib/rustlib/src/rust/library \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \

@@ -21,7 +21,7 @@ stage_wasm() {
   cargo build --locked --workspace --bin apexz
   need_rust_src
   RUSTFLAGS=-Ctarget-feature=+simd128 cross_cargo clippy --locked -p apexz-core --features simd \
-    -Zbuild-std=core --target wasm32-unknown-unknown -- -D warnings
+    -Zbuild-std=core --target wasm32-unknown-unknown --target-dir target/cross -- -D warnings
   cd bindings/wasm
   npm ci --silent
   ./build

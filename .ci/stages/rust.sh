@@ -31,11 +31,11 @@ stage_tests() {
   cargo run --quiet -- bench samples/genome.fa
 }
 
-# The core on a target with no std, and the NEON kernels under emulation.
+# The NEON kernels under emulation.
 stage_cross() {
   need_debian qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   need_rust_src
-  cross_cargo build --locked -p apexz-core -Zbuild-std=core --target thumbv7em-none-eabi
+  export CARGO_TARGET_DIR=target/cross
   local arm=(--locked -Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz)
   cross_cargo test "${arm[@]}" --test suite -- neon | some_passed
   cross_cargo test "${arm[@]}" --test lossless_levels every_level_round | some_passed
