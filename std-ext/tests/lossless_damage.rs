@@ -143,6 +143,14 @@ fn a_second_archive_is_not_dropped() {
     }
 }
 
+#[test]
+fn a_damaged_mode_byte_is_not_blamed_on_the_trailer() {
+    let mut bytes = compress(&genome(20_000), &options(Profile::Open)).unwrap();
+    let mode = Archive::new(&bytes).unwrap().layout().streams[0].bodies as usize;
+    bytes[mode] = 0xEE;
+    assert_eq!(rule(decompress(&bytes)), "Z2");
+}
+
 /// Our reads use the trailer's copies, so only `verify` sees what ACEAPEX would trip over.
 #[test]
 fn verify_checks_the_streams_own_tables() {

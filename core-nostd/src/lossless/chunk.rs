@@ -99,7 +99,6 @@ pub(super) fn decode(
         Content::OpenDna(pack) => pack.decode(tools, skip, out, check_rest)?,
         content @ (Content::Zstd(bytes) | Content::Dna(bytes)) => {
             let zstd = tools.zstd.as_deref_mut().ok_or(Fault::NeedsZstd)?;
-            crate::trailer::Rule::A4.require(!tools.frames.is_empty())?;
             let is_pack = matches!(content, Content::Dna(_));
             zstd.decode_chunk(
                 Job { isa: tools.isa, bytes, is_pack, len, skip, out },

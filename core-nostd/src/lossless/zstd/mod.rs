@@ -13,7 +13,7 @@ pub(super) use pack::frames_len;
 
 use super::Rule;
 use super::stream::{Shape, Stream};
-use crate::Isa;
+use crate::{Fault, Isa, trailer};
 
 /// A zstd decoder.
 pub trait Zstd {
@@ -23,7 +23,7 @@ pub trait Zstd {
     /// Does `job`, with `frames` as room for its decoded frames.
     ///
     /// This is the only way into the module, so a program without a decoder links none of it.
-    fn decode_chunk(&mut self, job: Job<'_>, frames: &mut [u8]) -> Result<(), Rule> {
+    fn decode_chunk(&mut self, job: Job<'_>, frames: &mut [u8]) -> Result<(), Fault> {
         job.run(&mut |frame, out| self.decode(frame, out), frames)
     }
 }
@@ -49,14 +49,20 @@ pub struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn run(self, decode_frame: DecodeFrame<'_>, frames: &mut [u8]) -> Result<(), Rule> {
+    fn run(self, decode_frame: DecodeFrame<'_>, frames: &mut [u8]) -> Result<(), Fault> {
         let Self { isa, bytes, is_pack, len, skip, out } = self;
+        // A trailer that denies frames leaves no room. It is blamed only once the frames parse,
+        // since a damaged mode byte also leads here.
+        let room = trailer::Rule::A4.require(!frames.is_empty());
         if is_pack {
-            return DnaPack::parse(bytes, len)?.decode(isa, decode_frame, frames, skip, out);
+            let pack = DnaPack::parse(bytes, len)?;
+            room?;
+            return Ok(pack.decode(isa, decode_frame, frames, skip, out)?);
         }
         let frame = Frame::parse(bytes, len)?;
+        room?;
         if out.len() == len {
-            return decode_frame(&frame, out);
+            return Ok(decode_frame(&frame, out)?);
         }
         decode_frame(&frame, &mut frames[..len])?;
         out.copy_from_slice(&frames[skip..][..out.len()]);
