@@ -1,5 +1,7 @@
 # The stages for the Rust crates and their kernels.
 
+published=(-p apexz-core -p apexz -p apexz-gpu -p apexz-cli)
+
 stage_lint() {
   cargo fmt --all --check
   cargo clippy --locked --workspace --all-targets -- -D warnings
@@ -7,6 +9,7 @@ stage_lint() {
   for features in "" simd zstd; do
     cargo clippy --locked -p apexz-core --features "$features" -- -D warnings
   done
+  cargo package --locked --quiet --no-verify --allow-dirty "${published[@]}"
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p apexz-core -p apexz -p apexz-gpu
   cargo fmt --manifest-path bench/Cargo.toml --check
   cargo clippy --locked --manifest-path bench/Cargo.toml --config bench/lint.toml \
@@ -31,7 +34,7 @@ stage_tests() {
   cargo run --quiet -- bench samples/genome.fa
 }
 
-# The NEON kernels under emulation.
+# The NEON kernels under emulation, the encoders' too. The conformance stage has the decoders'.
 stage_cross() {
   need_debian qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   need_rust_src
@@ -54,7 +57,7 @@ stage_kernels() {
 # Each crate builds from its own package alone.
 stage_package() {
   CARGO_PROFILE_DEV_DEBUG=false cargo package --locked --allow-dirty --target-dir target/packaged \
-    -p apexz-core -p apexz -p apexz-gpu -p apexz-cli
+    "${published[@]}"
 }
 
 # The commands and the Python package install from a path and from the last commit's git URL,
