@@ -5,7 +5,7 @@ use super::header::Body;
 use super::layout::Layout;
 use super::{window, zstd};
 
-/// The length of each of the [`Parts`], in the order in which they lie.
+/// The length of each part of the scratch buffer, in the order in which they lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Plan([u64; 9]);
 
