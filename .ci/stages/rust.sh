@@ -67,7 +67,8 @@ stage_install() {
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   cd "$work"
-  export CARGO_TARGET_DIR=$root/target
+  # Cargo would take what it once built from another commit of the same URL as fresh.
+  export CARGO_TARGET_DIR=$work/target
   cargo install --locked --root from-path --path "$root/cli"
   cargo install --locked --root from-git --git "file://$root" apexz-cli
   for bin in from-path/bin from-git/bin; do
