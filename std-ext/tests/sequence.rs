@@ -123,6 +123,8 @@ fn assert_holds(sequences: Sequences<'_>, models: &[Model]) {
     for ((model, record), number) in models.iter().zip(listed).zip(0..) {
         assert_eq!((record.name(), record.number()), (model.name.as_bytes(), number));
         assert_eq!(sequences.find(&model.name).unwrap().as_ref(), Some(&record));
+        assert_eq!(sequences.record(number).unwrap().as_ref(), Some(&record));
+        assert_eq!(sequences.description(&record).unwrap(), b"a > description");
         assert_eq!(sequences.bases(&record, ..).unwrap(), model.bases);
         let borders = [0, 1, 60, 8191, 8192, 8193, 16384, model.bases.len()];
         for start in borders.into_iter().filter(|&start| start <= model.bases.len()) {
@@ -138,6 +140,7 @@ fn assert_holds(sequences: Sequences<'_>, models: &[Model]) {
         }
     }
     assert_eq!(sequences.find("HLA-A*00:01").unwrap(), None);
+    assert_eq!(sequences.record(sequences.count()).unwrap(), None);
 }
 
 #[test]
@@ -238,6 +241,34 @@ fn a_repeated_name_warns_and_gives_the_first() {
         assert_eq!(sequences.bases(region.record(), ..).unwrap(), b"AC");
         assert_eq!(region.warnings(), ["the name 'a' occurs again; this is the first"]);
         assert!(sequences.region("b").unwrap().warnings().is_empty());
+        let is_repeated = ["a", "b", "c"].map(|name| sequences.is_repeated(name).unwrap());
+        assert_eq!(is_repeated, [true, false, false]);
+    }
+}
+
+#[test]
+fn a_header_of_any_length_is_read_to_its_line_end() {
+    let long = "words ".repeat(9000) + "end";
+    let archive = archive(format!(">a\nAC\n>  b\tx  y \r\n>c {long}\rG\n>d last"));
+    let sequences = archive.sequences().unwrap();
+    let records: Vec<_> = sequences.records(..).map(Result::unwrap).collect();
+    for (record, description) in records.iter().zip(["", "x  y", &long, "last"]) {
+        assert_eq!(sequences.description(record).unwrap(), description.as_bytes());
+    }
+    assert_eq!(sequences.header(&records[1]).unwrap(), b"b\tx  y ");
+}
+
+#[test]
+fn a_header_or_comment_among_bases_warns() {
+    for (text, why) in [
+        (">a\nACGTACGT>b second\nTTGG\nAA\n", "line 2: '>' is taken as a base of 'a'"),
+        (">a\r\nAC\r\nGT>b\r\nTT\r\nAA>c\r\n", "line 3: '>' is taken as a base of 'a'"),
+        (">a\nACGT\n# note\n>b\nGG\n", "line 3: '#' is taken as a base of 'a'"),
+        ("@a\nAC\n+\n#>\n@b\nA#\n+\nII\n", "line 6: '#' is taken as a base of 'b'"),
+    ] {
+        let warnings = warnings(text.as_bytes());
+        assert!(matches!(&warnings[..], [warning] if warning.starts_with(why)), "{warnings:?}");
+        assert!(archive(text).has_sequence_index().unwrap());
     }
 }
 
@@ -245,7 +276,9 @@ fn a_repeated_name_warns_and_gives_the_first() {
 fn a_fault_names_its_line_and_compression_succeeds() {
     let long_name = format!(">a\nA\n>{}\n", "n".repeat(70_000));
     let nul = format!(">a\n{}\0", "ACGTACGTA\n".repeat(500));
-    let cases: [(&[u8], &str); 9] = [
+    let cases: [(&[u8], &str); _] = [
+        (b"\n# made by a script\n#\n>a\nACGT\n", "line 2: a '#' comment comes before"),
+        (b"# made by a script\n@a\nAC\n+\nII\n", "line 1: a '#' comment comes before"),
         (b"@a\nACGT\n+\nIIII\n@b\nACGT\n+\nII", "line 8: read 'b' has 4 bases"),
         (b"@a\r\nACGT\r\n+\r\nIIIII\r\n", "line 4: read 'a' has 4 bases"),
         (b"@a\nACGT\n+\nIIII\nb\nAC\n+\nII\n", "line 5: expected a read"),
@@ -269,8 +302,11 @@ fn other_data_gets_neither_an_index_nor_a_warning() {
     let binary = [b">", &common::noise(9000)[..]].concat();
     let sam = b"@HD\tVN:1.6\n@SQ\tSN:a\tLN:4\n";
     let script = b"@echo off\r\necho hello there\r\n";
-    for text in [&b""[..], b"\n\n", b"plain text\n>a\nAC\n", &binary, sam, script, &[0xAA; 99_000]]
-    {
+    let others =
+        [&b""[..], b"\n\n", b"plain text\n>a\nAC\n", &binary, sam, script, &[0xAA; 99_000]];
+    let commented =
+        ["#chrom\na\t1\t2\n", "# Title\n> a quote\n\nSome more words.\n", "#!py\n@cache\npass"];
+    for text in others.into_iter().chain(commented.map(str::as_bytes)) {
         assert!(warnings(text).is_empty());
         let archive = archive(text);
         assert!(!archive.has_sequence_index().unwrap());

@@ -6,6 +6,11 @@ pub(super) fn is_base(byte: u8) -> bool {
     byte.is_ascii_graphic()
 }
 
+/// Whether `byte` is white space within a line, which ends a name.
+pub(super) fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | 0x0B | 0x0C)
+}
+
 /// How many bytes at the start of `text` are bases. It is quickest if that is `guess`, as it mostly
 /// is for the length of the line before.
 #[inline(always)]

@@ -30,7 +30,7 @@ pub(crate) struct Indexer {
 pub(crate) struct Indexed {
     /// The section for the trailer, with its tag.
     pub(crate) section: Option<([u8; 4], Spill)>,
-    /// Repeated names, or the line that kept a FASTA or FASTQ file from being indexed.
+    /// Stray bytes, repeated names, or the line that kept a FASTA or FASTQ file from being indexed.
     pub(crate) warnings: Vec<String>,
 }
 
@@ -55,9 +55,7 @@ impl Indexer {
     /// Ends the text. One that cannot be indexed is no error.
     pub(crate) fn finish(self) -> Result<Indexed> {
         match self.build() {
-            Ok((section, warning)) => {
-                Ok(Indexed { section: Some((TAG, section)), warnings: Vec::from_iter(warning) })
-            }
+            Ok((section, warnings)) => Ok(Indexed { section: Some((TAG, section)), warnings }),
             Err(Stop::Fault(fault)) if fault.is_foreign => Ok(Indexed::default()),
             Err(Stop::Fault(fault)) => {
                 Ok(Indexed { section: None, warnings: vec![fault.to_string()] })
@@ -66,11 +64,12 @@ impl Indexer {
         }
     }
 
-    /// Ends the text, and returns the section and any warning.
-    pub(super) fn build(mut self) -> Result<(Spill, Option<String>), Stop> {
+    /// Ends the text, and returns the section and any warnings.
+    pub(super) fn build(mut self) -> Result<(Spill, Vec<String>), Stop> {
         self.fault.map_or(Ok(()), |fault| Err(Stop::Fault(fault)))?;
         let format = self.scanner.finish(|format, record| self.builder.add(format, record))?;
-        self.builder.finish(format).map_err(Stop::Error)
+        let (section, repeats) = self.builder.finish(format).map_err(Stop::Error)?;
+        Ok((section, self.scanner.stray.into_iter().chain(repeats).collect()))
     }
 
     pub(super) fn has_fault(&self) -> bool {

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeBounds};
 use apexz_core::bytes::u64_at;
 use apexz_core::trailer::Rule;
 
-use super::alphabet::gather;
+use super::alphabet::{gather, is_space};
 use super::lookup::bounded;
 use super::pages::{PAGE_MARKS, Table};
 use super::track::{MARK_STEP, Shape, Track, mark_count};
@@ -49,7 +49,7 @@ impl Span {
 impl Record {
     /// The text of one of its spans, if the record holds that.
     pub(super) fn held(&self, span: &Span) -> Option<&[u8]> {
-        let start = usize::try_from(span.text.start.checked_sub(self.bases.start)?).ok()?;
+        let start = usize::try_from(span.text.start.checked_sub(self.extent.start)?).ok()?;
         self.text.get(start..)?.get(..usize::try_from(span.text_len()).ok()?)
     }
 }
@@ -66,6 +66,28 @@ impl Sequences<'_> {
     pub fn qualities(&self, record: &Record, range: impl RangeBounds<u64>) -> Result<Vec<u8>> {
         let none = || Error::Invalid(format!("{} has no quality scores", quoted(&record.name)));
         self.fetch(record, record.scores.ok_or_else(none)?, bounded(&range, record.len))
+    }
+
+    /// The header line of `record` from its name on, without the line end.
+    pub fn header(&self, record: &Record) -> Result<Vec<u8>> {
+        let line_end = |text: &[u8]| memchr::memchr2(b'\n', b'\r', text);
+        let (mut line, Range { start, end }) = (record.text.clone(), record.extent.clone());
+        while line_end(&line).is_none() && (line.len() as u64) < end - start {
+            let len = (end - start).min(4 * line.len() as u64 + 256);
+            self.text.check_memory(len)?;
+            line = memory::zeroed(len)?;
+            self.text.read(&mut [(start, &mut line)])?;
+        }
+        line.truncate(line_end(&line).unwrap_or(line.len()));
+        let lead = 1 + line.iter().skip(1).take_while(|&&byte| is_space(byte)).count();
+        let header = line.get(lead..).filter(|header| header.starts_with(&record.name));
+        let lost = || format!("the index does not locate the header of {}", quoted(&record.name));
+        header.map(Vec::from).ok_or_else(|| Error::Invalid(lost()))
+    }
+
+    /// What follows the name in the header of `record`, without white space around it.
+    pub fn description(&self, record: &Record) -> Result<Vec<u8>> {
+        Ok(self.header(record)?[record.name.len()..].trim_ascii().to_vec())
     }
 
     fn fetch(&self, record: &Record, track: Track, range: Range<u64>) -> Result<Vec<u8>> {

@@ -11,7 +11,7 @@ use super::{Format, Record, Sequences, names};
 use crate::Result;
 
 /// The most text that a record keeps from its lookup. Short reads are then decoded only once.
-const HELD_LEN: usize = 768;
+const HELD_LEN: usize = 896;
 
 /// The first record of a name, and whether there is another.
 pub(super) struct Found {
@@ -23,6 +23,17 @@ impl<'a> Sequences<'a> {
     /// The first record with this name.
     pub fn find(&self, name: impl AsRef<[u8]>) -> Result<Option<Record>> {
         Ok(self.search(name.as_ref())?.map(|found| found.record))
+    }
+
+    /// Whether more than one record has this name, as the mates of interleaved reads do.
+    pub fn is_repeated(&self, name: impl AsRef<[u8]>) -> Result<bool> {
+        let has_repeats = self.index.summary().repeats > 0;
+        Ok(has_repeats && self.search(name.as_ref())?.is_some_and(|found| found.is_repeated))
+    }
+
+    /// The record with this number, from 0, if there are that many.
+    pub fn record(&self, number: u64) -> Result<Option<Record>> {
+        self.records(number..=number).next().transpose()
     }
 
     /// The records with these numbers, in order. Numbers past the last record give nothing.
@@ -81,7 +92,8 @@ impl<'a> Sequences<'a> {
             if keep(numbers.start, long.name) {
                 let (name, number) = (long.name.to_vec(), numbers.start);
                 let (len, bases, scores) = (long.len, long.bases, long.scores);
-                kept.push(Record { name, number, len, bases, scores, text: Vec::new() });
+                let extent = group.text.clone();
+                kept.push(Record { name, number, len, extent, bases, scores, text: Vec::new() });
             }
             return Ok(kept);
         }
@@ -94,10 +106,11 @@ impl<'a> Sequences<'a> {
                 let Scanned { name, bases, scores, .. } = record;
                 let scores = (format == Format::Fastq).then(|| scores.track());
                 let (name, len, bases) = (name.clone(), bases.len, bases.track());
-                let [start, end] = [bases.start, scores.unwrap_or(bases).end.max(bases.end)]
-                    .map(|offset| (offset - group.text.start) as usize);
+                let extent = record.start..record.end;
+                let [start, end] =
+                    [extent.start, extent.end].map(|offset| (offset - group.text.start) as usize);
                 let text = if end - start <= HELD_LEN { text[start..end].to_vec() } else { vec![] };
-                kept.push(Record { name, number, len, bases, scores, text });
+                kept.push(Record { name, number, len, extent, bases, scores, text });
             }
             Ok(())
         };

@@ -86,9 +86,11 @@ pub struct Record {
     name: Vec<u8>,
     number: u64,
     len: u64,
+    /// Where it lies in the original, from its header on.
+    extent: std::ops::Range<u64>,
     bases: Track,
     scores: Option<Track>,
-    /// The text of both tracks if it is short and the lookup had decoded it anyway, or nothing.
+    /// Its text if that is short and the lookup had decoded it anyway, or nothing.
     text: Vec<u8>,
 }
 

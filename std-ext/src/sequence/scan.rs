@@ -91,6 +91,12 @@ pub(super) struct Scanner {
     /// The length of the latest line of bases.
     width: usize,
     is_utf16: bool,
+    /// The first line that starts with `#` before any record.
+    hash_line: Option<u64>,
+    /// Whether to look for a `stray`: the text is new, and none has been seen yet.
+    seeks_stray: bool,
+    /// A warning about the first byte among bases that was surely not meant as one.
+    pub(super) stray: Option<String>,
     record: Scanned,
 }
 
@@ -107,6 +113,9 @@ impl Scanner {
             plus_line: 0,
             width: 0,
             is_utf16: false,
+            hash_line: None,
+            seeks_stray: format.is_none(),
+            stray: None,
             record: Scanned::default(),
         }
     }
@@ -184,6 +193,11 @@ impl Scanner {
                 self.part = if bases.len > 0 { Part::Comments } else { part };
                 return Ok(self.enter(Place::Ignored, 1));
             }
+            // What follows tells whether this is a commented FASTA file, or a script or a table.
+            (None, _, b'#') => {
+                self.hash_line.get_or_insert(self.line);
+                return Ok(self.enter(Place::Ignored, 1));
+            }
             (Some(Fastq), Part::Bases, b'+') => {
                 (self.part, self.plus_line) = (Part::Scores, self.line);
                 return Ok(self.enter(Place::Ignored, 1));
@@ -230,10 +244,29 @@ impl Scanner {
             at += match text[at + len..] {
                 [b'\n', b'A'..=b'z', ..] => len + 1,
                 [b'\r', b'\n', b'A'..=b'z', ..] => len + 2,
-                _ => return Ok(at + len),
+                _ => break at += len,
             };
             self.line += 1;
         }
+        if self.seeks_stray
+            && let Some(stray) = memchr::memchr3(b'>', b'@', b'#', &text[..at])
+        {
+            self.note_stray(&text[stray..at]);
+        }
+        Ok(at)
+    }
+
+    /// `text` reaches from the stray byte to the current line.
+    #[cold]
+    fn note_stray(&mut self, text: &[u8]) {
+        let line = self.line - memchr::memchr_iter(b'\n', text).count() as u64;
+        let advice = match text[0] {
+            b'#' => "if it starts a comment, remove that",
+            _ => "if it starts a header, put a line end before it",
+        };
+        let (byte, name) = (char::from(text[0]), quoted(&self.record.name));
+        self.stray = Some(format!("line {line}: '{byte}' is taken as a base of {name}; {advice}"));
+        self.seeks_stray = false;
     }
 
     fn end_record(
@@ -250,12 +283,16 @@ impl Scanner {
             }
             _ => self.record.end = end,
         }
+        if let Some(line) = self.hash_line {
+            let why = "a '#' comment comes before the first record: remove it";
+            return Err(stop(line, why, !self.record.bases.looks_like_sequence()));
+        }
         visit(format, &self.record).map_err(Stop::Error)
     }
 
     #[cold]
     fn fault(&self, why: impl Into<String>) -> Stop {
-        stop(self.line, why, false)
+        stop(self.line, why, self.hash_line.is_some())
     }
 
     #[cold]
@@ -268,7 +305,8 @@ impl Scanner {
         if self.is_utf16 && self.format.is_some() {
             return self.fault("the text is UTF-16: save it as ASCII or UTF-8");
         }
-        let is_foreign = self.format.is_none() || offset < BINARY_WINDOW;
+        let is_foreign =
+            self.format.is_none() || self.hash_line.is_some() || offset < BINARY_WINDOW;
         stop(self.line, "a NUL byte, which FASTA and FASTQ never hold", is_foreign)
     }
 
@@ -276,7 +314,8 @@ impl Scanner {
     fn no_plus(&self) -> Stop {
         let Scanned { name, line, bases, .. } = &self.record;
         // SAM files and scripts start with '@' too.
-        let is_foreign = self.plus_line == 0 && !bases.looks_like_sequence();
+        let is_foreign =
+            self.plus_line == 0 && (self.hash_line.is_some() || !bases.looks_like_sequence());
         stop(*line, format!("read {} has no '+' line", quoted(name)), is_foreign)
     }
 
