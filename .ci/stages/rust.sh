@@ -21,6 +21,7 @@ stage_lint() {
   local mypy=(mypy --strict --ignore-missing-imports --cache-dir target/mypy)
   git ls-files '*.py' ':!bindings' ':!bench' | xargs -n 1 "${mypy[@]}"
   "${mypy[@]}" bench
+  licenses/update.py --check
   bench/claims --check
   python3 bench/test_claims.py
 }

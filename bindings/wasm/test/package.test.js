@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { apexz, root } from "./common.js";
@@ -19,7 +19,7 @@ test("what a browser loads is at most 100 KiB gzipped", (t) => {
   assert(names.includes("apexz.wasm") && total <= 100 << 10, `${total} bytes`);
 });
 
-test("it installs from its tarball, and runs the manual's example", (t) => {
+test("it installs from its tarball with its licences, and runs the manual's example", (t) => {
   const cwd = mkdtempSync(join(tmpdir(), "apexz-"));
   t.after(() => rmSync(cwd, { recursive: true }));
   const run = (/** @type {string} */ program, /** @type {string[]} */ ...rest) =>
@@ -27,6 +27,10 @@ test("it installs from its tarball, and runs the manual's example", (t) => {
   writeFileSync(join(cwd, "package.json"), `{"type": "module"}`);
   const tarball = run("npm", "pack", "--silent", "--ignore-scripts", home);
   run("npm", "install", "--silent", "--offline", `./${tarball}`);
+  for (const path of ["LICENSE-APACHE", "LICENSE-MIT", "licenses/THIRD-PARTY.txt"]) {
+    const installed = readFileSync(join(cwd, "node_modules/apexz/dist", basename(path)));
+    assert(installed.equals(readFileSync(join(root, path))), path);
+  }
 
   const genome = readFileSync(join(root, "samples/genome.fa"), "utf8");
   const field = readFileSync(join(root, "samples/temperature_8x48x96.f32"));
