@@ -13,12 +13,17 @@ pub type Result<T, E = Error> = core::result::Result<T, E>;
 pub enum Error {
     /// A lossless archive breaks a rule of its format.
     Lossless(lossless::Rule),
+    /// The same, in an archive of an early ACEAPEX that did not record its chunk size. It may be
+    /// intact, and written with another size than the usual 512 KiB.
+    EarlyArchive(lossless::Rule),
     /// A float file breaks a rule of its format.
     Float(float::Rule),
     /// The trailer breaks a rule of its format.
     Trailer(trailer::Rule),
     /// The archive holds zstd frames and this build has no zstd decoder.
     NeedsZstd,
+    /// The zstd decoder could not allocate its memory.
+    ZstdMemory,
     /// The [`Source`](crate::Source) failed to deliver bytes.
     Read,
     /// The data for original bytes `start..end` does not match its checksum.
@@ -63,7 +68,7 @@ impl Error {
     /// The name that the specification gives the broken rule, such as `"H3"`.
     pub fn rule(&self) -> Option<&'static str> {
         match self {
-            Self::Lossless(rule) => Some(rule.name()),
+            Self::Lossless(rule) | Self::EarlyArchive(rule) => Some(rule.name()),
             Self::Float(rule) => Some(rule.name()),
             Self::Trailer(rule) => Some(rule.name()),
             _ => None,
@@ -72,10 +77,7 @@ impl Error {
 
     /// Whether the file is at fault, rather than the call or the source.
     pub fn is_damage(&self) -> bool {
-        matches!(
-            self,
-            Self::Lossless(_) | Self::Float(_) | Self::Trailer(_) | Self::Checksum { .. }
-        )
+        self.rule().is_some() || matches!(self, Self::Checksum { .. })
     }
 
     /// Refuses a range that passes the end of data of this `size`.
@@ -90,6 +92,11 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Lossless(rule) => rule.fmt(f),
+            Self::EarlyArchive(rule) => write!(
+                f,
+                "{rule}; this early archive does not record its chunk size, so if it was written \
+                 with FSE_CHUNK set, decode it with `aceapex d` and the same FSE_CHUNK"
+            ),
             Self::Float(rule) => rule.fmt(f),
             Self::Trailer(rule) => rule.fmt(f),
             Self::Checksum { start, end } => {
@@ -110,6 +117,7 @@ impl fmt::Display for Error {
                 "the archive has zstd frames: enable the `zstd` feature, \
                  or compress with `--profile open`",
             ),
+            Self::ZstdMemory => f.write_str("there is no memory for the zstd decoder"),
             Self::NotFast => {
                 f.write_str("this decoder needs an archive made with `--profile fast`")
             }
@@ -127,19 +135,23 @@ impl core::error::Error for Error {}
 pub enum Fault {
     /// [`Error::Lossless`].
     Lossless(lossless::Rule),
+    /// [`Error::EarlyArchive`].
+    EarlyArchive(lossless::Rule),
     /// [`Error::Float`].
     Float(float::Rule),
     /// [`Error::Trailer`].
     Trailer(trailer::Rule),
     /// [`Error::NeedsZstd`].
     NeedsZstd,
+    /// [`Error::ZstdMemory`].
+    ZstdMemory,
     /// [`Error::Read`].
     Read,
 }
 
 impl Fault {
     pub(crate) fn is_damage(self) -> bool {
-        !matches!(self, Self::NeedsZstd | Self::Read)
+        !matches!(self, Self::NeedsZstd | Self::ZstdMemory | Self::Read)
     }
 }
 
@@ -148,6 +160,8 @@ impl From<Fault> for Error {
     fn from(fault: Fault) -> Self {
         match fault {
             Fault::Lossless(rule) => Self::Lossless(rule),
+            Fault::EarlyArchive(rule) => Self::EarlyArchive(rule),
+            Fault::ZstdMemory => Self::ZstdMemory,
             Fault::Float(rule) => Self::Float(rule),
             Fault::Trailer(rule) => Self::Trailer(rule),
             Fault::NeedsZstd => Self::NeedsZstd,

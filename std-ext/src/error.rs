@@ -59,7 +59,11 @@ impl std::error::Error for Error {}
 
 impl<E: Into<DecodeError>> From<E> for Error {
     fn from(error: E) -> Self {
-        Self::Decode(error.into())
+        match error.into() {
+            // This is about what libzstd's tables take.
+            DecodeError::ZstdMemory => Self::Memory { needed: 96 << 10, limit: None },
+            error => Self::Decode(error),
+        }
     }
 }
 
@@ -67,7 +71,9 @@ impl From<Error> for io::Error {
     fn from(error: Error) -> Self {
         let kind = match error {
             Error::Read(error) | Error::Write(error) | Error::Spill(error) => return error,
-            Error::Memory { .. } => io::ErrorKind::OutOfMemory,
+            Error::Memory { .. } | Error::Decode(DecodeError::ZstdMemory) => {
+                io::ErrorKind::OutOfMemory
+            }
             _ if error.is_damage() => io::ErrorKind::InvalidData,
             _ => io::ErrorKind::InvalidInput,
         };

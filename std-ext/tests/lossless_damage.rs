@@ -10,6 +10,8 @@ use apexz::{Error, ReadAt};
 use common::{PROFILES, genome, noise, options, rng, text};
 use rand::Rng;
 
+const MARK: &[u8] = b"APEXZ+\xFE\xFF";
+
 fn rule<T>(result: apexz::Result<T>) -> &'static str {
     match result {
         Err(Error::Decode(error)) => error.rule().unwrap_or("a checksum"),
@@ -127,6 +129,80 @@ fn a_lost_trailer_is_an_error_that_can_be_salvaged() {
 
         let padded = Archive::new([&bytes[..], &[0; 512]].concat()).unwrap();
         assert!(padded.is_verified() && padded.decompress().unwrap() == data);
+    }
+}
+
+#[test]
+fn an_overwritten_end_never_gives_wrong_bytes() {
+    for data in [text(13_000), genome(13_000), noise(13_000), noise(3000)] {
+        for profile in PROFILES {
+            let bytes = compress(&data, &options(profile).block_size(4096)).unwrap();
+            let front_mark = memchr::memmem::find(&bytes, MARK).unwrap();
+            // Version 3 has no room for a mark before its first block's lengths.
+            let is_blind =
+                |from| profile == Profile::Fast && (front_mark - 4..front_mark + 8).contains(&from);
+            for (from, fill) in (0..bytes.len()).flat_map(|from| [(from, 0), (from, 0xFF)]) {
+                let mut damaged = bytes.clone();
+                damaged[from..].fill(fill);
+                if is_blind(from) {
+                    assert!(decompress(&damaged).unwrap_err().is_damage());
+                    continue;
+                }
+                for start in (0..data.len()).step_by(4096) {
+                    let region = (start, 4096.min(data.len() - start));
+                    assert!(!never_wrong(&damaged, &data, region), "{profile:?} from {from}");
+                }
+            }
+            let mut zeroed = bytes.clone();
+            zeroed[archive_end(&bytes) - MARK.len()..].fill(0);
+            assert_eq!(rule(Archive::new(&zeroed)), "A1");
+            let salvage = Archive::with_options(&zeroed, &ReadOptions::new().verify(false));
+            assert!(salvage.unwrap().decompress().unwrap() == data);
+        }
+    }
+}
+
+#[test]
+fn an_original_that_ends_like_the_mark_announces_nothing() {
+    let data = [&noise(5000)[..], MARK].concat();
+    for profile in PROFILES {
+        let bytes = compress(&data, &options(profile).trailer(false)).unwrap();
+        assert!(memchr::memmem::find(&bytes, MARK).is_some());
+        assert!(decompress(&bytes).unwrap() == data);
+    }
+}
+
+#[test]
+fn too_many_literal_chunks_are_named() {
+    let mut bytes = compress(b"ACGT", &options(Profile::Open).trailer(false)).unwrap();
+    let (size, block_size, blocks) = (1u64 << 32, 1u32 << 26, 64u32);
+    let fields = [&size.to_le_bytes()[..], &block_size.to_le_bytes(), &blocks.to_le_bytes()];
+    bytes[12..28].copy_from_slice(&fields.concat());
+    let head = [7 << 60 | size, 1 << 16].map(u64::to_le_bytes);
+    bytes[132..148].copy_from_slice(head.as_flattened());
+    bytes.splice(132..132, vec![0; 64 * (blocks as usize - 1)]);
+    let error = Archive::new(&bytes).unwrap_err().to_string();
+    assert!(error.contains("more than 65535 chunks") && error.ends_with("(rule L2)"), "{error}");
+}
+
+#[test]
+fn an_early_archive_of_another_chunk_size_is_named() {
+    let data = text(500_000);
+    for profile in [Profile::Default, Profile::Open] {
+        let mut bytes =
+            compress(&data, &options(profile).trailer(false).token_chunk(4096)).unwrap();
+        let word =
+            |bytes: &[u8], at: usize| u64::from_le_bytes(*bytes[at..].first_chunk().unwrap());
+        // Early writers left the chunk size out of each token stream's head.
+        let mut start = bytes.len();
+        for stored_size_at in [60, 52, 44] {
+            start -= word(&bytes, stored_size_at) as usize;
+            bytes[start + 6..start + 8].fill(0);
+        }
+        let error = decompress(&bytes).unwrap_err();
+        assert!(error.is_damage() && error.to_string().contains("FSE_CHUNK"), "{error}");
+        let told = Archive::with_options(&bytes, &ReadOptions::new().old_chunk_len(4096));
+        assert!(told.unwrap().decompress().unwrap() == data);
     }
 }
 

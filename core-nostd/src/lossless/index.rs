@@ -3,7 +3,8 @@
 //! `LAYT` holds what opening would otherwise scan the tables for. `PAGE` holds one page for each
 //! run of blocks: their checksums, and the places of the chunks that they need.
 
-use super::header::Header;
+use super::fast;
+use super::header::{Body, Header};
 use super::page::Pages;
 use crate::bytes::{array_at, u32_at, u64_at};
 use crate::trailer::{Rule, Trailer};
@@ -13,8 +14,9 @@ use crate::{Fault, Source};
 pub const LAYOUT_TAG: [u8; 4] = *b"LAYT";
 /// The tag of the section with the pages.
 pub const PAGES_TAG: [u8; 4] = *b"PAGE";
-/// An archive that ends with these bytes announces a trailer. Read as commands they would end in a
-/// reset, which no encoder puts last.
+/// These bytes announce a trailer. An archive has them at its end, and again nearer its front, where
+/// an accident that takes the trailer does not reach. Their last byte can end neither the commands
+/// of an encoder nor an extension.
 pub const MARK: [u8; 8] = *b"APEXZ+\xFE\xFF";
 
 pub(super) const LAYOUT_LEN: usize = 96;
@@ -88,7 +90,24 @@ pub(super) fn find_trailer(
     header: &Header,
     bytes: &[u8],
 ) -> Result<Option<Trailer>, Fault> {
-    let (end, mut last) = (header.end(), [0; MARK.len()]);
-    let is_marked = || source.copy(end - MARK.len() as u64, &mut last).map(|()| last == MARK);
-    Trailer::find(source, bytes, end, is_marked)
+    Trailer::find(source, bytes, header.end(), || {
+        Ok(is_mark_before(source, header.end())? || is_first_block_marked(source, header)?)
+    })
+}
+
+/// Whether the bytes that end at `end` are the mark.
+pub(super) fn is_mark_before(source: Source<'_>, end: u64) -> Result<bool, Fault> {
+    let mut last = [0; MARK.len()];
+    source.copy(end - MARK.len() as u64, &mut last)?;
+    Ok(last == MARK)
+}
+
+/// Whether the first block of version 3 has the mark as its last extension bytes.
+fn is_first_block_marked(source: Source<'_>, header: &Header) -> Result<bool, Fault> {
+    let Body::Fast { .. } = header.body else { return Ok(false) };
+    let (start, mut head) = (header.data_start(), [0; fast::HEAD_LEN]);
+    source.copy(start, &mut head)?;
+    let (tokens, extensions) = (u64::from(u32_at(&head, 0)), u64::from(u32_at(&head, 4)));
+    let end = start + fast::HEAD_LEN as u64 + 4 * tokens + extensions;
+    Ok(extensions >= MARK.len() as u64 && is_mark_before(source, end)?)
 }

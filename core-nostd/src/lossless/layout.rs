@@ -1,12 +1,12 @@
 //! Opening an archive: everything that is checked once and then shared by all reads.
 
 use super::header::{Body, Header};
-use super::index::{Index, find_trailer, page_blocks};
+use super::index::{Index, MARK, find_trailer, is_mark_before, page_blocks};
 use super::page::{Page, Pages};
 use super::scan::{Landmarks, largest_block};
-use super::stream::Stream;
+use super::stream::{LIT, Stream};
 use super::table::ENTRY_LEN;
-use crate::trailer::Trailer;
+use crate::trailer::{self, Trailer};
 use crate::{Error, Fault, Isa, Result, Source};
 
 /// How to open an archive.
@@ -70,7 +70,7 @@ impl Layout {
         }
         layout.read_heads(source, options.old_chunk_len)?;
         if layout.index.is_none() {
-            layout.scan(source, buf)?;
+            layout.scan(source, options.use_trailer, buf).map_err(|fault| layout.explain(fault))?;
         }
         Ok(layout)
     }
@@ -96,15 +96,30 @@ impl Layout {
         Ok(())
     }
 
-    fn scan(&mut self, source: Source<'_>, buf: &mut [u8]) -> Result<(), Fault> {
+    fn scan(&mut self, source: Source<'_>, heeds_mark: bool, buf: &mut [u8]) -> Result<(), Fault> {
         if let Body::Fast { payload, .. } = self.header.body {
             self.max_stored = largest_block(&self.header, payload, source, buf)?;
         }
         for which in 0..4 {
-            let largest = self.landmarks[which].scan(&self.streams[which], source, buf)?;
+            let stream = &self.streams[which];
+            let (largest, slack) = self.landmarks[which].scan(stream, source, buf)?;
             self.max_stored = self.max_stored.max(largest);
+            // Literals can hold any bytes, so only slack counts as the mark.
+            if heeds_mark && which == LIT && slack >= MARK.len() as u64 {
+                trailer::Rule::A1.require(!is_mark_before(source, stream.end)?)?;
+            }
         }
         Ok(())
+    }
+
+    /// Adds to a fault in the streams that it may come from a chunk size that was only assumed.
+    pub(super) fn explain(&self, fault: Fault) -> Fault {
+        match fault {
+            Fault::Lossless(rule) if self.streams.iter().any(|stream| stream.is_assumed) => {
+                Fault::EarlyArchive(rule)
+            }
+            _ => fault,
+        }
     }
 
     /// Refuses a range that passes the end of the original.

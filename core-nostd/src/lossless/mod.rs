@@ -97,6 +97,8 @@ pub mod format {
     }
     /// zstd frames.
     pub mod zstd {
+        #[cfg(feature = "libzstd")]
+        pub use super::super::zstd::Libzstd;
         pub use super::super::zstd::{Frame, Zstd};
     }
 }

@@ -105,7 +105,8 @@ impl Reader<'_> {
             let is_thorough = layout.index.is_none();
             let tools = Tools { isa, zstd, work, frames, is_thorough, destination: None };
             let mut feed = Feed { layout, source, page: &page, horizon, stored, tools };
-            feed.decode_block(&mut self.cache.windows, windows, &slices, decoded)?;
+            feed.decode_block(&mut self.cache.windows, windows, &slices, decoded)
+                .map_err(|fault| layout.explain(fault))?;
         }
         page.check_block(isa, header, block, decoded)?;
         if !is_whole {

@@ -25,7 +25,8 @@ crate::error::rules! {
         R3 => "damaged rANS body: the wrong number of refill words",
         R4 => "damaged rANS body: a wrong final state",
         L1 => "damaged literal stream: unknown layout",
-        L2 => "damaged literal stream: bad chunk size or count",
+        L2 => "unreadable literal stream: it has more than 65535 chunks, which ACEAPEX may write \
+               for over 4.3 GB of DNA unless LIT_CHUNK is raised, or its chunk size is damaged",
         L3 => "damaged literal stream: a chunk is empty or passes its end",
         L4 => "damaged literal stream: it is larger than the original",
         P1 => "damaged literal chunk: a piece has a bad kind or size",

@@ -27,24 +27,26 @@ impl Mark {
 pub(super) struct Landmarks([u64; LANDMARKS]);
 
 impl Landmarks {
-    /// Checks the whole table of `stream`, and returns the stored size of its largest chunk.
+    /// Checks the whole table of `stream`. Returns the stored size of its largest chunk, and the
+    /// bytes of slack after its last.
     pub(super) fn scan(
         &mut self,
         stream: &Stream,
         source: Source<'_>,
         buf: &mut [u8],
-    ) -> Result<u64, Fault> {
-        let (stride, mut max_stored) = (stride(stream), 0);
+    ) -> Result<(u64, u64), Fault> {
+        let (stride, mut max_stored, mut slack) = (stride(stream), 0, stream.end - stream.bodies);
         let (mut count, mut next) = (0, 0);
         walk::<Fault>(stream, source, Mark::first(stream), stream.chunks, buf, &mut |chunk| {
             max_stored = chunk.stored.max(max_stored);
+            slack -= chunk.stored;
             if chunk.index == next {
                 self.0[count] = chunk.offset;
                 (count, next) = (count + 1, next + stride);
             }
             Ok(())
         })?;
-        Ok(max_stored)
+        Ok((max_stored, slack))
     }
 
     /// Finds chunk `wanted`, walking on from `near` if that is closer than a landmark.

@@ -78,6 +78,8 @@ pub struct Stream {
     pub len: u64,
     /// The decoded bytes of each chunk but the last.
     pub chunk_len: u64,
+    /// Whether the head records no chunk length, though the stream is long enough for it to matter.
+    pub is_assumed: bool,
     /// The chunks that hold any bytes.
     pub chunks: u64,
     /// Where the table starts in the file.
@@ -128,7 +130,8 @@ impl Stream {
             Rule::T5.require(len <= 4 * size + (1 << 20))?;
             (Shape::Tokens, len, if chunk_len == 0 { old_chunk_len } else { chunk_len })
         };
-        let stream = Self { end, ..Self::new(shape, len, chunk_len, start) };
+        let is_assumed = word >> 48 == 0 && len > CHUNK_UNIT;
+        let stream = Self { end, is_assumed, ..Self::new(shape, len, chunk_len, start) };
         Rule::L2.require(shape == Shape::Tokens || stream.chunks <= MAX_LITERAL_CHUNKS)?;
         stream.overrun().require(stream.bodies <= end)?;
         Ok(stream)
@@ -144,7 +147,7 @@ impl Stream {
         };
         let table = start + head_len;
         let bodies = table + 8 * entries;
-        Self { shape, len, chunk_len, chunks, table, bodies, end: bodies }
+        Self { shape, len, chunk_len, is_assumed: false, chunks, table, bodies, end: bodies }
     }
 
     /// The decoded bytes of the longest chunk.

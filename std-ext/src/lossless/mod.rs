@@ -14,12 +14,12 @@
 //! ```
 
 mod encode;
-mod libzstd;
 mod options;
 mod read;
 mod write;
 
-pub use libzstd::Libzstd;
+#[doc(hidden)]
+pub use apexz_core::lossless::format::zstd::Libzstd;
 pub use options::{Options, Profile};
 pub use read::{Archive, Info, ReadOptions, Reader};
 #[doc(hidden)]

@@ -3,12 +3,12 @@
 use alloc::vec::Vec;
 use core::ffi::c_int;
 
-use apexz_core::Isa;
+use apexz_core::lossless::format::zstd::Libzstd;
 use apexz_core::lossless::format::{Cache, Layout, OpenOptions, Plan, Reader};
+use apexz_core::{Error, Isa};
 
 use crate::code::Code;
 use crate::decode::{Decode, Request, is_foreign_trailer};
-use crate::libzstd::Libzstd;
 
 pub(crate) struct Decoder<'a> {
     bytes: &'a [u8],
@@ -61,7 +61,7 @@ impl<'a> Decode<'a> for Decoder<'a> {
             is_sequential: false,
         };
         let result = reader.read(offset, out);
-        result.map_err(|_| if self.zstd.lacks_memory { Code::Memory } else { Code::Data })
+        result.map_err(|error| if error == Error::ZstdMemory { Code::Memory } else { Code::Data })
     }
 
     fn read_many(&mut self, requests: &mut [Request<'_>]) -> Result<(), Code> {

@@ -13,7 +13,6 @@ mod code;
 #[path = "../../src/aceapex/decode.rs"]
 mod decode;
 mod decoder;
-mod libzstd;
 mod runtime;
 
 use decoder::Decoder;

@@ -4,13 +4,14 @@ use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 use ruzstd::io::Read;
 
 use super::{Frame, Zstd};
+use crate::Fault;
 use crate::lossless::Rule;
 
 /// The core's own decoder.
 pub(in crate::lossless) struct Ruzstd;
 
 impl Zstd for Ruzstd {
-    fn decode(&mut self, frame: &Frame<'_>, out: &mut [u8]) -> Result<(), Rule> {
+    fn decode(&mut self, frame: &Frame<'_>, out: &mut [u8]) -> Result<(), Fault> {
         // A reused decoder would reserve the window that the frame declares; a new one grows with
         // the output, which the limit below stops within a block of the expected length.
         let mut decoder = FrameDecoder::new();
@@ -22,6 +23,6 @@ impl Zstd for Ruzstd {
         Rule::Z1.require(is_whole && decoder.can_collect() == out.len())?;
         decoder.read_exact(out).map_err(|_| Rule::Z1)?;
         let stated = decoder.get_checksum_from_data();
-        Rule::Z1.require(stated.is_none() || stated == decoder.get_calculated_checksum())
+        Ok(Rule::Z1.require(stated.is_none() || stated == decoder.get_calculated_checksum())?)
     }
 }

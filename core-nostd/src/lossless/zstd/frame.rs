@@ -3,6 +3,10 @@
 use crate::lossless::Rule;
 
 const MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
+/// A frame's window exponent counts from this.
+pub(super) const MIN_WINDOW_LOG: u8 = 10;
+/// The largest window exponent that libzstd takes on a 64-bit machine.
+const MAX_WINDOW_LOG: u8 = 31;
 
 /// Exactly one frame, with no dictionary. The content of its blocks is not yet checked.
 #[derive(Clone, Copy, Debug)]
@@ -15,6 +19,8 @@ pub struct Frame<'a> {
     pub blocks_at: usize,
     /// Whether its last four bytes are a checksum.
     pub has_checksum: bool,
+    /// The exponent of its window, or the least one if it declares none.
+    pub window_log: u8,
 }
 
 impl<'a> Frame<'a> {
@@ -24,13 +30,15 @@ impl<'a> Frame<'a> {
         Rule::Z2.require(*magic == MAGIC)?;
         let flags = take_number(&mut rest, 1)?;
         let (is_single_segment, has_checksum) = (flags & 0x20 != 0, flags & 0x04 != 0);
-        take_number(&mut rest, usize::from(!is_single_segment))?;
+        let window = take_number(&mut rest, usize::from(!is_single_segment))?;
+        let window_log = MIN_WINDOW_LOG + (window >> 3) as u8;
         let dictionary = take_number(&mut rest, [0, 1, 2, 4][flags as usize & 3])?;
         let size_len = [usize::from(is_single_segment), 2, 4, 8][flags as usize >> 6];
         let size = take_number(&mut rest, size_len)? + if size_len == 2 { 256 } else { 0 };
-        Rule::Z1.require(flags & 0x08 == 0 && dictionary == 0)?;
+        Rule::Z1.require(flags & 0x08 == 0 && dictionary == 0 && window_log <= MAX_WINDOW_LOG)?;
 
-        let frame = Self { bytes, len, blocks_at: bytes.len() - rest.len(), has_checksum };
+        let frame =
+            Self { bytes, len, blocks_at: bytes.len() - rest.len(), has_checksum, window_log };
         skip_blocks(&mut rest)?;
         take_number(&mut rest, if has_checksum { 4 } else { 0 })?;
         Rule::Z2.require(rest.is_empty())?;

@@ -1,10 +1,10 @@
 //! The DNA pack of the default profile: two bits a base, a bit for its case, then the exceptions.
 
 use super::{DecodeFrame, Frame};
-use crate::Isa;
 use crate::bytes::u32_at;
 use crate::lossless::dna::{LOWER_CASE, split_four, unpack};
 use crate::lossless::{Rule, simd};
+use crate::{Fault, Isa};
 
 /// The most that the frames of a DNA pack of `len` bytes need at once: its gaps and values.
 pub(in crate::lossless) fn frames_len(len: u64) -> u64 {
@@ -47,7 +47,7 @@ impl<'a> DnaPack<'a> {
         frames: &mut [u8],
         skip: usize,
         out: &mut [u8],
-    ) -> Result<(), Rule> {
+    ) -> Result<(), Fault> {
         let bases = &mut frames[..self.bases.len];
         decode_frame(&self.bases, bases)?;
         unpack(isa, &bases[skip / 4..], out);

@@ -6,7 +6,7 @@ use apexz_core::lossless::format::{Cache, Plan, Reader};
 
 use super::{Shared, View};
 use crate::Result;
-use crate::lossless::libzstd::Libzstd;
+use crate::lossless::Libzstd;
 use crate::memory::zeroed;
 
 /// The most output that a thread holds, unless a block is longer.

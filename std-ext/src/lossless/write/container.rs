@@ -1,9 +1,10 @@
 //! Collects coded blocks and chunks, and lays them out as an archive.
 
+use apexz_core::bytes::{put, u32_at};
 use apexz_core::lossless::format::index::MARK;
 use apexz_core::lossless::format::stream::{CMD, Chunk, Coding, LIT, Shape, Stream};
 use apexz_core::lossless::format::table::Slices;
-use apexz_core::lossless::format::{Body, Header};
+use apexz_core::lossless::format::{Body, Header, fast};
 
 use super::parts::Parts;
 use super::{pages, recut};
@@ -124,19 +125,26 @@ impl Container {
         stored: &[u8],
     ) -> Result<()> {
         let is_fast = matches!(self.header.body, Body::Fast { .. });
+        let mut marked = 0;
         if is_fast && !stored.is_empty() {
+            let mut rest = &stored[..stored.len() - MARK.len()];
             if self.header.blocks > 0 {
                 self.payload.push(&[0; MARK.len()])?;
             } else {
                 self.table.push(&0u64.to_le_bytes())?;
+                if self.has_trailer {
+                    self.payload.push(&take_marked_front(&mut rest))?;
+                    marked = MARK.len() as u64;
+                }
             }
-            self.payload.push(&stored[..stored.len() - MARK.len()])?;
+            self.payload.push(rest)?;
         }
         self.header.size += len as u64;
         self.header.blocks = u32::try_from(self.blocks() + blocks.len() as u64).map_err(|_| {
             Error::Invalid("the input has more than 2^32 - 1 blocks: raise the block size".into())
         })?;
-        for &(len, sum) in blocks {
+        for &(mut len, sum) in blocks {
+            len[0] += std::mem::take(&mut marked);
             let slices = Slices { start: self.ends, len };
             self.ends = slices.end();
             self.sums.push(&sum.to_le_bytes())?;
@@ -175,6 +183,7 @@ impl Container {
                 ending.resize(MARK.len(), 0);
             }
             Body::Streams(stored) => {
+                self.streams[LIT].bodies.push(&ending)?;
                 *stored = self.streams.each_ref().map(|stream| stream.placed(0).end);
                 stored[CMD] += ending.len() as u64;
             }
@@ -194,4 +203,15 @@ impl Container {
         body.push(ending.into());
         Ok(Parts { header: self.header, body, sections })
     }
+}
+
+/// Takes all that comes before the literals off a stored block of version 3, and returns it with
+/// the mark as further extension bytes.
+fn take_marked_front(block: &mut &[u8]) -> Vec<u8> {
+    let (tokens, extensions) = (u32_at(block, 0), u32_at(block, 4));
+    let front;
+    (front, *block) = block.split_at(fast::HEAD_LEN + 4 * tokens as usize + extensions as usize);
+    let mut marked = [front, &MARK].concat();
+    put(&mut marked, 4, (extensions + MARK.len() as u32).to_le_bytes());
+    marked
 }

@@ -7,8 +7,8 @@ use apexz_core::lossless::format::chunk;
 use apexz_core::lossless::format::stream::{LIT, MAX_LITERAL_CHUNKS, Shape};
 
 use super::container::StoredStream;
+use crate::lossless::Libzstd;
 use crate::lossless::encode::{ChunkEncoder, Settings};
-use crate::lossless::libzstd::Libzstd;
 use crate::memory::zeroed;
 use crate::{Isa, Result, threads};
 
