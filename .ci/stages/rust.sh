@@ -1,4 +1,4 @@
-# The stages for the Rust crates and their kernels.
+# The stages for the Rust crates.
 
 published=(-p apexz-core -p apexz -p apexz-gpu -p apexz-cli)
 
@@ -48,11 +48,6 @@ stage_cross() {
 # Passes a test log on, and fails if a filter left no test to run.
 some_passed() {
   awk '{ print } /^test result: ok. [1-9]/ { passed = 1 } END { exit !passed }'
-}
-
-stage_kernels() {
-  need_nvcc
-  gpu-ext/kernels/build --check
 }
 
 # Each crate builds from its own package alone.

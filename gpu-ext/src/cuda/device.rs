@@ -1,14 +1,12 @@
 //! A card and its primary context.
 
-use std::ffi::CStr;
-use std::ptr::null_mut;
+use std::ffi::{CStr, c_int};
+use std::marker::PhantomData;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUdevice_attribute as Attribute};
-
-use super::Handle;
-use super::kernel::Modules;
-use crate::{Error, Result};
+use super::driver::{self, Driver, Handle, call};
+use super::module::Modules;
+use crate::error::{Error, Result};
 
 /// The oldest compute capability that the kernels are built for.
 const MIN_CAPABILITY: (u32, u32) = (7, 5);
@@ -22,8 +20,8 @@ pub struct Device(Arc<Card>);
 #[derive(Debug)]
 struct Card {
     ordinal: u32,
-    raw: sys::CUdevice,
-    context: Handle<sys::CUctx_st>,
+    raw: c_int,
+    context: Handle,
     name: String,
     capability: (u32, u32),
     multiprocessors: u32,
@@ -41,34 +39,33 @@ impl Device {
         let (mut raw, mut name) = (0, [0u8; 256]);
         // SAFETY: the driver is loaded, and writes at most the stated length of the name.
         unsafe {
-            driver!(cuDeviceGet(&mut raw, ordinal as i32))?;
-            driver!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, raw))?;
+            call!(cuDeviceGet(&mut raw, ordinal as i32))?;
+            call!(cuDeviceGetName(name.as_mut_ptr().cast(), name.len() as i32 - 1, raw))?;
         }
         let name = CStr::from_bytes_until_nul(&name).unwrap_or_default().to_string_lossy();
         let read = |attribute| {
             let mut value = 0;
             // SAFETY: the driver gave out `raw`.
-            unsafe { driver!(cuDeviceGetAttribute(&mut value, attribute, raw)) }?;
+            unsafe { call!(cuDeviceGetAttribute(&mut value, attribute, raw)) }?;
             Ok::<_, Error>(value as u32)
         };
         let capability @ (major, minor) = (
-            read(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?,
-            read(Attribute::CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?,
+            read(driver::DEVICE_COMPUTE_CAPABILITY_MAJOR)?,
+            read(driver::DEVICE_COMPUTE_CAPABILITY_MINOR)?,
         );
         if capability < MIN_CAPABILITY {
             let why = format!("{name} has compute capability {major}.{minor}, below 7.5");
             return Err(Error::Unavailable(why));
         }
-        let multiprocessors = read(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?;
-        let max_shared_memory =
-            read(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
-        let mut context = null_mut();
+        let multiprocessors = read(driver::DEVICE_MULTIPROCESSOR_COUNT)?;
+        let max_shared_memory = read(driver::DEVICE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?;
+        let mut context = Handle::NULL;
         // SAFETY: the driver gave out `raw`; `Card::drop` releases the context.
-        unsafe { driver!(cuDevicePrimaryCtxRetain(&mut context, raw)) }?;
+        unsafe { call!(cuDevicePrimaryCtxRetain(&mut context, raw)) }?;
         Ok(Self(Arc::new(Card {
             ordinal,
             raw,
-            context: Handle(context),
+            context,
             name: name.into_owned(),
             capability,
             multiprocessors,
@@ -82,7 +79,7 @@ impl Device {
         start_driver()?;
         let mut raw = 0;
         // SAFETY: the driver is loaded. The call fails where the thread has no context.
-        Ok(unsafe { driver!(cuCtxGetDevice(&mut raw)) }.map_or(0, |()| raw as u32))
+        Ok(unsafe { call!(cuCtxGetDevice(&mut raw)) }.map_or(0, |()| raw as u32))
     }
 
     /// The card's number.
@@ -105,7 +102,7 @@ impl Device {
         let _context = self.enter()?;
         let (mut free, mut total) = (0, 0);
         // SAFETY: a context is current.
-        unsafe { driver!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
+        unsafe { call!(cuMemGetInfo_v2(&mut free, &mut total)) }?;
         Ok(free as u64)
     }
 
@@ -113,7 +110,7 @@ impl Device {
     pub fn synchronize(&self) -> Result<()> {
         let _context = self.enter()?;
         // SAFETY: a context is current.
-        unsafe { driver!(cuCtxSynchronize()) }
+        unsafe { call!(cuCtxSynchronize()) }
     }
 
     /// How many streaming multiprocessors the card has.
@@ -143,8 +140,8 @@ impl Device {
 impl Card {
     fn enter(&self) -> Result<Entered> {
         // SAFETY: the card keeps its context alive.
-        unsafe { driver!(cuCtxPushCurrent_v2(self.context.0)) }?;
-        Ok(Entered(null_mut()))
+        unsafe { call!(cuCtxPushCurrent_v2(self.context)) }?;
+        Ok(Entered(PhantomData))
     }
 }
 
@@ -155,33 +152,29 @@ impl Drop for Card {
             unsafe { self.modules.unload() };
         }
         // SAFETY: balances the retain in `Device::open`.
-        let _ = unsafe { driver!(cuDevicePrimaryCtxRelease_v2(self.raw)) };
+        let _ = unsafe { call!(cuDevicePrimaryCtxRelease_v2(self.raw)) };
     }
 }
 
 /// Keeps a context current on this thread while it lives.
-pub(super) struct Entered(sys::CUcontext);
+pub(super) struct Entered(PhantomData<*const ()>);
 
 impl Drop for Entered {
     fn drop(&mut self) {
-        // SAFETY: balances the push in `Card::enter`; the pointer keeps `self` on that thread.
-        let _ = unsafe { driver!(cuCtxPopCurrent_v2(&mut self.0)) };
+        // SAFETY: balances the push in `Card::enter`; `Entered` is not `Send`.
+        let _ = unsafe { call!(cuCtxPopCurrent_v2(&mut { Handle::NULL })) };
     }
 }
 
 /// Loads the driver and counts the cards.
 fn start_driver() -> Result<u32> {
-    // SAFETY: loading the driver's library runs only its own initialisers. Every other cudarc
-    // call panics without the library, so this one comes first.
-    if !unsafe { sys::is_culib_present() } {
-        return Err(Error::Unavailable("the NVIDIA driver is not installed".into()));
-    }
+    Driver::get()?;
     let (mut version, mut count) = (0, 0);
-    // SAFETY: the library is there, and the pointers are to live integers.
+    // SAFETY: these calls only write the integers that they are given.
     let started = unsafe {
-        driver!(cuInit(0))
-            .and_then(|()| driver!(cuDriverGetVersion(&mut version)))
-            .and_then(|()| driver!(cuDeviceGetCount(&mut count)))
+        call!(cuInit(0))
+            .and_then(|()| call!(cuDriverGetVersion(&mut version)))
+            .and_then(|()| call!(cuDeviceGetCount(&mut count)))
     };
     started.map_err(|error| Error::Unavailable(error.to_string()))?;
     if version < MIN_DRIVER {

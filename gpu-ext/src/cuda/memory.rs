@@ -5,8 +5,9 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::{Device, is_out_of_memory};
-use crate::{Error, Result};
+use super::device::Device;
+use super::driver::{ERROR_OUT_OF_MEMORY, call};
+use crate::error::{Error, Result};
 
 /// An array in device memory. Dropping it waits for the card to finish its work.
 #[derive(Debug)]
@@ -26,9 +27,11 @@ impl<T: Pod> DeviceBuffer<T> {
         // The driver refuses a size of 0, and kernels read bytes as whole 32-bit words.
         let room = bytes.max(1).checked_next_multiple_of(4).unwrap_or(bytes);
         // SAFETY: a context is current.
-        match unsafe { driver!(cuMemAlloc_v2(&mut address, room)) } {
+        match unsafe { call!(cuMemAlloc_v2(&mut address, room)) } {
             Ok(()) => Ok(Self { device: device.clone(), address, len, elements: PhantomData }),
-            Err(error) if is_out_of_memory(&error) || bytes > isize::MAX as usize => {
+            Err(Error::Driver { code, .. })
+                if code == ERROR_OUT_OF_MEMORY || bytes > isize::MAX as usize =>
+            {
                 Err(Error::DeviceMemory { needed: bytes as u64, free: device.free_memory()? })
             }
             Err(error) => Err(error),
@@ -59,7 +62,7 @@ impl<T: Pod> DeviceBuffer<T> {
 impl<T> Drop for DeviceBuffer<T> {
     fn drop(&mut self) {
         // SAFETY: the buffer owns the allocation, and the driver waits for work that uses it.
-        self.device.release(|| unsafe { driver!(cuMemFree_v2(self.address)) });
+        self.device.release(|| unsafe { call!(cuMemFree_v2(self.address)) });
     }
 }
 

@@ -1,21 +1,22 @@
 //! Page-locked host memory.
 
+use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
-use std::ptr::null_mut;
 use std::slice;
 
 use bytemuck::Pod;
-use cudarc::driver::sys;
 
-use super::{Device, Handle, is_out_of_memory};
-use crate::Result;
+use super::device::Device;
+use super::driver::{self, Handle, call};
+use crate::error::{Error, Result};
 
 /// An array in page-locked host memory, which the card copies at the full speed of the link.
 #[derive(Debug)]
 pub struct PinnedBuffer<T = u8> {
     device: Device,
-    start: Handle<T>,
+    start: Handle,
     len: usize,
+    elements: PhantomData<fn(T) -> T>,
 }
 
 impl<T: Pod> PinnedBuffer<T> {
@@ -23,17 +24,19 @@ impl<T: Pod> PinnedBuffer<T> {
     pub fn new(device: &Device, len: usize) -> Result<Self> {
         let bytes = len.saturating_mul(size_of::<T>());
         let _context = device.enter()?;
-        let mut start = null_mut();
-        let flags = sys::CU_MEMHOSTALLOC_PORTABLE | sys::CU_MEMHOSTALLOC_DEVICEMAP;
+        let mut start = Handle::NULL;
+        let flags = driver::MEMHOSTALLOC_PORTABLE | driver::MEMHOSTALLOC_DEVICEMAP;
         // SAFETY: a context is current. The driver refuses a size of 0.
-        if let Err(error) = unsafe { driver!(cuMemHostAlloc(&mut start, bytes.max(1), flags)) } {
-            let no_memory = apexz::memory::refused(bytes as u64);
-            return Err(if is_out_of_memory(&error) { no_memory.into() } else { error });
+        match unsafe { call!(cuMemHostAlloc(&mut start, bytes.max(1), flags)) } {
+            Err(Error::Driver { code: driver::ERROR_OUT_OF_MEMORY, .. }) => {
+                return Err(apexz::memory::refused(bytes as u64).into());
+            }
+            allocated => allocated?,
         }
-        let buffer = Self { device: device.clone(), start: Handle(start.cast::<T>()), len };
-        assert!(buffer.start.0.is_aligned(), "the driver aligns to 256 bytes");
-        // SAFETY: the allocation holds `len` elements.
-        unsafe { buffer.start.0.write_bytes(0, len) };
+        let buffer = Self { device: device.clone(), start, len, elements: PhantomData };
+        assert!(start.0.cast::<T>().is_aligned(), "the driver aligns to 256 bytes");
+        // SAFETY: the allocation holds `bytes`.
+        unsafe { start.0.write_bytes(0, bytes) };
         Ok(buffer)
     }
 
@@ -49,20 +52,20 @@ impl<T: Pod> Deref for PinnedBuffer<T> {
 
     fn deref(&self) -> &[T] {
         // SAFETY: the buffer owns `len` aligned, initialised elements.
-        unsafe { slice::from_raw_parts(self.start.0, self.len) }
+        unsafe { slice::from_raw_parts(self.start.0.cast(), self.len) }
     }
 }
 
 impl<T: Pod> DerefMut for PinnedBuffer<T> {
     fn deref_mut(&mut self) -> &mut [T] {
         // SAFETY: as in `deref`, and `self` is borrowed alone.
-        unsafe { slice::from_raw_parts_mut(self.start.0, self.len) }
+        unsafe { slice::from_raw_parts_mut(self.start.0.cast(), self.len) }
     }
 }
 
 impl<T> Drop for PinnedBuffer<T> {
     fn drop(&mut self) {
         // SAFETY: the buffer owns the allocation, and the driver waits for work that uses it.
-        self.device.release(|| unsafe { driver!(cuMemFreeHost(self.start.0.cast())) });
+        self.device.release(|| unsafe { call!(cuMemFreeHost(self.start)) });
     }
 }

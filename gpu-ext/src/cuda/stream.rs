@@ -1,21 +1,22 @@
 //! Streams and what is queued on them besides kernels: copies, events and graphs.
 
 use std::ffi::c_void;
-use std::ptr::null_mut;
+use std::thread::{self, ThreadId};
 use std::time::Duration;
 
 use apexz::DecodeError;
 use bytemuck::Pod;
-use cudarc::driver::sys;
 
-use super::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Handle};
-use crate::Result;
+use super::device::Device;
+use super::driver::{self, Handle, call};
+use super::memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
+use crate::error::{Error, Result};
 
 /// A queue of work on one card.
 #[derive(Debug)]
 pub struct Stream {
     device: Device,
-    raw: Handle<sys::CUstream_st>,
+    raw: Handle,
     is_owned: bool,
 }
 
@@ -23,24 +24,25 @@ impl Stream {
     /// Creates a stream that does not wait for the default one.
     pub fn new(device: &Device) -> Result<Self> {
         let _context = device.enter()?;
-        let (mut raw, flags) = (null_mut(), sys::CUstream_flags::CU_STREAM_NON_BLOCKING as u32);
+        let (mut raw, flags) = (Handle::NULL, driver::STREAM_NON_BLOCKING);
         // SAFETY: a context is current.
-        unsafe { driver!(cuStreamCreate(&mut raw, flags)) }?;
-        Ok(Self { device: device.clone(), raw: Handle(raw), is_owned: true })
+        unsafe { call!(cuStreamCreate(&mut raw, flags)) }?;
+        Ok(Self { device: device.clone(), raw, is_owned: true })
     }
 
-    /// Borrows the caller's `cudaStream_t` or `CUstream`. Null is the default stream.
+    /// Borrows the caller's `cudaStream_t` or `CUstream`. Null is the default stream, and
+    /// `cudaStreamPerThread` is the stream of whichever thread makes a call.
     ///
     /// # Safety
     ///
     /// The stream must belong to this card's primary context, and outlive the result.
     pub unsafe fn from_raw(device: &Device, raw: *mut c_void) -> Self {
-        Self { device: device.clone(), raw: Handle(raw.cast()), is_owned: false }
+        Self { device: device.clone(), raw: Handle(raw), is_owned: false }
     }
 
     /// The stream as a `cudaStream_t`.
     pub fn as_raw(&self) -> *mut c_void {
-        self.raw.0.cast()
+        self.raw.0
     }
 
     /// The card that runs the stream.
@@ -48,11 +50,36 @@ impl Stream {
         &self.device
     }
 
+    /// Refuses a stream that does not run on `device`.
+    pub(crate) fn require_on(&self, device: &Device) -> Result<()> {
+        let is_there = self.device.ordinal() == device.ordinal();
+        if is_there { Ok(()) } else { Err(Error::invalid("the stream belongs to another GPU")) }
+    }
+
+    /// Which stream this is, for a call from this thread.
+    pub(crate) fn id(&self) -> Result<StreamId> {
+        let _context = self.device.enter()?;
+        let (mut capture, mut serial) = (0, None);
+        // SAFETY: the stream is alive.
+        unsafe {
+            call!(cuStreamIsCapturing(self.raw, &mut capture))?;
+            if capture == 0 {
+                call!(cuStreamGetId(self.raw, serial.insert(0)))?;
+            }
+        }
+        let is_per_thread = self.raw.0.addr() == driver::STREAM_PER_THREAD;
+        Ok(StreamId {
+            raw: self.raw,
+            thread: is_per_thread.then(|| thread::current().id()),
+            serial,
+        })
+    }
+
     /// Waits until all work queued so far has finished.
     pub fn synchronize(&self) -> Result<()> {
         let _context = self.device.enter()?;
         // SAFETY: the stream is alive.
-        unsafe { driver!(cuStreamSynchronize(self.raw.0)) }
+        unsafe { call!(cuStreamSynchronize(self.raw)) }
     }
 
     /// Copies `from` into a new buffer on the card, and waits.
@@ -100,7 +127,7 @@ impl Stream {
         let _context = self.device.enter()?;
         let (source, bytes) = (from.as_ptr().cast(), size_of_val(from));
         // SAFETY: both sides hold `bytes`, and the caller keeps the host's alive.
-        unsafe { driver!(cuMemcpyHtoDAsync_v2(to.address(), source, bytes, self.raw.0)) }
+        unsafe { call!(cuMemcpyHtoDAsync_v2(to.address(), source, bytes, self.raw)) }
     }
 
     /// Queues a copy to host memory of the same length.
@@ -117,7 +144,7 @@ impl Stream {
         let _context = self.device.enter()?;
         let (target, bytes) = (to.as_mut_ptr().cast(), from.byte_len());
         // SAFETY: both sides hold `bytes`, and the caller keeps the host's alive.
-        unsafe { driver!(cuMemcpyDtoHAsync_v2(target, from.address(), bytes, self.raw.0)) }
+        unsafe { call!(cuMemcpyDtoHAsync_v2(target, from.address(), bytes, self.raw)) }
     }
 
     /// Queues a copy between device arrays of the same length.
@@ -126,7 +153,7 @@ impl Stream {
         let _context = self.device.enter()?;
         let bytes = from.byte_len();
         // SAFETY: both views hold `bytes` of device memory.
-        unsafe { driver!(cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw.0)) }
+        unsafe { call!(cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw)) }
     }
 
     /// Queues setting every byte of `to`.
@@ -134,14 +161,14 @@ impl Stream {
         let _context = self.device.enter()?;
         let bytes = to.as_slice().byte_len();
         // SAFETY: the view holds `bytes` of device memory.
-        unsafe { driver!(cuMemsetD8Async(to.address(), byte, bytes, self.raw.0)) }
+        unsafe { call!(cuMemsetD8Async(to.address(), byte, bytes, self.raw)) }
     }
 
     /// Marks the work queued so far.
     fn record(&self, event: &Event) -> Result<()> {
         let _context = self.device.enter()?;
         // SAFETY: the stream and the event are alive.
-        unsafe { driver!(cuEventRecord(event.raw.0, self.raw.0)) }
+        unsafe { call!(cuEventRecord(event.raw, self.raw)) }
     }
 
     /// How long the card takes over what `work` queues on this stream, by two events around it.
@@ -154,7 +181,7 @@ impl Stream {
         let _context = self.device.enter()?;
         let mut milliseconds = 0.0;
         // SAFETY: both events are alive and have happened.
-        unsafe { driver!(cuEventElapsedTime(&mut milliseconds, start.raw.0, end.raw.0)) }?;
+        unsafe { call!(cuEventElapsedTime(&mut milliseconds, start.raw, end.raw)) }?;
         Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
     }
 
@@ -173,18 +200,17 @@ impl Stream {
     /// Records what `work` queues on this stream instead of running it.
     pub fn capture(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
         let _context = self.device.enter()?;
-        let mode = sys::CUstreamCaptureMode::CU_STREAM_CAPTURE_MODE_THREAD_LOCAL;
-        let (mut graph, mut raw) = (null_mut(), null_mut());
+        let mode = driver::STREAM_CAPTURE_MODE_THREAD_LOCAL;
+        let (mut graph, mut raw) = (Handle::NULL, Handle::NULL);
         // SAFETY: the stream is alive.
-        unsafe { driver!(cuStreamBeginCapture_v2(self.raw.0, mode)) }?;
+        unsafe { call!(cuStreamBeginCapture_v2(self.raw, mode)) }?;
         let queued = work();
         // SAFETY: the stream is capturing, and the graph is used only once the driver gave it out.
         unsafe {
-            driver!(cuStreamEndCapture(self.raw.0, &mut graph))?;
-            let made =
-                queued.and_then(|()| driver!(cuGraphInstantiateWithFlags(&mut raw, graph, 0)));
-            let _ = driver!(cuGraphDestroy(graph));
-            made.map(|()| Graph { device: self.device.clone(), raw: Handle(raw) })
+            call!(cuStreamEndCapture(self.raw, &mut graph))?;
+            let made = queued.and_then(|()| call!(cuGraphInstantiateWithFlags(&mut raw, graph, 0)));
+            let _ = call!(cuGraphDestroy(graph));
+            made.map(|()| Graph { device: self.device.clone(), raw })
         }
     }
 
@@ -194,9 +220,10 @@ impl Stream {
     ///
     /// All memory that the work uses must still be alive.
     pub unsafe fn replay(&self, graph: &Graph) -> Result<()> {
+        self.require_on(&graph.device)?;
         let _context = self.device.enter()?;
         // SAFETY: the stream and the graph are alive, and the caller vouches for the memory.
-        unsafe { driver!(cuGraphLaunch(graph.raw.0, self.raw.0)) }
+        unsafe { call!(cuGraphLaunch(graph.raw, self.raw)) }
     }
 }
 
@@ -204,8 +231,29 @@ impl Drop for Stream {
     fn drop(&mut self) {
         if self.is_owned {
             // SAFETY: the stream is ours, and the driver lets its queued work finish.
-            self.device.release(|| unsafe { driver!(cuStreamDestroy_v2(self.raw.0)) });
+            self.device.release(|| unsafe { call!(cuStreamDestroy_v2(self.raw)) });
         }
+    }
+}
+
+/// Tells the streams of one card apart. A handle cannot: `cudaStreamPerThread` is another stream in
+/// each thread, and a new stream may get the handle of a destroyed one.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct StreamId {
+    raw: Handle,
+    thread: Option<ThreadId>,
+    /// The driver's number, which it never reuses. Asking for it would spoil a capture.
+    serial: Option<u64>,
+}
+
+impl StreamId {
+    /// All that the two say about their stream, or `None` if they are of different streams.
+    pub(crate) fn merge(self, other: Self) -> Option<Self> {
+        let is_same = match (self.serial, other.serial) {
+            (Some(one), Some(another)) => one == another,
+            _ => (self.raw, self.thread) == (other.raw, other.thread),
+        };
+        is_same.then_some(Self { serial: self.serial.or(other.serial), ..other })
     }
 }
 
@@ -218,31 +266,31 @@ fn same_length(from: usize, to: usize) -> Result<()> {
 #[derive(Debug)]
 struct Event {
     device: Device,
-    raw: Handle<sys::CUevent_st>,
+    raw: Handle,
 }
 
 impl Event {
     /// An event that marks nothing yet, so waiting for it returns at once.
     fn new(device: &Device) -> Result<Self> {
         let _context = device.enter()?;
-        let mut raw = null_mut();
+        let mut raw = Handle::NULL;
         // SAFETY: a context is current.
-        unsafe { driver!(cuEventCreate(&mut raw, 0)) }?;
-        Ok(Self { device: device.clone(), raw: Handle(raw) })
+        unsafe { call!(cuEventCreate(&mut raw, 0)) }?;
+        Ok(Self { device: device.clone(), raw })
     }
 
     /// Waits until the marked work has finished.
     fn synchronize(&self) -> Result<()> {
         let _context = self.device.enter()?;
         // SAFETY: the event is alive.
-        unsafe { driver!(cuEventSynchronize(self.raw.0)) }
+        unsafe { call!(cuEventSynchronize(self.raw)) }
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
         // SAFETY: the event is ours.
-        self.device.release(|| unsafe { driver!(cuEventDestroy_v2(self.raw.0)) });
+        self.device.release(|| unsafe { call!(cuEventDestroy_v2(self.raw)) });
     }
 }
 
@@ -250,12 +298,12 @@ impl Drop for Event {
 #[derive(Debug)]
 pub struct Graph {
     device: Device,
-    raw: Handle<sys::CUgraphExec_st>,
+    raw: Handle,
 }
 
 impl Drop for Graph {
     fn drop(&mut self) {
         // SAFETY: the graph is ours, and the driver lets a replay in flight finish.
-        self.device.release(|| unsafe { driver!(cuGraphExecDestroy(self.raw.0)) });
+        self.device.release(|| unsafe { call!(cuGraphExecDestroy(self.raw)) });
     }
 }

@@ -17,7 +17,6 @@ const SPAN_UNITS: u32 = 64;
 /// The decoding kernels and their workspace, for any number of calls on one card.
 #[derive(Debug)]
 pub struct Decoder {
-    device: Device,
     workspace: Workspace,
     measure: Kernel,
     v1: ByType<UnitKernel>,
@@ -36,7 +35,6 @@ impl Decoder {
     pub fn new(device: &Device) -> Result<Self> {
         let (measure, decode) = (ptx!("float/measure"), ptx!("float/decode", 75, 80));
         Ok(Self {
-            device: device.clone(),
             workspace: Workspace::new(device)?,
             measure: Kernel::load(device, &measure, c"measure")?,
             v1: UnitKernel::decoder(device, &decode, "decode_v1")?,
@@ -51,7 +49,7 @@ impl Decoder {
     /// Grows the workspace now, so that no call on one array of up to `count` values allocates.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
         let before = self.workspace.capacity();
-        self.workspace.reserve_units(&self.device, count / UNIT_VALUES as usize)?;
+        self.workspace.reserve_units(count / UNIT_VALUES as usize)?;
         self.are_faults_lost |= self.workspace.capacity() != before;
         Ok(())
     }

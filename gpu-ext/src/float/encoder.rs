@@ -65,7 +65,7 @@ impl Encoder {
 
     /// Grows the workspace now, so that no call on one array of up to `count` values allocates.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
-        self.workspace.reserve_units(&self.device, count / UNIT_VALUES as usize)
+        self.workspace.reserve_units(count / UNIT_VALUES as usize)
     }
 
     /// Writes a file into the front of `out`, waits, and returns its length.
@@ -200,7 +200,7 @@ impl Encoder {
         let first_attempts = self.jobs.iter().map(|job| job.skipped.trailing_ones() as usize);
         let Some(latest) = first_attempts.max() else { return Ok(Vec::new()) };
         let work = self.begin(stream)?;
-        let mailbox = self.workspace.mailbox(&self.device, self.jobs.len())?;
+        let mailbox = self.workspace.mailbox(self.jobs.len())?;
         let mut lengths = Vec::new();
         // The first attempt nearly always succeeds, so the others wait until they are needed.
         for attempts in [0..latest + 1, latest + 1..ATTEMPTS] {

@@ -4,6 +4,7 @@
 
 use bytemuck::Pod;
 
+use crate::cuda::StreamId;
 use crate::{Device, DeviceBuffer, Kernel, Launch, PinnedBuffer, Result, Stream, ptx};
 
 /// The room that `begin` has for a job, in words.
@@ -14,12 +15,13 @@ const FIRST_WORDS: usize = 40 << 10;
 /// Memory that is counted in 8-byte words and grows on demand.
 #[derive(Debug)]
 pub(super) struct Workspace {
+    device: Device,
     memory: DeviceBuffer<u64>,
     /// Host memory that kernels can write, which spares a copy at the end of a short call.
     mailbox: PinnedBuffer<u64>,
     begin: Kernel,
     /// The stream whose work may still be using the memory.
-    user: Option<usize>,
+    user: Option<StreamId>,
 }
 
 /// Where a call's parts lie. They follow each other.
@@ -31,6 +33,7 @@ pub(super) struct Parts<const N: usize> {
 impl Workspace {
     pub(super) fn new(device: &Device) -> Result<Self> {
         Ok(Self {
+            device: device.clone(),
             memory: DeviceBuffer::new(device, FIRST_WORDS)?,
             mailbox: PinnedBuffer::new(device, 16)?,
             begin: Kernel::load(device, &ptx!("float/begin"), c"begin")?,
@@ -39,13 +42,13 @@ impl Workspace {
     }
 
     /// Makes room for one array of `units` units, for the encoder or the decoder.
-    pub(super) fn reserve_units(&mut self, device: &Device, units: usize) -> Result<()> {
-        self.reserve(device, 2 * JOB_WORDS + units + units / 32)
+    pub(super) fn reserve_units(&mut self, units: usize) -> Result<()> {
+        self.reserve(2 * JOB_WORDS + units + units / 32)
     }
 
-    fn reserve(&mut self, device: &Device, words: usize) -> Result<()> {
+    fn reserve(&mut self, words: usize) -> Result<()> {
         if words > self.memory.len() {
-            self.memory = DeviceBuffer::new(device, words)?;
+            self.memory = DeviceBuffer::new(&self.device, words)?;
         }
         Ok(())
     }
@@ -62,7 +65,7 @@ impl Workspace {
         self.move_to(stream)?;
         let words: &[u64] = bytemuck::cast_slice(jobs);
         let zeros: usize = lengths.iter().sum();
-        self.reserve(stream.device(), words.len() + zeros)?;
+        self.reserve(words.len() + zeros)?;
 
         let mut argument = [[0u64; 8]; JOB_WORDS / 8];
         let passed = if let Some(room) = argument.as_flattened_mut().get_mut(..words.len()) {
@@ -101,33 +104,36 @@ impl Workspace {
 
     /// Makes `stream` the user, after waiting for the work of any other.
     fn move_to(&mut self, stream: &Stream) -> Result<()> {
-        let previous = self.user.replace(stream.as_raw().addr());
-        if previous.is_some() && previous != self.user {
+        stream.require_on(&self.device)?;
+        let id = stream.id()?;
+        let same = self.user.unwrap_or(id).merge(id);
+        if same.is_none() {
             // The other stream may be gone, so only the whole card can be asked.
-            stream.device().synchronize()?;
+            self.device.synchronize()?;
         }
+        self.user = Some(same.unwrap_or(id));
         Ok(())
     }
 
     /// Where kernels can leave `words` for [`collect`](Self::collect).
-    pub(super) fn mailbox(&mut self, device: &Device, words: usize) -> Result<u64> {
+    pub(super) fn mailbox(&mut self, words: usize) -> Result<u64> {
         if words > self.mailbox.len() {
-            self.mailbox = PinnedBuffer::new(device, words)?;
+            self.mailbox = PinnedBuffer::new(&self.device, words)?;
         }
         Ok(self.mailbox.address())
     }
 
-    /// Waits for the stream, and returns the first words of the mailbox.
+    /// Waits for `stream`, which is the user, and returns the first words of the mailbox.
     pub(super) fn collect(&mut self, stream: &Stream, words: usize) -> Result<&[u64]> {
         stream.synchronize()?;
-        self.user.take_if(|user| *user == stream.as_raw().addr());
+        self.user = None;
         Ok(&self.mailbox[..words])
     }
 
     /// Waits for the stream, and returns the first words of an array that `begin` gave out.
     pub(super) fn fetch(&mut self, stream: &Stream, array: u64, words: usize) -> Result<&[u64]> {
         self.move_to(stream)?;
-        self.mailbox(stream.device(), words)?;
+        self.mailbox(words)?;
         let all = self.memory.as_slice();
         let first = (array - all.address()) as usize / 8;
         // SAFETY: `collect` waits before anyone can touch the mailbox.

@@ -102,9 +102,7 @@ impl<'a> Call<'a> {
         mut scratch: DeviceSliceMut<'a>,
         least: u64,
     ) -> Result<Self> {
-        if stream.device().ordinal() != plan.ordinal {
-            return Err(Error::invalid("the stream belongs to another GPU than the plan"));
-        }
+        stream.require_on(&plan.device)?;
         if !scratch.address().is_multiple_of(16) {
             return Err(Error::invalid("the scratch buffer must be aligned to 16 bytes"));
         }

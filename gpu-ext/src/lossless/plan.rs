@@ -12,7 +12,7 @@ use super::launch::Kernels;
 use super::scratch::Arena;
 use super::status::Status;
 use super::tables::Tables;
-use crate::{DeviceBuffer, DeviceSlice, Error, Result, Stream};
+use crate::{Device, DeviceBuffer, DeviceSlice, Error, Result, Stream};
 
 /// What the device has to know to decode one archive. Make it once, and share it between streams
 /// and threads.
@@ -20,7 +20,7 @@ use crate::{DeviceBuffer, DeviceSlice, Error, Result, Stream};
 pub struct Plan {
     pub(super) tables: Tables,
     /// The card that holds all the rest.
-    pub(super) ordinal: u32,
+    pub(super) device: Device,
     pub(super) kernels: Kernels,
     /// [`Tables::blocks`].
     pub(super) places: DeviceBuffer<u64>,
@@ -48,7 +48,7 @@ impl Plan {
     pub(super) fn without_streams(stream: &Stream, archive: &Archive<impl ReadAt>) -> Result<Self> {
         let (tables, device) = Tables::read(archive)?;
         Ok(Self {
-            ordinal: stream.device().ordinal(),
+            device: stream.device().clone(),
             kernels: Kernels::load(stream.device(), &tables)?,
             places: stream.to_device(&tables.blocks)?,
             checksums: stream.to_device(&device.checksums)?,
@@ -124,6 +124,7 @@ impl Plan {
     /// Kernels can read the verdict too: the first `u32` of the scratch is zero if the call
     /// succeeded, and otherwise holds the bits that `docs/gpu.md` lists.
     pub fn verdict(&self, stream: &Stream, scratch: DeviceSlice<'_>) -> Result<()> {
+        stream.require_on(&self.device)?;
         let (mut status, held) = ([Status::default()], scratch.cast::<Status>());
         if held.is_empty() {
             return Err(Error::invalid("the scratch buffer holds no call's verdict"));

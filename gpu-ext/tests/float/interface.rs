@@ -9,6 +9,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use crate::data;
+use crate::streams::take_turn;
 use crate::twin::{Shifted, Twin, assert_same_bytes};
 
 fn decode_error<T>(result: Result<T>) -> Option<DecodeError> {
@@ -74,6 +75,7 @@ pub(crate) fn batches<F: Element>(stream: &Stream) -> Result<(), Failed> {
 #[allow(unsafe_code)]
 pub(crate) fn queued_calls_run_in_a_graph(stream: &Stream) -> Result<(), Failed> {
     const LEN: usize = 50_000;
+    let _turn = take_turn();
     let (mut twin, options) = (Twin::new(stream)?, Options::new(Bound::Absolute(1e-3)));
     let shape = Shape::new(&[100, 500]).unwrap();
     let mut values = DeviceBuffer::<f32>::new(stream.device(), LEN)?;
@@ -153,28 +155,6 @@ pub(crate) fn ranges_leave_special_values_out(stream: &Stream) -> Result<(), Fai
     Ok(())
 }
 
-/// The second call must not clear the workspace under the first.
-pub(crate) fn a_workspace_moves_between_streams(stream: &Stream) -> Result<(), Failed> {
-    let (mut twin, options) = (Twin::new(stream)?, Options::new(Bound::Absolute(1e-3)));
-    let (field, other) = (data::field::<f32>(1 << 21), Stream::new(stream.device())?);
-    let (values, expected) = (stream.to_device(&field)?, float::compress(&field, &options)?);
-    let mut lengths = stream.to_device(&[0u64; 2])?;
-    let mut files =
-        [Shifted::output(stream, 0, expected.len())?, Shifted::output(stream, 0, expected.len())?];
-    stream.synchronize()?;
-    twin.encoder.reserve(field.len())?;
-    for (i, (on, file)) in [stream, &other].into_iter().zip(&mut files).enumerate() {
-        let length = lengths.as_mut_slice().slice(i..i + 1);
-        twin.encoder.enqueue(on, values.as_slice(), &options, file.get_mut(), length)?;
-    }
-    other.synchronize()?;
-    assert_eq!(stream.to_host(lengths.as_slice())?, [expected.len() as u64; 2]);
-    for file in files {
-        assert_same_bytes(&file.fetch(stream)?, &expected, "two streams");
-    }
-    Ok(())
-}
-
 pub(crate) fn slack_forgives_only_a_long_buffer(stream: &Stream) -> Result<(), Failed> {
     let (mut twin, field) = (Twin::new(stream)?, data::field::<f32>(10_000));
     let bare = float::compress(&field, &Options::new(Bound::Absolute(0.25)).mode(Mode::Bare))?;
@@ -192,6 +172,7 @@ pub(crate) fn slack_forgives_only_a_long_buffer(stream: &Stream) -> Result<(), F
 }
 
 pub(crate) fn damage_is_located(stream: &Stream) -> Result<(), Failed> {
+    let _turn = take_turn();
     let (mut twin, field) = (Twin::new(stream)?, data::field::<f64>(100_000));
     let sound = float::compress(&field, &Options::new(Bound::Relative(1e-4)))?;
     let mut out = DeviceBuffer::<f64>::new(stream.device(), field.len())?;

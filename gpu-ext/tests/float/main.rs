@@ -5,6 +5,7 @@ mod common;
 mod data;
 mod interface;
 mod large;
+mod streams;
 mod twin;
 
 use std::collections::BTreeSet;
@@ -29,7 +30,9 @@ fn main() {
         ("queued_calls_run_in_a_graph", interface::queued_calls_run_in_a_graph),
         ("wrong_buffers_are_refused", interface::wrong_buffers_are_refused),
         ("ranges_leave_special_values_out", interface::ranges_leave_special_values_out),
-        ("a_workspace_moves_between_streams", interface::a_workspace_moves_between_streams),
+        ("a_workspace_moves_between_streams", streams::between_streams),
+        ("a_workspace_moves_between_threads", streams::between_threads),
+        ("a_workspace_outlives_its_stream", streams::after_a_destroyed_stream),
         ("slack_forgives_only_a_long_buffer", interface::slack_forgives_only_a_long_buffer),
         ("damage_is_located", interface::damage_is_located),
         ("host_arrays_pass_in_pieces", interface::host_arrays_pass_in_pieces),
