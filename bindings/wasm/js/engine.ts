@@ -1,5 +1,6 @@
 // The WebAssembly module, and the calls into it that `src/lib.rs` describes.
 
+import { download, unreadable } from "./download.js";
 import { ApexzError, type ErrorCode } from "./error.js";
 import { type Cursor, reading } from "./storage.js";
 
@@ -42,9 +43,12 @@ async function compile(): Promise<WebAssembly.Module> {
   if (url.protocol === "file:") {
     return WebAssembly.compile(await process.getBuiltinModule("node:fs/promises").readFile(url));
   }
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url}: HTTP ${response.status}`);
-  return WebAssembly.compile(await response.arrayBuffer());
+  const { ok, status, body } = await download(url.href, Infinity, {});
+  if (decoder.decode(body.subarray(0, 4)) === "\0asm") return WebAssembly.compile(body);
+  // A development server answers for a missing file with its front page.
+  const why = ok ? "it is not WebAssembly" : `HTTP ${status}`;
+  const advice = `Serve apexz.wasm there or, in Vite, add "apexz" to optimizeDeps.exclude`;
+  throw unreadable(url, `${why}. ${advice}`);
 }
 
 /** An instance of the module. All open files share one. */

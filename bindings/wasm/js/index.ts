@@ -1,5 +1,6 @@
 import { Archive } from "./archive.js";
 import { FloatArray } from "./array.js";
+import type { HttpOptions } from "./download.js";
 import { Engine } from "./engine.js";
 import { ApexzError, checkCount } from "./error.js";
 import { Handle } from "./handle.js";
@@ -8,15 +9,14 @@ import { PageCache, type Reader, type Storage, inMemory, reading } from "./stora
 
 export type { Archive, Region, SequenceRecord, Sequences } from "./archive.js";
 export type { FloatArray, Slice } from "./array.js";
+export type { HttpOptions } from "./download.js";
 export { ApexzError, type ErrorCode } from "./error.js";
 export type { Reader } from "./storage.js";
 
 /** A file's bytes, a `Blob` or `File`, the URL of a server that honours Range, or any reader. */
 export type Source = ArrayBufferView | ArrayBuffer | Blob | string | URL | Reader;
 
-export interface OpenOptions {
-  /** Added to every request for a URL: `headers`, `credentials`, `signal` and so on. */
-  request?: RequestInit;
+export interface OpenOptions extends HttpOptions {
   /** The most bytes of one result, or of the decoder's scratch. More is a `memory` error. */
   memoryLimit?: number;
 }
@@ -56,13 +56,7 @@ async function storageOf(source: Source, options?: OpenOptions): Promise<Storage
     return inMemory(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
   }
   if (typeof source === "string" || source instanceof URL) {
-    if (!globalThis.location && !/^https?:/i.test(String(source))) {
-      throw new ApexzError(
-        "invalid",
-        `${source} is not an HTTP URL: for a path, use fs.openAsBlob`,
-      );
-    }
-    return new PageCache(await reading(() => openUrl(source, options?.request)));
+    return new PageCache(await reading(() => openUrl(source, options)));
   }
   if (source instanceof Blob) {
     const read = async (offset: number, length: number) =>

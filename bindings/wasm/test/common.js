@@ -4,12 +4,12 @@ import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { after } from "node:test";
 import { fileURLToPath } from "node:url";
 
 /** @import { AddressInfo } from "node:net" */
-/** @import { RequestListener } from "node:http" */
+/** @import { IncomingMessage, RequestListener, ServerResponse } from "node:http" */
 
 export const root = fileURLToPath(new URL("../../..", import.meta.url));
 const tool = process.env.APEXZ ?? join(root, "target/debug/apexz");
@@ -55,8 +55,24 @@ export async function listen(listener) {
   return `http://127.0.0.1:${/** @type {AddressInfo} */ (server.address()).port}`;
 }
 
-/** Serves `files` by Range to any origin, and counts what it sends.
- * @param {Record<string, Uint8Array>} files */
+/** Answers a request for `file`, or for a range of it, to any origin. Returns the body's length.
+ * @param {IncomingMessage} request @param {ServerResponse} response @param {Uint8Array} file */
+export function send(request, response, file) {
+  const range = /^bytes=(\d+)-(\d+)?$/.exec(request.headers.range ?? "");
+  const start = Number(range?.[1] ?? 0);
+  const body = file.subarray(start, Number(range?.[2] ?? file.length) + 1);
+  response.setHeader("Access-Control-Allow-Origin", "*");
+  response.setHeader("Content-Length", body.length);
+  if (start >= file.length) response.statusCode = 416;
+  else if (range) {
+    response.statusCode = 206;
+    response.setHeader("Content-Range", `bytes ${start}-${start + body.length - 1}/${file.length}`);
+  }
+  response.end(body);
+  return request.method === "HEAD" ? 0 : body.length;
+}
+
+/** Serves `files`, and counts what it sends. @param {Record<string, Uint8Array>} files */
 export async function serve(files) {
   /** @type {Record<string, string>} */
   const types = { html: "text/html", js: "text/javascript" };
@@ -64,19 +80,9 @@ export async function serve(files) {
   const url = await listen((request, response) => {
     const name = request.url?.slice(1) ?? "";
     if (!Object.hasOwn(files, name)) return response.writeHead(404).end();
-    const range = /^bytes=(\d+)-(\d+)$/.exec(request.headers.range ?? "");
-    const [file, start] = [files[name], Number(range?.[1] ?? 0)];
-    const body = file.subarray(start, Number(range?.[2] ?? file.length) + 1);
-    if (start >= file.length) return response.writeHead(416).end();
+    response.setHeader("Content-Type", types[extname(name).slice(1)] ?? "application/octet-stream");
     sent.requests += 1;
-    sent.bytes += request.method === "HEAD" ? 0 : body.length;
-    response.writeHead(range ? 206 : 200, {
-      "Access-Control-Allow-Origin": "*",
-      "Content-Length": body.length,
-      "Content-Type": types[name.split(".").pop() ?? ""] ?? "application/octet-stream",
-      ...(range && { "Content-Range": `bytes ${start}-${start + body.length - 1}/${file.length}` }),
-    });
-    response.end(body);
+    sent.bytes += send(request, response, files[name]);
   });
   return { url, sent };
 }

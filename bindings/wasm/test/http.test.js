@@ -2,8 +2,11 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { inspect } from "node:util";
 import { open, openArchive, openArray } from "apexz";
-import { apexz, bases, fasta, listen, random, serve } from "./common.js";
+import { apexz, bases, fasta, listen, random, send, serve } from "./common.js";
+
+/** @import { ServerResponse } from "node:http" */
 
 const chr1 = bases(12_000_000);
 const next = random(3);
@@ -103,4 +106,91 @@ test("a read that failed can be tried again", async () => {
     await archive.read(6e6, 10),
     await (await openArchive(files.genome)).read(6e6, 10),
   );
+});
+
+/** A server of the genome that first commits each of `faults` once.
+ * @param {((response: ServerResponse) => unknown)[]} faults */
+function faulty(faults) {
+  return listen((request, response) => {
+    const fault = faults.shift();
+    return fault ? fault(response) : send(request, response, files.genome);
+  });
+}
+
+/** @type {Record<string, (response: ServerResponse) => unknown>} */
+const FAULTS = {
+  "HTTP 503": (response) => response.writeHead(503).end(),
+  "HTTP 429": (response) => response.writeHead(429, { "Retry-After": 1 }).end(),
+  "fetch failed": (response) => response.destroy(),
+  terminated: (response) =>
+    response.writeHead(206, { "Content-Length": 99 }).write("A", () => response.destroy()),
+  "nothing for 2000 ms": () => {},
+  "sent nothing": (response) => response.writeHead(206, { "Content-Length": 99 }).write("A"),
+};
+
+test("a passing fault is outlasted, and a lasting one is named", async () => {
+  const expected = await (await openArchive(files.genome)).read(6e6, 10);
+  const checks = Object.entries(FAULTS).map(async ([message, fault]) => {
+    const faults = [fault];
+    const archive = await openArchive(await faulty(faults), { retries: 1, timeout: 2000 });
+    faults.push(fault, fault, fault);
+    await assert.rejects(archive.read(6e6, 10), { code: "read", message: new RegExp(message) });
+    assert.equal(faults.length, 1, message);
+    assert.deepEqual(await archive.read(6e6, 10), expected);
+  });
+  await Promise.all(checks);
+});
+
+test("a request is repeated three times, and a refusal never", async () => {
+  for (const [status, requests] of [
+    [502, 4],
+    [403, 1],
+  ]) {
+    const faults = Array(9).fill((/** @type {ServerResponse} */ to) => to.writeHead(status).end());
+    await assert.rejects(open(await faulty(faults)), { message: new RegExp(`HTTP ${status}`) });
+    assert.equal(9 - faults.length, requests);
+  }
+  await assert.rejects(open(url, { retries: -1 }), { code: "invalid" });
+  await assert.rejects(open(url, { timeout: NaN }), { code: "invalid" });
+});
+
+test("the caller's signal ends a request, and the pause before the next", async () => {
+  for (const fault of [FAULTS["sent nothing"], FAULTS["HTTP 429"]]) {
+    const [controller, cause] = [new AbortController(), new Error("no longer wanted")];
+    const source = await faulty([
+      (response) => {
+        fault(response);
+        setTimeout(() => controller.abort(cause), 100);
+      },
+    ]);
+    const options = { request: { signal: controller.signal }, timeout: 0 };
+    await assert.rejects(open(source, options), { code: "read", cause });
+    await assert.rejects(open(source, options), { code: "read", cause });
+  }
+});
+
+test("a body that never ends is not read for ever", async () => {
+  const endless = await listen((_, response) => {
+    const more = () => response.write(files.genome);
+    response.writeHead(206).on("drain", more);
+    more();
+  });
+  await assert.rejects(open(endless), { code: "read", message: /does not honour Range/ });
+});
+
+test("no error shows a URL's query or password", async () => {
+  const sources = [
+    `${url}/absent?signature=SECRET`,
+    `${await faulty([FAULTS["fetch failed"]])}/?signature=SECRET#SECRET`,
+    `${url.replace("//", "//user:SECRET@")}/genome`,
+    "http://[/genome?signature=SECRET",
+    "s3://bucket/genome?signature=SECRET",
+  ];
+  for (const source of sources) {
+    await assert.rejects(open(source, { retries: 0 }), (error) => {
+      assert.match(inspect(error), /ApexzError/);
+      assert.doesNotMatch(inspect(error), /SECRET/);
+      return true;
+    });
+  }
 });

@@ -3,8 +3,8 @@
 import assert from "node:assert/strict";
 import { readFileSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
+import { test } from "node:test";
+import { newPage } from "./chromium.js";
 import { apexz, bases, fasta, root, serve } from "./common.js";
 
 const markup = "<img/src=x/onerror=document.title='taken'>";
@@ -20,10 +20,7 @@ const site = await serve(
   Object.fromEntries(names.map((name) => [name, readFileSync(join(home, name))])),
 );
 
-const executablePath = process.env.CHROMIUM ?? "/usr/bin/chromium";
-const browser = await chromium.launch({ executablePath, args: ["--disable-gpu"] });
-after(() => browser.close());
-const page = await browser.newPage();
+const page = await newPage();
 await page.goto(`${site.url}/page/index.html`);
 
 /** Submits `text` in a field, and waits for the result. @param {string} field @param {string} text */
