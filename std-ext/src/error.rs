@@ -28,6 +28,8 @@ pub enum Error {
     Write(io::Error),
     /// A temporary file failed.
     Spill(io::Error),
+    /// The caller asked to stop: see [`interruptible`](crate::interruptible).
+    Interrupted,
 }
 
 impl Error {
@@ -51,6 +53,7 @@ impl fmt::Display for Error {
             Self::Read(error) => write!(f, "cannot read: {error}"),
             Self::Write(error) => write!(f, "cannot write: {error}"),
             Self::Spill(error) => write!(f, "cannot use a temporary file: {error}"),
+            Self::Interrupted => f.write_str("interrupted"),
         }
     }
 }
@@ -74,6 +77,8 @@ impl From<Error> for io::Error {
             Error::Memory { .. } | Error::Decode(DecodeError::ZstdMemory) => {
                 io::ErrorKind::OutOfMemory
             }
+            // Readers try again after `ErrorKind::Interrupted`.
+            Error::Interrupted => io::ErrorKind::Other,
             _ if error.is_damage() => io::ErrorKind::InvalidData,
             _ => io::ErrorKind::InvalidInput,
         };

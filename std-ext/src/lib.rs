@@ -3,6 +3,7 @@
 //! - [`lossless`] writes and reads `.aet` archives: genomes, reads and general data.
 //! - [`sequence`] reads named regions of the FASTA and FASTQ files in such archives.
 //! - [`float`] writes and reads `.fsz` arrays, each value within an error bound.
+//! - [`io`] reads originals and writes files so that no accident passes for success.
 //!
 //! The vector unit is chosen at run time. Archive bytes depend on the input and the options alone,
 //! never on the thread count or the CPU. The library reads no environment variable of its own;
@@ -14,9 +15,12 @@ mod error;
 pub mod float;
 #[doc(hidden)]
 pub mod input;
+mod interrupt;
+pub mod io;
 pub mod lossless;
 #[doc(hidden)]
 pub mod memory;
+mod salvage;
 pub mod sequence;
 #[doc(hidden)]
 pub mod spill;
@@ -30,3 +34,6 @@ pub use apexz_core::Isa;
 pub use apexz_core::{Codec, Error as DecodeError};
 pub use error::{Error, Result};
 pub use input::ReadAt;
+pub use interrupt::interruptible;
+pub use io::read_options::ReadOptions;
+pub use salvage::Salvage;

@@ -1,6 +1,12 @@
 //! Allocation that fails with an error, where `vec!` would abort.
+//!
+//! Every buffer that grows with the data or the options comes from here. The small allocations
+//! between those cannot fail gracefully, so work starts only with [headroom](require_headroom).
 
 use crate::{Error, Result};
+
+/// More than the small allocations of one job add up to.
+const HEADROOM: usize = 4 << 20;
 
 /// A vector of `len` zeros. Its pages are touched on first use.
 pub fn zeroed<T: bytemuck::Zeroable>(len: u64) -> Result<Vec<T>> {
@@ -15,6 +21,35 @@ pub fn room<T: bytemuck::Zeroable>(buf: &mut Vec<T>, len: usize) -> Result<&mut 
         *buf = zeroed(len as u64)?;
     }
     Ok(&mut buf[..len])
+}
+
+/// Makes room for `more` elements at the end of `buf`, and keeps the headroom.
+pub(crate) fn reserve<T>(buf: &mut Vec<T>, more: usize) -> Result<()> {
+    if more <= buf.capacity() - buf.len() {
+        return Ok(());
+    }
+    let needed = (buf.len() as u64).saturating_add(more as u64).saturating_mul(size_of::<T>() as _);
+    buf.try_reserve(more).map_err(|_| refused(needed))?;
+    if needed < HEADROOM as u64 / 64 { Ok(()) } else { require_headroom(0) }
+}
+
+/// Appends `more` to `buf`.
+pub(crate) fn extend<T: Copy>(buf: &mut Vec<T>, more: &[T]) -> Result<()> {
+    reserve(buf, more.len()).map(|()| buf.extend_from_slice(more))
+}
+
+/// Sets the length of `buf`. New elements are the default.
+pub(crate) fn resize<T: Copy + Default>(buf: &mut Vec<T>, len: usize) -> Result<()> {
+    reserve(buf, len.saturating_sub(buf.len())).map(|()| buf.resize(len, T::default()))
+}
+
+/// Fails unless `len` bytes and a job's small allocations could be had now.
+pub(crate) fn require_headroom(len: usize) -> Result<()> {
+    let (mut probe, len) = (Vec::<u8>::new(), len.saturating_add(HEADROOM));
+    probe.try_reserve_exact(len).map_err(|_| refused(len as u64))?;
+    // The compiler removes an allocation that nothing uses.
+    std::hint::black_box(probe);
+    Ok(())
 }
 
 /// The error for `needed` bytes that the system would not give.

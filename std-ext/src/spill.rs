@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{Read, Write};
 
 use crate::input::read_full;
-use crate::{Error, ReadAt, Result};
+use crate::{Error, ReadAt, Result, interrupt, memory};
 
 /// The bytes that move to or from a temporary file at a time.
 const PIECE: u64 = 1 << 18;
@@ -36,8 +36,7 @@ impl Spill {
     /// Appends `bytes`.
     pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
         if bytes.len() <= self.limit - self.recent.len() {
-            self.recent.extend_from_slice(bytes);
-            return Ok(());
+            return memory::extend(&mut self.recent, bytes);
         }
         let file = match &mut self.file {
             Some(file) => file,
@@ -63,8 +62,9 @@ impl Spill {
 
     /// Shows `visit` all the bytes in order, in pieces.
     pub fn replay(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let mut buf = vec![0; self.file_len.min(PIECE) as usize];
+        let mut buf = memory::zeroed(self.file_len.min(PIECE))?;
         for offset in (0..self.file_len).step_by(PIECE as usize) {
+            interrupt::check()?;
             let piece = &mut buf[..(self.file_len - offset).min(PIECE) as usize];
             self.read_at(piece, offset)?;
             visit(piece)?;
@@ -77,7 +77,7 @@ impl Spill {
         if self.file.is_none() {
             return Ok(self.recent);
         }
-        let mut bytes = crate::memory::zeroed(self.size())?;
+        let mut bytes = memory::zeroed(self.size())?;
         self.read_at(&mut bytes, 0).map(|()| bytes)
     }
 
@@ -96,8 +96,9 @@ impl From<Vec<u8>> for Spill {
 /// Copies all of `input` to an unnamed temporary file, for readers that need offsets.
 pub fn to_file(mut input: impl Read) -> Result<File> {
     let mut file = tempfile::tempfile().map_err(Error::Spill)?;
-    let mut buf = vec![0; PIECE as usize];
+    let mut buf = memory::zeroed(PIECE)?;
     loop {
+        interrupt::check()?;
         let len = read_full(&mut input, &mut buf)?;
         file.write_all(&buf[..len]).map_err(Error::Spill)?;
         if len < buf.len() {

@@ -6,7 +6,10 @@ use std::num::NonZero;
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
-use crate::{Error, Result};
+use crate::{Error, interrupt, memory};
+
+/// What the standard library gives a thread.
+const STACK_LEN: usize = 2 << 20;
 
 /// The threads to use for `jobs` jobs when `requested` were asked for. Zero asks for one per core.
 pub fn count(requested: usize, jobs: u64) -> usize {
@@ -20,19 +23,19 @@ pub fn count(requested: usize, jobs: u64) -> usize {
 /// Runs `work` on every job, each thread with a state of its own from `init`.
 ///
 /// Of several failures, that of the earliest job is returned, whatever the thread count.
-pub fn for_each<J, S>(
+pub fn for_each<J, S, E: From<Error> + Send>(
     threads: usize,
     jobs: impl Iterator<Item = J> + Send,
     init: impl Fn() -> S + Sync,
-    work: impl Fn(&mut S, J) -> Result<()> + Sync,
-) -> Result<()> {
+    work: impl Fn(&mut S, J) -> Result<(), E> + Sync,
+) -> Result<(), E> {
     let jobs = Mutex::new(jobs.enumerate());
-    let failure: Mutex<Option<(usize, Error)>> = Mutex::new(None);
-    run(threads, || {
+    let failure: Mutex<Option<(usize, E)>> = Mutex::new(None);
+    run(threads, &|| {
         let mut state = init();
         while lock(&failure).is_none() {
             let Some((index, job)) = lock(&jobs).next() else { break };
-            if let Err(error) = work(&mut state, job) {
+            if let Err(error) = go_on().and_then(|()| work(&mut state, job)) {
                 let mut failure = lock(&failure);
                 if failure.as_ref().is_none_or(|(earliest, _)| index < *earliest) {
                     *failure = Some((index, error));
@@ -47,22 +50,24 @@ pub fn for_each<J, S>(
 ///
 /// `fill` loads the next job into a thread's state, or returns `false` at the end. A job stays on
 /// one thread, so it drains from a warm cache, and memory is bounded by the states.
-pub fn pipeline<S>(
+pub fn pipeline<S, E: From<Error> + Send>(
     threads: usize,
     init: impl Fn() -> S + Sync,
-    fill: impl FnMut(&mut S) -> Result<bool> + Send,
-    work: impl Fn(&mut S) -> Result<()> + Sync,
-    drain: impl FnMut(&mut S) -> Result<()> + Send,
-) -> Result<()> {
+    fill: impl FnMut(&mut S) -> Result<bool, E> + Send,
+    work: impl Fn(&mut S) -> Result<(), E> + Sync,
+    drain: impl FnMut(&mut S) -> Result<(), E> + Send,
+) -> Result<(), E> {
     let inlet = Mutex::new(Gate { step: fill, next: 0, closed: false });
     let outlet = Mutex::new(Gate { step: drain, next: 0, closed: false });
     let turn = Condvar::new();
     let failure = Mutex::new(None);
-    run(threads, || {
+    run(threads, &|| {
         // A panic must not leave the other threads waiting for this one's turn.
-        let _guard = OnPanic(|| {
-            lock(&outlet).closed = true;
-            turn.notify_all();
+        let _guard = OnDrop(|| {
+            if thread::panicking() {
+                lock(&outlet).closed = true;
+                turn.notify_all();
+            }
         });
         let mut state = init();
         loop {
@@ -75,13 +80,12 @@ pub fn pipeline<S>(
             gate.closed = !matches!(filled, Ok(true));
             drop(gate);
             let worked = match filled {
-                Ok(true) => work(&mut state),
+                Ok(true) => go_on().and_then(|()| work(&mut state)),
                 Ok(false) => break,
                 Err(error) => Err(error),
             };
 
-            let waited = turn.wait_while(lock(&outlet), |gate| !gate.closed && gate.next != index);
-            let mut gate = waited.unwrap_or_else(PoisonError::into_inner);
+            let mut gate = wait_for(&outlet, &turn, |gate| gate.closed || gate.next == index);
             if gate.closed {
                 break;
             }
@@ -106,31 +110,61 @@ struct Gate<F> {
     closed: bool,
 }
 
-struct OnPanic<F: Fn()>(F);
+struct OnDrop<F: Fn()>(F);
 
-impl<F: Fn()> Drop for OnPanic<F> {
+impl<F: Fn()> Drop for OnDrop<F> {
     fn drop(&mut self) {
-        if thread::panicking() {
-            self.0();
-        }
+        self.0();
     }
 }
 
 /// Runs `worker` on `threads` threads, this one included.
-fn run(threads: usize, worker: impl Fn() + Sync) {
+fn run(threads: usize, worker: &(dyn Fn() + Sync)) {
     // A browser module can start none, and is smaller without the code that would.
     if threads <= 1 || cfg!(all(target_family = "wasm", target_os = "unknown")) {
         return worker();
     }
+    let (shared, running, ended) = (interrupt::share(), Mutex::new(0), Condvar::new());
+    let help = || {
+        let _guard = OnDrop(|| {
+            *lock(&running) -= 1;
+            ended.notify_one();
+        });
+        interrupt::follow(shared.clone(), worker);
+    };
     thread::scope(|scope| {
         for _ in 1..threads {
+            *lock(&running) += 1;
             // If the system has no more threads to give, those that started do all the work.
-            if thread::Builder::new().spawn_scoped(scope, &worker).is_err() {
+            let has_room = memory::require_headroom(STACK_LEN).is_ok();
+            if !has_room || thread::Builder::new().spawn_scoped(scope, help).is_err() {
+                *lock(&running) -= 1;
                 break;
             }
         }
         worker();
+        drop(wait_for(&running, &ended, |&running| running == 0));
     });
+}
+
+fn go_on<E: From<Error>>() -> Result<(), E> {
+    Ok(interrupt::check()?)
+}
+
+/// Waits until `is_ready`. Only the calling thread learns of an interruption, so it keeps asking.
+fn wait_for<'a, T>(
+    mutex: &'a Mutex<T>,
+    changed: &Condvar,
+    is_ready: impl Fn(&T) -> bool,
+) -> MutexGuard<'a, T> {
+    let mut guard = lock(mutex);
+    while !is_ready(&guard) {
+        drop(changed.wait_timeout(guard, interrupt::PERIOD));
+        // The next job reports it.
+        let _ = interrupt::check();
+        guard = lock(mutex);
+    }
+    guard
 }
 
 /// Poison is ignored because the scope passes the panic on anyway.
@@ -141,6 +175,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Result;
 
     fn fail_from(limit: u32, job: u32) -> Result<()> {
         if job < limit { Ok(()) } else { Err(Error::Invalid(job.to_string())) }

@@ -8,6 +8,12 @@ use apexz_core::trailer::{self, HEAD_LEN, Section};
 use crate::spill::Spill;
 use crate::{Error, Isa, Result};
 
+/// The bytes of a trailer with these sections.
+pub(crate) fn len(sections: &[([u8; 4], Spill)]) -> u64 {
+    sections.iter().map(|(_, body)| body.size()).sum::<u64>()
+        + trailer::envelope_len(sections.len())
+}
+
 /// Writes a trailer behind the archive that begins with `header` and ends at `start`, and returns
 /// its length.
 ///
@@ -18,8 +24,7 @@ pub fn write(
     start: u64,
     sections: &[([u8; 4], Spill)],
 ) -> Result<u64> {
-    let content: u64 = sections.iter().map(|(_, body)| body.size()).sum();
-    let len = content + trailer::envelope_len(sections.len());
+    let len = len(sections);
     output.write_all(&trailer::head(len)).map_err(Error::Write)?;
 
     let mut directory = Vec::new();

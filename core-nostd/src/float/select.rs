@@ -183,6 +183,15 @@ impl Selection {
         &self.parent
     }
 
+    /// Only `count` positions from `start`, which must exist, along this axis of the result.
+    #[doc(hidden)]
+    pub fn narrow(mut self, axis: usize, start: u64, count: u64) -> Self {
+        let kept = self.axes.iter_mut().filter(|axis| axis.is_kept).nth(axis);
+        let axis = kept.filter(|axis| start + count <= axis.count).expect("a part of the result");
+        (axis.first, axis.count) = (axis.first + axis.step * start as i64, count);
+        self
+    }
+
     /// The first and second half of the result, if it has two values or more.
     #[doc(hidden)]
     pub fn halves(&self) -> Option<[Self; 2]> {

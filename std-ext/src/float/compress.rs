@@ -8,9 +8,9 @@ use apexz_core::float::{ENTRY_LEN, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version};
 use super::plan::{Attempt, Plan};
 use super::range::Range;
 use super::store::{Appender, Store};
-use super::{Element, ElementType, Header, Input, JOB, Options, Promise, encode};
+use super::{Element, ElementType, Header, Input, JOB, Options, Promise, SuspectedFill, encode};
 use crate::spill::Spill;
-use crate::{Error, Isa, Result, threads};
+use crate::{Error, Isa, Result, interrupt, memory, threads};
 
 /// The bytes of an index, or of a file bound for a stream, that wait in memory rather than on disk.
 const IN_MEMORY: usize = 32 << 20;
@@ -25,13 +25,23 @@ pub struct Summary {
     pub promise: Option<Promise>,
     /// The bytes written.
     pub len: u64,
+    /// A value that has probably made a relative bound far too wide. Warn your users of it.
+    pub suspected_fill: Option<SuspectedFill>,
 }
 
 /// Compresses an array into a new vector.
 pub fn compress<'a>(input: impl Into<Input<'a>>, options: &Options) -> Result<Vec<u8>> {
+    Ok(compress_with_summary(input, options)?.0)
+}
+
+/// Like [`compress`], and also says what was written.
+pub fn compress_with_summary<'a>(
+    input: impl Into<Input<'a>>,
+    options: &Options,
+) -> Result<(Vec<u8>, Summary)> {
     let mut file = Vec::new();
-    on_cpu(input.into(), options, &mut file)?;
-    Ok(file)
+    let summary = on_cpu(input.into(), options, &mut file)?;
+    Ok((file, summary))
 }
 
 /// Compresses an array into the front of `out`, for which [`max_compressed_len`] is always enough.
@@ -81,11 +91,14 @@ pub fn write_through<T>(
     out: &mut dyn Write,
     assemble: impl FnOnce(&mut dyn Store) -> Result<T>,
 ) -> Result<T> {
-    let mut spool = tempfile::spooled_tempfile(IN_MEMORY);
+    // In memory the spool grows by doubling, and would abort if it could not.
+    let has_room = memory::require_headroom(3 * IN_MEMORY).is_ok();
+    let mut spool = tempfile::spooled_tempfile(if has_room { IN_MEMORY } else { 0 });
     let result = assemble(&mut spool)?;
     spool.rewind().map_err(Error::Spill)?;
     let mut spool = BufReader::with_capacity(1 << 18, spool);
     loop {
+        interrupt::check()?;
         let bytes = spool.fill_buf().map_err(Error::Spill)?;
         let len @ 1.. = bytes.len() else { return Ok(result) };
         out.write_all(bytes).map_err(Error::Write)?;
@@ -169,7 +182,13 @@ pub fn compress_with(
     options: &Options,
     store: &mut dyn Store,
 ) -> Result<Summary> {
-    let plan = Plan::new(options, input.element(), *input.shape(), || Range::of(&input, options))?;
+    memory::require_headroom(0)?;
+    let mut suspected_fill = None;
+    let plan = Plan::new(options, input.element(), *input.shape(), || {
+        let range = Range::of(&input, options)?;
+        suspected_fill = range.suspected_fill(&input, options)?;
+        Ok::<_, Error>(range)
+    })?;
     let mut outcome = Outcome::Missed;
     for attempt in &plan.attempts {
         let mut header = attempt.header;
@@ -182,6 +201,7 @@ pub fn compress_with(
             continue;
         }
 
+        input.check_unchanged()?;
         header.payload_len = header.table_len() + payload.records_len;
         header.big_endian = input.is_big_endian() && plan.promise.is_some();
         let index = payload.index;
@@ -190,7 +210,7 @@ pub fn compress_with(
         let len = tail.at;
         store.write_at(0, &header.write(&mut [0; _])[..plan.header_len(&header) as usize])?;
         store.cut(len)?;
-        return Ok(Summary { header, promise: plan.promise, len });
+        return Ok(Summary { header, promise: plan.promise, len, suspected_fill });
     }
     Err(Plan::too_large())
 }
@@ -205,6 +225,18 @@ struct Payload<'a> {
     records_at: u64,
     records_len: u64,
     index: Spill,
+}
+
+/// Why an attempt ends before its last piece.
+enum Stop {
+    Outcome(Outcome),
+    Error(Error),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(error)
+    }
 }
 
 #[derive(Default)]
@@ -224,7 +256,6 @@ impl<'a> Payload<'a> {
         let (attempt, piece_len) = (self.attempt, engine.piece_len());
         let pieces = input.shape().len().div_ceil(piece_len as u64);
         let mut starts = (0..pieces).map(|piece| piece * piece_len as u64);
-        let mut outcome = Outcome::Coded;
         let result = threads::pipeline(
             threads::count(engine.threads(), pieces),
             <(Job, Vec<F>)>::default,
@@ -235,21 +266,21 @@ impl<'a> Payload<'a> {
                 job.outcome = engine.encode(attempt, first_group, values, &mut job.piece)?;
                 Ok(())
             },
-            |(job, _)| {
-                outcome = self.append(job)?;
-                // An error is what stops the pipeline. This one is never seen.
-                if outcome == Outcome::Coded { Ok(()) } else { Err(Error::Invalid(String::new())) }
-            },
+            |(job, _)| self.append(job),
         );
-        if outcome == Outcome::Coded { result.map(|()| outcome) } else { Ok(outcome) }
+        match result {
+            Ok(()) => Ok(Outcome::Coded),
+            Err(Stop::Outcome(outcome)) => Ok(outcome),
+            Err(Stop::Error(error)) => Err(error),
+        }
     }
 
-    fn append(&mut self, Job { piece, outcome, .. }: &Job) -> Result<Outcome> {
+    fn append(&mut self, Job { piece, outcome, .. }: &Job) -> Result<(), Stop> {
         let records_end = self.records_len + piece.records_len as u64;
         if *outcome != Outcome::Coded {
-            return Ok(*outcome);
+            return Err(Stop::Outcome(*outcome));
         } else if self.attempt.header.table_len() + records_end > self.attempt.max_payload_len() {
-            return Ok(Outcome::Missed);
+            return Err(Stop::Outcome(Outcome::Missed));
         }
         self.store.write_at(self.table_at, &piece.table)?;
         let records = &piece.records[..piece.records_len];
@@ -260,6 +291,6 @@ impl<'a> Payload<'a> {
         }
         self.table_at += piece.table.len() as u64;
         self.records_len = records_end;
-        Ok(Outcome::Coded)
+        Ok(())
     }
 }

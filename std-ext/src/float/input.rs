@@ -3,6 +3,7 @@
 use std::fmt;
 
 use super::{Element, ElementType, MAX_RANK, Shape, npy};
+use crate::io::InputFile;
 use crate::{Error, ReadAt, Result};
 
 /// An array to compress. Stored arrays are read piece by piece, so they may be larger than memory.
@@ -80,6 +81,14 @@ impl<'a> Input<'a> {
 
     pub(super) fn is_big_endian(&self) -> bool {
         matches!(self.bytes, Bytes::Stored { big_endian: true, .. })
+    }
+
+    /// Fails if the storage no longer has the size that the shape came from.
+    pub(super) fn check_unchanged(&self) -> Result<()> {
+        let Bytes::Stored { storage, offset, .. } = self.bytes else { return Ok(()) };
+        let expected = offset + self.shape.len() * self.element.size() as u64;
+        let is_same = storage.size().map_err(Error::Read)? == expected;
+        if is_same { Ok(()) } else { Err(Error::Read(InputFile::changed())) }
     }
 
     /// Up to `most` values from number `start` on: borrowed if they can be, else read into `buf`.

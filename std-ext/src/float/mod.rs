@@ -21,6 +21,7 @@
 mod array;
 mod compress;
 mod encode;
+mod fill;
 mod input;
 #[doc(hidden)]
 pub mod npy;
@@ -30,14 +31,19 @@ mod quality;
 mod range;
 mod slack;
 mod store;
+mod transpose;
 
 pub use apexz_core::float::{
     Element, ElementType, Header, Index, MAX_RANK, Promise, Selection, SelectionError, Shape,
 };
 pub use array::{Array, decompress};
 pub use compress::{
-    Summary, compress, compress_into, compress_to_file, compress_to_writer, max_compressed_len,
+    Summary, compress, compress_into, compress_to_file, compress_to_writer, compress_with_summary,
+    max_compressed_len,
 };
+pub use fill::SuspectedFill;
+#[doc(hidden)]
+pub use fill::as_typed;
 pub use input::Input;
 pub use options::{Bound, Mode, Options};
 #[doc(hidden)]

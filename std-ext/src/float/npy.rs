@@ -79,14 +79,15 @@ fn parse(text: &str, offset: u64) -> Result<Description> {
     };
 
     let descr = value_of("descr")?.strip_prefix('\'').and_then(|rest| rest.split('\'').next());
-    let (element, big_endian) = match descr {
-        Some("<f4") => (ElementType::F32, false),
-        Some(">f4") => (ElementType::F32, true),
-        Some("<f8") => (ElementType::F64, false),
-        Some(">f8") => (ElementType::F64, true),
-        Some(other) => return Err(bad(&format!("its type is {other:?}, not float32 or float64"))),
-        None => return Err(bad("it holds records, not float32 or float64 values")),
+    let descr = descr.ok_or_else(|| bad("it holds records, not float32 or float64 values"))?;
+    // NumPy writes `<f4`, but reads any name of a type, and other writers use those.
+    let element = match descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr) {
+        "f4" | "f" | "float32" | "single" => ElementType::F32,
+        "f8" | "d" | "float64" | "double" | "float" => ElementType::F64,
+        _ => return Err(bad(&format!("its type is {descr:?}, not float32 or float64"))),
     };
+    let big_endian =
+        descr.starts_with('>') || cfg!(target_endian = "big") && !descr.starts_with('<');
     let fortran_order = match value_of("fortran_order")? {
         rest if rest.starts_with("True") => true,
         rest if rest.starts_with("False") => false,

@@ -4,8 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use apexz_core::float::simd::{self, Kernel, Lanes};
 
-use super::{Element, Input, JOB, Mode, Options};
-use crate::{Result, threads};
+use super::{Bound, Element, Input, JOB, Mode, Options, SuspectedFill};
+use crate::{Error, Result, threads};
 
 /// The extremes of an array.
 ///
@@ -29,6 +29,19 @@ impl Range {
         crate::with_element!(input.element(), F => Self::scan::<F>(input, options))
     }
 
+    /// Whether this range of `input`, which set a relative bound, seems to include a fill value.
+    pub fn suspected_fill(
+        self,
+        input: &Input<'_>,
+        options: &Options,
+    ) -> Result<Option<SuspectedFill>> {
+        let Bound::Relative(share) = options.bound else { return Ok(None) };
+        SuspectedFill::find(input.element(), share, (self.min, self.max), |fill| {
+            let Self { min, max, .. } = Self::of(input, &options.mode(Mode::Strict).fill(fill))?;
+            Ok((min <= max).then_some((min, max)))
+        })
+    }
+
     fn scan<F: Element>(input: &Input<'_>, options: &Options) -> Result<Self> {
         let (len, is_strict) = (input.shape().len(), options.mode == Mode::Strict);
         let fill = F::from_f64(options.fill.unwrap_or(f64::NAN));
@@ -39,7 +52,7 @@ impl Range {
             let part = simd::run(options.isa, Scan { values, fill, is_strict });
             let mut total = total.lock().unwrap_or_else(PoisonError::into_inner);
             *total = total.merge(part);
-            Ok(())
+            Ok::<_, Error>(())
         })?;
         let mut total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
         if !is_strict && input.fetch::<F>(0, 1, &mut Vec::new())?.iter().any(|&x| x.into().is_nan())

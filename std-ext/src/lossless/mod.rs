@@ -21,10 +21,14 @@ mod write;
 #[doc(hidden)]
 pub use apexz_core::lossless::format::zstd::Libzstd;
 pub use options::{Options, Profile};
-pub use read::{Archive, Info, ReadOptions, Reader};
+pub use read::{Archive, Info, Reader};
 #[doc(hidden)]
 pub use twox_hash::XxHash3_64;
-pub use write::{Encoder, Summary, compress, compress_bound, compress_stream};
+pub use write::{
+    Encoder, Summary, compress, compress_bound, compress_stream, compress_with_summary,
+};
+
+pub use crate::ReadOptions;
 
 /// The whole original of an archive in memory, verified.
 pub fn decompress(archive: &[u8]) -> crate::Result<Vec<u8>> {

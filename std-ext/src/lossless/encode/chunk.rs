@@ -8,11 +8,14 @@ use super::entropy::{count, entropy};
 use super::frames::Frames;
 use super::pieces::{Pieces, toll};
 use super::{Settings, dna, sample};
+use crate::{Result, memory};
 
 /// The [`toll`] of zstd frames that are nearly all literals.
 const HUFFMAN_TOLL: usize = 8;
 /// About what a frame spends on its header and its Huffman table.
 const TABLE_ALLOWANCE: usize = 48;
+/// The buffers of all coders together take at most this many times the chunk.
+const BUFFERS: usize = 16;
 
 /// Which coders compete for a chunk, and on what terms.
 #[derive(Clone, Copy, Debug)]
@@ -51,6 +54,8 @@ pub(in crate::lossless) struct ChunkEncoder {
     /// One part of a DNA pack, before it is coded.
     part: Vec<u8>,
     contest: Contest,
+    /// The longest chunk so far. The buffers have had room to grow to it.
+    longest: usize,
 }
 
 /// The cheapest body so far, among those that must be written before their size is known.
@@ -85,6 +90,7 @@ impl ChunkEncoder {
             dna: dna::Parts::default(),
             part: Vec::new(),
             contest: Contest::default(),
+            longest: 0,
         }
     }
 
@@ -94,25 +100,30 @@ impl ChunkEncoder {
         which: usize,
         data: &[u8],
         out: &mut Vec<u8>,
-    ) -> Coded {
+    ) -> Result<Coded> {
         let level = if which == LIT { self.coders.literal_zstd } else { self.coders.token_zstd };
         if which == LIT && self.is_parts {
-            self.frames.append(data, level.expect("four parts need zstd"), out);
-            return Coded { coding: Coding::Zstd, has_zstd: true };
+            self.frames.append(data, level.expect("four parts need zstd"), out)?;
+            return Ok(Coded { coding: Coding::Zstd, has_zstd: true });
+        }
+        memory::reserve(out, data.len() + 1024)?;
+        if data.len() > self.longest {
+            memory::require_headroom(BUFFERS * data.len())?;
+            self.longest = data.len();
         }
         self.contest.best.clear();
         self.contest.cost = data.len();
-        let is_packed = which == LIT && self.try_sequence_forms(data);
+        let is_packed = which == LIT && self.try_sequence_forms(data)?;
         // No other form of DNA gets near a pack that is this small, unless matches were missed.
         let is_settled =
             is_packed && self.contest.cost < data.len() / 32 * 9 && !self.coders.is_thorough;
         if !is_settled {
             let plain = self.pieces.plan(data, &count(data));
             if let Some(level) = level
-                && (self.coders.is_thorough || !is_packed && self.is_promising(data, level))
+                && (self.coders.is_thorough || !is_packed && self.is_promising(data, level)?)
             {
                 self.contest.rival.extend((which == LIT).then_some(MODE_ZSTD));
-                let size = self.frames.append(data, level, &mut self.contest.rival);
+                let size = self.frames.append(data, level, &mut self.contest.rival)?;
                 self.contest.judge(size + toll(self.coders.zstd_toll, data.len()), true);
             }
             if plain.cost <= self.contest.cost {
@@ -123,44 +134,44 @@ impl ChunkEncoder {
                 } else {
                     self.pieces.append_body(data, &plain, out)
                 };
-                return Coded { coding, has_zstd: false };
+                return Ok(Coded { coding, has_zstd: false });
             }
         }
         out.extend_from_slice(&self.contest.best);
         let coding = if which == LIT { Coding::Tagged } else { Coding::Zstd };
-        Coded { coding, has_zstd: self.contest.has_zstd }
+        Ok(Coded { coding, has_zstd: self.contest.has_zstd })
     }
 
     /// Enters the forms that are made for bases, and says whether any applied.
-    fn try_sequence_forms(&mut self, literals: &[u8]) -> bool {
+    fn try_sequence_forms(&mut self, literals: &[u8]) -> Result<bool> {
         let is_dna = sample::is_dna(literals);
         if is_dna {
-            self.try_open_pack(literals);
+            self.try_open_pack(literals)?;
             if let Some(level) = self.coders.literal_zstd.filter(|_| self.coders.zstd_pack) {
-                self.try_zstd_pack(level);
+                self.try_zstd_pack(level)?;
             }
         }
         let is_reads = self.coders.splits_reads && sample::has_long_lines(literals);
         if is_reads {
             self.contest.rival.push(MODE_ZSTD);
-            let size = self.frames.append_reads(literals, &mut self.contest.rival);
+            let size = self.frames.append_reads(literals, &mut self.contest.rival)?;
             self.contest.judge(size + toll(HUFFMAN_TOLL, literals.len()), true);
         }
-        is_dna || is_reads
+        Ok(is_dna || is_reads)
     }
 
     /// Whether zstd does well enough on the middle eighth of `data` to be given all of it.
-    fn is_promising(&mut self, data: &[u8], level: i32) -> bool {
+    fn is_promising(&mut self, data: &[u8], level: i32) -> Result<bool> {
         let len = (data.len() / 8).max(data.len().min(2048));
         let sample = &data[(data.len() - len) / 2..][..len];
-        let size = self.frames.append(sample, level, &mut self.contest.rival);
+        let size = self.frames.append(sample, level, &mut self.contest.rival)?;
         self.contest.rival.clear();
         // The sample has less to match and bears a whole table, so it gets off with half the toll.
-        size + toll(self.coders.zstd_toll / 2, len) < entropy(&count(sample)) + TABLE_ALLOWANCE
+        Ok(size + toll(self.coders.zstd_toll / 2, len) < entropy(&count(sample)) + TABLE_ALLOWANCE)
     }
 
     /// Enters mode 2.
-    fn try_open_pack(&mut self, letters: &[u8]) {
+    fn try_open_pack(&mut self, letters: &[u8]) -> Result<()> {
         let Self { pieces, dna, part, contest, .. } = self;
         let out = &mut contest.rival;
         let counts = dna.split(pieces.isa, letters);
@@ -182,13 +193,15 @@ impl ChunkEncoder {
             let plan = pieces.plan(bytes, &if i == 0 { counts } else { count(bytes) });
             pieces.append(bytes, &plan, out);
             cost += plan.cost;
-        });
+            Ok(())
+        })?;
         // Unlike the size, the cost rests on estimates.
         contest.judge(cost.max(contest.rival.len()), false);
+        Ok(())
     }
 
     /// Enters mode 1, from the parts that mode 2 left.
-    fn try_zstd_pack(&mut self, level: i32) {
+    fn try_zstd_pack(&mut self, level: i32) -> Result<()> {
         let Self { frames, dna, part, contest, .. } = self;
         let out = &mut contest.rival;
         out.push(MODE_DNA);
@@ -202,21 +215,27 @@ impl ChunkEncoder {
                 _ => part.extend_from_slice(&dna.values),
             }
             if !part.is_empty() {
-                frames.append(part, level, out);
+                frames.append(part, level, out)?;
             }
-        });
+            Ok(())
+        })?;
         contest.judge(contest.rival.len() + toll(HUFFMAN_TOLL, dna.bases.len()), true);
+        Ok(())
     }
 }
 
 /// Appends four sizes, and then the four parts that `append` writes.
-fn append_four(out: &mut Vec<u8>, mut append: impl FnMut(usize, &mut Vec<u8>)) {
+fn append_four(
+    out: &mut Vec<u8>,
+    mut append: impl FnMut(usize, &mut Vec<u8>) -> Result<()>,
+) -> Result<()> {
     let sizes = out.len();
     out.extend([0; 16]);
     for i in 0..4 {
         let start = out.len();
-        append(i, out);
+        append(i, out)?;
         let size = (out.len() - start) as u32;
         put(out, sizes + 4 * i, size.to_le_bytes());
     }
+    Ok(())
 }

@@ -25,6 +25,11 @@ use parse::Parser;
 pub(super) use settings::{SAMPLE_LEN, Settings};
 use write::{Commands, Flattener, TokenBuffers, Tokens};
 
+use crate::{Result, memory};
+
+/// Covers heads, padding, and the vectors that are written past the end of a stream.
+const SLACK: usize = 256;
+
 /// Turns blocks into commands or tokens. A block's bytes depend on it and the settings alone.
 pub(super) struct BlockEncoder {
     settings: Settings,
@@ -44,18 +49,31 @@ impl BlockEncoder {
     }
 
     /// Appends the four slices of a version 2 block.
-    pub(super) fn encode(&mut self, block: &[u8], streams: &mut [Vec<u8>; 4]) {
+    pub(super) fn encode(&mut self, block: &[u8], streams: &mut [Vec<u8>; 4]) -> Result<()> {
+        // A match covers at least six bytes, and brings a distance of at most four and two commands.
+        let most = [block.len(), block.len() / 6 * 4, block.len() / 16, block.len() / 3];
+        for (stream, most) in streams.iter_mut().zip(most) {
+            memory::reserve(stream, most + SLACK)?;
+        }
         let mut writer = Commands::new(block, streams, self.flattener.as_mut());
-        self.parser.parse(self.settings.isa, self.settings.search_for(block), block, &mut writer);
+        self.parser.parse(
+            self.settings.isa,
+            self.settings.search_for(block),
+            block,
+            &mut writer,
+        )?;
         writer.finish();
+        Ok(())
     }
 
     /// Appends a version 3 block as it is stored.
-    pub(super) fn encode_fast(&mut self, block: &[u8], out: &mut Vec<u8>) {
+    pub(super) fn encode_fast(&mut self, block: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        memory::reserve(out, block.len() + block.len() / 64 + SLACK)?;
         let Settings { isa, search, .. } = &self.settings;
         let flattener = self.flattener.as_mut();
         let mut writer = Tokens::new(block, search.min_len, out, &mut self.buffers, flattener);
-        self.parser.parse(*isa, search, block, &mut writer);
+        self.parser.parse(*isa, search, block, &mut writer)?;
         writer.finish();
+        Ok(())
     }
 }

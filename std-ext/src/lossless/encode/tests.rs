@@ -43,7 +43,7 @@ fn coded(options: &Options, sample: &[u8], which: usize, data: &[u8]) -> (Coding
         .map(|isa| {
             let settings = Settings::resolve(&options.clone().isa(isa), sample).unwrap();
             let mut body = Vec::new();
-            (ChunkEncoder::new(&settings).encode(which, data, &mut body).coding, body)
+            (ChunkEncoder::new(&settings).encode(which, data, &mut body).unwrap().coding, body)
         })
         .collect();
     results.dedup();

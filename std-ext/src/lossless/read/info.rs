@@ -48,7 +48,7 @@ impl View<'_> {
             version: header.version(),
             profile,
             original_size: header.size,
-            file_size: self.shared.file_size,
+            file_size: self.input.file_size(),
             trailer_size: layout.trailer.map_or(0, |trailer| trailer.end - trailer.start),
             block_size: header.block_size,
             blocks: header.blocks,

@@ -1,11 +1,10 @@
 //! Reading archives: the core's decoder with threads, libzstd and scratch of its own.
 
-mod claim;
 mod cursor;
 mod info;
-mod options;
 mod ranges;
-mod tail;
+mod salvage;
+mod size;
 mod verify;
 mod whole;
 mod worker;
@@ -16,16 +15,14 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use apexz_core::Source;
-use apexz_core::lossless::format::{Layout, Plan};
+use apexz_core::lossless::format::{Layout, OpenOptions, Plan};
 use apexz_core::trailer::Section;
 pub use cursor::Reader;
 pub use info::Info;
-pub use options::ReadOptions;
-use tail::Tail;
 use worker::Pool;
 
-use crate::input::with_source;
-use crate::{Error, ReadAt, Result, memory, sequence};
+use crate::io::storage::{AnyStorage, Storage};
+use crate::{DecodeError, Error, ReadAt, ReadOptions, Result, Salvage, memory, sequence};
 
 /// An open `.aet` archive.
 ///
@@ -42,7 +39,7 @@ use crate::{Error, ReadAt, Result, memory, sequence};
 /// # Ok::<(), apexz::Error>(())
 /// ```
 pub struct Archive<R = File> {
-    input: Tail<R>,
+    input: Storage<R>,
     shared: Shared,
     /// Opened or built on first use.
     pub(crate) sequence_index: OnceLock<sequence::Index>,
@@ -51,15 +48,16 @@ pub struct Archive<R = File> {
 /// The part of an archive that does not depend on the type of its storage.
 struct Shared {
     layout: Layout,
-    file_size: u64,
     options: ReadOptions,
     pool: Pool,
+    /// Whether a size beyond trust is true, once that is known.
+    size_verdict: OnceLock<Result<(), DecodeError>>,
 }
 
 /// An archive with the type of its storage erased, so that the decoders are compiled once.
 #[derive(Clone, Copy)]
 struct View<'a> {
-    input: &'a dyn ReadAt,
+    input: &'a AnyStorage<'a>,
     shared: &'a Shared,
 }
 
@@ -85,8 +83,8 @@ impl<R: ReadAt> Archive<R> {
 
     /// Opens the archive in `input`, to be read as `options` say.
     pub fn with_options(input: R, options: &ReadOptions) -> Result<Self> {
-        let input = Tail::new(input).map_err(Error::Read)?;
-        let shared = Shared::open(&input, options)?;
+        let mut input = Storage::new(input)?;
+        let shared = Shared::open(&mut input, options)?;
         Ok(Self { input, shared, sequence_index: OnceLock::new() })
     }
 
@@ -95,14 +93,37 @@ impl<R: ReadAt> Archive<R> {
         self.shared.layout.header.size
     }
 
-    /// The [`size`](Self::size), fit to allocate a buffer by.
-    ///
-    /// It is refused above the [memory limit](ReadOptions::memory_limit). A file that claims over
-    /// 16 MiB plus 256 times its own size is decoded once, in little memory, to prove it.
+    /// The original bytes in each block. A read decodes the blocks that it touches.
+    pub fn block_size(&self) -> u32 {
+        self.shared.layout.header.block_size
+    }
+
+    /// Refuses a range that passes the end of the original.
+    pub fn check_range(&self, offset: u64, len: u64) -> Result<()> {
+        Ok(self.shared.layout.check_range(offset, len)?)
+    }
+
+    /// The [`size`](Self::size), fit to allocate a buffer by: see [`checked_len`](Self::checked_len).
     pub fn checked_size(&self) -> Result<usize> {
-        self.shared.options.check_memory(self.size())?;
-        self.view().prove_claim()?;
-        self.size().try_into().map_err(|_| memory::refused(self.size()))
+        self.checked_len(self.size())
+    }
+
+    /// `len`, the total bytes of any request, once it is fit to allocate by.
+    ///
+    /// It is refused above the [memory limit](ReadOptions::memory_limit). A request for more than
+    /// 16 MiB plus 256 times the file's size is granted only if the file really holds what its
+    /// header claims. The first such request decodes the file, in little memory, to find out.
+    pub fn checked_len(&self, len: u64) -> Result<usize> {
+        self.shared.options.check_memory(len)?;
+        self.view().check_size_for(len)?;
+        len.try_into().map_err(|_| memory::refused(len))
+    }
+
+    /// What a user should be told about this file, although it opened.
+    ///
+    /// Stray bytes where a trailer would be may be what is left of one, and of the data before it.
+    pub fn warning(&self) -> Option<String> {
+        self.view().warning()
     }
 
     /// Whether region reads are checked against block checksums.
@@ -148,9 +169,19 @@ impl<R: ReadAt> Archive<R> {
         self.view().verify()
     }
 
-    /// The ranges of the original that cannot be read, in order. All else is readable.
+    /// The ranges of the original that cannot be read, in order.
+    ///
+    /// All else is readable, and is sound as far as block checksums can tell.
     pub fn damaged_ranges(&self) -> Result<Vec<std::ops::Range<u64>>> {
         self.view().damaged_ranges()
+    }
+
+    /// Writes all of the original that can be read, with zeros for the rest.
+    ///
+    /// Open the archive with [`ReadOptions::salvage`], or a file that is cut short is refused. It is
+    /// an error if nothing can be read.
+    pub fn salvage_to(&self, mut output: impl std::io::Write + Send) -> Result<Salvage> {
+        self.view().salvage_to(&mut output)
     }
 
     /// What the archive is made of.
@@ -206,15 +237,19 @@ impl<R> fmt::Debug for Archive<R> {
 }
 
 impl Shared {
-    fn open(input: &dyn ReadAt, options: &ReadOptions) -> Result<Self> {
-        let file_size = input.size().map_err(Error::Read)?;
-        let open = options.to_open();
+    fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<Self> {
         let layout =
-            with_source(input, file_size, |source| Layout::open(source, open, &mut [0; 1 << 14]))?;
+            input.open(options, |input, use_trailer| parse(input, options, use_trailer))?;
         let plan = Plan::new(&layout, input.as_bytes().is_some(), true, false);
-        options.check_scratch(plan.total(), file_size)?;
-        Ok(Self { layout, file_size, options: options.clone(), pool: Pool::new(plan) })
+        options.check_scratch(plan.total(), input.file_size())?;
+        let (options, pool) = (options.clone(), Pool::new(plan));
+        Ok(Self { layout, options, pool, size_verdict: OnceLock::new() })
     }
+}
+
+fn parse(input: &AnyStorage<'_>, options: &ReadOptions, use_trailer: bool) -> Result<Layout> {
+    let open = OpenOptions { use_trailer, old_chunk_len: options.old_chunk_len };
+    input.with_source(|source| Layout::open(source, open, &mut [0; 1 << 14]))
 }
 
 impl View<'_> {
@@ -222,6 +257,20 @@ impl View<'_> {
         self,
         run: impl FnOnce(Source<'_>) -> Result<T, E>,
     ) -> Result<T> {
-        with_source(self.input, self.shared.file_size, run)
+        self.input.with_source(run)
+    }
+
+    fn warning(self) -> Option<String> {
+        let Shared { layout, options, .. } = self.shared;
+        if !options.verify || self.input.damage().is_some() {
+            return AnyStorage::second_file_warning(parse(self.input, options, true));
+        }
+        let stray = self.input.file_size() - layout.header.end();
+        (layout.trailer.is_none() && stray > 0).then(|| {
+            format!(
+                "{stray} bytes follow the archive but are no trailer: \
+                 its end may be damaged, and regions are not verified"
+            )
+        })
     }
 }

@@ -2,7 +2,7 @@
 
 use super::View;
 use super::worker::Worker;
-use crate::{Result, threads};
+use crate::{Result, memory, threads};
 
 /// The decoding that makes a job worth handing to a thread.
 const JOB_LEN: u64 = 1 << 20;
@@ -25,7 +25,8 @@ impl View<'_> {
         }
 
         // Cutting at fixed borders lets threads share a long range without sharing a block.
-        let mut parts: Vec<Request<'_>> = Vec::with_capacity(ranges.len());
+        let mut parts: Vec<Request<'_>> = Vec::new();
+        memory::reserve(&mut parts, ranges.len())?;
         for (offset, out) in ranges {
             let (mut offset, mut rest) = (*offset, &mut **out);
             while !rest.is_empty() {

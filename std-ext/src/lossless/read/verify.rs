@@ -1,63 +1,57 @@
-//! Checking an archive, and finding what is left of a damaged one.
+//! Checking all of an archive, also the parts that no read needs.
 
 use std::io;
-use std::ops::Range;
+
+use apexz_core::lossless::format::chunk::{decode_whole, whole_scratch_len};
+use apexz_core::lossless::format::stream::{Chunk, Coding, Stream};
 
 use super::View;
-use super::worker::Worker;
-use crate::Result;
-use crate::memory::zeroed;
+use crate::lossless::Libzstd;
+use crate::memory::{extend, room, zeroed};
+use crate::{Error, ReadAt, Result, threads};
 
 impl View<'_> {
     pub(super) fn verify(self) -> Result<()> {
         self.decompress_to(&mut io::sink(), true)?;
         let layout = &self.shared.layout;
-        let Some(trailer) = layout.trailer else { return Ok(()) };
-        let mut buf = zeroed(layout.page_buffer_len().next_multiple_of(1 << 16))?;
-        self.with_source(|source| {
-            trailer.verify(source, &mut buf)?;
-            layout.check_copies(source, self.shared.options.to_open().old_chunk_len, &mut buf)
-        })
+        if let Some(trailer) = layout.trailer {
+            let mut buf = zeroed(layout.page_buffer_len().next_multiple_of(1 << 16))?;
+            self.with_source(|source| {
+                trailer.verify(source, &mut buf)?;
+                layout.check_copies(source, self.shared.options.old_chunk_len, &mut buf)
+            })?;
+        }
+        layout.streams.iter().try_for_each(|stream| self.check_chunks(stream))
     }
 
-    pub(super) fn damaged_ranges(self) -> Result<Vec<Range<u64>>> {
-        let block_size = self.shared.layout.header.block_size as usize;
-        let mut all = Vec::<Range<u64>>::new();
-        self.stream(
-            self.split(),
-            |worker, offset, out| damaged_blocks(worker, offset, out, block_size),
-            |_, damaged| {
-                for range in damaged {
-                    match all.last_mut() {
-                        Some(last) if last.end == range.start => last.end = range.end,
-                        _ => all.push(range),
-                    }
+    /// Decodes each chunk whole. Reads pass over a chunk that no block uses, and may stop early in
+    /// the others.
+    fn check_chunks(self, stream: &Stream) -> Result<()> {
+        let (mut chunks, mut listed) = (Vec::<Chunk>::new(), Ok(()));
+        self.with_source(|source| {
+            stream.for_each_chunk(source, &mut [0; 4096], |chunk| {
+                if chunk.coding != Coding::Raw && listed.is_ok() {
+                    listed = extend(&mut chunks, &[chunk]);
                 }
                 Ok(())
+            })
+        })?;
+        listed?;
+        let options = &self.shared.options;
+        let state = <(Libzstd, [Vec<u8>; 3])>::default;
+        threads::for_each(
+            self.threads(stream.len >> 20),
+            chunks.into_iter(),
+            state,
+            |state, chunk| {
+                let (zstd, [body, scratch, out]) = state;
+                options.check_scratch(chunk.len.max(chunk.stored), self.input.file_size())?;
+                let body = room(body, chunk.stored as usize)?;
+                self.input.read_exact_at(body, chunk.offset).map_err(Error::Read)?;
+                let scratch = room(scratch, whole_scratch_len(chunk.len) as usize)?;
+                let out = room(out, chunk.len as usize)?;
+                Ok(decode_whole(options.isa, zstd, chunk.coding, body, scratch, out)?)
             },
-        )?;
-        Ok(all)
+        )
     }
-}
-
-/// The blocks that fail to decode, of those that `out` has room for from `offset`.
-fn damaged_blocks(
-    worker: &mut Worker<'_>,
-    offset: u64,
-    out: &mut [u8],
-    block_size: usize,
-) -> Result<Vec<Range<u64>>> {
-    let mut is_damaged = |offset, out: &mut [u8]| match worker.read(offset, out, false) {
-        Err(error) if error.is_damage() => Ok(true),
-        result => result.map(|()| false),
-    };
-    let mut damaged = Vec::new();
-    if is_damaged(offset, out)? {
-        for (block, start) in out.chunks_mut(block_size).zip((offset..).step_by(block_size)) {
-            if is_damaged(start, block)? {
-                damaged.push(start..start + block.len() as u64);
-            }
-        }
-    }
-    Ok(damaged)
 }

@@ -56,7 +56,7 @@ impl View<'_> {
     ) -> Result<()> {
         // Whoever salvages wants all that comes before the damage.
         if self.shared.options.verify {
-            self.sample_claim()?;
+            self.spot_check_size()?;
         }
         let (split, mut hasher) = (self.split(), self.hasher(always_hash));
         self.stream(
@@ -106,12 +106,12 @@ impl View<'_> {
         Split { threads, job_len: job_len.next_multiple_of(header.block_size as usize) }
     }
 
-    fn hasher(self, always: bool) -> Option<XxHash3_64> {
+    pub(super) fn hasher(self, always: bool) -> Option<XxHash3_64> {
         let is_only_check = self.shared.options.verify && self.shared.layout.index.is_none();
         (always || is_only_check).then(XxHash3_64::new)
     }
 
-    fn check_hash(self, hasher: Option<XxHash3_64>) -> Result<()> {
+    pub(super) fn check_hash(self, hasher: Option<XxHash3_64>) -> Result<()> {
         let hash = self.shared.layout.header.hash;
         Ok(Rule::X1.require(hasher.is_none_or(|hasher| hasher.finish() == hash))?)
     }

@@ -6,7 +6,7 @@ use super::pipeline::Compressor;
 use super::{SPILL_LIMIT, Summary};
 use crate::lossless::Options;
 use crate::lossless::encode::{SAMPLE_LEN, Settings};
-use crate::{Error, Result, threads};
+use crate::{Error, Result, memory, threads};
 
 /// The jobs that are gathered for each thread before the threads start.
 const JOBS_PER_THREAD: usize = 4;
@@ -89,7 +89,7 @@ impl<W: Write> Write for Encoder<W> {
             self.compress_batch()?;
         }
         let count = bytes.len().min(self.batch_len - self.gathered.len());
-        self.gathered.extend_from_slice(&bytes[..count]);
+        memory::extend(&mut self.gathered, &bytes[..count])?;
         Ok(count)
     }
 

@@ -15,8 +15,8 @@ use pipeline::Compressor;
 
 use super::Options;
 use super::encode::{SAMPLE_LEN, Settings};
-use crate::Result;
 use crate::input::read_full;
+use crate::{Result, memory};
 
 /// What each growing part of an archive keeps in memory when the input is a stream.
 const SPILL_LIMIT: usize = 16 << 20;
@@ -35,9 +35,17 @@ pub struct Summary {
 
 /// Compresses `data` into a new archive.
 pub fn compress(data: &[u8], options: &Options) -> Result<Vec<u8>> {
+    Ok(compress_with_summary(data, options)?.0)
+}
+
+/// Like [`compress`], and also says what was done and what a user should be warned of.
+pub fn compress_with_summary(data: &[u8], options: &Options) -> Result<(Vec<u8>, Summary)> {
     let mut compressor = Compressor::new(options, &data[..data.len().min(SAMPLE_LEN)], usize::MAX)?;
     compressor.push_slice(data)?;
-    compressor.close()?.0.into_vec()
+    let (parts, warnings) = compressor.close()?;
+    let archive = parts.into_vec()?;
+    let (original_size, archive_size) = (data.len() as u64, archive.len() as u64);
+    Ok((archive, Summary { original_size, archive_size, warnings }))
 }
 
 /// Compresses all of `input` to `output`, with the same bytes as [`compress`].
@@ -49,7 +57,7 @@ pub fn compress_stream(
     mut output: impl Write,
     options: &Options,
 ) -> Result<Summary> {
-    let mut sample = vec![0; SAMPLE_LEN];
+    let mut sample = memory::zeroed(SAMPLE_LEN as u64)?;
     let len = read_full(&mut input, &mut sample)?;
     let mut compressor = Compressor::new(options, &sample[..len], SPILL_LIMIT)?;
     if len < SAMPLE_LEN {
@@ -59,7 +67,7 @@ pub fn compress_stream(
         let mut has_ended = false;
         compressor.push(u64::MAX, |job: &mut Cow<'_, [u8]>| {
             let job = job.to_mut();
-            job.resize(if has_ended { 0 } else { job_len }, 0);
+            memory::resize(job, if has_ended { 0 } else { job_len })?;
             let len = read_full(&mut input, job)?;
             // Only the last block may be short, so a file that grows is not read any further.
             has_ended = len < job_len;

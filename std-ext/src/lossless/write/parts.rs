@@ -2,10 +2,10 @@
 
 use std::io::Write;
 
-use apexz_core::lossless::format::Header;
+use apexz_core::lossless::format::{HEADER_LEN, Header};
 
 use crate::spill::Spill;
-use crate::{Error, Result, trailer};
+use crate::{Error, Result, memory, trailer};
 
 /// The parts of an archive, in file order.
 pub(super) struct Parts {
@@ -30,10 +30,15 @@ impl Parts {
     pub(super) fn into_vec(mut self) -> Result<Vec<u8>> {
         let largest = (0..self.body.len()).max_by_key(|&i| self.body[i].size());
         let mut archive = largest.map_or(Ok(Vec::new()), |i| self.body.remove(i).into_vec())?;
-        let mut front = Vec::new();
-        self.write_front(largest.unwrap_or(0), &mut front)?;
-        archive.splice(..0, front);
-        self.write_back(largest.unwrap_or(0), &mut archive)?;
+        let (middle, first_after) = (archive.len(), largest.unwrap_or(0));
+        let sizes = self.body[..first_after].iter().map(Spill::size);
+        let front = HEADER_LEN + sizes.sum::<u64>() as usize;
+        let len = self.header.end() + trailer::len(&self.sections);
+        archive.try_reserve_exact(len as usize - middle).map_err(|_| memory::refused(len))?;
+        archive.resize(front + middle, 0);
+        archive.copy_within(..middle, front);
+        self.write_front(first_after, &mut &mut archive[..front])?;
+        self.write_back(first_after, &mut archive)?;
         archive.shrink_to_fit();
         Ok(archive)
     }

@@ -20,7 +20,7 @@ use super::parts::Parts;
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
-use crate::{Isa, Result, threads};
+use crate::{Isa, Result, memory, threads};
 
 /// The least input in a job, so that threads meet seldom.
 const MIN_JOB_LEN: usize = 1 << 20;
@@ -45,6 +45,7 @@ pub(super) struct Compressor {
 impl Compressor {
     /// `sample` is the start of the input, from which defaults are chosen.
     pub(super) fn new(options: &Options, sample: &[u8], spill_limit: usize) -> Result<Self> {
+        memory::require_headroom(0)?;
         let settings = Settings::resolve(options, sample)?;
         Ok(Self {
             container: Container::new(&settings, options.trailer, spill_limit),
@@ -93,9 +94,8 @@ impl Compressor {
                 Ok(!job.input.is_empty() || !job.uncoded.is_empty())
             },
             |job| {
-                job.code_chunks(settings);
-                job.encode_blocks(settings, *isa);
-                Ok(())
+                job.code_chunks(settings)?;
+                job.encode_blocks(settings, *isa)
             },
             |job| {
                 hasher.write(&job.input);
@@ -103,7 +103,7 @@ impl Compressor {
                 job.store(container)?;
                 if settings.fast_min_match.is_none() {
                     for (which, partial) in partial.iter_mut().enumerate() {
-                        let chunks = cut(partial, &job.streams[which], settings.chunk_len[which]);
+                        let chunks = cut(partial, &job.streams[which], settings.chunk_len[which])?;
                         waiting().extend(chunks.into_iter().map(|chunk| (which, chunk)));
                     }
                 }
@@ -134,14 +134,14 @@ impl Compressor {
 }
 
 /// Appends `bytes` to `partial`, and takes off the chunks of `chunk_len` that this completes.
-fn cut(partial: &mut Vec<u8>, mut bytes: &[u8], chunk_len: usize) -> Vec<Vec<u8>> {
+fn cut(partial: &mut Vec<u8>, mut bytes: &[u8], chunk_len: usize) -> Result<Vec<Vec<u8>>> {
     let mut chunks = Vec::new();
     while let Some(missing) = bytes.split_off(..chunk_len - partial.len()) {
-        partial.extend_from_slice(missing);
-        chunks.push(mem::replace(partial, Vec::with_capacity(chunk_len)));
+        memory::extend(partial, missing)?;
+        chunks.push(mem::take(partial));
+        memory::reserve(partial, chunk_len)?;
     }
-    partial.extend_from_slice(bytes);
-    chunks
+    memory::extend(partial, bytes).map(|()| chunks)
 }
 
 /// One thread's encoders and buffers.
@@ -164,7 +164,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn encode_blocks(&mut self, settings: &Settings, isa: Isa) {
+    fn encode_blocks(&mut self, settings: &Settings, isa: Isa) -> Result<()> {
         self.streams.iter_mut().for_each(Vec::clear);
         self.blocks.clear();
         let blocks = self.input.chunks(settings.block_size as usize);
@@ -174,26 +174,28 @@ impl Job<'_> {
             match settings.fast_min_match {
                 Some(_) => encoder.encode_fast(block, &mut self.streams[0]),
                 None => encoder.encode(block, &mut self.streams),
-            }
+            }?;
             let added = [0, 1, 2, 3].map(|i| (self.streams[i].len() - before[i]) as u64);
             self.blocks.push((added, checksum(isa, number, block)));
         }
+        Ok(())
     }
 
-    fn code_chunks(&mut self, settings: &Settings) {
+    fn code_chunks(&mut self, settings: &Settings) -> Result<()> {
         self.bodies.clear();
         self.coded.clear();
         for (which, data) in &self.uncoded {
             let coded = if *which == LIT && settings.literal_shape == Shape::Parts {
                 // The parts can only be cut once all literals are there.
-                self.bodies.extend_from_slice(data);
+                memory::extend(&mut self.bodies, data)?;
                 Coded { coding: Coding::Raw, has_zstd: false }
             } else {
                 let encoder = self.chunk_encoder.get_or_insert_with(|| ChunkEncoder::new(settings));
-                encoder.encode(*which, data, &mut self.bodies)
+                encoder.encode(*which, data, &mut self.bodies)?
             };
             self.coded.push((coded, self.bodies.len()));
         }
+        Ok(())
     }
 
     fn store(&self, container: &mut Container) -> Result<()> {

@@ -9,8 +9,7 @@ use apexz_core::lossless::format::stream::{LIT, MAX_LITERAL_CHUNKS, Shape};
 use super::container::StoredStream;
 use crate::lossless::Libzstd;
 use crate::lossless::encode::{ChunkEncoder, Settings};
-use crate::memory::zeroed;
-use crate::{Isa, Result, threads};
+use crate::{Isa, Result, memory, threads};
 
 /// The chunk size that `literals` must be cut to, if it is not fine as it is.
 pub(super) fn needed_chunk_len(literals: &StoredStream) -> Option<u64> {
@@ -31,7 +30,7 @@ pub(super) fn recut(
 ) -> Result<StoredStream> {
     let mut new = StoredStream::new(old.shape, chunk_len, spill_limit);
     let mut old_chunks = old.chunks(0);
-    let mut scratch = zeroed(chunk::whole_scratch_len(old.chunk_len.min(old.len)))?;
+    let mut scratch = memory::zeroed(chunk::whole_scratch_len(old.chunk_len.min(old.len)))?;
     let (mut zstd, mut body, mut surplus) = (Libzstd::default(), Vec::new(), Vec::new());
     threads::pipeline(
         threads::count(threads, old.len.div_ceil(chunk_len)),
@@ -42,10 +41,10 @@ pub(super) fn recut(
             while (data.len() as u64) < chunk_len
                 && let Some(chunk) = old_chunks.next()
             {
-                body.resize(chunk.stored as usize, 0);
+                memory::resize(&mut body, chunk.stored as usize)?;
                 old.bodies.read_at(&mut body, chunk.offset)?;
                 let at = data.len();
-                data.resize(at + chunk.len as usize, 0);
+                memory::resize(data, at + chunk.len as usize)?;
                 let out = &mut data[at..];
                 chunk::decode_whole(
                     Isa::best(),
@@ -61,7 +60,7 @@ pub(super) fn recut(
         },
         |(encoder, data, body, coded)| {
             body.clear();
-            *coded = Some(encoder.encode(LIT, data, body));
+            *coded = Some(encoder.encode(LIT, data, body)?);
             Ok(())
         },
         |(_, data, body, coded)| {

@@ -16,7 +16,7 @@ use text::Text;
 use super::prices::{BIT, Prices, TimePrices};
 use super::simd::{self, Job, Unit};
 use super::write::Writer;
-use crate::Isa;
+use crate::{Isa, Result, interrupt, memory};
 
 /// Which parser runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,12 +80,11 @@ impl Parser {
         search: &Search,
         block: &[u8],
         writer: &mut impl Writer,
-    ) {
+    ) -> Result<()> {
         let (slots, len) =
             (&mut self.slots, search.rungs.iter().map(|rung| rung.slots(block.len())).sum());
         slots.clear();
-        slots.reserve_exact(len);
-        slots.resize(len, 0);
+        memory::resize(slots, len)?;
         // Each parser is a function of its own, so that its loops get the registers to themselves.
         let task = Task { search, block, slots, writer };
         match search.strategy {
@@ -93,6 +92,8 @@ impl Parser {
             Strategy::Sweep => simd::run(isa, (Sweep, task)),
             Strategy::Optimal => simd::run(isa, (Optimal, task)),
         }
+        // The slow parsers give up when they are interrupted.
+        interrupt::check()
     }
 }
 

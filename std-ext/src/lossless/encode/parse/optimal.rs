@@ -8,6 +8,7 @@ use apexz_core::lossless::format::commands::MAX_LITERALS;
 use super::ladder::{Ladder, STRETCH};
 use super::text::Text;
 use super::{ParseBlock, Pricing, Search};
+use crate::interrupt;
 use crate::lossless::encode::prices::{BIT, PRICED_LEN, Prices};
 use crate::lossless::encode::simd::Unit;
 use crate::lossless::encode::write::{Match, Writer, remember};
@@ -71,7 +72,7 @@ impl ParseBlock for Optimal {
         };
         let mut pricing = Pricing::new(search, writer);
         let mut start = W::MIN_DISTANCE;
-        while start < text.search_end() {
+        while start < text.search_end() && interrupt::check().is_ok() {
             let end = planner.plan(text, start, search, &pricing.prices, writer);
             while let Some(found) = planner.path.pop() {
                 writer.push(found);

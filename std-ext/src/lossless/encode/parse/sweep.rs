@@ -9,6 +9,7 @@ use std::ops::Range;
 use super::ladder::{Distances, Ladder, STRETCH};
 use super::text::Text;
 use super::{ParseBlock, Pricing, Search};
+use crate::interrupt;
 use crate::lossless::encode::prices::{BIT, Prices};
 use crate::lossless::encode::simd::{Unit, WIDTH};
 use crate::lossless::encode::write::{Match, Writer};
@@ -91,6 +92,9 @@ impl ParseBlock for Sweep {
             walk(text, stretch.clone(), &ladder.distances, &ways, search, writer);
             if pricing.advance(stretch.len(), writer) {
                 tariff = Tariff::new(&pricing.prices, search);
+                if interrupt::check().is_err() {
+                    return;
+                }
             }
 
             // Where matches are long or absent, most positions are never visited.

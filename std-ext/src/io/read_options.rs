@@ -1,4 +1,4 @@
-//! How to read an archive, and how much memory it may ask for.
+//! How to read a file of either codec, and how much memory it may ask for.
 
 use apexz_core::lossless::format::{OpenOptions, Plan};
 
@@ -6,20 +6,22 @@ use crate::{Error, Isa, Result};
 
 const DEFAULT_MEMORY_LIMIT: u64 = 16 << 30;
 
-/// How to read an archive.
+/// How to read an archive or an array.
 #[derive(Clone, Debug)]
 pub struct ReadOptions {
-    pub(super) verify: bool,
-    pub(super) threads: usize,
-    pub(super) isa: Isa,
-    pub(super) memory_limit: Option<u64>,
-    old_chunk_len: u64,
+    pub(crate) verify: bool,
+    pub(crate) salvage: bool,
+    pub(crate) threads: usize,
+    pub(crate) isa: Isa,
+    pub(crate) memory_limit: Option<u64>,
+    pub(crate) old_chunk_len: u64,
 }
 
 impl Default for ReadOptions {
     fn default() -> Self {
         Self {
             verify: true,
+            salvage: false,
             threads: 0,
             isa: Isa::best(),
             memory_limit: None,
@@ -34,10 +36,17 @@ impl ReadOptions {
         Self::default()
     }
 
-    /// With `false`, the trailer and the hash are ignored, which salvages what still decodes.
+    /// With `false`, the trailer and the hash are ignored, so damage may give wrong bytes.
     #[must_use]
     pub fn verify(self, verify: bool) -> Self {
         Self { verify, ..self }
+    }
+
+    /// With `true`, a file also opens if it is cut short or has lost its trailer. Its reads are
+    /// then not verified. `salvage_to` writes what is left of it.
+    #[must_use]
+    pub fn salvage(self, salvage: bool) -> Self {
+        Self { salvage, ..self }
     }
 
     /// The most threads that one call uses. Zero means one per core.
@@ -53,18 +62,15 @@ impl ReadOptions {
         Self { isa, ..self }
     }
 
-    /// The largest buffer that an archive may make the library allocate, in bytes. A call also
+    /// The largest buffer that a file may make the library allocate, in bytes. A call also
     /// uses fewer threads where their buffers together would pass it.
     ///
     /// The default is 16 GiB for a result that the caller asks for. For the decoder's own scratch
-    /// it is 192 MiB plus 4096 times the size of the file, if that is less.
+    /// it is 192 MiB plus 4096 times the size of the file, if that is less. An array has no
+    /// default limit, since it holds at most 256 times its own size.
     #[must_use]
     pub fn memory_limit(self, bytes: u64) -> Self {
         Self { memory_limit: Some(bytes), ..self }
-    }
-
-    pub(super) fn to_open(&self) -> OpenOptions {
-        OpenOptions { use_trailer: self.verify, old_chunk_len: self.old_chunk_len }
     }
 }
 

@@ -1,0 +1,92 @@
+//! Notices a fill value that was not declared, which would blow up a relative bound.
+
+use std::fmt;
+
+use super::ElementType;
+
+/// Magnitudes that mark missing data by custom, and are too small for [`HUGE`].
+const CUSTOMARY: [f64; 17] = [
+    99.0,
+    99.9,
+    99.99,
+    999.0,
+    999.25,
+    999.9,
+    999.99,
+    9999.0,
+    9999.9,
+    32767.0,
+    32768.0,
+    65535.0,
+    99999.0,
+    999_999.0,
+    9.99e8,
+    2_147_483_647.0,
+    2_147_483_648.0,
+];
+/// Any value of this magnitude may be a marker, as 1e20, -1e34 and netCDF's 9.97e36 are.
+const HUGE: f64 = 1e15;
+/// A marker is reported if it makes the range, and so the bound, this many times wider.
+const WIDENING: f64 = 8.0;
+
+/// A value that looks like a marker for missing data, and that has set a relative bound.
+///
+/// It displays as a warning that names the value and the bound. Add how your users declare it.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct SuspectedFill {
+    /// The value, with the digits that a user would type.
+    pub value: f64,
+    /// The absolute bound that it has led to.
+    pub bound: f64,
+    /// The bound if it were declared as the fill value.
+    pub bound_without: f64,
+}
+
+impl SuspectedFill {
+    /// Looks at the least and the greatest value of an array with the relative bound `share`.
+    ///
+    /// For each that looks like a marker, `range_without` is asked for the range of the other
+    /// values, or `None` if there are none. The CPU's encoders do this themselves, and leave the
+    /// result in their [`Summary`](super::Summary).
+    pub fn find<E>(
+        element: ElementType,
+        share: f64,
+        (min, max): (f64, f64),
+        mut range_without: impl FnMut(f64) -> Result<Option<(f64, f64)>, E>,
+    ) -> Result<Option<Self>, E> {
+        let half_span = |(min, max): (f64, f64)| max / 2.0 - min / 2.0;
+        let is_marker = |value: &f64| {
+            let is_customary = CUSTOMARY.iter().any(|&it| element.round(it) == value.abs());
+            value.is_finite() && (is_customary || value.abs() >= HUGE)
+        };
+        for marker in [min, max].into_iter().filter(is_marker) {
+            let Some(rest) = range_without(marker)?.map(half_span) else { continue };
+            if half_span((min, max)) >= WIDENING * rest {
+                let [bound, bound_without] =
+                    [half_span((min, max)), rest].map(|it| it * share * 2.0);
+                return Ok(Some(Self { value: as_typed(element, marker), bound, bound_without }));
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl fmt::Display for SuspectedFill {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { value, bound, bound_without } = self;
+        write!(
+            f,
+            "the value {value:?} looks like a fill value, and widens the bound \
+             from {bound_without:.2e} to {bound:.2e}"
+        )
+    }
+}
+
+/// `value` without the digits that widening it from its type has added.
+pub fn as_typed(element: ElementType, value: f64) -> f64 {
+    match element {
+        ElementType::F32 => (value as f32).to_string().parse().unwrap_or(value),
+        ElementType::F64 => value,
+    }
+}

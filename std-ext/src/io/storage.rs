@@ -1,0 +1,108 @@
+//! The storage of an open file of either codec, and the steps of opening that both share.
+
+use std::{fmt, io};
+
+use apexz_core::Source;
+
+use crate::input::with_source;
+use crate::{DecodeError, Error, ReadAt, ReadOptions, Result};
+
+/// The end of a file holds the trailer's directory and small sections, so one read fetches it.
+const TAIL_LEN: u64 = 1 << 16;
+/// The size that a file which is cut short is taken to have, so that its header is believed.
+const UNBOUNDED: u64 = 1 << 62;
+
+/// A compressed file whose last bytes are kept in memory.
+#[derive(Clone)]
+pub(crate) struct Storage<R: ?Sized> {
+    /// Where `tail` starts.
+    tail_start: u64,
+    tail: Vec<u8>,
+    /// Whether reads may be tried past the end, where they fail one by one.
+    is_cut: bool,
+    /// Why the file was opened without its trailer, if that was not asked for.
+    damage: Option<DecodeError>,
+    pub(crate) input: R,
+}
+
+/// Storage with its type erased, so that the decoders are compiled once.
+pub(crate) type AnyStorage<'a> = Storage<dyn ReadAt + 'a>;
+
+impl<R: ReadAt> Storage<R> {
+    pub(crate) fn new(input: R) -> Result<Self> {
+        let size = input.size().map_err(Error::Read)?;
+        let len = if input.as_bytes().is_some() { 0 } else { size.min(TAIL_LEN) };
+        let mut tail = vec![0; len as usize];
+        input.read_exact_at(&mut tail, size - len).map_err(Error::Read)?;
+        Ok(Self { tail_start: size - len, tail, is_cut: false, damage: None, input })
+    }
+}
+
+impl AnyStorage<'_> {
+    /// Parses the framing with `parse`, which is told whether to use the trailer.
+    ///
+    /// To salvage a file it tries again without the trailer, and then as if nothing were cut off.
+    pub(crate) fn open<T>(
+        &mut self,
+        options: &ReadOptions,
+        parse: impl Fn(&Self, bool) -> Result<T>,
+    ) -> Result<T> {
+        let damage = match parse(self, options.verify) {
+            Err(Error::Decode(damage)) if options.salvage && damage.is_damage() => damage,
+            result => return result,
+        };
+        self.damage = Some(damage);
+        parse(self, false).or_else(|_| {
+            self.is_cut = true;
+            parse(self, false).map_err(|_| damage.into())
+        })
+    }
+
+    /// The bytes that the file really has.
+    pub(crate) fn file_size(&self) -> u64 {
+        self.tail_start + self.tail.len() as u64
+    }
+
+    pub(crate) fn damage(&self) -> Option<DecodeError> {
+        self.damage
+    }
+
+    /// Runs core code on the file.
+    pub(crate) fn with_source<T, E: Into<Error>>(
+        &self,
+        run: impl FnOnce(Source<'_>) -> Result<T, E>,
+    ) -> Result<T> {
+        with_source(&self, if self.is_cut { UNBOUNDED } else { self.file_size() }, run)
+    }
+
+    /// The warning for a file that is read without its trailer, if `verified`, which is the result
+    /// of opening it with the trailer, shows that a second file follows.
+    pub(crate) fn second_file_warning<T>(verified: Result<T>) -> Option<String> {
+        let second = DecodeError::Trailer(apexz_core::trailer::Rule::A6);
+        matches!(verified, Err(Error::Decode(cause)) if cause == second)
+            .then(|| "a second archive follows the first, and is not read".into())
+    }
+}
+
+impl<R: ReadAt + ?Sized> ReadAt for Storage<R> {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.tail_start + self.tail.len() as u64)
+    }
+
+    fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
+        match offset.checked_sub(self.tail_start) {
+            Some(offset) => self.tail.read_exact_at(buf, offset),
+            None => self.input.read_exact_at(buf, offset),
+        }
+    }
+
+    fn as_bytes(&self) -> Option<&[u8]> {
+        self.input.as_bytes().filter(|_| !self.is_cut)
+    }
+}
+
+impl<R: fmt::Debug> fmt::Debug for Storage<R> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.input.fmt(f)
+    }
+}
