@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use apexz::lossless::{Profile, ReadOptions};
+use apexz::ReadOptions;
+use apexz::lossless::Profile;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand};
 
@@ -64,6 +65,9 @@ pub(crate) struct Compress {
 pub(crate) struct Decompress {
     /// An .aet or .fsz file; it is kept
     pub(crate) input: PathBuf,
+    /// Write all that can be read of a damaged file, with zeros or NaN for the rest
+    #[arg(long)]
+    pub(crate) salvage: bool,
     #[command(flatten)]
     pub(crate) output: Destination,
     #[command(flatten)]
@@ -142,6 +146,9 @@ pub(crate) struct Destination {
     /// Show no progress bar and no hints
     #[arg(short, long)]
     pub(crate) quiet: bool,
+    /// Do not wait until the output is safely on the disk
+    #[arg(long)]
+    pub(crate) no_sync: bool,
 }
 
 #[derive(Args)]
@@ -169,6 +176,12 @@ pub(crate) struct Limit {
     /// its size, up to 16G]
     #[arg(short = 'M', long, value_name = "BYTES", value_parser = number::size)]
     memory_limit: Option<u64>,
+}
+
+impl Reading {
+    pub(crate) fn options(&self, run: &Run) -> ReadOptions {
+        self.limit.read_options().threads(run.threads).verify(!self.no_verify)
+    }
 }
 
 impl Limit {

@@ -6,6 +6,8 @@ use std::process::ExitCode;
 
 use apexz::{DecodeError, Error};
 
+pub(crate) const SALVAGE: &str = "apexz decompress --salvage writes what is left";
+
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug)]
@@ -14,7 +16,7 @@ pub(crate) enum Failure {
     Damage(String),
     /// A usage or file error.
     Usage(String),
-    /// Whoever read the output has seen enough.
+    /// Whoever read standard output has seen enough, where the command allows that.
     ClosedPipe,
 }
 
@@ -46,17 +48,22 @@ impl Failure {
     }
 }
 
-/// Prints a line on standard error. Unlike `eprintln!`, it survives a closed one.
-pub(crate) fn say(line: impl Display) {
-    let _ = writeln!(io::stderr(), "{line}");
+/// Prints lines on standard error. Unlike `eprintln!`, it survives a closed one.
+pub(crate) fn say(lines: impl Display) {
+    for line in lines.to_string().split('\n') {
+        let _ = writeln!(io::stderr(), "{}", printable(line));
+    }
 }
 
-/// `--no-verify` reads only the first of two joined files, but not in silence. `refusal` is what a
-/// verifying open said.
-pub(crate) fn warn_of_second_file(refusal: Option<Error>, name: &str) {
-    if matches!(refusal, Some(Error::Decode(cause)) if cause.rule() == Some("A6")) {
-        say(format_args!("apexz: {name}: a second archive follows the first, and is not read"));
-    }
+/// Prints each warning about the file `name`.
+pub(crate) fn warn(name: &str, warnings: impl IntoIterator<Item: Display>) {
+    warnings.into_iter().for_each(|warning| say(format_args!("apexz: {name}: {warning}")));
+}
+
+/// `text` with its control characters escaped, so that a file's name cannot command a terminal.
+pub(crate) fn printable(text: impl Display) -> String {
+    let escaped = |c: char| if c.is_control() { c.escape_debug().to_string() } else { c.into() };
+    text.to_string().chars().map(escaped).collect()
 }
 
 /// Turns a library's error into a failure that names the input.
@@ -83,6 +90,9 @@ impl<T> About<T> for apexz::Result<T> {
             Error::Memory { limit: Some(_), .. } => Failure::Usage(format!(
                 "{input}: {error}; the --memory-limit flag of apexz changes it"
             )),
+            Error::Decode(cause) if matches!(cause.rule(), Some("H6" | "F2" | "S8")) => {
+                Failure::Damage(format!("{input}: {error}; {SALVAGE}"))
+            }
             _ if error.is_damage() => Failure::Damage(format!("{input}: {error}")),
             _ => Failure::Usage(format!("{input}: {error}")),
         })

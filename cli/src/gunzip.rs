@@ -1,10 +1,10 @@
 //! Unpacks gzip and BGZF input, and notices where it was cut short.
 
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 
 use flate2::bufread::GzDecoder;
 
-/// Reads all members of a gzip stream. Its own errors are [`io::ErrorKind::InvalidData`].
+/// Reads all members of a gzip stream. Its own errors are [`ErrorKind::InvalidData`].
 pub(crate) struct Gunzip<R> {
     /// `None` at the end.
     member: Option<GzDecoder<BufReader<R>>>,
@@ -28,7 +28,10 @@ impl<R: Read> Gunzip<R> {
         if !input.fill_buf()?.is_empty() {
             *self = Self { member: Some(GzDecoder::new(input)), is_member_empty: true };
         } else if is_bgzf && !self.is_member_empty {
-            return Err(io::Error::other("it is cut short: BGZF ends with an empty block"));
+            return Err(io::Error::new(
+                ErrorKind::UnexpectedEof,
+                "it is cut short: BGZF ends with an empty block",
+            ));
         }
         Ok(())
     }
@@ -49,11 +52,11 @@ impl<R: Read> Gunzip<R> {
 
 impl<R: Read> Read for Gunzip<R> {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
-        self.unpack(buf).map_err(|error| match error.raw_os_error() {
-            Some(_) => error,
-            None => {
-                io::Error::new(io::ErrorKind::InvalidData, format!("damaged gzip data: {error}"))
+        self.unpack(buf).map_err(|error| match error.kind() {
+            ErrorKind::InvalidInput | ErrorKind::InvalidData | ErrorKind::UnexpectedEof => {
+                io::Error::new(ErrorKind::InvalidData, format!("damaged gzip data: {error}"))
             }
+            _ => error,
         })
     }
 }

@@ -5,13 +5,12 @@ use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
 use apexz::input::read_full;
+use apexz::io::{InputFile, OutputOptions, Signature};
 use apexz::{Codec, ReadAt};
 
-use crate::failure::About;
+use crate::failure::{About, printable};
 use crate::gunzip::Gunzip;
 use crate::{Failure, Result};
-
-const GZIP_MAGIC: [u8; 3] = [0x1F, 0x8B, 0x08];
 
 /// Where an input came from.
 #[derive(Clone, Debug)]
@@ -24,10 +23,17 @@ pub(crate) struct Origin {
     pub(crate) metadata: Option<std::fs::Metadata>,
 }
 
+impl Origin {
+    /// The options for a file that is made from this one, as the drop-in commands want them.
+    pub(crate) fn output_options(&self) -> OutputOptions {
+        OutputOptions::new().source(self.metadata.as_ref()).overwrite(true)
+    }
+}
+
 /// Opens `path`, or standard input for `-`.
 fn open(path: &Path) -> Result<(Origin, File)> {
     let path = (path != "-").then(|| path.to_owned());
-    let name = path.as_ref().map_or("standard input".into(), |path| path.display().to_string());
+    let name = path.as_ref().map_or("standard input".into(), |path| printable(path.display()));
     let cannot = |why: &dyn std::fmt::Display| Failure::usage(format!("cannot open {name}: {why}"));
     let file =
         path.as_ref().map_or_else(|| as_file(io::stdin()), File::open).map_err(|e| cannot(&e))?;
@@ -55,29 +61,71 @@ pub(crate) struct Original {
     pub(crate) origin: Origin,
     /// The bytes that reading will give, if that is known.
     pub(crate) size: Option<u64>,
-    /// Whether it is gzip data that is not being unpacked.
-    pub(crate) is_packed: bool,
-    reader: Box<dyn Read + Send>,
+    /// The format of those bytes, if it is a known one.
+    pub(crate) signature: Option<Signature>,
+    reader: Peeked<Content>,
+}
+
+/// A reader whose first bytes have been looked at, and put back.
+type Peeked<R> = io::Chain<Cursor<Vec<u8>>, R>;
+
+enum Content {
+    Plain(InputFile),
+    Unpacked(Box<Gunzip<Peeked<Content>>>),
+}
+
+fn peek(mut content: Content, name: &str) -> Result<(Option<Signature>, Peeked<Content>)> {
+    let mut head = Vec::new();
+    (&mut content).take(Signature::HEAD_LEN as u64).read_to_end(&mut head).about(name)?;
+    Ok((Signature::detect(&head), Cursor::new(head).chain(content)))
 }
 
 impl Original {
     pub(crate) fn open(path: &Path, gunzip: bool) -> Result<Self> {
-        let (origin, mut file) = open(path)?;
-        let start = file.stream_position().unwrap_or(0);
-        let size = origin.metadata.as_ref().map(|metadata| metadata.len().saturating_sub(start));
-        let mut head = vec![0; GZIP_MAGIC.len()];
-        let len = read_full(&mut file, &mut head).about(&origin.name)?;
-        head.truncate(len);
-        let is_gzip = head == GZIP_MAGIC;
-        let reader = Cursor::new(head).chain(file);
-        match (gunzip, is_gzip) {
-            (false, is_packed) => Ok(Self { origin, size, is_packed, reader: Box::new(reader) }),
-            (true, true) => {
-                let reader = Box::new(Gunzip::new(reader));
-                Ok(Self { origin, size: None, is_packed: false, reader })
-            }
-            (true, false) => {
-                Err(Failure::usage(format!("{} is not gzip data: drop --gunzip", origin.name)))
+        let (origin, file) = open(path)?;
+        let (name, file) = (&origin.name, InputFile::new(file).about(&origin.name)?);
+        // The files of /proc have content, but no size.
+        let size = file.metadata().and_then(|_| file.size().ok()).filter(|&size| size > 0);
+        let (signature, reader) = peek(Content::Plain(file), name)?;
+        if !gunzip {
+            return Ok(Self { origin, size, signature, reader });
+        } else if signature != Some(Signature::Gzip) {
+            return Err(Failure::usage(format!("{name} is not gzip data: drop --gunzip")));
+        }
+        let (signature, reader) = peek(Content::Unpacked(Box::new(Gunzip::new(reader))), name)?;
+        Ok(Self { origin, size: None, signature, reader })
+    }
+
+    /// Its first bytes.
+    pub(crate) fn head(&self) -> &[u8] {
+        self.reader.get_ref().0.get_ref()
+    }
+
+    /// What to tell the user if it is compressed already.
+    pub(crate) fn hint(&self) -> Option<String> {
+        let signature = self.signature.filter(|signature| signature.is_compressed())?;
+        Some(format!(
+            "{} is {signature}, which hardly shrinks: {}",
+            self.origin.name,
+            advice(signature)
+        ))
+    }
+
+    /// Refuses to read it as raw floats if it is something else. `flag` says that it is not.
+    pub(crate) fn require_raw(&self, flag: &str) -> Result<()> {
+        let Some(signature) = self.signature else { return Ok(()) };
+        let (name, advice) = (&self.origin.name, advice(signature));
+        Err(Failure::usage(format!(
+            "{name} is {signature}, not raw floats: {advice} ({flag} reads it as raw all the same)"
+        )))
+    }
+
+    /// Its bytes, to be read at offsets. A pipe or gzip data is copied to a temporary file first.
+    pub(crate) fn into_storage(self) -> Result<Box<dyn ReadAt>> {
+        match (self.size, self.reader.into_inner()) {
+            (Some(_), (_, Content::Plain(file))) => Ok(Box::new(file)),
+            (_, (head, rest)) => {
+                Ok(Box::new(apexz::spill::to_file(head.chain(rest)).about(&self.origin.name)?))
             }
         }
     }
@@ -95,6 +143,22 @@ impl Original {
 impl Read for Original {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
         self.reader.read(buf)
+    }
+}
+
+impl Read for Content {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        match self {
+            Self::Plain(file) => file.read(buf),
+            Self::Unpacked(gzip) => gzip.read(buf),
+        }
+    }
+}
+
+fn advice(signature: Signature) -> &'static str {
+    match signature {
+        Signature::Gzip => "apexz compress --gunzip unpacks it first",
+        _ => signature.float_advice(),
     }
 }
 
@@ -128,10 +192,10 @@ impl Stored {
 
 fn codec_of(head: &[u8], name: &str) -> Result<Codec> {
     Codec::detect(head).ok_or_else(|| {
-        let what = match head {
-            [] => "the file is empty",
-            _ if head.starts_with(&GZIP_MAGIC) => "this is gzip data, not an .aet or .fsz file",
-            _ => "not an .aet or .fsz file",
+        let what = match Signature::detect(head) {
+            _ if head.is_empty() => "the file is empty".into(),
+            Some(signature) => format!("this is {signature}, not an .aet or .fsz file"),
+            None => "not an .aet or .fsz file".into(),
         };
         Failure::Damage(format!("{name}: {what}"))
     })

@@ -33,6 +33,8 @@ impl Drop for Cleanup {
 /// Installs the handlers. Call it before any thread starts.
 #[cfg(unix)]
 pub(crate) fn install() {
+    use libc::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+
     extern "C" fn remove_and_die(signal: libc::c_int) {
         let path = UNFINISHED.load(Ordering::SeqCst);
         // SAFETY: the three calls are async-signal-safe, and `path` is a C string that stays valid.
@@ -47,7 +49,9 @@ pub(crate) fn install() {
 
     // SAFETY: the handler has the type that `signal` expects.
     unsafe {
-        for signal in [libc::SIGHUP, libc::SIGINT, libc::SIGQUIT, libc::SIGTERM, libc::SIGXCPU] {
+        for signal in
+            [SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU]
+        {
             if libc::signal(signal, libc::SIG_IGN) != libc::SIG_IGN {
                 libc::signal(signal, remove_and_die as *const () as libc::sighandler_t);
             }

@@ -4,6 +4,7 @@
 
 pub mod aceapex;
 mod args;
+mod damage;
 mod device;
 mod failure;
 mod float;

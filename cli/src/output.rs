@@ -1,28 +1,33 @@
-//! The files that commands write. A file appears whole or not at all.
+//! Where commands write: the library's output file, with the command's names, hints and signals.
 
-use std::fs::{self, File};
-use std::io::{self, IsTerminal, Write};
-use std::path::{Path, PathBuf};
+use std::fs::File;
+use std::io::{self, ErrorKind, IsTerminal, Write};
+use std::mem::ManuallyDrop;
+use std::path::Path;
 
-use tempfile::TempPath;
+use apexz::io::{OutputFile, OutputOptions, Signature};
+use noodles_bgzf::io::Writer as Bgzf;
 
 use crate::args::Destination;
+use crate::failure::{printable, say};
 use crate::input::{Origin, as_file};
 use crate::{Failure, Result, interrupt};
 
 /// An output in the making. Dropping it without [`commit`](Self::commit) leaves no trace.
 pub(crate) struct Output {
     name: String,
-    file: File,
-    /// `None` for standard output, a device or a pipe, which are written directly.
-    pending: Option<Pending>,
-}
-
-struct Pending {
-    temporary: TempPath,
-    target: PathBuf,
-    force: bool,
-    _cleanup: interrupt::Cleanup,
+    file: OutputFile,
+    is_stdout: bool,
+    /// Whether a reader that has seen enough, as `head` does, ends the command quietly.
+    may_close: bool,
+    /// The format that the name promises, until the first bytes have been held against it.
+    promised: Option<Signature>,
+    /// Whether plain bytes under a gzip name are packed, rather than only hinted at.
+    may_pack: bool,
+    /// Dropping it would write the marker that calls the file whole.
+    bgzf: Option<ManuallyDrop<Bgzf<File>>>,
+    is_quiet: bool,
+    _cleanup: Option<interrupt::Cleanup>,
 }
 
 impl Output {
@@ -34,13 +39,13 @@ impl Output {
         suffix: &str,
     ) -> Result<Self> {
         let default = from.path.clone().map(|mut path| {
-            if gunzip && path.extension().is_some_and(|ending| ending == "gz" || ending == "bgz") {
+            if gunzip && promise_of(&path) == Some(Signature::Gzip) {
                 path.set_extension("");
             }
             path.with_added_extension(suffix)
         });
-        let output = Self::create(to.path.as_deref().or(default.as_deref()), to.force, from)?;
-        if output.file.is_terminal() && !to.force {
+        let output = Self::named(to.path.as_deref().or(default.as_deref()), to, to.options(from))?;
+        if output.is_terminal() && !to.force {
             return Err(Failure::usage(
                 "will not write compressed data to a terminal: use -o or -f",
             ));
@@ -50,90 +55,133 @@ impl Output {
 
     /// The output of `decompress`: by default the input's name without its suffix.
     pub(crate) fn decompressed(to: &Destination, from: &Origin) -> Result<Self> {
-        let (None, Some(input)) = (&to.path, &from.path) else { return Self::part(to, from) };
-        if !input
-            .extension()
-            .is_some_and(|end| ["aet", "axf", "fsz"].iter().any(|known| end == *known))
-        {
-            let why = "does not end in .aet or .fsz: name the output with -o";
-            return Err(Failure::usage(format!("{} {why}", from.name)));
-        }
-        Self::create(Some(&input.with_extension("")), to.force, from)
+        let is_ours = |end: &std::ffi::OsStr| ["aet", "axf", "fsz"].iter().any(|it| end == *it);
+        let path = match (&to.path, &from.path) {
+            (None, Some(input)) if input.extension().is_some_and(is_ours) => {
+                Some(input.with_extension(""))
+            }
+            (None, Some(_)) => {
+                let why = "does not end in .aet or .fsz: name the output with -o";
+                return Err(Failure::usage(format!("{} {why}", from.name)));
+            }
+            (path, _) => path.clone(),
+        };
+        Ok(Self::named(path.as_deref(), to, to.options(from))?.may_close())
     }
 
-    /// The output of `get`: by default standard output.
+    /// The output of `get`: by default standard output. A name that ends in `.gz` gets BGZF.
     pub(crate) fn part(to: &Destination, from: &Origin) -> Result<Self> {
-        Self::create(to.path.as_deref(), to.force, from)
+        // Scripts print many small parts, and each sync would cost more than its part.
+        let is_file = to.path.as_ref().is_some_and(|path| path != "-");
+        let options = to.options(from).keep_time(false).sync(is_file && !to.no_sync);
+        let output = Self::named(to.path.as_deref(), to, options)?.may_close();
+        Ok(Self { may_pack: true, ..output })
     }
 
+    /// Standard output, for a listing of which a reader may want only the start.
     pub(crate) fn stdout() -> Result<Self> {
-        let name = "standard output".to_owned();
-        let file = as_file(io::stdout()).map_err(|error| Failure::write(named(&name, error)))?;
-        Ok(Self { name, file, pending: None })
+        Ok(Self::create(None, &OutputOptions::new().sync(false))?.may_close())
     }
 
-    /// An output at `path`, or standard output for none or `-`, that is made from `from`.
-    pub(crate) fn create(path: Option<&Path>, force: bool, from: &Origin) -> Result<Self> {
-        let Some(path) = path.filter(|path| *path != "-") else { return Self::stdout() };
-        let name = path.display().to_string();
-        let failed = |error| Failure::write(named(&name, error));
-        let existing = fs::metadata(path).ok();
-        // `/dev/stdout` may stand for a regular file that the shell has opened.
-        let is_descriptor = path == "/dev/stdout" || path.starts_with("/dev/fd");
-        if is_descriptor || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
-            let file = File::options().append(true).open(path).map_err(failed)?;
-            return Ok(Self { name, file, pending: None });
-        }
-        if from.metadata.as_ref().zip(existing.as_ref()).is_some_and(|(a, b)| is_same_file(a, b)) {
-            return Err(Failure::usage(format!("{name} is both the input and the output")));
-        }
-        if !force && path.symlink_metadata().is_ok() {
-            return Err(Failure::usage(format!("{name} exists: use -f to replace it")));
-        }
+    fn named(path: Option<&Path>, to: &Destination, options: OutputOptions) -> Result<Self> {
+        let output = Self::create(path, &options)?;
+        Ok(Self { promised: path.and_then(promise_of), is_quiet: to.quiet, ..output })
+    }
 
-        // Replacing what a link points to keeps the link.
-        let target = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
-        let folder = target.parent().unwrap_or(&target);
-        fs::metadata(folder).map_err(failed)?;
-        let mut builder = tempfile::Builder::new();
-        builder.prefix(".apexz-").suffix(".tmp");
-        #[cfg(unix)]
-        {
-            // Data that was private stays private. The umask still applies.
-            use std::os::unix::fs::PermissionsExt;
-            let mode = from.metadata.as_ref().map_or(0o666, |from| from.permissions().mode());
-            let allowed = existing.map_or(0o777, |existing| existing.permissions().mode() | 0o100);
-            builder.permissions(fs::Permissions::from_mode(mode & allowed & 0o777 | 0o600));
-        }
-        let (file, temporary) = builder.tempfile_in(folder).map_err(failed)?.into_parts();
-        let _cleanup = interrupt::Cleanup::new(&temporary);
-        Ok(Self { name, file, pending: Some(Pending { temporary, target, force, _cleanup }) })
+    /// An output at `path`, or standard output for none or `-`. It takes the bytes as they are.
+    pub(crate) fn create(path: Option<&Path>, options: &OutputOptions) -> Result<Self> {
+        let path = path.filter(|path| *path != "-");
+        let name = path.map_or("standard output".into(), |path| printable(path.display()));
+        let file = match path {
+            Some(path) => options.create(path),
+            None => as_file(io::stdout()).and_then(|file| options.wrap(file)),
+        };
+        let file = file.map_err(|error| match error.kind() {
+            ErrorKind::AlreadyExists => {
+                Failure::usage(format!("{name} exists: use -f to replace it"))
+            }
+            _ => Failure::usage(format!("cannot write {name}: {error}")),
+        })?;
+        Ok(Self {
+            name,
+            is_stdout: path.is_none_or(|path| path == "/dev/stdout" || path == "/dev/fd/1"),
+            may_close: false,
+            promised: None,
+            may_pack: false,
+            bgzf: None,
+            is_quiet: false,
+            _cleanup: file.temporary_path().map(interrupt::Cleanup::new),
+            file,
+        })
+    }
+
+    /// Lets a reader of standard output stop early. Any other reader that does so has lost data.
+    pub(crate) fn may_close(self) -> Self {
+        Self { may_close: self.is_stdout, ..self }
     }
 
     pub(crate) fn is_terminal(&self) -> bool {
-        self.file.is_terminal()
+        self.file.as_file().is_terminal()
     }
 
-    /// The file and its name, if it is one of our own that can be written at any offset.
-    pub(crate) fn regular_file(&self) -> Option<(&File, &str)> {
-        self.pending.as_ref().map(|_| (&self.file, self.name.as_str()))
+    /// Lets `write` fill the file at any offsets, if it is one of our own. Else returns `None`.
+    pub(crate) fn write_at_offsets<T>(
+        &mut self,
+        write: impl FnOnce(&File) -> apexz_gpu::Result<T>,
+    ) -> Option<apexz_gpu::Result<T>> {
+        self.file.temporary_path()?;
+        self.hint_at_name();
+        Some(write(self.file.as_file()).map_err(|error| match error {
+            apexz_gpu::Error::Codec(apexz::Error::Write(error)) => {
+                apexz::Error::Write(self.blame(error)).into()
+            }
+            other => other,
+        }))
     }
 
     /// Puts the file in place.
-    pub(crate) fn commit(self) -> Result<()> {
-        let Some(Pending { temporary, target, force, _cleanup }) = self.pending else {
-            return Ok(());
-        };
-        close(self.file).map_err(|error| Failure::write(named(&self.name, error)))?;
-        let moved =
-            if force { temporary.persist(target) } else { temporary.persist_noclobber(target) };
-        moved.map_err(|failed| Failure::write(named(&self.name, failed.error)))
+    pub(crate) fn commit(mut self) -> Result<()> {
+        let finished = self.hold_against_name(&[]).and_then(|()| match self.bgzf.take() {
+            Some(bgzf) => ManuallyDrop::into_inner(bgzf).finish().map(drop),
+            None => Ok(()),
+        });
+        finished.map_err(|error| Failure::write(self.blame(error)))?;
+        let name = self.name;
+        self.file.commit().map_err(|error| Failure::usage(format!("cannot write {name}: {error}")))
+    }
+
+    /// Deals with a name that promises another format than the file's first bytes, `head`, have.
+    fn hold_against_name(&mut self, head: &[u8]) -> io::Result<()> {
+        self.promised.take_if(|promised| Signature::detect(head) == Some(*promised));
+        if self.promised.take_if(|promised| self.may_pack && *promised == Signature::Gzip).is_some()
+        {
+            self.bgzf = Some(ManuallyDrop::new(Bgzf::new(self.file.as_file().try_clone()?)));
+        }
+        self.hint_at_name();
+        Ok(())
+    }
+
+    fn hint_at_name(&mut self) {
+        if let Some(promised) = self.promised.take().filter(|_| !self.is_quiet) {
+            say(format_args!("apexz: {}: despite its name, this is not {promised}", self.name));
+        }
+    }
+
+    /// Names the file in `error`. Only a pipe that may close keeps the kind that says so.
+    fn blame(&self, error: io::Error) -> io::Error {
+        let is_loss = error.kind() == ErrorKind::BrokenPipe && !self.may_close;
+        let kind = if is_loss { ErrorKind::Other } else { error.kind() };
+        io::Error::new(kind, format!("{}: {error}", self.name))
     }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.file.write(bytes).map_err(|error| named(&self.name, error))
+        let written = self.hold_against_name(bytes).and_then(|()| match &mut self.bgzf {
+            Some(bgzf) => bgzf.write(bytes),
+            None => self.file.write(bytes),
+        });
+        written.map_err(|error| self.blame(error))
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -141,32 +189,12 @@ impl Write for Output {
     }
 }
 
-fn named(name: &str, error: io::Error) -> io::Error {
-    io::Error::new(error.kind(), format!("{name}: {error}"))
+impl Destination {
+    fn options(&self, from: &Origin) -> OutputOptions {
+        from.output_options().overwrite(self.force).sync(!self.no_sync)
+    }
 }
 
-/// Dropping a file would hide the result, and NFS reports a full disk or quota only here.
-#[cfg(unix)]
-#[allow(unsafe_code)]
-fn close(file: File) -> io::Result<()> {
-    // SAFETY: the descriptor is ours, and is not used again.
-    let status = unsafe { libc::close(std::os::fd::IntoRawFd::into_raw_fd(file)) };
-    if status == 0 { Ok(()) } else { Err(io::Error::last_os_error()) }
-}
-
-#[cfg(not(unix))]
-fn close(file: File) -> io::Result<()> {
-    file.sync_data()
-}
-
-#[cfg(unix)]
-fn is_same_file(a: &fs::Metadata, b: &fs::Metadata) -> bool {
-    use std::os::unix::fs::MetadataExt;
-    (a.dev(), a.ino()) == (b.dev(), b.ino())
-}
-
-/// Elsewhere, the rename over a file that is open fails by itself.
-#[cfg(not(unix))]
-fn is_same_file(_: &fs::Metadata, _: &fs::Metadata) -> bool {
-    false
+fn promise_of(path: &Path) -> Option<Signature> {
+    Signature::of_extension(path.extension()?.to_str()?)
 }

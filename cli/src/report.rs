@@ -1,9 +1,9 @@
 //! What `info` and `bench` print, and the timing behind `bench`.
 
 use std::io::Write;
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
+use apexz::io::OutputOptions;
 use serde_json::{Map, Value};
 
 use crate::output::Output;
@@ -33,9 +33,18 @@ impl Report {
         self.with(&format!("{what}_mb_per_s"), rounded(bytes as f64 / time.as_secs_f64() / 1e6, 1))
     }
 
+    /// Prints it for `info`, whose reader may stop early.
+    pub(crate) fn list(self, json: bool) -> Result<()> {
+        Output::stdout()?.write_all(self.text(json).as_bytes()).map_err(Failure::write)
+    }
+
     pub(crate) fn print(self, json: bool) -> Result<()> {
+        print(&self.text(json))
+    }
+
+    fn text(self, json: bool) -> String {
         if json {
-            return print(&format!("{:#}\n", Value::Object(self.0)));
+            return format!("{:#}\n", Value::Object(self.0));
         }
         let width = self.0.keys().map(String::len).max().unwrap_or(0);
         let line = |(key, value): (&String, &Value)| {
@@ -46,28 +55,14 @@ impl Report {
                 other => format!("{key:width$}  {other}\n"),
             }
         };
-        print(&self.0.iter().map(line).collect::<String>())
+        self.0.iter().map(line).collect()
     }
 }
 
 /// Prints `text` on standard output. Unlike `print!`, it reports a failure.
 pub(crate) fn print(text: &str) -> Result<()> {
-    Output::stdout()?.write_all(text.as_bytes()).map_err(Failure::write)
-}
-
-/// Lists the damaged `ranges` of an original of `size` bytes, and returns the verdict.
-pub(crate) fn damage(cause: &str, ranges: &[Range<u64>], size: u64, is_verified: bool) -> Failure {
-    // In the form that `get --bytes` takes. A closed pipe must not hide the verdict.
-    let lines =
-        ranges.iter().map(|range| format!("damaged {}:{}\n", range.start, range.end - range.start));
-    let _ = print(&lines.collect::<String>());
-    let lost: u64 = ranges.iter().map(|range| range.end - range.start).sum();
-    let extent = match (is_verified, lost) {
-        (true, 0) => "all data is still readable".to_owned(),
-        (true, _) => format!("{lost} of {size} bytes are lost, the rest is readable"),
-        (false, _) => "without block checksums, not all damage can be placed".to_owned(),
-    };
-    Failure::Damage(format!("{cause}; {extent}"))
+    let mut output = Output::create(None, &OutputOptions::new().sync(false))?;
+    output.write_all(text.as_bytes()).map_err(Failure::write)
 }
 
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {

@@ -29,6 +29,11 @@ const char* apexz_version(void);
 /* Why this thread's last failed call failed. The text lasts until its next failure. */
 const char* apexz_last_error(void);
 
+/* What a user should be told about this thread's last successful call that compressed data or opened
+ * a file: one warning to a line, or "" for none. An example is a fill value that was not declared and
+ * has widened a relative bound. The text lasts until the next such call. */
+const char* apexz_last_warning(void);
+
 /* Bytes from the library. A zero follows them, so text can be used as a string. */
 typedef struct apexz_buffer {
     char* data;

@@ -57,6 +57,28 @@ static void files_and_options(void) {
         CHECK(apexz_compress("a", 1, &bad[i], &file) == APEXZ_ERROR_ARGUMENT && !file.data);
 }
 
+static void warnings(void) {
+    const float values[] = {1, 2, -1e34f};
+    const uint64_t count = 3;
+    apexz_float_options options = {.relative = 1e-3};
+    apexz_buffer file;
+    OK(apexz_float_compress(APEXZ_F32, values, &count, 1, &options, &file));
+    CHECK(strstr(apexz_last_warning(), "-1e34") && strstr(apexz_last_warning(), "has_fill"));
+    apexz_buffer_free(&file);
+    options.fill = -1e34, options.has_fill = 1;
+    OK(apexz_float_compress(APEXZ_F32, values, &count, 1, &options, &file));
+    CHECK(!*apexz_last_warning());
+    apexz_buffer_free(&file);
+
+    OK(apexz_compress(">a\nAC>b\nGT\n", 11, NULL, &file));
+    CHECK(strstr(apexz_last_warning(), "line 2"));
+    apexz_buffer_free(&file);
+    apexz_archive* archive;
+    OK(apexz_archive_open("spec/fixtures/acepx2/tail_without_trailer.aet", NULL, &archive));
+    CHECK(strstr(apexz_last_warning(), "no trailer"));
+    apexz_archive_close(archive);
+}
+
 static void memory_limit(void) {
     bytes fasta = allocate(4 << 20);
     memset(fasta.data, 'N', fasta.size);
@@ -156,6 +178,7 @@ int main(void) {
     CHECK(strchr(apexz_version(), '.') && !*apexz_last_error());
     for (int profile = 0; profile < 3; ++profile) regions(profile);
     files_and_options();
+    warnings();
     memory_limit();
     sequences();
     floats();

@@ -11,7 +11,7 @@ use apexz::lossless::{self, Archive};
 use flags::Flags;
 
 use crate::device::Choice;
-use crate::failure::{About, say};
+use crate::failure::{About, say, warn};
 use crate::input::{Original, Stored};
 use crate::output::Output;
 use crate::report::{self, best_time};
@@ -57,7 +57,8 @@ fn run(args: &[OsString]) -> Result<()> {
 fn compress(flags: &Flags) -> Result<()> {
     let (mut input, options) = (Original::open(flags.input()?, false)?, variables::options(flags));
     let origin = input.origin.clone();
-    let mut output = Output::create(Some(flags.output()?), true, &origin)?;
+    input.hint().into_iter().for_each(|hint| say(format_args!("aceapex: {hint}")));
+    let mut output = Output::create(Some(flags.output()?), &origin.output_options())?;
     // An empty pipe usually means that the command before it failed.
     let mut first = [0];
     let count = apexz::input::read_full(&mut input, &mut first).about(&origin.name)?;
@@ -67,15 +68,15 @@ fn compress(flags: &Flags) -> Result<()> {
     let input = std::io::Read::chain(&first[..count], input);
     let summary = lossless::compress_stream(input, &mut output, &options).about(&origin.name)?;
     output.commit()?;
+    warn(&origin.name, &summary.warnings);
     say(sizes(summary.original_size, summary.archive_size));
     Ok(())
 }
 
 fn decompress(flags: &Flags) -> Result<()> {
     let Stored { origin, file } = Stored::open(flags.input()?)?;
-    let archive =
-        Archive::with_options(file, &variables::read_options(flags)).about(&origin.name)?;
-    let mut output = Output::create(Some(flags.output()?), true, &origin)?;
+    let archive = crate::lossless::open(file, &origin.name, &variables::read_options(flags))?;
+    let mut output = Output::create(Some(flags.output()?), &origin.output_options())?.may_close();
     archive.decompress_to(&mut output).about(&origin.name)?;
     output.commit()?;
     say(format_args!("{} bytes, verified", archive.size()));
@@ -106,9 +107,8 @@ fn region(flags: &Flags) -> Result<()> {
     let [input, output] =
         [flags.input()?, flags.output()?].map(|path| std::path::Path::new(".").join(path));
     let Stored { origin, file } = Stored::open(&input)?;
-    let archive =
-        Archive::with_options(file, &variables::read_options(flags)).about(&origin.name)?;
-    let mut output = Output::create(Some(&output), true, &origin)?;
+    let archive = crate::lossless::open(file, &origin.name, &variables::read_options(flags))?;
+    let mut output = Output::create(Some(&output), &origin.output_options().keep_time(false))?;
     crate::lossless::copy_ranges(&archive, &origin.name, &[range], Choice::Cpu, &mut output)?;
     output.commit()
 }

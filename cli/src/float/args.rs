@@ -17,10 +17,10 @@ pub(crate) struct CompressArgs {
     abs: Option<f64>,
     /// Keep every value within E times the range of the values
     #[arg(long, value_name = "E", allow_hyphen_values = true, value_parser = bound)]
-    rel: Option<f64>,
+    pub(super) rel: Option<f64>,
     /// The type of raw input [default: f64 if its name ends in .f64, else f32]
     #[arg(long = "type", value_name = "f32|f64", value_parser = element)]
-    element: Option<ElementType>,
+    pub(super) element: Option<ElementType>,
     /// The shape of raw input, slowest axis first, such as 120x180x360
     #[arg(long, value_parser = dims)]
     dims: Option<Dims>,
@@ -87,14 +87,14 @@ impl CompressArgs {
 
     /// Whether nothing but the default says what type the values of `original` have.
     pub(super) fn guesses_type(&self, original: &Original) -> bool {
-        let is_named = original.ends_in("f32") || original.ends_in("f64") || original.is_npy();
+        let is_named = original.ends_in("f32") || original.ends_in("f64") || original.is_npy;
         !is_named && self.element.is_none() && self.dims.is_none()
     }
 
     /// The array in `file`, which holds the bytes of `original`.
     pub(super) fn input<'a>(&self, file: &'a dyn ReadAt, original: &Original) -> Result<Input<'a>> {
         let name = &original.name;
-        if !original.is_npy() {
+        if !original.is_npy {
             let by_name = if original.ends_in("f64") { ElementType::F64 } else { ElementType::F32 };
             let input = Input::raw(file, self.element.unwrap_or(by_name)).about(name)?;
             return self.dims.as_ref().map_or(Ok(input), |dims| input.dims(dims)).about(name);

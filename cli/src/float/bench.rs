@@ -6,8 +6,9 @@ use apexz::with_element;
 use super::device::{Device, Purpose};
 use super::inspect::describe;
 use super::original::Original;
+use super::warnings;
 use crate::args::Bench;
-use crate::failure::About;
+use crate::failure::{About, warn};
 use crate::report::rounded;
 use crate::{Failure, Result, input};
 
@@ -15,7 +16,7 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
     let options = args.codec.float.options(&args.codec, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
     let stream = input::Original::open(&args.input, args.codec.gunzip)?;
-    let original = Original::new(stream, &args.codec, false)?;
+    let original = Original::new(stream, &args.codec)?;
     let input = args.codec.float.input(&original.file, &original)?;
     with_element!(input.element(), F => round_trip::<F>(args, &device, input, &options, &original.name))
 }
@@ -28,7 +29,7 @@ fn round_trip<F: Element>(
     name: &str,
 ) -> Result<()> {
     let (shape, fill, mut buf) = (*input.shape(), args.codec.float.fill, Vec::new());
-    let values = input.fetch::<F>(0, usize::MAX, &mut buf).about(name)?;
+    let values = input.values::<F>(&mut buf).about(name)?;
     let (file, compress_time) =
         device.time_compress(values, shape, options, Purpose::Benchmark, name)?;
     let (decoded, decompress_time) =
@@ -36,9 +37,8 @@ fn round_trip<F: Element>(
 
     let array = Array::new(file.as_slice()).about(name)?;
     // Without a trailer the file does not say what was promised.
-    let range = || apexz::float::engine::Range::of(&input, options);
-    let plan = apexz::float::engine::Plan::new(options, F::TYPE, shape, range).about(name)?;
-    let bound = plan.promise.map_or(array.header().stored_bound, |promise| promise.bound);
+    let (bound, suspect) = options.absolute_bound(values).about(name)?;
+    warn(name, suspect.map(|fill| warnings::of_fill(&args.codec.float, fill)));
     let (quality, size) = (Quality::measure(values, &decoded, fill), size_of_val(values) as u64);
     describe(array.header(), file.len() as u64)
         .with("threads", apexz::threads::count(args.run.threads, u64::MAX))

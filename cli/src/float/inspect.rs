@@ -2,27 +2,26 @@
 
 use std::io::{self, Write};
 
-use apexz::float::{Array, Element, ElementType, Header};
+use apexz::float::{Array, Element, ElementType, Header, as_typed};
 use apexz::{ReadAt, with_element};
 
 use crate::args::{Info, Verify};
 use crate::failure::About;
 use crate::input::Stored;
 use crate::report::{self, Report};
-use crate::{Failure, Result};
+use crate::{Failure, Result, damage};
 
 pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
     let name = &stored.origin.name;
     let array = Array::new(stored.file).about(name)?.threads(args.threads);
     let (header, is_verified) = (array.header(), array.promise().is_some());
-    match array.verify().about(name) {
+    match array.verify() {
         Ok(()) if is_verified => report::print(&format!("{name}: ok\n")),
         Ok(()) => report::print(&format!("{name}: ok, as far as can be told without checksums\n")),
-        Err(Failure::Damage(cause)) => {
+        Err(error) => {
             let size = header.shape.len() * header.element.size() as u64;
-            Err(report::damage(&cause, &array.damaged_ranges().about(name)?, size, is_verified))
+            damage::verdict(error, name, || array.damaged_ranges(), size, is_verified)
         }
-        Err(other) => Err(other),
     }
 }
 
@@ -35,11 +34,7 @@ pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
     let array = Array::new(stored.file).about(name)?;
     let (header, promise) = (array.header(), array.promise());
     let trailer_size = array.layout().trailer.map_or(0, |trailer| trailer.end - trailer.start);
-    // As the user typed it, not with the digits that widening adds.
-    let fill = promise.and_then(|promise| promise.fill).map(|fill| match header.element {
-        ElementType::F32 => (fill as f32).to_string().parse().unwrap_or(fill),
-        ElementType::F64 => fill,
-    });
+    let fill = promise.and_then(|promise| promise.fill).map(|fill| as_typed(header.element, fill));
     describe(header, size)
         .with("bound", promise.map(|promise| promise.bound))
         .with("stored_bound", header.stored_bound)
@@ -48,7 +43,7 @@ pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
         .with("regions", if promise.is_some() { "verified" } else { "unverified" })
         .with("core_features", [""; 0].as_slice())
         .with("core_scratch_bytes", header.scratch_len())
-        .print(args.json)
+        .list(args.json)
 }
 
 /// What `info` and `bench` both say of a file of `size` bytes.

@@ -13,7 +13,7 @@ use std::io::Write;
 use std::path::Path;
 
 use apexz::float::{Array, Element, Selection, npy};
-use apexz::with_element;
+use apexz::{ReadOptions, with_element};
 pub(crate) use args::{CompressArgs, DecompressArgs, GetArgs};
 pub(crate) use bench::bench;
 pub(crate) use inspect::{info, verify};
@@ -21,47 +21,35 @@ pub(crate) use inspect::{info, verify};
 use self::device::Device;
 use self::original::{Metered, Original};
 use crate::args::{Compress, Decompress, Get};
-use crate::failure::{About, say, warn_of_second_file};
+use crate::failure::{About, say, warn};
 use crate::input::Stored;
 use crate::number::ByteRange;
 use crate::output::Output;
-use crate::{Failure, Result, progress};
+use crate::{Failure, Result, damage, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
     let options = args.codec.float.options(&args.codec, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
     let original = crate::input::Original::open(&args.input, args.codec.gunzip)?;
     let mut output = Output::compressed(&args.output, &original.origin, args.codec.gunzip, "fsz")?;
-    let original = Original::new(original, &args.codec, args.output.quiet)?;
+    let original = Original::new(original, &args.codec)?;
     let name = &original.name;
 
     let total = original.size()? * args.codec.float.passes();
     let file =
         Metered { file: &original.file, bar: progress::bar(Some(total), &args.output, &output) };
     let input = args.codec.float.input(&file, &original)?;
-    let summary = match output.regular_file() {
-        Some((file, path)) => {
-            device.compress_to_file(input, &options, file).map_err(|error| match error {
-                apexz_gpu::Error::Codec(apexz::Error::Write(error)) => {
-                    apexz::Error::Write(std::io::Error::other(format!("{path}: {error}"))).into()
-                }
-                other => other,
-            })
-        }
-        None => device.compress_to_writer(input, &options, &mut output),
-    }
-    .about(name)?;
-    for warning in
-        warnings::after_compress(&args.codec.float, &original, &input, &options, &summary)?
-    {
-        say(format_args!("apexz: {name}: {warning}"));
-    }
+    let summary = output
+        .write_at_offsets(|file| device.compress_to_file(input, &options, file))
+        .unwrap_or_else(|| device.compress_to_writer(input, &options, &mut output))
+        .about(name)?;
+    warn(name, warnings::after_compress(&args.codec.float, &original, &input, &options, &summary)?);
     output.commit()
 }
 
 pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     let (origin, name) = (&stored.origin, &stored.origin.name);
-    let array = open(stored.file, name, args.reading.no_verify, args.run.threads)?;
+    let array = open(stored.file, name, &args.reading.options(&args.run).salvage(args.salvage))?;
     let device = Device::choose(args.run.device)?;
     let mut output = Output::decompressed(&args.output, origin)?;
     // Where the output has no name of its own, `field.npy.fsz` says what it held.
@@ -75,6 +63,10 @@ pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     }
     let size = header.shape.len() * header.element.size() as u64;
     let writer = progress::bar(Some(size), &args.output, &output).wrap_write(&mut output);
+    if args.salvage {
+        let salvage = array.salvage_to(writer, as_npy).about(name)?;
+        return damage::finish_salvage(&salvage, output, name, size, "NaN");
+    }
     device.write(&array, as_npy, writer).about(name)?;
     output.commit()
 }
@@ -86,7 +78,7 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
         return Err(Failure::usage(format!("{name} holds an array of floats: use {ways}")));
     }
     let device = Device::choose(args.run.device)?;
-    let array = open(stored.file, name, args.reading.no_verify, args.run.threads)?;
+    let array = open(stored.file, name, &args.reading.options(&args.run))?;
     let element = array.header().element;
     let Some(slice) = &args.floats.slice else {
         let mut output = Output::part(&args.output, &stored.origin)?;
@@ -116,12 +108,10 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
     output.commit()
 }
 
-fn open(file: File, name: &str, no_verify: bool, threads: usize) -> Result<Array> {
-    if no_verify {
-        warn_of_second_file(Array::new(&file).err(), name);
-    }
-    let array = if no_verify { Array::new_unverified(file) } else { Array::new(file) };
-    Ok(array.about(name)?.threads(threads))
+fn open(file: File, name: &str, options: &ReadOptions) -> Result<Array> {
+    let array = Array::with_options(file, options).about(name)?;
+    warn(name, array.warning());
+    Ok(array)
 }
 
 fn is_npy(path: &Path) -> bool {

@@ -1,46 +1,39 @@
 //! The array that `compress` and `bench` read. The encoder may need it more than once.
 
-use std::fs::File;
 use std::io;
 use std::path::PathBuf;
 
 use apexz::ReadAt;
-use apexz::float::npy;
+use apexz::io::Signature;
 use indicatif::ProgressBar;
 
 use crate::args::CodecArgs;
-use crate::failure::{About, say};
+use crate::failure::About;
 use crate::{Result, input};
 
-/// An original that can be read at offsets. A pipe or gzip data is copied to a temporary file first.
+/// An original that can be read at offsets.
 pub(super) struct Original {
     pub(super) name: String,
-    pub(super) file: File,
+    pub(super) file: Box<dyn ReadAt>,
+    pub(super) is_npy: bool,
     /// Its path, without the ending of gzip data that has been unpacked.
     path: PathBuf,
 }
 
 impl Original {
-    pub(super) fn new(stream: input::Original, args: &CodecArgs, is_quiet: bool) -> Result<Self> {
+    pub(super) fn new(stream: input::Original, args: &CodecArgs) -> Result<Self> {
         let (name, path) = (stream.origin.name.clone(), stream.origin.path.clone());
-        if stream.is_packed && !is_quiet {
-            say(format_args!("apexz: {name} looks like gzip data: --gunzip unpacks it first"));
-        }
-        let file = match &path {
-            Some(path) if stream.size.is_some() => File::open(path).about(&name)?,
-            _ => apexz::spill::to_file(stream).about(&name)?,
-        };
         let path = path.unwrap_or_default();
-        Ok(Self { name, file, path: if args.gunzip { path.with_extension("") } else { path } })
+        let path = if args.gunzip { path.with_extension("") } else { path };
+        let is_npy = stream.signature == Some(Signature::Npy) || super::is_npy(&path);
+        if !is_npy && args.float.element.is_none() {
+            stream.require_raw("--type")?;
+        }
+        Ok(Self { name, file: stream.into_storage()?, is_npy, path })
     }
 
     pub(super) fn size(&self) -> Result<u64> {
         self.file.size().about(&self.name)
-    }
-
-    pub(super) fn is_npy(&self) -> bool {
-        let mut head = [0; npy::MAGIC.len()];
-        self.ends_in("npy") || self.file.read_exact_at(&mut head, 0).is_ok() && head == npy::MAGIC
     }
 
     pub(super) fn ends_in(&self, ending: &str) -> bool {
@@ -50,7 +43,7 @@ impl Original {
 
 /// A file whose reads move a progress bar.
 pub(super) struct Metered<'a> {
-    pub(super) file: &'a File,
+    pub(super) file: &'a dyn ReadAt,
     pub(super) bar: ProgressBar,
 }
 

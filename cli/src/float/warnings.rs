@@ -1,7 +1,7 @@
 //! The ways in which a float compression can succeed and still not do what its user meant.
 
 use apexz::float::engine::Range;
-use apexz::float::{Input, Mode, Options, Summary};
+use apexz::float::{Input, Mode, Options, Summary, SuspectedFill};
 
 use super::CompressArgs;
 use super::original::Original;
@@ -17,9 +17,13 @@ pub(super) fn after_compress(
     input: &Input<'_>,
     options: &Options,
     summary: &Summary,
-) -> Result<Vec<&'static str>> {
+) -> Result<Vec<String>> {
     let mut checks = vec![
-        (args.guesses_type(original), "read as f32 values: --type says otherwise, or confirms it"),
+        (
+            args.guesses_type(original),
+            "assumed to hold only raw little-endian values, and read as f32: \
+             if it holds anything else, it will not be restored (--type silences this)",
+        ),
         // Only version 2 can hold a fill value.
         (
             args.fill.is_some() && summary.header.format_version() == 1,
@@ -35,5 +39,14 @@ pub(super) fn after_compress(
             (input.shape().is_fortran_order(), "--compatible stores it transposed, in C order"),
         ]);
     }
-    Ok(checks.into_iter().filter_map(|(applies, warning)| applies.then_some(warning)).collect())
+    let bound = summary.promise.map_or(summary.header.stored_bound, |promise| promise.bound);
+    let bound = args.rel.map(|rel| format!("--rel {rel:e} gives the absolute bound {bound:e}"));
+    let fill = summary.suspected_fill.map(|fill| of_fill(args, fill));
+    let warnings = checks.into_iter().filter(|check| check.0).map(|check| check.1.to_owned());
+    Ok(bound.into_iter().chain(fill).chain(warnings).collect())
+}
+
+pub(super) fn of_fill(args: &CompressArgs, fill: SuspectedFill) -> String {
+    let or_drop = if args.compatible { ", and drop --compatible" } else { "" };
+    format!("{fill}: declare it with --fill {:?}{or_drop}", fill.value)
 }

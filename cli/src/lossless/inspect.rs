@@ -6,26 +6,22 @@ use crate::args::{Info, Verify};
 use crate::failure::About;
 use crate::input::Stored;
 use crate::report::{self, Report};
-use crate::{Failure, Result, sequence};
+use crate::{Result, damage, sequence};
 
 pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
     let name = &stored.origin.name;
     let options = args.limit.read_options().threads(args.threads);
     let archive = Archive::with_options(stored.file, &options).about(name)?;
-    let cause = match archive.verify().about(name) {
-        Ok(()) => {
-            let layout = archive.layout();
-            let end = layout.trailer.map_or(layout.header.end(), |trailer| trailer.end);
-            return report::print(&match archive.input().size().about(name)? - end {
-                0 => format!("{name}: ok\n"),
-                extra => format!("{name}: ok, but {extra} bytes at its end are no part of it\n"),
-            });
-        }
-        Err(Failure::Damage(cause)) => cause,
-        Err(other) => return Err(other),
-    };
-    let ranges = archive.damaged_ranges().about(name)?;
-    Err(report::damage(&cause, &ranges, archive.size(), archive.is_verified()))
+    if let Err(error) = archive.verify() {
+        let damaged = || archive.damaged_ranges();
+        return damage::verdict(error, name, damaged, archive.size(), archive.is_verified());
+    }
+    let layout = archive.layout();
+    let end = layout.trailer.map_or(layout.header.end(), |trailer| trailer.end);
+    report::print(&match archive.input().size().about(name)? - end {
+        0 => format!("{name}: ok\n"),
+        extra => format!("{name}: ok, but {extra} bytes at its end are no part of it\n"),
+    })
 }
 
 pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
@@ -33,7 +29,7 @@ pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
     // Only a list of sequences decodes anything.
     let unlimited = ReadOptions::new().memory_limit(u64::MAX);
     let options = if args.sequences { args.limit.read_options() } else { unlimited };
-    let archive = Archive::with_options(stored.file, &options).about(name)?;
+    let archive = super::open(stored.file, name, &options)?;
     if args.sequences {
         return sequence::list(&archive, name, args.json);
     }
@@ -52,5 +48,5 @@ pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
         .with("sequence_index", archive.has_sequence_index().about(name)?)
         .with("core_features", features)
         .with("core_scratch_bytes", info.core_scratch)
-        .print(args.json)
+        .list(args.json)
 }

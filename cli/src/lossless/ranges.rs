@@ -22,8 +22,7 @@ pub(crate) fn copy_ranges(
     device: Choice,
     output: &mut Output,
 ) -> Result<()> {
-    let check = |range: &ByteRange| Ok(archive.layout().check_range(range.offset, range.len)?);
-    ranges.iter().try_for_each::<_, apexz::Result<()>>(check).about(name)?;
+    ranges.iter().try_for_each(|range| archive.check_range(range.offset, range.len)).about(name)?;
     if let Some(stream) = device.open(false)? {
         return gpu::copy_ranges(&stream, archive, ranges, output).about(name);
     }

@@ -1,11 +1,11 @@
 //! `aceapex faidx`, which keeps a `.fai` beside the archive and goes on past a missing region.
 
 use std::ffi::OsString;
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use apexz::lossless::Archive;
 use apexz::sequence::{Printer, Sequences};
 
 use super::WIDTH;
@@ -51,7 +51,7 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
     let Args { archive, width, list, regions } = Args::parse(args)?;
     let Stored { origin, file } = Stored::open(&archive)?;
     let (name, fai) = (&origin.name, archive.with_added_extension("fai"));
-    let archive = Archive::new(file).about(name)?;
+    let archive = crate::lossless::open(file, name, &Default::default())?;
     if list.is_none() && regions.is_empty() {
         return write_fai(archive.sequences().about(name)?, &fai, &origin);
     }
@@ -93,7 +93,7 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
 }
 
 fn write_fai(sequences: Sequences<'_>, path: &Path, archive: &Origin) -> Result<()> {
-    let mut output = Output::create(Some(path), true, archive)?;
+    let mut output = Output::create(Some(path), &archive.output_options().keep_time(false))?;
     let mut writer = BufWriter::new(&mut output);
     sequences.write_fai(&mut writer).about(&archive.name)?;
     writer.flush().map_err(Failure::write)?;
@@ -102,6 +102,20 @@ fn write_fai(sequences: Sequences<'_>, path: &Path, archive: &Origin) -> Result<
 }
 
 fn is_older(fai: &File, archive: &Origin) -> bool {
-    let written = |metadata: Option<std::fs::Metadata>| metadata?.modified().ok();
-    written(fai.metadata().ok()) < written(archive.metadata.clone())
+    let written = fai.metadata().and_then(|fai| fai.modified()).ok();
+    written < archive.metadata.as_ref().and_then(appeared)
+}
+
+/// An archive has the modification time of its original, so that does not say when it was made.
+#[cfg(unix)]
+fn appeared(archive: &Metadata) -> Option<SystemTime> {
+    use std::os::unix::fs::MetadataExt;
+    let since =
+        std::time::Duration::new(archive.ctime().try_into().ok()?, archive.ctime_nsec() as u32);
+    archive.modified().ok().max(Some(SystemTime::UNIX_EPOCH + since))
+}
+
+#[cfg(not(unix))]
+fn appeared(archive: &Metadata) -> Option<SystemTime> {
+    archive.modified().ok().max(archive.created().ok())
 }

@@ -60,7 +60,7 @@ impl List {
     pub(super) fn open(path: &Path, kind: Kind) -> Result<Self> {
         let file = Original::open(path, false)?;
         let name = file.origin.name.clone();
-        let bytes: Box<dyn Read> = match file.is_packed {
+        let bytes: Box<dyn Read> = match file.signature == Some(apexz::io::Signature::Gzip) {
             true => Box::new(crate::gunzip::Gunzip::new(file)),
             false => Box::new(file),
         };

@@ -2,6 +2,7 @@
 
 #![cfg(unix)]
 
+mod accidents;
 mod aceapex;
 #[path = "../common/mod.rs"]
 mod common;

@@ -6,7 +6,6 @@ use std::io::{BufRead, BufReader, Seek, Write};
 use apexz_core::float::{ENTRY_LEN, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version};
 
 use super::plan::{Attempt, Plan};
-use super::range::Range;
 use super::store::{Appender, Store};
 use super::{Element, ElementType, Header, Input, JOB, Options, Promise, SuspectedFill, encode};
 use crate::spill::Spill;
@@ -183,12 +182,7 @@ pub fn compress_with(
     store: &mut dyn Store,
 ) -> Result<Summary> {
     memory::require_headroom(0)?;
-    let mut suspected_fill = None;
-    let plan = Plan::new(options, input.element(), *input.shape(), || {
-        let range = Range::of(&input, options)?;
-        suspected_fill = range.suspected_fill(&input, options)?;
-        Ok::<_, Error>(range)
-    })?;
+    let (plan, suspected_fill) = Plan::of(&input, options)?;
     let mut outcome = Outcome::Missed;
     for attempt in &plan.attempts {
         let mut header = attempt.header;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::{Element, ElementType, MAX_RANK, Shape, npy};
 use crate::io::InputFile;
-use crate::{Error, ReadAt, Result};
+use crate::{DecodeError, Error, ReadAt, Result};
 
 /// An array to compress. Stored arrays are read piece by piece, so they may be larger than memory.
 ///
@@ -81,6 +81,18 @@ impl<'a> Input<'a> {
 
     pub(super) fn is_big_endian(&self) -> bool {
         matches!(self.bytes, Bytes::Stored { big_endian: true, .. })
+    }
+
+    /// All the values, in their stored order: borrowed if they can be, else read into `buf`.
+    pub fn values<'b, F: Element>(&self, buf: &'b mut Vec<F>) -> Result<&'b [F]>
+    where
+        'a: 'b,
+    {
+        if F::TYPE != self.element {
+            return Err(DecodeError::ElementType.into());
+        }
+        let values = self.fetch(0, usize::MAX, buf)?;
+        self.check_unchanged().map(|()| values)
     }
 
     /// Fails if the storage no longer has the size that the shape came from.

@@ -5,7 +5,7 @@ use std::io::Write;
 use apexz_core::float::{INDEX_TAG, PROMISE_TAG, Version};
 
 use super::range::Range;
-use super::{Bound, ElementType, Header, Mode, Options, Promise, Shape};
+use super::{Bound, ElementType, Header, Input, Mode, Options, Promise, Shape, SuspectedFill};
 use crate::spill::Spill;
 use crate::{Error, Result, trailer};
 
@@ -71,6 +71,20 @@ impl Plan {
         Ok(Self { attempts, promise: None, is_bare: options.mode == Mode::Bare })
     }
 
+    /// Plans the compression of `input`, and looks for a fill value that was not declared.
+    pub(super) fn of(
+        input: &Input<'_>,
+        options: &Options,
+    ) -> Result<(Self, Option<SuspectedFill>)> {
+        let mut suspect = None;
+        let plan = Self::new(options, input.element(), *input.shape(), || {
+            let range = Range::of(input, options)?;
+            suspect = range.suspected_fill(input, options)?;
+            Ok::<_, Error>(range)
+        })?;
+        Ok((plan, suspect))
+    }
+
     fn strict(
         options: &Options,
         element: ElementType,
@@ -116,6 +130,18 @@ impl Plan {
     /// The error when no attempt is left, which only FSZ's limit on the payload can bring about.
     pub fn too_large() -> Error {
         Error::Invalid("the compressed stream is too large for FSZ's own format: 4 GiB".into())
+    }
+}
+
+impl Options {
+    /// The absolute bound that these options give for `input`, and any value that seems to have
+    /// widened it by mistake. A relative bound takes a pass over the values.
+    pub fn absolute_bound<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+    ) -> Result<(f64, Option<SuspectedFill>)> {
+        let (plan, suspect) = Plan::of(&input.into(), self)?;
+        Ok((plan.promise.map_or(plan.attempts[0].header.stored_bound, |it| it.bound), suspect))
     }
 }
 

@@ -7,7 +7,8 @@ use apexz::{Error, Result};
 
 use super::buffer::{Buffer, filled};
 use super::status::{
-    ReadOptions, Status, Storage, check_reserved, file, given, memory, opened, status, thread_count,
+    ReadOptions, Status, Storage, check_reserved, file, given, memory, opened, status,
+    thread_count, warn,
 };
 use crate::boundary::{array, array_mut};
 
@@ -54,7 +55,10 @@ unsafe extern "C" fn apexz_compress(
     filled(out, || {
         // SAFETY: the caller's promise.
         let data = given(unsafe { array(data, size) }, "data")?;
-        lossless::compress(data, &options.copied().unwrap_or_default().resolve()?)
+        let options = options.copied().unwrap_or_default().resolve()?;
+        let (archive, summary) = lossless::compress_with_summary(data, &options)?;
+        warn(summary.warnings);
+        Ok(archive)
     })
 }
 
@@ -80,10 +84,9 @@ unsafe extern "C" fn apexz_archive_open_memory(
 }
 
 fn open(storage: Storage, options: Option<&ReadOptions>) -> Result<Archive> {
-    let ReadOptions { memory_limit, threads, .. } = ReadOptions::or_default(options)?;
-    let options = lossless::ReadOptions::new().threads(thread_count(threads));
-    let options = if memory_limit == 0 { options } else { options.memory_limit(memory_limit) };
-    Archive::with_options(storage, &options)
+    let archive = Archive::with_options(storage, &ReadOptions::resolve(options)?)?;
+    warn(archive.warning());
+    Ok(archive)
 }
 
 #[unsafe(no_mangle)]

@@ -8,7 +8,7 @@ use apexz::{DecodeError, Error, Result, with_element};
 use super::buffer::{Buffer, filled};
 use super::status::{
     ReadOptions, Status, Storage, check_reserved, file, given, memory, opened, status, text,
-    thread_count,
+    thread_count, warn,
 };
 use crate::boundary::{array, array_mut};
 
@@ -81,7 +81,11 @@ unsafe extern "C" fn apexz_float_compress(
             // SAFETY: the caller's promise.
             Input::from(given(unsafe { array(values.cast::<F>(), count) }, "values")?)
         });
-        float::compress(input.reshape(shape)?, &options)
+        let (file, summary) = float::compress_with_summary(input.reshape(shape)?, &options)?;
+        warn(
+            summary.suspected_fill.map(|it| format!("{it}: declare it with `fill` and `has_fill`")),
+        );
+        Ok(file)
     })
 }
 
@@ -107,8 +111,9 @@ unsafe extern "C" fn apexz_array_open_memory(
 }
 
 fn open(storage: Storage, options: Option<&ReadOptions>) -> Result<Array> {
-    let threads = thread_count(ReadOptions::or_default(options)?.threads);
-    Ok(Array::new(storage)?.threads(threads))
+    let array = Array::with_options(storage, &ReadOptions::resolve(options)?)?;
+    warn(array.warning());
+    Ok(array)
 }
 
 #[unsafe(no_mangle)]

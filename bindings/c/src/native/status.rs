@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::ffi::{CStr, CString, c_char, c_int};
 use std::fs::File;
 use std::ptr::null_mut;
+use std::thread::LocalKey;
 
 use apexz::{DecodeError, Error, ReadAt, Result};
 
@@ -29,6 +30,7 @@ pub(super) type Storage = Box<dyn ReadAt>;
 
 thread_local! {
     static LAST_ERROR: RefCell<CString> = RefCell::default();
+    static LAST_WARNING: RefCell<CString> = RefCell::default();
 }
 
 #[unsafe(no_mangle)]
@@ -42,6 +44,21 @@ extern "C" fn apexz_last_error() -> *const c_char {
     LAST_ERROR.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn apexz_last_warning() -> *const c_char {
+    LAST_WARNING.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// Leaves `warnings`, one to a line, in place of those of the last call that can warn.
+pub(super) fn warn(warnings: impl IntoIterator<Item = String>) {
+    leave(&LAST_WARNING, &Vec::from_iter(warnings).join("\n"));
+}
+
+fn leave(place: &'static LocalKey<RefCell<CString>>, message: &str) {
+    let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
+    let _ = place.try_with(|last| last.replace(message));
+}
+
 /// Runs the body of an exported function.
 pub(super) fn status(body: impl FnOnce() -> Result<()>) -> Status {
     let (status, message) = match caught(body) {
@@ -49,8 +66,7 @@ pub(super) fn status(body: impl FnOnce() -> Result<()>) -> Status {
         Some(Err(error)) => (classify(&error), error.to_string()),
         None => (Status::Internal, "apexz has a bug; standard error says where".into()),
     };
-    let message = CString::new(message.replace('\0', "\\0")).unwrap_or_default();
-    let _ = LAST_ERROR.try_with(|last| last.replace(message));
+    leave(&LAST_ERROR, &message);
     status
 }
 
@@ -80,15 +96,17 @@ pub(super) fn check_reserved(reserved: [u64; 4]) -> Result<()> {
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub(super) struct ReadOptions {
-    pub(super) memory_limit: u64,
-    pub(super) threads: c_int,
+    memory_limit: u64,
+    threads: c_int,
     reserved: [u64; 4],
 }
 
 impl ReadOptions {
-    pub(super) fn or_default(options: Option<&Self>) -> Result<Self> {
-        let options = options.copied().unwrap_or_default();
-        check_reserved(options.reserved).map(|()| options)
+    pub(super) fn resolve(options: Option<&Self>) -> Result<apexz::ReadOptions> {
+        let Self { memory_limit, threads, reserved } = options.copied().unwrap_or_default();
+        check_reserved(reserved)?;
+        let options = apexz::ReadOptions::new().threads(thread_count(threads));
+        Ok(if memory_limit == 0 { options } else { options.memory_limit(memory_limit) })
     }
 }
 

@@ -6,22 +6,20 @@ mod flags;
 mod report;
 
 use std::ffi::OsString;
-use std::fs::File;
 use std::io::Write;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use apexz::float::engine::{Plan, Range};
 use apexz::float::{
     Array, Bound, Element, ElementType, Header, Input, Mode, Options, Quality, ssim,
 };
-use apexz::{Codec, ReadAt, with_element};
+use apexz::{Codec, with_element};
 
 use self::flags::{Action, Flags, USAGE};
 use self::report::{RoundTrip, Run};
 use super::device::{Device, Purpose};
 use crate::failure::{About, say};
-use crate::input::Origin;
+use crate::input::{Origin, Original};
 use crate::output::Output;
 use crate::{Failure, Result, interrupt};
 
@@ -44,7 +42,7 @@ pub fn main() -> ExitCode {
         Err(why) => Err(usage(&why)),
     };
     match result {
-        Ok(true) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,
         Err(failure) => {
             failure.print("ERROR");
@@ -59,41 +57,46 @@ fn usage(why: &str) -> Failure {
 
 /// Returns whether the bound was met.
 fn run(flags: &Flags) -> Result<bool> {
-    let name = &flags.input.display().to_string();
-    let file = File::open(&flags.input).about(name)?;
-    let mut head = [0; HEADER_LEN];
-    let is_fsz =
-        file.read_exact_at(&mut head, 0).is_ok() && Codec::detect(&head) == Some(Codec::Float);
+    let mut original = Original::open(&literal(&flags.input), false)?;
+    let origin = &original.origin.clone();
+    let name = &origin.name;
+    let is_fsz = Codec::detect(original.head()) == Some(Codec::Float);
     let run = if flags.action.map_or(is_fsz, |action| action == Action::Decompress) {
-        decompress(flags, name)?
+        decompress(flags, original.read_all()?, origin)?
     } else {
         let bound =
             flags.bound.ok_or_else(|| usage("no error bound: use -eb abs V or -eb rel V"))?;
+        if flags.element.is_none() {
+            original.require_raw("-t")?;
+        }
+        let file = original.into_storage()?;
         let input = Input::raw(&file, flags.element.unwrap_or(ElementType::F32)).about(name)?;
         let input = flags.dims.as_ref().map_or(Ok(input), |dims| input.dims(dims)).about(name)?;
-        with_element!(input.element(), F => round_trip::<F>(flags, input, bound, name)?)
+        with_element!(input.element(), F => round_trip::<F>(flags, input, bound, origin)?)
     };
-    match crate::report::print(&run.text()) {
-        Ok(()) | Err(Failure::ClosedPipe) => {
-            Ok(run.round_trip.is_none_or(|trip| trip.fault.is_none()))
-        }
-        Err(failure) => Err(failure),
-    }
+    crate::report::print(&run.text())?;
+    Ok(run.round_trip.is_none_or(|trip| trip.fault.is_none()))
+}
+
+/// To FSZ `-` is a name like any other.
+fn literal(path: &Path) -> PathBuf {
+    if path == "-" { "./-".into() } else { path.into() }
 }
 
 fn round_trip<'a, F: Element>(
     flags: &'a Flags,
     input: Input<'_>,
     bound: Bound,
-    name: &str,
+    origin: &Origin,
 ) -> Result<Run<'a>> {
-    let (shape, mut buf) = (*input.shape(), Vec::new());
-    let values = input.fetch::<F>(0, usize::MAX, &mut buf).about(name)?;
+    let (name, shape, mut buf) = (&origin.name, *input.shape(), Vec::new());
+    let values = input.values::<F>(&mut buf).about(name)?;
     // FSZ finds the range first, and does not time that.
     let options = |bound| Options::new(bound).mode(Mode::Compatible);
-    let range = || Range::of(&values.into(), &options(bound));
-    let plan = Plan::new(&options(bound), F::TYPE, shape, range).about(name)?;
-    let eb = plan.attempts[0].header.stored_bound;
+    let (eb, suspect) = options(bound).absolute_bound(values).about(name)?;
+    if let Some(fill) = suspect {
+        say(format_args!("WARNING: {name}: {fill}; `apexz compress --fill` keeps it out"));
+    }
 
     let device = Device::any_gpu()?;
     let (file, compress_time) =
@@ -107,7 +110,7 @@ fn round_trip<'a, F: Element>(
         flags,
         header: Header::parse(&file).map_err(apexz::Error::from).about(name)?,
         input_len: size_of_val(values) as u64,
-        output_len: if flags.action.is_some() { save(flags, kept)? } else { None },
+        output_len: if flags.action.is_some() { save(flags, kept, origin)? } else { None },
         decompress_time,
         round_trip: Some(RoundTrip { bound, compress_time, quality, ssim, fault }),
     })
@@ -143,9 +146,8 @@ fn judge<F: Element>(
     (quality, fault)
 }
 
-fn decompress<'a>(flags: &'a Flags, name: &str) -> Result<Run<'a>> {
-    let mut file = std::fs::read(&flags.input).about(name)?;
-    let input_len = file.len() as u64;
+fn decompress<'a>(flags: &'a Flags, mut file: Vec<u8>, origin: &Origin) -> Result<Run<'a>> {
+    let (name, input_len) = (&origin.name, file.len() as u64);
     if flags.bare {
         let header = bare_header(flags, input_len, name)?;
         file.splice(..0, header.write(&mut [0; _]).iter().copied());
@@ -157,7 +159,7 @@ fn decompress<'a>(flags: &'a Flags, name: &str) -> Result<Run<'a>> {
     with_element!(header.element, F => {
         let (mut values, decompress_time) =
             Device::any_gpu()?.time_decompress::<F>(&file, 0, Purpose::Work, name)?;
-        let output_len = save(flags, little_endian(&mut values))?;
+        let output_len = save(flags, little_endian(&mut values), origin)?;
         Ok(Run { flags, header, input_len, output_len, decompress_time, round_trip: None })
     })
 }
@@ -186,12 +188,11 @@ fn bare_header(flags: &Flags, payload_len: u64, name: &str) -> Result<Header> {
 }
 
 /// Writes the output if one is named, and returns its length.
-fn save(flags: &Flags, bytes: &[u8]) -> Result<Option<u64>> {
+fn save(flags: &Flags, bytes: &[u8], origin: &Origin) -> Result<Option<u64>> {
     let Some(path) = &flags.output else { return Ok(None) };
-    // To FSZ `-` is a name like any other, and the input may be replaced.
-    let path = if path == Path::new("-") { Path::new("./-") } else { path };
-    let origin = Origin { name: String::new(), path: None, metadata: None };
-    let mut output = Output::create(Some(path), true, &origin)?;
+    // FSZ lets the output replace the input.
+    let options = origin.output_options().replace_source(true);
+    let mut output = Output::create(Some(&literal(path)), &options)?;
     output.write_all(bytes).map_err(Failure::write)?;
     output.commit().map(|()| Some(bytes.len() as u64))
 }

@@ -41,7 +41,7 @@ pub(super) fn create(
     let Some(model) = source.or(replaced) else { return open(0o666) };
     let mode_in = |group| {
         let allowed = replaced.map_or(0o777, |replaced| mode_for(replaced, group) | 0o100);
-        source.map_or(0o777, |source| mode_for(source, group)) & allowed | 0o600
+        mode_for(model, group) & allowed | 0o600
     };
     let file = open(mode_in(model.gid()))?;
     let made = file.metadata()?;
@@ -78,4 +78,19 @@ pub(super) fn is_storage(metadata: &Metadata) -> bool {
 
 pub(super) fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
     (a.dev(), a.ino()) == (b.dev(), b.ino())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn another_group_gets_only_what_everybody_had() {
+        let file = tempfile::tempfile().unwrap();
+        for (mode, expected) in [(0o640, 0o600), (0o664, 0o644), (0o604, 0o600), (0o755, 0o755)] {
+            file.set_permissions(Permissions::from_mode(mode)).unwrap();
+            let model = file.metadata().unwrap();
+            assert_eq!([0, 1].map(|other| mode_for(&model, model.gid() ^ other)), [mode, expected]);
+        }
+    }
 }

@@ -1,0 +1,68 @@
+//! What `verify` and `decompress --salvage` say about a damaged file.
+
+use std::ops::Range;
+
+use apexz::{DecodeError, Error, Salvage};
+
+use crate::failure::{About, SALVAGE, say};
+use crate::output::Output;
+use crate::{Failure, Result, report};
+
+/// Lists the `damaged` ranges of an original of `size` bytes that `verify` has refused with `error`,
+/// and returns the verdict.
+pub(crate) fn verdict(
+    error: Error,
+    name: &str,
+    damaged: impl FnOnce() -> apexz::Result<Vec<Range<u64>>>,
+    size: u64,
+    has_checksums: bool,
+) -> Result<()> {
+    let is_wrong_hash =
+        matches!(&error, Error::Decode(cause) if DecodeError::rule(cause) == Some("X1"));
+    let cause = match Err(error).about(name) {
+        Err(Failure::Damage(cause)) => cause,
+        other => return other,
+    };
+    let ranges = damaged().about(name)?;
+    // A closed pipe must not hide the verdict.
+    let _ = report::print(&ranges.iter().map(|range| line(range) + "\n").collect::<String>());
+    let extent = match total(&ranges) {
+        _ if !has_checksums => "without block checksums, not all damage can be placed".into(),
+        0 if is_wrong_hash => "no checksum shows where, so any part may be wrong".into(),
+        0 => "all data is still readable".into(),
+        lost => format!("{lost} of {size} bytes are lost, the rest is readable: {SALVAGE}"),
+    };
+    Err(Failure::Damage(format!("{cause}; {extent}")))
+}
+
+/// Puts a salvaged original of `size` bytes in place, lists what it lacks, and returns the verdict.
+/// `filler` stands for the lost bytes.
+pub(crate) fn finish_salvage(
+    salvage: &Salvage,
+    output: Output,
+    name: &str,
+    size: u64,
+    filler: &str,
+) -> Result<()> {
+    output.commit()?;
+    let Some(cause) = &salvage.cause else { return Ok(()) };
+    // Standard output may hold the data.
+    salvage.lost.iter().for_each(|range| say(line(range)));
+    let state = if salvage.is_verified { "verified" } else { "not verified, and may be wrong" };
+    Err(Failure::Damage(match total(&salvage.lost) {
+        0 => format!("{name}: {cause}; all {size} bytes were written, and are {state}"),
+        lost => format!(
+            "{name}: {cause}; {lost} of {size} bytes are lost and written as {filler}, \
+             and the rest is {state}"
+        ),
+    }))
+}
+
+/// In the form that `get --bytes` takes.
+fn line(range: &Range<u64>) -> String {
+    format!("damaged {}:{}", range.start, range.end - range.start)
+}
+
+fn total(ranges: &[Range<u64>]) -> u64 {
+    ranges.iter().map(|range| range.end - range.start).sum()
+}
