@@ -47,27 +47,46 @@ impl Task {
 pub enum Expect {
     /// It decodes to bytes with this SHA-256, in hexadecimal.
     Decodes(String),
-    /// It is refused under the rule of this name.
-    Refused(String),
+    /// It is refused under one of these rules, which are all that it breaks.
+    Refused(Vec<String>),
     /// It is refused. It breaks this rule, but a decoder may meet another first.
     Damaged(String),
+    /// It breaks these rules where no read has to look. A check of the whole file refuses it, and
+    /// any other decoder may instead give the bytes with this hash.
+    Latent {
+        /// The broken rules.
+        rules: Vec<String>,
+        /// As for [`Expect::Decodes`].
+        hash: String,
+    },
 }
 
 impl Expect {
-    /// A rule that the file breaks.
-    pub fn rule(&self) -> Option<&str> {
+    /// A refusal under one of the rules that `list` names, with commas between.
+    pub fn refused(list: &str) -> Self {
+        Self::Refused(list.split(',').map(str::to_owned).collect())
+    }
+
+    /// The rules that the file is known to break. The first is the one that the case is about.
+    pub fn rules(&self) -> &[String] {
         match self {
-            Self::Decodes(_) => None,
-            Self::Refused(rule) | Self::Damaged(rule) => Some(rule),
+            Self::Decodes(_) => &[],
+            Self::Refused(rules) | Self::Latent { rules, .. } => rules,
+            Self::Damaged(rule) => std::slice::from_ref(rule),
         }
+    }
+
+    /// The first of those rules.
+    pub fn rule(&self) -> Option<&str> {
+        self.rules().first().map(String::as_str)
     }
 }
 
 impl fmt::Display for Expect {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.rule() {
-            None => f.write_str("is valid"),
-            Some(rule) => write!(f, "breaks rule {rule}"),
+        match self.rules() {
+            [] => f.write_str("is valid"),
+            rules => write!(f, "breaks rule {}", rules.join(" and ")),
         }
     }
 }

@@ -3,7 +3,7 @@
 use apexz::Codec;
 use clap::ValueEnum;
 
-use crate::{CHECKSUM, Case, Expect, Task, lossless};
+use crate::{CHECKSUM, Case, Expect, Task, float, lossless};
 
 /// Something that a decoder may claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -24,6 +24,8 @@ pub enum Feature {
     Hash,
     /// It checks the trailer
     Trailer,
+    /// It checks the whole file, also what no read needs
+    Verify,
     /// Its messages name the broken rule
     Rules,
 }
@@ -35,7 +37,7 @@ impl Feature {
             Self::Default | Self::Open | Self::Fast => Some(Task::Lossless),
             Self::Fsz1 | Self::Fsz2 => Some(Task::Float),
             Self::Sequences => Some(Task::Sequences),
-            Self::Hash | Self::Trailer | Self::Rules => None,
+            Self::Hash | Self::Trailer | Self::Verify | Self::Rules => None,
         }
     }
 
@@ -54,10 +56,22 @@ impl Feature {
                 Self::Fsz2 => has_version(4, 2),
                 Self::Sequences => true,
                 Self::Hash => rule == "X1",
-                Self::Trailer => rule.starts_with('A') || rule == CHECKSUM,
-                Self::Rules => false,
+                // A group's length in the trailer can break S9 where the table alone does not.
+                Self::Trailer => {
+                    rule.starts_with('A')
+                        || rule == CHECKSUM
+                        || rule == "S9" && float::judge(&case.bytes).is_ok()
+                }
+                Self::Verify | Self::Rules => false,
             }
     }
+}
+
+/// The claims that a decoder needs for `case`, with commas between, or `-`.
+pub fn needs(case: &Case) -> String {
+    let needs = Feature::value_variants().iter().filter(|feature| feature.is_needed_for(case));
+    let needs: Vec<_> = needs.map(|feature| format!("{feature:?}").to_lowercase()).collect();
+    if needs.is_empty() { "-".into() } else { needs.join(",") }
 }
 
 /// The name of every rule that an error can cite.
@@ -81,9 +95,9 @@ pub struct Claims {
 }
 
 impl Claims {
-    /// All that there is to `task`.
+    /// All that a read can do in `task`.
     pub fn all(task: Task) -> Self {
-        let features = Feature::value_variants().iter().copied();
+        let features = Feature::value_variants().iter().copied().filter(|&f| f != Feature::Verify);
         let features = features.filter(|feature| feature.task().is_none_or(|its| its == task));
         Self { features: features.collect(), except: Vec::new() }
     }
@@ -97,7 +111,7 @@ impl Claims {
     pub fn cover(&self, case: &Case) -> bool {
         let mut lacked = Feature::value_variants().iter().filter(|f| !self.features.contains(f));
         self.has_task(case.task)
-            && !self.except.iter().any(|rule| case.expect.rule() == Some(rule))
+            && !self.except.iter().any(|rule| case.expect.rules().contains(rule))
             && !lacked.any(|feature| feature.is_needed_for(case))
     }
 
@@ -107,8 +121,9 @@ impl Claims {
             Expect::Decodes(_) => false,
             // To a decoder of both formats, this file is of neither.
             _ if named.is_none() && Codec::detect(&case.bytes).is_none() => true,
-            Expect::Refused(rule) => {
-                named == Some(rule) || !self.features.contains(&Feature::Rules)
+            Expect::Refused(rules) | Expect::Latent { rules, .. } => {
+                rules.iter().any(|rule| named == Some(rule))
+                    || !self.features.contains(&Feature::Rules)
             }
             Expect::Damaged(_) => true,
         }

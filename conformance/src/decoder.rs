@@ -43,15 +43,6 @@ impl From<apexz::Error> for Failure {
     }
 }
 
-impl From<apexz_gpu::Error> for Failure {
-    fn from(error: apexz_gpu::Error) -> Self {
-        match error {
-            apexz_gpu::Error::Codec(error) => error.into(),
-            other => Self::failed(other),
-        }
-    }
-}
-
 /// What a decoder makes of a file.
 pub(crate) type Answer = Result<Vec<u8>, Failure>;
 
@@ -77,7 +68,7 @@ impl Decoder {
     }
 
     /// One that runs on a vector unit or a GPU, and is skipped if that is not there.
-    pub(crate) fn with<T: Clone + Send + Sync + 'static>(
+    pub fn with<T: Clone + Send + Sync + 'static>(
         task: Task,
         name: impl AsRef<str>,
         hardware: &Result<T, String>,
@@ -92,9 +83,16 @@ impl Decoder {
         Self { name, claims, only: |_| true, decode: Ok(decode) }
     }
 
+    /// Claims that it checks the whole file.
+    #[must_use]
+    pub(crate) fn verifying(mut self) -> Self {
+        self.claims.features.push(Feature::Verify);
+        self
+    }
+
     /// Takes back one claim.
     #[must_use]
-    pub(crate) fn without(mut self, feature: Feature) -> Self {
+    pub fn without(mut self, feature: Feature) -> Self {
         self.claims.features.retain(|&claimed| claimed != feature);
         self
     }
@@ -132,10 +130,17 @@ impl Decoder {
     /// What is wrong with its `answer` on `case`, if anything.
     pub(crate) fn fault(&self, case: &Case, answer: Answer) -> Option<String> {
         let Case { name, expect, .. } = case;
-        let deed = match (answer, expect) {
-            (Ok(bytes), Expect::Decodes(hash)) if sha256(&bytes) == *hash => return None,
-            (Ok(bytes), Expect::Decodes(_)) => format!("gave {} bytes that are wrong", bytes.len()),
-            (Ok(_), _) => "accepted it".into(),
+        let allowed = match expect {
+            Expect::Decodes(hash) => Some(hash),
+            Expect::Latent { hash, .. } if !self.claims.features.contains(&Feature::Verify) => {
+                Some(hash)
+            }
+            _ => None,
+        };
+        let deed = match (answer, allowed) {
+            (Ok(bytes), Some(hash)) if sha256(&bytes) == *hash => return None,
+            (Ok(bytes), Some(_)) => format!("gave {} bytes that are wrong", bytes.len()),
+            (Ok(_), None) => "accepted it".into(),
             (Err(Failure::Refused(rule)), _) => match rule.as_deref() {
                 rule if self.claims.allow_refusal(case, rule) => return None,
                 Some(rule) => format!("refused it under rule {rule}"),

@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use clap::ValueEnum;
-
-use crate::{Case, Expect, Feature};
+use crate::{Case, Expect, needs};
 
 /// Writes each case under its name in `folder`, and a `manifest.tsv` that lists them.
 pub fn export(cases: &[Case], folder: &Path) -> io::Result<()> {
@@ -16,15 +14,14 @@ pub fn export(cases: &[Case], folder: &Path) -> io::Result<()> {
         fs::create_dir_all(path.parent().unwrap_or(folder))?;
         fs::write(path, &case.bytes)?;
 
-        let needs = Feature::value_variants().iter().filter(|feature| feature.is_needed_for(case));
-        let needs: Vec<_> = needs.map(|feature| format!("{feature:?}").to_lowercase()).collect();
-        let needs = if needs.is_empty() { "-".into() } else { needs.join(",") };
+        let rules = case.expect.rules().join(",");
         let (verdict, detail) = match &case.expect {
             Expect::Decodes(hash) => ("valid", hash),
-            Expect::Refused(rule) => ("refused", rule),
-            Expect::Damaged(rule) => ("damaged", rule),
+            Expect::Refused(_) => ("refused", &rules),
+            Expect::Damaged(_) => ("damaged", &rules),
+            Expect::Latent { .. } => ("latent", &rules),
         };
-        manifest += &[&case.name, case.task.name(), &needs, verdict, detail].join("\t");
+        manifest += &[&case.name, case.task.name(), &needs(case), verdict, detail].join("\t");
         manifest += "\n";
     }
     fs::write(folder.join("manifest.tsv"), manifest)

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::{Case, float, lossless, sequences};
+use crate::{Case, clauses, float, lossless, sequences};
 
 /// The folder of the project's own fixtures.
 pub fn own_fixtures() -> PathBuf {
@@ -17,6 +17,8 @@ pub fn own_fixtures() -> PathBuf {
 pub enum Group {
     /// A name, and a folder of the same form as `spec/fixtures`.
     Fixtures(String, PathBuf),
+    /// A file for each clause of each rule, and one on the accepting side of each limit.
+    Clauses,
     /// Valid files that use the formats in ways that no encoder does.
     Generated,
     /// Generated files with a byte or two changed or cut short, and the judge's verdict.
@@ -26,20 +28,24 @@ pub enum Group {
 }
 
 impl Group {
-    /// `spec`, `generated`, `mutated`, `large`, and `extra1`, `extra2`, … for the folders that
-    /// `APEXZ_FIXTURES` lists, separated like `PATH`.
+    /// `spec`, `clauses`, `generated`, `mutated`, `large`, and `extra1`, `extra2`, … for the folders
+    /// that `APEXZ_FIXTURES` lists, separated like `PATH`.
     pub fn all() -> Vec<Self> {
         let listed = std::env::var_os("APEXZ_FIXTURES").unwrap_or_default();
         let extra = std::env::split_paths(&listed).filter(|path| !path.as_os_str().is_empty());
         let extra = (1..).zip(extra).map(|(n, path)| Self::Fixtures(format!("extra{n}"), path));
         let spec = Self::Fixtures("spec".into(), own_fixtures());
-        [spec, Self::Generated, Self::Mutated, Self::Large].into_iter().chain(extra).collect()
+        [spec, Self::Clauses, Self::Generated, Self::Mutated, Self::Large]
+            .into_iter()
+            .chain(extra)
+            .collect()
     }
 
     /// The first part of its cases' names.
     pub fn name(&self) -> &str {
         match self {
             Self::Fixtures(name, _) => name,
+            Self::Clauses => "clauses",
             Self::Generated => "generated",
             Self::Mutated => "mutated",
             Self::Large => "large",
@@ -59,6 +65,7 @@ impl Group {
                 assert!(!cases.is_empty(), "{} holds no cases", folder.display());
                 cases
             }
+            Self::Clauses => clauses::cases(),
             Self::Generated => lossless::generated().chain(float::generated()).collect(),
             Self::Mutated => lossless::mutated().chain(float::mutated()).collect(),
             Self::Large => vec![float::large()],

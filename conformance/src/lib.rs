@@ -6,13 +6,13 @@
 //! The judges and generators in [`lossless`], [`float`] and [`trailer`] follow `spec/` and share no
 //! code with the product.
 
+mod bytes;
 mod case;
 mod claims;
+mod clauses;
 mod decoder;
 mod export;
 pub mod float;
-mod gpu_float;
-mod gpu_lossless;
 mod group;
 pub mod lossless;
 mod manifest;
@@ -24,7 +24,8 @@ pub mod trailer;
 use std::sync::Arc;
 
 pub use case::{CHECKSUM, Case, Expect, Task, sha256};
-pub use claims::{Claims, Feature, rules};
+pub use claims::{Claims, Feature, needs, rules};
+pub use clauses::with_literal_chunks;
 pub use decoder::{Decoder, Failure};
 pub use export::export;
 pub use group::{Group, own_fixtures};
@@ -32,22 +33,15 @@ use libtest_mimic::Trial;
 pub use outside::Outside;
 pub use report::Report;
 
-/// Every route through the Rust crates, and the judges.
+/// Every CPU route through the Rust crates, and the judges.
 pub fn linked() -> Vec<Decoder> {
-    let gpu = [gpu_lossless::decoders(), gpu_float::decoders()];
-    let cpu = [lossless::decoders(), float::decoders(), sequences::decoders()];
-    cpu.into_iter().chain(gpu).flatten().collect()
+    [lossless::decoders(), float::decoders(), sequences::decoders()].into_iter().flatten().collect()
 }
 
-/// One test for each linked decoder on each group of cases but the large, and the tests of the
-/// float encoders.
-pub fn trials() -> Vec<Trial> {
-    let (decoders, mut trials) = (linked().into_iter().map(Arc::new).collect::<Vec<_>>(), vec![]);
-    for group in Group::all().into_iter().filter(|group| !matches!(group, Group::Large)) {
-        if let Group::Fixtures(name, folder) = &group {
-            trials.extend(float::encoder_trials(name, folder));
-            trials.extend(gpu_float::encoder_trials(name, folder));
-        }
+/// One test for each of `decoders` on each of `groups`.
+pub fn decoder_trials(decoders: Vec<Decoder>, groups: &[Group]) -> Vec<Trial> {
+    let (decoders, mut trials) = (decoders.into_iter().map(Arc::new).collect::<Vec<_>>(), vec![]);
+    for group in groups {
         let cases: Arc<[Case]> = group.cases().into();
         for decoder in &decoders {
             let count = cases.iter().filter(|case| decoder.takes(case)).count();

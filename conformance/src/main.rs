@@ -15,7 +15,7 @@ use clap::{Parser, Subcommand};
 struct Arguments {
     #[command(subcommand)]
     action: Action,
-    /// Groups to leave out: spec, generated, mutated, large, or extra1, extra2, ... for APEXZ_FIXTURES
+    /// Groups to leave out: spec, clauses, generated, mutated, large, or extra1, extra2, ... for APEXZ_FIXTURES
     #[arg(long, global = true, value_name = "LIST", value_delimiter = ',')]
     skip: Vec<String>,
     /// The cases to run at a time [default: one for each core]
@@ -27,7 +27,7 @@ struct Arguments {
 enum Action {
     /// Judge a decoder that is given as a command line
     Judge(Outside),
-    /// Judge every route through the Rust crates
+    /// Judge every CPU route through the Rust crates
     Linked,
     /// Write the cases and their manifest.tsv to a new or empty folder
     Export { folder: PathBuf },

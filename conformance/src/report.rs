@@ -56,8 +56,9 @@ impl Report {
         }
 
         let mut faults = faults.into_inner().expect("no panic under the lock");
-        // The fixtures in `spec` come first: each is named for its corner.
-        faults.sort_by_cached_key(|fault| (!fault.starts_with("spec/"), fault.clone()));
+        // Cases that are named for their corner come first.
+        let is_named = |fault: &str| fault.starts_with("spec/") || fault.starts_with("clauses/");
+        faults.sort_by_cached_key(|fault| (!is_named(fault), fault.clone()));
         let (name, run) = (decoder.name().to_owned(), next.into_inner().min(taken.len()));
         let (abandoned, unclaimed) = (taken.len() - run, unclaimed.len());
         Self { name, why_skipped, run, abandoned, unclaimed, faults }

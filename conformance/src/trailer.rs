@@ -1,7 +1,9 @@
-//! The checksum and the envelope of `spec/trailer.md`, with every free choice drawn at random.
+//! The checksum and the envelope of `spec/trailer.md`, for the writers of cases.
 
 use rand::Rng;
 use rand::seq::SliceRandom;
+
+use crate::bytes::{ints, number};
 
 /// A tag and a content.
 pub(crate) type Section = ([u8; 4], Vec<u8>);
@@ -17,9 +19,9 @@ pub fn sum(seed: u64, data: &[u8]) -> u64 {
         let x = (x ^ x >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
         x ^ x >> 31
     };
-    let terms = data.chunks(8).zip(1u64..).map(|(word, number)| {
-        let x = number.wrapping_mul(K);
-        let v = word.iter().rev().fold(0, |v, &byte| v << 8 | u64::from(byte)) ^ x ^ product(x);
+    let terms = data.chunks(8).zip(1u64..).map(|(word, place)| {
+        let x = place.wrapping_mul(K);
+        let v = number(word) ^ x ^ product(x);
         product(v).wrapping_add(v.rotate_left(32))
     });
     let start = mix(seed.wrapping_mul(K).wrapping_add(data.len() as u64));
@@ -37,22 +39,25 @@ pub(crate) fn append(
     sections.extend((b'a'..).take(unknown).map(|letter| ([letter; 4], noise(rng))));
     sections.shuffle(rng);
 
-    let (start, count) = (file.len(), sections.len());
-    let len = 16 + sections.iter().map(|(_, content)| content.len() + 28).sum::<usize>() + 40;
-    let int = |value: usize| (value as u64).to_le_bytes();
-    file.extend([MAGIC, &int(len)].concat());
-    let mut closing = Vec::new();
-    for (tag, content) in sections {
-        let checksum = sum(0, &content).to_le_bytes();
-        closing.extend([&tag[..], &int(file.len()), &int(content.len()), &checksum].concat());
-        file.extend(content);
-    }
-    closing.extend([&int(start), &int(start + len), &int(count)[..4], &int(1)[..4]].concat());
-    let checksum = sum(0, &[&file[..header_len], &closing].concat()).to_le_bytes();
-    file.extend([&closing, &checksum[..], MAGIC].concat());
+    *file = attach(file, header_len, &sections);
     if rng.random_ratio(1, 4) {
         file.extend(noise(rng));
     }
+}
+
+/// `archive` and a trailer with these `sections`.
+pub(crate) fn attach(archive: &[u8], header_len: usize, sections: &[Section]) -> Vec<u8> {
+    let (start, count) = (archive.len(), sections.len());
+    let len = 16 + sections.iter().map(|(_, content)| content.len() + 28).sum::<usize>() + 40;
+    let (mut file, mut closing) = ([archive, MAGIC, &ints(8, [len])].concat(), Vec::new());
+    for (tag, content) in sections {
+        let checksum = sum(0, content).to_le_bytes();
+        closing.extend([&tag[..], &ints(8, [file.len(), content.len()]), &checksum].concat());
+        file.extend(content);
+    }
+    closing.extend([ints(8, [start, start + len]), ints(4, [count, 1])].concat());
+    let checksum = sum(0, &[&archive[..header_len], &closing].concat()).to_le_bytes();
+    [&file, &closing, &checksum[..], MAGIC].concat()
 }
 
 fn noise(rng: &mut impl Rng) -> Vec<u8> {

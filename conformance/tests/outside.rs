@@ -17,7 +17,7 @@ fn cases() -> Vec<Case> {
     };
     vec![
         case("good", b"+abc\n", Expect::Decodes(sha256(b"abc\n"))),
-        case("bad", b"FSZ1\n", Expect::Refused("H1".into())),
+        case("bad", b"FSZ1\n", Expect::refused("H1")),
     ]
 }
 
@@ -121,6 +121,23 @@ fn claims_decide_what_counts() {
 }
 
 #[test]
+fn any_broken_rule_may_be_named_and_a_latent_fault_binds_only_a_verifier() {
+    let passes = |claims: &str, script: &str, expect| {
+        let case = Case { expect, ..cases().remove(1) };
+        report(&format!("--claims open,rules{claims}"), script, &[case]).has_passed()
+    };
+    let naming = |rule: &str| format!("echo '(rule {rule})' >&2; exit 1");
+    let verdicts =
+        ["Z1", "Z2", "R1"].map(|rule| passes("", &naming(rule), Expect::refused("Z2,Z1")));
+    assert_eq!(verdicts, [true, true, false]);
+
+    let latent = || Expect::Latent { rules: vec!["R1".into()], hash: sha256(b"abc\n") };
+    let scripts = ["echo abc", "echo abd", &naming("R1")];
+    assert_eq!(scripts.map(|script| passes("", script, latent())), [true, false, true]);
+    assert_eq!(scripts.map(|script| passes(",verify", script, latent())), [false, false, true]);
+}
+
+#[test]
 fn the_command_reports_by_its_status() {
     let run = |arguments: &str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_apexz-conformance"));
@@ -129,8 +146,9 @@ fn the_command_reports_by_its_status() {
         (output.status.code().unwrap(), String::from_utf8(output.stdout).unwrap())
     };
     for decoder in ["true", "false", "./no-such-program"] {
-        let (status, text) =
-            run(&format!("judge --skip generated,mutated,large --claims fast -- {decoder}"));
+        let (status, text) = run(&format!(
+            "judge --skip clauses,generated,mutated,large --claims fast -- {decoder}"
+        ));
         assert!(status == 1 && text.starts_with(&format!("FAILED   {decoder}: ")), "{text}");
     }
     for options in ["--skip typo", "--except S99", "--claims open,sequences", "--timeout 0"] {

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use apexz_conformance::{
-    CHECKSUM, Case, Feature, Group, Task, own_fixtures, rules, sha256, trailer,
+    CHECKSUM, Case, Feature, Group, Task, needs, own_fixtures, rules, sha256, trailer,
 };
 
 fn cases() -> Vec<Case> {
@@ -39,6 +39,38 @@ fn fixtures_are_frozen() {
         assert_eq!(found.remove(name).as_deref(), Some(hash), "{name} has changed or is gone");
     }
     assert!(found.is_empty(), "add these to SHA256SUMS: {found:?}");
+}
+
+#[test]
+fn the_manifests_say_what_each_fixture_needs() {
+    let cases = cases();
+    for (folder, ending) in [("acepx2", ""), ("fsz", ".fsz")] {
+        let manifest =
+            fs::read_to_string(own_fixtures().join(folder).join("manifest.tsv")).unwrap();
+        for row in manifest.lines().skip(1) {
+            let name = format!("spec/{folder}/{}{ending}", row.split('\t').next().unwrap());
+            let case = cases.iter().find(|case| case.name == name).unwrap();
+            assert_eq!(row.rsplit('\t').next().unwrap(), needs(case), "{name}");
+        }
+    }
+}
+
+#[test]
+fn each_rule_has_a_clause_case_and_each_case_a_name_of_its_own() {
+    let cases = Group::Clauses.cases();
+    let broken: BTreeSet<&str> =
+        cases.iter().flat_map(|case| case.expect.rules()).map(|rule| &**rule).collect();
+    assert_eq!(broken, rules().collect());
+    let mut names = BTreeSet::new();
+    cases.iter().for_each(|case| assert!(names.insert(&case.name), "{} is taken", case.name));
+}
+
+/// The valid side of rule L2's count has an original of 4 GiB, which is too large for the table.
+#[test]
+fn a_region_is_read_from_the_most_literal_chunks() {
+    let (file, mut out) = (apexz_conformance::with_literal_chunks(65535), [0; 4]);
+    apexz::lossless::Archive::new(&file[..]).unwrap().read_at(&mut out, (4 << 30) - 4).unwrap();
+    assert_eq!(&out, b"AAAA");
 }
 
 #[test]

@@ -27,6 +27,11 @@ pub(crate) fn decoders() -> Vec<Decoder> {
             Array::new(bytes)?.threads(2).write_raw(&mut out)?;
             Ok(out)
         }),
+        Decoder::new(Task::Float, "std, verify", |bytes| {
+            Array::new(bytes)?.verify()?;
+            core_ranges(bytes.into(), Isa::best(), 1)
+        })
+        .verifying(),
         Decoder::new(Task::Float, "std, selection", |bytes| {
             let (array, mut out) = (Array::new(bytes)?, Vec::new());
             let all = Selection::new(&array.header().shape, &[]).expect("no index can be wrong");

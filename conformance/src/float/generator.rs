@@ -51,10 +51,15 @@ fn seal((mut file, tiles): (Vec<u8>, Vec<Tile>), per_group: usize, rng: &mut Sma
         index.extend([offset as u64, checksum].map(u64::to_le_bytes).as_flattened());
         offset += len;
     }
-    let promise = [1.0, [f64::NAN, -999.0][rng.random_range(0..2)]].map(f64::to_le_bytes).concat();
+    let promise = promise([f64::NAN, -999.0][rng.random_range(0..2)]);
     file[13] |= u8::from(rng.random::<bool>());
     trailer::append(&mut file, header_len, vec![(*b"FIDX", index), (*b"FINF", promise)], rng);
     file
+}
+
+/// A `FINF` section with this fill value.
+pub(crate) fn promise(fill: f64) -> Vec<u8> {
+    [1.0, fill].map(f64::to_le_bytes).concat()
 }
 
 fn draw_small(rng: &mut SmallRng) -> (Vec<u8>, Vec<Tile>) {

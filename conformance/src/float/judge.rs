@@ -1,15 +1,13 @@
 //! A slow and obvious decoder, in the order of `spec/fsz.md`. It shares no code with the real ones,
 //! and ignores the trailer.
 
+use crate::bytes::number;
+
 /// The name of the rule that a file breaks.
 type Verdict<T> = Result<T, &'static str>;
 
 fn require(holds: bool, rule: &'static str) -> Verdict<()> {
     if holds { Ok(()) } else { Err(rule) }
-}
-
-fn number(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
 }
 
 /// Arithmetic in the element type, on values that are held as `f64`.

@@ -8,9 +8,10 @@ mod recipe;
 use std::path::Path;
 
 pub(crate) use decoders::decoders;
+pub(crate) use generator::promise;
 pub use generator::{generate, generate_sealed};
 pub use judge::judge;
-pub(crate) use recipe::{encoder_trials, recipes};
+pub use recipe::{Recipe, encoder_trials, recipes};
 
 use crate::group::mutants;
 use crate::{Case, Expect, Task, manifest, sha256};
@@ -25,7 +26,7 @@ pub(crate) fn cases(folder: &Path) -> Vec<Case> {
         let bytes = manifest::file(&folder.join(&name));
         assert_eq!(sha256(&bytes), row["archive_sha256"], "{name} has changed");
         let expect = match row.get("rule").filter(|rule| *rule != "-") {
-            Some(rule) => Expect::Refused(rule.clone()),
+            Some(rule) => Expect::refused(rule),
             None => Expect::Decodes(row["output_sha256"].clone()),
         };
         Case { name: format!("fsz/{name}"), task: Task::Float, bytes, expect }

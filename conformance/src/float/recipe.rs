@@ -1,17 +1,16 @@
 //! An input, options, and the bytes that every encoder must make of them.
 
 use std::fmt::Display;
-use std::path::Path;
 
 use apexz::Isa;
 use apexz::float::{Array, Bound, ElementType, Input, Mode, Options};
 use libtest_mimic::Trial;
 
-use crate::{manifest, sha256};
+use crate::{Group, manifest, sha256};
 
 /// One row of a table, seen from the encoder's side.
 #[derive(Clone, Debug)]
-pub(crate) struct Recipe {
+pub struct Recipe {
     row: manifest::Row,
     /// The input, or `None` for a large one, which is computed.
     raw: Option<Vec<u8>>,
@@ -19,9 +18,10 @@ pub(crate) struct Recipe {
     bare: Option<Vec<u8>>,
 }
 
-/// The recipes in `folder/fsz`. They are for the compatible encoder, unless `encoder` says `strict`;
-/// `-` there marks a file that no encoder wrote.
-pub(crate) fn recipes(folder: &Path) -> Vec<Recipe> {
+/// The recipes among a group of fixtures. They are for the compatible encoder, unless `encoder` says
+/// `strict`; `-` there marks a file that no encoder wrote.
+pub fn recipes(group: &Group) -> Vec<Recipe> {
+    let Group::Fixtures(_, folder) = group else { return Vec::new() };
     let folder = folder.join("fsz");
     let stored = manifest::rows(&folder.join("manifest.tsv")).into_iter();
     let stored =
@@ -35,23 +35,24 @@ pub(crate) fn recipes(folder: &Path) -> Vec<Recipe> {
     stored.chain(large.map(|row| Recipe { row, raw: None, bare: None })).collect()
 }
 
-/// Each vector unit's encoder against the recipes of a folder.
-pub(crate) fn encoder_trials(group: &str, folder: &Path) -> Vec<Trial> {
+/// Each vector unit's encoder against the recipes of a group.
+pub fn encoder_trials(group: &Group) -> Vec<Trial> {
     let trial = |isa: Isa| {
-        let recipes = recipes(folder);
-        let name = format!("float::encoder, {}::{group} ({} cases)", isa.name(), recipes.len());
+        let recipes = recipes(group);
+        let (unit, count) = (isa.name(), recipes.len());
+        let name = format!("float::encoder, {unit}::{} ({count} cases)", group.name());
         let compress = move |input: Input<'_>, options: &Options| {
             apexz::float::compress(input, &options.isa(isa))
         };
         let run = move || Ok(recipes.iter().try_for_each(|recipe| recipe.check(compress))?);
         Trial::test(name, run)
     };
-    if recipes(folder).is_empty() { Vec::new() } else { Isa::available().map(trial).collect() }
+    if recipes(group).is_empty() { Vec::new() } else { Isa::available().map(trial).collect() }
 }
 
 impl Recipe {
     /// Runs an encoder, and says what it got wrong.
-    pub(crate) fn check<E: Display>(
+    pub fn check<E: Display>(
         &self,
         mut compress: impl FnMut(Input<'_>, &Options) -> Result<Vec<u8>, E>,
     ) -> Result<(), String> {

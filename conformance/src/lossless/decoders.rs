@@ -23,6 +23,11 @@ pub(crate) fn decoders() -> Vec<Decoder> {
         decoder("core, regions", core_regions).without(Feature::Hash),
         decoder("std, regions in a batch", std_regions).without(Feature::Hash),
         decoder("std, threads", |bytes| std_whole(bytes, &ReadOptions::new().threads(3))),
+        decoder("std, verify", |bytes| {
+            Archive::new(bytes)?.verify()?;
+            std_whole(bytes, &ReadOptions::new())
+        })
+        .verifying(),
         decoder("std, stream", |bytes| {
             let mut out = Vec::new();
             Archive::from_stream(bytes, &ReadOptions::new().threads(2))?.decompress_to(&mut out)?;

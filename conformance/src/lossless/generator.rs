@@ -4,7 +4,9 @@
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
-use xxhash_rust::xxh3::xxh3_64;
+
+use super::parts::{self, RANS, RAW, Rans};
+use crate::bytes::{ints, leb};
 
 /// The parts of the format to draw from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -33,16 +35,7 @@ pub fn generate(seed: u64, kind: Kind, size: usize) -> (Vec<u8>, Vec<u8>) {
         _ => generator.streams(&lens, &mut original),
     };
     let version = if kind == Kind::Fast { 3 } else { 2 };
-    let fields = [ints(4, [version]), ints(8, [size]), ints(4, [block_size, lens.len()])].concat();
-    ([b"ACEPX2\0\0", &fields[..], &xxh3_64(&original).to_le_bytes(), &rest].concat(), original)
-}
-
-/// Numbers of `len` bytes each.
-pub(super) fn ints(len: usize, values: impl IntoIterator<Item = usize>) -> Vec<u8> {
-    values
-        .into_iter()
-        .flat_map(|value| (value as u64).to_le_bytes().into_iter().take(len))
-        .collect()
+    ([parts::header(version, &original, block_size), rest].concat(), original)
 }
 
 fn repeat(out: &mut Vec<u8>, distance: usize, length: usize) {
@@ -78,9 +71,8 @@ impl Generator {
 
     /// Appends a LEB, now and then padded.
     fn leb(&mut self, out: &mut Vec<u8>, value: usize, most_bytes: usize) {
-        let least = (value.max(1).ilog2() / 7 + 1) as usize;
-        let len = if self.below(50) == 0 { least.max(1 + self.below(most_bytes)) } else { least };
-        out.extend((0..len).map(|i| (value >> (7 * i)) as u8 & 127 | u8::from(i + 1 < len) << 7));
+        let least_len = if self.below(50) == 0 { 1 + self.below(most_bytes) } else { 1 };
+        out.extend(leb(value, least_len));
     }
 
     /// Version 2 from byte 36.
@@ -146,17 +138,13 @@ impl Generator {
 
     fn tokens(&mut self, data: &[u8], is_old: bool) -> Vec<u8> {
         let units = if is_old { 0 } else { self.below(4) };
-        let (mut table, mut bodies) = (ints(8, [units << 48 | data.len()]), Vec::new());
-        for chunk in data.chunks(if units == 0 { 512 << 10 } else { units * 4096 }) {
-            let (flag, body) = match self.below(if self.kind == Kind::Open { 2 } else { 3 }) {
-                0 => (1 << 63, chunk.to_vec()),
-                1 => (1 << 62, self.rans(chunk)),
-                _ => (0, self.frame(chunk)),
-            };
-            table.extend(ints(8, [flag | body.len()]));
-            bodies.extend(body);
-        }
-        [table, bodies].concat()
+        let coded = |chunk: &[u8]| match self.below(if self.kind == Kind::Open { 2 } else { 3 }) {
+            0 => (RAW, chunk.to_vec()),
+            1 => (RANS, self.rans(chunk)),
+            _ => (0, self.frame(chunk)),
+        };
+        let chunks = data.chunks(if units == 0 { 512 << 10 } else { units * 4096 }).map(coded);
+        parts::token_stream(data.len(), units, &chunks.collect::<Vec<_>>())
     }
 
     fn literals(&mut self, data: &[u8]) -> Vec<u8> {
@@ -168,13 +156,10 @@ impl Generator {
         };
         let body = |chunk| if layout == 7 { self.tagged(chunk) } else { self.frame(chunk) };
         let mut bodies: Vec<_> = data.chunks(chunk_len).map(body).collect();
-        let mut head = vec![layout << 60 | data.len()];
         if layout == 4 {
-            bodies.resize(4, Vec::new())
-        } else {
-            head.push(chunk_len)
+            bodies.resize(4, Vec::new());
         }
-        [ints(8, head), ints(8, bodies.iter().map(Vec::len)), bodies.concat()].concat()
+        parts::literal_stream(layout, data.len(), chunk_len, &bodies)
     }
 
     fn tagged(&mut self, chunk: &[u8]) -> Vec<u8> {
@@ -221,12 +206,12 @@ impl Generator {
             runs.into_iter().for_each(|run| self.leb(&mut case, run, 5));
             head.extend([case.len(), gaps.len()]);
         }
-        let parts = [bases, case, gaps, values].map(|part| match is_open || part.is_empty() {
+        let coded = [bases, case, gaps, values].map(|part| match is_open || part.is_empty() {
             true => self.piece(&part),
             false => self.frame(&part),
         });
         let slack = if is_open { Vec::new() } else { self.slack() };
-        [ints(4, head), ints(4, parts.each_ref().map(Vec::len)), parts.concat(), slack].concat()
+        [parts::pack(&head, &coded), slack].concat()
     }
 
     fn piece(&mut self, data: &[u8]) -> Vec<u8> {
@@ -258,27 +243,18 @@ impl Generator {
         while let left @ 1.. = 4096 - frequency.iter().sum::<usize>() {
             frequency[usize::from(data[self.below(data.len())])] += 1 + self.up_to(left - 1);
         }
-        let mut body = vec![0; 32];
-        for symbol in (0..256).filter(|&symbol| frequency[symbol] > 0) {
-            body[symbol / 8] |= 1 << (symbol % 8);
-            self.leb(&mut body, frequency[symbol], 3);
+        let occurring: Vec<_> = (0..=255).zip(frequency).filter(|&(_, f)| f > 0).collect();
+        let mut body = Rans::new(data, &occurring);
+        for ((_, stored), (_, frequency)) in body.table.iter_mut().zip(occurring) {
+            stored.clear();
+            self.leb(stored, frequency, 3);
         }
-        let first: Vec<usize> = (0..256).map(|symbol| frequency[..symbol].iter().sum()).collect();
-        let (mut states, mut words) = ([65536; 32], Vec::new());
-        for (i, &byte) in data.iter().enumerate().rev() {
-            let (x, f) = (&mut states[i % 32], frequency[usize::from(byte)]);
-            if *x >= f << 20 {
-                words.push(*x % 65536);
-                *x /= 65536;
-            }
-            *x = *x / f * 4096 + *x % f + first[usize::from(byte)];
-        }
-        [body, ints(4, states), ints(4, [words.len()]), ints(2, words.into_iter().rev())].concat()
+        body.bytes()
     }
 
     /// Version 3 from byte 36.
     fn fast(&mut self, lens: &[usize], original: &mut Vec<u8>) -> Vec<u8> {
-        let (min_match, mut offsets, mut payload) = (4 + self.up_to(28), vec![0], Vec::new());
+        let (min_match, mut blocks) = (4 + self.up_to(28), Vec::new());
         for &len in lens {
             let (mut out, mut tokens, mut extensions, mut literals) =
                 (vec![], vec![], vec![], vec![]);
@@ -310,14 +286,12 @@ impl Generator {
             let tail = self.letters(len - out.len());
             extensions.extend(self.slack());
             let head = ints(4, [tokens.len(), extensions.len(), tail.len()]);
-            payload.extend(
+            blocks.push(
                 [head, ints(4, tokens), extensions, literals, tail.clone(), self.letters(64)]
                     .concat(),
             );
-            offsets.push(payload.len());
             original.extend([out, tail].concat());
         }
-        [ints(4, [1, min_match]), ints(8, [payload.len(), 0, 0]), ints(8, offsets), payload]
-            .concat()
+        parts::fast_body(min_match, &blocks)
     }
 }

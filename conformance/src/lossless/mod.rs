@@ -3,7 +3,8 @@
 mod decoders;
 mod generator;
 mod judge;
-mod seal;
+pub(crate) mod parts;
+pub(crate) mod seal;
 
 use std::path::Path;
 
@@ -28,7 +29,7 @@ pub(crate) fn listed(folder: &Path, part: &str, task: Task) -> Vec<Case> {
     let read = |row: manifest::Row| {
         let (name, verdict) = (format!("{part}/{}", row["name"]), row["sha256_or_rule"].clone());
         let is_bad = row["decoded_size"] == "refuse";
-        let expect = if is_bad { Expect::Refused(verdict) } else { Expect::Decodes(verdict) };
+        let expect = if is_bad { Expect::refused(&verdict) } else { Expect::Decodes(verdict) };
         Case { bytes: manifest::file(&folder.join(&name)), name, task, expect }
     };
     manifest::rows(&folder.join(part).join("manifest.tsv")).into_iter().map(read).collect()

@@ -5,17 +5,70 @@ use std::ops::Range;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::generator::ints;
-use crate::trailer::{self, sum};
+use crate::bytes::{ints, number};
+use crate::trailer::{self, Section, sum};
 
-const MARK: &[u8] = b"APEXZ+\xFE\xFF";
+pub(crate) const MARK: &[u8] = b"APEXZ+\xFE\xFF";
 
 /// `archive`, which is valid, ends where its header says, and has this `original`, with a trailer.
 pub fn seal(archive: &[u8], original: &[u8], seed: u64) -> Vec<u8> {
     let rng = &mut SmallRng::seed_from_u64(seed);
+    let mut file = archive.to_vec();
+    for mark in [mark_front, mark_end] {
+        if rng.random() {
+            file = mark(&file);
+        }
+    }
+    let per_page = [1, 2, 3, 64][rng.random_range(0..4)];
+    let sections = sections(&file, original, per_page, [(); 4].map(|()| rng.random_range(0..2)));
+    trailer::append(&mut file, 68, sections, rng);
+    file
+}
+
+/// `archive` with the mark at the end of its literal stream, or of its first block's extensions.
+pub(crate) fn mark_front(archive: &[u8]) -> Vec<u8> {
+    let int = |at: usize, len: usize| number(&archive[at..at + len]) as usize;
+    let blocks = int(24, 4);
+    if int(8, 4) == 2 {
+        return with_mark(archive, 68 + 64 * blocks + int(36, 8), [(36, 8)]);
+    }
+    let first = 68 + 8 * (blocks + 1);
+    let end = first + 12 + 4 * int(first, 4) + int(first + 4, 4);
+    let offsets = (76..first).step_by(8).map(|at| (at, 8));
+    with_mark(archive, end, offsets.chain([(44, 8), (first + 4, 4)]))
+}
+
+/// `archive` with the mark as its last bytes.
+pub(crate) fn mark_end(archive: &[u8]) -> Vec<u8> {
+    match archive[8] {
+        2 => with_mark(archive, archive.len(), [(60, 8)]),
+        _ => [&archive[..archive.len() - MARK.len()], MARK].concat(),
+    }
+}
+
+/// Inserts the mark at `at`, and adds its length to the `fields` before it: each a place and a width.
+fn with_mark(
+    archive: &[u8],
+    at: usize,
+    fields: impl IntoIterator<Item = (usize, usize)>,
+) -> Vec<u8> {
+    let mut file = [&archive[..at], MARK, &archive[at..]].concat();
+    for (at, len) in fields {
+        let grown = ints(len, [number(&file[at..at + len]) as usize + MARK.len()]);
+        file[at..at + len].copy_from_slice(&grown);
+    }
+    file
+}
+
+/// `LAYT` and `PAGE`, with `per_page` blocks to a page and `spare` entries in each list of chunks.
+pub(crate) fn sections(
+    archive: &[u8],
+    original: &[u8],
+    per_page: usize,
+    spare: [usize; 4],
+) -> Vec<Section> {
     let int = |at: usize, len: usize| number(&archive[at..at + len]) as usize;
     let (is_fast, block_size, blocks) = (int(8, 4) == 3, int(20, 4), int(24, 4));
-    let per_page = [1, 2, 3, 64][rng.random_range(0..4)];
     let pages = (0..blocks).step_by(per_page).map(|first| first..blocks.min(first + per_page));
 
     let mut start = 68 + 64 * blocks;
@@ -37,7 +90,7 @@ pub fn seal(archive: &[u8], original: &[u8], seed: u64) -> Vec<u8> {
     };
     let room = [0, 1, 2, 3].map(|which| {
         let most = pages.clone().map(|page| overlapped(which, &page).len()).max();
-        most.unwrap_or(0) + if is_fast { 0 } else { rng.random_range(0..2) }
+        most.unwrap_or(0) + if is_fast { 0 } else { spare[which] }
     });
 
     let mut records = Vec::new();
@@ -70,22 +123,7 @@ pub fn seal(archive: &[u8], original: &[u8], seed: u64) -> Vec<u8> {
         ints(4, room.into_iter().chain([per_page, super::has_frames(archive).into()])),
         ints(8, [largest.unwrap_or(0)]),
     ];
-
-    let mut file = archive.to_vec();
-    if rng.random() {
-        if is_fast {
-            file.truncate(file.len() - MARK.len());
-        } else {
-            file[60..68].copy_from_slice(&ints(8, [int(60, 8) + MARK.len()]));
-        }
-        file.extend(MARK);
-    }
-    trailer::append(&mut file, 68, vec![(*b"LAYT", layout.concat()), (*b"PAGE", records)], rng);
-    file
-}
-
-fn number(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+    vec![(*b"LAYT", layout.concat()), (*b"PAGE", records)]
 }
 
 struct Chunk {

@@ -1,40 +1,34 @@
-//! The GPU's routes through the float codec. Without a card their tests are reported as ignored.
-
-use std::path::Path;
-use std::sync::LazyLock;
+//! The GPU's routes through the float codec.
 
 use apexz::float::{Array, Element, Input, Mode, Options, max_compressed_len};
 use apexz::with_element;
+use apexz_conformance::float::recipes;
+use apexz_conformance::{Decoder, Group, Task};
 use apexz_gpu::float::{self as gpu, DeviceArray, DeviceInput, HostCodec};
 use apexz_gpu::{Device, DeviceBuffer, Result, Stream};
 use libtest_mimic::Trial;
 
-use crate::float::recipes;
-use crate::{Decoder, Task};
-
-/// One handle for all tests, so that the kernels are loaded once.
-static CARD: LazyLock<Option<Device>> = LazyLock::new(|| Device::open(0).ok());
+use crate::{CARD, failure};
 
 fn card() -> Result<Device> {
-    CARD.clone().map_or_else(|| Device::open(0), Ok)
+    CARD.clone().or_else(|_| Device::open(0))
 }
 
 pub(crate) fn decoders() -> Vec<Decoder> {
-    let card = card().map_err(|error| error.to_string());
     vec![
-        Decoder::with(Task::Float, "gpu, resident", &card, |device, file| {
-            Ok(decode_resident(device, file)?)
+        Decoder::with(Task::Float, "gpu, resident", &CARD, |device, file| {
+            decode_resident(device, file).map_err(failure)
         }),
-        Decoder::with(Task::Float, "gpu, host", &card, |device, file| {
+        Decoder::with(Task::Float, "gpu, host", &CARD, |device, file| {
             let mut out = Vec::new();
-            HostCodec::new(device).write_raw(&Array::new(file)?, &mut out)?;
+            HostCodec::new(device).write_raw(&Array::new(file)?, &mut out).map_err(failure)?;
             Ok(out)
         }),
     ]
 }
 
-/// Both encoders against the recipes of a folder.
-pub(crate) fn encoder_trials(group: &str, folder: &Path) -> Vec<Trial> {
+/// Both encoders against the recipes of a group.
+pub(crate) fn encoder_trials(group: &Group) -> Vec<Trial> {
     type Compress = fn(Input<'_>, &Options) -> Result<Vec<u8>>;
     let routes: [(&str, Compress); 2] = [
         (
@@ -44,11 +38,12 @@ pub(crate) fn encoder_trials(group: &str, folder: &Path) -> Vec<Trial> {
         ("host", |input, options| HostCodec::new(&card()?).compress(input, options)),
     ];
     let trial = |(route, compress): (&str, Compress)| {
-        let recipes = recipes(folder);
-        let name = format!("float::encoder, gpu, {route}::{group} ({} cases)", recipes.len());
+        let recipes = recipes(group);
+        let name =
+            format!("float::encoder, gpu, {route}::{} ({} cases)", group.name(), recipes.len());
         let has_cases = !recipes.is_empty();
         let run = move || Ok(recipes.iter().try_for_each(|recipe| recipe.check(compress))?);
-        has_cases.then(|| Trial::test(name, run).with_ignored_flag(CARD.is_none()))
+        has_cases.then(|| Trial::test(name, run).with_ignored_flag(CARD.is_err()))
     };
     routes.into_iter().filter_map(trial).collect()
 }

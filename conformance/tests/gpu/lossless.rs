@@ -1,16 +1,16 @@
 //! Every GPU route through the lossless decoder.
 
 use apexz::lossless::Archive;
+use apexz_conformance::{Decoder, Feature, Task};
 use apexz_gpu::lossless::{Pipeline, Plan, Resident};
-use apexz_gpu::{Device, DeviceBuffer, DeviceSliceMut, Result, Stream};
+use apexz_gpu::{DeviceBuffer, DeviceSliceMut, Result, Stream};
 
-use crate::{Decoder, Feature, Task};
+use crate::{CARD, failure};
 
 pub(crate) fn decoders() -> Vec<Decoder> {
-    let card = Device::open(0).map_err(|error| error.to_string());
     let decoder = |name: &str, decode: fn(&Stream, &[u8]) -> Result<Vec<u8>>| {
-        Decoder::with(Task::Lossless, name, &card, move |device, bytes| {
-            Ok(decode(&Stream::new(device)?, bytes)?)
+        Decoder::with(Task::Lossless, name, &CARD, move |device, bytes| {
+            Stream::new(device).and_then(|stream| decode(&stream, bytes)).map_err(failure)
         })
     };
     vec![
