@@ -2,14 +2,16 @@
 
 use std::ops::Range;
 
-use apexz::lossless::{self, ReadOptions};
-use apexz::sequence;
+use apexz::io::Signature;
+use apexz::{lossless, sequence};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
 use crate::error::{Count, Result, invalid};
-use crate::io::{Source, Storage, Stream};
-use crate::memory::{Buffer, filled};
+use crate::files::{Input, Output, Salvaged, salvaged};
+use crate::interrupt::detached;
+use crate::io::{ReadOptions, Source, Storage};
+use crate::memory::{Buffer, bytes_of, filled};
 
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Options(lossless::Options);
@@ -35,20 +37,35 @@ impl Options {
         Ok(Self(options))
     }
 
-    fn compress(&self, py: Python<'_>, data: Buffer) -> Result<Vec<u8>> {
-        Ok(py.detach(|| lossless::compress(data.bytes(), &self.0))?)
+    /// Returns the archive and the warnings.
+    fn compress<'py>(
+        &self,
+        py: Python<'py>,
+        data: Buffer,
+    ) -> Result<(Bound<'py, PyBytes>, Vec<String>)> {
+        let data = data.bytes();
+        let (archive, summary) = detached(py, || lossless::compress_with_summary(data, &self.0))?;
+        Ok((bytes_of(py, &archive)?, warnings(data, summary)))
     }
 
     /// Returns the warnings.
     fn compress_stream(
         &self,
         py: Python<'_>,
-        src: Py<PyAny>,
-        dst: Py<PyAny>,
+        src: &mut Input,
+        dst: &mut Output,
     ) -> Result<Vec<String>> {
-        let (mut src, mut dst) = (Stream(src), Stream(dst));
-        Ok(py.detach(|| lossless::compress_stream(&mut src, &mut dst, &self.0))?.warnings)
+        let summary = detached(py, || lossless::compress_stream(&mut *src, dst, &self.0))?;
+        Ok(warnings(&src.head, summary))
     }
+}
+
+/// What to tell the user about an original that starts with `head`.
+fn warnings(head: &[u8], summary: lossless::Summary) -> Vec<String> {
+    let packed = Signature::detect(head).filter(|known| known.is_compressed());
+    let hint =
+        packed.map(|known| format!("the input is {known}, which hardly shrinks: unpack it first"));
+    hint.into_iter().chain(summary.warnings).collect()
 }
 
 #[pyclass(frozen, module = "apexz._native")]
@@ -57,16 +74,12 @@ pub struct Archive(pub lossless::Archive<Storage>);
 #[pymethods]
 impl Archive {
     #[new]
-    fn new(
-        py: Python<'_>,
-        source: &Source,
-        verify: bool,
-        threads: Count<usize>,
-        memory_limit: Option<Count>,
-    ) -> Result<Self> {
-        let options = ReadOptions::new().verify(verify).threads(threads.0);
-        let options = memory_limit.into_iter().fold(options, |all, most| all.memory_limit(most.0));
-        Ok(Self(py.detach(|| lossless::Archive::with_options(source.0.clone(), &options))?))
+    fn new(py: Python<'_>, source: &Source, options: &ReadOptions) -> Result<Self> {
+        detached(py, || lossless::Archive::with_options(source.0.clone(), &options.0)).map(Self)
+    }
+
+    fn warnings(&self, py: Python<'_>) -> Result<Vec<String>> {
+        detached(py, || Result::Ok(Vec::from_iter(self.0.warning())))
     }
 
     #[getter]
@@ -79,13 +92,17 @@ impl Archive {
         self.0.is_verified()
     }
 
-    /// Refuses a range before anything is allocated for it.
-    fn check_range(&self, py: Python<'_>, offset: Count, length: Count) -> Result<()> {
-        self.0.layout().check_range(offset.0, length.0)?;
-        if length.0 == self.0.size() {
-            py.detach(|| self.0.checked_size())?;
-        }
-        Ok(self.0.options().check_memory(length.0)?)
+    /// Refuses a range, or so many of its length, before anything is allocated for them.
+    #[pyo3(signature = (offset, length, times = 1))]
+    fn check_request(
+        &self,
+        py: Python<'_>,
+        offset: Count,
+        length: Count,
+        times: u64,
+    ) -> Result<()> {
+        self.0.check_range(offset.0, length.0)?;
+        self.check_total(py, length.0.saturating_mul(times))
     }
 
     fn read<'py>(
@@ -94,7 +111,7 @@ impl Archive {
         offset: Count,
         length: Count,
     ) -> Result<Bound<'py, PyBytes>> {
-        self.check_range(py, offset, length)?;
+        self.check_request(py, offset, length, 1)?;
         let read = |mut out: Vec<&mut [u8]>| self.0.read_at(out.remove(0), offset.0);
         Ok(filled(py, [length.0].into_iter(), read)?.remove(0))
     }
@@ -104,9 +121,9 @@ impl Archive {
         py: Python<'py>,
         spans: Vec<(Count, Count)>,
     ) -> Result<Vec<Bound<'py, PyBytes>>> {
-        spans.iter().try_for_each(|&(offset, length)| self.check_range(py, offset, length))?;
+        spans.iter().try_for_each(|&(offset, length)| self.0.check_range(offset.0, length.0))?;
         let total = spans.iter().fold(0u64, |total, span| total.saturating_add(span.1.0));
-        self.0.options().check_memory(total)?;
+        self.check_total(py, total)?;
         filled(py, spans.iter().map(|span| span.1.0), |out| {
             self.read_each(spans.iter().map(|span| span.0), out)
         })
@@ -119,7 +136,7 @@ impl Archive {
         if length * offsets.len() != out.len() {
             return Err(invalid("the output is not a whole number of windows"));
         }
-        Ok(py.detach(|| self.read_each(offsets, out.chunks_mut(length.max(1))))?)
+        detached(py, || self.read_each(offsets, out.chunks_mut(length.max(1))))
     }
 
     /// The same reads with no Python between them, for the benchmark to compare with.
@@ -129,36 +146,62 @@ impl Archive {
     }
 
     fn decompress<'py>(&self, py: Python<'py>) -> Result<Bound<'py, PyBytes>> {
-        let size = py.detach(|| self.0.checked_size())?;
+        let size = detached(py, || self.0.checked_size())?;
         let decode = |mut out: Vec<&mut [u8]>| self.0.decompress_into(out.remove(0));
         Ok(filled(py, [size as u64].into_iter(), decode)?.remove(0))
     }
 
     fn decompress_into(&self, py: Python<'_>, mut out: Buffer) -> Result<()> {
         let out = out.bytes_mut()?;
-        Ok(py.detach(|| self.0.decompress_into(out))?)
+        detached(py, || self.0.decompress_into(out))
     }
 
-    fn decompress_to(&self, py: Python<'_>, dst: Py<PyAny>) -> Result<()> {
-        let mut dst = Stream(dst);
-        Ok(py.detach(|| self.0.decompress_to(&mut dst))?)
+    fn write_to(
+        &self,
+        py: Python<'_>,
+        dst: &mut Output,
+        salvage: bool,
+    ) -> Result<Option<Salvaged>> {
+        detached(py, || match salvage {
+            true => self.0.salvage_to(dst).map(salvaged).map(Some),
+            false => self.0.decompress_to(dst).map(|()| None),
+        })
     }
 
     fn verify(&self, py: Python<'_>) -> Result<()> {
-        Ok(py.detach(|| self.0.verify())?)
+        detached(py, || self.0.verify())
     }
 
-    fn find(&self, py: Python<'_>, name: &[u8]) -> Result<Option<Record>> {
-        Ok(py.detach(|| self.0.sequences()?.find(name))?.map(Record))
+    /// The first record of this name, and whether there is another.
+    fn find(&self, py: Python<'_>, name: &[u8]) -> Result<Option<(Record, bool)>> {
+        detached(py, || -> Result<_> {
+            let sequences = self.0.sequences()?;
+            let Some(record) = sequences.find(name)? else { return Ok(None) };
+            Ok(Some((Record(record), sequences.is_repeated(name)?)))
+        })
+    }
+
+    fn record_count(&self, py: Python<'_>) -> Result<u64> {
+        detached(py, || self.0.sequences().map(|sequences| sequences.count()))
+    }
+
+    fn description(&self, py: Python<'_>, record: &Record) -> Result<Vec<u8>> {
+        detached(py, || self.0.sequences()?.description(&record.0))
     }
 
     fn records(&self, py: Python<'_>, start: u64, stop: u64) -> Result<Vec<Record>> {
-        py.detach(|| self.0.sequences()?.records(start..stop).map(|r| Ok(Record(r?))).collect())
+        detached(py, || {
+            self.0
+                .sequences()?
+                .records(start..stop)
+                .map(|r| r.map(Record))
+                .collect::<apexz::Result<_>>()
+        })
     }
 
     /// The record, start, stop and warnings of a region as samtools writes it.
     fn region(&self, py: Python<'_>, text: &[u8]) -> Result<(Record, u64, u64, Vec<String>)> {
-        let region = py.detach(|| self.0.sequences()?.region(text))?;
+        let region = detached(py, || self.0.sequences()?.region(text))?;
         let Range { start, end } = region.range();
         Ok((Record(region.record().clone()), start, end, region.warnings().to_vec()))
     }
@@ -171,16 +214,21 @@ impl Archive {
         stop: u64,
         qualities: bool,
     ) -> Result<Bound<'py, PyString>> {
-        let letters = py.detach(|| match qualities {
+        let letters = detached(py, || match qualities {
             true => self.0.sequences()?.qualities(&record.0, start..stop),
             false => self.0.sequences()?.bases(&record.0, start..stop),
         })?;
-        // Letters are printable ASCII, so nothing is lost.
-        Ok(PyString::new(py, &String::from_utf8_lossy(&letters)))
+        Ok(PyString::from_bytes(py, &letters)?)
     }
 }
 
 impl Archive {
+    fn check_total(&self, py: Python<'_>, total: u64) -> Result<()> {
+        let check = || Ok(self.0.checked_len(total).map(drop)?);
+        // Only a large total makes the check decode, and taking the GIL back can be slow.
+        if total <= 1 << 20 { check() } else { detached(py, check) }
+    }
+
     fn read_each<'a>(
         &self,
         offsets: impl IntoIterator<Item = Count>,

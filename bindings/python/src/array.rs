@@ -2,14 +2,18 @@
 
 use std::sync::Arc;
 
-use apexz::float::{self, ElementType, Index, Input, Mode, Selection};
+use apexz::float::{self, ElementType, Index, Input, Mode, Selection, SuspectedFill};
 use apexz::with_element;
 use bytemuck::try_cast_slice_mut;
+use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::error::{Count, Result, invalid};
-use crate::io::{Source, Storage, Stream};
-use crate::memory::Buffer;
+use crate::files::{Output, Salvaged, salvaged};
+use crate::interrupt::detached;
+use crate::io::{ReadOptions, Source, Storage};
+use crate::memory::{Buffer, bytes_of};
 
 /// The element type that NumPy calls `name`.
 pub fn element(name: &str) -> Result<ElementType> {
@@ -31,7 +35,11 @@ pub fn dtype(element: ElementType) -> &'static str {
 }
 
 #[pyclass(frozen, module = "apexz._native")]
-pub struct FloatOptions(pub float::Options);
+pub struct FloatOptions {
+    pub options: float::Options,
+    pub rel: Option<f64>,
+    mode: Mode,
+}
 
 #[pymethods]
 impl FloatOptions {
@@ -56,27 +64,49 @@ impl FloatOptions {
         let options = float::Options::new(bound).mode(mode).threads(threads.0);
         let options = fill.map_or(options, |fill| options.fill(fill));
         options.validate(ElementType::F64)?;
-        Ok(Self(options))
+        Ok(Self { options, rel, mode })
     }
 
-    fn compress(&self, py: Python<'_>, src: &Source, dtype: &str, shape: Dims) -> Result<Vec<u8>> {
-        py.detach(|| Ok(float::compress(input(src, Some(dtype), Some(shape))?, &self.0)?))
+    /// Returns the file and the warnings.
+    fn compress<'py>(
+        &self,
+        py: Python<'py>,
+        src: &Source,
+        dtype: Option<&str>,
+        shape: Option<Dims>,
+    ) -> Result<(Bound<'py, PyBytes>, Vec<String>)> {
+        let (file, summary) = detached(py, || -> Result<_> {
+            Ok(float::compress_with_summary(input(src, dtype, shape)?, &self.options)?)
+        })?;
+        Ok((bytes_of(py, &file)?, self.warnings(summary.suspected_fill)))
     }
 
-    /// Returns the number of values and the bytes of the payload.
+    /// Returns the number of values, the bytes of the payload and the warnings.
     fn compress_to(
         &self,
         py: Python<'_>,
         src: &Source,
         dtype: Option<&str>,
         shape: Option<Dims>,
-        dst: Py<PyAny>,
-    ) -> Result<(u64, u64)> {
-        let mut dst = Stream(dst);
-        py.detach(|| {
-            let summary = float::compress_to_writer(input(src, dtype, shape)?, &self.0, &mut dst)?;
-            Ok((summary.header.shape.len(), summary.header.payload_len))
-        })
+        dst: &mut Output,
+    ) -> Result<(u64, u64, Vec<String>)> {
+        let float::Summary { header, suspected_fill, .. } = detached(py, || -> Result<_> {
+            let input = input(src, dtype, shape)?;
+            Ok(match dst.new_file() {
+                Some(file) => float::compress_to_file(input, &self.options, file)?,
+                None => float::compress_to_writer(input, &self.options, dst)?,
+            })
+        })?;
+        Ok((header.shape.len(), header.payload_len, self.warnings(suspected_fill)))
+    }
+}
+
+impl FloatOptions {
+    pub fn warnings(&self, suspected: Option<SuspectedFill>) -> Vec<String> {
+        // FSZ's own interface has no such argument.
+        let call = if self.mode == Mode::Strict { "" } else { " to apexz.compress_array" };
+        let warning = |fill: SuspectedFill| format!("{fill}: pass fill={:?}{call}", fill.value);
+        Vec::from_iter(suspected.map(warning))
     }
 }
 
@@ -98,9 +128,17 @@ pub struct Array(float::Array<Storage>);
 #[pymethods]
 impl Array {
     #[new]
-    fn new(py: Python<'_>, source: &Source, verify: bool, threads: Count<usize>) -> Result<Self> {
-        let open = if verify { float::Array::new } else { float::Array::new_unverified };
-        Ok(Self(py.detach(|| open(source.0.clone()))?.threads(threads.0)))
+    fn new(py: Python<'_>, source: &Source, options: &ReadOptions) -> Result<Self> {
+        detached(py, || float::Array::with_options(source.0.clone(), &options.0)).map(Self)
+    }
+
+    fn warnings(&self, py: Python<'_>) -> Result<Vec<String>> {
+        detached(py, || Result::Ok(Vec::from_iter(self.0.warning())))
+    }
+
+    /// Refuses so many values before anything is allocated for them.
+    fn check_request(&self, count: Count) -> Result<()> {
+        Ok(self.0.checked_len(count.0).map(drop)?)
     }
 
     /// A bare stream, which may end before `payload` does.
@@ -113,8 +151,11 @@ impl Array {
         bound: f64,
     ) -> Result<Self> {
         let element = element(dtype)?;
-        py.detach(|| {
-            let stream = float::without_slack(payload.bytes(), element, count.0).to_vec();
+        detached(py, || -> Result<_> {
+            let (used, mut stream) =
+                (float::without_slack(payload.bytes(), element, count.0), vec![]);
+            stream.try_reserve_exact(used.len()).map_err(|_| PyMemoryError::new_err(()))?;
+            stream.extend_from_slice(used);
             Ok(Self(float::Array::bare(Arc::new(stream) as Storage, element, count.0, bound)?))
         })
     }
@@ -135,6 +176,11 @@ impl Array {
     }
 
     #[getter]
+    fn is_big_endian(&self) -> bool {
+        self.0.header().big_endian
+    }
+
+    #[getter]
     fn bound(&self) -> Option<f64> {
         self.0.promise().map(|promise| promise.bound)
     }
@@ -147,8 +193,9 @@ impl Array {
     /// Fills `out` with the first values, in the order in which they are stored.
     fn read_into(&self, py: Python<'_>, mut out: Buffer) -> Result<()> {
         let out = out.bytes_mut()?;
-        py.detach(
-            || with_element!(self.0.header().element, F => Ok(self.0.read::<F>(0, cast(out)?)?)),
+        detached(
+            py,
+            || with_element!(self.0.header().element, F => Result::Ok(self.0.read::<F>(0, cast(out)?)?)),
         )
     }
 
@@ -163,22 +210,29 @@ impl Array {
         let indices: Vec<_> = axes.into_iter().map(index).collect();
         let part = Selection::new(&self.0.header().shape, &indices).map_err(invalid)?;
         let out = out.bytes_mut()?;
-        py.detach(|| {
+        detached(py, || {
             with_element!(self.0.header().element, F => {
-                Ok(self.0.read_selection::<F>(&part, cast(out)?)?)
+                Result::Ok(self.0.read_selection::<F>(&part, cast(out)?)?)
             })
         })
     }
 
-    fn write_to(&self, py: Python<'_>, dst: Py<PyAny>, as_npy: bool) -> Result<()> {
-        let mut dst = Stream(dst);
-        Ok(py.detach(|| {
-            if as_npy { self.0.write_npy(&mut dst) } else { self.0.write_raw(&mut dst) }
-        })?)
+    fn write_to(
+        &self,
+        py: Python<'_>,
+        dst: &mut Output,
+        salvage: bool,
+        as_npy: bool,
+    ) -> Result<Option<Salvaged>> {
+        detached(py, || match (salvage, as_npy) {
+            (true, _) => self.0.salvage_to(dst, as_npy).map(salvaged).map(Some),
+            (false, true) => self.0.write_npy(dst).map(|()| None),
+            (false, false) => self.0.write_raw(dst).map(|()| None),
+        })
     }
 
     fn verify(&self, py: Python<'_>) -> Result<()> {
-        Ok(py.detach(|| self.0.verify())?)
+        detached(py, || self.0.verify())
     }
 }
 

@@ -5,13 +5,14 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use apexz::io::Signature;
 use apexz::{Codec, ReadAt};
-use pyo3::exceptions::PyOSError;
+use pyo3::exceptions::{PyBlockingIOError, PyOSError};
 use pyo3::prelude::*;
-use pyo3::types::PyBytes;
 
 use crate::error::{Count, Result};
-use crate::memory::Buffer;
+use crate::interrupt::{attached, detached};
+use crate::memory::{Buffer, bytes_of};
 
 /// The most that one call of a file object's `write` is given, since each makes a copy.
 const WRITE_LEN: usize = 1 << 20;
@@ -26,7 +27,7 @@ pub struct Source(pub Storage);
 impl Source {
     #[staticmethod]
     fn path(py: Python<'_>, path: PathBuf) -> Result<Self> {
-        Ok(Self(Arc::new(py.detach(|| File::open(path))?)))
+        Ok(Self(Arc::new(detached(py, || File::open(path))?)))
     }
 
     #[staticmethod]
@@ -39,17 +40,40 @@ impl Source {
         Self(Arc::new(Callback { read, size: size.0 }))
     }
 
-    /// The first eight bytes, or all if there are fewer.
+    /// The first bytes: enough to tell a format by, or all if there are fewer.
     fn head(&self, py: Python<'_>) -> Result<Vec<u8>> {
-        py.detach(|| {
-            let mut head = vec![0; self.0.size()?.min(8) as usize];
-            self.0.read_exact_at(&mut head, 0)?;
-            Ok(head)
+        detached(py, || {
+            let mut head = vec![0; self.0.size()?.min(Signature::HEAD_LEN as u64) as usize];
+            self.0.read_exact_at(&mut head, 0).map(|()| head)
         })
     }
 
     fn holds_floats(&self, py: Python<'_>) -> Result<bool> {
         Ok(Codec::detect(&self.head(py)?) == Some(Codec::Float))
+    }
+
+    /// What its first bytes say that it is, and what to do instead of taking it as raw floats.
+    fn known_format(&self, py: Python<'_>) -> Result<Option<(String, &'static str)>> {
+        Ok(Signature::detect(&self.head(py)?)
+            .map(|known| (known.to_string(), known.float_advice())))
+    }
+}
+
+#[pyclass(frozen, module = "apexz._native")]
+pub struct ReadOptions(pub apexz::ReadOptions);
+
+#[pymethods]
+impl ReadOptions {
+    #[new]
+    #[pyo3(signature = (verify, threads, memory_limit, salvage = false))]
+    fn new(
+        verify: bool,
+        threads: Count<usize>,
+        memory_limit: Option<Count>,
+        salvage: bool,
+    ) -> Self {
+        let options = apexz::ReadOptions::new().verify(verify).salvage(salvage).threads(threads.0);
+        Self(memory_limit.into_iter().fold(options, |all, most| all.memory_limit(most.0)))
     }
 }
 
@@ -90,7 +114,7 @@ impl ReadAt for Callback {
     }
 }
 
-/// A binary file object, read or written in order.
+/// A binary file object, read in order.
 pub struct Stream(pub Py<PyAny>);
 
 impl Read for Stream {
@@ -99,13 +123,34 @@ impl Read for Stream {
     }
 }
 
-impl Write for Stream {
+/// A binary file object, written in order.
+pub struct Sink {
+    file: Py<PyAny>,
+    /// Whether its `write` returns a count, so that `None` means that it took nothing. Many
+    /// file-like objects take everything and return nothing.
+    counts: bool,
+}
+
+impl Sink {
+    pub fn new(py: Python<'_>, file: Py<PyAny>) -> PyResult<Self> {
+        let counts = file.bind(py).is_instance(&py.import("io")?.getattr("RawIOBase")?)?;
+        Ok(Self { file, counts })
+    }
+}
+
+impl Write for Sink {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let bytes = &bytes[..bytes.len().min(WRITE_LEN)];
         attached(|py| {
-            let count = self.0.bind(py).call_method1("write", (PyBytes::new(py, bytes),))?;
-            // Many file-like objects take everything and return nothing.
-            Ok(count.extract::<Option<usize>>()?.map_or(bytes.len(), |n| n.min(bytes.len())))
+            let count = self.file.bind(py).call_method1("write", (bytes_of(py, bytes)?,))?;
+            match count.extract::<Option<usize>>()? {
+                Some(count) => {
+                    self.counts = true;
+                    Ok(count.min(bytes.len()))
+                }
+                None if self.counts => Err(would_block(py)?),
+                None => Ok(bytes.len()),
+            }
         })
     }
 
@@ -114,14 +159,17 @@ impl Write for Stream {
     }
 }
 
-/// Calls Python, and lets Ctrl-C end the job. An exception travels inside the `io::Error`.
-fn attached<T>(call: impl FnOnce(Python<'_>) -> PyResult<T>) -> io::Result<T> {
-    Python::attach(|py| py.check_signals().and_then(|()| call(py))).map_err(io::Error::other)
-}
-
 fn copy(from: Bound<'_, PyAny>, to: &mut [u8]) -> PyResult<usize> {
+    if from.is_none() {
+        return Err(would_block(from.py())?);
+    }
     let from: Buffer = from.extract()?;
     let too_long = || PyOSError::new_err("read() returned more bytes than were asked for");
     to.get_mut(..from.bytes().len()).ok_or_else(too_long)?.copy_from_slice(from.bytes());
     Ok(from.bytes().len())
+}
+
+fn would_block(py: Python<'_>) -> PyResult<PyErr> {
+    let errno = py.import("errno")?.getattr("EAGAIN")?.unbind();
+    Ok(PyBlockingIOError::new_err((errno, "the file is not ready: open it in blocking mode")))
 }

@@ -1,12 +1,15 @@
 //! The native half of the Python package. It is private: `python/apexz` holds the public calls,
 //! their documentation, and `_native.pyi`, which must follow this crate.
 //!
-//! Every call that decodes, encodes or waits releases the GIL.
+//! Every call that decodes, encodes or waits releases the GIL, and Ctrl-C can end it.
 
 mod archive;
 mod array;
 mod cuda;
+mod descriptor;
 mod error;
+mod files;
+mod interrupt;
 mod io;
 mod memory;
 
@@ -21,7 +24,9 @@ mod _native {
     #[pymodule_export]
     use crate::error::{DecodeError, DeviceError};
     #[pymodule_export]
-    use crate::io::Source;
+    use crate::files::{Input, Output};
+    #[pymodule_export]
+    use crate::io::{ReadOptions, Source};
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -11,7 +11,8 @@ use pyo3::exceptions::{PyMemoryError, PyTypeError};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use crate::error::{Result, invalid};
+use crate::error::{Error, Result, invalid};
+use crate::interrupt::detached;
 
 /// From this length on, `calloc` takes fresh pages, which need no clearing.
 const LAZY_LEN: usize = 1 << 17;
@@ -50,11 +51,21 @@ impl Buffer {
     }
 }
 
+/// A copy as `bytes`. PyO3's own conversion panics where this raises `MemoryError`.
+pub fn bytes_of<'py>(py: Python<'py>, bytes: &[u8]) -> PyResult<Bound<'py, PyBytes>> {
+    // SAFETY: the call copies the slice, and returns new `bytes` or else null with an exception.
+    unsafe {
+        let copy =
+            pyo3::ffi::PyBytes_FromStringAndSize(bytes.as_ptr().cast(), bytes.len() as isize);
+        Ok(Bound::from_owned_ptr_or_err(py, copy)?.cast_into_unchecked())
+    }
+}
+
 /// New `bytes` objects of these lengths, which `fill` writes without the GIL.
-pub fn filled<'py>(
+pub fn filled<'py, E: Into<Error>>(
     py: Python<'py>,
     lengths: impl Iterator<Item = u64>,
-    fill: impl FnOnce(Vec<&mut [u8]>) -> apexz::Result<()> + Send,
+    fill: impl FnOnce(Vec<&mut [u8]>) -> std::result::Result<(), E> + Send,
 ) -> Result<Vec<Bound<'py, PyBytes>>> {
     let (mut objects, mut slices) = (Vec::new(), Vec::new());
     for len in lengths {
@@ -70,6 +81,6 @@ pub fn filled<'py>(
         });
         objects.push(object);
     }
-    py.detach(|| fill(slices))?;
+    detached(py, || fill(slices))?;
     Ok(objects)
 }

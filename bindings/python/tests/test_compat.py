@@ -1,6 +1,7 @@
 """The originals' interfaces. The conformance suite runs their decoders on every fixture."""
 
 import pickle
+import struct
 from pathlib import Path
 
 import numpy as np
@@ -38,6 +39,14 @@ def test_aceapex_datasets(genome: bytes, genome_path: Path) -> None:
 def test_fsz_writes_the_frozen_bytes() -> None:
     values = np.fromfile(FIXTURES / "fsz/v1_compatible.f32", "<f4").reshape(20, 30)
     assert fsz.compress(values, 1e-3) == (FIXTURES / "fsz/v1_compatible.fsz").read_bytes()
+
+
+def test_fsz_constants_describe_the_header(field: np.ndarray) -> None:
+    blob = fsz.compress(field, 0.5, "abs")
+    assert struct.calcsize(fsz.HEADER_FORMAT) == fsz.HEADER_SIZE
+    magic, version, rank, _, *dims, bound, _, size = struct.unpack_from(fsz.HEADER_FORMAT, blob)
+    assert (magic, version, rank) == (fsz.MAGIC, fsz.FORMAT_VERSION, fsz.MAX_HEADER_DIMS)
+    assert (sorted(dims), bound, size) == (sorted(field.shape), 0.5, len(blob) - fsz.HEADER_SIZE)
 
 
 def test_fsz_raw_and_file_calls(field: np.ndarray, tmp_path: Path) -> None:

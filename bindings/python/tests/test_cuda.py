@@ -1,7 +1,9 @@
 """Device arrays. Without a GPU, or without a framework, its tests are skipped."""
 
+import contextlib
 import gc
 import pickle
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -49,6 +51,25 @@ def test_floats_match_the_cpu(gpu: None, field: np.ndarray) -> None:
         assert again.tobytes() == apexz.compress_array(on_host, rel=0.01)
         cuda.decompress_array(again, out=on_device)
         assert on_device.tobytes() == apexz.decompress_array(again.tobytes()).tobytes()
+
+
+def test_an_undeclared_fill_value_warns_as_on_the_cpu(gpu: None, field: np.ndarray) -> None:
+    field[0, :3] = -1e34
+    values = cuda.decompress_array(file := apexz.compress_array(field, abs=0.01))
+    with pytest.warns(UserWarning, match="fill=-1e34") as on_cpu:
+        apexz.compress_array(apexz.decompress_array(file), rel=1e-3)
+    with pytest.warns(UserWarning, match="fill=-1e34") as on_gpu:
+        cuda.compress_array(values, rel=1e-3)
+    assert str(on_cpu[0].message) == str(on_gpu[0].message)
+    with warnings.catch_warnings(action="error"):
+        cuda.compress_array(values, rel=1e-3, fill=-1e34)
+
+
+def test_a_batch_is_held_to_the_memory_limit(gpu: None, genome_path: Path) -> None:
+    archive = cuda.Archive(genome_path, memory_limit=1 << 20)
+    assert archive.windows([0] * 1024, 1024).shape == (1024, 1024)
+    with pytest.raises(MemoryError, match="memory limit"):
+        archive.windows([0] * 1025, 1024)
 
 
 @pytest.mark.parametrize("profile", ["default", "open", "fast"])
@@ -137,6 +158,69 @@ def test_a_call_waits_for_the_current_stream(gpu: None, field: np.ndarray) -> No
             values.copy_(source)
             file = cuda.compress_array(values, abs=0.01, out=room)
         assert file.tobytes() == apexz.compress_array(field, abs=0.01)
+
+
+def test_lent_memory_is_freed_with_its_last_user(framework, field: np.ndarray) -> None:
+    module, upload, _ = framework
+    is_torch = module.__name__ == "torch"
+    used = module.cuda.memory_allocated if is_torch else module.get_default_memory_pool().used_bytes
+    file = apexz.compress_array(field, abs=0.01)
+    gc.collect()
+    before = used()
+    values = module.from_dlpack(cuda.decompress_array(file, out=upload(field)))
+    assert used() >= before + field.nbytes
+    del values
+    assert used() == before
+
+
+def test_a_tensor_on_a_card_that_is_not_current(
+    gpu: None, field: np.ndarray, genome_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    torch = pytest.importorskip("torch")
+    values, rows = torch.tensor(field, device="cuda"), torch.empty(5, dtype=torch.uint8).cuda()
+    # One card is enough: PyTorch is told that a second one is current.
+    current = [1]
+
+    class Device(torch.cuda.device):
+        def __enter__(self) -> None:
+            current.append(self.idx)
+
+        def __exit__(self, *exception: object) -> None:
+            current.pop()
+
+    monkeypatch.setattr(torch.cuda, "current_device", lambda: current[-1])
+    monkeypatch.setattr(torch.cuda, "device", Device)
+    with pytest.raises(BufferError):
+        values.__dlpack__()
+    file = cuda.compress_array(values, abs=0.01)
+    cuda.decompress_array(file, out=values)
+    assert file.tobytes() == apexz.compress_array(field, abs=0.01)
+    assert cuda.Archive(genome_path).read(0, 5, out=rows).tobytes() == b">chr1"
+    assert RandomWindows(cuda.Archive(genome_path), 30, 4).batch(range(4)).shape == (4, 30)
+    assert current == [1]
+
+
+def test_cupy_exports_with_the_card_of_the_array_current(
+    gpu: None, field: np.ndarray, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    cupy = pytest.importorskip("cupy")
+    current, seen = [1], []
+
+    class Spied(cupy.ndarray):
+        def __dlpack__(self, **options):
+            seen.append(current[-1])
+            return super().__dlpack__(**options)
+
+    @contextlib.contextmanager
+    def device(number: int):
+        current.append(number)
+        yield
+        current.pop()
+
+    values = cupy.asarray(field).view(type=Spied)
+    monkeypatch.setattr(cupy.cuda, "Device", device)
+    assert cuda.compress_array(values, abs=0.01).tobytes() == apexz.compress_array(field, abs=0.01)
+    assert (seen, current) == ([0], [1])
 
 
 def test_a_data_loader_on_the_gpu(gpu: None, genome_path: Path) -> None:

@@ -4,6 +4,7 @@ import gzip
 import io
 import os
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -86,3 +87,56 @@ def test_errors_of_files_come_through(genome_path: Path, tmp_path: Path) -> None
 def test_a_missing_index_is_a_warning() -> None:
     with pytest.warns(UserWarning, match="index"):
         apexz.compress_file(io.BytesIO(b"@a\nAC\n+\nII\n@b\nACGT\n+\nI\n"), io.BytesIO())
+
+
+def test_a_file_that_would_block_is_an_error() -> None:
+    zeros = np.zeros(750_000, "f4")
+    for file in [apexz.compress(zeros, profile="fast"), apexz.compress_array(zeros, abs=1)]:
+        reader, writer = os.pipe()
+        os.set_blocking(reader, False)
+        os.set_blocking(writer, False)
+        with open(reader, "rb", buffering=0) as src, open(writer, "wb", buffering=0) as dst:
+            with pytest.raises(BlockingIOError):
+                apexz.decompress_file(file, dst)
+            with pytest.raises(BlockingIOError):
+                apexz.compress_file(io.BytesIO(b"text"), dst)
+            with pytest.raises(BlockingIOError):
+                apexz.compress_file(io.BytesIO(bytes(8)), dst, abs=1, dtype="f4")
+            with pytest.raises(BlockingIOError):
+                apexz.compress_file(src, io.BytesIO())
+
+
+def test_a_writer_need_not_count(genome: bytes, genome_path: Path) -> None:
+    pieces: list[bytes] = []
+    apexz.decompress_file(genome_path, SimpleNamespace(write=pieces.append))
+    assert b"".join(pieces) == genome
+
+
+@pytest.mark.parametrize("is_on_disk", [False, True])
+def test_a_file_object_is_read_from_its_position(
+    field: np.ndarray, tmp_path: Path, is_on_disk: bool
+) -> None:
+    np.save(npy := io.BytesIO(), field)
+    near = apexz.compress_array(field, abs=0.01)
+    for content, options, expected in [
+        (field.tobytes(), {}, apexz.compress(field)),
+        (field.tobytes(), {"abs": 0.01, "dtype": "f4", "shape": field.shape}, near),
+        (npy.getvalue(), {"abs": 0.01}, near),
+    ]:
+        (tmp_path / "in").write_bytes(whole := b"a header" + content)
+        with open(tmp_path / "in", "rb") if is_on_disk else io.BytesIO(whole) as src:
+            src.read(8)
+            apexz.compress_file(src, out := io.BytesIO(), **options)
+            assert (out.getvalue(), src.tell()) == (expected, len(whole))
+    with pytest.raises(ValueError, match=r"seek\(0\)"):
+        apexz.compress_file(npy, io.BytesIO(), abs=0.01)
+
+
+@pytest.mark.parametrize("descr", ["=f4", "f4", "|f4", "float32", "<f", "f8", "double", ">d"])
+def test_a_npy_type_may_be_spelt_as_numpy_takes_it(field: np.ndarray, descr: str) -> None:
+    header = {"descr": descr, "fortran_order": False, "shape": field.shape}
+    np.lib.format.write_array_header_1_0(file := io.BytesIO(), header)
+    file.write(field.astype(descr).tobytes())
+    file.seek(0)
+    apexz.compress_file(file, out := io.BytesIO(), abs=0.01)
+    assert np.abs(apexz.decompress_array(out) - field).max() <= 0.01

@@ -2,13 +2,17 @@
 
 import array
 import io
+import subprocess
+import sys
 
+import ml_dtypes
 import numpy as np
 import pytest
 
 import apexz
 
 
+@pytest.mark.filterwarnings("ignore:.* repeat an earlier name")
 @pytest.mark.parametrize("profile", ["default", "open", "fast"])
 def test_bytes_return_whatever_the_threads(genome: bytes, profile) -> None:
     data = genome * 12
@@ -106,6 +110,37 @@ def test_lossless_arrays_keep_any_dtype(dtype) -> None:
     np.testing.assert_array_equal(
         apexz.decompress_array(apexz.compress_array(values)), values, strict=True
     )
+
+
+@pytest.mark.parametrize("name", ["bfloat16", "float8_e5m2", "float8_e4m3fn", "int4"])
+def test_the_types_of_ml_dtypes_return(name: str) -> None:
+    values = np.arange(6).reshape(2, 3).astype(getattr(ml_dtypes, name))
+    for view in [values, values.T, values[:0], values[1, 2, ...]]:
+        found = apexz.decompress_array(apexz.compress_array(view))
+        assert (found.dtype, found.shape) == (view.dtype, view.shape)
+        assert found.tobytes() == view.tobytes() == apexz.decompress(apexz.compress(view))
+    with pytest.raises(TypeError, match=name):
+        apexz.compress_array(np.zeros(2, [("a", "i4"), ("b", values.dtype, 3)]))
+    with pytest.raises(TypeError, match=name):
+        apexz.compress_array(values, abs=1)
+
+
+def test_a_reader_need_not_import_ml_dtypes() -> None:
+    def read(setup: str) -> str:
+        code = f"import apexz, sys; {setup}; print(apexz.decompress_array(sys.stdin.buffer.read()))"
+        file = apexz.compress_array(np.array([1.5], ml_dtypes.bfloat16))
+        command = [sys.executable, "-c", code]
+        run = subprocess.run(command, input=file, capture_output=True, check=False)
+        return (run.stdout + run.stderr).decode()
+
+    assert read("pass") == "[1.5]\n"
+    assert "the package ml_dtypes" in read("sys.modules['ml_dtypes'] = None")
+
+
+def test_float8_as_numpy_saves_it_is_read() -> None:
+    np.save(file := io.BytesIO(), values := np.array([1, 2, 0.5], ml_dtypes.float8_e5m2))
+    found = apexz.decompress_array(apexz.compress(file.getvalue()))
+    np.testing.assert_array_equal(found, values, strict=True)
 
 
 def test_a_short_npy_file_is_refused() -> None:

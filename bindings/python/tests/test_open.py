@@ -118,6 +118,7 @@ def test_closing_and_bad_sources(genome_path: Path, tmp_path: Path) -> None:
         apexz.open(3)
 
 
+@pytest.mark.filterwarnings("ignore:.* repeat an earlier name")
 def test_calls_release_the_gil(genome: bytes, field: np.ndarray) -> None:
     data, values = genome * 4, np.tile(field, 4)
     archive = apexz.Archive(apexz.compress(data), threads=1)
@@ -165,6 +166,11 @@ def test_sequences_are_indexed_like_strings(genome: bytes, genome_path: Path) ->
     assert (
         archive.fetch("chr2:1,001-2,000") == archive.fetch("chr2", 1000, 2000) == bases[1000:2000]
     )
+    assert archive.fetch("chr2", start=1, end=5) == archive.fetch("chr2", 1, stop=5) == bases[1:5]
+    assert archive.fetch(reference="chr2", end=5) == archive.fetch(region="chr2:1-5") == bases[:5]
+    for twice in [{"stop": 5, "end": 5}, {"reference": "chr1"}]:
+        with pytest.raises(TypeError, match="give"):
+            archive.fetch("chr2", **twice)
     assert archive.fetch("chr2", len(bases) - 5, 10**9) == bases[-5:]
     with pytest.warns(UserWarning, match="count from 1"):
         assert archive.fetch("chr2:0-5") == ""
@@ -185,6 +191,24 @@ def test_reads_have_qualities() -> None:
     archive = apexz.Archive(apexz.compress(text.encode()))
     assert list(archive) == [f"read{i}" for i in range(3000)]
     assert (archive["read2047"][1:], archive["read2047"].qualities(1)) == ("CGT", "#7I")
+
+
+@pytest.mark.filterwarnings("error")
+def test_mates_of_one_name_are_reached_by_number() -> None:
+    text = b"@r 1:N:0\nAAAA\n+\nIIII\n@r\t2:N:0 x\nCCCC\n+\nIIII\n@single\nGG\n+\nII\n"
+    with pytest.warns(UserWarning, match="name"):
+        archive = apexz.Archive(apexz.compress(text))
+    first = [lambda: archive["r"][:], lambda: archive.fetch("r", 0, 4), lambda: archive.fetch("r")]
+    for call in first * 2:
+        with pytest.warns(UserWarning, match="first") as caught:
+            assert call() == "AAAA"
+        assert [warning.filename for warning in caught] == [__file__]
+    assert (archive["single"].description, archive["single"].number) == ("", 2)
+    reads = [archive.sequence(0), pickle.loads(pickle.dumps(archive.sequence(-2)))]
+    assert [(r.description, str(r)) for r in reads] == [("1:N:0", "AAAA"), ("2:N:0 x", "CCCC")]
+    for number in [3, -4, 10**30]:
+        with pytest.raises(IndexError, match="has 3"):
+            archive.sequence(number)
 
 
 def test_float_arrays_are_indexed_like_numpy(field: np.ndarray) -> None:

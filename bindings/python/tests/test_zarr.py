@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import ml_dtypes
 import numcodecs
 import numpy as np
 import pytest
@@ -16,6 +17,14 @@ from apexz.numcodecs import Float, Lossless
 from apexz.zarr import FloatCodec, LosslessCodec
 
 FILL = np.float32(-999.123)
+# A chunk as existing stores hold it: [[0, 1, 2], [3, 4, 5]] in Fortran order, within 0.25.
+FORTRAN_CHUNK = """
+46535a3101000000010000000001000006000000000000000100000000000000010000000000000000007e3e00000000
+180000000000000003000000000000002800000000000000540000007c000000415045585a54524c9000000000000000
+0000000000000000f8ae3218fc37c3f7000000000000d03f000000000000f87f46494458600000000000000010000000
+000000005ad3832593e8562646494e4670000000000000001000000000000000d2401d3d6b6acb3c5000000000000000
+e0000000000000000200000001000000dba8d57c0585dd98415045585a54524c
+"""
 
 
 def assert_near(found: np.ndarray, values: np.ndarray) -> None:
@@ -92,6 +101,69 @@ def test_numcodecs_decodes_into_out(holed: np.ndarray) -> None:
         np.testing.assert_array_equal(out, values)
     with pytest.raises(TypeError, match="uint8"):
         Float(0.05).encode(b"abcd")
+
+
+def test_a_chunk_holds_its_values_in_memory_order() -> None:
+    values = np.asfortranarray(np.arange(6, dtype="f4").reshape(2, 3))
+    frozen = bytes.fromhex(FORTRAN_CHUNK)
+    for chunk in [frozen, Float(0.25).encode(values)]:
+        np.testing.assert_allclose(Float(0.25).decode(chunk), [0, 3, 1, 4, 2, 5], atol=0.25)
+
+
+def test_big_endian_arrays_keep_their_byte_order(holed: np.ndarray) -> None:
+    for values in [holed.astype(">f4"), holed.astype(">f8")]:
+        codec = Float(0.05, FILL)
+        for options in [{"compressors": codec}, {"filters": [codec]}]:
+            assert_near(zarr.create_array({}, data=values, zarr_format=2, **options)[:], holed)
+        for out in [np.empty_like(values), np.empty(values.shape, values.dtype.name)]:
+            assert_near(codec.decode(codec.encode(values), out), holed)
+
+
+def test_numcodecs_takes_the_types_of_ml_dtypes() -> None:
+    values = np.arange(9).astype(ml_dtypes.bfloat16)
+    assert Lossless().decode(Lossless().encode(values)) == values.tobytes()
+
+
+def test_options_may_be_numpy_scalars(field: np.ndarray) -> None:
+    lossless = {"level": np.int64(3), "block_size": np.uint32(4096)}
+    floats = {"abs": np.float32(0.5), "fill": np.float32(0)}
+    for options in [
+        {"serializer": FloatCodec(**floats), "compressors": LosslessCodec(**lossless)},
+        {"filters": [Float(**floats)], "compressors": Lossless(**lossless), "zarr_format": 2},
+    ]:
+        zarr.create_array(store := {}, data=field, **options)
+        assert np.abs(zarr.open_array(store)[:] - field).max() <= 0.5
+
+
+@pytest.mark.parametrize("marker", [-999, -999.9, -32767, -1, 9999, 1e20, 9.96921e36])
+@pytest.mark.parametrize("layout", ["format 3", "format 2", "fill_value 0"])
+def test_the_mask_of_a_netcdf_file_survives(marker: float, layout: str, tmp_path: Path) -> None:
+    # Rain: zeros, a long tail and two decimals, so that both ends of the data look like markers.
+    rng = np.random.default_rng(0)
+    rain = (rng.exponential(20, (5, 600)) - 5).clip(0).round(2).astype("f4")
+    rain[0, rng.random(600) < 0.3] = rain[1, 77] = rain[2] = rain[3, 1:] = np.nan
+    dataset = xarray.Dataset({"rain": (("y", "x"), rain)})
+    dataset.to_netcdf(tmp_path / "in.nc", encoding={"rain": {"_FillValue": marker}})
+    encoding = {
+        "format 3": {"serializer": FloatCodec(abs=0.013)},
+        "format 2": {"compressors": Float(0.013)},
+        "fill_value 0": {"serializer": FloatCodec(abs=0.013), "fill_value": 0},
+    }[layout]
+    with xarray.open_dataset(tmp_path / "in.nc") as opened:
+        opened["rain"].encoding.update(encoding, chunks=(1, 512))
+        opened.to_zarr(store := {}, zarr_format=3 - (layout == "format 2"), consolidated=False)
+    found = xarray.open_zarr(store, consolidated=False, chunks=None)["rain"].values
+    np.testing.assert_allclose(found, rain, rtol=0, atol=0.013)
+    assert not np.array_equal(found, rain, equal_nan=True)
+    if layout == "fill_value 0":
+        assert not found[rain == 0].any()
+
+
+def test_the_bound_holds_for_what_the_codec_is_given(field: np.ndarray) -> None:
+    dataset = xarray.Dataset({"t": (("time", "y", "x"), field)})
+    encoding = {"t": {"serializer": FloatCodec(abs=0.01), "scale_factor": 100.0}}
+    dataset.to_zarr(store := {}, encoding=encoding, consolidated=False)
+    assert 0.5 < abs(xarray.open_zarr(store, consolidated=False)["t"] - field).max() < 1.001
 
 
 def test_xarray_on_a_dask_cluster(holed: np.ndarray, tmp_path: Path) -> None:

@@ -7,7 +7,7 @@ Start at `compress`, `compress_array`, `compress_file` and `open`.
 from . import _native, _source
 from ._archive import Archive, Sequence
 from ._array import Array
-from ._files import compress_file, decompress_file
+from ._files import Salvage, compress_file, decompress_file
 from ._memory import compress, compress_array, decompress, decompress_array
 from ._native import DecodeError, DeviceError
 from ._source import Source
@@ -17,6 +17,7 @@ __all__ = [
     "Array",
     "DecodeError",
     "DeviceError",
+    "Salvage",
     "Sequence",
     "Source",
     "compress",

@@ -1,7 +1,6 @@
 """Open lossless archives, and the sequences in them."""
 
 import operator
-import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex
 
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._notes import warn
 from ._source import Opened, Origin, Source, memory_of
 
 # A genome's records all fit, while a pass over a billion reads keeps memory bounded.
@@ -19,7 +19,7 @@ RECORDS_PER_CALL = 1024
 def encode_name(name: str) -> bytes:
     if not isinstance(name, str):
         raise TypeError(
-            f"a sequence name is a str, not {type(name).__name__}; read() takes offsets"
+            f"a sequence name is a str, not {type(name).__name__}; sequence() takes a number"
         )
     return name.encode(errors="surrogateescape")
 
@@ -46,9 +46,11 @@ class Archive(Opened[_native.Archive]):
         origin = Origin(source)
         if origin.native.holds_floats():
             raise ValueError("the file holds floats: use Array or decompress_array")
-        handle = _native.Archive(origin.native, bool(verify), threads, memory_limit)
+        handle = _native.Archive(
+            origin.native, _native.ReadOptions(bool(verify), threads, memory_limit)
+        )
         super().__init__(handle, origin, verify=verify, threads=threads, memory_limit=memory_limit)
-        self._records: dict[str, _native.Record] = {}
+        self._records: dict[str, tuple[_native.Record, bool]] = {}
 
     @property
     def size(self) -> int:
@@ -71,7 +73,7 @@ class Archive(Opened[_native.Archive]):
     def windows(self, offsets: Iterable[int], length: int) -> NDArray[np.uint8]:
         """A row of `length` bytes from each offset."""
         starts = list(offsets)
-        self._handle.check_range(0, length)
+        self._handle.check_request(0, length, len(starts))
         out = np.empty((len(starts), length), np.uint8)
         self._handle.read_into(starts, memory_of(out))
         return out
@@ -80,20 +82,33 @@ class Archive(Opened[_native.Archive]):
         """The whole original."""
         return self._handle.decompress()
 
-    def fetch(self, region: str, start: int | None = None, stop: int | None = None) -> str:
+    def fetch(
+        self,
+        region: str | None = None,
+        start: int | None = None,
+        stop: int | None = None,
+        *,
+        reference: str | None = None,
+        end: int | None = None,
+    ) -> str:
         """The bases of a region, cut to the sequence's length.
 
         ``fetch("chr2:1,001-2,000")`` counts from 1 and includes the end, as samtools does, and
         likewise warns of a range that is cut or starts at 0, or of a name that is in doubt.
-        ``fetch("chr2", 1000, 2000)`` gives the same bases, as pysam does.
+        ``fetch("chr2", 1000, 2000)`` gives the same bases, as pysam does, whose names for the
+        arguments are `reference`, `start` and `end`.
         """
+        if stop is not None and end is not None:
+            raise TypeError("stop and end are the same argument: give one")
+        name, stop = region if reference is None else reference, end if stop is None else stop
+        if name is None or None not in (region, reference):
+            raise TypeError("give either a region or a reference")
         handle = self._handle
-        if start is None and stop is None:
-            record, start, stop, notes = handle.region(encode_name(region))
-            for note in notes:
-                warnings.warn(note, stacklevel=2)
+        if reference is None and start is None and stop is None:
+            record, start, stop, notes = handle.region(encode_name(name))
+            warn(notes)
             return handle.letters(record, start, stop, False)
-        record = self._record(region)
+        record = self._record(name)
         start = 0 if start is None else operator.index(start)
         if start < 0 or (stop is not None and stop < start):
             raise ValueError(f"the range {start}..{stop} is negative or reversed")
@@ -107,8 +122,16 @@ class Archive(Opened[_native.Archive]):
             yield from (Sequence(self, record) for record in records)
             start += len(records)
 
+    def sequence(self, number: int) -> "Sequence":
+        """The sequence or read at this place in the file, counted from 0 as in a list."""
+        number, count = operator.index(number), self._handle.record_count()
+        if not -count <= number < count:
+            raise IndexError(f"there is no sequence {number}: the archive has {count}")
+        number %= count
+        return Sequence(self, self._handle.records(number, number + 1)[0])
+
     def __getitem__(self, name: str) -> "Sequence":
-        """The first sequence of this name."""
+        """The first sequence of this name. It warns if there are more."""
         return Sequence(self, self._record(name))
 
     def __contains__(self, name: object) -> bool:
@@ -123,16 +146,20 @@ class Archive(Opened[_native.Archive]):
 
     def _record(self, name: str) -> _native.Record:
         key = encode_name(name)
-        if (record := self._records.get(name)) is None:
-            if (record := self._handle.find(key)) is None:
+        if (found := self._records.get(name)) is None:
+            if (found := self._handle.find(key)) is None:
                 raise KeyError(name)
             if len(self._records) >= CACHED_RECORDS:
                 self._records.clear()
-            self._records[name] = record
+            self._records[name] = found
+        record, is_repeated = found
+        if is_repeated:
+            # The text omits the name, since Python remembers every text that it has shown.
+            warn(["a repeated name gives its first sequence: use sequences() or sequence(number)"])
         return record
 
-    def _numbered(self, number: int) -> "Sequence":
-        return Sequence(self, self._handle.records(number, number + 1)[0])
+    # Stored pickles call it by this name.
+    _numbered = sequence
 
 
 class Sequence:
@@ -147,6 +174,16 @@ class Sequence:
     def name(self) -> str:
         """The first word of the header line."""
         return self._record.name.decode(errors="surrogateescape")
+
+    @property
+    def description(self) -> str:
+        """The rest of the header line."""
+        return self._archive._handle.description(self._record).decode(errors="surrogateescape")
+
+    @property
+    def number(self) -> int:
+        """Its place in the file, from 0."""
+        return self._record.number
 
     def qualities(self, start: int | None = None, stop: int | None = None) -> str:
         """The quality scores of a FASTQ read, as the file spells them."""
@@ -178,7 +215,7 @@ class Sequence:
         return f"<apexz.Sequence {self.name!r} of {len(self)} bases>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return self._archive._numbered, (self._record.number,)
+        return self._archive.sequence, (self.number,)
 
     def _slice(self, part: slice, qualities: bool) -> str:
         start, stop, step = part.indices(self._record.length)

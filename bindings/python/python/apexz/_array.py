@@ -27,10 +27,10 @@ class Array(Opened[_native.Array]):
         threads: int = 0,
         memory_limit: int | None = None,
     ) -> None:
-        if memory_limit is not None and operator.index(memory_limit) < 0:
-            raise ValueError(f"the memory limit {memory_limit} is negative")
         origin = Origin(source)
-        handle = _native.Array(origin.native, bool(verify), threads)
+        handle = _native.Array(
+            origin.native, _native.ReadOptions(bool(verify), threads, memory_limit)
+        )
         super().__init__(handle, origin, verify=verify, threads=threads, memory_limit=memory_limit)
 
     @property
@@ -65,13 +65,12 @@ class Array(Opened[_native.Array]):
 
     def decompress(self) -> NDArray[Any]:
         """The whole array."""
-        self._check_memory(self.size)
         return read_all(self._handle)
 
     def __getitem__(self, key: Any) -> Any:
         keys = key if isinstance(key, tuple) else (key,)
         axes, shape = resolve(keys, self.shape)
-        self._check_memory(math.prod(shape))
+        self._handle.check_request(math.prod(shape))
         out = np.empty(shape, self.dtype)
         if out.size:
             self._handle.select_into(axes, memory_of(out))
@@ -92,13 +91,9 @@ class Array(Opened[_native.Array]):
             return "<apexz.Array, closed>"
         return f"<apexz.Array of shape {self.shape}, {self.dtype}>"
 
-    def _check_memory(self, count: int) -> None:
-        limit = self._options["memory_limit"]
-        if limit is not None and (needed := count * self.dtype.itemsize) > limit:
-            raise MemoryError(f"a buffer of {needed} bytes is above the memory limit of {limit}")
-
 
 def read_all(array: _native.Array) -> NDArray[Any]:
+    array.check_request(math.prod(array.shape))
     is_fortran = array.is_fortran_order
     stored = np.empty(array.shape[::-1] if is_fortran else array.shape, array.dtype)
     array.read_into(memory_of(stored))

@@ -1,19 +1,15 @@
 """Compression from file to file, in bounded memory."""
 
-import contextlib
-import errno
-import io
 import os
-import shutil
-import warnings
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.lib.format import MAGIC_PREFIX
 from numpy.typing import DTypeLike
 
-from . import _native
+from . import _native, _npy
+from ._ends import at_offsets, check_file, is_path, reading, writing
+from ._notes import warn
 from ._options import Profile, choose
 from ._source import Origin, Path, Readable, Source, Writable
 
@@ -32,40 +28,53 @@ def compress_file(
     block_size: int | None = None,
     threads: int = 0,
     overwrite: bool = False,
+    sync: bool = True,
 ) -> None:
     """Compress `src` to `dst`: paths or binary file objects. A path appears only when whole.
 
-    With a bound, `src` is a seekable ``.npy`` file, or raw little-endian values of `dtype` and
-    `shape`. The other options are those of `compress_array`.
+    A file object is read from its position. With a bound, `src` is a seekable ``.npy`` file, or
+    raw little-endian values of `dtype` and `shape`. With ``sync=False`` the call does not wait
+    until a path would survive a power cut. The other options are those of `compress_array`.
     """
     options = choose(abs, rel, fill, profile, level, block_size, threads)
     if isinstance(options, _native.FloatOptions):
-        source = Origin(src).native  # type: ignore[arg-type]
-        name = raw_dtype(source, dtype)
-        with output(dst, overwrite) as out:
-            options.compress_to(source, name, shape, out)
+        with reading(src) as source:
+            values = at_offsets(src, source)
+            name = raw_dtype(values, dtype)
+            with writing(dst, source, overwrite=overwrite, is_lossy=True, sync=sync) as out:
+                warn(options.compress_to(values, name, shape, out)[2])
         return
     if dtype is not None or shape is not None:
         raise ValueError("dtype and shape need an error bound: abs or rel")
-    with contextlib.ExitStack() as stack:
-        if isinstance(src, str | os.PathLike):
-            src = stack.enter_context(open(src, "rb"))
-        if not hasattr(src, "read") or isinstance(src, io.TextIOBase):
-            raise TypeError(f"expected a path or a binary file, not {type(src).__name__}")
-        notes = options.compress_stream(src, stack.enter_context(output(dst, overwrite)))
-    for note in notes:
-        warnings.warn(note, stacklevel=2)
+    if not is_path(src):
+        check_file(src, "read")
+    with (
+        reading(src) as source,
+        writing(dst, source, overwrite=overwrite, is_lossy=False, sync=sync) as out,
+    ):
+        warn(options.compress_stream(source, out))
 
 
 def raw_dtype(source: _native.Source, dtype: DTypeLike | None) -> str | None:
     """The type of the values, or `None` if the file says it."""
-    if source.head().startswith(MAGIC_PREFIX):
+    if source.head().startswith(_npy.MAGIC):
         if dtype is not None:
             raise ValueError("a .npy file has a dtype of its own")
         return None
+    check_raw(source, dtype)
     if dtype is None:
         raise ValueError("raw values need a dtype: float32 or float64")
     return little_endian(dtype)
+
+
+def check_raw(source: _native.Source, dtype: DTypeLike | None) -> None:
+    """A file of a known format would not open again. Only a `dtype` overrules its signature."""
+    if (known := source.known_format()) is None:
+        return
+    name, advice = known
+    if dtype is None:
+        raise ValueError(f"the input is {name}, not raw values: {advice}")
+    warn([f"the input seems to be {name}, but is taken as raw values: if that is so, {advice}"])
 
 
 def little_endian(dtype: DTypeLike) -> str:
@@ -76,6 +85,17 @@ def little_endian(dtype: DTypeLike) -> str:
     return kind.name
 
 
+class Salvage(NamedTuple):
+    """What ``decompress_file(salvage=True)`` found."""
+
+    lost: list[range]
+    """The bytes of the original that could not be read. They are written as zeros or NaN."""
+    is_verified: bool
+    """Whether checksums or the hash vouch for all the rest."""
+    cause: str | None
+    """The first fault that was met, or `None` for a sound file."""
+
+
 def decompress_file(
     src: Source,
     dst: Path | Writable,
@@ -83,56 +103,36 @@ def decompress_file(
     threads: int = 0,
     memory_limit: int | None = None,
     overwrite: bool = False,
-) -> None:
+    sync: bool = True,
+    salvage: bool = False,
+) -> Salvage | None:
     """Decompress a file of either codec. A path appears only when whole and verified.
 
     Floats are written as ``.npy`` to a path with that suffix, and otherwise raw and little-endian.
-    `memory_limit` holds for the decoder's buffers, and not for the output.
+    `memory_limit` holds for the decoder's buffers, and not for the output. `sync` is that of
+    `compress_file`.
+
+    With `salvage`, all that can be read of a damaged or cut file is written, in its place. The
+    call then warns of any damage, and returns what is lost.
     """
-    source = Origin(src).native
-    if source.holds_floats():
-        array = _native.Array(source, True, threads)
-        as_npy = isinstance(dst, str | os.PathLike) and os.fsdecode(dst).endswith(".npy")
-        with output(dst, overwrite) as out:
-            array.write_to(out, as_npy)
-    else:
-        archive = _native.Archive(source, True, threads, memory_limit)
-        with output(dst, overwrite) as out:
-            archive.decompress_to(out)
-
-
-@contextlib.contextmanager
-def output(dst: Path | Writable, overwrite: bool) -> Iterator[Writable]:
-    """A file to write, which takes the place of a path only if the block succeeds."""
-    if not isinstance(dst, str | os.PathLike):
-        if not hasattr(dst, "write") or isinstance(dst, io.TextIOBase):
-            raise TypeError(f"expected a path or a binary file, not {type(dst).__name__}")
-        yield dst
-        return
-    if not os.path.basename(dst) or (os.path.exists(dst) and not os.path.isfile(dst)):
-        # A pipe or a device is written to, never replaced. A folder is refused here.
-        with open(dst, "wb") as file:
-            yield file
-        return
-    path = os.path.realpath(dst)
-
-    def check_free() -> None:
-        if not overwrite and os.path.exists(path):
-            raise FileExistsError(errno.EEXIST, "the file exists; pass overwrite=True", path)
-
-    check_free()
-    partial = os.path.join(os.path.dirname(path), f".apexz-{os.urandom(8).hex()}")
-    try:
-        with open(partial, "xb") as file:
-            if os.path.exists(path):
-                shutil.copymode(path, partial)
-            yield file
-        check_free()
-        os.replace(partial, path)
-    except OSError as error:
-        if error.filename == partial:
-            error.filename = path
-        raise
-    finally:
-        with contextlib.suppress(OSError):
-            os.unlink(partial)
+    stored = Origin(src).native
+    options = _native.ReadOptions(True, threads, memory_limit, bool(salvage))
+    file = (_native.Array if stored.holds_floats() else _native.Archive)(stored, options)
+    warn(file.warnings())
+    as_npy = isinstance(dst, str | os.PathLike) and os.fsdecode(dst).endswith(".npy")
+    with (
+        reading(src) as source,
+        writing(dst, source, overwrite=overwrite, is_lossy=salvage, sync=sync) as out,
+    ):
+        if isinstance(file, _native.Array):
+            found = file.write_to(out, bool(salvage), as_npy)
+        else:
+            found = file.write_to(out, bool(salvage))
+        if found is None:
+            return None
+        spans, is_verified, cause = found
+        lost = [range(start, stop) for start, stop in spans]
+        if cause is not None:
+            rest = "verified" if is_verified else "not verified"
+            warn([f"{cause}: {sum(map(len, lost))} bytes are lost, and the rest is {rest}"])
+        return Salvage(lost, is_verified, cause)

@@ -1,21 +1,16 @@
 """Compression of bytes and arrays in memory."""
 
-import io
-import math
 from typing import Any
 
 import numpy as np
-from numpy.lib import format as npy
 from numpy.typing import ArrayLike, NDArray
 
-from . import _native
+from . import _native, _npy
 from ._archive import Archive
 from ._array import Array
+from ._notes import warn
 from ._options import Profile, choose
 from ._source import BytesLike, Origin, Source, byte_view, memory_of
-
-# NumPy's default is 10,000 bytes, which a wide structured dtype passes.
-MAX_NPY_HEADER = 1 << 18
 
 
 def compress(
@@ -32,7 +27,9 @@ def compress(
     CPU). `level` is 1 to 9, or 1 to 8 when fast. A read decodes whole blocks of `block_size`
     bytes; it is chosen from the data unless given. `threads` is 0 for one per core.
     """
-    return _native.Options(profile, level, block_size, threads).compress(byte_view(data))
+    archive, notes = _native.Options(profile, level, block_size, threads).compress(byte_view(data))
+    warn(notes)
+    return archive
 
 
 def decompress(data: BytesLike, *, threads: int = 0, memory_limit: int | None = None) -> bytes:
@@ -67,17 +64,23 @@ def compress_array(
     values = np.asarray(array)
     if isinstance(options, _native.FloatOptions):
         return compress_floats(values, options)
-    file = io.BytesIO()
-    npy.write_array(file, values, allow_pickle=False)
-    return options.compress(file.getbuffer())
+    return options.compress(_npy.write(values))[0]
 
 
-def compress_floats(values: NDArray[Any], options: _native.FloatOptions) -> bytes:
+def compress_floats(
+    values: NDArray[Any], options: _native.FloatOptions, *, keep_byte_order: bool = False
+) -> bytes:
     if values.dtype.name not in ("float32", "float64"):
         raise TypeError(f"an error bound needs float32 or float64 values, not {values.dtype}")
-    dense = np.asarray(values, values.dtype.newbyteorder("<"), order="C")
-    source = _native.Source.buffer(memory_of(dense))
-    return options.compress(source, values.dtype.name, values.shape)
+    if keep_byte_order and values.dtype.str.startswith(">"):
+        # A float file records the byte order of a .npy file.
+        file, notes = options.compress(_native.Source.buffer(_npy.write(values)), None, None)
+    else:
+        dense = np.asarray(values, values.dtype.newbyteorder("<"), order="C")
+        source = _native.Source.buffer(memory_of(dense))
+        file, notes = options.compress(source, values.dtype.name, values.shape)
+    warn(notes)
+    return file
 
 
 def decompress_array(
@@ -88,24 +91,9 @@ def decompress_array(
     if origin.native.holds_floats():
         return Array(origin, threads=threads, memory_limit=memory_limit).decompress()
     archive = Archive(origin, threads=threads, memory_limit=memory_limit)
-    if archive.read(0, min(archive.size, len(npy.MAGIC_PREFIX))) != npy.MAGIC_PREFIX:
+    if archive.read(0, min(archive.size, len(_npy.MAGIC))) != _npy.MAGIC:
         raise ValueError("the archive holds no .npy file: use decompress")
-    archive._handle.check_range(0, archive.size)
+    archive._handle.check_request(0, archive.size)
     file = np.empty(archive.size, np.uint8)
     archive._handle.decompress_into(memory_of(file))
-    return view_npy(file)
-
-
-def view_npy(file: NDArray[np.uint8]) -> NDArray[Any]:
-    head = io.BytesIO(file[: MAX_NPY_HEADER + 12].tobytes())
-    readers = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
-    if (read_header := readers.get(npy.read_magic(head))) is None:
-        # NumPy offers no parser for the header of version 3 alone, so that takes a copy.
-        return npy.read_array(io.BytesIO(file.data), max_header_size=MAX_NPY_HEADER)
-    shape, is_fortran, dtype = read_header(head, max_header_size=MAX_NPY_HEADER)
-    if dtype.hasobject:
-        raise ValueError("the .npy file holds pickled objects")
-    values = file[head.tell() :]
-    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > len(values):
-        raise ValueError(f"the .npy file does not hold an array of shape {shape}")
-    return np.ndarray(shape, dtype, values.data, order="F" if is_fortran else "C")
+    return _npy.view(file)

@@ -1,16 +1,20 @@
 """Where archives are read from: paths, buffers and seekable file objects."""
 
+import contextlib
+import errno
 import functools
 import io
 import mmap
 import os
 import threading
+from collections.abc import Iterator
 from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar, Union
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
+from ._notes import warn
 
 
 class Readable(Protocol):
@@ -33,9 +37,12 @@ Source: TypeAlias = Union[Path, BytesLike, Seekable, "Origin"]
 
 def byte_view(data: BytesLike) -> memoryview:
     """The bytes of `data` in C order, copied only if they do not lie so."""
-    view = memoryview(data)  # type: ignore[arg-type, unused-ignore]
-    if isinstance(data, np.ndarray) and data.dtype.hasobject:
-        raise TypeError("an array of Python objects has no bytes of its own")
+    if isinstance(data, np.ndarray):
+        if data.dtype.hasobject:
+            raise TypeError("an array of Python objects has no bytes of its own")
+        # Dates and the types of other packages do not export a buffer.
+        return memory_of(np.ascontiguousarray(data)) if data.nbytes else memoryview(b"")
+    view = memoryview(data)
     return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
 
 
@@ -44,15 +51,35 @@ def memory_of(array: NDArray[Any]) -> memoryview:
     return array.reshape(-1).view(np.uint8).data
 
 
-class FileObject:
-    """Reads a seekable file object at offsets, from any thread."""
+# Rust gives some errors only a kind, from which PyO3 takes the class.
+ERRNO_OF: dict[type[OSError], int] = {
+    FileNotFoundError: errno.ENOENT,
+    IsADirectoryError: errno.EISDIR,
+    NotADirectoryError: errno.ENOTDIR,
+    PermissionError: errno.EACCES,
+}
 
-    def __init__(self, file: Seekable) -> None:
+
+@contextlib.contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Gives an error of the system its number and `path`, as Python's own calls do."""
+    try:
+        yield
+    except OSError as error:
+        if (number := error.errno or ERRNO_OF.get(type(error))) is None:
+            raise
+        raise OSError(number, os.strerror(number), os.fsdecode(path)) from None
+
+
+class FileObject:
+    """Reads a seekable file object at offsets from `start`, from any thread."""
+
+    def __init__(self, file: Seekable, start: int = 0) -> None:
         if isinstance(file, io.TextIOBase):
             raise TypeError("the file must be opened in binary mode")
-        self.file = file
+        self.file, self.start = file, start
         file.seek(0, os.SEEK_END)
-        self.size = file.tell()
+        self.size = max(file.tell() - start, 0)
         raw = getattr(file, "raw", file)
         self.raw = raw if isinstance(raw, io.FileIO) else None
         if self.raw and self.raw.writable() and isinstance(file, io.IOBase):
@@ -61,6 +88,7 @@ class FileObject:
         self.locks: dict[int, threading.Lock] = {}
 
     def read(self, offset: int, length: int) -> bytes:
+        offset += self.start
         if self.raw and hasattr(os, "pread"):
             # Forked processes share the descriptor's position, so it is left alone.
             return os.pread(self.raw.fileno(), length, offset)
@@ -80,12 +108,8 @@ class Origin:
             self.native, self._recipe = source.native, source._recipe
         elif isinstance(source, str | os.PathLike):
             path = os.fsdecode(source)
-            try:
+            with naming(path):
                 self.native = _native.Source.path(path)
-            except OSError as error:
-                if error.errno is None:
-                    raise
-                raise OSError(error.errno, os.strerror(error.errno), path) from None
             self._recipe = os.path.realpath(path)
         elif isinstance(source, bytes | bytearray | memoryview | mmap.mmap | np.ndarray):
             self._recipe = view = byte_view(source)
@@ -111,6 +135,7 @@ class Opened(Generic[Native]):
     """What both kinds of open file share: closing, pickling and verifying."""
 
     def __init__(self, handle: Native, origin: Origin, **options: Any) -> None:
+        warn(handle.warnings())
         self._options = options
         self._state: tuple[Native, Origin] | None = (handle, origin)
 

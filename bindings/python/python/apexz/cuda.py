@@ -8,9 +8,11 @@ Passing `out` is faster, since frameworks cache their allocations.
 Only NVIDIA's driver is needed. Without one, calls raise `apexz.DeviceError`.
 """
 
+import contextlib
 import functools
 import math
 import operator
+import sys
 from collections.abc import Iterable, Sequence
 from typing import Any, Protocol, Self
 
@@ -18,6 +20,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _archive, _native
+from ._notes import warn
 from ._source import Origin, Source, memory_of
 
 __all__ = [
@@ -98,7 +101,18 @@ def _device_of(array: Any) -> int | None:
 def _borrow(array: Any) -> _native.Tensor:
     if (device := _device_of(array)) is None:
         raise TypeError(f"expected an array on a CUDA device, not this {type(array).__name__}")
-    return _native.Tensor(array.__dlpack__(stream=_card(device).stream))
+    with _made_current(array, device):
+        return _native.Tensor(array.__dlpack__(stream=_card(device).stream))
+
+
+def _made_current(array: Any, device: int) -> contextlib.AbstractContextManager[object]:
+    """PyTorch exports only from its current GPU, and CuPy waits only for that GPU's stream."""
+    context: contextlib.AbstractContextManager[object] = contextlib.nullcontext()
+    if (torch := sys.modules.get("torch")) and isinstance(array, torch.Tensor):
+        context = torch.cuda.device(device)
+    elif (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
+        context = cupy.cuda.Device(device)
+    return context
 
 
 def _output(
@@ -135,7 +149,9 @@ def compress_array(
     room = None if out is None else _borrow(out)
     if room is not None and room.dtype != "uint8":
         raise ValueError(f"out is {room.dtype}, but uint8 is needed")
-    return DeviceArray(_card(values.device).compress(values, options, room))
+    file, notes = _card(values.device).compress(values, options, room)
+    warn(notes)
+    return DeviceArray(file)
 
 
 def decompress_array(
@@ -188,14 +204,14 @@ class Archive:
 
     def read(self, offset: int, length: int, *, out: SupportsDLPack | None = None) -> DeviceArray:
         """`length` bytes of the original, as uint8."""
-        self._host._handle.check_range(offset, length)
+        self._host._handle.check_request(offset, length)
         tensor = _output(self._device, out, [length], "uint8")
         self._handle.read_into(offset, tensor)
         return DeviceArray(tensor)
 
     def decompress(self, *, out: SupportsDLPack | None = None) -> DeviceArray:
         """The whole original, as uint8."""
-        self._host._handle.check_range(0, self.size)
+        self._host._handle.check_request(0, self.size)
         tensor = _output(self._device, out, [self.size], "uint8")
         self._handle.read_into(None, tensor)
         return DeviceArray(tensor)
@@ -211,7 +227,6 @@ class Archive:
 
         Offsets on the GPU are int64 or uint64, and one that is out of range raises `ValueError`.
         """
-        self._host._handle.check_range(0, length)
         starts: _native.Tensor | memoryview
         if _device_of(offsets) is None:
             starts = self._checked(offsets, length)
@@ -221,6 +236,7 @@ class Archive:
             if starts.dtype not in ("int64", "uint64") or len(starts.shape) != 1:
                 raise TypeError("offsets on a GPU must be one axis of int64 or uint64")
             count = starts.shape[0]
+        self._host._handle.check_request(0, length, count)
         tensor = _output(self._device, out, [count, length], "uint8")
         self._handle.windows_into(starts, length, tensor)
         return DeviceArray(tensor)
@@ -253,5 +269,5 @@ class Archive:
         ):
             offsets = np.array([operator.index(offset) for offset in offsets], object)
         for extreme in (offsets.min(), offsets.max()) if len(offsets) else ():
-            self._host._handle.check_range(extreme, length)
+            self._host._handle.check_request(extreme, length)
         return memory_of(np.ascontiguousarray(offsets, np.uint64))

@@ -60,9 +60,7 @@ class Windows:
         offsets = self._offsets_of(indices)
         device = torch.device("cuda", self._archive.device)
         rows = torch.empty((len(offsets), self._length), dtype=torch.uint8, device=device)
-        # PyTorch exports only from its current device.
-        with torch.cuda.device(device):
-            self._archive.windows(offsets, self._length, out=rows)
+        self._archive.windows(offsets, self._length, out=rows)
         return rows
 
     def __len__(self) -> int:
@@ -98,6 +96,14 @@ class TiledWindows(Windows):
         # The offsets are not stored: their number follows from a size that the file only claims.
         super().__init__(source, length, ())
         self._count = self._archive.size // self._length
+
+    @property
+    def spans(self) -> list[tuple[int, int]]:
+        """The offset and length of each window."""
+        host = self._archive if isinstance(self._archive, Archive) else self._archive._host
+        # The list grows with the claimed size, so it counts as a request of a byte for each window.
+        host._handle.check_request(0, len(self))
+        return super().spans
 
     def __len__(self) -> int:
         return self._count

@@ -1,13 +1,12 @@
 """Codecs for numcodecs and Zarr format 2, registered as ``apexz.lossless`` and ``apexz.float``."""
 
-import math
 from typing import Any
 
 import numpy as np
 from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray, ndarray_copy
 
-from . import _memory, _native
+from . import _chunks, _memory, _native
 from ._array import Array
 from ._options import Profile
 from ._source import byte_view
@@ -33,7 +32,7 @@ class Lossless(Codec):  # type: ignore[misc]
         return _native.Options(self.profile, self.level, self.block_size, 1)
 
     def encode(self, buf: Any) -> bytes:
-        return self._options().compress(byte_view(ensure_contiguous_ndarray(buf)))
+        return self._options().compress(byte_view(ensure_contiguous_ndarray(buf)))[0]
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         return ndarray_copy(_memory.decompress(ensure_contiguous_ndarray(buf), threads=1), out)
@@ -42,26 +41,29 @@ class Lossless(Codec):  # type: ignore[misc]
 class Float(Codec):  # type: ignore[misc]
     """Keeps float32 or float64 values within `abs`, and NaN, infinities and `fill` exactly.
 
-    numcodecs does not show a codec the array's fill value, so give it here. There is no relative
-    bound, since it would differ from chunk to chunk.
+    numcodecs does not show a codec the array's fill value, so give it here; without it, each chunk
+    keeps the extreme that looks like one. There is no relative bound, since it would differ from
+    chunk to chunk.
+
+    A chunk is the values as they lie in memory, as Zarr expects of every codec. So `decode` gives
+    one axis in that order and byte order: ``reshape(shape, order="F")`` restores a Fortran array.
     """
 
     codec_id = "apexz.float"
 
     def __init__(self, abs: float, fill: float | None = None) -> None:
         self.abs = float(abs)
-        # The others are kept anyway, and JSON cannot spell them.
-        self.fill = float(fill) if fill is not None and math.isfinite(fill) else None
-        self._options()
-
-    def _options(self) -> _native.FloatOptions:
-        return _native.FloatOptions(self.abs, None, self.fill, 1, "strict")
+        self.fill = _chunks.finite(fill)
+        _chunks.options(self.abs, self.fill)
 
     def encode(self, buf: Any) -> bytes:
-        values: np.ndarray[Any, Any] = ensure_contiguous_ndarray(buf)
-        if not values.dtype.isnative:
-            raise TypeError(f"values must be in this machine's byte order, not {values.dtype}")
-        return _memory.compress_floats(values, self._options())
+        values = ensure_contiguous_ndarray(buf)
+        return _chunks.encode(values, self.abs, self.fill, keep_byte_order=True)
 
     def decode(self, buf: Any, out: Any = None) -> Any:
-        return ndarray_copy(Array(ensure_contiguous_ndarray(buf), threads=1).decompress(), out)
+        array = Array(ensure_contiguous_ndarray(buf), threads=1)
+        byte_order = ">" if array._handle.is_big_endian else "<"
+        if isinstance(out, np.ndarray) and out.dtype.name == array.dtype.name:
+            byte_order = out.dtype.byteorder
+        dtype = array.dtype.newbyteorder(byte_order)  # type: ignore[arg-type]
+        return ndarray_copy(array.decompress().astype(dtype, copy=False), out)

@@ -3,6 +3,7 @@
 import asyncio
 import dataclasses
 import math
+import operator
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from zarr.abc.codec import ArrayBytesCodec, BytesBytesCodec
 from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer, NDBuffer
 
-from . import _memory, _native
+from . import _chunks, _memory, _native
 from ._array import Array
 from ._options import Profile
 
@@ -49,6 +50,10 @@ class LosslessCodec(_Configured, BytesBytesCodec):
     block_size: int | None = None
 
     def __post_init__(self) -> None:
+        # JSON takes no NumPy scalar.
+        for field in ("level", "block_size"):
+            if (value := getattr(self, field)) is not None:
+                object.__setattr__(self, field, operator.index(value))
         self._options()
 
     def _options(self) -> _native.Options:
@@ -57,7 +62,7 @@ class LosslessCodec(_Configured, BytesBytesCodec):
 
     async def _encode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
         data = np.ascontiguousarray(chunk_data.as_numpy_array()).data
-        archive = await asyncio.to_thread(self._options().compress, data)
+        archive, _ = await asyncio.to_thread(self._options().compress, data)
         return chunk_spec.prototype.buffer.from_bytes(archive)
 
     async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> Buffer:
@@ -70,8 +75,9 @@ class FloatCodec(_Configured, ArrayBytesCodec):
     """A serializer that keeps float32 or float64 values within `abs`.
 
     NaN, infinities and the array's ``fill_value`` return exactly. `fill` serves an array that marks
-    missing data otherwise, as xarray does with ``_FillValue``. There is no relative bound, since it
-    would differ from chunk to chunk.
+    missing data otherwise, as xarray does with ``_FillValue``; without it, each chunk keeps the
+    extreme that looks like such a marker. There is no relative bound, since it would differ from
+    chunk to chunk.
     """
 
     name = "apexz.float"
@@ -81,30 +87,30 @@ class FloatCodec(_Configured, ArrayBytesCodec):
     fill: float | None = None
 
     def __post_init__(self) -> None:
-        # JSON takes no NumPy scalar, and cannot spell the values that are kept anyway.
         object.__setattr__(self, "abs", float(self.abs))
-        object.__setattr__(self, "fill", _finite(self.fill))
-        _native.FloatOptions(self.abs, None, self.fill, 1, "strict")
+        object.__setattr__(self, "fill", _chunks.finite(self.fill))
+        _chunks.options(self.abs, self.fill)
 
     def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
-        self._options(array_spec)
+        self._check(array_spec)
         return self
 
-    def _options(self, spec: ArraySpec) -> _native.FloatOptions:
+    def _check(self, spec: ArraySpec) -> None:
         dtype = spec.dtype.to_native_dtype()
         if dtype.name not in ("float32", "float64"):
             raise TypeError(f"{self.name} needs float32 or float64 values, not {dtype}")
-        fills = {_finite(spec.fill_value), self.fill} - {None}
+        fills = {_chunks.finite(spec.fill_value), self.fill} - {None}
         if len({dtype.type(fill) for fill in fills}) > 1:
             raise ValueError(
                 f"only one value can be kept exactly, but fill is {self.fill} "
                 f"and the array's fill_value is {spec.fill_value}"
             )
-        return _native.FloatOptions(self.abs, None, fills.pop() if fills else None, 1, "strict")
 
     async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
+        self._check(chunk_spec)
         values = np.asarray(chunk_data.as_numpy_array(), chunk_spec.dtype.to_native_dtype()).ravel()
-        file = await asyncio.to_thread(_memory.compress_floats, values, self._options(chunk_spec))
+        fill_value = _chunks.finite(chunk_spec.fill_value)
+        file = await asyncio.to_thread(_chunks.encode, values, self.abs, self.fill, fill_value)
         return chunk_spec.prototype.buffer.from_bytes(file)
 
     async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
@@ -114,7 +120,3 @@ class FloatCodec(_Configured, ArrayBytesCodec):
             raise _native.DecodeError(f"the chunk holds {array.size} {array.dtype} values")
         values = (await asyncio.to_thread(array.decompress)).astype(dtype, copy=False)
         return chunk_spec.prototype.nd_buffer.from_numpy_array(values.reshape(chunk_spec.shape))
-
-
-def _finite(value: Any) -> float | None:
-    return float(value) if value is not None and math.isfinite(value) else None

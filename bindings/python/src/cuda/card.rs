@@ -2,16 +2,19 @@
 
 use std::sync::{Arc, Mutex};
 
-use apexz::float::{MAX_RANK, Shape, max_compressed_len};
+use apexz::float::{Element, MAX_RANK, Shape, SuspectedFill, max_compressed_len};
 use apexz::{ReadAt, with_element};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
-use apexz_gpu::{Device, Stream};
+use apexz_gpu::{Device, DeviceSlice, Stream};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use super::{Tensor, lock};
 use crate::array::{FloatOptions, dtype, element};
 use crate::error::{Count, Result, invalid};
+use crate::interrupt::{attached, detached};
 use crate::io::Source;
+use crate::memory::filled;
 
 /// The bytes of a file that pass through the host at a time.
 const UPLOAD_LEN: usize = 16 << 20;
@@ -44,11 +47,13 @@ impl Card {
     }
 
     fn upload(&self, py: Python<'_>, source: &Source) -> Result<Tensor> {
-        py.detach(|| upload(&self.queue, &source.0))
+        detached(py, || upload(&self.queue, &source.0))
     }
 
-    fn download(&self, py: Python<'_>, tensor: &Tensor) -> Result<Vec<u8>> {
-        py.detach(|| Ok(self.queue.to_host(tensor.bytes(self.queue.device())?)?))
+    fn download<'py>(&self, py: Python<'py>, tensor: &Tensor) -> Result<Bound<'py, PyBytes>> {
+        let bytes = tensor.bytes(self.queue.device())?;
+        let copy = |mut out: Vec<&mut [u8]>| self.queue.download(bytes, out.remove(0));
+        Ok(filled(py, [bytes.len() as u64].into_iter(), copy)?.remove(0))
     }
 
     #[staticmethod]
@@ -56,37 +61,40 @@ impl Card {
         Ok(max_compressed_len(element(dtype)?, count.0))
     }
 
-    /// The file: the front of `out`, or else new memory of just its size.
+    /// The file: the front of `out`, or else new memory of just its size. And the warnings.
     fn compress(
         &self,
         py: Python<'_>,
         values: &Tensor,
         options: &FloatOptions,
         out: Option<&Tensor>,
-    ) -> Result<Tensor> {
+    ) -> Result<(Tensor, Vec<String>)> {
         let (stream, device) = (&*self.queue, self.queue.device());
         let element = element(values.dtype()?)?;
         let too_many = || invalid(format!("an array has at most {MAX_RANK} axes"));
         let shape = Shape::new(values.shape()).ok_or_else(too_many)?;
-        let encode = |out: &Tensor| -> Result<Tensor> {
+        let encode = |out: &Tensor| -> Result<_> {
             out.check_apart(values)?;
             let mut encoder = lock(&self.encoder);
             let encoder = made(&mut encoder, || Encoder::new(device))?;
-            out.prefix(with_element!(element, F => {
-                let input = DeviceInput::new(values.bytes(device)?.cast::<F>(), shape)?;
-                encoder.compress(stream, input, &options.0, out.bytes_mut(device)?)?
-            }))
+            with_element!(element, F => {
+                let values = values.bytes(device)?.cast::<F>();
+                let input = DeviceInput::new(values, shape)?;
+                let len = encoder.compress(stream, input, &options.options, out.bytes_mut(device)?)?;
+                let suspected = suspected_fill(encoder, stream, values, options)?;
+                Ok((out.prefix(len)?, options.warnings(suspected)))
+            })
         };
         py.detach(|| {
             if let Some(out) = out {
                 return encode(out);
             }
             let room = vec![max_compressed_len(element, shape.len())];
-            let roomy = encode(&Tensor::empty(device, room, "uint8")?)?;
+            let (roomy, warnings) = encode(&Tensor::empty(device, room, "uint8")?)?;
             let file = Tensor::empty(device, roomy.shape().to_vec(), "uint8")?;
             stream.copy(roomy.bytes(device)?, file.bytes_mut(device)?)?;
             stream.synchronize()?;
-            Ok(file)
+            Ok((file, warnings))
         })
     }
 
@@ -117,6 +125,19 @@ impl Card {
     }
 }
 
+fn suspected_fill<F: Element>(
+    encoder: &mut Encoder,
+    stream: &Stream,
+    values: DeviceSlice<'_, F>,
+    &FloatOptions { options, rel, .. }: &FloatOptions,
+) -> apexz_gpu::Result<Option<SuspectedFill>> {
+    let Some(share) = rel else { return Ok(None) };
+    let Some(range) = encoder.range(stream, values, &options)? else { return Ok(None) };
+    SuspectedFill::find(F::TYPE, share, range, |fill| {
+        encoder.range(stream, values, &options.fill(fill))
+    })
+}
+
 fn made<T>(
     slot: &mut Option<T>,
     make: impl FnOnce() -> apexz_gpu::Result<T>,
@@ -131,6 +152,7 @@ pub fn upload(stream: &Stream, file: &dyn ReadAt) -> Result<Tensor> {
     let tensor = Tensor::empty(device, vec![size], "uint8")?;
     let mut piece = Vec::new();
     for start in (0..size as usize).step_by(UPLOAD_LEN) {
+        attached(|py| py.check_signals())?;
         piece.resize(UPLOAD_LEN.min(size as usize - start), 0);
         file.read_exact_at(&mut piece, start as u64)?;
         stream.upload(&piece, tensor.bytes_mut(device)?.slice(start..start + piece.len()))?;

@@ -143,7 +143,9 @@ pub fn export<'py>(
 
 unsafe extern "C" fn delete(managed: *mut Managed) {
     // SAFETY: `export` leaked this box, and the protocol calls the deleter once.
-    drop(unsafe { Box::from_raw(managed.cast::<Export>()) });
+    let export = unsafe { Box::from_raw(managed.cast::<Export>()) };
+    // The owner may be a Python object, which PyO3 would otherwise keep until its next call.
+    Python::try_attach(|_| drop(export));
 }
 
 unsafe extern "C" fn drop_capsule(capsule: *mut ffi::PyObject) {

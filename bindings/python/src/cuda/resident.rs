@@ -10,6 +10,7 @@ use super::card::upload;
 use super::{Card, Tensor, lock};
 use crate::archive::Archive;
 use crate::error::{Count, Result};
+use crate::interrupt::detached;
 use crate::memory::Buffer;
 
 /// A range that would need more scratch than this is decoded in several passes.
@@ -30,7 +31,7 @@ impl Resident {
     #[new]
     fn new(py: Python<'_>, card: &Card, archive: &Archive) -> Result<Self> {
         let stream = card.queue.clone();
-        py.detach(|| {
+        detached(py, || -> Result<_> {
             let empty = || DeviceBuffer::new(stream.device(), 0).map(Mutex::new);
             let (scratch, offsets) = (empty()?, empty()?);
             let (plan, file) =

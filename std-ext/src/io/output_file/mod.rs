@@ -72,8 +72,10 @@ impl OutputOptions {
             return self.wrap(file?);
         }
         let existing = fs::metadata(path).ok();
-        let names_folder = path.to_string_lossy().ends_with(std::path::is_separator);
-        if names_folder || existing.as_ref().is_some_and(|existing| !existing.is_file()) {
+        if path.to_string_lossy().ends_with(std::path::is_separator) {
+            return Err(ErrorKind::IsADirectory.into());
+        }
+        if existing.as_ref().is_some_and(|existing| !existing.is_file()) {
             return self.wrap(File::options().append(true).open(path)?);
         }
         if let Some(existing) = existing.as_ref().filter(|_| !self.replace_source) {

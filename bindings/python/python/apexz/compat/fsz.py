@@ -14,15 +14,20 @@ from numpy.typing import DTypeLike, NDArray
 
 from .. import _native
 from .._array import read_all
-from .._files import little_endian, output
+from .._ends import at_offsets, reading, writing
+from .._files import check_raw, little_endian
 from .._memory import compress_floats
-from .._source import BytesLike, Origin, Path, byte_view
+from .._notes import warn
+from .._source import BytesLike, Origin, Path, Source, byte_view
 
 __all__ = [
     "EB_OFFSET",
     "FLAG_F64",
     "FORMAT_VERSION",
+    "HEADER_FORMAT",
     "HEADER_SIZE",
+    "MAGIC",
+    "MAX_HEADER_DIMS",
     "compress",
     "compress_file",
     "compress_raw",
@@ -35,7 +40,10 @@ __all__ = [
 ]
 __version__ = "1.0.0"
 
+MAGIC = b"FSZ1"
+HEADER_FORMAT = "<4sIII3QfIQ"
 HEADER_SIZE = 56
+MAX_HEADER_DIMS = 3
 FORMAT_VERSION = 1
 FLAG_F64 = 1
 EB_OFFSET = 40
@@ -65,7 +73,7 @@ def compress(arr: NDArray[Any], eb: float, mode: str = "rel") -> bytes:
 
 def decompress(blob: BytesLike) -> NDArray[Any]:
     """The array in a container."""
-    return _decode(_native.Array(Origin(_bytes(blob)).native, True, 0))
+    return _decode(_bytes(blob))
 
 
 def compress_raw(arr: NDArray[Any], abs_eb: float) -> bytes:
@@ -89,21 +97,33 @@ def compress_file(
     eb: float,
     mode: str = "rel",
     dims: Sequence[int] | None = None,
-    dtype: DTypeLike = np.float32,
+    dtype: DTypeLike | None = None,
 ) -> dict[str, Any]:
-    """Compress raw values. Returns their count `n`, the payload's `cmp_size` and the ratio `cr`."""
-    options, source, kind = _options(eb, mode, "compatible"), Origin(src).native, np.dtype(dtype)
-    with output(dst, overwrite=True) as out:
-        n, cmp_size = options.compress_to(source, little_endian(kind), dims, out)
+    """Compress raw values. Returns their count `n`, the payload's `cmp_size` and the ratio `cr`.
+
+    They are float32 unless `dtype` is given, without which a file of a known format is refused.
+    """
+    options, kind = (
+        _options(eb, mode, "compatible"),
+        np.dtype(np.float32 if dtype is None else dtype),
+    )
+    with reading(src) as source:
+        check_raw(values := at_offsets(src, source), dtype)
+        with writing(dst, source, overwrite=True, is_lossy=True, sync=True) as out:
+            n, cmp_size, notes = options.compress_to(values, little_endian(kind), dims, out)
+            warn(notes)
     return {"n": n, "cmp_size": cmp_size, "cr": n * kind.itemsize / cmp_size}
 
 
 def decompress_file(src: Path, dst: Path | None = None) -> NDArray[Any]:
     """The array in a container file, which is also written raw to `dst` if that is given."""
-    values = _decode(_native.Array(Origin(src).native, True, 0))
+    values = _decode(src)
     if dst is not None:
-        with output(dst, overwrite=True) as out:
-            out.write(byte_view(values))  # type: ignore[arg-type]
+        with (
+            reading(src) as source,
+            writing(dst, source, overwrite=True, is_lossy=False, sync=True) as out,
+        ):
+            out.write(byte_view(values))
     return values
 
 
@@ -120,7 +140,8 @@ def _bytes(blob: BytesLike) -> memoryview:
     return byte_view(blob)
 
 
-def _decode(array: _native.Array) -> NDArray[Any]:
+def _decode(source: Source) -> NDArray[Any]:
+    array = _native.Array(Origin(source).native, _native.ReadOptions(True, 0, None))
     with _as_runtime_error():
         return read_all(array)
 

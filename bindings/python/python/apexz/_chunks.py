@@ -1,0 +1,96 @@
+"""Float chunks for the Zarr and numcodecs codecs, which must keep a marker that they are not told.
+
+xarray writes missing values as the variable's ``_FillValue``, and stores that in attributes, which
+no codec sees. If it came back merely within the bound, missing values would turn into numbers.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from . import _native
+from ._array import Array
+from ._memory import compress_floats
+
+
+def finite(value: Any) -> float | None:
+    """A fill value for JSON, which takes no NumPy scalar. The others are kept anyway."""
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def options(bound: float, fill: float | None) -> _native.FloatOptions:
+    # Callers run many chunks at once, so each takes one thread.
+    return _native.FloatOptions(bound, None, fill, 1, "strict")
+
+
+def encode(
+    values: NDArray[Any],
+    bound: float,
+    fill: float | None,
+    fill_value: float | None = None,
+    *,
+    keep_byte_order: bool = False,
+) -> bytes:
+    """Keeps `fill` exactly, or else the array's `fill_value` and the likely markers."""
+
+    def compress(bound: float, fill: float | None) -> bytes:
+        return compress_floats(values, options(bound, fill), keep_byte_order=keep_byte_order)
+
+    if fill is not None or values.dtype.kind != "f":
+        return compress(bound, fill)
+    markers = likely_markers(values)
+    kept = {marker.value for marker in markers if marker.stands_apart}
+    if fill_value is not None and (values == fill_value).any():
+        kept.add(float(values.dtype.type(fill_value)))
+    if len(kept) < 2:
+        return compress(
+            bound, kept.pop() if kept else max(markers).value if markers else fill_value
+        )
+    # A file has one fill value, so the bound must keep the others. Whole numbers are multiples of
+    # a step that is a power of two, and the smallest bound keeps everything.
+    fill = min(sorted(kept), key=float.is_integer)
+    is_kept = np.isin(values, list(kept))
+    for finer in (bound, min(2.0 ** math.floor(math.log2(bound)), 0.5)):
+        file = compress(finer, fill)
+        if np.array_equal(Array(file, threads=1).decompress()[is_kept], values[is_kept]):
+            return file
+    return compress(min(bound, float(np.finfo(values.dtype).smallest_normal)), fill)
+
+
+class Marker(NamedTuple):
+    """A value that may mean "missing". Of two, the greater tuple is the likelier."""
+
+    stands_apart: bool
+    gap: float
+    value: float
+
+
+def likely_markers(values: NDArray[Any]) -> list[Marker]:
+    """The least and the greatest value, if they look like markers. A wrong guess only keeps more.
+
+    The CF conventions put a marker outside the data's range, and it is round or else repeated.
+    """
+    if not np.isfinite(values).all():
+        values = values[np.isfinite(values)]
+    if not values.size:
+        return []
+    markers = []
+    for extreme in {float(values.min()), float(values.max())}:
+        is_other = values != extreme
+        if not (is_round(extreme) or values.size - np.count_nonzero(is_other) > 1):
+            continue
+        others = values[is_other]
+        low, high = (float(others.min()), float(others.max())) if others.size else (extreme,) * 2
+        gap = max(low - extreme, extreme - high)
+        stands_apart = high - low < gap or extreme < 0 <= low
+        markers.append(Marker(stands_apart, gap, extreme))
+    return markers
+
+
+def is_round(value: float) -> bool:
+    """Whether it has five digits at most, as it is or as a float32 that was widened."""
+    typed = float(f"{value:.5g}")
+    with np.errstate(over="ignore"):
+        return value in (typed, float(np.float32(typed)))
