@@ -59,3 +59,25 @@ cross_cargo() {
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
     cargo "$@"
 }
+
+# For stages that ask only whether something builds and works. They share their dependencies.
+build_unoptimised() {
+  export CARGO_TARGET_DIR=$PWD/target/unoptimised CARGO_PROFILE_DEV_OPT_LEVEL=0 \
+    CARGO_PROFILE_DEV_DEBUG=false CARGO_INCREMENTAL=0
+}
+
+# Enters a virtual environment with the Python package's development tools.
+need_python_package_tools() {
+  export VIRTUAL_ENV=$tools/python-package PATH=$tools/python-package/bin:$PATH
+  # Without bytecode, each of Dask's processes would compile all that it imports.
+  export PYTHONDONTWRITEBYTECODE='' PYTHONPYCACHEPREFIX=$PWD/target/bytecode
+  (
+    alone python-package
+    if [[ ! -x $VIRTUAL_ENV/bin/uv ]]; then
+      python3 -m venv "$VIRTUAL_ENV"
+      pip install --quiet uv
+    fi
+    cd bindings/python
+    uv pip install --quiet --group dev
+  )
+}

@@ -1,26 +1,41 @@
 # The C, C++ and Fortran libraries: installed, and then used from outside the checkout.
 
 stage_c() {
-  need_debian cmake make pkg-config g++ gfortran
-  need_nvcc
-  local root=$PWD
+  (cd bindings/c/decode && cargo fmt --check && cargo clippy --locked --release -- -D warnings)
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
-  local prefix=$work/.local
-  (cd bindings/c/decode && cargo fmt --check && cargo clippy --locked --release -- -D warnings)
-  # With the whole workspace's features, Cargo reuses what the tests built.
-  bindings/c/install --prefix "$prefix" --profile dev -- --workspace
+  install_c "$work"
   local size
-  size=$(stat --dereference --format %s "$prefix/lib/libaceapex_decode.so")
+  size=$(stat --dereference --format %s "$work/.local/lib/libaceapex_decode.so")
   echo "libaceapex_decode.so: $size bytes"
   ((size <= 176 << 10))
-  conformance/run c="$prefix" -- --skip large
-  cp -R bindings/c bindings/fortran "$work"
-  cd "$work"
+  conformance/run c="$work/.local" -- --skip large
+  build_c_tests "$PWD" "$work"
+  ctest --test-dir "$work/build" --output-on-failure --parallel 2
+  run_c_programs "$PWD" "$work"
+}
 
-  cmake --log-level WARNING -S c/tests -B build -DCMAKE_PREFIX_PATH="$prefix" -DSOURCE_ROOT="$root"
-  cmake --build build --parallel 2 -- --silent
-  ctest --test-dir build --output-on-failure --parallel 2
+# install_c HOME: installs the libraries in HOME/.local, as the manual does.
+install_c() {
+  need_debian cmake make pkg-config g++ gfortran
+  need_nvcc
+  # With the whole workspace's features, Cargo reuses what the tests built.
+  bindings/c/install --prefix "$1/.local" --profile dev -- --workspace
+}
+
+# build_c_tests CHECKOUT HOME: builds that checkout's tests in HOME/build.
+build_c_tests() {
+  cp -R "$1"/bindings/{c,fortran} "$2"
+  cmake --log-level WARNING -S "$2/c/tests" -B "$2/build" -DCMAKE_PREFIX_PATH="$2/.local" \
+    -DSOURCE_ROOT="$1"
+  cmake --build "$2/build" --parallel 2 -- --silent
+}
+
+# run_c_programs CHECKOUT HOME: runs the examples and the GPU tests that build_c_tests copied, and
+# the programs of that checkout's manual.
+run_c_programs() (
+  local root=$1 work=$2 prefix=$2/.local
+  cd "$work"
 
   # example PAGE LANGUAGE NUMBER: prints that block of code from the manual.
   example() {
@@ -66,4 +81,4 @@ stage_c() {
       *) return "$status" ;;
     esac
   done
-}
+)

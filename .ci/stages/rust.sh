@@ -52,21 +52,25 @@ some_passed() {
 
 # Each crate builds from its own package alone.
 stage_package() {
-  CARGO_PROFILE_DEV_DEBUG=false cargo package --locked --allow-dirty --target-dir target/packaged \
-    "${published[@]}"
+  build_unoptimised
+  cargo package --locked --allow-dirty "${published[@]}"
 }
 
 # The commands and the Python package install from a path and from the last commit's git URL,
 # outside the checkout.
 stage_install() {
-  local root=$PWD
+  build_unoptimised
+  export MATURIN_PEP517_ARGS="--profile dev"
+  local root=$PWD commit
+  commit=$(git rev-parse HEAD)
+  local install=(cargo install --locked --debug
+    --config=profile.dev.package.apexz-{cli,gpu}.opt-level=0)
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   cd "$work"
-  # Cargo would take what it once built from another commit of the same URL as fresh.
-  export CARGO_TARGET_DIR=$work/target
-  cargo install --locked --root from-path --path "$root/cli"
-  cargo install --locked --root from-git --git "file://$root" apexz-cli
+  "${install[@]}" --root from-path --path "$root/cli"
+  # Without --rev, Cargo would take what it once built from another commit as fresh.
+  "${install[@]}" --root from-git --git "file://$root" --rev "$commit" apexz-cli
   for bin in from-path/bin from-git/bin; do
     "$bin/apexz" bench "$root/samples/genome.fa"
     "$bin/aceapex" t --in "$root/samples/genome.fa"
