@@ -109,6 +109,10 @@ apexz_status apexz_sequence_count(const apexz_archive* archive, uint64_t* count)
 apexz_status apexz_sequence_name(const apexz_archive* archive, uint64_t number, apexz_buffer* out,
                                  uint64_t* length);
 
+/* What follows the name in the header of record `number`, without white space around it. */
+apexz_status apexz_sequence_description(const apexz_archive* archive, uint64_t number,
+                                        apexz_buffer* out);
+
 /* The bases, without line ends, of "name", "name:start" or "name:start-end". As in samtools,
  * positions count from 1 and include the end, a range from 0 is empty, and a region is cut at the
  * end of its record. */

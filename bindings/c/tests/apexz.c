@@ -122,6 +122,9 @@ static void sequences(void) {
     CHECK(apexz_sequence_name(archive, 1, &text, &number) == APEXZ_OK && number == 3);
     is_text(&text, "two");
     CHECK(apexz_sequence_name(archive, 2, &text, NULL) == APEXZ_ERROR_RANGE);
+    OK(apexz_sequence_description(archive, 0, &text));
+    is_text(&text, "first");
+    CHECK(apexz_sequence_description(archive, 2, &text) == APEXZ_ERROR_RANGE);
     OK(apexz_sequence_bases(archive, "one:2-4", &text));
     is_text(&text, "CGT");
     OK(apexz_sequence_qualities(archive, "two:2-99", &text));

@@ -8,9 +8,9 @@ use std::time::SystemTime;
 
 use apexz::sequence::{Printer, Sequences};
 
-use super::WIDTH;
 use super::lists::{Kind, List};
-use super::request::{Request, Session};
+use super::request::Request;
+use super::session::{Session, WIDTH};
 use crate::failure::About;
 use crate::input::{Origin, Stored};
 use crate::output::Output;
@@ -73,11 +73,13 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
     let mut output = Output::stdout()?;
     let session = Session {
         sequences,
+        is_terminal: output.is_terminal(),
         printer: Printer::new(sequences, &mut output, width).fasta(true),
         archive: name,
         program: "aceapex",
         reverse: false,
         strand_marks: Default::default(),
+        full_header: false,
         goes_on: true,
         is_quiet: false,
         missing: 0,

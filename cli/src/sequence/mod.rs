@@ -3,6 +3,7 @@
 mod faidx;
 mod lists;
 mod request;
+mod session;
 
 use std::ffi::OsString;
 use std::io::{BufWriter, Write};
@@ -10,18 +11,17 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use apexz::lossless::Archive;
-use apexz::sequence::{Printer, Region, quoted};
+use apexz::sequence::{Printer, Region};
 pub(crate) use faidx::faidx;
 use lists::{Kind, List};
-use request::{Request, Session};
+use request::Request;
+use session::{Session, WIDTH, shown};
 
 use crate::args::Get;
 use crate::failure::{About, say};
 use crate::output::Output;
 use crate::{Failure, Result};
 
-/// The bases on a line, as in samtools.
-const WIDTH: usize = 60;
 /// Above this size, building an index on demand takes long enough to mention.
 const SLOW_INDEX_SIZE: u64 = 256 << 20;
 
@@ -44,7 +44,7 @@ pub(crate) struct GetArgs {
     /// Print the other strand
     #[arg(short = 'i', long)]
     reverse_complement: bool,
-    /// Print the other strand where the BED file's sixth column is '-'
+    /// Print the other strand where the BED file's strand column is '-'
     #[arg(long, requires = "bed")]
     stranded: bool,
     /// What the header says about the strand: rc, no, sign or custom,FORWARD,REVERSE
@@ -53,9 +53,12 @@ pub(crate) struct GetArgs {
     /// Print reads as FASTA, without their quality scores
     #[arg(long)]
     fasta: bool,
-    /// The bases on a line, or 0 for one line
-    #[arg(short = 'n', long, visible_alias = "length", value_name = "N", default_value_t = WIDTH)]
-    width: usize,
+    /// Keep the description that follows the name in a header
+    #[arg(long)]
+    full_header: bool,
+    /// The bases on a line, 0 for one line, or 'input' for as many as the original has [default: 60]
+    #[arg(short = 'n', long, visible_alias = "length", value_name = "N", value_parser = width)]
+    width: Option<Width>,
     /// Print only the header of a region that is not there, and go on
     #[arg(short = 'c', long = "continue")]
     goes_on: bool,
@@ -65,6 +68,19 @@ impl GetArgs {
     pub(crate) fn is_given(&self) -> bool {
         let has_list = self.region_file.is_some() || self.bed.is_some();
         has_list || !self.regions.is_empty() || self.reads.is_some()
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Width {
+    Bases(usize),
+    Input,
+}
+
+fn width(text: &str) -> Result<Width, &'static str> {
+    match text {
+        "input" => Ok(Width::Input),
+        _ => text.parse().map(Width::Bases).map_err(|_| "expected a number of bases, or 'input'"),
     }
 }
 
@@ -122,9 +138,16 @@ pub(crate) fn get(archive: &Archive, name: &str, get: &Get, output: &mut Output)
     let numbers = args.reads.map(|reads| reads.within(sequences.count())).transpose();
     let numbers = numbers.map_err(|why| Failure::usage(format!("{name}: {why}")))?;
 
+    let is_terminal = output.is_terminal();
+    let printer = match args.width.unwrap_or(Width::Bases(WIDTH)) {
+        Width::Bases(width) => Printer::new(sequences, output, width),
+        Width::Input => Printer::new(sequences, output, WIDTH).input_width(true),
+    };
     let session = Session {
         sequences,
-        printer: Printer::new(sequences, output, args.width).fasta(args.fasta),
+        printer: printer.fasta(args.fasta),
+        full_header: args.full_header,
+        is_terminal,
         archive: name,
         program: "apexz",
         reverse: args.reverse_complement,
@@ -149,17 +172,19 @@ pub(crate) fn get(archive: &Archive, name: &str, get: &Get, output: &mut Output)
 pub(crate) fn list(archive: &Archive, name: &str, json: bool) -> Result<()> {
     let records = archive.sequences().about(name)?.records(..);
     let mut output = BufWriter::with_capacity(1 << 16, Output::stdout()?);
+    let is_terminal = output.get_ref().is_terminal();
     for record in records {
         let record = record.about(name)?;
-        let (text, len) = (String::from_utf8_lossy(record.name()), record.len());
+        let len = record.len();
         let written = if json {
             let before = if record.number() == 0 { "[" } else { "," };
-            let text = serde_json::Value::from(text);
-            write!(output, "{before}\n  {{\"name\": {text}, \"length\": {len}}}")
-        } else if text.contains(char::is_control) && output.get_ref().is_terminal() {
-            writeln!(output, "{}\t{len}", quoted(record.name()))
+            let text = serde_json::Value::from(String::from_utf8_lossy(record.name()));
+            let entry =
+                shown(format!("{{\"name\": {text}, \"length\": {len}}}").into(), is_terminal);
+            write!(output, "{before}\n  ").and_then(|()| output.write_all(&entry))
         } else {
-            output.write_all(record.name()).and_then(|()| writeln!(output, "\t{len}"))
+            let text = shown(record.name().to_vec(), is_terminal);
+            output.write_all(&text).and_then(|()| writeln!(output, "\t{len}"))
         };
         written.map_err(Failure::write)?;
     }

@@ -58,6 +58,113 @@ fn untidy_bed_files_read_as_their_clean_twin() {
     }
 }
 
+/// Records named by numbers, which a row number or a position is easily taken for.
+fn numbered_genome() -> Folder {
+    Folder::with(">1\nAAAAAAAAAACCCCCCCCCC\n>2\nGGGGGGGGGGTTTTTTTTTT\n")
+}
+
+#[test]
+fn a_header_that_names_the_columns_is_followed() {
+    let folder = numbered_genome();
+    for table in [
+        "\"\",\"chrom\",\"start\",\"end\"\n\"1\",2,12,16\n",
+        "\tchrom\tstart\tend\n1\t2\t12\t16\n",
+        "End;Start;Chromosome\n16;12;2\n",
+        "Peaks, by gene\ngene,chr,from,to\n# checked\n\"a, 1 of 2\",2,12,16\n",
+        "note\tChr.\tStart position\tEnd position\n\t2\t1.2E+01\t16\n",
+        "\"gene\" \"seqnames\" \"start\" \"end\" \"width\"\n\"gene 1\" \"2\" 12 16 4\n",
+        "#bin\tname\tchrom\tstrand\ttxStart\ttxEnd\tcdsStart\tcdsEnd\n1\tx\t2\t+\t12\t16\t13\t14\n",
+        "# id chrom start end\n1 2 12 16\n",
+        "# Format: chrom start end\n2\t12\t16\t1\n",
+        "# regions to fetch\n2 12 16\n",
+        "Regions to fetch\n2\t12\t16\n",
+        "Chromosom;Anfang;Ende\n2;12;16\n",
+        "note,chrom,start,end\nthe first of them,2,12,16\n",
+        "2,12,16,exon 1 of 2\n",
+        "2 12 16 x 0 + 12 16 0 3 1,1,1, 0,1,2,\n",
+    ] {
+        folder.write("table", table);
+        assert_eq!(folder.get(&["--bed", "table"]).ok(), ">2:13-16\nTTTT\n", "{table:?}");
+    }
+    folder.write("table", "strand,chrom,start,end\n-,2,12,16\n");
+    assert_eq!(folder.get(&["--bed", "table", "--stranded"]).ok(), ">2:13-16/rc\nAAAA\n");
+}
+
+#[test]
+fn a_table_that_would_be_misread_is_refused_even_when_going_on() {
+    let folder = numbered_genome();
+    for (table, why) in [
+        ("@HD\tVN:1.6\n@SQ\tSN:1\tLN:20\n1\t1\t5\t+\tt\n", "line 1: this is a Picard interval"),
+        ("##gff-version 3\n1\t.\tgene\t1\t5\t.\t+\t.\tID=g\n", "line 2: this is GFF or GTF"),
+        ("1\tx\texon\t1\t5\t.\t+\t.\tgene_id \"g\"; n \"1\";\n", "line 1: this is GFF or GTF"),
+        ("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\n1\t5\t7\tA\n", "line 3: this is VCF"),
+        ("seqnames,start,end,width\n1,1,5,5\n", "line 2: by its length column"),
+        ("\"chrom\" \"start\" \"end\"\n\"1\" 2 12 16\n", "line 2: the first column may hold row"),
+        (",Chromosom,Anfang,Ende\n1,2,12,16\n", "line 2: the columns are not those of BED"),
+        ("id\tchrom\tpos1\tpos2\n1\t2\t12\t16\n", "line 2: the columns are not those of BED"),
+        ("chrom,start,length\n1,2,12\n", "line 2: the columns are not those of BED"),
+    ] {
+        folder.write("table", table);
+        folder.fails("apexz get in.aet -q -c --bed table -o out", 2, why);
+    }
+}
+
+#[test]
+fn a_run_can_go_on_past_any_bad_row() {
+    let folder = genome();
+    folder.write("bed", "a\t-3\t5\n.\t-1\t-1\na\t4\t2\na\tNA\t2\na\t0E+00\t4\n");
+    let ran = folder.get(&["--bed", "bed", "-c"]);
+    assert_eq!(ran.text(), ">a:-3-5\n>.:-1--1\n>a:5-2\n>a:NA-2\n>a:1-4\nACGT\n");
+    assert_eq!(ran.err.lines().count(), 4);
+    assert_refused(ran, 0, "bed, line 2: '-1' is not a position");
+}
+
+#[test]
+fn unwrapped_reads_always_have_four_lines() {
+    let read = format!("@r\n{}\n+\n{}\n", "A".repeat(80), "I".repeat(80));
+    let text = format!("{read}@e\n\n+\n\n@s\nGG\n+\nII\n");
+    let folder = Folder::with(&text);
+    for width in ["0", "input"] {
+        assert_eq!(folder.get(&["--reads", "1-", "-n", width]).ok(), text);
+        assert_eq!(folder.get(&["-c", "s:3", "x", "-n", width]).ok(), "@s:3\n\n+\n\n@x\n\n+\n\n");
+    }
+    assert_eq!(folder.get(&["r"]).ok().lines().count(), 6);
+}
+
+#[test]
+fn lines_can_be_as_wide_as_each_record_has_them() {
+    let folder = Folder::with(">a\nACG\nTAC\nG\n>b\nACGTA\nC\n>uneven\nA\nCG\n");
+    let printed = folder.get(&["-n", "input", "a:2", "b", "uneven"]).ok();
+    assert_eq!(printed, ">a:2\nCGT\nACG\n>b\nACGTA\nC\n>uneven\nACG\n");
+}
+
+#[test]
+fn a_header_is_kept_whole_when_asked() {
+    let text = "@r 1:N:0:ACGTAC\nACGT\n+\nIIII\n@s\tBC:Z:A\nG\n+\nI\n@t\nC\n+\nI\n";
+    let folder = Folder::with(text);
+    assert_eq!(folder.get(&["--reads", "1-", "--full-header"]).ok(), text);
+    let printed = folder.get(&["r:1-2", "-i", "--fasta", "--full-header"]).ok();
+    assert_eq!(printed, ">r:1-2/rc 1:N:0:ACGTAC\nGT\n");
+}
+
+/// `script` lends the commands a terminal.
+#[cfg(target_os = "linux")]
+#[test]
+fn control_characters_reach_a_pipe_but_not_a_terminal() {
+    let folder = Folder::with(">a\x1b[2J\u{9b} \x07\nAC\n");
+    folder.write("list", "a\x1b[2J\u{9b}\n");
+    for (command, shown) in [
+        ("apexz get in.aet --reads 1 --full-header", r">a\u{1b}[2J\u{9b} \u{7}"),
+        ("aceapex faidx in.aet -r list", r">a\u{1b}[2J\u{9b}"),
+        ("apexz info in.aet --sequences", r"a\u{1b}[2J\u{9b}"),
+        ("apexz info in.aet --sequences --json", r#""a\u001b[2J\u{9b}""#),
+    ] {
+        assert!(folder.ok(command).text().contains('\u{9b}'), "{command}");
+        let ran = folder.ok(&format!("script -qec '{command}' /dev/null"));
+        assert!(ran.text().contains(shown), "{command}: {:?}", ran.text());
+    }
+}
+
 #[test]
 fn the_strand_column_counts_when_asked() {
     let folder = genome();
@@ -107,7 +214,7 @@ fn a_missing_region_ends_the_run_unless_told_otherwise() {
 #[test]
 fn reads_are_got_by_number() {
     let folder = Folder::with("@r x\nAC\n+\n@I\n@s\n\n+\n\n@t\nGGA\n+t\nABC\n");
-    assert_eq!(folder.get(&["--reads", "1-2"]).ok(), "@r\nAC\n+\n@I\n@s\n+\n");
+    assert_eq!(folder.get(&["--reads", "1-2"]).ok(), "@r\nAC\n+\n@I\n@s\n\n+\n\n");
     assert_eq!(folder.get(&["--reads", "3-", "-i"]).ok(), "@t/rc\nTCC\n+\nCBA\n");
     assert_refused(folder.get(&["--reads", "2-4"]), 2, "there is no record 4: the last is 3");
     assert_refused(folder.get(&["--reads", "0-1"]), 2, "records count from 1");

@@ -15,7 +15,6 @@ impl Sequences<'_> {
     /// Writes the `.fai` of the original. Uneven lines, which it cannot describe, are an error.
     ///
     /// Like samtools, it lists neither empty records nor the later ones of a repeated name.
-    #[doc(hidden)]
     pub fn write_fai(&self, output: &mut dyn Write) -> Result<()> {
         for record in self.records(..) {
             let Record { name, number, len, bases, scores, .. } = record?;
@@ -43,7 +42,6 @@ impl Sequences<'_> {
 impl<R: ReadAt> Archive<R> {
     /// Has [`sequences`](Self::sequences) answer from the `.fai` of a FASTA file, which spares an
     /// archive without an index its decoding. It must come before the first such call.
-    #[doc(hidden)]
     pub fn use_fai(&self, fai: impl BufRead) -> Result<()> {
         let mut builder = Builder::new(SPILL_LIMIT);
         // A group reaches back to the end of the last one's bases.

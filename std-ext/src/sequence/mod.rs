@@ -43,7 +43,6 @@ pub use alphabet::reverse_complement;
 pub(crate) use build::Indexer;
 pub(crate) use index::Index;
 use index::Text;
-#[doc(hidden)]
 pub use print::Printer;
 pub use region::Region;
 use track::Track;
@@ -117,7 +116,6 @@ impl Record {
 }
 
 /// A name or region as messages show it: in quotes, cut short, and harmless to a terminal.
-#[doc(hidden)]
 pub fn quoted(text: &[u8]) -> String {
     const MAX_LEN: usize = 200;
     let shown = String::from_utf8_lossy(&text[..text.len().min(MAX_LEN)]);

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::mem;
 
 use super::fetch::{Span, TEXT_LIMIT};
-use super::track::Track;
+use super::track::{Shape, Track};
 use super::{Format, Region, Sequences, reverse_complement};
 use crate::{Error, Result};
 
@@ -17,8 +17,8 @@ const OUTPUT_LEN: usize = 1 << 17;
 
 /// A part of the output.
 enum Step {
-    /// This many bytes of `literals`. It ends any line of bases.
-    Literal(usize),
+    /// This many bytes of `literals`, which end any line of bases, and the width of later lines.
+    Literal(usize, usize),
     /// Bases whose text is still to be decoded.
     Bases(Span, Order),
     /// Bases whose text is in `literals`.
@@ -36,6 +36,9 @@ enum Order {
 pub struct Printer<'a> {
     sequences: Sequences<'a>,
     format: Format,
+    /// The bases on a line, unless `follows_input` and the record's lines are even.
+    width: usize,
+    follows_input: bool,
     steps: Vec<Step>,
     literals: Vec<u8>,
     /// The text that `steps` need.
@@ -50,7 +53,15 @@ impl<'a> Printer<'a> {
         let width = if width == 0 { usize::MAX } else { width };
         let output = Output { sink, width, column: 0, buf: Vec::new() };
         let (steps, literals, text) = Default::default();
-        Self { sequences, format: sequences.format(), steps, literals, text_len: 0, text, output }
+        let (format, follows_input) = (sequences.format(), false);
+        Self { sequences, format, width, follows_input, steps, literals, text_len: 0, text, output }
+    }
+
+    /// With `true`, lines are as wide as each record's own, as samtools makes them since 1.17.
+    /// The width given to [`new`](Self::new) then serves only records with uneven lines.
+    #[must_use]
+    pub fn input_width(self, follows_input: bool) -> Self {
+        Self { follows_input, ..self }
     }
 
     /// With `true`, reads are printed as FASTA, as `samtools faidx` prints them.
@@ -62,22 +73,39 @@ impl<'a> Printer<'a> {
     /// Prints `region` under `label`, from the other strand if `reverse`.
     pub fn print(&mut self, label: &[u8], region: &Region, reverse: bool) -> Result<()> {
         let order = |backwards| if reverse { backwards } else { Order::Forward };
-        self.header(label)?;
-        self.track(region.record().bases, region, order(Order::Complemented))?;
-        if let Some(scores) = region.record().scores
+        let record = region.record();
+        let width = match record.bases.shape {
+            Shape::Even(lines) if self.follows_input => {
+                lines.width.try_into().unwrap_or(usize::MAX)
+            }
+            _ => self.width,
+        };
+        if region.range().is_empty() {
+            return self.print_empty(label, record.is_empty());
+        }
+        self.header(label, width)?;
+        self.track(record.bases, region, order(Order::Complemented))?;
+        if let Some(scores) = record.scores
             && self.format == Format::Fastq
         {
-            self.literal(&[b"+\n"]);
+            self.literal(&[b"+\n"], width);
             self.track(scores, region, order(Order::Reversed))?;
         }
         Ok(())
     }
 
-    /// Prints what samtools does for a region that it cannot find.
+    /// Prints a record without bases, as samtools does for a region that it cannot find.
     pub fn print_missing(&mut self, label: &[u8]) -> Result<()> {
-        self.header(label)?;
+        self.print_empty(label, false)
+    }
+
+    /// Parsers of FASTQ need the two empty lines, but samtools leaves them out. So they are printed
+    /// wherever there is no output of samtools 1.16 to equal: it has no empty reads, and always wraps.
+    fn print_empty(&mut self, label: &[u8], is_whole_read: bool) -> Result<()> {
+        self.header(label, self.width)?;
         if self.format == Format::Fastq {
-            self.literal(&[b"+\n"]);
+            let has_lines = is_whole_read || self.follows_input || self.width == usize::MAX;
+            self.literal(&[if has_lines { b"\n+\n\n" } else { b"+\n" }], self.width);
         }
         Ok(())
     }
@@ -90,18 +118,18 @@ impl<'a> Printer<'a> {
         self.output.sink.flush().map_err(Error::Write)
     }
 
-    fn header(&mut self, label: &[u8]) -> Result<()> {
+    fn header(&mut self, label: &[u8], width: usize) -> Result<()> {
         if self.steps.len() >= MAX_STEPS || self.literals.len() as u64 >= TEXT_LIMIT {
             self.run()?;
         }
         let mark = if self.format == Format::Fastq { b"@" } else { b">" };
-        self.literal(&[mark, label, b"\n"]);
+        self.literal(&[mark, label, b"\n"], width);
         Ok(())
     }
 
-    fn literal(&mut self, parts: &[&[u8]]) {
+    fn literal(&mut self, parts: &[&[u8]], width: usize) {
         parts.iter().for_each(|part| self.literals.extend_from_slice(part));
-        self.steps.push(Step::Literal(parts.iter().map(|part| part.len()).sum()));
+        self.steps.push(Step::Literal(parts.iter().map(|part| part.len()).sum(), width));
     }
 
     fn track(&mut self, track: Track, region: &Region, order: Order) -> Result<()> {
@@ -150,14 +178,15 @@ impl<'a> Printer<'a> {
             Step::Bases(span, _) => {
                 Some((span.text.start, room.split_off_mut(..span.text_len() as usize)?))
             }
-            Step::Literal(_) | Step::Held(..) => None,
+            Step::Literal(..) | Step::Held(..) => None,
         });
         self.sequences.text.read(&mut ranges.collect::<Vec<_>>())?;
 
         let (mut text, mut literals, mut bases) = (&self.text[..], &self.literals[..], Vec::new());
         for step in self.steps.drain(..) {
             let (source, mut span, order) = match step {
-                Step::Literal(len) => {
+                Step::Literal(len, width) => {
+                    self.output.width = width;
                     self.output.literal(take(&mut literals, len))?;
                     continue;
                 }

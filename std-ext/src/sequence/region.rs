@@ -94,16 +94,24 @@ impl Sequences<'_> {
         Ok(region)
     }
 
-    /// Resolves a line of a BED file: a name as it is, and bases counted from 0.
-    #[doc(hidden)]
-    pub fn interval(&self, name: &[u8], range: Range<u64>, label: &[u8]) -> Result<Region> {
+    /// Resolves a row of a BED file: a name as it is, and bases counted from 0.
+    ///
+    /// An unknown name or a reversed range gives [`Error::Invalid`].
+    pub fn interval(&self, name: impl AsRef<[u8]>, range: Range<u64>) -> Result<Region> {
+        let (name, Range { start, end }) = (name.as_ref(), range);
+        if end < start {
+            let name = quoted(name);
+            return Err(Error::Invalid(format!(
+                "the range {start} to {end} of {name} is reversed"
+            )));
+        }
         let found = self.search(name)?.ok_or_else(|| unknown(name))?;
-        Ok(Region::cut(found, Asked::Bases { start: range.start, end: Some(range.end) }, label))
+        let label = [name, format!(":{}-{end}", u128::from(start) + 1).as_bytes()].concat();
+        Ok(Region::cut(found, Asked::Bases { start, end: Some(end) }, &label))
     }
 
     /// A key to sort regions by, so that resolving them walks the text forwards and each part is
     /// decoded once. It is only a hint, so faults are left for the lookup to report.
-    #[doc(hidden)]
     pub fn locality(&self, text: &[u8]) -> u64 {
         let group = |name| self.candidates(name).ok()?.first().copied();
         group(split(text).0).or_else(|| group(text)).unwrap_or(0)

@@ -3,6 +3,7 @@
 use std::ffi::c_char;
 
 use apexz::DecodeError;
+use apexz::sequence::{Record, Sequences};
 
 use super::archive::Archive;
 use super::buffer::{Buffer, filled};
@@ -24,15 +25,29 @@ extern "C" fn apexz_sequence_name(
     length: Option<&mut u64>,
 ) -> Status {
     filled(out, || {
-        let sequences = given(archive, "archive")?.sequences()?;
-        let missing = DecodeError::OutOfRange { offset: number, len: 1, size: sequences.count() };
-        let record =
-            sequences.records(number..number.saturating_add(1)).next().ok_or(missing)??;
+        let record = numbered(given(archive, "archive")?.sequences()?, number)?;
         if let Some(length) = length {
             *length = record.len();
         }
         Ok(record.name().to_vec())
     })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn apexz_sequence_description(
+    archive: Option<&Archive>,
+    number: u64,
+    out: Option<&mut Buffer>,
+) -> Status {
+    filled(out, || {
+        let sequences = given(archive, "archive")?.sequences()?;
+        sequences.description(&numbered(sequences, number)?)
+    })
+}
+
+fn numbered(sequences: Sequences<'_>, number: u64) -> apexz::Result<Record> {
+    let missing = DecodeError::OutOfRange { offset: number, len: 1, size: sequences.count() };
+    Ok(sequences.record(number)?.ok_or(missing)?)
 }
 
 macro_rules! export {
@@ -45,7 +60,7 @@ macro_rules! export {
         ) -> Status {
             filled(out, || {
                 let sequences = given(archive, "archive")?.sequences()?;
-                // SAFETY: the caller's promise.
+                // SAFETY: `text` refuses null, and `apexz.h` asks for a string that ends in NUL.
                 let region = sequences.region(unsafe { text(region, "region") }?.to_bytes())?;
                 sequences.$fetch(region.record(), region.range())
             })

@@ -1,0 +1,135 @@
+//! Resolves and prints regions, for `apexz get` and `aceapex faidx` alike.
+
+use std::fmt::Display;
+
+use apexz::Error;
+use apexz::sequence::{Printer, Region, Sequences};
+
+use super::lists::List;
+use super::request::Request;
+use crate::failure::{About, printable, say};
+use crate::{Failure, Result};
+
+/// The bases on a line, as in samtools 1.16.
+pub(super) const WIDTH: usize = 60;
+/// The requests that are resolved together.
+const BATCH_LEN: usize = 1 << 16;
+/// A batch ends early once its labels take this many bytes.
+const BATCH_BYTES: usize = 8 << 20;
+
+/// One run of a command that prints regions.
+pub(super) struct Session<'a> {
+    pub(super) sequences: Sequences<'a>,
+    pub(super) printer: Printer<'a>,
+    /// What messages call the archive and this program.
+    pub(super) archive: &'a str,
+    pub(super) program: &'a str,
+    pub(super) reverse: bool,
+    /// The endings of a header on the forward and on the reverse strand.
+    pub(super) strand_marks: [String; 2],
+    /// Whether the rest of a record's header follows the label.
+    pub(super) full_header: bool,
+    pub(super) is_terminal: bool,
+    /// Whether a region that is not there gets an empty record, rather than ending the run.
+    pub(super) goes_on: bool,
+    pub(super) is_quiet: bool,
+    /// The regions that were not there.
+    pub(super) missing: u64,
+}
+
+impl Session<'_> {
+    /// Runs `work`, and returns how many regions were missing.
+    pub(super) fn run(mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<u64> {
+        let worked = work(&mut self);
+        // The regions before a bad one are still printed.
+        if matches!(worked, Ok(()) | Err(Failure::Usage(_))) {
+            self.printer.finish().about(self.archive)?;
+        }
+        worked.map(|()| self.missing)
+    }
+
+    pub(super) fn list(&mut self, mut list: List) -> Result<()> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        let sequences = self.sequences;
+        let ended = loop {
+            match list.next(|text| sequences.region(text).is_ok()) {
+                Ok(Some(request)) => {
+                    bytes += request.label.len();
+                    batch.push(request);
+                }
+                ended => break ended.map(drop),
+            }
+            if batch.len() == BATCH_LEN || bytes >= BATCH_BYTES {
+                self.batch(&std::mem::take(&mut batch), &list.name)?;
+                bytes = 0;
+            }
+        };
+        if let Some(line) = list.headers.last() {
+            self.warn(format_args!("{}, line {line}: skipped as a header", list.name));
+        }
+        if ended.is_ok() && !list.has_regions {
+            self.warn(format_args!("{} lists no regions", list.name));
+        }
+        self.batch(&batch, &list.name).and(ended)
+    }
+
+    /// Prints `requests`, whose lines are those of `file`.
+    pub(super) fn batch(&mut self, requests: &[Request], file: &str) -> Result<()> {
+        let sequences = self.sequences;
+        let mut order: Vec<usize> = (0..requests.len()).collect();
+        order.sort_by_cached_key(|&i| sequences.locality(&requests[i].label));
+        let mut resolved: Vec<_> =
+            order.iter().map(|&i| (i, requests[i].resolve(sequences))).collect();
+        resolved.sort_by_cached_key(|(i, _)| *i);
+
+        for (request, (_, region)) in requests.iter().zip(resolved) {
+            let archive = self.archive;
+            let place = || request.line.map_or(archive.to_owned(), |n| format!("{file}, line {n}"));
+            match region {
+                Ok(region) => {
+                    region.warnings().iter().for_each(|w| self.warn(format!("{}: {w}", place())));
+                    self.print(&request.label, &region, request.is_reversed)?;
+                }
+                Err(Error::Invalid(why)) if self.goes_on => {
+                    say(format_args!("{}: {}: {why}", self.program, place()));
+                    self.missing += 1;
+                    let label =
+                        self.header(&request.label, self.reverse != request.is_reversed, b"");
+                    self.printer.print_missing(&label).about(archive)?;
+                }
+                Err(Error::Invalid(why)) => {
+                    return Err(Failure::usage(format!("{}: {why}", place())));
+                }
+                Err(error) => return Err(error).about(archive),
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn print(&mut self, label: &[u8], region: &Region, is_reversed: bool) -> Result<()> {
+        let reverse = self.reverse != is_reversed;
+        let (record, mut rest) = (region.record(), Vec::new());
+        if self.full_header {
+            rest =
+                self.sequences.header(record).about(self.archive)?.split_off(record.name().len());
+        }
+        let label = self.header(label, reverse, &rest);
+        self.printer.print(&label, region, reverse).about(self.archive)
+    }
+
+    fn header(&self, label: &[u8], reverse: bool, rest: &[u8]) -> Vec<u8> {
+        let header = [label, self.strand_marks[usize::from(reverse)].as_bytes(), rest].concat();
+        shown(header, self.is_terminal)
+    }
+
+    fn warn(&self, warning: impl Display) {
+        if !self.is_quiet {
+            say(format_args!("{}: {warning}", self.program));
+        }
+    }
+}
+
+/// Text of the archive as it is written out: exact, except that a terminal gets no control codes.
+pub(super) fn shown(text: Vec<u8>, is_terminal: bool) -> Vec<u8> {
+    if is_terminal { printable(String::from_utf8_lossy(&text)).into() } else { text }
+}
