@@ -1,9 +1,5 @@
-"""The figures of the README and docs, as claims that can be measured again.
+"""Writes the tables of the README and the manual from recorded runs, and judges new runs by them.
 
-`pages` finds each figure, `tables` says which `metric` it is, `suites` measure what the metrics
-need, and `verdict` compares. `records` keeps the runs that the pages were written from.
+`tables` says which `metric` each figure is. `measure` has the benchmarks in `suites` make a `run`,
+`verdict` compares that with its record, and `records` keeps the runs and writes the pages.
 """
-
-from pathlib import Path
-
-ROOT = Path(__file__).resolve().parents[2]

@@ -8,16 +8,19 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
-from . import ROOT, corpus, machine, pages, records
+from suites import SUITES, corpus, machine
+from suites.machine import ROOT
+from suites.task import Failure, Programs, Skip, export
+
+from . import records
 from .measure import measure
-from .metric import Metric
 from .run import Run
-from .suites import SUITES
-from .suites.task import Failure, Programs, Skip, export
+from .tables import TABLES
 from .verdict import judge
 
-ABOUT = """Re-measures every figure in the README and docs, and writes a verdict for each as JSON.
-Exits with 1 if one fails. docs/claims.md has the rules."""
+ABOUT = """Measures the tables of the README and the manual again, and writes a verdict for each
+figure as JSON. Exits with 1 if one fails. docs/claims.md has the rules."""
+FIGURES = [(name, metric) for name, table in TABLES.items() for metric in table.metrics()]
 
 
 def arguments() -> argparse.Namespace:
@@ -30,6 +33,7 @@ def arguments() -> argparse.Namespace:
     mode = parser.add_mutually_exclusive_group().add_argument
     mode("--export", type=Path, metavar="DIR", help="only build the programs, into DIR")
     mode("--check", action="store_true", help="only compare the pages with bench/records")
+    mode("--write", action="store_true", help="only write the pages' tables from bench/records")
     mode("--accept", type=Path, metavar="REPORT", help="record REPORT, and rewrite the pages")
     args = parser.parse_args()
     for folder in (args.folder, args.prebuilt):
@@ -46,49 +50,47 @@ def suites(text: str) -> list[str]:
 
 
 def check() -> int:
-    faults = list(records.check(ROOT))
-    if faults:
-        print(*faults, "See 'Changing a figure' in docs/claims.md.", sep="\n", file=sys.stderr)
-    return int(bool(faults))
+    pages = records.outdated(ROOT, TABLES)
+    for page in pages:
+        print(f"{page.relative_to(ROOT)} differs from bench/records: run bench/claims --write")
+    return int(bool(pages))
 
 
-def accept(report: Path) -> int:
-    runs = {
-        name: Run.from_json(run) for name, run in json.loads(report.read_text())["runs"].items()
-    }
-    accepted = records.accept(ROOT, runs)
-    for suite in runs:
-        print(f"{suite}: {'recorded' if suite in accepted else 'incomplete, so not recorded'}")
-    return check()
+def write() -> None:
+    for page, text in records.outdated(ROOT, TABLES).items():
+        page.write_text(text)
+
+
+def accept(report: Path) -> None:
+    for suite, fields in json.loads(report.read_text())["runs"].items():
+        is_stored = records.store(ROOT, suite, Run.from_json(fields), [m for _, m in FIGURES])
+        print(f"{suite}: {'recorded' if is_stored else 'incomplete, so not recorded'}")
+    write()
 
 
 def run(args: argparse.Namespace) -> int:
-    claims, recorded = pages.claims(pages.read(ROOT)), records.load(ROOT)
-    metrics = [c.metric for c in claims if isinstance(c.metric, Metric)]
+    recorded = records.load(ROOT)
     paths = corpus.scan(args.folder) if args.folder else {}
     args.output.parent.mkdir(parents=True, exist_ok=True)
-    runs = measure((m for m in metrics if m.suite in args.only), paths, Programs(args.prebuilt))
-    verdicts = {claim: judge(claim, runs, recorded) for claim in claims}
-    counts = Counter(verdict.verdict for verdict in verdicts.values())
+    runs = measure((m for _, m in FIGURES if m.suite in args.only), paths, Programs(args.prebuilt))
+    claims = []
+    for table, metric in FIGURES:
+        verdict = judge(metric, runs, recorded)
+        claimed = metric.value(recorded[metric.suite]) if metric.suite in recorded else None
+        claims.append({"place": table, "figure": str(metric), "claimed": claimed} | asdict(verdict))
+        if verdict.verdict == "fail":
+            measured = "nothing" if verdict.measured is None else f"{verdict.measured:.4g}"
+            print(f"FAIL {table}: {metric}\n     measured {measured}; {verdict.reason}")
+    counts = Counter(claim["verdict"] for claim in claims)
     report = {
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
         "machine": machine.hardware(),
         "versions": {k: v for each in runs.values() for k, v in each.versions.items()},
         "summary": {name: counts[name] for name in ("pass", "fail", "skipped")},
-        "claims": [
-            {"place": claim.place, "figure": str(claim.metric), "claimed": claim.value}
-            | asdict(verdict)
-            for claim, verdict in verdicts.items()
-        ],
+        "claims": claims,
         "runs": {suite: each.to_json() for suite, each in runs.items()},
     }
     args.output.write_text(json.dumps(report, indent=1, ensure_ascii=False) + "\n")
-
-    for claim, verdict in verdicts.items():
-        if verdict.verdict == "fail":
-            measured = "nothing" if verdict.measured is None else f"{verdict.measured:.4g}"
-            print(f"FAIL {claim.place}: {claim.metric}")
-            print(f"     claimed {claim.text}, measured {measured}; {verdict.reason}")
     print(
         f"{counts['pass']} pass, {counts['fail']} fail, {counts['skipped']} skipped: {args.output}"
     )
@@ -100,10 +102,13 @@ def main() -> int:
     try:
         if args.export:
             export(args.export)
-            return 0
-        if args.accept:
-            return accept(args.accept)
-        return check() if args.check else run(args)
-    except (pages.PageError, Skip, Failure, OSError, json.JSONDecodeError) as error:
+        elif args.accept:
+            accept(args.accept)
+        elif args.write:
+            write()
+        else:
+            return check() if args.check else run(args)
+    except (records.RecordError, Skip, Failure, OSError, json.JSONDecodeError) as error:
         print(f"bench/claims: {error}", file=sys.stderr)
         return 2
+    return 0

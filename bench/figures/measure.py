@@ -8,11 +8,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 
-from . import corpus, machine
+from suites import SUITES, corpus, machine
+from suites.task import Failure, Programs, Skip, Task
+
 from .metric import Metric
 from .run import Run
-from .suites import SUITES
-from .suites.task import Failure, Programs, Skip, Task
 
 
 def measure(

@@ -51,8 +51,8 @@ class Metric:
     is_relative: bool = False
     # It is that of the file where it is least, not that of the total.
     is_least: bool = False
-    # A measurement is judged against this, whatever the page prints.
-    ceiling: float | None = None
+    # A measurement is judged against this, and not against the record.
+    limit: float | None = None
 
     def __str__(self) -> str:
         quotient = " ÷ ".join(self.names())
@@ -78,15 +78,8 @@ class Metric:
     def least(self) -> "Metric":
         return replace(self, is_least=True)
 
-
-@dataclass(frozen=True)
-class Quoted:
-    """A figure that others measured."""
-
-    source: str
-
-    def __str__(self) -> str:
-        return f"quoted from {self.source}"
+    def at_most(self, limit: float | None) -> "Metric":
+        return replace(self, limit=limit)
 
 
 @dataclass(frozen=True)
@@ -104,8 +97,9 @@ class Job:
         return self.size(f"{case}/original", per=f"{case}/{stored}")
 
     def share(self, ours: str, peers: str) -> Metric:
-        """Our size as a multiple of a peer's."""
-        return replace(self.size(ours, per=peers), worse=Worse.ABOVE, is_relative=True)
+        """The stored size of our case as a multiple of a peer's."""
+        size = self.size(f"{ours}/stored", per=f"{peers}/stored")
+        return replace(size, worse=Worse.ABOVE, is_relative=True)
 
     def memory(self, name: str) -> Metric:
         return Metric(self.suite, self.data, name, None, Worse.ABOVE, NOISY, MIB)
@@ -118,11 +112,20 @@ class Job:
         size = f"{name.partition('/')[0]}/{of}"
         return replace(self.time(size, unit), bottom=name, worse=Worse.BELOW)
 
+    def speeds(self, prefix: str) -> tuple[Metric, Metric]:
+        return self.speed(f"{prefix}compress"), self.speed(f"{prefix}decompress")
+
     def lead(self, ours: str, peers: str) -> Metric:
         """Our speed as a multiple of a peer's, from their times."""
         tolerance = self.clock.tolerance
         return Metric(self.suite, self.data, peers, ours, Worse.BELOW, tolerance, is_relative=True)
 
+    def beside(self, ours: str, peers: str, time: str = "decompress") -> tuple[Metric, Metric]:
+        """The size and the speed of our case, as multiples of a peer's."""
+        return self.share(ours, peers), self.lead(f"{ours}/{time}", f"{peers}/{time}")
+
     def growth(self, large: str, usual: str) -> Metric:
         """The cost of a job ten times as large, as a multiple."""
-        return Metric(self.suite, self.data, large, usual, Worse.ABOVE, NOISY, ceiling=10)
+        return Metric(
+            self.suite, self.data, large, usual, Worse.ABOVE, NOISY, limit=10 * (1 + NOISY)
+        )

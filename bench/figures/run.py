@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
-from .corpus import KINDS, Sample
+from suites.corpus import KINDS, Sample
 
 # The name of the input of a suite that makes its own.
 GENERATED = "generated"

@@ -1,11 +1,11 @@
-"""Judges a claim by a run. `docs/claims.md` states these rules."""
+"""Judges a measured figure by its record. `docs/claims.md` states these rules."""
 
 from dataclasses import dataclass
 from typing import Literal
 
-from .corpus import KINDS
-from .metric import NOISY, Metric, Quoted, Worse
-from .pages import Claim
+from suites.corpus import KINDS
+
+from .metric import NOISY, Metric, Worse
 from .run import Run
 
 
@@ -16,10 +16,7 @@ class Verdict:
     measured: float | None = None
 
 
-def judge(claim: Claim, runs: dict[str, Run], records: dict[str, Run]) -> Verdict:
-    metric = claim.metric
-    if isinstance(metric, Quoted):
-        return Verdict("skipped", str(metric))
+def judge(metric: Metric, runs: dict[str, Run], records: dict[str, Run]) -> Verdict:
     if metric.suite not in runs:
         return Verdict("skipped", "not selected")
     run = runs[metric.suite]
@@ -29,13 +26,9 @@ def judge(claim: Claim, runs: dict[str, Run], records: dict[str, Run]) -> Verdic
     value = metric.value(run)
     if value is None:
         return unmeasured(metric, run)
-    if claim.is_bound:
-        return within(value, 0, claim.value)
-    if metric.ceiling:
-        return within(value, 0, metric.ceiling * (1 + metric.tolerance))
-    if metric.suite not in records:
-        return Verdict("skipped", "no record says what it was measured on", value)
-    return compare(claim, metric, value, run, records[metric.suite])
+    if metric.limit is not None:
+        return within(value, 0, metric.limit)
+    return compare(metric, value, run, records.get(metric.suite))
 
 
 def unmeasured(metric: Metric, run: Run) -> Verdict:
@@ -50,7 +43,9 @@ def unmeasured(metric: Metric, run: Run) -> Verdict:
     return Verdict("fail", "the benchmark did not report it")
 
 
-def compare(claim: Claim, metric: Metric, value: float, run: Run, record: Run) -> Verdict:
+def compare(metric: Metric, value: float, run: Run, record: Run | None) -> Verdict:
+    if record is None or (claimed := metric.value(record)) is None:
+        return Verdict("skipped", "it has no record", value)
     tolerance = metric.tolerance
     if digests(metric, run) != digests(metric, record):
         if not (metric.is_relative and metric.data in KINDS):
@@ -59,14 +54,9 @@ def compare(claim: Claim, metric: Metric, value: float, run: Run, record: Run) -
     for part in metric.hardware:
         if run.machine[part] != record.machine[part]:
             return Verdict("skipped", f"claimed for {part}: {record.machine[part]}", value)
-    rounding = 0.5 * 10**-claim.decimals
-    low = (claim.value - rounding) * (1 - tolerance)
-    high = (claim.value + rounding) * (1 + tolerance)
-    return within(
-        value,
-        0 if metric.worse is Worse.ABOVE else low,
-        float("inf") if metric.worse is Worse.BELOW else high,
-    )
+    low = 0 if metric.worse is Worse.ABOVE else claimed * (1 - tolerance)
+    high = float("inf") if metric.worse is Worse.BELOW else claimed * (1 + tolerance)
+    return within(value, low, high)
 
 
 def digests(metric: Metric, run: Run) -> set[str]:

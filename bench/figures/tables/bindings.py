@@ -1,55 +1,94 @@
 """The tables of the bindings."""
 
 from ..metric import GPU_AND_HOST, MB, MICRO, MILLI, Job
-from .row import Row, table
+from ..table import Rows, multiples, numbers, table
+from .labels import HUMAN, name
 
 
-@table
-def python(data: str, bases: str) -> Row:
-    job, case = Job("python", data), bases.replace(",", "")
-    leads = (job.lead(f"{case}/apexz", f"{case}/{peer}") for peer in ("pysam", "pyfaidx"))
-    return [job.time(f"{case}/apexz", MICRO), *leads]
+@table("file | bases | `fetch`, µs | speed beside pysam | beside pyfaidx", "<>>>>", grouped=1)
+def python() -> Rows:
+    job = Job("python", HUMAN)
+    for bases in (100, 16384):
+        ours = f"{bases}/apexz"
+        leads = (multiples(1, job.lead(ours, f"{bases}/{peer}")) for peer in ("pysam", "pyfaidx"))
+        yield [name(HUMAN), f"{bases:,}", numbers(0, job.time(ours, MICRO)), *leads]
 
 
-@table
-def python_overhead(data: str) -> Row:
-    job = Job("python", data)
-    return [job.time("read/python", MICRO), job.lead("read/python", "read/rust")]
+@table("file | a `read` of 16 KiB, µs | speed beside a Rust loop", "<>>")
+def python_overhead() -> Rows:
+    job = Job("python", HUMAN)
+    time, lead = job.time("read/python", MICRO), job.lead("read/python", "read/rust")
+    yield [name(HUMAN), numbers(0, time), multiples(2, lead)]
 
 
-@table
-def python_arrays(call: str) -> Row:
+@table("on 1 GiB of a noisy float32 sine, `abs=1e-3` | with `out` | without", "<>>")
+def python_arrays() -> Rows:
     job = Job("gpu-python", clock=GPU_AND_HOST)
-    return [job.time(f"{call}/{result}", MILLI) for result in ("into", "new")]
+    for call in ("compress_array", "decompress_array"):
+        into, new = (job.time(f"{call}/{result}", MILLI) for result in ("into", "new"))
+        yield [name(call), numbers(2, into), numbers(1, new)]
 
 
-@table
-def python_windows(data: str) -> Row:
-    job = Job("gpu-python", data, GPU_AND_HOST)
-    return [job.time(f"windows/{place}", MILLI) for place in ("gpu", "cpu")]
+@table(
+    "a `batch` of 1,024 random windows of 8 KiB, open profile | on the GPU"
+    " | on one core of its Xeon host",
+    "<>>",
+)
+def python_windows() -> Rows:
+    job = Job("gpu-python", HUMAN, GPU_AND_HOST)
+    gpu, cpu = (job.time(f"windows/{place}", MILLI) for place in ("gpu", "cpu"))
+    yield [name(HUMAN), numbers(2, gpu), numbers(0, cpu)]
 
 
-@table
-def wasm_package(_what: str) -> Row:
-    return [Job("wasm").size("package/gzipped")]
+@table("a browser loads | bytes, gzipped", "<>")
+def wasm_package() -> Rows:
+    what = "the module, with its simd128 kernels and libzstd's decoder, and the JavaScript"
+    yield [what, numbers(0, Job("wasm").size("package/gzipped"))]
 
 
-@table
-def wasm(data: str, options: str) -> Row:
-    case = "none" if options == "no flags" else options.replace(" --", ",--").replace(" ", "=")
-    return [Job("wasm", data).speed(f"{case}/decompress", MB)]
+@table("file | options | MB/s", "<<>", grouped=1)
+def wasm() -> Rows:
+    for data, flags in (
+        ("fly_chr2R.fa", ""),
+        *(("cities.json", flags) for flags in ("", "--profile open", "--profile fast")),
+        ("etopo5_2161x4320.f32", "--rel 1e-3"),
+        ("dft_charge_72x192x160.f64", "--rel 1e-3"),
+    ):
+        speed = Job("wasm", data).speed(f"{flags.replace(' ', '=') or 'none'}/decompress", MB)
+        yield [name(data), f"`{flags}`" if flags else "no flags", numbers(0, speed)]
 
 
-@table
-def firmware(name: str, _what: str, _target: str) -> Row:
-    return [Job("firmware").size(f"{name}/bytes")]
+@table("program | decoder | target | bytes", "<<<>")
+def firmware() -> Rows:
+    for program, decoder, target in (
+        ("fast_unverified", "`FastArchive::open_unverified` and `read_block`", "none"),
+        ("fast", "`FastArchive::open` and `read_block`, with checksums", "4 KiB"),
+        ("open", "`Archive::open` and `read_at`: both profiles, with checksums", "16 KiB"),
+        ("float", "`Array::open` and `read` of `f32`, with checksums", "none"),
+    ):
+        yield [name(program), decoder, target, numbers(0, Job("firmware").size(f"{program}/bytes"))]
 
 
-@table
-def firmware_lines(name: str, _what: str, _files: str) -> Row:
-    return [Job("firmware").size(f"{name}/lines")]
+@table("part | does | files in `core-nostd/src` and its `lossless` | lines", "<<<>")
+def firmware_lines() -> Rows:
+    for part, does, files in (
+        (
+            "format",
+            "parses and decodes both versions",
+            "header table stream chunk piece rans dna leb commands fast bytes",
+        ),
+        (
+            "regions",
+            "reads any byte range, from any storage, in bounded memory",
+            "archive layout scan reader scratch window source",
+        ),
+        ("checks", "checksums and the trailer", "checksum/mod trailer/mod index page"),
+        ("path", "all of it; its target of about 1,000 is not met", ""),
+    ):
+        listed = ", ".join(map(name, files.split())) or "all of these"
+        yield [part, does, listed, numbers(0, Job("firmware").size(f"{part}/lines"))]
 
 
-@table
-def firmware_ram() -> Row:
-    return [Job("firmware").size(f"{name}/bytes") for name in ("RAM", "stack")]
+@table("bytes of RAM used | of which stack", ">>")
+def firmware_ram() -> Rows:
+    yield [numbers(0, Job("firmware").size(f"{part}/bytes")) for part in ("RAM", "stack")]

@@ -1,78 +1,111 @@
 """The tables of the GPU codecs."""
 
-from ..metric import CUDA_EVENTS, GPU_AND_HOST, MIB, MICRO, Job, Metric, Quoted
-from .cpu import WAYS
-from .row import Row, codec, table
-
-FSZ = Quoted("a run of FSZ 1.0.0 on the same model of card")
+from ..metric import CUDA_EVENTS, GPU_AND_HOST, MIB, MICRO, Job
+from ..table import Cell, Rows, numbers, table
+from .labels import HUMAN, ILLUMINA, WAYS, flags, name
 
 
-@table
-def gpu(data: str, options: str) -> Row:
-    job, ours = Job("gpu", data, CUDA_EVENTS), codec(options)
-    row: Row = [job.ratio(ours), job.speed(f"{ours}/decompress")]
-    for peer in ("nvcomp:lz4-hc", "nvcomp:zstd", "nvcomp:ans"):
-        size = job.share(f"{ours}/stored", f"{peer}/stored")
-        row.append((size, job.lead(f"{ours}/decompress", f"{peer}/decompress")))
-    return row
+@table("data | options | ratio | GB/s | beside LZ4 | beside Zstd | beside ANS", "<<>>>>>", 1)
+def gpu() -> Rows:
+    for data, cases in (
+        ("genomes", "open"),
+        (HUMAN, "open default"),
+        ("reads", "default:128K"),
+        (ILLUMINA, "open:4:64K"),
+        ("nanopore.fq", "default:128K"),
+        ("general", "open:4:64K default:128K fast:8:128K default"),
+        ("gcc_test.log", "fast:8:128K"),
+    ):
+        job = Job("gpu", data, CUDA_EVENTS)
+        for ours in cases.split():
+            yield [
+                *(name(data), flags(ours)),
+                numbers(2, job.ratio(ours)),
+                numbers(0, job.speed(f"{ours}/decompress")),
+                Cell("{:.2f}× / {:.1f}×", *job.beside(ours, "nvcomp:lz4-hc")),
+                Cell("{:.2f}× / {:.1f}×", *job.beside(ours, "nvcomp:zstd")),
+                Cell("{:.2f}× / {:.2f}×", *job.beside(ours, "nvcomp:ans")),
+            ]
 
 
-@table
-def gpu_costs(data: str, options: str) -> Row:
-    card, host = Job("gpu", data, CUDA_EVENTS), Job("gpu", data, GPU_AND_HOST)
-    case = f"costs={codec(options)}"
-    return [
-        *(card.speed(f"{case}/{name}") for name in ("unchecked", "decompress", "hashed")),
-        *(host.speed(f"{case}/{name}") for name in ("to-device", "to-host")),
-        host.speed(f"{case}/upload", of="stored"),
+@table(
+    "data | options | no checksums | block checksums | and the hash | `Pipeline` to the card"
+    " | to the host | a plain upload | a device copy | scratch for one pass, MiB",
+    "<<>>>>>>>>",
+)
+def gpu_costs() -> Rows:
+    card, host = Job("gpu", HUMAN, CUDA_EVENTS), Job("gpu", HUMAN, GPU_AND_HOST)
+    figures = [
+        *(card.speed(f"costs=open/{step}") for step in ("unchecked", "decompress", "hashed")),
+        *(host.speed(f"costs=open/{step}") for step in ("to-device", "to-host")),
+        host.speed("costs=open/upload", of="stored"),
         card.speed("copy/decompress"),
-        card.size(f"{case}/scratch", MIB),
+        card.size("costs=open/scratch", MIB),
     ]
+    yield [name(HUMAN), flags("open"), *(numbers(0, figure) for figure in figures)]
 
 
-@table
-def gpu_regions(data: str, options: str) -> Row:
-    job, case = Job("gpu", data, GPU_AND_HOST), f"regions={codec(options)}"
-    return [job.time(f"{case}/{name}", MICRO) for name in ("region", "windows")]
+@table("data | options | one region of 16 KiB | 4,096 windows of 4 KiB", "<<>>")
+def gpu_regions() -> Rows:
+    job = Job("gpu", HUMAN, GPU_AND_HOST)
+    times = (job.time(f"regions=open/{request}", MICRO) for request in ("region", "windows"))
+    yield [name(HUMAN), flags("open"), *(numbers(0, time) for time in times)]
 
 
-def round_trip(job: Job, prefix: str) -> tuple[Metric, ...]:
-    return tuple(job.speed(f"{prefix}{way}") for way in WAYS)
+@table(
+    "type | field | rel | ratio / FSZ's | checked | with checksums | compatible | FSZ, quoted"
+    " | range",
+    "<<<>>>>>>",
+)
+def gpu_synthetic() -> Rows:
+    job = Job("gpu-synthetic", clock=CUDA_EVENTS)
+    # FSZ's figures are quoted from a run of FSZ 1.0.0 on the same model of card.
+    for field, fsz in (
+        ("f32:smooth:1e-3", "656 / 832"),
+        ("f32:noisy:1e-3", "614 / 800"),
+        ("f32:white:1e-4", "424 / 669"),
+        ("f32:sparse:1e-2", "1,051 / 865"),
+        ("f64:smooth:1e-3", "753 / 829"),
+        ("f64:noisy:1e-3", "732 / 809"),
+        ("f64:white:1e-4", "615 / 776"),
+        ("f64:sparse:1e-2", "1,262 / 1,788"),
+    ):
+        case = f"{field}:1024"
+        yield [
+            *field.split(":"),
+            numbers(2, job.ratio(case, "checked-stored"), job.ratio(case, "compatible-stored")),
+            *(numbers(0, *job.speeds(f"{case}/{m}-")) for m in ("checked", "summed", "compatible")),
+            fsz,
+            numbers(0, job.speed(f"{case}/range")),
+        ]
 
 
-@table
-def gpu_synthetic(element: str, field: str, bound: str) -> Row:
-    job, case = Job("gpu-synthetic", clock=CUDA_EVENTS), f"{element}:{field}:{bound}:1024"
-    return [
-        (job.ratio(case, "checked-stored"), job.ratio(case, "compatible-stored")),
-        *(round_trip(job, f"{case}/{mode}-") for mode in ("checked", "summed", "compatible")),
-        (FSZ, FSZ),
-        job.speed(f"{case}/range"),
-    ]
+@table("data | ratio | checked | with checksums", "<>>>")
+def gpu_fields() -> Rows:
+    for data in (
+        *("floats", "etopo5_2161x4320.f32", "md_positions_10x47681x3.f32"),
+        *("dft_potential_672x48x48.f64", "levitus_salt_nan_20x180x360.f32"),
+    ):
+        job = Job("gpu-floats", data, CUDA_EVENTS)
+        speeds = (numbers(0, *job.speeds(f"apexz/{mode}-")) for mode in ("checked", "summed"))
+        yield [name(data), numbers(2, job.ratio("apexz", "checked-stored")), *speeds]
 
 
-@table
-def gpu_fields(data: str) -> Row:
-    job = Job("gpu-floats", data, CUDA_EVENTS)
-    speeds = (round_trip(job, f"apexz/{mode}-") for mode in ("checked", "summed"))
-    return [job.ratio("apexz", "checked-stored"), *speeds]
+@table("type | field | MiB | checked | with checksums | FSZ, quoted", "<<>>>>")
+def gpu_small() -> Rows:
+    job = Job("gpu-synthetic", clock=GPU_AND_HOST)
+    for mib, fsz in (("16", "113 / 85"), ("1", "63 / 39")):
+        calls = (f"f32:smooth:1e-3:{mib}/{mode}" for mode in ("checked", "summed"))
+        times = (numbers(0, *(job.time(f"{call}-{way}", MICRO) for way in WAYS)) for call in calls)
+        yield ["f32", "smooth", mib, *times, fsz]
 
 
-@table
-def gpu_small(element: str, field: str, mib: str) -> Row:
-    job, case = Job("gpu-synthetic", clock=GPU_AND_HOST), f"{element}:{field}:1e-3:{mib}"
-    modes = ("checked", "summed")
-    return [
-        *(tuple(job.time(f"{case}/{m}-{way}", MICRO) for way in WAYS) for m in modes),
-        (FSZ, FSZ),
-    ]
-
-
-@table
-def gpu_calls(call: str) -> Row:
-    prefix = {
-        "a batch of 4,096 arrays of 64 KiB on the card, with the host's work on each": "batch/",
-        "HostCodec, on 1 GiB of the smooth f32 field in pageable memory": "host/",
-        "the same on 16 CPU threads, without a card": "host/cpu-",
-    }[call]
-    return [*round_trip(Job("gpu-synthetic", clock=GPU_AND_HOST), prefix)]
+@table("call | compress | decompress", "<>>")
+def gpu_calls() -> Rows:
+    job = Job("gpu-synthetic", clock=GPU_AND_HOST)
+    for prefix, call in (
+        ("batch/", "a batch of 4,096 arrays of 64 KiB on the card, with the host's work on each"),
+        ("host/", "`HostCodec`, on 1 GiB of the smooth `f32` field in pageable memory"),
+        ("host/cpu-", "the same on 16 CPU threads, without a card"),
+    ):
+        yield [call, *(numbers(0, speed) for speed in job.speeds(prefix))]

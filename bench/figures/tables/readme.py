@@ -1,37 +1,47 @@
 """The headline figures, each of which also has its place in the manual."""
 
-from ..metric import CUDA_EVENTS, MICRO, Job
-from .cpu import WAYS
-from .gpu import FSZ, round_trip
-from .row import Row, table
+from ..metric import CUDA_EVENTS, MICRO, Job, Metric
+from ..table import Cell, Rows, table
+from .labels import HUMAN, name
 
 
-@table
-def headlines(what: str, data: str) -> Row:
-    whole, regions, floats = Job("whole", data), Job("regions", data), Job("floats", data)
-    gpu, synthetic = Job("gpu", data, CUDA_EVENTS), Job("gpu-synthetic", clock=CUDA_EVENTS)
+def beside(template: str, figures: tuple[Metric, Metric], decimals: int = 2) -> Cell:
+    size, speed = figures
+    return Cell(f"{template}, at {{:.{decimals}f}}× its size", speed, size)
 
-    def beside(job: Job, ours: str, peer: str, time: str = "decompress") -> Row:
-        size = job.share(f"{ours}/stored", f"{peer}/stored")
-        return [(job.lead(f"{ours}/{time}", f"{peer}/{time}"), size)]
 
-    rows: dict[str, Row] = {
-        "decode on one CPU thread": [
-            (whole.speed("default/decompress"), whole.ratio("default")),
-            *beside(whole, "default", "zstd:3"),
-        ],
-        "read 16 KiB, verified": [
-            regions.time("default/median-16384", MICRO),
-            *beside(regions, "default", "bgzf", "median-16384"),
-        ],
-        "decode on an H100": [gpu.speed("open/decompress"), *beside(gpu, "open", "nvcomp:zstd")],
-        "floats on one CPU thread": [
-            tuple(floats.speed(f"apexz/{way}") for way in WAYS),
-            *beside(floats, "apexz", "sz3"),
-        ],
-        "floats on an H100, every value checked": [
-            round_trip(synthetic, "f32:smooth:1e-3:1024/checked-"),
-            (FSZ, FSZ),
-        ],
-    }
-    return rows[what]
+@table("job | data | apexz | beside a peer", "<<<<", grouped=1)
+def headlines() -> Rows:
+    for data in (HUMAN, "general"):
+        job = Job("whole", data)
+        yield [
+            *("decode on one CPU thread", name(data)),
+            Cell(
+                "{:.1f} GB/s at ratio {:.2f}", job.speed("default/decompress"), job.ratio("default")
+            ),
+            beside("{:.1f}× the speed of zstd -3", job.beside("default", "zstd:3")),
+        ]
+    job = Job("regions", HUMAN)
+    yield [
+        *("read 16 KiB, verified", name(HUMAN)),
+        Cell("{:.0f} µs", job.time("default/median-16384", MICRO)),
+        beside("{:.1f}× the speed of BGZF", job.beside("default", "bgzf", "median-16384")),
+    ]
+    job = Job("gpu", HUMAN, CUDA_EVENTS)
+    yield [
+        *("decode on an H100", name(HUMAN)),
+        Cell("{:,.0f} GB/s", job.speed("open/decompress")),
+        beside("{:.0f}× the speed of nvCOMP Zstd", job.beside("open", "nvcomp:zstd")),
+    ]
+    job = Job("floats", "floats")
+    yield [
+        *("floats on one CPU thread", "floats"),
+        Cell("{:.1f} GB/s in, {:.1f} out", *job.speeds("apexz/")),
+        beside("decodes at {:.0f}× the speed of SZ3", job.beside("apexz", "sz3"), decimals=1),
+    ]
+    job = Job("gpu-synthetic", clock=CUDA_EVENTS)
+    yield [
+        *("floats on an H100, every value checked", "a smooth field"),
+        Cell("{:,.0f} GB/s in, {:,.0f} out", *job.speeds("f32:smooth:1e-3:1024/checked-")),
+        "FSZ, as quoted: 656 in, 832 out",
+    ]

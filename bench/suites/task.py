@@ -12,7 +12,8 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .. import ROOT, machine
+from . import machine
+from .machine import ROOT
 
 Command = Sequence[str | Path]
 Values = Iterator[tuple[str, float | str]]

@@ -3,7 +3,8 @@
 import ctypes
 import sys
 
-from .. import ROOT, machine
+from . import machine
+from .machine import ROOT
 from .task import Command, Skip, Task, Values, benchmark, need_modules
 
 

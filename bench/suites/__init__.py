@@ -1,4 +1,4 @@
-"""The suites. Each measures the cases of a task, and yields `CASE/QUANTITY` and a value."""
+"""The benchmarks. Each suite measures the cases of a task, and yields `CASE/QUANTITY` and a value."""
 
 from collections.abc import Callable
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from .. import machine
+from . import machine
 from .task import Command, Failure, Task, Values, cpu_seconds, need, output
 
 LARGE_LEN = 3_000_000_000

@@ -6,7 +6,7 @@ import subprocess
 import time
 from collections.abc import Callable
 
-from .. import ROOT
+from .machine import ROOT
 from .task import Command, Failure, Task, Values
 
 CAP = 256 << 20

@@ -4,7 +4,7 @@ import json
 import sys
 from pathlib import Path
 
-from .. import machine
+from . import machine
 from .task import Skip, Task, Values, benchmark, need_modules, output
 
 THREADED_LEN = 512 << 20

@@ -5,7 +5,8 @@ import re
 import sys
 from functools import cache
 
-from .. import ROOT, machine
+from . import machine
+from .machine import ROOT
 from .task import Skip, Task, Values, benchmark, need, need_modules, output
 
 WASM = ROOT / "bindings/wasm"

@@ -1,4 +1,4 @@
-"""What a run was made on."""
+"""The checkout and the machine that a run is made on."""
 
 import os
 import platform
@@ -6,7 +6,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from . import ROOT
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def first_line(*command: str | Path) -> str:
