@@ -68,14 +68,16 @@ fn warnings(head: &[u8], summary: lossless::Summary) -> Vec<String> {
     hint.into_iter().chain(summary.warnings).collect()
 }
 
+/// An open archive, and the storage that it reads.
 #[pyclass(frozen, module = "apexz._native")]
-pub struct Archive(pub lossless::Archive<Storage>);
+pub struct Archive(pub lossless::Archive<Storage>, pub Storage);
 
 #[pymethods]
 impl Archive {
     #[new]
     fn new(py: Python<'_>, source: &Source, options: &ReadOptions) -> Result<Self> {
-        detached(py, || lossless::Archive::with_options(source.0.clone(), &options.0)).map(Self)
+        let open = || lossless::Archive::with_options(source.0.clone(), &options.0);
+        Ok(Self(detached(py, open)?, source.0.clone()))
     }
 
     fn warnings(&self, py: Python<'_>) -> Result<Vec<String>> {

@@ -8,6 +8,7 @@ mod array;
 mod cuda;
 mod descriptor;
 mod error;
+mod extremes;
 mod files;
 mod interrupt;
 mod io;
@@ -23,6 +24,8 @@ mod _native {
     use crate::cuda::{Card, Resident, Tensor};
     #[pymodule_export]
     use crate::error::{DecodeError, DeviceError};
+    #[pymodule_export]
+    use crate::extremes::extremes;
     #[pymodule_export]
     use crate::files::{Input, Output};
     #[pymodule_export]

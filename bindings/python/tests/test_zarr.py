@@ -1,5 +1,6 @@
 """The codecs as Zarr, numcodecs, xarray and Dask use them."""
 
+import itertools
 import subprocess
 import sys
 from pathlib import Path
@@ -157,6 +158,20 @@ def test_the_mask_of_a_netcdf_file_survives(marker: float, layout: str, tmp_path
     assert not np.array_equal(found, rain, equal_nan=True)
     if layout == "fill_value 0":
         assert not found[rain == 0].any()
+
+
+@pytest.mark.parametrize("dtype", ["f4", ">f8"])
+def test_a_marker_is_kept_wherever_it_lies(dtype: str) -> None:
+    codec, data = Float(0.013), np.random.default_rng(0).normal(15, 1, 37)
+    for others in [data, np.full(37, 1013.37), np.resize([np.nan, np.inf, -np.inf, 7.77777], 37)]:
+        for marker, place in itertools.product([-999, 9999], range(37)):
+            values = others.astype(dtype)
+            values[place] = marker
+            found = codec.decode(codec.encode(values))
+            assert found[place] == marker
+            np.testing.assert_allclose(found, values, rtol=0, atol=0.013)
+    for values in [np.zeros(0, dtype), np.full(5, np.nan, dtype), np.full(5, -999.9, dtype)]:
+        np.testing.assert_array_equal(codec.decode(codec.encode(values)), values, strict=True)
 
 
 def test_the_bound_holds_for_what_the_codec_is_given(field: np.ndarray) -> None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from . import _native
 from ._array import Array
 from ._memory import compress_floats
+from ._source import memory_of
 
 
 def finite(value: Any) -> float | None:
@@ -38,16 +39,16 @@ def encode(
     def compress(bound: float, fill: float | None) -> bytes:
         return compress_floats(values, options(bound, fill), keep_byte_order=keep_byte_order)
 
-    if fill is not None or values.dtype.kind != "f":
+    if fill is not None or values.dtype.name not in ("float32", "float64") or not values.size:
         return compress(bound, fill)
     markers = likely_markers(values)
     kept = {marker.value for marker in markers if marker.stands_apart}
     if fill_value is not None and (values == fill_value).any():
         kept.add(float(values.dtype.type(fill_value)))
-    if len(kept) < 2:
-        return compress(
-            bound, kept.pop() if kept else max(markers).value if markers else fill_value
-        )
+    if not kept:
+        return compress(bound, max(markers).value if markers else fill_value)
+    if len(kept) == 1:
+        return compress(bound, kept.pop())
     # A file has one fill value, so the bound must keep the others. Whole numbers are multiples of
     # a step that is a power of two, and the smallest bound keeps everything.
     fill = min(sorted(kept), key=float.is_integer)
@@ -62,6 +63,7 @@ def encode(
 class Marker(NamedTuple):
     """A value that may mean "missing". Of two, the greater tuple is the likelier."""
 
+    # It is further from the other values than they spread, or is the only negative one.
     stands_apart: bool
     gap: float
     value: float
@@ -72,21 +74,14 @@ def likely_markers(values: NDArray[Any]) -> list[Marker]:
 
     The CF conventions put a marker outside the data's range, and it is round or else repeated.
     """
-    if not np.isfinite(values).all():
-        values = values[np.isfinite(values)]
-    if not values.size:
-        return []
-    markers = []
-    for extreme in {float(values.min()), float(values.max())}:
-        is_other = values != extreme
-        if not (is_round(extreme) or values.size - np.count_nonzero(is_other) > 1):
-            continue
-        others = values[is_other]
-        low, high = (float(others.min()), float(others.max())) if others.size else (extreme,) * 2
-        gap = max(low - extreme, extreme - high)
-        stands_apart = high - low < gap or extreme < 0 <= low
-        markers.append(Marker(stands_apart, gap, extreme))
-    return markers
+    native = np.require(values, values.dtype.name, ["C", "ALIGNED"])
+    lower, upper = _native.extremes(memory_of(native), native.dtype.name)
+    (low, low_repeats, above), (high, high_repeats, below) = lower, upper
+    ends = [
+        (low_repeats, Marker(high - above < above - low or low < 0 <= above, above - low, low)),
+        (high_repeats, Marker(below - low < high - below, high - below, high)),
+    ]
+    return [end for repeats, end in ends if low <= high and (repeats or is_round(end.value))]
 
 
 def is_round(value: float) -> bool:

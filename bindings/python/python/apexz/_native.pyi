@@ -19,11 +19,14 @@ __all__ = [
     "Resident",
     "Source",
     "Tensor",
+    "extremes",
 ]
 
 VERSION: str
 
 _Salvaged: TypeAlias = tuple[list[tuple[int, int]], bool, str | None]
+
+def extremes(values: Buffer, dtype: str) -> list[tuple[float, bool, float]]: ...
 
 class DecodeError(ValueError): ...
 class DeviceError(RuntimeError): ...

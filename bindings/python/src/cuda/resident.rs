@@ -34,8 +34,7 @@ impl Resident {
         detached(py, || -> Result<_> {
             let empty = || DeviceBuffer::new(stream.device(), 0).map(Mutex::new);
             let (scratch, offsets) = (empty()?, empty()?);
-            let (plan, file) =
-                (Plan::new(&stream, &archive.0)?, upload(&stream, archive.0.input())?);
+            let (plan, file) = (Plan::new(&stream, &archive.0)?, upload(&stream, &archive.1)?);
             Ok(Self { stream, plan, file, scratch, offsets })
         })
     }
