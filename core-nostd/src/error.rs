@@ -188,7 +188,7 @@ macro_rules! rules {
             pub const ALL: &'static [Self] = &[$(Self::$name,)*];
 
             /// The rule's name in the specification.
-            pub fn name(self) -> &'static str {
+            pub const fn name(self) -> &'static str {
                 match self {
                     $(Self::$name => stringify!($name),)*
                 }

@@ -5,16 +5,14 @@
 //!
 //! Calls take device memory and a [`Stream`]. Both can be the caller's own, from the CUDA runtime
 //! or from a framework: see [`DeviceSlice::from_raw`] and [`Stream::from_raw`].
-//!
-//! Items hidden from these docs serve the other apexz crates and may change in any release.
 
 mod cuda;
 mod error;
+#[cfg(test)]
+#[path = "../tests/abi/export.rs"]
+mod export;
 pub mod float;
 pub mod lossless;
 
-#[doc(hidden)]
-pub use cuda::Graph;
 pub use cuda::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, PinnedBuffer, Stream};
-use cuda::{Kernel, Launch, Ptx, ptx};
 pub use error::{Error, Result};

@@ -3,6 +3,7 @@
 mod common;
 
 use apexz_gpu::{DeviceBuffer, Error, PinnedBuffer, Stream};
+use common::graph::Graph;
 use libtest_mimic::Failed;
 
 fn main() {
@@ -35,10 +36,10 @@ fn lack_of_memory_names_the_size(stream: &Stream) -> Result<(), Failed> {
 #[allow(unsafe_code)]
 fn a_graph_runs_only_when_replayed(stream: &Stream) -> Result<(), Failed> {
     let mut buffer = stream.to_device(&[1u8; 4])?;
-    let graph = stream.capture(|| stream.fill(buffer.as_mut_slice(), 7))?;
+    let graph = Graph::capture(stream, || stream.fill(buffer.as_mut_slice(), 7))?;
     assert_eq!(stream.to_host(buffer.as_slice())?, [1; 4]);
     // SAFETY: the buffer is alive.
-    unsafe { stream.replay(&graph) }?;
+    unsafe { graph.replay(stream) };
     assert_eq!(stream.to_host(buffer.as_slice())?, [7; 4]);
     Ok(())
 }

@@ -37,7 +37,6 @@ pub fn dtype(element: ElementType) -> &'static str {
 #[pyclass(frozen, module = "apexz._native")]
 pub struct FloatOptions {
     pub options: float::Options,
-    pub rel: Option<f64>,
     mode: Mode,
 }
 
@@ -64,7 +63,7 @@ impl FloatOptions {
         let options = float::Options::new(bound).mode(mode).threads(threads.0);
         let options = fill.map_or(options, |fill| options.fill(fill));
         options.validate(ElementType::F64)?;
-        Ok(Self { options, rel, mode })
+        Ok(Self { options, mode })
     }
 
     /// Returns the file and the warnings.

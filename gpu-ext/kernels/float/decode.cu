@@ -43,7 +43,7 @@ DEVICE void verify_group(const DecodeWork& work, u32 job_number) {
     const u64 checksum = group_checksum(job.first_group + group, entries, job.records + start,
                                         is_inside ? words : 0, sums);
     if (threadIdx.x == 0 && !(is_inside && is_placed && checksum == expected))
-        work.report(job_number, DAMAGED_GROUP_0 - group);
+        report(work, job_number, DAMAGED_GROUP_0 - group);
     __syncthreads();
 }
 
@@ -89,7 +89,7 @@ template <typename F>
 DEVICE void decode_v1(const DecodeJob& job, u64 tile, const u8* records, F step,
                       const Tiles<F>& tiles) {
     const u32 byte =
-        tile < job.array.tiles() ? __ldg(job.table + ENTRY_BYTES * tile + block_in_tile()) : 0;
+        tile < tiles_of(job.array) ? __ldg(job.table + ENTRY_BYTES * tile + block_in_tile()) : 0;
     const u32 width = byte & V1_WIDTH;
     const bool stores_mu = block_in_tile() == 0 && byte & V1_CENTRED;
     const Place place =
@@ -131,13 +131,13 @@ DEVICE bool open_holes(Entry entry, const u8* record, const Tiles<F>& tiles) {
 template <typename F>
 DEVICE bool decode_v2(const DecodeJob& job, u64 tile, const u8* records, F step,
                       const Tiles<F>& tiles) {
-    const Entry entry{tile < job.array.tiles() ? load<u64>(job.table + ENTRY_BYTES * tile) : 0};
+    const Entry entry{tile < tiles_of(job.array) ? load<u64>(job.table + ENTRY_BYTES * tile) : 0};
     const u32 width = entry.width(block_in_tile());
     const u32 lead = block_in_tile() == 0 ? entry.lead_words(WORDS_OF<F>) : 0;
     const bool stores_mu = block_in_tile() == 0 && entry.has(V2_CENTRED);
     const Place place =
         place_records<F>(place_by_thread, lead + stores_mu * WORDS_OF<F> + block_words(width));
-    if (entry.has(V2_FINE)) step = job.eb.as<F>();
+    if (entry.has(V2_FINE)) step = as<F>(job.eb);
     decode_sequence(records + 4 * (place.offset + lead), width, stores_mu, entry.has(V2_ORDER2),
                     step, tiles);
     if (!__any_sync(ALL_LANES, entry.kind() != NONE)) return true;
@@ -157,14 +157,14 @@ DEVICE void decode(const DecodeWork& work) {
     const u32 unit = blockIdx.x - job.array.first_unit;
     const u64 tile = tile_of(unit, threadIdx.x / TILE_BLOCKS, job.slots);
     const u8* const records = job.records + 4 * (starts[blockIdx.x] - first);
-    const F step = 2 * job.eb.as<F>();
+    const F step = 2 * as<F>(job.eb);
     const Tiles<F> tiles(shared_memory() + (IS_CRAMPED<F> ? 0 : MESSAGE_BYTES));
     if (described > job.record_bytes || (described < job.record_bytes && !job.has_slack)) {
-        if (threadIdx.x == 0) work.report(job_number, S9);
+        if (threadIdx.x == 0) report(work, job_number, S9);
         // A caller of FSZ's C interface never asks for the verdict, so the values must show it.
         tiles.write_block([](u32) { return F(nanf("")); });
     } else if constexpr (IS_V2) {
-        if (!decode_v2(job, tile, records, step, tiles)) work.report(job_number, S11);
+        if (!decode_v2(job, tile, records, step, tiles)) report(work, job_number, S11);
     } else {
         decode_v1(job, tile, records, step, tiles);
     }

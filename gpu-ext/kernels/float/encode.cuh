@@ -53,15 +53,15 @@ public:
           job(*global(work.jobs + assignment.job)),
           unit(assignment.unit) {}
 
-    DEVICE F step() const { return job.attempts[attempt].step.template as<F>(); }
-    DEVICE F inv() const { return job.attempts[attempt].inv.template as<F>(); }
-    DEVICE F limit() const { return job.limit.template as<F>(); }
-    DEVICE F fill() const { return job.fill.template as<F>(); }
+    DEVICE F step() const { return as<F>(job.attempts[attempt].step); }
+    DEVICE F inv() const { return as<F>(job.attempts[attempt].inv); }
+    DEVICE F limit() const { return as<F>(job.limit); }
+    DEVICE F fill() const { return as<F>(job.fill); }
     DEVICE u32 slots() const { return attempt == V2_ATTEMPT ? 1 : job.slots; }
 
     // This thread's tile, which may lie past the end of the array.
     DEVICE u64 tile() const { return tile_of(unit, threadIdx.x / TILE_BLOCKS, slots()); }
-    DEVICE bool has_tile() const { return tile() < job.array.tiles(); }
+    DEVICE bool has_tile() const { return tile() < tiles_of(job.array); }
 
     // Marks this attempt as failed, and the later ones in `also`.
     DEVICE void fail(u32 also = 0) const {
@@ -90,7 +90,7 @@ public:
     DEVICE u8* locate(u32 words) const {
         const u64 start = chain().resolve(unit, words);
         if (lane_id() == 0 && attempt != V2_ATTEMPT && start + words >= job.v1_words_limit) fail();
-        const u64 at = job.records_at(attempt) + 4 * start;
+        const u64 at = records_at(job, attempt) + 4 * start;
         return at + 4 * words <= job.capacity ? job.file + at : nullptr;
     }
 };
@@ -98,7 +98,7 @@ public:
 // Whether a job is to make `attempt`. Failures of that very attempt do not count, since other
 // blocks may be waiting for the sizes of its remaining units.
 DEVICE bool is_due(const EncodeWork& work, u32 job, u32 attempt) {
-    return work.standing(job, (1 << attempt) - 1) == attempt;
+    return current_attempt(work, job, (1 << attempt) - 1) == attempt;
 }
 
 // One thread takes the next unit that is due.
@@ -131,13 +131,13 @@ DEVICE void copy_out(const u32* from, u32 words, u8* to) {
 //     entry_byte()
 //     pack(task, records, offset)
 template <typename F, typename Coder>
-DEVICE void encode_units(const EncodeWork& work, Round round) {
-    if (work.job_count == 1 && !is_due(work, 0, round.attempt)) return;
+DEVICE void encode_units(const EncodeWork& work, EncodePass pass) {
+    if (work.job_count == 1 && !is_due(work, 0, pass.attempt)) return;
     Messages& messages = *reinterpret_cast<Messages*>(
         IS_CRAMPED<F> ? work.messages + blockIdx.x * MESSAGE_BYTES : shared_memory());
     u8* const spare = shared_memory() + (IS_CRAMPED<F> ? 0 : MESSAGE_BYTES);
     u32* const records = reinterpret_cast<u32*>(spare);
-    const Tiles<F> tiles(spare + round.spare_bytes);
+    const Tiles<F> tiles(spare + pass.spare_bytes);
 
     Assignment current{Assignment::NO_JOB, 0};
     if (threadIdx.x == 0) messages.packed = current;
@@ -145,23 +145,23 @@ DEVICE void encode_units(const EncodeWork& work, Round round) {
         Coder coder;
         Place place{0, 0};
         if (current.exists()) {
-            const Task<F> task(work, round.attempt, current);
+            const Task<F> task(work, pass.attempt, current);
             tiles.finish_load();
             coder.code(task, tiles);
             place = coder.place(messages.sums);
             task.announce(place.total, coder.entry_byte());
         }
 
-        const bool has_room = 4 * place.total <= round.spare_bytes;
+        const bool has_room = 4 * place.total <= pass.spare_bytes;
         if (threadIdx.x == WARP) {
             messages.next =
-                has_room ? draw(work, round.attempt) : Assignment{Assignment::NO_JOB, 0};
+                has_room ? draw(work, pass.attempt) : Assignment{Assignment::NO_JOB, 0};
         } else if (warp_id() == 0) {
             __syncwarp();
             const Assignment packed = messages.packed;
             const u32 words = packed.exists() ? messages.packed_words : 0;
             u8* const to =
-                packed.exists() ? Task<F>(work, round.attempt, packed).locate(words) : nullptr;
+                packed.exists() ? Task<F>(work, pass.attempt, packed).locate(words) : nullptr;
             __syncwarp();
             if (lane_id() == 0) {
                 messages.outgoing = to;
@@ -176,12 +176,12 @@ DEVICE void encode_units(const EncodeWork& work, Round round) {
         __syncthreads();
 
         if (next.exists()) {
-            const Task<F> task(work, round.attempt, next);
+            const Task<F> task(work, pass.attempt, next);
             tiles.start_load(task.job.array, task.unit, task.slots(), Coder::PADDING);
-            task.prefetch_ahead(round.ahead);
+            task.prefetch_ahead(pass.ahead);
         }
         if (current.exists()) {
-            coder.pack(Task<F>(work, round.attempt, current), records, place.offset);
+            coder.pack(Task<F>(work, pass.attempt, current), records, place.offset);
         } else if (!next.exists()) {
             return;
         }

@@ -53,11 +53,11 @@ struct CompatibleCoder : V1Coder<F> {
 };
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
-    encode_compatible_f32(const __grid_constant__ EncodeWork work, Round round) {
-    encode_units<float, CompatibleCoder<float>>(work, round);
+    encode_compatible_f32(const __grid_constant__ EncodeWork work, EncodePass pass) {
+    encode_units<float, CompatibleCoder<float>>(work, pass);
 }
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 2)
-    encode_compatible_f64(const __grid_constant__ EncodeWork work, Round round) {
-    encode_units<double, CompatibleCoder<double>>(work, round);
+    encode_compatible_f64(const __grid_constant__ EncodeWork work, EncodePass pass) {
+    encode_units<double, CompatibleCoder<double>>(work, pass);
 }

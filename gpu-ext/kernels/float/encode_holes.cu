@@ -76,7 +76,7 @@ struct Holes {
 template <typename F>
 DEVICE Holes<F> code_with_holes(const Task<F>& task, const Tiles<F>& tiles, Coded<F>& coded,
                                 bool& is_fine) {
-    const u32 present = low_bits(task.job.array.values_in_block(task.tile()));
+    const u32 present = low_bits(values_in_block(task.job.array, task.tile()));
     const F fill = task.fill(), limit = task.limit();
     u32 holes;
     bool is_uniform = true, has_failed;
@@ -146,11 +146,11 @@ struct HolesCoder {
 };
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
-    encode_holes_f32(const __grid_constant__ EncodeWork work, Round round) {
-    encode_units<float, HolesCoder<float>>(work, round);
+    encode_holes_f32(const __grid_constant__ EncodeWork work, EncodePass pass) {
+    encode_units<float, HolesCoder<float>>(work, pass);
 }
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 2)
-    encode_holes_f64(const __grid_constant__ EncodeWork work, Round round) {
-    encode_units<double, HolesCoder<double>>(work, round);
+    encode_holes_f64(const __grid_constant__ EncodeWork work, EncodePass pass) {
+    encode_units<double, HolesCoder<double>>(work, pass);
 }

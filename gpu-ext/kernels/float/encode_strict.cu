@@ -1,4 +1,4 @@
-// One rung of the strict encoder, in version 1 (spec/fsz.md, 6.3).
+// One attempt of the strict encoder, in version 1 (spec/fsz.md, 6.3).
 // ptx: 75 80
 
 #include "float/encode.cuh"
@@ -23,11 +23,11 @@ struct StrictCoder : V1Coder<F> {
 };
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 3)
-    encode_strict_f32(const __grid_constant__ EncodeWork work, Round round) {
-    encode_units<float, StrictCoder<float>>(work, round);
+    encode_strict_f32(const __grid_constant__ EncodeWork work, EncodePass pass) {
+    encode_units<float, StrictCoder<float>>(work, pass);
 }
 
 extern "C" __global__ void __launch_bounds__(UNIT_THREADS, 2)
-    encode_strict_f64(const __grid_constant__ EncodeWork work, Round round) {
-    encode_units<double, StrictCoder<double>>(work, round);
+    encode_strict_f64(const __grid_constant__ EncodeWork work, EncodePass pass) {
+    encode_units<double, StrictCoder<double>>(work, pass);
 }

@@ -5,8 +5,6 @@
 #include "float/layout.cuh"
 #include "float/memory.cuh"
 
-constexpr u32 INDEX_ENTRY_BYTES = 16;
-
 // This thread's share of the terms of `words` 4-byte words that start at 8-byte word `first`.
 template <bool ALIGNED>
 DEVICE u64 sum_terms(const u8* from, u32 words, u32 first) {
@@ -34,10 +32,10 @@ struct GroupEntries {
     u32 tiles;  // 0 if no group starts there
 
     DEVICE GroupEntries(const Array& array, const u8* table, u32 unit, u32 slots) {
-        const u64 first = min(u64(unit) * UNIT_TILES, array.tiles());
+        const u64 first = min(u64(unit) * UNIT_TILES, tiles_of(array));
         bytes = table + ENTRY_BYTES * first;
-        tiles = (unit & (slots - 1)) == 0 ? u32(min(array.tiles() - first, u64(UNIT_TILES * slots)))
-                                          : 0;
+        const bool starts_group = (unit & (slots - 1)) == 0;
+        tiles = starts_group ? u32(min(tiles_of(array) - first, u64(UNIT_TILES * slots))) : 0;
     }
 };
 

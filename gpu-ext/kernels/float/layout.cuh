@@ -5,17 +5,9 @@
 // group, whose records are contiguous.
 #pragma once
 
-#include "common/warp.cuh"
+#include "abi/float.cuh"
 
-constexpr u32 BLOCK_VALUES = 32;
-constexpr u32 TILE_BLOCKS = 8;
-constexpr u32 TILE_VALUES = TILE_BLOCKS * BLOCK_VALUES;
-constexpr u32 WARP_TILES = WARP / TILE_BLOCKS;
-constexpr u32 UNIT_TILES = 32;
-constexpr u32 UNIT_THREADS = UNIT_TILES * TILE_BLOCKS;
-constexpr u32 UNIT_WARPS = UNIT_THREADS / WARP;
-constexpr u32 UNIT_VALUES = UNIT_TILES * TILE_VALUES;
-constexpr u32 ENTRY_BYTES = 8;
+constexpr u32 WARP_TILES = WARP / TILE_BLOCKS, UNIT_WARPS = UNIT_THREADS / WARP;
 
 // Record sizes and offsets are counted in 4-byte words.
 template <typename F>
@@ -67,31 +59,18 @@ DEVICE u32 tile_sum_before(u32 value) {
 // The `count` lowest bits, for any count.
 DEVICE u32 low_bits(i32 count) { return __funnelshift_lc(~0u, 0, max(count, 0)); }
 
-// A number of the array's type, in the low bytes.
-struct Constant {
-    u64 bits;
+template <typename F>
+DEVICE F as(const Scalar& scalar) {
+    return *reinterpret_cast<const F*>(&scalar.bits);
+}
 
-    template <typename F>
-    DEVICE F as() const {
-        return *reinterpret_cast<const F*>(&bits);
-    }
-};
+DEVICE u64 tiles_of(const Array& array) { return (array.count + TILE_VALUES - 1) / TILE_VALUES; }
 
-// One array of a launch. The units of all arrays are numbered through.
-struct Array {
-    u8* values;
-    u64 count;
-    u32 first_unit;
-    u32 units;  // at least 1; those past the last tile are empty
-
-    DEVICE u64 tiles() const { return (count + TILE_VALUES - 1) / TILE_VALUES; }
-
-    // How many values the array has from this thread's block of `tile` on, up to 32.
-    DEVICE u32 values_in_block(u64 tile) const {
-        const u64 first = tile * TILE_VALUES + block_in_tile() * BLOCK_VALUES;
-        return first < count ? u32(min(count - first, u64(BLOCK_VALUES))) : 0;
-    }
-};
+// How many values the array has from this thread's block of `tile` on, up to 32.
+DEVICE u32 values_in_block(const Array& array, u64 tile) {
+    const u64 first = tile * TILE_VALUES + block_in_tile() * BLOCK_VALUES;
+    return first < array.count ? u32(min(array.count - first, u64(BLOCK_VALUES))) : 0;
+}
 
 // Tile number `lane` of an array's unit, where a group has `slots` of them: 1 or 4.
 DEVICE u64 tile_of(u32 unit, u32 lane, u32 slots) {

@@ -3,8 +3,7 @@
 #include "float/decode.cuh"
 #include "float/scan.cuh"
 
-// A warp measures eight units.
-constexpr u32 WARP_UNITS = 8, SPAN_UNITS = UNIT_WARPS * WARP_UNITS;
+constexpr u32 WARP_UNITS = SPAN_UNITS / UNIT_WARPS;
 
 DEVICE u32 v1_words(u64 entry, u32 value_words) {
     constexpr u64 BYTES = 0x0101010101010101;
@@ -35,7 +34,7 @@ extern "C" __global__ void __launch_bounds__(UNIT_THREADS)
         jobs[i] = find_job(work.jobs, work.job_count, first + i);
         const DecodeJob& job = work.jobs[jobs[i]];
         const u64 tile = tile_of(first + i - job.array.first_unit, lane_id(), job.slots);
-        entries[i] = tile < job.array.tiles() ? load<u64>(job.table + ENTRY_BYTES * tile) : 0;
+        entries[i] = tile < tiles_of(job.array) ? load<u64>(job.table + ENTRY_BYTES * tile) : 0;
     }
 #pragma unroll
     for (u32 i = 0; i < WARP_UNITS; ++i) {
@@ -43,7 +42,7 @@ extern "C" __global__ void __launch_bounds__(UNIT_THREADS)
         const u32 own =
             is_v2 ? v2_words({entries[i]}, value_words) : v1_words(entries[i], value_words);
         if (is_v2 && (!Entry{entries[i]}.is_valid() || own > TILE_VALUES * value_words))
-            work.report(jobs[i], S10);
+            report(work, jobs[i], S10);
         const u32 words = warp_sum(own);
         if (lane_id() == 0) unit_words[warp_id() * WARP_UNITS + i] = words;
     }

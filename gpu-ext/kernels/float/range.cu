@@ -2,32 +2,14 @@
 
 #include "float/tiles.cuh"
 
-// These structs have twins in src/float/jobs.rs.
-
-struct RangeJob {
-    Array array;  // its units are spans of values
-    Constant fill;
-    Constant reach;  // a value counts if it is not `fill` and its magnitude is at most this
-};
-
-// Starts as zeros, which is below every key.
-struct Range {
-    u64 highest;  // the key of the maximum
-    u64 lowest;   // the key of the minimum, negated
-    u32 skips_any;
-    u32 skips_first;
-};
-
-constexpr u32 RANGE_THREADS = 256;
-
 // Keys sort as integers the way that their values do.
 DEVICE u64 key_of(double value) { return bits_of(value) ^ (signbit(value) ? ~0ull : 1ull << 63); }
 
 template <typename F>
-DEVICE void find_range(const RangeJob* jobs, u32 job_count, u32 span, Range* ranges) {
+DEVICE void find_range(const RangeJob* jobs, u32 job_count, u32 span, ValueRange* ranges) {
     const u32 job_number = find_job(jobs, job_count, blockIdx.x);
     const RangeJob& job = jobs[job_number];
-    const F fill = job.fill.as<F>(), reach = job.reach.as<F>();
+    const F fill = as<F>(job.fill), reach = as<F>(job.reach);
     const u64 first = u64(blockIdx.x - job.array.first_unit) * span;
     const u8* const values = global(job.array.values) + first * sizeof(F);
     const u32 count = min(job.array.count - first, u64(span));
@@ -58,7 +40,7 @@ DEVICE void find_range(const RangeJob* jobs, u32 job_count, u32 span, Range* ran
     }
     skips = __any_sync(ALL_LANES, skips);
     if (lane_id() != 0) return;
-    Range& range = ranges[job_number];
+    ValueRange& range = ranges[job_number];
     atomicMax(&range.highest, key_of(high));
     atomicMax(&range.lowest, key_of(-low));
     if (skips) atomicOr(&range.skips_any, 1);
@@ -67,11 +49,11 @@ DEVICE void find_range(const RangeJob* jobs, u32 job_count, u32 span, Range* ran
 
 // One CUDA block for each `span` values, which is a multiple of 4.
 extern "C" __global__ void __launch_bounds__(RANGE_THREADS)
-    range_f32(const RangeJob* jobs, u32 job_count, u32 span, Range* ranges) {
+    range_f32(const RangeJob* jobs, u32 job_count, u32 span, ValueRange* ranges) {
     find_range<float>(jobs, job_count, span, ranges);
 }
 
 extern "C" __global__ void __launch_bounds__(RANGE_THREADS)
-    range_f64(const RangeJob* jobs, u32 job_count, u32 span, Range* ranges) {
+    range_f64(const RangeJob* jobs, u32 job_count, u32 span, ValueRange* ranges) {
     find_range<double>(jobs, job_count, span, ranges);
 }

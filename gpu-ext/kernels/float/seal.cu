@@ -4,12 +4,9 @@
 #include "float/group_sum.cuh"
 #include "float/scan.cuh"
 
-constexpr u32 SUM_THREADS = 128;
 constexpr u32 PAYLOAD_LENGTH_WORD = 12;
 constexpr u64 TRAILER_MAGIC = 0x4C52545A58455041;  // APEXZTRL
-constexpr u32 FIDX = 0x58444946, FINF = 0x464E4946;
-constexpr u32 TRAILER_VERSION = 1, SECTIONS = 2;
-constexpr u32 HEAD_BYTES = 16, INFO_BYTES = 16, DIRECTORY_BYTES = SECTIONS * 28, FOOTER_BYTES = 40;
+constexpr u32 TRAILER_VERSION = 1;
 
 // Where the parts of a file lie, once an attempt has succeeded.
 struct Extent {
@@ -19,12 +16,11 @@ struct Extent {
     DEVICE Extent(const EncodeWork& work, const EncodeJob& job, u32 attempt) {
         slots = attempt == V2_ATTEMPT ? 1 : job.slots;
         const u64 words = Chain::amount(work.links[job.array.first_unit + job.array.units - 1]);
-        payload_end = job.records_at(attempt) + 4 * words;
+        payload_end = records_at(job, attempt) + 4 * words;
         index_at = payload_end + HEAD_BYTES;
-        const u64 units = (job.array.tiles() + UNIT_TILES - 1) / UNIT_TILES;
+        const u64 units = (tiles_of(job.array) + UNIT_TILES - 1) / UNIT_TILES;
         index_bytes = INDEX_ENTRY_BYTES * (slots == 1 ? units : (units + 3) / 4);
-        end = job.has_trailer ? index_at + index_bytes + INFO_BYTES + DIRECTORY_BYTES + FOOTER_BYTES
-                              : payload_end;
+        end = job.has_trailer ? index_at + index_bytes + INFO_BYTES + TAIL_BYTES : payload_end;
     }
 };
 
@@ -32,7 +28,7 @@ struct Extent {
 extern "C" __global__ void __launch_bounds__(SUM_THREADS)
     index_groups(const __grid_constant__ EncodeWork work, u32 last_attempt) {
     const u32 job_number = find_job(work.jobs, work.job_count, blockIdx.x),
-              attempt = work.standing(job_number);
+              attempt = current_attempt(work, job_number);
     const EncodeJob& job = work.jobs[job_number];
     // A file that an earlier launch completed has its sum already.
     if (attempt > last_attempt || !job.has_trailer || work.progress[job_number].is_sealed) return;
@@ -47,7 +43,7 @@ extern "C" __global__ void __launch_bounds__(SUM_THREADS)
     const u32 words = Chain::amount(work.links[blockIdx.x + extent.slots - 1]) - start / 4;
     __shared__ u64 sums[SUM_THREADS / WARP];
     const u64 checksum = group_checksum(job.first_group + group, entries,
-                                        job.file + job.records_at(attempt) + start, words, sums);
+                                        job.file + records_at(job, attempt) + start, words, sums);
     if (threadIdx.x == 0) {
         u8* const to = job.file + extent.index_at + INDEX_ENTRY_BYTES * group;
         store(to, start);
@@ -119,12 +115,11 @@ DEVICE void write_envelope(const EncodeJob& job, const Attempt& attempt, const E
 // For the others it reports UNFINISHED plus the failed attempts. One thread for each job.
 extern "C" __global__ void seal(const __grid_constant__ EncodeWork work, u32 last_attempt,
                                 u8* lengths) {
-    constexpr u64 UNFINISHED = 1ull << 63;
     const u32 job_number = blockIdx.x * blockDim.x + threadIdx.x;
     if (job_number >= work.job_count) return;
     const EncodeJob& job = work.jobs[job_number];
     Progress& progress = work.progress[job_number];
-    const u32 attempt = work.standing(job_number);
+    const u32 attempt = current_attempt(work, job_number);
     u64 length = UNFINISHED | progress.failed;
     if (attempt <= last_attempt) {
         const Extent extent(work, job, attempt);

@@ -15,10 +15,7 @@ struct alignas(16) Chunk {
 template <typename F>
 constexpr bool IS_CRAMPED = __CUDA_ARCH__ < 800 && sizeof(F) == 8;
 
-// Elsewhere this many bytes in front are for the threads' messages.
-constexpr u32 MESSAGE_BYTES = 384;
-
-// Its size is set in src/float/unit.rs.
+// It starts with MESSAGE_BYTES, unless it is cramped. Its size is set in src/float/unit.rs.
 DEVICE u8* shared_memory() {
     extern __shared__ __align__(128) u8 dynamic_shared[];
     return dynamic_shared;

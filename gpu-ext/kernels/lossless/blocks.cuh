@@ -1,19 +1,8 @@
 // What the block kernels of both versions share: where a block goes, and its checksum.
 #pragma once
 
-#include "lossless/executor.cuh"
-
-struct Blocks {
-    Selection selection;
-    const u64* table;      // version 2: four starts a block; version 3: its place in the file
-    const u64* checksums;  // null if there are none to check
-    u8* out;               // original bytes `start..end`, or with a list its blocks
-    u8* edges;             // room for the two blocks that the range may cut
-    u64 start, end;
-    u64 size;
-    u32 block_size;
-    u32 min_match;
-};
+#include "lossless/jobs.cuh"
+#include "lz/executor.cuh"
 
 struct BlockJob {
     u32 index, len;
@@ -21,7 +10,7 @@ struct BlockJob {
     bool is_edge;
 
     // The block of this thread block. Its index is NONE if there is none.
-    DEVICE explicit BlockJob(const Blocks& blocks) : index(blocks.selection.unit(blockIdx.x)) {
+    DEVICE explicit BlockJob(const Blocks& blocks) : index(unit_in(blocks.selection, blockIdx.x)) {
         const u64 start = u64(index) * blocks.block_size;
         len = min(u64(blocks.block_size), blocks.size - start);
         is_edge = start < blocks.start || start + len > blocks.end;
@@ -36,10 +25,10 @@ struct BlockJob {
 
     DEVICE void finish(const Blocks& blocks, Rule broken, u64 terms, Status* status) const {
         if (broken != OK) {
-            if (lane_id() == 0) status->report(Stage::BLOCK, index, broken);
+            if (lane_id() == 0) report(status, Stage::BLOCK, index, broken);
         } else if (blocks.checksums &&
                    checksum_finish(terms, index, len) != blocks.checksums[index]) {
-            if (lane_id() == 0) status->report(Stage::CHECKSUM, index, OK);
+            if (lane_id() == 0) report(status, Stage::CHECKSUM, index, OK);
         } else if (is_edge) {
             const u64 start = u64(index) * blocks.block_size;
             const u64 from = max(start, blocks.start), to = min(start + len, blocks.end);

@@ -3,12 +3,12 @@
 // The hash scrambles its eight accumulators after every KiB. What a KiB adds to them is worked out
 // in parallel; the scrambling is a chain that one warp has to follow.
 
-#include "lossless/xxhash.cuh"
+#include "common/xxhash.cuh"
+#include "lossless/jobs.cuh"
 
 namespace {
 
-constexpr u32 ACCUMULATORS = 8, STRIPE = 8 * ACCUMULATORS, SPAN = 16 * STRIPE, SECRET_LEN = 192;
-constexpr u32 LONGEST_SHORT = 240;
+constexpr u32 ACCUMULATORS = STRIPE / 8, SECRET_LEN = 192, LONGEST_SHORT = 240;
 constexpr u64 PRIME32_1 = 0x9E3779B1, PRIME32_2 = 0x85EBCA77, PRIME32_3 = 0xC2B2AE3D;
 constexpr u64 MIX_1 = 0x165667919E3779F9, MIX_2 = 0x9FB21C651E98DF25;
 
@@ -154,5 +154,5 @@ extern "C" __global__ void __launch_bounds__(WARP)
     const u64* sums = len > SPAN ? state : INITIAL;
     const u64 hash = len <= LONGEST_SHORT ? hash_short(data, len)
                                           : finish_long(sums[lane_id() % ACCUMULATORS], data, len);
-    if (hash != expected && lane_id() == 0) status->report(Stage::HASH, 0, X1);
+    if (hash != expected && lane_id() == 0) report(status, Stage::HASH, 0, X1);
 }

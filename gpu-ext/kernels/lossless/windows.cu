@@ -1,37 +1,18 @@
 // Batches of windows whose offsets only the device knows: mark the blocks and chunks that they
 // touch, list those once each for the decoders, and cut the windows out of the decoded blocks.
 
-#include "lossless/bytes.cuh"
+#include "lossless/jobs.cuh"
 
-struct Windows {
-    const u64* offsets;
-    u64 last_offset;  // the greatest one that keeps a window inside the original
-    u32 count, len;
-};
-
-// The `Selection` of one stream's chunks, or of the blocks, as it is being made.
-struct Marks {
-    u32* list;
-    uint2* marks;
-    u32 units, unit_size;
-    u32 room;  // in the list
-    u32 unused;
-
-    // Marks the units that hold bytes `start..end`.
-    DEVICE void mark(u64 start, u64 end) const {
-        if (start == end) return;
-        const u32 first = start / unit_size, last = (end - 1) / unit_size;
-        for (u32 word = first / 32; word <= last / 32; word++) {
-            const u32 from_first = word == first / 32 ? ALL_LANES << first % 32 : ALL_LANES;
-            const u32 to_last = word == last / 32 ? ALL_LANES >> (31 - last % 32) : ALL_LANES;
-            atomicOr(&marks[word].x, from_first & to_last);
-        }
+// Marks the units that hold bytes `start..end`.
+DEVICE void mark(const Marks& units, u64 start, u64 end) {
+    if (start == end) return;
+    const u32 first = start / units.unit_size, last = (end - 1) / units.unit_size;
+    for (u32 word = first / 32; word <= last / 32; word++) {
+        const u32 from_first = word == first / 32 ? ALL_LANES << first % 32 : ALL_LANES;
+        const u32 to_last = word == last / 32 ? ALL_LANES >> (31 - last % 32) : ALL_LANES;
+        atomicOr(&units.marks[word].x, from_first & to_last);
     }
-};
-
-struct AllMarks {
-    Marks of[STREAMS + 1];  // the blocks come last
-};
+}
 
 // A thread for each window. `slices` is the block table of version 2, or null.
 extern "C" __global__ void mark_windows(const Windows windows, const AllMarks all,
@@ -39,15 +20,15 @@ extern "C" __global__ void mark_windows(const Windows windows, const AllMarks al
     const u32 window = blockIdx.x * blockDim.x + threadIdx.x;
     if (window >= windows.count) return;
     const u64 offset = windows.offsets[window];
-    if (offset > windows.last_offset) return status->report(Stage::WINDOW, window, OK);
+    if (offset > windows.last_offset) return report(status, Stage::WINDOW, window, OK);
     const Marks& blocks = all.of[STREAMS];
-    blocks.mark(offset, offset + windows.len);
+    mark(blocks, offset, offset + windows.len);
     if (!slices) return;
     const u64 first = offset / blocks.unit_size,
               end = (offset + windows.len - 1) / blocks.unit_size + 1;
 #pragma unroll
     for (u32 name = 0; name < STREAMS; name++) {
-        all.of[name].mark(slices[first * STREAMS + name], slices[end * STREAMS + name]);
+        mark(all.of[name], slices[first * STREAMS + name], slices[end * STREAMS + name]);
     }
 }
 
@@ -84,6 +65,6 @@ extern "C" __global__ void __launch_bounds__(WARP)
     const u64 offset = windows.offsets[window];
     if (offset > windows.last_offset) return;
     copy_bytes(out + u64(window) * windows.len + at,
-               decoded + blocks.locate(offset, windows.len, block_size) + at,
+               decoded + locate(blocks, offset, windows.len, block_size) + at,
                min(part_len, windows.len - at));
 }

@@ -27,10 +27,9 @@ pub(super) const FUNC_MAX_DYNAMIC_SHARED_SIZE_BYTES: c_int = 8;
 pub(super) const MEMHOSTALLOC_PORTABLE: c_uint = 1;
 pub(super) const MEMHOSTALLOC_DEVICEMAP: c_uint = 2;
 pub(super) const STREAM_NON_BLOCKING: c_uint = 1;
-pub(super) const STREAM_CAPTURE_MODE_THREAD_LOCAL: c_int = 1;
 pub(super) const STREAM_PER_THREAD: usize = 2;
 
-/// A driver object: a context, stream, event, graph, module or function.
+/// A driver object: a context, stream, event, module or function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(transparent)]
 pub(super) struct Handle(pub(super) *mut c_void);
@@ -113,13 +112,6 @@ functions! {
     cuStreamSynchronize(stream: Handle);
     cuStreamGetId(stream: Handle, id: &mut u64);
     cuStreamIsCapturing(stream: Handle, status: &mut c_int);
-    cuStreamBeginCapture_v2(stream: Handle, mode: c_int);
-    cuStreamEndCapture(stream: Handle, graph: &mut Handle);
-
-    cuGraphInstantiateWithFlags(executable: &mut Handle, graph: Handle, flags: u64);
-    cuGraphDestroy(graph: Handle);
-    cuGraphLaunch(executable: Handle, stream: Handle);
-    cuGraphExecDestroy(executable: Handle);
 
     cuEventCreate(event: &mut Handle, flags: c_uint);
     cuEventDestroy_v2(event: Handle);

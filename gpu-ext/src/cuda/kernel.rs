@@ -1,22 +1,22 @@
 //! Launching kernels.
 
-use std::ffi::{CStr, c_void};
-use std::ptr::{from_ref, null};
+use std::ffi::CString;
+use std::marker::PhantomData;
+use std::ptr::null;
 
+use super::abi::Arguments;
 use super::device::Device;
 use super::driver::{self, Handle, call};
 use super::module::Ptx;
 use super::stream::Stream;
 use crate::error::Result;
 
-/// A kernel's parameter: an integer, a float, a device address or a `#[repr(C)]` struct of them.
-pub(crate) trait Arg {}
-
-impl<T: bytemuck::NoUninit> Arg for T {}
+/// The threads of a warp.
+pub(crate) const WARP: u32 = 32;
 
 /// The shape of a launch.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Launch {
+pub(crate) struct Grid {
     /// Blocks in the grid. With none, nothing runs.
     pub(crate) blocks: u32,
     /// Threads in a block.
@@ -25,16 +25,29 @@ pub(crate) struct Launch {
     pub(crate) shared: u32,
 }
 
-/// A kernel that is loaded on a card.
-#[derive(Debug)]
-pub(crate) struct Kernel {
-    device: Device,
-    raw: Handle,
+impl Grid {
+    pub(crate) fn new(blocks: u32, threads: u32) -> Self {
+        Self { blocks, threads, shared: 0 }
+    }
+
+    /// Blocks of one warp each.
+    pub(crate) fn warps(count: u32) -> Self {
+        Self::new(count, WARP)
+    }
 }
 
-impl Kernel {
-    /// Finds the `extern "C"` kernel `name`, and lets it have all the shared memory there is.
-    pub(crate) fn load(device: &Device, ptx: &Ptx, name: &CStr) -> Result<Self> {
+/// A kernel that is loaded on a card, and takes the arguments `A`.
+#[derive(Debug)]
+pub(crate) struct Kernel<A> {
+    device: Device,
+    raw: Handle,
+    arguments: PhantomData<A>,
+}
+
+impl<A: Arguments> Kernel<A> {
+    /// Finds the kernel `name` for `abi!`, and lets it have all the shared memory there is.
+    pub(crate) fn load(device: &Device, ptx: &Ptx, name: &str) -> Result<Self> {
+        let name = CString::new(name).expect("an identifier has no NUL");
         let _context = device.enter()?;
         let module = device.modules().load(ptx, device.compute_capability())?;
         let (mut raw, mut fixed) = (Handle::NULL, 0);
@@ -47,7 +60,7 @@ impl Kernel {
             let rest = device.max_shared_memory() as i32 - fixed;
             call!(cuFuncSetAttribute(raw, dynamic_limit, rest))?;
         }
-        Ok(Self { device: device.clone(), raw })
+        Ok(Self { device: device.clone(), raw, arguments: PhantomData })
     }
 
     /// How many blocks of this shape the whole card runs at once.
@@ -65,23 +78,17 @@ impl Kernel {
     ///
     /// # Safety
     ///
-    /// `args` and `shape` must be what the kernel expects, and every address in `args` must hold
-    /// what the kernel reads or writes there until it has run.
-    pub(crate) unsafe fn launch<const N: usize>(
-        &self,
-        stream: &Stream,
-        shape: Launch,
-        args: [&dyn Arg; N],
-    ) -> Result<()> {
+    /// `grid` must be what the kernel expects, and every address in `arguments` must hold what the
+    /// kernel reads or writes there until it has run.
+    pub(crate) unsafe fn launch(&self, stream: &Stream, grid: Grid, arguments: A) -> Result<()> {
         stream.require_on(&self.device)?;
-        let Launch { blocks, threads, shared } = shape;
+        let Grid { blocks, threads, shared } = grid;
         if blocks == 0 {
             return Ok(());
         }
-        let _context = self.device.enter()?;
-        let args = args.map(|arg| from_ref(arg).cast::<c_void>());
-        let (f, on, args) = (self.raw, Handle(stream.as_raw()), args.as_ptr());
-        // SAFETY: the driver copies the arguments before it returns; the caller vouches for them.
-        unsafe { call!(cuLaunchKernel(f, blocks, 1, 1, threads, 1, 1, shared, on, args, null())) }
+        let (_context, addresses) = (self.device.enter()?, arguments.addresses());
+        let (f, on, list) = (self.raw, Handle(stream.as_raw()), addresses.as_ref().as_ptr());
+        // SAFETY: `abi!` holds `A` to the kernel's parameters, which the driver copies at once.
+        unsafe { call!(cuLaunchKernel(f, blocks, 1, 1, threads, 1, 1, shared, on, list, null())) }
     }
 }

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
+use super::abi::Ptr;
 use super::device::Device;
 use super::driver::{ERROR_OUT_OF_MEMORY, call};
 use crate::error::{Error, Result};
@@ -115,6 +116,10 @@ impl<'a, T: Pod> DeviceSlice<'a, T> {
     pub fn cast<U: Pod>(self) -> DeviceSlice<'a, U> {
         let len = self.byte_len() / size_of::<U>();
         DeviceSlice { address: self.address, len, borrow: PhantomData }
+    }
+
+    pub(crate) fn ptr(&self) -> Ptr<T> {
+        Ptr::at(self.address)
     }
 
     pub(crate) fn byte_len(&self) -> usize {

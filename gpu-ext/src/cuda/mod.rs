@@ -5,6 +5,7 @@
 
 #![allow(unsafe_code)]
 
+mod abi;
 mod device;
 mod driver;
 mod kernel;
@@ -13,10 +14,11 @@ mod module;
 mod pinned;
 mod stream;
 
+pub(crate) use abi::{Arguments, ConstPtr, Ptr, abi};
 pub use device::Device;
-pub(crate) use kernel::{Kernel, Launch};
+pub(crate) use kernel::{Grid, Kernel, WARP};
 pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
 pub(crate) use module::{Ptx, ptx};
 pub use pinned::PinnedBuffer;
+pub use stream::Stream;
 pub(crate) use stream::StreamId;
-pub use stream::{Graph, Stream};

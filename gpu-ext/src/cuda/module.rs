@@ -12,11 +12,9 @@ use crate::error::{Error, Result};
 /// `ptx!("float/range")` embeds the build for compute capability 7.5, and
 /// `ptx!("float/range", 75, 90)` each of those that the file asks for.
 macro_rules! ptx {
-    ($file:literal) => {
-        $crate::ptx!($file, 75)
-    };
+    ($file:literal) => { $crate::cuda::ptx!($file, 75) };
     ($file:literal, $($capability:literal),+) => {
-        $crate::Ptx {
+        $crate::cuda::Ptx {
             file: $file,
             builds: &[$((
                 $capability,
@@ -67,7 +65,7 @@ impl Modules {
     /// No kernel of these modules may be launched afterwards.
     pub(super) unsafe fn unload(&mut self) {
         for (_, module) in self.0.get_mut().unwrap_or_else(PoisonError::into_inner).drain() {
-            // SAFETY: the module was loaded here, and the caller is done with it.
+            // SAFETY: `load` made the module, and `drain` gives it out once.
             let _ = unsafe { call!(cuModuleUnload(module)) };
         }
     }

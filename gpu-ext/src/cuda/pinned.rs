@@ -6,6 +6,7 @@ use std::slice;
 
 use bytemuck::Pod;
 
+use super::abi::Ptr;
 use super::device::Device;
 use super::driver::{self, Handle, call};
 use crate::error::{Error, Result};
@@ -41,9 +42,8 @@ impl<T: Pod> PinnedBuffer<T> {
     }
 
     /// Where kernels find this memory: with unified addressing, where the host does.
-    #[doc(hidden)]
-    pub fn address(&self) -> u64 {
-        self.start.0 as u64
+    pub(crate) fn ptr(&self) -> Ptr<T> {
+        Ptr::at(self.start.0 as u64)
     }
 }
 

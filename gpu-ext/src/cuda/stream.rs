@@ -1,16 +1,15 @@
-//! Streams and what is queued on them besides kernels: copies, events and graphs.
+//! Streams and what is queued on them besides kernels: copies and events.
 
 use std::ffi::c_void;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
-use apexz::DecodeError;
 use bytemuck::Pod;
 
 use super::device::Device;
 use super::driver::{self, Handle, call};
 use super::memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, require_len};
 
 /// A queue of work on one card.
 #[derive(Debug)]
@@ -109,10 +108,7 @@ impl Stream {
         unsafe { self.enqueue_download(from, to) }?;
         self.synchronize()
     }
-}
 
-#[doc(hidden)]
-impl Stream {
     /// Queues a copy to device memory of the same length.
     ///
     /// # Safety
@@ -123,10 +119,10 @@ impl Stream {
         from: &[T],
         to: DeviceSliceMut<T>,
     ) -> Result<()> {
-        same_length(from.len(), to.len())?;
+        require_len(from.len() as u64, to.len())?;
         let _context = self.device.enter()?;
         let (source, bytes) = (from.as_ptr().cast(), size_of_val(from));
-        // SAFETY: both sides hold `bytes`, and the caller keeps the host's alive.
+        // SAFETY: `require_len` has shown that both sides hold `bytes`.
         unsafe { call!(cuMemcpyHtoDAsync_v2(to.address(), source, bytes, self.raw)) }
     }
 
@@ -140,19 +136,19 @@ impl Stream {
         from: DeviceSlice<T>,
         to: &mut [T],
     ) -> Result<()> {
-        same_length(from.len(), to.len())?;
+        require_len(from.len() as u64, to.len())?;
         let _context = self.device.enter()?;
         let (target, bytes) = (to.as_mut_ptr().cast(), from.byte_len());
-        // SAFETY: both sides hold `bytes`, and the caller keeps the host's alive.
+        // SAFETY: `require_len` has shown that both sides hold `bytes`.
         unsafe { call!(cuMemcpyDtoHAsync_v2(target, from.address(), bytes, self.raw)) }
     }
 
     /// Queues a copy between device arrays of the same length.
     pub fn copy<T: Pod>(&self, from: DeviceSlice<T>, to: DeviceSliceMut<T>) -> Result<()> {
-        same_length(from.len(), to.len())?;
+        require_len(from.len() as u64, to.len())?;
         let _context = self.device.enter()?;
         let bytes = from.byte_len();
-        // SAFETY: both views hold `bytes` of device memory.
+        // SAFETY: `require_len` has shown that both views hold `bytes`.
         unsafe { call!(cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw)) }
     }
 
@@ -164,28 +160,8 @@ impl Stream {
         unsafe { call!(cuMemsetD8Async(to.address(), byte, bytes, self.raw)) }
     }
 
-    /// Marks the work queued so far.
-    fn record(&self, event: &Event) -> Result<()> {
-        let _context = self.device.enter()?;
-        // SAFETY: the stream and the event are alive.
-        unsafe { call!(cuEventRecord(event.raw, self.raw)) }
-    }
-
-    /// How long the card takes over what `work` queues on this stream, by two events around it.
-    pub fn time(&self, work: impl FnOnce() -> Result<()>) -> Result<Duration> {
-        let (start, end) = (Event::new(&self.device)?, Event::new(&self.device)?);
-        self.record(&start)?;
-        work()?;
-        self.record(&end)?;
-        end.synchronize()?;
-        let _context = self.device.enter()?;
-        let mut milliseconds = 0.0;
-        // SAFETY: both events are alive and have happened.
-        unsafe { call!(cuEventElapsedTime(&mut milliseconds, start.raw, end.raw)) }?;
-        Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
-    }
-
-    /// The median [`time`](Self::time) of `runs` calls, after three to warm up.
+    /// How long the card takes over what `work` queues on this stream: the median of `runs` calls,
+    /// each between two CUDA events, after three to warm up.
     pub fn median_time(
         &self,
         runs: usize,
@@ -193,37 +169,23 @@ impl Stream {
     ) -> Result<Duration> {
         (0..3).try_for_each(|_| work())?;
         self.synchronize()?;
-        let times: Result<Vec<_>> = (0..runs.max(1)).map(|_| self.time(&mut work)).collect();
+        let _context = self.device.enter()?;
+        let (start, end) = (Event::new()?, Event::new()?);
+        let time = |_| {
+            let mut milliseconds = 0.0;
+            // SAFETY: the stream and the event are alive.
+            unsafe { call!(cuEventRecord(start.0, self.raw)) }?;
+            work()?;
+            // SAFETY: the stream and the events are alive, and the wait sees both happen.
+            unsafe {
+                call!(cuEventRecord(end.0, self.raw))?;
+                call!(cuEventSynchronize(end.0))?;
+                call!(cuEventElapsedTime(&mut milliseconds, start.0, end.0))?;
+            }
+            Ok(Duration::from_secs_f32(milliseconds.max(0.0) / 1e3))
+        };
+        let times: Result<Vec<_>> = (0..runs.max(1)).map(time).collect();
         Ok(*times?.select_nth_unstable(runs / 2).1)
-    }
-
-    /// Records what `work` queues on this stream instead of running it.
-    pub fn capture(&self, work: impl FnOnce() -> Result<()>) -> Result<Graph> {
-        let _context = self.device.enter()?;
-        let mode = driver::STREAM_CAPTURE_MODE_THREAD_LOCAL;
-        let (mut graph, mut raw) = (Handle::NULL, Handle::NULL);
-        // SAFETY: the stream is alive.
-        unsafe { call!(cuStreamBeginCapture_v2(self.raw, mode)) }?;
-        let queued = work();
-        // SAFETY: the stream is capturing, and the graph is used only once the driver gave it out.
-        unsafe {
-            call!(cuStreamEndCapture(self.raw, &mut graph))?;
-            let made = queued.and_then(|()| call!(cuGraphInstantiateWithFlags(&mut raw, graph, 0)));
-            let _ = call!(cuGraphDestroy(graph));
-            made.map(|()| Graph { device: self.device.clone(), raw })
-        }
-    }
-
-    /// Queues the work that a graph recorded.
-    ///
-    /// # Safety
-    ///
-    /// All memory that the work uses must still be alive.
-    pub unsafe fn replay(&self, graph: &Graph) -> Result<()> {
-        self.require_on(&graph.device)?;
-        let _context = self.device.enter()?;
-        // SAFETY: the stream and the graph are alive, and the caller vouches for the memory.
-        unsafe { call!(cuGraphLaunch(graph.raw, self.raw)) }
     }
 }
 
@@ -257,53 +219,20 @@ impl StreamId {
     }
 }
 
-fn same_length(from: usize, to: usize) -> Result<()> {
-    let mismatch = DecodeError::OutputSize { needed: from as u64, given: to as u64 };
-    if from == to { Ok(()) } else { Err(mismatch.into()) }
-}
-
-/// A point in a stream.
-#[derive(Debug)]
-struct Event {
-    device: Device,
-    raw: Handle,
-}
+/// A point in a stream, for use while its context is current.
+struct Event(Handle);
 
 impl Event {
-    /// An event that marks nothing yet, so waiting for it returns at once.
-    fn new(device: &Device) -> Result<Self> {
-        let _context = device.enter()?;
+    fn new() -> Result<Self> {
         let mut raw = Handle::NULL;
-        // SAFETY: a context is current.
-        unsafe { call!(cuEventCreate(&mut raw, 0)) }?;
-        Ok(Self { device: device.clone(), raw })
-    }
-
-    /// Waits until the marked work has finished.
-    fn synchronize(&self) -> Result<()> {
-        let _context = self.device.enter()?;
-        // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(self.raw)) }
+        // SAFETY: the call only writes the handle.
+        unsafe { call!(cuEventCreate(&mut raw, 0)) }.map(|()| Self(raw))
     }
 }
 
 impl Drop for Event {
     fn drop(&mut self) {
-        // SAFETY: the event is ours.
-        self.device.release(|| unsafe { call!(cuEventDestroy_v2(self.raw)) });
-    }
-}
-
-/// Recorded work, ready to be replayed.
-#[derive(Debug)]
-pub struct Graph {
-    device: Device,
-    raw: Handle,
-}
-
-impl Drop for Graph {
-    fn drop(&mut self) {
-        // SAFETY: the graph is ours, and the driver lets a replay in flight finish.
-        self.device.release(|| unsafe { call!(cuGraphExecDestroy(self.raw)) });
+        // SAFETY: `new` made the event, and nothing else destroys it.
+        let _ = unsafe { call!(cuEventDestroy_v2(self.0)) };
     }
 }

@@ -41,14 +41,14 @@ impl<'a> DeviceArray<'a> {
     }
 
     /// Lets a bare stream end before its buffer does, as FSZ's C interface allows.
-    #[doc(hidden)]
     #[must_use]
     pub fn with_slack(self) -> Self {
         Self { has_slack: true, ..self }
     }
 
     fn parse(stream: &Stream, file: DeviceSlice<'a>, with_trailer: bool) -> Result<Self> {
-        let reader = Window { stream, file, held: RefCell::default(), failure: RefCell::default() };
+        let reader =
+            CachedReader { stream, file, held: RefCell::default(), failure: RefCell::default() };
         let layout = Layout::parse((&reader).into(), with_trailer);
         match reader.failure.into_inner() {
             Some(error) => Err(error),
@@ -68,14 +68,14 @@ impl<'a> DeviceArray<'a> {
 }
 
 /// Reads device memory through a copy of the bytes around the last read, since each copy waits.
-struct Window<'a> {
+struct CachedReader<'a> {
     stream: &'a Stream,
     file: DeviceSlice<'a>,
     held: RefCell<(usize, Vec<u8>)>,
     failure: RefCell<Option<Error>>,
 }
 
-impl ReadAt for Window<'_> {
+impl ReadAt for CachedReader<'_> {
     fn size(&self) -> u64 {
         self.file.len() as u64
     }

@@ -5,27 +5,27 @@
 use apexz::DecodeError;
 use apexz_core::float::{Array, Element, Layout, Rule};
 
-use super::DeviceArray;
-use super::jobs::{DecodeJob, DecodeWork, UNIT_VALUES, Units};
-use super::unit::{ByType, UNIT_THREADS, UnitKernel};
-use super::workspace::{Parts, Workspace};
-use crate::{Device, DeviceSliceMut, Kernel, Launch, Result, Stream, ptx};
-
-/// The units that one CUDA block of `measure` takes.
-const SPAN_UNITS: u32 = 64;
+use super::abi::{self, Decode, DecodeJob, DecodeWork, Fault, Measure, SPAN_UNITS, UNIT_THREADS};
+use super::array::DeviceArray;
+use super::jobs::Units;
+use super::unit::{ByType, UnitKernel};
+use super::workspace::Workspace;
+use crate::cuda::{Grid, Kernel, Ptr};
+use crate::error::require_len;
+use crate::{Device, DeviceSliceMut, Error, Result, Stream};
 
 /// The decoding kernels and their workspace, for any number of calls on one card.
 #[derive(Debug)]
 pub struct Decoder {
     workspace: Workspace,
-    measure: Kernel,
-    v1: ByType<UnitKernel>,
-    v2: ByType<UnitKernel>,
+    measure: Kernel<Measure>,
+    v1: ByType<UnitKernel<Decode>>,
+    v2: ByType<UnitKernel<Decode>>,
     /// The jobs and the files of the last call. A batch has many, so the vectors are kept.
     jobs: Vec<DecodeJob>,
     layouts: Vec<Layout>,
     /// Where the faults of those files are, once they are queued.
-    faults: Option<u64>,
+    faults: Option<Ptr<u64>>,
     /// Whether the workspace that held them has been replaced since.
     are_faults_lost: bool,
 }
@@ -33,12 +33,11 @@ pub struct Decoder {
 impl Decoder {
     /// Loads the kernels.
     pub fn new(device: &Device) -> Result<Self> {
-        let (measure, decode) = (ptx!("float/measure"), ptx!("float/decode", 75, 80));
         Ok(Self {
             workspace: Workspace::new(device)?,
-            measure: Kernel::load(device, &measure, c"measure")?,
-            v1: UnitKernel::decoder(device, &decode, "decode_v1")?,
-            v2: UnitKernel::decoder(device, &decode, "decode_v2")?,
+            measure: abi::measure(device)?,
+            v1: UnitKernel::decoders(device, abi::decode_v1_f32, abi::decode_v1_f64)?,
+            v2: UnitKernel::decoders(device, abi::decode_v2_f32, abi::decode_v2_f64)?,
             jobs: Vec::new(),
             layouts: Vec::new(),
             faults: None,
@@ -48,9 +47,7 @@ impl Decoder {
 
     /// Grows the workspace now, so that no call on one array of up to `count` values allocates.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
-        let before = self.workspace.capacity();
-        self.workspace.reserve_units(count / UNIT_VALUES as usize)?;
-        self.are_faults_lost |= self.workspace.capacity() != before;
+        self.are_faults_lost |= self.workspace.reserve_values(count)?;
         Ok(())
     }
 
@@ -106,8 +103,9 @@ impl Decoder {
             self.jobs.push(whole_file(array, &out, &mut units)?);
             self.layouts.push(array.layout);
         }
-        // SAFETY: each job was made from a parsed file and an output of its length.
-        self.faults = Some(unsafe { self.launch::<F>(stream, units.total()) }?);
+        // SAFETY: `Layout` has found each table and index inside its file, and `whole_file` has
+        // checked the length of each output.
+        self.faults = Some(unsafe { self.launch::<F>(stream, units.0) }?);
         Ok(())
     }
 
@@ -123,9 +121,9 @@ impl Decoder {
     ) -> Result<bool> {
         self.faults = None;
         self.jobs.splice(.., [job]);
-        // SAFETY: the caller vouches for the job.
+        // SAFETY: `launch` has this function's conditions, and gets only this job.
         let faults = unsafe { self.launch::<F>(stream, job.array.units) }?;
-        Ok(self.workspace.fetch(stream, faults, 1)? == [0])
+        Ok(self.workspace.fetch(stream, faults, 1)? == [Fault::SOUND.0])
     }
 
     /// Queues the kernels for `self.jobs`, and returns where they leave each job's fault.
@@ -133,24 +131,25 @@ impl Decoder {
     /// # Safety
     ///
     /// Each job's values, table, records and index must be device memory of the stated size.
-    unsafe fn launch<F: Element>(&mut self, stream: &Stream, units: u32) -> Result<u64> {
+    unsafe fn launch<F: Element>(&mut self, stream: &Stream, units: u32) -> Result<Ptr<u64>> {
         self.are_faults_lost = false;
         let (spans, job_count) = (units / SPAN_UNITS + 1, self.jobs.len() as u32);
         let lengths = [job_count, spans, 1, units + 1].map(|words| words as usize);
-        let Parts { jobs, arrays: [faults, links, ticket, starts] } =
+        let (jobs, [faults, links, ticket, starts]) =
             self.workspace.begin(stream, &self.jobs, lengths)?;
         if job_count == 0 {
             return Ok(faults);
         }
+        let (ticket, value_words) = (ticket.cast(), size_of::<F>() as u32 / 4);
         let work = DecodeWork { jobs, faults, links, ticket, starts, job_count, units };
-        let value_words = size_of::<F>() as u32 / 4;
-        // SAFETY: the workspace has the arrays of `work`, and the caller vouches for the jobs.
+        // SAFETY: `begin` gave room for the arrays of `work`. The decoders read no record unless
+        // `measure` has found that the table describes no more than the job has.
         unsafe {
-            let shape = Launch { blocks: spans, threads: UNIT_THREADS, shared: 0 };
-            self.measure.launch(stream, shape, [&work, &value_words])?;
+            let grid = Grid::new(spans, UNIT_THREADS);
+            self.measure.launch(stream, grid, Measure { work, value_words })?;
             for (is_v2, decode) in [(0, self.v1.get(F::TYPE)), (1, self.v2.get(F::TYPE))] {
                 if self.jobs.iter().any(|job| job.is_v2 == is_v2) {
-                    decode.kernel.launch(stream, decode.shape(units), [&work])?;
+                    decode.kernel.launch(stream, decode.grid(units), Decode { work })?;
                 }
             }
         }
@@ -160,14 +159,10 @@ impl Decoder {
     fn verdicts(&mut self, stream: &Stream) -> Result<Vec<Result<(), DecodeError>>> {
         let Some(faults) = self.faults else { return stream.synchronize().map(|()| Vec::new()) };
         if self.are_faults_lost {
-            return Err(crate::Error::invalid("the verdict is gone: call finish before reserve"));
+            return Err(Error::invalid("the verdict is gone: call finish before reserve"));
         }
         let faults = self.workspace.fetch(stream, faults, self.layouts.len())?;
-        Ok(faults
-            .iter()
-            .zip(&self.layouts)
-            .map(|(&fault, layout)| verdict(fault, layout))
-            .collect())
+        Ok(faults.iter().copied().map(Fault).zip(&self.layouts).map(verdict).collect())
     }
 }
 
@@ -176,26 +171,26 @@ fn whole_file<F: Element>(
     out: &DeviceSliceMut<'_, F>,
     units: &mut Units,
 ) -> Result<DecodeJob> {
-    let (layout, header, file) = (&array.layout, array.header(), array.file.address());
+    let (layout, header, file) = (&array.layout, array.header(), array.file.ptr());
     if header.element != F::TYPE {
         return Err(DecodeError::ElementType.into());
     }
-    let (needed, given) = (header.shape.len(), out.len() as u64);
-    if needed != given {
-        return Err(DecodeError::OutputSize { needed, given }.into());
-    }
-    let job = DecodeJob::new(header, file + layout.table_at, header.records_len(), out, units)?;
-    let index = layout.index_at.map_or(0, |at| file + at);
+    require_len(header.shape.len(), out.len())?;
+    let table = file.byte_add(layout.table_at);
+    let job = DecodeJob::new(header, table, header.records_len(), out, units)?;
+    let index = layout.index_at.map_or(Ptr::NULL, |at| file.byte_add(at));
     Ok(DecodeJob { index, has_slack: array.has_slack.into(), ..job })
 }
 
-/// Reads a `Fault` of `kernels/float/decode.cuh`.
-fn verdict(fault: u64, layout: &Layout) -> Result<(), DecodeError> {
+fn verdict((fault, layout): (Fault, &Layout)) -> Result<(), DecodeError> {
     match fault {
-        0 => Ok(()),
-        1 => Err(Rule::S11.into()),
-        2 => Err(Rule::S9.into()),
-        3 => Err(Rule::S10.into()),
-        _ => Err(Array::from_parts([][..].into(), *layout, &[]).damage(!fault)),
+        Fault::SOUND => Ok(()),
+        Fault::S9 => Err(Rule::S9.into()),
+        Fault::S10 => Err(Rule::S10.into()),
+        Fault::S11 => Err(Rule::S11.into()),
+        Fault(damage) => {
+            let group = Fault::DAMAGED_GROUP_0.0 - damage;
+            Err(Array::from_parts([][..].into(), *layout, &[]).damage(group))
+        }
     }
 }

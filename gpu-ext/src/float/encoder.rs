@@ -4,21 +4,21 @@
 
 use apexz::DecodeError;
 use apexz::float::engine::{Plan, Range};
-use apexz::float::{Element, ElementType, Options};
+use apexz::float::{Bound, Element, ElementType, Options, SuspectedFill};
 
-use super::DeviceInput;
-use super::jobs::{
-    ATTEMPTS, EncodeJob, EncodeWork, Round, UNFINISHED, UNIT_VALUES, Units, V2_ATTEMPT,
+use super::abi::{
+    self, ATTEMPTS, Encode, EncodeJob, EncodePass, EncodeWork, IndexGroups, MESSAGE_BYTES,
+    SUM_THREADS, Seal, UNFINISHED, V2_ATTEMPT,
 };
+use super::fill;
+use super::input::DeviceInput;
+use super::jobs::Units;
 use super::range::RangeFinder;
-use super::unit::{ByType, MESSAGE_BYTES, UnitKernel};
-use super::workspace::{Parts, Workspace};
-use crate::{
-    Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Kernel, Launch, Result, Stream, ptx,
-};
-
-/// The threads that take the checksum of one group.
-const SUM_THREADS: u32 = 128;
+use super::unit::{ByType, UnitKernel};
+use super::workspace::Workspace;
+use crate::cuda::{Grid, Kernel, Ptr, WARP};
+use crate::error::require_len;
+use crate::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// The encoding kernels and their workspace, for any number of calls on one card.
 ///
@@ -26,31 +26,29 @@ const SUM_THREADS: u32 = 128;
 /// alignment, and [`apexz::float::max_compressed_len`] bytes are always enough.
 #[derive(Debug)]
 pub struct Encoder {
-    device: Device,
     workspace: Workspace,
     ranges: RangeFinder,
-    compatible: ByType<UnitKernel>,
-    strict: ByType<UnitKernel>,
-    holes: ByType<UnitKernel>,
-    index: Kernel,
-    seal: Kernel,
+    compatible: ByType<UnitKernel<Encode>>,
+    strict: ByType<UnitKernel<Encode>>,
+    holes: ByType<UnitKernel<Encode>>,
+    index: Kernel<IndexGroups>,
+    seal: Kernel<Seal>,
     messages: DeviceBuffer,
     /// The jobs of the call in hand. A batch has megabytes of them, so the vector is kept.
     jobs: Vec<EncodeJob>,
+    suspects: Vec<Option<SuspectedFill>>,
 }
 
 impl Encoder {
     /// Loads the kernels.
     pub fn new(device: &Device) -> Result<Self> {
-        let load = |ptx, name| UnitKernel::encoder(device, &ptx, name);
-        let compatible = load(ptx!("float/encode_compatible", 75, 80), "encode_compatible")?;
-        let strict = load(ptx!("float/encode_strict", 75, 80), "encode_strict")?;
-        let holes = load(ptx!("float/encode_holes", 75, 80), "encode_holes")?;
+        let load = |f32, f64| UnitKernel::encoders(device, f32, f64);
+        let compatible = load(abi::encode_compatible_f32, abi::encode_compatible_f64)?;
+        let strict = load(abi::encode_strict_f32, abi::encode_strict_f64)?;
+        let holes = load(abi::encode_holes_f32, abi::encode_holes_f64)?;
         let blocks = [&compatible, &strict, &holes].map(|pair| pair.get(ElementType::F64).resident);
         let message_bytes = blocks.into_iter().fold(0, u32::max) * MESSAGE_BYTES;
-        let seal = ptx!("float/seal");
         Ok(Self {
-            device: device.clone(),
             workspace: Workspace::new(device)?,
             ranges: RangeFinder::new(device)?,
             compatible,
@@ -58,14 +56,15 @@ impl Encoder {
             holes,
             messages: DeviceBuffer::new(device, message_bytes as usize)?,
             jobs: Vec::new(),
-            index: Kernel::load(device, &seal, c"index_groups")?,
-            seal: Kernel::load(device, &seal, c"seal")?,
+            suspects: Vec::new(),
+            index: abi::index_groups(device)?,
+            seal: abi::seal(device)?,
         })
     }
 
     /// Grows the workspace now, so that no call on one array of up to `count` values allocates.
     pub fn reserve(&mut self, count: usize) -> Result<()> {
-        self.workspace.reserve_units(count / UNIT_VALUES as usize)
+        self.workspace.reserve_values(count).map(drop)
     }
 
     /// Writes a file into the front of `out`, waits, and returns its length.
@@ -113,13 +112,17 @@ impl Encoder {
         out: DeviceSliceMut<'_>,
         length: DeviceSliceMut<'_, u64>,
     ) -> Result<()> {
-        if length.len() != 1 {
-            return Err(DecodeError::OutputSize { needed: 1, given: length.len() as u64 }.into());
-        }
+        require_len(1, length.len())?;
         self.plan(stream, &[(input.into(), out)], options)?;
         let work = self.begin(stream)?;
         // SAFETY: `plan` made the job from an input and an output, and `length` has room for one.
-        unsafe { self.launch::<F>(stream, &work, 0..ATTEMPTS, length.address()) }
+        unsafe { self.launch::<F>(stream, work, 0..ATTEMPTS, length.as_slice().ptr()) }
+    }
+
+    /// For each array of the last compression: a value that has probably made its relative bound
+    /// far too wide, as in [`Summary`](apexz::float::Summary). Warn your users of it.
+    pub fn suspected_fills(&self) -> &[Option<SuspectedFill>] {
+        &self.suspects
     }
 
     /// The least and greatest of the values that a relative bound with these options refers to, or
@@ -131,7 +134,7 @@ impl Encoder {
         options: &Options,
     ) -> Result<Option<(f64, f64)>> {
         let Range { min, max, .. } =
-            self.ranges.find(stream, &mut self.workspace, &[values], options)?[0];
+            self.ranges.find(stream, &mut self.workspace, &[(values, *options)])?[0];
         Ok((min <= max).then_some((min, max)))
     }
 
@@ -144,35 +147,48 @@ impl Encoder {
     ) -> Result<()> {
         let (mut ranges, mut units, mut last_shape) = (Vec::new(), Units::default(), None);
         self.jobs.clear();
+        self.suspects.clear();
         for (number, (input, out)) in items.iter().enumerate() {
             let shape = input.shape()?;
             let is_like_last = last_shape.replace(shape) == Some(shape) && ranges.is_empty();
             let job = match self.jobs.last() {
                 Some(last) if is_like_last => *last,
-                _ => {
-                    EncodeJob::planned(&Plan::new(options, F::TYPE, shape, || -> Result<Range> {
-                        if ranges.is_empty() {
-                            let arrays =
-                                Vec::from_iter(items.iter().map(|(input, _)| input.values));
-                            ranges =
-                                self.ranges.find(stream, &mut self.workspace, &arrays, options)?;
-                        }
-                        Ok(ranges[number])
-                    })?)
-                }
+                _ => EncodeJob::planned(&Plan::new(options, F::TYPE, shape, || -> Result<_> {
+                    if ranges.is_empty() {
+                        let arrays = items.iter().map(|(input, _)| (input.values, *options));
+                        ranges = self.scan(stream, &Vec::from_iter(arrays))?;
+                    }
+                    Ok(ranges[number])
+                })?),
             };
             self.jobs.push(job.on(input.values, out, &mut units)?);
         }
+        self.suspects.resize(items.len(), None);
         Ok(())
+    }
+
+    /// Finds the ranges for a relative bound, and fills `self.suspects`.
+    fn scan<F: Element>(
+        &mut self,
+        stream: &Stream,
+        arrays: &[(DeviceSlice<'_, F>, Options)],
+    ) -> Result<Vec<Range>> {
+        let mut scan = |arrays: &_| self.ranges.find(stream, &mut self.workspace, arrays);
+        let ranges = scan(arrays)?;
+        if let Bound::Relative(share) = arrays[0].1.error_bound() {
+            self.suspects = fill::suspects(share, arrays, &ranges, scan)?;
+        }
+        Ok(ranges)
     }
 
     /// Readies the workspace for `self.jobs`.
     fn begin(&mut self, stream: &Stream) -> Result<EncodeWork> {
         let units = self.jobs.last().map_or(0, |job| job.array.first_unit + job.array.units);
         let lengths = [2 * self.jobs.len(), units as usize, ATTEMPTS / 2];
-        let Parts { jobs, arrays: [progress, links, tickets] } =
+        let (jobs, [progress, links, tickets]) =
             self.workspace.begin(stream, &self.jobs, lengths)?;
-        let (messages, job_count) = (self.messages.as_slice().address(), self.jobs.len() as u32);
+        let (progress, tickets) = (progress.cast(), tickets.cast());
+        let (messages, job_count) = (self.messages.as_slice().ptr(), self.jobs.len() as u32);
         Ok(EncodeWork { jobs, progress, links, tickets, messages, job_count, units })
     }
 
@@ -187,7 +203,7 @@ impl Encoder {
         job: EncodeJob,
     ) -> Result<u64> {
         self.jobs.splice(.., [job]);
-        // SAFETY: the caller vouches for the job.
+        // SAFETY: `run` has this function's conditions, and gets only this job.
         Ok(unsafe { self.run::<F>(stream) }?[0])
     }
 
@@ -200,12 +216,12 @@ impl Encoder {
         let first_attempts = self.jobs.iter().map(|job| job.skipped.trailing_ones() as usize);
         let Some(latest) = first_attempts.max() else { return Ok(Vec::new()) };
         let work = self.begin(stream)?;
-        let mailbox = self.workspace.mailbox(self.jobs.len())?;
+        let results = self.workspace.results(self.jobs.len())?;
         let mut lengths = Vec::new();
         // The first attempt nearly always succeeds, so the others wait until they are needed.
         for attempts in [0..latest + 1, latest + 1..ATTEMPTS] {
-            // SAFETY: the caller vouches for the jobs, and the mailbox has a word for each.
-            unsafe { self.launch::<F>(stream, &work, attempts, mailbox) }?;
+            // SAFETY: `work` is from `begin`, and `results` has a word for each job.
+            unsafe { self.launch::<F>(stream, work, attempts, results) }?;
             self.workspace.collect(stream, self.jobs.len())?.clone_into(&mut lengths);
             if lengths.iter().all(|&length| length < UNFINISHED) {
                 break;
@@ -222,31 +238,35 @@ impl Encoder {
     unsafe fn launch<F: Element>(
         &self,
         stream: &Stream,
-        work: &EncodeWork,
+        work: EncodeWork,
         attempts: std::ops::Range<usize>,
-        lengths: u64,
+        lengths: Ptr<u64>,
     ) -> Result<()> {
-        let last = attempts.end as u32 - 1;
+        let last_attempt = attempts.end as u32 - 1;
         for attempt in attempts.filter(|n| self.jobs.iter().any(|job| job.skipped >> n & 1 == 0)) {
             let encode = match attempt {
                 V2_ATTEMPT => self.holes.get(F::TYPE),
-                _ if self.jobs[0].is_strict() => self.strict.get(F::TYPE),
-                _ => self.compatible.get(F::TYPE),
+                // FSZ's encoder has no limit on the error.
+                _ if self.jobs[0].limit.bits == 0 => self.compatible.get(F::TYPE),
+                _ => self.strict.get(F::TYPE),
             };
             // Much further ahead, values leave L2 again before they are used.
-            let ahead = self.device.multiprocessors();
-            let round = Round { attempt: attempt as u32, spare_bytes: encode.spare, ahead };
-            let shape = encode.shape(encode.resident.min(work.units));
-            // SAFETY: the caller vouches for `work`.
-            unsafe { encode.kernel.launch(stream, shape, [work, &round]) }?;
+            let ahead = stream.device().multiprocessors();
+            let pass = EncodePass { attempt: attempt as u32, spare_bytes: encode.spare, ahead };
+            let grid = encode.grid(encode.resident.min(work.units));
+            // SAFETY: `new` sized `messages` for the resident blocks, and the kernel writes nothing
+            // past a job's `capacity`.
+            unsafe { encode.kernel.launch(stream, grid, Encode { work, pass }) }?;
         }
-        if self.jobs[0].has_trailer != 0 {
-            let shape = Launch { blocks: work.units, threads: SUM_THREADS, shared: 0 };
-            // SAFETY: the caller vouches for `work`.
-            unsafe { self.index.launch(stream, shape, [work, &last]) }?;
+        // SAFETY: both kernels skip a file that passes its `capacity`, and `seal` writes one length
+        // for each job.
+        unsafe {
+            if self.jobs[0].has_trailer != 0 {
+                let grid = Grid::new(work.units, SUM_THREADS);
+                self.index.launch(stream, grid, IndexGroups { work, last_attempt })?;
+            }
+            let grid = Grid::warps(work.job_count.div_ceil(WARP));
+            self.seal.launch(stream, grid, Seal { work, last_attempt, lengths: lengths.cast() })
         }
-        let shape = Launch { blocks: work.job_count.div_ceil(32), threads: 32, shared: 0 };
-        // SAFETY: the caller vouches for `work` and `lengths`.
-        unsafe { self.seal.launch(stream, shape, [work, &last, &lengths]) }
     }
 }

@@ -2,41 +2,48 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::ops::{Deref, DerefMut};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, PoisonError};
 
 use apexz::float::engine::{self, Attempt, Engine, Outcome, Piece, Store};
 use apexz::float::{Array, Element, Header, Input, Options, Summary, npy};
 use apexz::{DecodeError, Error as CpuError, ReadAt, threads, with_element};
 
-use super::lane::Lane;
+use super::channel::Channel;
 use crate::{Device, Error, Result};
 
 /// The values in a piece: whole groups, and enough to fill the link.
 const PIECE: usize = 1 << 20;
 /// The pieces in flight, so that reading, both copies, the kernels and writing overlap.
-const LANES: usize = 4;
+const CHANNELS: usize = 4;
 
 /// Compresses and decompresses host data on a GPU, with the results of [`apexz::float`].
 ///
 /// It holds under 80 MiB of device memory and as much pinned memory, whatever the array's size.
 #[derive(Debug)]
 pub struct HostCodec {
-    device: Device,
-    idle: Mutex<Vec<Lane>>,
+    pool: Pool,
 }
 
 impl HostCodec {
     /// A codec that loads kernels and takes memory when it first needs them.
     pub fn new(device: &Device) -> Self {
-        Self { device: device.clone(), idle: Mutex::default() }
+        Self { pool: Pool { device: device.clone(), idle: Mutex::default() } }
     }
 
     /// Like [`apexz::float::compress`].
     pub fn compress<'a>(&self, input: impl Into<Input<'a>>, options: &Options) -> Result<Vec<u8>> {
+        Ok(self.compress_with_summary(input, options)?.0)
+    }
+
+    /// Like [`apexz::float::compress_with_summary`].
+    pub fn compress_with_summary<'a>(
+        &self,
+        input: impl Into<Input<'a>>,
+        options: &Options,
+    ) -> Result<(Vec<u8>, Summary)> {
         let mut file = Vec::new();
-        self.compress_to_store(input.into(), options, &mut file)?;
-        Ok(file)
+        let summary = self.compress_to_store(input.into(), options, &mut file)?;
+        Ok((file, summary))
     }
 
     /// Like [`apexz::float::compress_into`].
@@ -66,10 +73,8 @@ impl HostCodec {
         options: &Options,
         mut out: impl Write,
     ) -> Result<Summary> {
-        self.call(|call| {
-            engine::write_through(&mut out, |store| {
-                engine::compress_with(call, input.into(), options, store)
-            })
+        engine::write_through(&mut out, |store| {
+            self.compress_to_store(input.into(), options, store)
         })
     }
 
@@ -79,7 +84,7 @@ impl HostCodec {
         options: &Options,
         store: &mut dyn Store,
     ) -> Result<Summary> {
-        self.call(|call| engine::compress_with(call, input, options, store))
+        engine::compress_with(&self.pool, input, options, store)
     }
 
     /// Like [`Array::read`].
@@ -101,25 +106,17 @@ impl HostCodec {
         let (head, tail) = out.split_at_mut(out.len().min(PIECE - early));
         let later = (start - early as u64..).step_by(PIECE).skip(1).zip(tail.chunks_mut(PIECE));
         let pieces = [(start, head)].into_iter().chain(later).filter(|(_, out)| !out.is_empty());
-        let workers = threads::count(LANES, len.div_ceil(PIECE as u64));
-        self.call(|call| {
-            threads::for_each(
-                workers,
-                pieces,
-                || (),
-                |(), (start, out)| {
-                    let first = start - start % group;
-                    let count = ((start + out.len() as u64).next_multiple_of(group).min(size)
-                        - first) as usize;
-                    let mut lane = call.lane()?;
-                    call.keep(lane.decode::<F>(array, first, count))?;
-                    out.copy_from_slice(
-                        &lane.decoded(count)[(start - first) as usize..][..out.len()],
-                    );
-                    Ok(())
-                },
-            )
-        })
+        let workers = threads::count(CHANNELS, len.div_ceil(PIECE as u64));
+        let read = |(): &mut (), (start, out): (u64, &mut [F])| {
+            let (first, end) = (start - start % group, start + out.len() as u64);
+            let count = (end.next_multiple_of(group).min(size) - first) as usize;
+            let mut channel = self.pool.take()?;
+            channel.decode::<F>(array, first, count)?;
+            out.copy_from_slice(&channel.decoded(count)[(start - first) as usize..][..out.len()]);
+            self.pool.put_back(channel);
+            Ok(())
+        };
+        threads::for_each(workers, pieces, || (), read)
     }
 
     /// Like [`Array::write_raw`].
@@ -144,66 +141,54 @@ impl HostCodec {
         let len = array.header().shape.len();
         let mut pieces =
             (0..len).step_by(PIECE).map(|start| (start, (len - start).min(PIECE as u64) as usize));
-        self.call(|call| {
-            threads::pipeline(
-                threads::count(LANES, len.div_ceil(PIECE as u64)),
-                || ((0, 0), None),
-                |(piece, _)| Ok(pieces.next().map(|next| *piece = next).is_some()),
-                |((start, count), lane)| {
-                    let lane = lane.insert(call.lane()?);
-                    call.keep(lane.decode::<F>(array, *start, *count))
-                },
-                |((_, count), lane)| {
-                    let mut lane = lane.take().expect("each piece is decoded before it is written");
-                    let values = lane.decoded::<F>(*count);
-                    if big_endian {
-                        values.iter_mut().for_each(|value| *value = value.swap_bytes());
-                    }
-                    out.write_all(bytemuck::cast_slice(values)).map_err(CpuError::Write)
-                },
-            )
-        })
-    }
-
-    fn call<T>(&self, run: impl FnOnce(&Call<'_>) -> apexz::Result<T>) -> Result<T> {
-        let call = Call { codec: self, failure: Mutex::default() };
-        run(&call).map_err(|error| lock(&call.failure).take().unwrap_or(Error::Codec(error)))
+        threads::pipeline(
+            threads::count(CHANNELS, len.div_ceil(PIECE as u64)),
+            || ((0, 0), None),
+            |(piece, _)| Ok(pieces.next().map(|next| *piece = next).is_some()),
+            |((start, count), channel)| {
+                channel.insert(self.pool.take()?).decode::<F>(array, *start, *count)
+            },
+            |((_, count), channel)| {
+                let mut channel = channel.take().expect("a piece is decoded before it is written");
+                let values = channel.decoded::<F>(*count);
+                if big_endian {
+                    values.iter_mut().for_each(|value| *value = value.swap_bytes());
+                }
+                out.write_all(bytemuck::cast_slice(values)).map_err(CpuError::Write)?;
+                self.pool.put_back(channel);
+                Ok(())
+            },
+        )
     }
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+/// The channels that are idle. One that has failed is dropped instead of being put back.
+#[derive(Debug)]
+struct Pool {
+    device: Device,
+    idle: Mutex<Vec<Channel>>,
 }
 
-/// One call on its way through the CPU crate's drivers, whose errors have no room for the card's.
-struct Call<'a> {
-    codec: &'a HostCodec,
-    failure: Mutex<Option<Error>>,
-}
-
-impl<'a> Call<'a> {
-    /// Keeps an error of the card for the caller, and stops the driver with a stand-in.
-    fn keep<T>(&self, result: Result<T>) -> apexz::Result<T> {
-        result.map_err(|error| match error {
-            Error::Codec(error) => error,
-            error => CpuError::Invalid(lock(&self.failure).get_or_insert(error).to_string()),
-        })
+impl Pool {
+    fn take(&self) -> Result<Channel> {
+        let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
+        idle.map_or_else(|| Channel::new(&self.device), Ok)
     }
 
-    fn lane(&self) -> apexz::Result<Loan<'a>> {
-        let idle = lock(&self.codec.idle).pop();
-        let lane = self.keep(idle.map_or_else(|| Lane::new(&self.codec.device), Ok))?;
-        Ok(Loan { lane: Some(lane), home: &self.codec.idle })
+    fn put_back(&self, channel: Channel) {
+        self.idle.lock().unwrap_or_else(PoisonError::into_inner).push(channel);
     }
 }
 
-impl Engine for Call<'_> {
+impl Engine for Pool {
+    type Error = Error;
+
     fn piece_len(&self) -> usize {
         PIECE
     }
 
     fn threads(&self) -> usize {
-        LANES
+        CHANNELS
     }
 
     fn encode<F: Element>(
@@ -212,33 +197,10 @@ impl Engine for Call<'_> {
         first_group: u64,
         values: &[F],
         piece: &mut Piece,
-    ) -> apexz::Result<Outcome> {
-        self.keep(self.lane()?.encode(attempt, first_group, values, piece))
-    }
-}
-
-/// A lane that goes back to its codec when dropped.
-struct Loan<'a> {
-    lane: Option<Lane>,
-    home: &'a Mutex<Vec<Lane>>,
-}
-
-impl Deref for Loan<'_> {
-    type Target = Lane;
-
-    fn deref(&self) -> &Lane {
-        self.lane.as_ref().expect("only `drop` takes the lane")
-    }
-}
-
-impl DerefMut for Loan<'_> {
-    fn deref_mut(&mut self) -> &mut Lane {
-        self.lane.as_mut().expect("only `drop` takes the lane")
-    }
-}
-
-impl Drop for Loan<'_> {
-    fn drop(&mut self) {
-        lock(self.home).extend(self.lane.take());
+    ) -> Result<Outcome> {
+        let mut channel = self.take()?;
+        let outcome = channel.encode(attempt, first_group, values, piece)?;
+        self.put_back(channel);
+        Ok(outcome)
     }
 }

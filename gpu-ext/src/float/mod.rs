@@ -23,13 +23,15 @@
 //! # Ok::<(), apexz_gpu::Error>(())
 //! ```
 
+mod abi;
 mod array;
+mod channel;
 mod decoder;
 mod encoder;
+mod fill;
 mod host;
 mod input;
 mod jobs;
-mod lane;
 mod range;
 mod unit;
 mod workspace;

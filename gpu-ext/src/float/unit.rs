@@ -1,43 +1,32 @@
-//! The kernels in which a CUDA block codes one unit: 32 tiles, with a thread for each block.
+//! The kernels in which a CUDA block codes one unit, and their shared memory.
 
-use std::ffi::CString;
+use apexz_core::float::ElementType;
 
-use apexz_core::float::{BLOCKS, ElementType, SLOT_TILES, TILE};
+use super::abi::{MESSAGE_BYTES, TILE_VALUES, UNIT_THREADS, UNIT_TILES, UNIT_VALUES};
+use crate::cuda::{Arguments, Grid, Kernel};
+use crate::{Device, Result};
 
-use crate::{Device, Kernel, Launch, Ptx, Result};
-
-pub(super) const UNIT_THREADS: u32 = (SLOT_TILES * BLOCKS) as u32;
-/// `MESSAGE_BYTES` in `kernels/float/tiles.cuh`.
-pub(super) const MESSAGE_BYTES: u32 = 384;
 /// The most that the records of an `f32` unit take, which is a little more than its values.
-const RECORD_BYTES: u32 = (SLOT_TILES * (4 * TILE + 4)) as u32;
+const RECORD_BYTES: u32 = UNIT_TILES * (4 * TILE_VALUES + 4);
 
-/// The two kernels `NAME_f32` and `NAME_f64`, and something that goes with each.
+/// Something for `f32`, and the same for `f64`.
 #[derive(Debug)]
-pub(super) struct ByType<T>([T; 2]);
+pub(super) struct ByType<T>(pub(super) T, pub(super) T);
 
 impl<T> ByType<T> {
-    pub(super) fn load(
-        device: &Device,
-        ptx: &Ptx,
-        name: &str,
-        wrap: impl Fn(Kernel, ElementType) -> Result<T>,
-    ) -> Result<Self> {
-        let load = |element: ElementType| {
-            let name = CString::new(format!("{name}_{element}")).expect("names have no NUL");
-            wrap(Kernel::load(device, ptx, &name)?, element)
-        };
-        Ok(Self([load(ElementType::F32)?, load(ElementType::F64)?]))
-    }
-
     pub(super) fn get(&self, element: ElementType) -> &T {
-        &self.0[usize::from(element == ElementType::F64)]
+        match element {
+            ElementType::F32 => &self.0,
+            ElementType::F64 => &self.1,
+        }
     }
 }
 
+type Loader<A> = fn(&Device) -> Result<Kernel<A>>;
+
 #[derive(Debug)]
-pub(super) struct UnitKernel {
-    pub(super) kernel: Kernel,
+pub(super) struct UnitKernel<A> {
+    pub(super) kernel: Kernel<A>,
     /// How many of its blocks the card runs at once.
     pub(super) resident: u32,
     /// The shared memory that an encoder has for records besides that of the values.
@@ -45,16 +34,23 @@ pub(super) struct UnitKernel {
     shared: u32,
 }
 
-impl UnitKernel {
-    pub(super) fn decoder(device: &Device, ptx: &Ptx, name: &str) -> Result<ByType<Self>> {
-        ByType::load(device, ptx, name, |kernel, element| {
-            Self::new(kernel, least_shared(element, device), 0)
-        })
+impl<A: Arguments> UnitKernel<A> {
+    pub(super) fn decoders(
+        device: &Device,
+        f32: Loader<A>,
+        f64: Loader<A>,
+    ) -> Result<ByType<Self>> {
+        let new = |kernel, element| Self::new(kernel, least_shared(element, device), 0);
+        Ok(ByType(new(f32(device)?, ElementType::F32)?, new(f64(device)?, ElementType::F64)?))
     }
 
     /// An encoder gets all the spare memory that it can use without a block fewer running.
-    pub(super) fn encoder(device: &Device, ptx: &Ptx, name: &str) -> Result<ByType<Self>> {
-        ByType::load(device, ptx, name, |kernel, element| {
+    pub(super) fn encoders(
+        device: &Device,
+        f32: Loader<A>,
+        f64: Loader<A>,
+    ) -> Result<ByType<Self>> {
+        let new = |kernel, element| -> Result<Self> {
             let least = least_shared(element, device);
             let needed = RECORD_BYTES.saturating_sub(value_bytes(element));
             let mut best = Self::new(kernel, least, needed)?;
@@ -66,27 +62,24 @@ impl UnitKernel {
                 }
             }
             Ok(best)
-        })
+        };
+        Ok(ByType(new(f32(device)?, ElementType::F32)?, new(f64(device)?, ElementType::F64)?))
     }
 
-    fn new(kernel: Kernel, least: u32, spare: u32) -> Result<Self> {
+    fn new(kernel: Kernel<A>, least: u32, spare: u32) -> Result<Self> {
         let shared = least + spare;
         // A kernel that cannot run must fail at its launch, not be launched with no blocks.
-        Ok(Self {
-            resident: kernel.resident_blocks(UNIT_THREADS, shared)?.max(1),
-            kernel,
-            spare,
-            shared,
-        })
+        let resident = kernel.resident_blocks(UNIT_THREADS, shared)?.max(1);
+        Ok(Self { kernel, resident, spare, shared })
     }
 
-    pub(super) fn shape(&self, blocks: u32) -> Launch {
-        Launch { blocks, threads: UNIT_THREADS, shared: self.shared }
+    pub(super) fn grid(&self, blocks: u32) -> Grid {
+        Grid { blocks, threads: UNIT_THREADS, shared: self.shared }
     }
 }
 
 fn value_bytes(element: ElementType) -> u32 {
-    (SLOT_TILES * TILE * element.size()) as u32
+    UNIT_VALUES * element.size() as u32
 }
 
 /// The values and the messages, unless `IS_CRAMPED` in `kernels/float/tiles.cuh` holds.

@@ -2,13 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use bytemuck::Pod;
+use bytemuck::{Pod, Zeroable};
 
-use crate::cuda::StreamId;
-use crate::{Device, DeviceBuffer, Kernel, Launch, PinnedBuffer, Result, Stream, ptx};
+use super::abi::{self, Begin, JOB_WORDS, JobWords, UNIT_VALUES};
+use crate::cuda::{Grid, Kernel, Ptr, StreamId};
+use crate::{Device, DeviceBuffer, PinnedBuffer, Result, Stream};
 
-/// The room that `begin` has for a job, in words.
-const JOB_WORDS: usize = 80;
 /// Enough for one array of 1 GiB, so that most workspaces never grow.
 const FIRST_WORDS: usize = 40 << 10;
 
@@ -18,42 +17,34 @@ pub(super) struct Workspace {
     device: Device,
     memory: DeviceBuffer<u64>,
     /// Host memory that kernels can write, which spares a copy at the end of a short call.
-    mailbox: PinnedBuffer<u64>,
-    begin: Kernel,
+    results: PinnedBuffer<u64>,
+    begin: Kernel<Begin>,
     /// The stream whose work may still be using the memory.
     user: Option<StreamId>,
 }
 
-/// Where a call's parts lie. They follow each other.
-pub(super) struct Parts<const N: usize> {
-    pub(super) jobs: u64,
-    pub(super) arrays: [u64; N],
-}
-
 impl Workspace {
     pub(super) fn new(device: &Device) -> Result<Self> {
-        Ok(Self {
-            device: device.clone(),
-            memory: DeviceBuffer::new(device, FIRST_WORDS)?,
-            mailbox: PinnedBuffer::new(device, 16)?,
-            begin: Kernel::load(device, &ptx!("float/begin"), c"begin")?,
-            user: None,
-        })
+        let (memory, results) =
+            (DeviceBuffer::new(device, FIRST_WORDS)?, PinnedBuffer::new(device, 16)?);
+        Ok(Self { device: device.clone(), memory, results, begin: abi::begin(device)?, user: None })
     }
 
-    /// Makes room for one array of `units` units, for the encoder or the decoder.
-    pub(super) fn reserve_units(&mut self, units: usize) -> Result<()> {
+    /// Makes room for one array of `count` values, and says whether that has lost the content.
+    pub(super) fn reserve_values(&mut self, count: usize) -> Result<bool> {
+        let units = count / UNIT_VALUES as usize;
         self.reserve(2 * JOB_WORDS + units + units / 32)
     }
 
-    fn reserve(&mut self, words: usize) -> Result<()> {
-        if words > self.memory.len() {
+    fn reserve(&mut self, words: usize) -> Result<bool> {
+        let grows = words > self.memory.len();
+        if grows {
             self.memory = DeviceBuffer::new(&self.device, words)?;
         }
-        Ok(())
+        Ok(grows)
     }
 
-    /// Queues writing `jobs`, and behind them arrays of zeros of these lengths.
+    /// Queues writing `jobs`, and then arrays of zeros of these lengths. Returns their places.
     ///
     /// One job travels as a kernel's argument, so the host need not wait.
     pub(super) fn begin<J: Pod, const N: usize>(
@@ -61,45 +52,31 @@ impl Workspace {
         stream: &Stream,
         jobs: &[J],
         lengths: [usize; N],
-    ) -> Result<Parts<N>> {
+    ) -> Result<(Ptr<J>, [Ptr<u64>; N])> {
         self.move_to(stream)?;
         let words: &[u64] = bytemuck::cast_slice(jobs);
-        let zeros: usize = lengths.iter().sum();
-        self.reserve(words.len() + zeros)?;
+        let count = lengths.iter().sum::<usize>() as u64;
+        self.reserve(words.len() + count as usize)?;
 
-        let mut argument = [[0u64; 8]; JOB_WORDS / 8];
-        let passed = if let Some(room) = argument.as_flattened_mut().get_mut(..words.len()) {
+        let mut job = JobWords::zeroed();
+        let job_words = if let Some(room) = job.words.get_mut(..words.len()) {
             room.copy_from_slice(words);
-            words.len()
+            words.len() as u32
         } else {
             stream.upload(words, self.memory.as_mut_slice().slice(0..words.len()))?;
             0
         };
-        let jobs = self.memory.as_slice().address();
-        let first = jobs + size_of_val(words) as u64;
-        let shape =
-            Launch { blocks: zeros.max(passed).div_ceil(256) as u32, threads: 256, shared: 0 };
-        // SAFETY: the memory holds the jobs and the zeros.
-        unsafe {
-            self.begin.launch(
-                stream,
-                shape,
-                [&argument, &jobs, &(passed as u32), &first, &(zeros as u64)],
-            )
-        }?;
-
-        let mut next = first;
-        let arrays = lengths.map(|words| {
-            let at = next;
-            next += 8 * words as u64;
-            at
-        });
-        Ok(Parts { jobs, arrays })
-    }
-
-    /// The words that it holds now. They are lost when it grows.
-    pub(super) fn capacity(&self) -> usize {
-        self.memory.len()
+        let jobs = self.memory.as_slice().ptr();
+        let mut zeros = jobs.byte_add(size_of_val(words) as u64);
+        let grid = Grid::new(count.max(job_words.into()).div_ceil(256) as u32, 256);
+        // SAFETY: `reserve` has made room for the jobs and the zeros.
+        unsafe { self.begin.launch(stream, grid, Begin { job, jobs, job_words, zeros, count }) }?;
+        let take = |words| {
+            let array = zeros;
+            zeros = array.byte_add(8 * words as u64);
+            array
+        };
+        Ok((jobs.cast(), lengths.map(take)))
     }
 
     /// Makes `stream` the user, after waiting for the work of any other.
@@ -116,30 +93,33 @@ impl Workspace {
     }
 
     /// Where kernels can leave `words` for [`collect`](Self::collect).
-    pub(super) fn mailbox(&mut self, words: usize) -> Result<u64> {
-        if words > self.mailbox.len() {
-            self.mailbox = PinnedBuffer::new(&self.device, words)?;
+    pub(super) fn results(&mut self, words: usize) -> Result<Ptr<u64>> {
+        if words > self.results.len() {
+            self.results = PinnedBuffer::new(&self.device, words)?;
         }
-        Ok(self.mailbox.address())
+        Ok(self.results.ptr())
     }
 
-    /// Waits for `stream`, which is the user, and returns the first words of the mailbox.
+    /// Waits for `stream`, which is the user, and returns the first words of the results.
     pub(super) fn collect(&mut self, stream: &Stream, words: usize) -> Result<&[u64]> {
         stream.synchronize()?;
         self.user = None;
-        Ok(&self.mailbox[..words])
+        Ok(&self.results[..words])
     }
 
     /// Waits for the stream, and returns the first words of an array that `begin` gave out.
-    pub(super) fn fetch(&mut self, stream: &Stream, array: u64, words: usize) -> Result<&[u64]> {
+    pub(super) fn fetch(
+        &mut self,
+        stream: &Stream,
+        array: Ptr<u64>,
+        words: usize,
+    ) -> Result<&[u64]> {
         self.move_to(stream)?;
-        self.mailbox(words)?;
+        self.results(words)?;
         let all = self.memory.as_slice();
-        let first = (array - all.address()) as usize / 8;
-        // SAFETY: `collect` waits before anyone can touch the mailbox.
-        unsafe {
-            stream.enqueue_download(all.slice(first..first + words), &mut self.mailbox[..words])
-        }?;
-        self.collect(stream, words)
+        let first = (array.address() - all.address()) as usize / 8;
+        stream.download(all.slice(first..first + words), &mut self.results[..words])?;
+        self.user = None;
+        Ok(&self.results[..words])
     }
 }

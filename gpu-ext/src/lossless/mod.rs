@@ -23,16 +23,16 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod chunks;
-mod hybrid;
-mod jobs;
-mod lane;
+mod abi;
+mod channel;
+mod fast;
 mod launch;
 mod pipeline;
 mod plan;
 mod resident;
 mod scratch;
 mod status;
+mod streams;
 mod tables;
 
 pub use pipeline::Pipeline;

@@ -11,13 +11,13 @@ use apexz::ReadAt;
 use apexz::lossless::{Archive, XxHash3_64};
 use apexz_core::lossless::Rule;
 
-use super::Plan;
-use super::lane::{Lane, Room};
+use super::channel::{Channel, PieceLayout};
+use super::plan::Plan;
 use super::tables::longest_prefix;
 use crate::{Device, DeviceSliceMut, Result, Stream};
 
 /// The pieces in flight. A piece's kernels take several times as long as its upload.
-const LANES: usize = 8;
+const CHANNELS: usize = 8;
 /// The most that a piece moves over the link, either way.
 const MAX_TRANSFER: usize = 16 << 20;
 
@@ -39,7 +39,7 @@ const MAX_TRANSFER: usize = 16 << 20;
 pub struct Pipeline<'a> {
     input: &'a dyn ReadAt,
     plan: Plan,
-    lanes: Vec<Lane>,
+    channels: Vec<Channel>,
     memory_limit: u64,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Pipeline<'a> {
         Ok(Self {
             input: archive.input(),
             plan: Plan::without_streams(&Stream::new(device)?, archive)?,
-            lanes: (0..LANES).map(|_| Lane::new(device)).collect::<Result<_>>()?,
+            channels: (0..CHANNELS).map(|_| Channel::new(device)).collect::<Result<_>>()?,
             memory_limit: (device.free_memory()? / 2).min(1 << 30),
         })
     }
@@ -97,24 +97,25 @@ impl<'a> Pipeline<'a> {
         write: &mut dyn FnMut(&[u8]) -> std::io::Result<()>,
     ) -> Result<()> {
         let pieces = self.cut(&range, out.is_none());
-        let (plan, limit) = (&self.plan, self.lane_limit());
-        let lanes = Settled(&mut self.lanes);
-        for turn in 0..pieces.len() + LANES {
-            let lane = &mut lanes.0[turn % LANES];
-            if turn >= LANES {
-                write(lane.finish(plan)?).map_err(apexz::Error::Write)?;
+        let (plan, limit) = (&self.plan, self.channel_limit());
+        let channels = WaitOnDrop(&mut self.channels);
+        for turn in 0..pieces.len() + CHANNELS {
+            let channel = &mut channels.0[turn % CHANNELS];
+            if turn >= CHANNELS {
+                write(channel.finish(plan)?).map_err(apexz::Error::Write)?;
             }
             if let Some(piece) = pieces.get(turn) {
                 let part = (piece.start - range.start) as usize..(piece.end - range.start) as usize;
                 let out = out.as_mut().map(|out| out.reborrow().slice(part));
-                // SAFETY: the lane's last piece is finished, and `Settled` waits for this one.
-                unsafe { lane.start(plan, self.input, piece, out, limit) }?;
+                // SAFETY: `Plan::range` has checked the range that `cut` divided. The channel's
+                // last piece is finished, and `WaitOnDrop` waits for this one.
+                unsafe { channel.start(plan, self.input, piece, out, limit) }?;
             }
         }
         Ok(())
     }
 
-    /// Cuts `range` at block borders into pieces that fit a lane.
+    /// Cuts `range` at block borders into pieces that fit a channel.
     fn cut(&self, range: &Range<u64>, is_downloaded: bool) -> Vec<Range<u64>> {
         let tables = &self.plan.tables;
         let bytes = |blocks: &Range<u32>| {
@@ -122,8 +123,8 @@ impl<'a> Pipeline<'a> {
             start_of(blocks.start).max(range.start)..start_of(blocks.end).min(range.end)
         };
         let fits = |blocks: &Range<u32>| {
-            let room = Room::of(tables, &bytes(blocks), is_downloaded);
-            room.transfer_len() <= MAX_TRANSFER && room.len() <= self.lane_limit()
+            let room = PieceLayout::of(tables, &bytes(blocks), is_downloaded);
+            room.transfer_len() <= MAX_TRANSFER && room.len() <= self.channel_limit()
         };
         let mut left = tables.blocks_of(range);
         iter::from_fn(|| {
@@ -134,19 +135,19 @@ impl<'a> Pipeline<'a> {
         .collect()
     }
 
-    fn lane_limit(&self) -> usize {
-        (self.memory_limit / LANES as u64) as usize
+    fn channel_limit(&self) -> usize {
+        (self.memory_limit / CHANNELS as u64) as usize
     }
 }
 
-/// Waits for the lanes however a call ends, since their work uses what the call borrowed.
-struct Settled<'a>(&'a mut [Lane]);
+/// Waits for the channels however a call ends, since their work uses what the call borrowed.
+struct WaitOnDrop<'a>(&'a mut [Channel]);
 
-impl Drop for Settled<'_> {
+impl Drop for WaitOnDrop<'_> {
     fn drop(&mut self) {
-        for lane in &*self.0 {
+        for channel in &*self.0 {
             // A failure here is one that the call has reported, or that the next will.
-            let _ = lane.wait();
+            let _ = channel.wait();
         }
     }
 }

@@ -1,17 +1,17 @@
 //! An archive's checked tables on the device.
 
-use std::array;
 use std::ops::Range;
 
 use apexz::lossless::Archive;
 use apexz::{DecodeError, ReadAt};
+use apexz_core::lossless::format::Body;
+use bytemuck::Zeroable;
 
-use super::Resident;
-use super::jobs::{Chunk, STREAMS};
-use super::launch::Kernels;
+use super::abi::{self, STREAMS, Status};
 use super::scratch::Arena;
-use super::status::Status;
 use super::tables::Tables;
+use super::{fast, streams};
+use crate::cuda::Kernel;
 use crate::{Device, DeviceBuffer, DeviceSlice, Error, Result, Stream};
 
 /// What the device has to know to decode one archive. Make it once, and share it between streams
@@ -21,13 +21,26 @@ pub struct Plan {
     pub(super) tables: Tables,
     /// The card that holds all the rest.
     pub(super) device: Device,
-    pub(super) kernels: Kernels,
     /// [`Tables::blocks`].
     pub(super) places: DeviceBuffer<u64>,
     pub(super) checksums: DeviceBuffer<u64>,
-    pub(super) chunks: Vec<DeviceBuffer<Chunk>>,
     /// The streams that the host decoded.
     pub(super) decoded: [Option<DeviceBuffer>; STREAMS],
+    /// Kernels are loaded with the plan, so that calls only queue them.
+    pub(super) decoder: BlockDecoder,
+    pub(super) mark_windows: Kernel<abi::MarkWindows>,
+    pub(super) list_marks: Kernel<abi::ListMarks>,
+    pub(super) cut_windows: Kernel<abi::CutWindows>,
+    pub(super) sum_spans: Kernel<abi::SumSpans>,
+    pub(super) chain_spans: Kernel<abi::ChainSpans>,
+    pub(super) check_hash: Kernel<abi::CheckHash>,
+}
+
+/// What decodes the blocks of each version.
+#[derive(Debug)]
+pub(super) enum BlockDecoder {
+    Streams(streams::decoder::Decoder),
+    Fast(fast::Decoder),
 }
 
 impl Plan {
@@ -37,27 +50,37 @@ impl Plan {
     /// CPU threads and kept on the device in that form.
     pub fn new(stream: &Stream, archive: &Archive<impl ReadAt>) -> Result<Self> {
         let mut plan = Self::without_streams(stream, archive)?;
-        for (directory, decoded) in plan.tables.streams.iter_mut().zip(&mut plan.decoded) {
-            *decoded =
-                directory.decoded.take().map(|bytes| stream.to_device(&bytes)).transpose()?;
+        for (index, decoded) in plan.tables.streams.iter_mut().zip(&mut plan.decoded) {
+            *decoded = index.decoded.take().map(|bytes| stream.to_device(&bytes)).transpose()?;
         }
         Ok(plan)
     }
 
     /// A plan that leaves the streams that the host decoded in its tables.
     pub(super) fn without_streams(stream: &Stream, archive: &Archive<impl ReadAt>) -> Result<Self> {
-        let (tables, device) = Tables::read(archive)?;
+        let (device, (tables, uploads)) = (stream.device(), Tables::read(archive)?);
+        let decoder = match tables.header.body {
+            Body::Streams(_) => BlockDecoder::Streams(streams::decoder::Decoder::new(
+                stream,
+                &tables.streams,
+                &uploads.chunks,
+            )?),
+            Body::Fast { min_match, .. } => {
+                BlockDecoder::Fast(fast::Decoder::new(device, min_match)?)
+            }
+        };
         Ok(Self {
-            device: stream.device().clone(),
-            kernels: Kernels::load(stream.device(), &tables)?,
+            device: device.clone(),
             places: stream.to_device(&tables.blocks)?,
-            checksums: stream.to_device(&device.checksums)?,
-            chunks: device
-                .chunks
-                .iter()
-                .map(|chunks| stream.to_device(chunks))
-                .collect::<Result<_>>()?,
+            checksums: stream.to_device(&uploads.checksums)?,
             decoded: Default::default(),
+            decoder,
+            mark_windows: abi::mark_windows(device)?,
+            list_marks: abi::list_marks(device)?,
+            cut_windows: abi::cut_windows(device)?,
+            sum_spans: abi::sum_spans(device)?,
+            chain_spans: abi::chain_spans(device)?,
+            check_hash: abi::check_hash(device)?,
             tables,
         })
     }
@@ -104,28 +127,13 @@ impl Plan {
         Ok(ranges.reduce(|first, last| first.start..last.end).unwrap_or_default())
     }
 
-    /// Pairs the plan with the archive's file in device memory, at any alignment.
-    pub fn resident<'a>(&'a self, file: DeviceSlice<'a>) -> Resident<'a> {
-        self.resident_from(0, file)
-    }
-
-    /// Pairs the plan with a part of the file, which starts at `offset`. Calls that need other
-    /// bytes fail. With [`input_range`](Self::input_range) this spreads an archive over many cards.
-    pub fn resident_from<'a>(&'a self, offset: u64, part: DeviceSlice<'a>) -> Resident<'a> {
-        let held = array::from_fn(|name| match &self.decoded[name] {
-            Some(decoded) => (decoded.as_slice(), 0),
-            None => (part, offset),
-        });
-        Resident { plan: self, held }
-    }
-
     /// Waits for `stream`, and returns the verdict of the last call that was given `scratch`.
     ///
     /// Kernels can read the verdict too: the first `u32` of the scratch is zero if the call
     /// succeeded, and otherwise holds the bits that `docs/gpu.md` lists.
     pub fn verdict(&self, stream: &Stream, scratch: DeviceSlice<'_>) -> Result<()> {
         stream.require_on(&self.device)?;
-        let (mut status, held) = ([Status::default()], scratch.cast::<Status>());
+        let (mut status, held) = ([Status::zeroed()], scratch.cast::<Status>());
         if held.is_empty() {
             return Err(Error::invalid("the scratch buffer holds no call's verdict"));
         }

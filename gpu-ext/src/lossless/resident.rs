@@ -2,13 +2,13 @@
 
 #![allow(unsafe_code)]
 
+use std::array;
 use std::ops::Range;
 
-use apexz::DecodeError;
-
-use super::Plan;
-use super::jobs::STREAMS;
+use super::abi::STREAMS;
 use super::launch::{Call, Files};
+use super::plan::Plan;
+use crate::error::require_len;
 use crate::{DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// A [`Plan`] and its archive in device memory.
@@ -20,9 +20,26 @@ use crate::{DeviceSlice, DeviceSliceMut, Result, Stream};
 /// it runs, its output and verdict mean nothing, but it stays inside those buffers.
 #[derive(Clone, Copy, Debug)]
 pub struct Resident<'a> {
-    pub(super) plan: &'a Plan,
+    plan: &'a Plan,
     /// Each stream's stored bytes, and where they start in their file.
-    pub(super) held: [(DeviceSlice<'a>, u64); STREAMS],
+    held: [(DeviceSlice<'a>, u64); STREAMS],
+}
+
+impl Plan {
+    /// Pairs the plan with the archive's file in device memory, at any alignment.
+    pub fn resident<'a>(&'a self, file: DeviceSlice<'a>) -> Resident<'a> {
+        self.resident_from(0, file)
+    }
+
+    /// Pairs the plan with a part of the file, which starts at `offset`. Calls that need other
+    /// bytes fail. With [`input_range`](Self::input_range) this spreads an archive over many cards.
+    pub fn resident_from<'a>(&'a self, offset: u64, part: DeviceSlice<'a>) -> Resident<'a> {
+        let held = array::from_fn(|name| match &self.decoded[name] {
+            Some(decoded) => (decoded.as_slice(), 0),
+            None => (part, offset),
+        });
+        Resident { plan: self, held }
+    }
 }
 
 impl Resident<'_> {
@@ -52,7 +69,7 @@ impl Resident<'_> {
         if self.plan.tables.needs_hash {
             return self.decompress_and_hash(stream, out, scratch);
         }
-        expect_len(&out, self.plan.size())?;
+        require_len(self.plan.size(), out.len())?;
         self.read_at(stream, out, 0, scratch)
     }
 
@@ -64,7 +81,7 @@ impl Resident<'_> {
         out: DeviceSliceMut<'_>,
         scratch: DeviceSliceMut<'_>,
     ) -> Result<()> {
-        expect_len(&out, self.plan.size())?;
+        require_len(self.plan.size(), out.len())?;
         self.decode(stream, &out, 0, scratch, self.plan.min_scratch_len())?.hash(out.as_slice())
     }
 
@@ -81,14 +98,15 @@ impl Resident<'_> {
         scratch: DeviceSliceMut<'_>,
     ) -> Result<()> {
         self.plan.range(0, len.into())?;
-        expect_len(&out, (offsets.len() as u64).saturating_mul(len.into()))?;
+        require_len((offsets.len() as u64).saturating_mul(len.into()), out.len())?;
         let files = self.files(&(0..self.plan.size()))?;
         let least = self.plan.windows_scratch_len(offsets.len(), len);
         let mut call = Call::start(self.plan, stream, scratch, least as u64)?;
         if out.is_empty() {
             return Ok(());
         }
-        // SAFETY: the lines above check each condition.
+        // SAFETY: `range` has checked `len`, which is not 0 if there is output; `require_len` has
+        // checked the output, and `files` the whole archive.
         unsafe { call.windows(files, offsets, len, &out) }
     }
 
@@ -102,7 +120,7 @@ impl Resident<'_> {
     ) -> Result<Call<'a>> {
         let files = self.files(&self.plan.range(offset, out.len() as u64)?)?;
         let call = Call::start(self.plan, stream, scratch, least_scratch as u64)?;
-        // SAFETY: the range and the files are checked above.
+        // SAFETY: `Plan::range` has checked the range, and `Files::new` that the files cover it.
         unsafe { call.range(files, offset, out) }?;
         Ok(call)
     }
@@ -111,9 +129,4 @@ impl Resident<'_> {
         let tables = &self.plan.tables;
         Files::new(self.held, &tables.stored(&tables.blocks_of(range)))
     }
-}
-
-fn expect_len(out: &DeviceSliceMut<'_>, needed: u64) -> Result<()> {
-    let given = out.len() as u64;
-    if given == needed { Ok(()) } else { Err(DecodeError::OutputSize { needed, given }.into()) }
 }

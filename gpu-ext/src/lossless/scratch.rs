@@ -3,16 +3,18 @@
 use std::array;
 use std::ops::Range;
 
-use super::jobs::{Marks, STREAMS, Selection, Stream};
-use super::status::Status;
+use bytemuck::Zeroable;
+
+use super::abi::{
+    AllMarks, ChunkStream, ChunkStreams, Marks, SPAN, STREAMS, STRIPE, Selection, Status,
+};
+use super::streams::chunks::ChunkIndex;
 use super::tables::Tables;
+use crate::cuda::Ptr;
 
 /// Kernels load whole vectors, up to this far past the bytes that they use.
 const PADDING: u64 = 32;
 const ALIGN: u64 = 256;
-/// The header's hash turns each span of the output into a stripe of sums.
-pub(super) const HASH_SPAN: u64 = 1024;
-pub(super) const HASH_STRIPE: u64 = 64;
 const MOST_HASH_SPANS: u64 = 1 << 16;
 
 /// Hands out a scratch buffer from the front, behind the status.
@@ -25,7 +27,7 @@ pub(super) struct Arena {
 impl Arena {
     pub(super) fn at(base: u64) -> Self {
         let mut arena = Self { base, used: 0 };
-        arena.take(size_of::<Status>() as u64);
+        arena.take::<Status>(size_of::<Status>() as u64);
         arena
     }
 
@@ -36,12 +38,13 @@ impl Arena {
         arena.used
     }
 
-    pub(super) fn status(&self) -> u64 {
-        self.base
+    pub(super) fn status(&self) -> Ptr<Status> {
+        Ptr::at(self.base)
     }
 
-    fn take(&mut self, len: u64) -> u64 {
-        let address = self.base + self.used;
+    /// Takes `len` bytes.
+    fn take<T>(&mut self, len: u64) -> Ptr<T> {
+        let address = Ptr::at(self.base + self.used);
         self.used += (len + PADDING).next_multiple_of(ALIGN);
         address
     }
@@ -49,25 +52,24 @@ impl Arena {
 
 /// The room for one pass over consecutive blocks.
 pub(super) struct Pass {
-    pub(super) streams: [Stream; STREAMS],
-    pub(super) edges: u64,
+    pub(super) streams: ChunkStreams,
+    pub(super) edges: Ptr<u8>,
 }
 
 /// The room for a batch of windows.
 pub(super) struct Batch {
-    pub(super) streams: [Stream; STREAMS],
-    /// Of each stream's chunks, and then of the blocks.
-    pub(super) marks: [Marks; STREAMS + 1],
-    /// Where all the marks lie, which start out as zeros.
-    pub(super) zeroed: Range<u64>,
+    pub(super) streams: ChunkStreams,
+    pub(super) marks: AllMarks,
+    /// Where in the scratch the marks lie, which start out as zeros.
+    pub(super) zeroed: Range<usize>,
     pub(super) blocks: Selection,
-    pub(super) decoded: u64,
+    pub(super) decoded: Ptr<u8>,
 }
 
 /// The room for hashing.
 pub(super) struct Hashing {
-    pub(super) state: u64,
-    pub(super) sums: u64,
+    pub(super) state: Ptr<u64>,
+    pub(super) sums: Ptr<u64>,
     pub(super) spans: u64,
 }
 
@@ -93,66 +95,55 @@ impl Tables {
 
     /// `needs` gives a stream's chunks and the room of their parts.
     fn pass_of(&self, arena: &mut Arena, needs: impl Fn(usize) -> (Range<u32>, u64)) -> Pass {
-        let streams = array::from_fn(|name| {
+        let of = array::from_fn(|name| {
             let (chunks, parts) = needs(name);
             self.stream(arena, name, Selection::of(&chunks), parts)
         });
-        Pass { streams, edges: arena.take(2 * u64::from(self.block_size)) }
+        Pass { streams: ChunkStreams { of }, edges: arena.take(2 * u64::from(self.block_size)) }
     }
 
     pub(super) fn batch(&self, arena: &mut Arena, count: u64, len: u64) -> Batch {
         let (chunks, blocks) = self.most_touched(count, len);
-        let start = arena.take(0);
+        let start = arena.used as usize;
         let mut marks: [_; STREAMS + 1] = array::from_fn(|name| {
             let (units, unit_size, room) = match self.streams.get(name) {
                 Some(stream) => (stream.chunks(), stream.chunk_size, chunks[name]),
                 None => (self.header.blocks, self.block_size, blocks),
             };
             let marks = arena.take(8 * (u64::from(units) / 32 + 1));
-            Marks { marks, units, unit_size, room, ..Marks::default() }
+            Marks { marks, units, unit_size, room, ..Marks::zeroed() }
         });
-        let zeroed = start..arena.take(0);
-        let selections = marks.each_mut().map(|marks| {
-            marks.list = arena.take(4 * u64::from(marks.room));
-            Selection {
-                list: marks.list,
-                marks: marks.marks,
-                first: marks.units,
-                count: marks.room,
-            }
+        let zeroed = start..arena.used as usize;
+        let selections = marks.each_mut().map(|it| {
+            it.list = arena.take(4 * u64::from(it.room));
+            Selection { list: it.list, marks: it.marks, first: it.units, count: it.room }
         });
-        let streams = array::from_fn(|name| {
+        let of = array::from_fn(|name| {
             let parts = u64::from(chunks[name]) * u64::from(self.streams[name].parts_size);
             self.stream(arena, name, selections[name], parts)
         });
         let decoded = arena.take(u64::from(blocks) * u64::from(self.block_size));
+        let (streams, marks) = (ChunkStreams { of }, AllMarks { of: marks });
         Batch { streams, marks, zeroed, blocks: selections[STREAMS], decoded }
     }
 
     pub(super) fn hashing(&self, arena: &mut Arena) -> Hashing {
-        let spans = (self.header.size / HASH_SPAN).clamp(1, MOST_HASH_SPANS);
-        Hashing { state: arena.take(HASH_STRIPE), sums: arena.take(spans * HASH_STRIPE), spans }
+        let (spans, stripe) =
+            ((self.header.size / u64::from(SPAN)).clamp(1, MOST_HASH_SPANS), STRIPE.into());
+        Hashing { state: arena.take(stripe), sums: arena.take(spans * stripe), spans }
     }
 
     /// The addresses of the table and of the file are left for the launch to fill in.
-    fn stream(&self, arena: &mut Arena, name: usize, selection: Selection, parts: u64) -> Stream {
-        let (chunk_size, parts_size) =
-            (self.streams[name].chunk_size, self.streams[name].parts_size);
+    fn stream(
+        &self,
+        arena: &mut Arena,
+        name: usize,
+        selection: Selection,
+        parts: u64,
+    ) -> ChunkStream {
+        let ChunkIndex { chunk_size, parts_size, .. } = self.streams[name];
         let decoded = arena.take(u64::from(selection.count) * u64::from(chunk_size));
-        Stream {
-            selection,
-            decoded,
-            parts: arena.take(parts),
-            chunk_size,
-            parts_size,
-            chunks: 0,
-            file: 0,
-        }
-    }
-}
-
-impl Selection {
-    pub(super) fn of(units: &Range<u32>) -> Self {
-        Self { first: units.start, count: units.len() as u32, ..Self::default() }
+        let parts = arena.take(parts);
+        ChunkStream { selection, decoded, parts, chunk_size, parts_size, ..Zeroable::zeroed() }
     }
 }

@@ -3,37 +3,24 @@
 use apexz::DecodeError;
 use apexz_core::lossless::Rule;
 use apexz_core::lossless::format::Header;
-use bytemuck::{Pod, Zeroable};
 
-use super::jobs::rule_code;
+use super::abi::{self, STAGE_SHIFT, Stage, Status, UNIT_SHIFT};
 use crate::{Error, Result};
-
-/// The values of `Stage` in `kernels/lossless/jobs.cuh` that name no rule.
-const WINDOW_STAGE: u64 = 0;
-const CHECKSUM_STAGE: u64 = 5;
-
-#[repr(C)]
-#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
-pub(super) struct Status {
-    flags: u32,
-    unused: u32,
-    first: u64,
-}
 
 impl Status {
     pub(super) fn verdict(self, header: &Header) -> Result<()> {
         if self.flags == 0 {
             return Ok(());
         }
-        let first = !self.first;
-        let (stage, unit, code) = (first >> 48, (first >> 16) as u32, first as u16);
-        Err(match (stage, Rule::ALL.iter().find(|&&rule| rule_code(rule) == code)) {
+        let (first, size) = (!self.first, header.size);
+        let (stage, unit) = (Stage((first >> STAGE_SHIFT) as u32), (first >> UNIT_SHIFT) as u32);
+        let is_named = |rule: &&Rule| u64::from(abi::code(**rule)) == first % (1 << UNIT_SHIFT);
+        Err(match (stage, Rule::ALL.iter().find(is_named)) {
             (_, Some(&rule)) => rule.into(),
-            (WINDOW_STAGE, _) => Error::invalid(format!(
-                "window {unit} passes the end of the data at {}",
-                header.size
-            )),
-            (CHECKSUM_STAGE, _) if unit < header.blocks => {
+            (Stage::WINDOW, _) => {
+                Error::invalid(format!("window {unit} passes the end of the data at {size}"))
+            }
+            (Stage::CHECKSUM, _) if unit < header.blocks => {
                 let start = header.block_start(unit);
                 DecodeError::Checksum { start, end: start + header.block_len(unit) as u64 }.into()
             }

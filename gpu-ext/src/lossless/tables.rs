@@ -8,8 +8,8 @@ use apexz::lossless::Archive;
 use apexz_core::lossless::format::table::Place;
 use apexz_core::lossless::format::{Body, Header};
 
-use super::chunks::Directory;
-use super::jobs::{Chunk, STREAMS};
+use super::abi::{Chunk, STREAMS};
+use super::streams::chunks::ChunkIndex;
 use crate::Result;
 
 #[derive(Debug)]
@@ -24,7 +24,7 @@ pub(super) struct Tables {
     /// The longest slice of each stream.
     longest: [u64; STREAMS],
     /// All empty in version 3.
-    pub(super) streams: [Directory; STREAMS],
+    pub(super) streams: [ChunkIndex; STREAMS],
 }
 
 /// The tables that only the device keeps.
@@ -59,8 +59,8 @@ impl Tables {
             })
         })?;
         for (name, stream) in tables.streams.iter_mut().enumerate() {
-            let (directory, chunks) = Directory::read(archive, name)?;
-            *stream = directory;
+            let (index, chunks) = ChunkIndex::read(archive, name)?;
+            *stream = index;
             device.chunks.push(chunks);
         }
         Ok((tables, device))
@@ -76,40 +76,33 @@ impl Tables {
         }
     }
 
-    pub(super) fn is_fast(&self) -> bool {
-        matches!(self.header.body, Body::Fast { .. })
-    }
-
     /// The blocks that hold these bytes of the original.
     pub(super) fn blocks_of(&self, bytes: &Range<u64>) -> Range<u32> {
-        let size = u64::from(self.block_size);
-        if bytes.is_empty() {
-            0..0
-        } else {
-            (bytes.start / size) as u32..bytes.end.div_ceil(size) as u32
-        }
+        units_of(bytes, self.block_size)
     }
 
     /// The chunks of each stream that these blocks need.
     pub(super) fn chunks_of(&self, blocks: &Range<u32>) -> [Range<u32>; STREAMS] {
-        array::from_fn(|name| {
-            let start = |block: u32| self.blocks[block as usize * STREAMS + name];
-            let bytes = if self.is_fast() { 0..0 } else { start(blocks.start)..start(blocks.end) };
-            self.streams[name].chunks_of(bytes)
+        let start = |block: u32, name| self.blocks[block as usize * STREAMS + name];
+        array::from_fn(|name| match self.header.body {
+            Body::Streams(_) => units_of(
+                &(start(blocks.start, name)..start(blocks.end, name)),
+                self.streams[name].chunk_size,
+            ),
+            Body::Fast { .. } => 0..0,
         })
     }
 
     /// The stored bytes of each stream that these blocks need. Version 3 has just the first.
     pub(super) fn stored(&self, blocks: &Range<u32>) -> [Range<u64>; STREAMS] {
-        let chunks = self.chunks_of(blocks);
-        let mut stored = array::from_fn(|name| self.streams[name].stored(&chunks[name]));
-        if self.is_fast() {
-            stored[0] = self.blocks[blocks.start as usize]..self.blocks[blocks.end as usize];
+        let (chunks, place) = (self.chunks_of(blocks), |block: u32| self.blocks[block as usize]);
+        match self.header.body {
+            Body::Streams(_) => array::from_fn(|name| self.streams[name].stored(&chunks[name])),
+            Body::Fast { .. } => [place(blocks.start)..place(blocks.end), 0..0, 0..0, 0..0],
         }
-        stored
     }
 
-    /// The most chunks of each stream, and the most blocks, that `count` ranges of `len` bytes touch.
+    /// The most chunks of each stream, and blocks, that `count` ranges of `len` bytes touch.
     pub(super) fn most_touched(&self, count: u64, len: u64) -> ([u32; STREAMS], u32) {
         let spanned = |len: u64, unit: u32| match len {
             0 => 0,
@@ -125,7 +118,13 @@ impl Tables {
     }
 }
 
-/// The longest start of `blocks` that `fits`, but at least one block. What fits must fit in part too.
+/// The units of `size` bytes that hold these bytes.
+fn units_of(bytes: &Range<u64>, size: u32) -> Range<u32> {
+    let units = (bytes.start / u64::from(size)) as u32..bytes.end.div_ceil(size.into()) as u32;
+    if bytes.is_empty() { 0..0 } else { units }
+}
+
+/// The longest start of `blocks` that `fits`, and at least one. What fits must fit in part too.
 pub(super) fn longest_prefix(
     blocks: &Range<u32>,
     fits: impl Fn(&Range<u32>) -> bool,

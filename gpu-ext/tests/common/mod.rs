@@ -1,5 +1,7 @@
 //! Runs tests that need a GPU, and reports them as ignored where there is none.
 
+pub(crate) mod graph;
+
 use apexz_gpu::{Device, Stream};
 use libtest_mimic::{Arguments, Failed, Trial};
 

@@ -5,13 +5,17 @@
 
 #![allow(unsafe_code)]
 
+#[path = "../common/graph.rs"]
+mod graph;
+
 use std::process::Command;
 use std::ptr::without_provenance_mut;
 use std::{env, fs, thread};
 
 use apexz::float::{self, Bound, ElementType, Options};
-use apexz_gpu::float::{Decoder, DeviceArray};
+use apexz_gpu::float::{Decoder, DeviceArray, HostCodec};
 use apexz_gpu::{Device, DeviceBuffer, Error, Result, Stream};
+use graph::Graph;
 use libtest_mimic::{Arguments, Failed, Trial};
 
 /// A library's file name, and the compiler's options for it.
@@ -31,14 +35,29 @@ const TESTS: &[Test] = &[
         Ok(())
     }),
     ("a_stub_in_the_drivers_place_is_named", &[(DRIVER, STUB.1)], || is_unavailable("stub")),
-    ("a_missing_function_is_named", &[(DRIVER, &["-DcuGraphLaunch=other"])], || {
-        is_unavailable("cuGraphLaunch")
+    ("a_missing_function_is_named", &[(DRIVER, &["-DcuLaunchKernel=other"])], || {
+        is_unavailable("cuLaunchKernel")
     }),
     ("an_old_driver_is_refused", &[(DRIVER, &["-DVERSION=11080"])], || is_unavailable("525")),
     ("an_unknown_code_at_the_start", &[(DRIVER, &["-DINIT=54321"])], || is_unavailable("54321")),
     ("an_unknown_code_is_passed_on", &[(DRIVER, &["-DALLOCATE=54321"])], || {
         let refused = DeviceBuffer::<u8>::new(&Device::open(0)?, 1);
         assert!(matches!(refused, Err(Error::Driver { call: "cuMemAlloc", code: 54321, .. })));
+        Ok(())
+    }),
+    ("a_failure_on_a_worker_thread_keeps_its_code", &[(DRIVER, &["-DALLOCATE=54321"])], || {
+        let (codec, options) =
+            (HostCodec::new(&Device::open(0)?), Options::new(Bound::Absolute(1.0)));
+        let mut values = vec![0f32; 3 << 20];
+        let file = float::compress(&values, &options)?;
+        let array = float::Array::new(&file)?;
+        for failed in [
+            codec.compress_to_writer(&values, &options, Vec::new()).map(drop),
+            codec.write_raw(&array, Vec::new()),
+            codec.read(&array, 0, &mut values),
+        ] {
+            assert!(matches!(failed, Err(Error::Driver { code: 54321, .. })), "{failed:?}");
+        }
         Ok(())
     }),
     ("one_stream_never_waits_for_the_card", &[SOUND], one_stream_never_waits_for_the_card),
@@ -112,10 +131,10 @@ fn one_stream_never_waits_for_the_card() -> Result<(), Failed> {
         let mut decoder = Decoder::new(&device)?;
         // SAFETY: `stream` is of this card, and is dropped last.
         let alias = unsafe { Stream::from_raw(&device, stream.as_raw()) };
-        stream.capture(|| enqueue(&mut decoder, &stream))?;
+        Graph::capture(&stream, || enqueue(&mut decoder, &stream))?;
         enqueue(&mut decoder, &stream)?;
         enqueue(&mut decoder, &alias)?;
-        stream.capture(|| enqueue(&mut decoder, &alias))?;
+        Graph::capture(&stream, || enqueue(&mut decoder, &alias))?;
         decoder.finish(&stream)?;
         // After `finish`, nothing is left to wait for.
         enqueue(&mut decoder, &Stream::new(&device)?)?;
@@ -130,7 +149,7 @@ fn each_thread_has_its_own_stream() -> Result<(), Failed> {
     enqueue(&mut decoder, &stream)?;
     thread::scope(|scope| scope.spawn(|| enqueue(&mut decoder, &stream)).join().unwrap())?;
     assert_eq!(card_waits(), 1);
-    stream.capture(|| enqueue(&mut decoder, &stream))?;
+    Graph::capture(&stream, || enqueue(&mut decoder, &stream))?;
     assert_eq!(card_waits(), 2);
     thread::scope(|scope| scope.spawn(|| decoder.finish(&stream)).join().unwrap())?;
     assert_eq!(card_waits(), 3);
@@ -141,7 +160,7 @@ fn a_reused_handle_is_another_stream() -> Result<(), Failed> {
     let device = Device::open(0)?;
     let (mut decoder, old) = (Decoder::new(&device)?, Stream::new(&device)?);
     enqueue(&mut decoder, &old)?;
-    old.capture(|| enqueue(&mut decoder, &old))?;
+    Graph::capture(&old, || enqueue(&mut decoder, &old))?;
     let handle = old.as_raw();
     drop(old);
     let new = Stream::new(&device)?;

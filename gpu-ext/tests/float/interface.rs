@@ -8,6 +8,7 @@ use libtest_mimic::Failed;
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
+use crate::common::graph::Graph;
 use crate::data;
 use crate::streams::take_turn;
 use crate::twin::{Shifted, Twin, assert_same_bytes};
@@ -71,7 +72,7 @@ pub(crate) fn batches<F: Element>(stream: &Stream) -> Result<(), Failed> {
     Ok(())
 }
 
-/// One recording serves inputs that end on different rungs and versions.
+/// One recording serves inputs that end on different bounds and versions.
 #[allow(unsafe_code)]
 pub(crate) fn queued_calls_run_in_a_graph(stream: &Stream) -> Result<(), Failed> {
     const LEN: usize = 50_000;
@@ -81,7 +82,7 @@ pub(crate) fn queued_calls_run_in_a_graph(stream: &Stream) -> Result<(), Failed>
     let mut values = DeviceBuffer::<f32>::new(stream.device(), LEN)?;
     let mut file = Shifted::output(stream, 0, 5 * LEN)?;
     let mut length = DeviceBuffer::new(stream.device(), 1)?;
-    let graph = stream.capture(|| {
+    let graph = Graph::capture(stream, || {
         let input = DeviceInput::new(values.as_slice(), shape)?;
         twin.encoder.enqueue(stream, input, &options, file.get_mut(), length.as_mut_slice())
     })?;
@@ -92,7 +93,7 @@ pub(crate) fn queued_calls_run_in_a_graph(stream: &Stream) -> Result<(), Failed>
         field[30_000..40_000].iter_mut().for_each(|value| *value += level);
         stream.upload(&field, values.as_mut_slice())?;
         // SAFETY: the buffers and the encoder are alive.
-        unsafe { stream.replay(&graph) }?;
+        unsafe { graph.replay(stream) };
         let len = stream.to_host(length.as_slice())?[0] as usize;
         expected = float::compress(Input::from(&field).reshape(shape)?, &options)?;
         assert_same_bytes(&file.fetch(stream)?[..len], &expected, "graph");
@@ -103,9 +104,10 @@ pub(crate) fn queued_calls_run_in_a_graph(stream: &Stream) -> Result<(), Failed>
     assert_eq!(headers.len(), 4, "the levels miss an attempt: {headers:?}");
 
     let array = DeviceArray::open(stream, file.get().slice(0..expected.len()))?;
-    let graph = stream.capture(|| twin.decoder.enqueue(stream, &array, values.as_mut_slice()))?;
+    let graph =
+        Graph::capture(stream, || twin.decoder.enqueue(stream, &array, values.as_mut_slice()))?;
     // SAFETY: the buffers and the decoder are alive.
-    unsafe { stream.replay(&graph) }?;
+    unsafe { graph.replay(stream) };
     twin.decoder.finish(stream)?;
     let decoded = float::decompress::<f32>(&expected)?;
     assert_same_bytes(
@@ -152,6 +154,35 @@ pub(crate) fn ranges_leave_special_values_out(stream: &Stream) -> Result<(), Fai
     assert_eq!(range(0..6, options.mode(Mode::Compatible))?, Some((-9.0, f64::INFINITY)));
     assert_eq!(range(1..2, options)?, None);
     assert_eq!(range(0..0, options)?, None);
+    Ok(())
+}
+
+/// The card names the suspects that the CPU does, in a batch and through the host.
+pub(crate) fn undeclared_fills_are_reported(stream: &Stream) -> Result<(), Failed> {
+    let (mut twin, options) = (Twin::new(stream)?, Options::new(Bound::Relative(1e-3)));
+    let arrays = [&[-1e34][..], &[], &[-99.0, 9.97e36], &[-999.0, 998.0], &[-9999.0]].map(|odd| {
+        let mut field = data::field::<f32>(20_000);
+        field[77..][..odd.len()].copy_from_slice(odd);
+        field
+    });
+    let inputs =
+        arrays.iter().map(|values| stream.to_device(values)).collect::<Result<Vec<_>>>()?;
+    let mut files = [(); 5].map(|()| DeviceBuffer::new(stream.device(), 100_000).unwrap());
+    let batch = inputs.iter().zip(&mut files).map(|(i, o)| (i.as_slice().into(), o.as_mut_slice()));
+    twin.encoder.compress_batch(stream, batch, &options)?;
+
+    let found = twin.encoder.suspected_fills();
+    let values = Vec::from_iter(found.iter().map(|suspect| suspect.map(|it| it.value)));
+    assert_eq!(values, [Some(-1e34), None, Some(9.97e36), None, Some(-9999.0)]);
+    let host = HostCodec::new(stream.device());
+    for (values, &found) in arrays.iter().zip(found) {
+        assert_eq!(found, float::compress_with_summary(values, &options)?.1.suspected_fill);
+        assert_eq!(found, host.compress_with_summary(values, &options)?.1.suspected_fill);
+    }
+    for quiet in [options.fill(-1e34), Options::new(Bound::Absolute(1e-3))] {
+        twin.encoder.compress(stream, inputs[0].as_slice(), &quiet, files[0].as_mut_slice())?;
+        assert_eq!(twin.encoder.suspected_fills(), [None]);
+    }
     Ok(())
 }
 

@@ -30,6 +30,7 @@ fn main() {
         ("queued_calls_run_in_a_graph", interface::queued_calls_run_in_a_graph),
         ("wrong_buffers_are_refused", interface::wrong_buffers_are_refused),
         ("ranges_leave_special_values_out", interface::ranges_leave_special_values_out),
+        ("undeclared_fills_are_reported", interface::undeclared_fills_are_reported),
         ("a_workspace_moves_between_streams", streams::between_streams),
         ("a_workspace_moves_between_threads", streams::between_threads),
         ("a_workspace_outlives_its_stream", streams::after_a_destroyed_stream),

@@ -9,6 +9,7 @@ use apexz_gpu::{DeviceBuffer, Error, Stream};
 use rand::Rng;
 
 use crate::common::Test;
+use crate::common::graph::Graph;
 use crate::data::{PROFILES, genome, noise, options, rng, text};
 use crate::harness::{
     DIRT, Loaded, Outcome, Sample, assert_same, dirty, open, samples, small_blocks,
@@ -159,7 +160,7 @@ fn calls_replay_from_a_graph(stream: &Stream) -> Outcome {
     let mut scratch =
         dirty(stream, plan.scratch_len(plan.size()).max(plan.windows_scratch_len(1, 50)))?;
     let (mut out, mut offsets) = (dirty(stream, size + 50)?, stream.to_device(&[0u64])?);
-    let graph = stream.capture(|| {
+    let graph = Graph::capture(stream, || {
         let (whole, window) = out.as_mut_slice().split_at(size);
         loaded.resident().decompress_and_hash(stream, whole, scratch.as_mut_slice())?;
         loaded.resident().read_windows(
@@ -174,7 +175,7 @@ fn calls_replay_from_a_graph(stream: &Stream) -> Outcome {
         stream.fill(out.as_mut_slice(), DIRT)?;
         stream.upload(&[offset as u64], offsets.as_mut_slice())?;
         // SAFETY: the plan and all buffers are still alive.
-        unsafe { stream.replay(&graph) }?;
+        unsafe { graph.replay(stream) };
         plan.verdict(stream, scratch.as_slice())?;
         let expected = [&sample.original, &sample.original[offset..][..50]].concat();
         assert_same(&stream.to_host(out.as_slice())?, &expected, "graph");

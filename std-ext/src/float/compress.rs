@@ -86,10 +86,10 @@ pub fn max_compressed_len(element: ElementType, count: u64) -> u64 {
 }
 
 /// Lets `assemble` fill a temporary store, then copies that to `out`.
-pub fn write_through<T>(
+pub fn write_through<T, E: From<Error>>(
     out: &mut dyn Write,
-    assemble: impl FnOnce(&mut dyn Store) -> Result<T>,
-) -> Result<T> {
+    assemble: impl FnOnce(&mut dyn Store) -> Result<T, E>,
+) -> Result<T, E> {
     // In memory the spool grows by doubling, and would abort if it could not.
     let has_room = memory::require_headroom(3 * IN_MEMORY).is_ok();
     let mut spool = tempfile::spooled_tempfile(if has_room { IN_MEMORY } else { 0 });
@@ -133,6 +133,9 @@ pub struct Piece {
 
 /// Something that codes tiles.
 pub trait Engine: Sync {
+    /// Why it fails.
+    type Error: From<Error> + Send;
+
     /// The values to give it at a time, a multiple of 32,768.
     fn piece_len(&self) -> usize;
 
@@ -146,7 +149,7 @@ pub trait Engine: Sync {
         first_group: u64,
         values: &[F],
         piece: &mut Piece,
-    ) -> Result<Outcome>;
+    ) -> Result<Outcome, Self::Error>;
 }
 
 struct Cpu {
@@ -155,6 +158,8 @@ struct Cpu {
 }
 
 impl Engine for Cpu {
+    type Error = Error;
+
     fn piece_len(&self) -> usize {
         JOB
     }
@@ -175,12 +180,12 @@ impl Engine for Cpu {
 }
 
 /// Compresses with any engine into any store.
-pub fn compress_with(
-    engine: &impl Engine,
+pub fn compress_with<E: Engine>(
+    engine: &E,
     input: Input<'_>,
     options: &Options,
     store: &mut dyn Store,
-) -> Result<Summary> {
+) -> Result<Summary, E::Error> {
     memory::require_headroom(0)?;
     let (plan, suspected_fill) = Plan::of(&input, options)?;
     let mut outcome = Outcome::Missed;
@@ -190,7 +195,7 @@ pub fn compress_with(
             continue;
         }
         let mut payload = Payload::new(store, attempt, plan.header_len(&header));
-        outcome = crate::with_element!(header.element, F => payload.write::<F>(engine, &input)?);
+        outcome = crate::with_element!(header.element, F => payload.write::<F, E>(engine, &input)?);
         if outcome != Outcome::Coded {
             continue;
         }
@@ -206,7 +211,7 @@ pub fn compress_with(
         store.cut(len)?;
         return Ok(Summary { header, promise: plan.promise, len, suspected_fill });
     }
-    Err(Plan::too_large())
+    Err(Plan::too_large().into())
 }
 
 /// The payload of one attempt, as it grows.
@@ -222,14 +227,14 @@ struct Payload<'a> {
 }
 
 /// Why an attempt ends before its last piece.
-enum Stop {
+enum Stop<E> {
     Outcome(Outcome),
-    Error(Error),
+    Error(E),
 }
 
-impl From<Error> for Stop {
+impl<E: From<Error>> From<Error> for Stop<E> {
     fn from(error: Error) -> Self {
-        Self::Error(error)
+        Self::Error(error.into())
     }
 }
 
@@ -246,7 +251,11 @@ impl<'a> Payload<'a> {
         Self { store, attempt, table_at, records_at, records_len: 0, index: Spill::new(IN_MEMORY) }
     }
 
-    fn write<F: Element>(&mut self, engine: &impl Engine, input: &Input<'_>) -> Result<Outcome> {
+    fn write<F: Element, E: Engine>(
+        &mut self,
+        engine: &E,
+        input: &Input<'_>,
+    ) -> Result<Outcome, E::Error> {
         let (attempt, piece_len) = (self.attempt, engine.piece_len());
         let pieces = input.shape().len().div_ceil(piece_len as u64);
         let mut starts = (0..pieces).map(|piece| piece * piece_len as u64);
@@ -257,7 +266,9 @@ impl<'a> Payload<'a> {
             |(job, buf)| {
                 let values = input.fetch(job.start, piece_len, buf)?;
                 let first_group = job.start / attempt.header.values_per_group();
-                job.outcome = engine.encode(attempt, first_group, values, &mut job.piece)?;
+                job.outcome = engine
+                    .encode(attempt, first_group, values, &mut job.piece)
+                    .map_err(Stop::Error)?;
                 Ok(())
             },
             |(job, _)| self.append(job),
@@ -269,7 +280,7 @@ impl<'a> Payload<'a> {
         }
     }
 
-    fn append(&mut self, Job { piece, outcome, .. }: &Job) -> Result<(), Stop> {
+    fn append<E: From<Error>>(&mut self, Job { piece, outcome, .. }: &Job) -> Result<(), Stop<E>> {
         let records_end = self.records_len + piece.records_len as u64;
         if *outcome != Outcome::Coded {
             return Err(Stop::Outcome(*outcome));

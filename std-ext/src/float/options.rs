@@ -77,6 +77,11 @@ impl Options {
         (self.mode, self.fill)
     }
 
+    /// The bound that was asked for.
+    pub fn error_bound(&self) -> Bound {
+        self.bound
+    }
+
     /// Refuses settings that no array of this type can be compressed with.
     #[doc(hidden)]
     pub fn validate(&self, element: ElementType) -> Result<()> {

@@ -45,7 +45,7 @@ thread_local! {
 }
 
 /// `aceapex_gpu_plan`.
-struct Plan {
+struct GpuPlan {
     device: Device,
     plan: lossless::Plan,
     /// The bytes of the archive that the caller holds on the device.
@@ -57,7 +57,7 @@ struct Plan {
 }
 
 /// The arguments that all decoding calls have.
-struct Call {
+struct Pointers {
     input: *const u8,
     out: *mut u8,
     temp: *mut u8,
@@ -80,9 +80,9 @@ unsafe extern "C" fn aceapex_gpu_plan_create(
     host: *const u8,
     size: usize,
     flags: u64,
-) -> Option<Box<Plan>> {
-    // SAFETY: the caller's promise.
-    created(|| unsafe { Plan::new(host, size, None, flags) })
+) -> Option<Box<GpuPlan>> {
+    // SAFETY: `aceapex_gpu.h` asks for `size` bytes at `host`, and `new` refuses null.
+    created(|| unsafe { GpuPlan::new(host, size, None, flags) })
 }
 
 #[unsafe(no_mangle)]
@@ -92,19 +92,19 @@ unsafe extern "C" fn aceapex_gpu_plan_create_blocks(
     first: u32,
     end: u32,
     flags: u64,
-) -> Option<Box<Plan>> {
-    // SAFETY: the caller's promise.
-    created(|| unsafe { Plan::new(host, size, Some(first..end), flags) })
+) -> Option<Box<GpuPlan>> {
+    // SAFETY: `aceapex_gpu.h` asks for `size` bytes at `host`, and `new` refuses null.
+    created(|| unsafe { GpuPlan::new(host, size, Some(first..end), flags) })
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn aceapex_gpu_plan_destroy(plan: Option<Box<Plan>>) {
+extern "C" fn aceapex_gpu_plan_destroy(plan: Option<Box<GpuPlan>>) {
     caught(|| drop(plan));
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn aceapex_gpu_plan_input_window(
-    plan: Option<&Plan>,
+    plan: Option<&GpuPlan>,
     lo: Option<&mut u64>,
     hi: Option<&mut u64>,
 ) -> c_int {
@@ -114,23 +114,23 @@ extern "C" fn aceapex_gpu_plan_input_window(
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn aceapex_gpu_output_bytes(plan: Option<&Plan>) -> usize {
+extern "C" fn aceapex_gpu_output_bytes(plan: Option<&GpuPlan>) -> usize {
     bytes(plan, |plan| plan.output_len() as usize)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn aceapex_gpu_temp_bytes(plan: Option<&Plan>) -> usize {
+extern "C" fn aceapex_gpu_temp_bytes(plan: Option<&GpuPlan>) -> usize {
     aceapex_gpu_range_temp_bytes(plan, u64::MAX)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn aceapex_gpu_range_temp_bytes(plan: Option<&Plan>, max_length: u64) -> usize {
+extern "C" fn aceapex_gpu_range_temp_bytes(plan: Option<&GpuPlan>, max_length: u64) -> usize {
     bytes(plan, |plan| plan.temp_len(max_length))
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn aceapex_gpu_windows_temp_bytes(
-    plan: Option<&Plan>,
+    plan: Option<&GpuPlan>,
     max_windows: u64,
     window_len: u32,
 ) -> usize {
@@ -140,7 +140,7 @@ extern "C" fn aceapex_gpu_windows_temp_bytes(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aceapex_gpu_decompress_async(
-    plan: Option<&Plan>,
+    plan: Option<&GpuPlan>,
     input: *const u8,
     out: *mut u8,
     temp: *mut u8,
@@ -150,11 +150,12 @@ unsafe extern "C" fn aceapex_gpu_decompress_async(
 ) -> c_int {
     code(|| {
         let plan = plan.filter(|plan| flags == 0 || flags == VERIFY_XXH3 && !plan.is_partial);
-        let (plan, call) = (plan.ok_or(Code::Args)?, Call { input, out, temp, status, stream });
+        let (plan, pointers) =
+            (plan.ok_or(Code::Args)?, Pointers { input, out, temp, status, stream });
         let len = plan.output_len();
-        // SAFETY: the caller's promise.
+        // SAFETY: `aceapex_gpu.h` asks for buffers of the sizes that this plan reports.
         unsafe {
-            plan.run(call, len, plan.temp_len(len), |archive, stream, out, temp| match flags {
+            plan.run(pointers, len, plan.temp_len(len), |archive, stream, out, temp| match flags {
                 VERIFY_XXH3 => archive.decompress_and_hash(stream, out, temp),
                 _ => archive.read_at(stream, out, plan.output.start, temp),
             })
@@ -164,7 +165,7 @@ unsafe extern "C" fn aceapex_gpu_decompress_async(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aceapex_gpu_decompress_range_async(
-    plan: Option<&Plan>,
+    plan: Option<&GpuPlan>,
     input: *const u8,
     offset: u64,
     length: u64,
@@ -175,10 +176,10 @@ unsafe extern "C" fn aceapex_gpu_decompress_range_async(
 ) -> c_int {
     code(|| {
         let plan = plan.filter(|plan| !plan.is_partial && length > 0).ok_or(Code::Args)?;
-        let call = Call { input, out, temp, status, stream };
-        // SAFETY: the caller's promise. Room for a longer range is room for this one.
+        let pointers = Pointers { input, out, temp, status, stream };
+        // SAFETY: the header asks for `length` bytes, and for scratch for a range at least as long.
         unsafe {
-            plan.run(call, length, plan.temp_len(length), |archive, stream, out, temp| {
+            plan.run(pointers, length, plan.temp_len(length), |archive, stream, out, temp| {
                 archive.read_at(stream, out, offset, temp)
             })
         }
@@ -187,7 +188,7 @@ unsafe extern "C" fn aceapex_gpu_decompress_range_async(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn aceapex_gpu_decompress_windows_async(
-    plan: Option<&Plan>,
+    plan: Option<&GpuPlan>,
     input: *const u8,
     offsets: *const u64,
     count: u32,
@@ -199,20 +200,22 @@ unsafe extern "C" fn aceapex_gpu_decompress_windows_async(
 ) -> c_int {
     code(|| {
         let plan = plan.filter(|plan| !plan.is_partial && !offsets.is_null() && window_len > 0);
-        let (plan, call) = (plan.ok_or(Code::Args)?, Call { input, out, temp, status, stream });
+        let (plan, pointers) =
+            (plan.ok_or(Code::Args)?, Pointers { input, out, temp, status, stream });
         let len = u64::from(count) * u64::from(window_len);
         let temp_len = plan.plan.windows_scratch_len(count as usize, window_len);
-        // SAFETY: the caller's promise. Room for more windows is room for these.
+        // SAFETY: the header asks for `count` offsets and windows, and scratch for at least as many.
+        // The filter has refused null offsets.
         unsafe {
             let offsets = DeviceSlice::from_raw(offsets as u64, count as usize);
-            plan.run(call, len, temp_len, |archive, stream, out, temp| {
+            plan.run(pointers, len, temp_len, |archive, stream, out, temp| {
                 archive.read_windows(stream, out, offsets, window_len, temp)
             })
         }
     })
 }
 
-impl Plan {
+impl GpuPlan {
     /// # Safety
     ///
     /// As for [`open`].
@@ -225,7 +228,7 @@ impl Plan {
         if host.is_null() || flags & !VALIDATE_ZSTD != 0 {
             return Err(Code::Args);
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: `host` is not null, as checked above, and the plan keeps nothing of the archive.
         let archive = unsafe { open(host, size, 0) }.map_err(|_| Code::Archive)?;
         let header = archive.layout().header;
         if blocks.as_ref().is_some_and(|blocks| blocks.is_empty() || blocks.end > header.blocks) {
@@ -264,7 +267,7 @@ impl Plan {
     /// `temp_len` bytes and one `int`. Its stream must be one of the plan's card.
     unsafe fn run(
         &self,
-        Call { input, out, temp, status, stream }: Call,
+        Pointers { input, out, temp, status, stream }: Pointers,
         out_len: u64,
         temp_len: usize,
         queue: impl FnOnce(Resident, &Stream, DeviceSliceMut, DeviceSliceMut) -> Result<(), Error>,
@@ -274,7 +277,7 @@ impl Plan {
         if lacks_data || temp.is_null() || status.is_null() {
             return Err(Code::Args);
         }
-        // SAFETY: the caller's promise.
+        // SAFETY: no pointer with a length is null, as checked above, so each is device memory.
         let (stream, input, out, mut temp, status) = unsafe {
             (
                 Stream::from_raw(&self.device, stream),
@@ -304,7 +307,7 @@ fn check_frames(archive: &Borrowed<'_>) -> apexz::Result<()> {
     })
 }
 
-fn created(create: impl FnOnce() -> Result<Plan, Code>) -> Option<Box<Plan>> {
+fn created(create: impl FnOnce() -> Result<GpuPlan, Code>) -> Option<Box<GpuPlan>> {
     let mut plan = None;
     LAST_ERROR.set(code(|| create().map(|made| plan = Some(Box::new(made)))));
     plan
@@ -314,6 +317,6 @@ fn code(body: impl FnOnce() -> Result<(), Code>) -> c_int {
     caught(body).unwrap_or(Err(Code::Cuda)).map_or_else(|code| code as c_int, |()| 0)
 }
 
-fn bytes(plan: Option<&Plan>, measure: impl FnOnce(&Plan) -> usize) -> usize {
+fn bytes(plan: Option<&GpuPlan>, measure: impl FnOnce(&GpuPlan) -> usize) -> usize {
     plan.and_then(|plan| caught(|| measure(plan))).unwrap_or(0)
 }

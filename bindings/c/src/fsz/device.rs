@@ -61,7 +61,7 @@ macro_rules! export {
         ) -> c_int {
             status(|| {
                 let sizes = sizes.ok_or(Failure::InvalidArgument)?;
-                // SAFETY: the caller's promise.
+                // SAFETY: `fsz.h` asks for `count` values, and `fsz_max_compressed_bytes` of room.
                 *sizes = unsafe { compress(values, out, count, bound.into(), workspace, stream) }?;
                 Ok(())
             })
@@ -80,7 +80,7 @@ macro_rules! export {
             status(|| {
                 let sizes = sizes.filter(|&&s| s == fsz_make_result(count, s.payload_len));
                 let len = sizes.ok_or(Failure::InvalidArgument)?.payload_len;
-                // SAFETY: the caller's promise.
+                // SAFETY: `fsz.h` asks for room for `count` values, and `sizes` gives the payload's.
                 unsafe { decompress(out, payload, len, count, bound.into(), workspace, stream) }
             })
         }
@@ -106,7 +106,7 @@ unsafe fn compress<F: Element>(
         return Err(Failure::InvalidArgument);
     }
     let device = device_for(workspace.as_deref(), count)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: neither pointer is null, as checked above, and `device_for` gave the card.
     let (stream, values, out) = unsafe {
         (
             Stream::from_raw(&device, stream),
@@ -138,13 +138,13 @@ unsafe fn decompress<F: Element>(
     if out.is_null() || payload.is_null() {
         return Err(Failure::InvalidArgument);
     }
-    // SAFETY: the caller's promise.
+    // SAFETY: neither pointer is null, as checked above, so both are device memory.
     let (payload, out) = unsafe {
         (DeviceSlice::from_raw(payload as u64, len), DeviceSliceMut::from_raw(out as u64, count))
     };
     let array = DeviceArray::bare(payload, F::TYPE, count as u64, bound)?.with_slack();
     let device = device_for(workspace.as_deref(), count)?;
-    // SAFETY: the caller's promise.
+    // SAFETY: `device_for` gave the card that the stream must be of.
     let stream = unsafe { Stream::from_raw(&device, stream) };
     Ok(match workspace {
         Some(workspace) => workspace.decoder.enqueue::<F>(&stream, &array, out),

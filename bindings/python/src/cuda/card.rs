@@ -2,10 +2,10 @@
 
 use std::sync::{Arc, Mutex};
 
-use apexz::float::{Element, MAX_RANK, Shape, SuspectedFill, max_compressed_len};
+use apexz::float::{MAX_RANK, Shape, max_compressed_len};
 use apexz::{ReadAt, with_element};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
-use apexz_gpu::{Device, DeviceSlice, Stream};
+use apexz_gpu::{Device, Stream};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -81,8 +81,7 @@ impl Card {
                 let values = values.bytes(device)?.cast::<F>();
                 let input = DeviceInput::new(values, shape)?;
                 let len = encoder.compress(stream, input, &options.options, out.bytes_mut(device)?)?;
-                let suspected = suspected_fill(encoder, stream, values, options)?;
-                Ok((out.prefix(len)?, options.warnings(suspected)))
+                Ok((out.prefix(len)?, options.warnings(encoder.suspected_fills()[0])))
             })
         };
         py.detach(|| {
@@ -123,19 +122,6 @@ impl Card {
         })?;
         Ok(out)
     }
-}
-
-fn suspected_fill<F: Element>(
-    encoder: &mut Encoder,
-    stream: &Stream,
-    values: DeviceSlice<'_, F>,
-    &FloatOptions { options, rel, .. }: &FloatOptions,
-) -> apexz_gpu::Result<Option<SuspectedFill>> {
-    let Some(share) = rel else { return Ok(None) };
-    let Some(range) = encoder.range(stream, values, &options)? else { return Ok(None) };
-    SuspectedFill::find(F::TYPE, share, range, |fill| {
-        encoder.range(stream, values, &options.fill(fill))
-    })
 }
 
 fn made<T>(

@@ -76,7 +76,7 @@ impl Codec<'_> {
         let count = from.lens.len();
         let (temp, statuses) =
             (self.temp("Compress", count, options)?, self.stream.to_device(&vec![1i32; count])?);
-        // SAFETY: the type is the header's, and the caller vouches for the chunks.
+        // SAFETY: the type is the header's, and `temp` has the size that nvCOMP asked for.
         succeeded(unsafe {
             self.function::<Compress>("CompressAsync")?(
                 from.addresses.as_slice().address(),
@@ -114,7 +114,7 @@ impl Codec<'_> {
         let (decompress, mut status) =
             (unsafe { self.function::<Decompress>("DecompressAsync") }?, 0);
         let time = self.stream.median_time(crate::RUNS, || {
-            // SAFETY: the caller vouches for the chunks.
+            // SAFETY: `temp` has the size that nvCOMP asked for, and the arrays have `count` elements.
             status |= unsafe {
                 decompress(
                     from.addresses.as_slice().address(),
@@ -154,7 +154,7 @@ impl Codec<'_> {
     ///
     /// `F` must be the function's type.
     unsafe fn function<F>(&self, suffix: &str) -> Result<Symbol<'_, F>> {
-        // SAFETY: the caller's promise.
+        // SAFETY: `get` has this function's condition.
         Ok(unsafe { self.library.get(format!("nvcompBatched{}{suffix}", self.name)) }?)
     }
 }

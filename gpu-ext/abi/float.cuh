@@ -1,0 +1,52 @@
+// Written by kernels/build from src/float/abi.rs, which explains it.
+#pragma once
+#include <cstddef>
+#include "common/warp.cuh"
+constexpr u32 BLOCK_VALUES = 32u;
+constexpr u32 TILE_BLOCKS = 8u;
+constexpr u32 TILE_VALUES = 256u;
+constexpr u32 UNIT_TILES = 32u;
+constexpr u32 UNIT_THREADS = 256u;
+constexpr u32 UNIT_VALUES = 8192u;
+constexpr u32 ENTRY_BYTES = 8u;
+constexpr u32 HEAD_BYTES = 16u;
+constexpr u32 SECTIONS = 2u;
+constexpr u32 FIDX = 1480870214u;
+constexpr u32 FINF = 1179535686u;
+constexpr u32 INDEX_ENTRY_BYTES = 16u;
+constexpr u32 INFO_BYTES = 16u;
+constexpr u32 TAIL_BYTES = 96u;
+constexpr u32 MAX_HEADER_WORDS = 24u;
+constexpr u32 ATTEMPTS = 4u;
+constexpr u32 V2_ATTEMPT = 3u;
+constexpr u64 UNFINISHED = 9223372036854775808u;
+constexpr u32 JOB_WORDS = 80u;
+constexpr u32 MESSAGE_BYTES = 384u;
+constexpr u32 RANGE_THREADS = 256u;
+constexpr u32 SUM_THREADS = 128u;
+constexpr u32 SPAN_UNITS = 64u;
+enum Fault : u64 { SOUND = 0u, S11 = 1u, S9 = 2u, S10 = 3u, DAMAGED_GROUP_0 = 18446744073709551615u };
+struct JobWords { u64 words[JOB_WORDS]; };
+static_assert(sizeof(JobWords) == 640 && offsetof(JobWords, words) == 0);
+struct Scalar { u64 bits; };
+static_assert(sizeof(Scalar) == 8 && offsetof(Scalar, bits) == 0);
+struct Array { u8* values; u64 count; u32 first_unit; u32 units; };
+static_assert(sizeof(Array) == 24 && offsetof(Array, values) == 0 && offsetof(Array, count) == 8 && offsetof(Array, first_unit) == 16 && offsetof(Array, units) == 20);
+struct RangeJob { Array array; Scalar fill; Scalar reach; };
+static_assert(sizeof(RangeJob) == 40 && offsetof(RangeJob, array) == 0 && offsetof(RangeJob, fill) == 24 && offsetof(RangeJob, reach) == 32);
+struct ValueRange { u64 highest; u64 lowest; u32 skips_any; u32 skips_first; };
+static_assert(sizeof(ValueRange) == 24 && offsetof(ValueRange, highest) == 0 && offsetof(ValueRange, lowest) == 8 && offsetof(ValueRange, skips_any) == 16 && offsetof(ValueRange, skips_first) == 20);
+struct Attempt { Scalar step; Scalar inv; u64 header_bytes; u32 header[MAX_HEADER_WORDS]; };
+static_assert(sizeof(Attempt) == 120 && offsetof(Attempt, step) == 0 && offsetof(Attempt, inv) == 8 && offsetof(Attempt, header_bytes) == 16 && offsetof(Attempt, header) == 24);
+struct EncodeJob { Array array; u8* file; u64 capacity; u32 slots; u32 skipped; Scalar limit; Scalar fill; u64 v1_words_limit; u64 has_trailer; u64 first_group; u64 info[INFO_BYTES / 8]; Attempt attempts[ATTEMPTS]; };
+static_assert(sizeof(EncodeJob) == 584 && offsetof(EncodeJob, array) == 0 && offsetof(EncodeJob, file) == 24 && offsetof(EncodeJob, capacity) == 32 && offsetof(EncodeJob, slots) == 40 && offsetof(EncodeJob, skipped) == 44 && offsetof(EncodeJob, limit) == 48 && offsetof(EncodeJob, fill) == 56 && offsetof(EncodeJob, v1_words_limit) == 64 && offsetof(EncodeJob, has_trailer) == 72 && offsetof(EncodeJob, first_group) == 80 && offsetof(EncodeJob, info) == 88 && offsetof(EncodeJob, attempts) == 104);
+struct Progress { u32 failed; u32 is_sealed; u64 index_sum; };
+static_assert(sizeof(Progress) == 16 && offsetof(Progress, failed) == 0 && offsetof(Progress, is_sealed) == 4 && offsetof(Progress, index_sum) == 8);
+struct EncodeWork { const EncodeJob* jobs; Progress* progress; u64* links; u32* tickets; u8* messages; u32 job_count; u32 units; };
+static_assert(sizeof(EncodeWork) == 48 && offsetof(EncodeWork, jobs) == 0 && offsetof(EncodeWork, progress) == 8 && offsetof(EncodeWork, links) == 16 && offsetof(EncodeWork, tickets) == 24 && offsetof(EncodeWork, messages) == 32 && offsetof(EncodeWork, job_count) == 40 && offsetof(EncodeWork, units) == 44);
+struct EncodePass { u32 attempt; u32 spare_bytes; u32 ahead; };
+static_assert(sizeof(EncodePass) == 12 && offsetof(EncodePass, attempt) == 0 && offsetof(EncodePass, spare_bytes) == 4 && offsetof(EncodePass, ahead) == 8);
+struct DecodeJob { Array array; const u8* table; const u8* records; u64 record_bytes; const u8* index; u64 first_group; u64 first_offset; Scalar eb; u64 has_slack; u32 slots; u32 is_v2; };
+static_assert(sizeof(DecodeJob) == 96 && offsetof(DecodeJob, array) == 0 && offsetof(DecodeJob, table) == 24 && offsetof(DecodeJob, records) == 32 && offsetof(DecodeJob, record_bytes) == 40 && offsetof(DecodeJob, index) == 48 && offsetof(DecodeJob, first_group) == 56 && offsetof(DecodeJob, first_offset) == 64 && offsetof(DecodeJob, eb) == 72 && offsetof(DecodeJob, has_slack) == 80 && offsetof(DecodeJob, slots) == 88 && offsetof(DecodeJob, is_v2) == 92);
+struct DecodeWork { const DecodeJob* jobs; u64* faults; u64* links; u32* ticket; u64* starts; u32 job_count; u32 units; };
+static_assert(sizeof(DecodeWork) == 48 && offsetof(DecodeWork, jobs) == 0 && offsetof(DecodeWork, faults) == 8 && offsetof(DecodeWork, links) == 16 && offsetof(DecodeWork, ticket) == 24 && offsetof(DecodeWork, starts) == 32 && offsetof(DecodeWork, job_count) == 40 && offsetof(DecodeWork, units) == 44);

@@ -1,0 +1,17 @@
+// Votes and exchanges between the lanes of a warp. Every lane must make each call.
+#pragma once
+
+#include "common/warp.cuh"
+
+// Stands for no index.
+constexpr u32 NONE = 0xFFFFFFFF;
+
+DEVICE u32 lanes_below() { return (1u << lane_id()) - 1; }
+DEVICE u32 lanes_up_to() { return (2u << lane_id()) - 1; }
+DEVICE u32 lanes_with(bool holds) { return __ballot_sync(ALL_LANES, holds); }
+DEVICE bool any_lane(bool holds) { return __any_sync(ALL_LANES, holds); }
+DEVICE u32 from_lane(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
+DEVICE u32 from_last_lane(u32 value) { return from_lane(value, WARP - 1); }
+DEVICE u32 highest_bit(u32 value) { return 31 - __clz(value); }
+// How many of `lanes` come before this one.
+DEVICE u32 rank_in(u32 lanes) { return __popc(lanes & lanes_below()); }

@@ -1,0 +1,111 @@
+//! The one source of what the host and the kernels must agree on.
+//!
+//! [`abi!`] declares constants, enums, structs and kernels' parameters. `kernels/build` writes them
+//! to `abi/`: a header for the kernels, and assertions that pin the layouts in both languages to
+//! those of the embedded PTX. A unit test fails if these files are stale, or if a kernel's
+//! definition has other parameters than its declaration here.
+
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+use bytemuck::{Pod, Zeroable};
+
+/// The device address of a `T`.
+#[derive(Clone, Copy, Debug, Pod, Zeroable)]
+#[repr(transparent)]
+pub(crate) struct Ptr<T>(u64, PhantomData<T>);
+
+/// A [`Ptr`] to `const` in the kernels.
+pub(crate) type ConstPtr<T> = Ptr<T>;
+
+impl<T> Ptr<T> {
+    pub(crate) const NULL: Self = Self::at(0);
+
+    pub(crate) const fn at(address: u64) -> Self {
+        Self(address, PhantomData)
+    }
+
+    pub(crate) fn address(self) -> u64 {
+        self.0
+    }
+
+    pub(crate) fn byte_add(self, bytes: u64) -> Self {
+        Self::at(self.0 + bytes)
+    }
+
+    pub(crate) fn cast<U>(self) -> Ptr<U> {
+        Ptr::at(self.0)
+    }
+}
+
+/// The arguments of a kernel.
+pub(crate) trait Arguments {
+    /// Where each one is, in the order of the parameters.
+    fn addresses(&self) -> impl AsRef<[*const c_void]>;
+}
+
+/// Declares the interface of one folder of kernels.
+///
+/// An enum becomes a wrapper with constants, since the card may write any value. A struct may have
+/// no padding. A `kernel` line gives a struct of arguments, and each name behind it a function
+/// that loads the kernel of that name from the source file, with the builds that the file asks for.
+macro_rules! abi {
+    (
+        folder $folder:literal;
+        $(const $constant:ident: $constant_type:ty = $value:expr;)*
+        $(enum $enum:ident: $repr:ty { $($variant:ident = $code:expr,)* })*
+        $(struct $struct:ident { $($field:ident: $field_type:ty,)* })*
+        $(kernel $arguments:ident($($parameter:ident: $parameter_type:ty),*)
+            $(= $($kernel:ident),+ in $source:tt)+;)*
+    ) => {
+        $(#[allow(dead_code, reason = "some serve only the kernels")]
+        pub(super) const $constant: $constant_type = $value;)*
+
+        $(#[derive(Clone, Copy, Debug, PartialEq, Eq, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(transparent)]
+        pub(super) struct $enum(pub(super) $repr);
+
+        #[allow(dead_code, reason = "some serve only the kernels")]
+        impl $enum {
+            $(pub(super) const $variant: Self = Self($code);)*
+        })*
+
+        $(#[derive(Clone, Copy, Debug, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(C)]
+        pub(super) struct $struct { $(pub(super) $field: $field_type,)* })*
+
+        $(#[derive(Clone, Copy, Debug)]
+        #[repr(C)]
+        pub(super) struct $arguments { $(pub(super) $parameter: $parameter_type,)* }
+
+        impl $crate::cuda::Arguments for $arguments {
+            fn addresses(&self) -> impl AsRef<[*const std::ffi::c_void]> {
+                [$((&raw const self.$parameter).cast()),*]
+            }
+        }
+
+        $($(pub(super) fn $kernel(
+            device: &$crate::Device,
+        ) -> $crate::Result<$crate::cuda::Kernel<$arguments>> {
+            $crate::cuda::Kernel::load(device, &$crate::cuda::ptx! $source, stringify!($kernel))
+        })+)+)*
+
+        // The test that writes the assertions has to compile while they are stale.
+        #[cfg(not(test))]
+        include!(concat!(env!("CARGO_MANIFEST_DIR"), "/abi/", $folder, ".rs"));
+
+        #[test]
+        fn the_kernels_agree() {
+            let mut export = $crate::export::Export::new($folder);
+            $(export.constant(stringify!($constant), stringify!($constant_type), $constant);)*
+            $(let variants = [$((stringify!($variant), $enum::$variant.0)),*];
+            export.enumeration(stringify!($enum), stringify!($repr), &variants);)*
+            $(export.structure(&$crate::export::layout!($struct { $($field: $field_type),* }));)*
+            $(let layout = $crate::export::layout!($arguments { $($parameter: $parameter_type),* });
+            let kernels = [$($(($crate::cuda::ptx! $source.file, stringify!($kernel))),+),+];
+            export.kernels(&layout, &kernels);)*
+            export.finish();
+        }
+    };
+}
+pub(crate) use abi;

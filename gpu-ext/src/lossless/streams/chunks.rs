@@ -1,0 +1,159 @@
+//! Describes the chunks of one stream to the kernels, from what the core's parsers accept.
+
+use std::ops::Range;
+
+use apexz::ReadAt;
+use apexz::lossless::Archive;
+use apexz_core::Source;
+use apexz_core::lossless::Rule;
+use apexz_core::lossless::format::chunk::{self, Content, DnaPack};
+use apexz_core::lossless::format::stream::{self, Coding};
+use apexz_core::lossless::format::zstd::Frame;
+use bytemuck::Zeroable;
+
+use super::hybrid;
+use crate::Result;
+use crate::lossless::abi::{CHUNK_ALIGN, Chunk, ChunkKind, Piece, PieceKind};
+
+/// What the host has to know about a stream to plan a call.
+#[derive(Debug, Default)]
+pub(crate) struct ChunkIndex {
+    /// The room of each decoded chunk, which all but the last fill.
+    pub(crate) chunk_size: u32,
+    /// For each chunk and for the end: where its body starts, and the room of all earlier parts.
+    starts: Vec<(u64, u64)>,
+    /// The most room that the parts of one chunk take.
+    pub(crate) parts_size: u32,
+    pub(crate) has_packs: bool,
+    pub(crate) has_frames: bool,
+    /// On the hybrid route: the decoded stream, which the chunks refer to instead of the file.
+    pub(crate) decoded: Option<Vec<u8>>,
+}
+
+impl ChunkIndex {
+    /// Reads stream `name`, and returns its table for the device as well.
+    pub(crate) fn read(archive: &Archive<impl ReadAt>, name: usize) -> Result<(Self, Vec<Chunk>)> {
+        let stream = &archive.layout().streams[name];
+        let mut chunks = Vec::new();
+        archive.with_source(|source| {
+            stream.for_each_chunk(source, &mut [0; 1 << 12], |chunk| {
+                chunks.push(chunk);
+                Ok(())
+            })
+        })?;
+        if hybrid::suits(stream) {
+            let decoded = hybrid::decode(archive, &chunks)?;
+            let (index, table) = Self::of(hybrid::CHUNK_SIZE, decoded.jobs().collect());
+            return Ok((Self { decoded: Some(decoded.bytes), ..index }, table));
+        }
+        let mut buf = Vec::new();
+        let jobs = archive.with_source(|source| {
+            let job = |chunk: &stream::Chunk| {
+                Ok((chunk.offset..chunk.offset + chunk.stored, describe(source, chunk, &mut buf)?))
+            };
+            chunks.iter().map(job).collect::<apexz::Result<_>>()
+        })?;
+        let longest = stream.max_chunk_len().max(1) as u32;
+        Ok(Self::of(longest.next_multiple_of(CHUNK_ALIGN), jobs))
+    }
+
+    /// Gives the parts of each job, which comes with its stored bytes, their room.
+    fn of(chunk_size: u32, jobs: Vec<(Range<u64>, Chunk)>) -> (Self, Vec<Chunk>) {
+        let mut index = Self { chunk_size, ..Self::default() };
+        let (mut table, mut end, mut parts_at) = (Vec::with_capacity(jobs.len()), 0, 0);
+        for (stored, mut job) in jobs {
+            let mut room = 0;
+            for piece in &mut job.pieces {
+                index.has_frames |= matches!(piece.kind, PieceKind::ZSTD | PieceKind::SUMMED_ZSTD);
+                if job.kind != ChunkKind::PLAIN && piece.kind != PieceKind::RAW {
+                    piece.to = room;
+                    room += piece.len.next_multiple_of(CHUNK_ALIGN);
+                }
+            }
+            index.has_packs |= job.kind != ChunkKind::PLAIN;
+            index.parts_size = index.parts_size.max(room);
+            index.starts.push((stored.start, parts_at));
+            table.push(Chunk { parts_at, ..job });
+            (end, parts_at) = (stored.end, parts_at + u64::from(room));
+        }
+        index.starts.push((end, parts_at));
+        (index, table)
+    }
+
+    pub(crate) fn chunks(&self) -> u32 {
+        self.starts.len() as u32 - 1
+    }
+
+    /// Where the bodies of these chunks lie.
+    pub(crate) fn stored(&self, chunks: &Range<u32>) -> Range<u64> {
+        self.starts[chunks.start as usize].0..self.starts[chunks.end as usize].0
+    }
+
+    /// The room that the parts of these chunks take.
+    pub(crate) fn parts_len(&self, chunks: &Range<u32>) -> u64 {
+        self.starts[chunks.end as usize].1 - self.starts[chunks.start as usize].1
+    }
+}
+
+fn describe(source: Source<'_>, chunk: &stream::Chunk, buf: &mut Vec<u8>) -> apexz::Result<Chunk> {
+    let (at, len) = (chunk.offset, chunk.len as u32);
+    // No coding can spend 4 GiB on a chunk that the device takes.
+    let stored = u32::try_from(chunk.stored).unwrap_or(u32::MAX);
+    let kind = match chunk.coding {
+        Coding::Raw => PieceKind::RAW,
+        Coding::Rans => PieceKind::RANS,
+        Coding::Zstd | Coding::Tagged => {
+            let body = Body { bytes: hybrid::fetch(source, chunk, buf)?, at };
+            return Ok(body.describe(chunk.coding, len).unwrap_or_else(Chunk::refused));
+        }
+    };
+    Ok(Chunk::plain(Piece { at, stored, len, to: 0, kind }))
+}
+
+/// A chunk's stored bytes, and where they are in the file.
+struct Body<'a> {
+    bytes: &'a [u8],
+    at: u64,
+}
+
+impl Body<'_> {
+    fn describe(&self, coding: Coding, len: u32) -> Result<Chunk, Rule> {
+        let (kind, pieces) = match Content::parse(coding, self.bytes, len as usize)? {
+            Content::Zstd(bytes) => {
+                return Ok(Chunk::plain(self.frame(Frame::parse(bytes, len as usize)?)));
+            }
+            Content::Piece(piece) => return Ok(Chunk::plain(self.piece(piece))),
+            Content::Dna(bytes) => {
+                let pack = DnaPack::parse(bytes, len as usize)?;
+                let frames = |frames: [Frame<'_>; 2]| frames.map(|frame| self.frame(frame));
+                let [gaps, values] = pack.exceptions.map_or(Zeroable::zeroed(), frames);
+                (ChunkKind::DNA_PACK, [self.frame(pack.bases), self.frame(pack.case), gaps, values])
+            }
+            Content::OpenDna(pack) => {
+                let pieces = [pack.bases, pack.runs, pack.gaps, pack.values];
+                (ChunkKind::OPEN_DNA_PACK, pieces.map(|piece| self.piece(piece)))
+            }
+        };
+        Ok(Chunk { pieces, parts_at: 0, len, kind })
+    }
+
+    fn frame(&self, frame: Frame<'_>) -> Piece {
+        let kind = if frame.has_checksum { PieceKind::SUMMED_ZSTD } else { PieceKind::ZSTD };
+        self.part(&frame.bytes[frame.blocks_at..], frame.len, kind)
+    }
+
+    fn piece(&self, piece: chunk::Piece<'_>) -> Piece {
+        match piece {
+            chunk::Piece::Raw([]) => Piece::zeroed(),
+            chunk::Piece::Raw(bytes) => self.part(bytes, bytes.len(), PieceKind::RAW),
+            chunk::Piece::Rans { body, len } => self.part(body, len, PieceKind::RANS),
+        }
+    }
+
+    /// `stored` is a part of the body.
+    fn part(&self, stored: &[u8], len: usize, kind: PieceKind) -> Piece {
+        let at = self.at + (stored.as_ptr().addr() - self.bytes.as_ptr().addr()) as u64;
+        let stored = u32::try_from(stored.len()).unwrap_or(u32::MAX);
+        Piece { at, stored, len: len as u32, to: 0, kind }
+    }
+}
