@@ -80,6 +80,13 @@ impl Error {
         self.rule().is_some() || matches!(self, Self::Checksum { .. })
     }
 
+    /// Refuses an output buffer of another length than is needed.
+    #[inline]
+    pub(crate) fn check_output(needed: u64, given: usize) -> Result<()> {
+        let given = given as u64;
+        if given == needed { Ok(()) } else { Err(Self::OutputSize { needed, given }) }
+    }
+
     /// Refuses a range that passes the end of data of this `size`.
     #[inline]
     pub(crate) fn check_range(offset: u64, len: u64, size: u64) -> Result<()> {
@@ -130,7 +137,6 @@ impl core::error::Error for Error {}
 
 /// The errors that carry no numbers. Passing an [`Error`] up costs a 32-bit target some hundred
 /// bytes of code at every `?`, so inner functions return this instead.
-#[doc(hidden)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Fault {
     /// [`Error::Lossless`].
@@ -170,59 +176,19 @@ impl From<Fault> for Error {
     }
 }
 
-/// Declares a format's `Rule` enum from rows of name and message, and ties it to a variant of
-/// [`Error`].
-macro_rules! rules {
-    ($(#[$doc:meta])* $variant:ident { $($name:ident => $message:literal,)* }) => {
-        $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-        #[non_exhaustive]
-        // Narrower, it would make a `Result` move its other variant byte by byte.
-        #[repr(u32)]
-        pub enum Rule {
-            $(#[doc = $message] $name,)*
-        }
-
-        impl Rule {
-            /// Every rule, in the order of the specification.
-            pub const ALL: &'static [Self] = &[$(Self::$name,)*];
-
-            /// The rule's name in the specification.
-            pub const fn name(self) -> &'static str {
-                match self {
-                    $(Self::$name => stringify!($name),)*
-                }
-            }
-
-            /// Refuses under this rule unless `holds`.
-            #[doc(hidden)]
-            #[inline(always)]
-            pub fn require(self, holds: bool) -> Result<(), Self> {
-                if holds { Ok(()) } else { Err(self) }
-            }
-        }
-
-        impl core::fmt::Display for Rule {
-            fn fmt(&self, f: &mut core::fmt::Formatter<'_>) -> core::fmt::Result {
-                let message = match self {
-                    $(Self::$name => $message,)*
-                };
-                write!(f, "{message} (rule {})", self.name())
-            }
-        }
-
-        impl From<Rule> for $crate::Error {
-            fn from(rule: Rule) -> Self {
+macro_rules! from_rule {
+    ($($format:ident => $variant:ident),*) => {$(
+        impl From<$format::Rule> for Error {
+            fn from(rule: $format::Rule) -> Self {
                 Self::$variant(rule)
             }
         }
 
-        #[doc(hidden)]
-        impl From<Rule> for $crate::Fault {
-            fn from(rule: Rule) -> Self {
+        impl From<$format::Rule> for Fault {
+            fn from(rule: $format::Rule) -> Self {
                 Self::$variant(rule)
             }
         }
-    };
+    )*};
 }
-pub(crate) use rules;
+from_rule!(lossless => Lossless, float => Float, trailer => Trailer);

@@ -1,4 +1,8 @@
-//! Which vector unit the kernels use.
+//! Which vector unit the kernels use, and how they are called.
+//!
+//! A folder with kernels has a file for each unit, named after it, and in each a function of the
+//! same name. A kernel does as much of its job as it can do fast, and says how far it came. Plain
+//! code does the rest, which is everything where there is no kernel, and alone decides what is an error.
 
 /// A vector unit that this CPU has. Every choice gives the same bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -88,7 +92,6 @@ impl Isa {
     }
 
     /// The unit to dispatch on. Its instructions are safe to run.
-    #[doc(hidden)]
     #[inline(always)]
     pub fn unit(self) -> Unit {
         self.unit
@@ -100,3 +103,51 @@ impl Default for Isa {
         Self::best()
     }
 }
+
+/// A decoder that can be held to one vector unit, to test or to time it.
+pub trait WithIsa {
+    /// Uses `isa` instead of the fastest unit.
+    #[must_use]
+    fn with_isa(self, isa: Isa) -> Self;
+}
+
+/// `dispatch!(isa, [avx2, neon]::kernel(a, b), else plain)` calls `kernel` in the first of these
+/// modules whose unit `isa` has, and evaluates `plain` if there is none.
+///
+/// A kernel is a safe function but for its `#[target_feature]`, which names only what its unit has.
+macro_rules! dispatch {
+    ($isa:ident, [$($unit:ident),+]::$kernel:ident $args:tt, else $plain:expr) => {
+        'done: {
+            $(dispatch!(@$unit, $isa, 'done, $unit::$kernel $args);)+
+            dispatch!(@used $isa, $args);
+            $plain
+        }
+    };
+    (@avx512, $isa:ident, $($call:tt)*) => {
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        dispatch!(@call $isa.has_avx512(), $($call)*);
+    };
+    (@avx2, $isa:ident, $($call:tt)*) => {
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        dispatch!(@call $isa.unit() == $crate::isa::Unit::Avx2, $($call)*);
+    };
+    (@neon, $isa:ident, $($call:tt)*) => {
+        #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
+        dispatch!(@call $isa.unit() == $crate::isa::Unit::Neon, $($call)*);
+    };
+    (@simd128, $isa:ident, $($call:tt)*) => {
+        #[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
+        dispatch!(@call $isa.unit() == $crate::isa::Unit::Simd128, $($call)*);
+    };
+    (@call $has_unit:expr, $done:lifetime, $call:expr) => {
+        #[allow(unsafe_code, unused_unsafe)]
+        if $has_unit {
+            // SAFETY: only `Isa::available` makes an `Isa` with a unit, after it has asked the CPU.
+            break $done unsafe { $call };
+        }
+    };
+    (@used $isa:ident, ($($arg:expr),*)) => {
+        let _ = (&$isa, $(&$arg),*);
+    };
+}
+pub(crate) use dispatch;

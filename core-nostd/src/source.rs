@@ -4,7 +4,9 @@ use core::fmt;
 
 use crate::{Error, Fault, Result};
 
-/// Storage that is read at offsets: flash, a file, HTTP ranges.
+/// Storage that is read at offsets through a shared reference: flash, a file, HTTP ranges.
+///
+/// For a driver that needs `&mut self` or has errors of its own, see [`Storage`](crate::storage::Storage).
 ///
 /// ```
 /// use apexz_core::{ReadAt, ReadError, lossless::Archive};
@@ -54,9 +56,18 @@ pub enum Source<'a> {
     Reader(&'a dyn ReadAt),
 }
 
+/// How a decoder gets at the bytes of a file, which decides how much scratch it needs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SourceKind {
+    /// They are addressable, and decoded in place.
+    Slice,
+    /// They are read through calls.
+    Reader,
+}
+
 impl fmt::Debug for Source<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}({} bytes)", if self.is_slice() { "Slice" } else { "Reader" }, self.size())
+        write!(f, "{:?}({} bytes)", self.kind(), self.size())
     }
 }
 
@@ -72,7 +83,24 @@ impl<'a, R: ReadAt> From<&'a R> for Source<'a> {
     }
 }
 
-#[doc(hidden)]
+impl<'a, const N: usize> From<&'a [u8; N]> for Source<'a> {
+    fn from(bytes: &'a [u8; N]) -> Self {
+        Self::Slice(bytes)
+    }
+}
+
+impl<'a> From<&'a (dyn ReadAt + '_)> for Source<'a> {
+    fn from(reader: &'a dyn ReadAt) -> Self {
+        Self::Reader(reader)
+    }
+}
+
+impl<'a> From<&'a (dyn ReadAt + Sync + '_)> for Source<'a> {
+    fn from(reader: &'a (dyn ReadAt + Sync)) -> Self {
+        Self::Reader(reader)
+    }
+}
+
 impl<'a> Source<'a> {
     /// The length of the file in bytes.
     pub fn size(self) -> u64 {
@@ -82,9 +110,12 @@ impl<'a> Source<'a> {
         }
     }
 
-    /// Whether [`fetch`](Self::fetch) leaves its buffer unused.
-    pub fn is_slice(self) -> bool {
-        matches!(self, Self::Slice(_))
+    /// Whether it is a slice or a reader.
+    pub fn kind(self) -> SourceKind {
+        match self {
+            Self::Slice(_) => SourceKind::Slice,
+            Self::Reader(_) => SourceKind::Reader,
+        }
     }
 
     /// The `len` bytes at `offset`: borrowed from a slice, or else read into `buf`.
@@ -93,7 +124,7 @@ impl<'a> Source<'a> {
     where
         'a: 'b,
     {
-        if !self.is_slice() && buf.len() < len {
+        if self.kind() == SourceKind::Reader && buf.len() < len {
             return Err(Error::ScratchSize { needed: len as u64, given: buf.len() as u64 });
         }
         Ok(self.get(offset, len, buf)?)

@@ -30,7 +30,7 @@ pub mod threads;
 pub mod trailer;
 
 #[doc(hidden)]
-pub use apexz_core::Isa;
+pub use apexz_core::low_level::Isa;
 pub use apexz_core::{Codec, Error as DecodeError};
 pub use error::{Error, Result};
 pub use input::ReadAt;

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 
-use apexz_core::checksum::Checksum;
-use apexz_core::trailer::{self, HEAD_LEN, Section};
+use apexz_core::low_level::checksum::Checksum;
+use apexz_core::low_level::trailer::{self, HEAD_LEN, Section};
 
 use crate::spill::Spill;
 use crate::{Error, Isa, Result};

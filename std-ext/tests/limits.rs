@@ -7,8 +7,8 @@ use std::io;
 use apexz::float::{self, Array, Bound, Input};
 use apexz::lossless::{Archive, Options, Profile, ReadOptions, compress, compress_stream};
 use apexz::{Error, Result};
-use apexz_core::checksum::checksum;
-use apexz_core::lossless::format::{Body, Header};
+use apexz_core::low_level::checksum::checksum;
+use apexz_core::low_level::lossless::{Body, Header};
 
 const BLOCK: u64 = 64 << 20;
 const CAP: usize = 256 << 20;
@@ -17,7 +17,7 @@ const CAP: usize = 256 << 20;
 fn forged(blocks: u64, slices: [u64; 4], streams: [Vec<u64>; 4]) -> Vec<u8> {
     let body = Body::Streams(streams.each_ref().map(|words| 8 * words.len() as u64));
     let (size, block_size) = (blocks * BLOCK, BLOCK as u32);
-    let header = Header { size, block_size, blocks: blocks as u32, hash: 0, body };
+    let header = Header::new(size, block_size, 0, body).unwrap();
     let table = (0..blocks).flat_map(|block| [slices.map(|len| block * len), slices].concat());
     let words = table.chain(streams.concat()).flat_map(u64::to_le_bytes);
     header.to_bytes().into_iter().chain(words).collect()

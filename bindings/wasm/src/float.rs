@@ -2,7 +2,8 @@
 
 use apexz::input::with_source;
 use apexz::{Error, Result, with_element};
-use apexz_core::float::{self, Layout, Selection};
+use apexz_core::float::{self, Selection};
+use apexz_core::low_level::float::{ArrayExt, HeaderExt, Layout, SelectionExt};
 
 use crate::host::{self, File, Reply};
 use crate::{Status, handle, status};
@@ -30,7 +31,7 @@ impl Array {
 
 pub(crate) fn open(file: File, memory_limit: Option<u64>) -> Result<Reply> {
     let layout = with_source(&file, file.size, |source| Layout::parse(source, true))?;
-    let Layout { header, promise, .. } = layout;
+    let (header, promise) = (*layout.header(), layout.promise());
     let mut array = Array { file, layout, offsets: Vec::new(), memory_limit };
     if promise.is_none() {
         let mut offsets = apexz::memory::zeroed(header.groups())?;
@@ -52,7 +53,7 @@ extern "C" fn close_array(_array: Box<Array>) {}
 
 /// What the text argument selects.
 fn selection(array: &Array) -> Result<Selection> {
-    let (shape, text) = (&array.layout.header.shape, host::text());
+    let (shape, text) = (&array.layout.header().shape, host::text());
     let text = String::from_utf8_lossy(&text);
     Selection::parse(shape, &text).map_err(|error| Error::Invalid(error.to_string()))
 }
@@ -62,7 +63,7 @@ fn selection(array: &Array) -> Result<Selection> {
 extern "C" fn select(array: &Array) -> Status {
     status(|| {
         let shape = selection(array)?.shape();
-        let needed = shape.len().saturating_mul(array.layout.header.element.size() as u64);
+        let needed = shape.len().saturating_mul(array.layout.header().element.size() as u64);
         match array.memory_limit.filter(|&limit| needed > limit) {
             None => Ok(Reply.counts(shape.dims())),
             limit => Err(Error::Memory { needed, limit }),
@@ -81,7 +82,7 @@ extern "C" fn values(array: &Array, done: f64, limit: u32) -> Status {
             (part, skip) =
                 skip.checked_sub(front.shape().len()).map_or((front, skip), |s| (back, s));
         }
-        with_element!(array.layout.header.element, F => {
+        with_element!(array.layout.header().element, F => {
             let mut out = vec![F::default(); part.shape().len() as usize];
             array.with_core(&mut |core| {
                 core.read_selection(&part, &mut out, &mut vec![0; core.scratch_len()])

@@ -16,7 +16,7 @@ pub(crate) fn open(file: File, memory_limit: Option<u64>) -> Result<Reply> {
     let options = options.threads(1);
     let archive = Archive::with_options(file, &options)?;
     let (size, is_verified) = (archive.size(), archive.is_verified());
-    let block_size = archive.layout().header.block_size;
+    let block_size = archive.layout().header().block_size();
     Ok(Reply
         .text("lossless")
         .count(handle(archive))
@@ -42,7 +42,8 @@ extern "C" fn check_bytes(archive: &Archive, offset: f64, len: f64) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn bytes(archive: &Archive, offset: f64, len: f64, done: f64, limit: u32) -> Status {
-    let (start, block_size) = ((offset + done) as u64, archive.layout().header.block_size.into());
+    let (start, block_size) =
+        ((offset + done) as u64, archive.layout().header().block_size().into());
     let end = (start + u64::from(limit)).next_multiple_of(block_size).min((offset + len) as u64);
     let mut out = vec![0; (end - start) as usize];
     status(|| archive.read_at(&mut out, start).map(|()| Reply.bytes(&out)))

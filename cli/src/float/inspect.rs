@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use apexz::float::HeaderExt;
 use apexz::float::{Array, Element, ElementType, Header, as_typed};
 use apexz::{ReadAt, with_element};
 
@@ -33,7 +34,8 @@ pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
     let size = stored.file.size().about(name)?;
     let array = Array::new(stored.file).about(name)?;
     let (header, promise) = (array.header(), array.promise());
-    let trailer_size = array.layout().trailer.map_or(0, |trailer| trailer.end - trailer.start);
+    let trailer_size =
+        array.layout().trailer().map_or(0, |trailer| trailer.end() - trailer.start());
     let fill = promise.and_then(|promise| promise.fill).map(|fill| as_typed(header.element, fill));
     describe(header, size)
         .with("bound", promise.map(|promise| promise.bound))

@@ -12,9 +12,9 @@ use crate::number::ByteRange;
 /// Whether a GPU would decompress the file sooner than `threads` threads. `docs/gpu.md` has the
 /// measurements: it starts up in as much as two seconds, and is then about as fast as two threads.
 pub(super) fn wins(archive: &Archive, threads: usize) -> bool {
-    let header = &archive.layout().header;
-    let suits = header.version() == 2 && header.block_size <= 128 << 10;
-    suits && header.size >= 10 << 30 && apexz::threads::count(threads, u64::MAX) == 1
+    let header = &archive.layout().header();
+    let suits = header.version() == 2 && header.block_size() <= 128 << 10;
+    suits && header.size() >= 10 << 30 && apexz::threads::count(threads, u64::MAX) == 1
 }
 
 pub(super) fn decompress(stream: &Stream, archive: &Archive, output: impl Write) -> Result<()> {

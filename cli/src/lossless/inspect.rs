@@ -17,7 +17,7 @@ pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
         return damage::verdict(error, name, damaged, archive.size(), archive.is_verified());
     }
     let layout = archive.layout();
-    let end = layout.trailer.map_or(layout.header.end(), |trailer| trailer.end);
+    let end = layout.trailer().map_or(layout.header().end(), |trailer| trailer.end());
     report::print(&match archive.input().size().about(name)? - end {
         0 => format!("{name}: ok\n"),
         extra => format!("{name}: ok, but {extra} bytes at its end are no part of it\n"),

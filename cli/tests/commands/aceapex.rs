@@ -27,17 +27,17 @@ fn aceapex_variables_shape_the_archive() {
         folder.ok(&format!("{settings} --in data --out a && aceapex d --in a -c | cmp - data"));
         apexz::lossless::Archive::new(folder.read("a")).unwrap().layout().clone()
     };
-    assert_eq!(layout("ACEAPEX_BS=8192 aceapex c").header.block_size, 8192);
-    assert_eq!(layout("ACEAPEX_BS=12 aceapex c").header, layout("aceapex c").header);
-    assert_eq!(layout("FSE_CHUNK=10000 aceapex c").streams[3].chunk_len, 8192);
-    assert_eq!(layout("LIT_CHUNK=131072 aceapex c").streams[0].chunk_len, 131072);
-    assert_eq!(layout("LIT_CHUNK=0 aceapex c").streams[0].chunks, 4);
+    assert_eq!(layout("ACEAPEX_BS=8192 aceapex c").header().block_size(), 8192);
+    assert_eq!(layout("ACEAPEX_BS=12 aceapex c").header(), layout("aceapex c").header());
+    assert_eq!(layout("FSE_CHUNK=10000 aceapex c").streams()[3].chunk_len(), 8192);
+    assert_eq!(layout("LIT_CHUNK=131072 aceapex c").streams()[0].chunk_len(), 131072);
+    assert_eq!(layout("LIT_CHUNK=0 aceapex c").streams()[0].chunks(), 4);
     for fast in
         ["AX_PROFILE=fast aceapex c", "aceapex c --profile fast --level 4", "aceapex c --level 12"]
     {
-        assert_eq!(layout(fast).header.version(), 3);
+        assert_eq!(layout(fast).header().version(), 3);
     }
-    assert_eq!(layout("AX_PROFILE=open aceapex c --level 4").streams[3].chunk_len, 16384);
+    assert_eq!(layout("AX_PROFILE=open aceapex c --level 4").streams()[3].chunk_len(), 16384);
     assert_eq!(folder.json("apexz info --json a")["profile"], "open");
     layout(
         "AX_ENC=l1 AX_HLOG=9 AX_SKIP=2 AX_NOFLAT=1 AX_MAXDIST=500 AX_HASH12=1 LIT_LEVEL=-3 aceapex c",

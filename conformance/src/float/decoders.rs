@@ -2,6 +2,7 @@
 
 use apexz::float::{Array, Element, Selection};
 use apexz::{Isa, with_element};
+use apexz_core::low_level::WithIsa;
 use apexz_core::{Source, float as core};
 
 use super::judge;

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use apexz::Isa;
 use apexz::lossless::{Archive, ReadOptions};
+use apexz_core::low_level::WithIsa;
 use apexz_core::{ReadError, Source, lossless as core};
 
 use crate::decoder::Answer;

@@ -1,10 +1,12 @@
 //! The checksum's sum, four words at a time.
 
+#![cfg(all(feature = "simd", target_arch = "x86_64"))]
+
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::{KEY_STEP, sum_plain};
+use super::plain::{KEY_STEP, sum_plain};
 
 #[target_feature(enable = "avx2")]
 pub(super) fn sum_words(first: u64, words: &[[u8; 8]]) -> u64 {

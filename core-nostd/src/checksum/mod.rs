@@ -4,21 +4,62 @@
 //! be taken in any order, so vector lanes and GPU threads split the words as they like, and its
 //! 32×32→64-bit products are each a single instruction on AVX2, on a GPU and on a Cortex-M4.
 
-#[cfg(all(feature = "simd", target_arch = "x86_64"))]
 mod avx2;
-mod pieces;
+mod plain;
 
-pub use pieces::Checksum;
+use plain::{KEY_STEP, sum_plain};
 
-use crate::Isa;
-
-/// The key of word `i` is made from `(i + 1) * KEY_STEP`.
-const KEY_STEP: u64 = 0x9E37_79B9_7F4A_7C15;
+use crate::isa::{Isa, dispatch};
 
 /// The checksum of `data`. The seed ties it to a place, so that moved data fails too.
 pub fn checksum(isa: Isa, seed: u64, data: &[u8]) -> u64 {
     let (words, tail) = data.as_chunks();
     finish(seed, data.len() as u64, sum_words(isa, 0, words), tail)
+}
+
+/// A checksum of data that arrives in pieces.
+#[derive(Clone, Debug)]
+pub struct Checksum {
+    isa: Isa,
+    seed: u64,
+    sum: u64,
+    len: u64,
+    /// Starts with the last `len % 8` bytes.
+    partial: [u8; 8],
+}
+
+impl Checksum {
+    /// The state before any data.
+    #[inline]
+    pub fn new(isa: Isa, seed: u64) -> Self {
+        Self { isa, seed, sum: 0, len: 0, partial: [0; 8] }
+    }
+
+    /// Takes the next bytes.
+    pub fn update(&mut self, data: &[u8]) {
+        let (head, rest) = data.split_at(data.len().min((self.len.wrapping_neg() % 8) as usize));
+        let (words, tail) = rest.as_chunks();
+        self.push_bytes(head);
+        self.sum = self.sum.wrapping_add(sum_words(self.isa, self.len / 8, words));
+        self.len += 8 * words.len() as u64;
+        self.push_bytes(tail);
+    }
+
+    fn push_bytes(&mut self, bytes: &[u8]) {
+        for &byte in bytes {
+            self.partial[(self.len % 8) as usize] = byte;
+            if self.len % 8 == 7 {
+                self.sum = self.sum.wrapping_add(sum_plain(self.len / 8, &[self.partial]));
+            }
+            self.len += 1;
+        }
+    }
+
+    /// The checksum of the bytes so far.
+    #[inline]
+    pub fn finish(&self) -> u64 {
+        finish(self.seed, self.len, self.sum, &self.partial[..(self.len % 8) as usize])
+    }
 }
 
 /// The checksum of `len` bytes, from the `sum` of their whole words and the `tail` after those.
@@ -43,28 +84,7 @@ fn mix(mut x: u64) -> u64 {
 /// The terms of `words`, the first of which is word number `first`.
 #[inline]
 fn sum_words(isa: Isa, first: u64, words: &[[u8; 8]]) -> u64 {
-    match isa.unit() {
-        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-        #[allow(unsafe_code)]
-        // SAFETY: the `Isa` proves that the CPU has AVX2.
-        crate::isa::Unit::Avx2 => unsafe { avx2::sum_words(first, words) },
-        _ => sum_plain(first, words),
-    }
-}
-
-#[inline]
-fn sum_plain(first: u64, words: &[[u8; 8]]) -> u64 {
-    let product = |x: u64| (x & 0xFFFF_FFFF) * (x >> 32);
-    let mut key = first.wrapping_mul(KEY_STEP);
-    let mut sum = 0u64;
-    for &word in words {
-        key = key.wrapping_add(KEY_STEP);
-        // With evenly spaced keys, evenly spaced errors in constant data would cancel.
-        let v = u64::from_le_bytes(word) ^ key ^ product(key);
-        // Adding the swapped halves keeps one half visible when the other is zero.
-        sum = sum.wrapping_add(product(v)).wrapping_add(v.rotate_left(32));
-    }
-    sum
+    dispatch!(isa, [avx2]::sum_words(first, words), else sum_plain(first, words))
 }
 
 #[cfg(test)]

@@ -1,15 +1,21 @@
 //! Reads values from a float file: fetches the groups that hold them, checks them, decodes tiles.
 
-use super::group::{Group, group_checksum};
-use super::header::SLACK;
-use super::runs::Run;
-use super::{
-    ENTRY_LEN, Element, ElementType, Header, Layout, MAX_GROUP_TILES, Promise, Rule, Selection,
-    TILE,
-};
-use crate::{Error, Isa, Result, Source};
+use bytemuck::cast_slice_mut;
 
-type TableBuffer = [u8; MAX_GROUP_TILES * ENTRY_LEN];
+use super::group::{GroupReader, group_checksum};
+use super::header::{Header, HeaderExt, SLACK};
+use super::layout::{Layout, Promise};
+use super::tile::{ENTRY_LEN, MAX_GROUP_TILES, TILE};
+use super::{Element, ElementType, Rule, Selection};
+use crate::array::runs::Run;
+use crate::array::select::SelectionExt;
+use crate::isa::{Isa, WithIsa};
+use crate::{Error, Result, Source, SourceKind};
+
+type Runs<'a> = &'a mut dyn Iterator<Item = Run>;
+
+const TABLE_BUFFER_LEN: usize = MAX_GROUP_TILES * ENTRY_LEN;
+type TableBuffer = [u8; TABLE_BUFFER_LEN];
 
 /// An open float file.
 ///
@@ -42,7 +48,7 @@ pub struct Array<'a> {
 
 /// How far the table has been summed: the next group, and where its records start.
 #[derive(Default)]
-struct Mark {
+struct TableSum {
     group: u64,
     offset: u64,
 }
@@ -71,40 +77,31 @@ impl<'a> Array<'a> {
         Ok(Self::from_parts(source, Layout::bare(source.size(), element, count, bound)?, &[]))
     }
 
-    #[doc(hidden)]
-    pub fn from_parts(source: Source<'a>, layout: Layout, offsets: &'a [u64]) -> Self {
-        Self { source, layout, offsets, isa: Isa::best() }
-    }
-
-    /// Decodes with this vector unit rather than the best.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn with_isa(self, isa: Isa) -> Self {
-        Self { isa, ..self }
-    }
-
     /// The type, shape and stored bound.
     pub fn header(&self) -> &Header {
-        &self.layout.header
+        self.layout.header()
     }
 
     /// What the encoder guaranteed. Reads are checked against checksums exactly if this is `Some`.
     pub fn promise(&self) -> Option<Promise> {
-        self.layout.promise
+        self.layout.promise()
     }
 
     /// The bytes of scratch that are enough for any read: none if the source is a slice.
     ///
     /// Less will do as long as it holds the records of each group that is read.
     pub fn scratch_len(&self) -> usize {
-        if self.source.is_slice() { 0 } else { self.header().scratch_len() }
+        match self.source.kind() {
+            SourceKind::Slice => 0,
+            SourceKind::Reader => self.header().scratch_len(),
+        }
     }
 
     /// Fills `out` with the values from number `start` on, in the order in which they are stored.
     pub fn read<F: Element>(&self, start: u64, out: &mut [F], scratch: &mut [u8]) -> Result<()> {
         self.check_range::<F>(start, out.len() as u64)?;
         let run = Run { start, step: 1, count: out.len() as u64, out_at: 0, out_step: 1 };
-        self.read_runs([run].into_iter().filter(|run| run.count > 0), out, scratch)
+        self.read_runs(&mut (run.count > 0).then_some(run).into_iter(), out, scratch)
     }
 
     /// Fills `out` with the selected values, in C order.
@@ -118,38 +115,49 @@ impl<'a> Array<'a> {
             return Err(Error::OtherShape);
         }
         self.check_range::<F>(0, selection.parent().len())?;
-        let (needed, given) = (selection.shape().len(), out.len() as u64);
-        if needed != given {
-            return Err(Error::OutputSize { needed, given });
-        } else if needed == 0 {
-            return Ok(());
-        }
-        self.read_runs(selection.runs(), out, scratch)
+        Error::check_output(selection.shape().len(), out.len())?;
+        if out.is_empty() { Ok(()) } else { self.read_runs(&mut selection.runs(), out, scratch) }
     }
 
-    /// Refuses a request for the wrong type, or for values that the array does not have.
-    #[doc(hidden)]
-    pub fn check_range<F: Element>(&self, offset: u64, len: u64) -> Result<()> {
-        if F::TYPE != self.header().element {
-            return Err(Error::ElementType);
+    /// Leads to code that is not generic, so that the kernels are compiled here, and not again in
+    /// every crate that reads.
+    #[inline]
+    fn read_runs<F: Element>(
+        &self,
+        runs: Runs<'_>,
+        out: &mut [F],
+        scratch: &mut [u8],
+    ) -> Result<()> {
+        match F::TYPE {
+            ElementType::F32 => self.read_f32(runs, cast_slice_mut(out), scratch),
+            ElementType::F64 => self.read_f64(runs, cast_slice_mut(out), scratch),
         }
-        Error::check_range(offset, len, self.header().shape.len())
+    }
+
+    #[inline(never)]
+    fn read_f32(&self, runs: Runs<'_>, out: &mut [f32], scratch: &mut [u8]) -> Result<()> {
+        self.decode_runs(runs, out, scratch)
+    }
+
+    #[inline(never)]
+    fn read_f64(&self, runs: Runs<'_>, out: &mut [f64], scratch: &mut [u8]) -> Result<()> {
+        self.decode_runs(runs, out, scratch)
     }
 
     /// The runs ascend, so each group is fetched once and each tile decoded once.
-    fn read_runs<F: Element>(
+    fn decode_runs<F: Element>(
         &self,
-        mut runs: impl Iterator<Item = Run>,
+        runs: Runs<'_>,
         out: &mut [F],
         scratch: &mut [u8],
     ) -> Result<()> {
         let per_group = self.header().values_per_group();
-        let (mut table, mut mark) = ([0; _], Mark::default());
+        let (mut table, mut sum) = ([0; TABLE_BUFFER_LEN], TableSum::default());
         let (mut values, mut decoded) = ([F::ZERO; TILE], None);
         let mut pending = runs.next();
         while let Some(Run { start, .. }) = pending {
             let number = start / per_group;
-            let (mut group, records) = self.fetch(number, &mut mark, &mut table, scratch)?;
+            let (mut group, records) = self.fetch(number, &mut sum, &mut table, scratch)?;
             let first = number * per_group;
             while let Some(run) = pending.as_mut().filter(|run| run.start - first < per_group) {
                 let tile = (run.start - first) as usize / TILE;
@@ -173,10 +181,10 @@ impl<'a> Array<'a> {
     fn fetch<'b>(
         &self,
         number: u64,
-        mark: &mut Mark,
+        sum: &mut TableSum,
         table: &'b mut TableBuffer,
         scratch: &'b mut [u8],
-    ) -> Result<(Group<'b>, &'b [u8])>
+    ) -> Result<(GroupReader<'b>, &'b [u8])>
     where
         'a: 'b,
     {
@@ -184,9 +192,9 @@ impl<'a> Array<'a> {
         let Some((start, end, checksum)) = self.layout.indexed(self.source, number)? else {
             let start = match self.offsets.get(number as usize) {
                 Some(&start) => start,
-                None => self.sum_table(mark, number + 1, table)?,
+                None => self.sum_table(sum, number + 1, table)?,
             };
-            let group = Group::new(header, self.entries(number, table)?)?;
+            let group = GroupReader::new(header, self.entries(number, table)?)?;
             Rule::S9.require(start.saturating_add(group.len as u64) <= header.records_len())?;
             let records = self.records(start, group.len, scratch)?;
             return Ok((group, records));
@@ -202,31 +210,21 @@ impl<'a> Array<'a> {
         if group_checksum(self.isa, number, entries, &records[..len]) != checksum {
             return Err(self.damage(number));
         }
-        let group = Group::new(header, entries)?;
+        let group = GroupReader::new(header, entries)?;
         Rule::S9.require(group.len == len)?;
         Ok((group, records))
     }
 
-    /// Moves `mark` on to group `until`, and returns where the last group that it passed starts.
-    fn sum_table(&self, mark: &mut Mark, until: u64, table: &mut TableBuffer) -> Result<u64> {
-        let (header, mut start) = (self.header(), mark.offset);
-        while mark.group < until {
-            start = mark.offset;
-            mark.offset += Group::new(header, self.entries(mark.group, table)?)?.len as u64;
-            mark.group += 1;
+    /// Moves `sum` on to group `until`, and returns where the last group that it passed starts.
+    fn sum_table(&self, sum: &mut TableSum, until: u64, table: &mut TableBuffer) -> Result<u64> {
+        let (header, mut start) = (self.header(), sum.offset);
+        while sum.group < until {
+            start = sum.offset;
+            sum.offset += GroupReader::new(header, self.entries(sum.group, table)?)?.len as u64;
+            sum.group += 1;
         }
-        Rule::S9.require(mark.group < header.groups() || mark.offset == header.records_len())?;
+        Rule::S9.require(sum.group < header.groups() || sum.offset == header.records_len())?;
         Ok(start)
-    }
-
-    /// Sums the whole table into `offsets`, which has a place for each group.
-    #[doc(hidden)]
-    pub fn find_offsets(&self, offsets: &mut [u64]) -> Result<()> {
-        let (mut table, mut mark) = ([0; _], Mark::default());
-        for (until, offset) in (1..).zip(offsets) {
-            *offset = self.sum_table(&mut mark, until, &mut table)?;
-        }
-        Ok(())
     }
 
     fn entries<'b>(&self, group: u64, table: &'b mut TableBuffer) -> Result<&'b [u8]>
@@ -235,7 +233,7 @@ impl<'a> Array<'a> {
     {
         let most = (self.header().tiles_per_group() * ENTRY_LEN) as u64;
         let len = most.min(self.header().table_len() - group * most);
-        self.source.fetch(self.layout.table_at + group * most, len as usize, table)
+        self.source.fetch(self.layout.table_at() + group * most, len as usize, table)
     }
 
     /// `len` bytes of records, and as much of the slack as the file and the scratch have.
@@ -244,18 +242,55 @@ impl<'a> Array<'a> {
         'a: 'b,
     {
         let at = self.layout.records_at() + start;
-        let room = if self.source.is_slice() { usize::MAX } else { scratch.len() };
+        let room = if self.source.kind() == SourceKind::Slice { usize::MAX } else { scratch.len() };
         let lent = (self.source.size() - at).min(room.min(len + SLACK) as u64);
         self.source.fetch(at, len.max(lent as usize), scratch)
     }
+}
 
+/// What a reader with threads or a GPU needs of an [`Array`].
+pub trait ArrayExt<'a>: Sized {
+    /// The file that `layout` was parsed from. `offsets` are those of `find_offsets`, or none.
+    fn from_parts(source: Source<'a>, layout: Layout, offsets: &'a [u64]) -> Self;
+    /// Refuses a request for the wrong type, or for values that the array does not have.
+    fn check_range<F: Element>(&self, offset: u64, len: u64) -> Result<()>;
+    /// Sums the whole table into `offsets`, which has a place for each group.
+    fn find_offsets(&self, offsets: &mut [u64]) -> Result<()>;
     /// The error for a group that cannot be trusted.
-    #[doc(hidden)]
-    pub fn damage(&self, group: u64) -> Error {
+    fn damage(&self, group: u64) -> Error;
+}
+
+impl<'a> ArrayExt<'a> for Array<'a> {
+    fn from_parts(source: Source<'a>, layout: Layout, offsets: &'a [u64]) -> Self {
+        Self { source, layout, offsets, isa: Isa::best() }
+    }
+
+    fn check_range<F: Element>(&self, offset: u64, len: u64) -> Result<()> {
+        if F::TYPE != self.header().element {
+            return Err(Error::ElementType);
+        }
+        Error::check_range(offset, len, self.header().shape.len())
+    }
+
+    fn find_offsets(&self, offsets: &mut [u64]) -> Result<()> {
+        let (mut table, mut sum) = ([0; TABLE_BUFFER_LEN], TableSum::default());
+        for (until, offset) in (1..).zip(offsets) {
+            *offset = self.sum_table(&mut sum, until, &mut table)?;
+        }
+        Ok(())
+    }
+
+    fn damage(&self, group: u64) -> Error {
         let header = self.header();
         let byte = |group: u64| {
             header.shape.len().min(group * header.values_per_group()) * header.element.size() as u64
         };
         Error::Checksum { start: byte(group), end: byte(group + 1) }
+    }
+}
+
+impl WithIsa for Array<'_> {
+    fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
     }
 }

@@ -1,10 +1,9 @@
 //! Finds the records of each tile in a group (`spec/fsz.md`, sections 3 and 4).
 
+use super::header::{Header, HeaderExt, Version};
 use super::sequence::Sequence;
-use super::{
-    BLOCKS, ENTRY_LEN, Element, Entry, Header, Holes, MAX_GROUP_TILES, Rule, SLOT_TILES, TILE,
-    Version, holes,
-};
+use super::tile::{BLOCKS, ENTRY_LEN, Entry, Holes, MAX_GROUP_TILES, SLOT_TILES, TILE};
+use super::{Element, Rule, holes};
 use crate::Isa;
 use crate::checksum::Checksum;
 
@@ -19,7 +18,7 @@ pub fn group_checksum(isa: Isa, group: u64, entries: &[u8], records: &[u8]) -> u
 }
 
 /// Walks forward through the tiles of one group.
-pub(super) struct Group<'a> {
+pub(super) struct GroupReader<'a> {
     entries: &'a [[u8; ENTRY_LEN]],
     version: Version,
     /// The bytes of an element.
@@ -35,7 +34,7 @@ pub(super) struct Group<'a> {
     pub len: usize,
 }
 
-impl<'a> Group<'a> {
+impl<'a> GroupReader<'a> {
     /// Measures the records that a group's part of the table describes.
     pub(super) fn new(header: &Header, table: &'a [u8]) -> Result<Self, Rule> {
         let mut group = Self {
@@ -107,10 +106,21 @@ impl<'a> Group<'a> {
         let mu = if centred { F::read_le(records, mu_at) } else { F::ZERO };
         let eb = F::from_f64(self.stored_bound);
         let step = if fine { eb } else { eb + eb };
-        Sequence { records, starts, entry, step, mu }.decode(isa, out);
+        decode_sequence(isa, &Sequence { records, starts, entry, step, mu }, out);
         if holes != Holes::None {
             holes::fill(isa, holes, &records[mu_at - holes.stored_len(self.size)..], out)?;
         }
         Ok(())
     }
+}
+
+#[inline(always)]
+#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
+fn decode_sequence<F: Element>(isa: Isa, sequence: &Sequence<'_, F>, out: &mut [F; TILE]) {
+    #[cfg(feature = "simd")]
+    if let Some(Some(())) = crate::simd::try_run(isa, super::simd::decode::Decode { sequence, out })
+    {
+        return;
+    }
+    sequence.decode(out);
 }

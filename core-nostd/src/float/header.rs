@@ -1,9 +1,9 @@
 //! The header, and the geometry that follows from it (`spec/fsz.md`, sections 1 and 2).
 
-use super::{
-    ENTRY_LEN, ElementType, MAGIC, MAX_GROUP_TILES, MAX_RANK, Rule, SLOT_TILES, Shape, TILE,
-};
+use super::tile::{ENTRY_LEN, MAX_GROUP_TILES, SLOT_TILES, TILE};
+use super::{ElementType, MAX_RANK, Rule, Shape};
 use crate::bytes::{array_at, put, u32_at, u64_at};
+use crate::codec::FLOAT_MAGIC as MAGIC;
 
 const F64: u32 = 1;
 const TRAILER: u32 = 1 << 8;
@@ -45,7 +45,10 @@ impl Version {
 
     /// Whether this version can describe an array of that shape.
     pub fn admits(self, shape: &Shape) -> bool {
-        self == Self::Two || (1..=self.axes()).contains(&shape.dims().len()) && !shape.is_empty()
+        match self {
+            Self::One => (1..=self.axes()).contains(&shape.dims().len()) && !shape.is_empty(),
+            Self::Two => true,
+        }
     }
 }
 
@@ -64,10 +67,8 @@ pub struct Header {
     /// Whether the values were read from big-endian bytes. It is only a label.
     pub big_endian: bool,
     /// Whether a trailer is announced.
-    #[doc(hidden)]
-    pub marked: bool,
-    #[doc(hidden)]
-    pub version: Version,
+    pub(super) marked: bool,
+    pub(super) version: Version,
 }
 
 impl Header {
@@ -75,22 +76,72 @@ impl Header {
     pub fn format_version(&self) -> u32 {
         self.version as u32
     }
+
+    fn checked(self) -> Result<Self, Rule> {
+        Rule::S4.require(self.version.admits(&self.shape))?;
+        Rule::S5.require(self.stored_bound > 0.0)?;
+        Rule::S7.require(self.payload_len >= self.table_len())?;
+        Rule::S9.require(self.payload_len == 0 || !self.shape.is_empty())?;
+        Ok(self)
+    }
+
+    /// The most bytes that the records of one group can take.
+    pub(super) fn max_group_len(&self) -> u64 {
+        (self.tiles_per_group() * self.max_tile_len()) as u64
+    }
 }
 
-#[doc(hidden)]
-impl Header {
+/// How a [`Header`] is stored, and the geometry that follows from it.
+pub trait HeaderExt: Sized {
     /// The bytes of the longest header.
-    pub const MAX_LEN: usize = Version::Two.header_len();
-
+    const MAX_LEN: usize;
     /// A header without labels, whose payload is yet to be measured.
-    pub fn new(version: Version, element: ElementType, shape: Shape, stored_bound: f64) -> Self {
+    fn new(version: Version, element: ElementType, shape: Shape, stored_bound: f64) -> Self;
+    /// What the header of a bare stream of `count` values would say.
+    fn bare(
+        element: ElementType,
+        count: u64,
+        stored_bound: f64,
+        payload_len: u64,
+    ) -> Result<Self, Rule>;
+    /// Parses the start of a file: all of it, or at least [`MAX_LEN`](Self::MAX_LEN) bytes.
+    fn parse(bytes: &[u8]) -> Result<Self, Rule>;
+    /// Writes the header into `buf`, and returns the part that it takes.
+    fn write<'b>(&self, buf: &'b mut [u8; Header::MAX_LEN]) -> &'b [u8];
+    /// The number of tiles.
+    fn tiles(&self) -> u64;
+    /// The tiles in every group but the last.
+    fn tiles_per_group(&self) -> usize;
+    /// The values in every group but the last.
+    fn values_per_group(&self) -> u64;
+    /// The number of groups.
+    fn groups(&self) -> u64;
+    /// The bytes of the table.
+    fn table_len(&self) -> u64;
+    /// The bytes of the records.
+    fn records_len(&self) -> u64;
+    /// The scratch that is enough for any read from a source that is not a slice.
+    fn scratch_len(&self) -> usize;
+    /// The most bytes that the records of one tile can take.
+    fn max_tile_len(&self) -> usize;
+    /// The version of the format.
+    fn version(&self) -> Version;
+    /// Whether a trailer is announced.
+    fn is_marked(&self) -> bool;
+    /// Says whether a trailer follows.
+    fn set_marked(&mut self, marked: bool);
+}
+
+impl HeaderExt for Header {
+    const MAX_LEN: usize = crate::trailer::envelope::MAX_HEADER_LEN;
+
+    fn new(version: Version, element: ElementType, shape: Shape, stored_bound: f64) -> Self {
         let stored_bound = element.round(stored_bound);
         let (big_endian, marked) = (false, false);
         Self { element, shape, stored_bound, payload_len: 0, big_endian, marked, version }
     }
 
-    /// What the header of a bare stream of `count` values would say.
-    pub fn bare(
+    fn bare(
         element: ElementType,
         count: u64,
         stored_bound: f64,
@@ -100,8 +151,7 @@ impl Header {
         Self { payload_len, ..Self::new(Version::One, element, shape, stored_bound) }.checked()
     }
 
-    /// Parses the start of a file: all of it, or at least [`MAX_LEN`](Self::MAX_LEN) bytes.
-    pub fn parse(bytes: &[u8]) -> Result<Self, Rule> {
+    fn parse(bytes: &[u8]) -> Result<Self, Rule> {
         Rule::S1.require(bytes.len() >= Version::One.header_len() && bytes.starts_with(&MAGIC))?;
         let version = match u32_at(bytes, 4) {
             1 => Version::One,
@@ -111,7 +161,11 @@ impl Header {
         Rule::S1.require(bytes.len() >= version.header_len())?;
 
         let (rank, flags) = (u32_at(bytes, 8), u32_at(bytes, 12));
-        Rule::S3.require(rank <= version.axes() as u32 && (rank > 0 || version == Version::Two))?;
+        let (least_rank, known_flags) = match version {
+            Version::One => (1, u32::MAX),
+            Version::Two => (0, F64 | TRAILER | FORTRAN_ORDER | BIG_ENDIAN),
+        };
+        Rule::S3.require(least_rank <= rank && rank <= version.axes() as u32)?;
         let mut extents = [1; MAX_RANK];
         for axis in 0..version.axes() {
             extents[axis] = u64_at(bytes, EXTENTS_AT[axis]);
@@ -120,8 +174,7 @@ impl Header {
         Rule::S4.require(unused.iter().all(|&extent| extent == 1))?;
         let shape = Shape::new(used).ok_or(Rule::S4)?;
 
-        let unknown = flags & !(F64 | TRAILER | FORTRAN_ORDER | BIG_ENDIAN);
-        Rule::S6.require(unknown == 0 || version == Version::One)?;
+        Rule::S6.require(flags & !known_flags == 0)?;
         let (element, stored_bound) = match flags & F64 {
             0 => (ElementType::F32, f32::from_le_bytes(array_at(bytes, 40)).into()),
             _ => (ElementType::F64, f64::from_le_bytes(array_at(bytes, 40))),
@@ -138,16 +191,7 @@ impl Header {
         header.checked()
     }
 
-    fn checked(self) -> Result<Self, Rule> {
-        Rule::S4.require(self.version.admits(&self.shape))?;
-        Rule::S5.require(self.stored_bound > 0.0)?;
-        Rule::S7.require(self.payload_len >= self.table_len())?;
-        Rule::S9.require(self.payload_len == 0 || !self.shape.is_empty())?;
-        Ok(self)
-    }
-
-    /// Writes the header into `buf`, and returns the part that it takes.
-    pub fn write<'b>(&self, buf: &'b mut [u8; Self::MAX_LEN]) -> &'b [u8] {
+    fn write<'b>(&self, buf: &'b mut [u8; Header::MAX_LEN]) -> &'b [u8] {
         let flags = (u32::from(self.element == ElementType::F64) * F64)
             | (u32::from(self.marked) * TRAILER)
             | (u32::from(self.shape.is_fortran_order()) * FORTRAN_ORDER)
@@ -168,52 +212,53 @@ impl Header {
         &buf[..self.version.header_len()]
     }
 
-    /// The number of tiles.
-    pub fn tiles(&self) -> u64 {
+    fn tiles(&self) -> u64 {
         self.shape.len().div_ceil(TILE as u64)
     }
 
-    /// The tiles in every group but the last.
-    pub fn tiles_per_group(&self) -> usize {
-        let is_large = self.version == Version::One && self.shape.len() > SMALL_GROUPS_UP_TO;
-        if is_large { MAX_GROUP_TILES } else { SLOT_TILES }
+    fn tiles_per_group(&self) -> usize {
+        match self.version {
+            Version::One if self.shape.len() > SMALL_GROUPS_UP_TO => MAX_GROUP_TILES,
+            Version::One | Version::Two => SLOT_TILES,
+        }
     }
 
-    /// The values in every group but the last.
-    pub fn values_per_group(&self) -> u64 {
+    fn values_per_group(&self) -> u64 {
         (self.tiles_per_group() * TILE) as u64
     }
 
-    /// The number of groups.
-    pub fn groups(&self) -> u64 {
+    fn groups(&self) -> u64 {
         self.shape.len().div_ceil(self.values_per_group())
     }
 
-    /// The bytes of the table.
-    pub fn table_len(&self) -> u64 {
+    fn table_len(&self) -> u64 {
         self.tiles() * ENTRY_LEN as u64
     }
 
-    /// The bytes of the records.
-    pub fn records_len(&self) -> u64 {
+    fn records_len(&self) -> u64 {
         self.payload_len - self.table_len()
     }
 
-    /// The scratch that is enough for any read from a source that is not a slice.
-    pub fn scratch_len(&self) -> usize {
+    fn scratch_len(&self) -> usize {
         self.max_group_len().min(self.records_len()) as usize + SLACK
     }
 
-    /// The most bytes that the records of one group can take.
-    pub(super) fn max_group_len(&self) -> u64 {
-        (self.tiles_per_group() * self.max_tile_len()) as u64
-    }
-
-    /// The most bytes that the records of one tile can take.
-    pub fn max_tile_len(&self) -> usize {
+    fn max_tile_len(&self) -> usize {
         match self.version {
             Version::One => 4 * TILE + self.element.size(),
             Version::Two => TILE * self.element.size(),
         }
+    }
+
+    fn version(&self) -> Version {
+        self.version
+    }
+
+    fn is_marked(&self) -> bool {
+        self.marked
+    }
+
+    fn set_marked(&mut self, marked: bool) {
+        self.marked = marked;
     }
 }

@@ -1,6 +1,7 @@
 //! Puts a tile's exact values among those of its sequence (`spec/fsz.md`, section 4).
 
-use super::{BLOCK, BLOCKS, Element, Holes, Rule, TILE};
+use super::tile::{BLOCK, BLOCKS, Holes, TILE, count_holes};
+use super::{Element, Rule};
 use crate::Isa;
 use crate::bytes::u32_at;
 
@@ -19,14 +20,16 @@ pub(super) fn fill<F: Element>(
             let (mask, values) = read_mask(record, masked, full);
             let value = exact(values, 0);
             #[cfg(feature = "simd")]
-            if super::simd::spread(isa, &mask, value, tile) {
+            if crate::simd::try_run(isa, super::simd::holes::Spread { mask: &mask, value, tile })
+                .is_some()
+            {
                 return Ok(());
             }
             spread(&mask, tile, |_| value);
         }
         Holes::Listed { masked, last } => {
             let (mask, values) = read_mask(record, masked, 0);
-            Rule::S11.require(count(&mask) == usize::from(last) + 1)?;
+            Rule::S11.require(count_holes(&mask) == usize::from(last) + 1)?;
             spread(&mask, tile, |i| exact(values, i));
         }
         Holes::Raw { last } => {
@@ -51,14 +54,9 @@ fn read_mask(record: &[u8], masked: u8, full: u8) -> ([u32; BLOCKS], &[u8]) {
     (mask, &record[at..])
 }
 
-#[inline(always)]
-pub(super) fn count(mask: &[u32; BLOCKS]) -> usize {
-    mask.iter().map(|word| word.count_ones() as usize).sum()
-}
-
 /// Works from the end, where a value never lands on one that has yet to move.
 fn spread<F: Element>(mask: &[u32; BLOCKS], tile: &mut [F; TILE], hole: impl Fn(usize) -> F) {
-    let mut holes_before = count(mask);
+    let mut holes_before = count_holes(mask);
     for i in (0..TILE).rev() {
         let is_hole = mask[i / BLOCK] >> (i % BLOCK) & 1 != 0;
         holes_before -= usize::from(is_hole);

@@ -1,7 +1,9 @@
 //! Where the parts of a float file lie, and its trailer's sections (`spec/fsz.md`, section 5).
 
-use super::{ElementType, Header, Rule};
+use super::header::{Header, HeaderExt};
+use super::{ElementType, Rule};
 use crate::bytes::{array_at, put, u64_at};
+use crate::macros::getters;
 use crate::trailer::Trailer;
 use crate::{Result, Source};
 
@@ -22,45 +24,56 @@ pub struct Promise {
     pub fill: Option<f64>,
 }
 
-#[doc(hidden)]
-impl Promise {
-    const NO_FILL: u64 = 0x7FF8_0000_0000_0000;
-
+/// How a [`Promise`] is made and stored.
+pub trait PromiseExt {
     /// A promise. A fill of NaN is no fill, since NaN is kept anyway.
-    pub fn new(bound: f64, fill: Option<f64>) -> Self {
+    fn new(bound: f64, fill: Option<f64>) -> Self;
+    /// The content of its section.
+    fn to_bytes(&self) -> [u8; 16];
+}
+
+impl PromiseExt for Promise {
+    fn new(bound: f64, fill: Option<f64>) -> Self {
         Self { bound, fill: fill.filter(|fill| !fill.is_nan()) }
     }
 
-    /// The content of its section.
-    pub fn to_bytes(&self) -> [u8; 16] {
+    fn to_bytes(&self) -> [u8; 16] {
+        const NO_FILL: u64 = 0x7FF8_0000_0000_0000;
         let mut bytes = [0; 16];
         put(&mut bytes, 0, self.bound.to_le_bytes());
-        put(&mut bytes, 8, self.fill.map_or(Self::NO_FILL, f64::to_bits).to_le_bytes());
+        put(&mut bytes, 8, self.fill.map_or(NO_FILL, f64::to_bits).to_le_bytes());
         bytes
-    }
-
-    fn from_bytes(bytes: [u8; 16]) -> Self {
-        let field = |at| f64::from_le_bytes(array_at(&bytes, at));
-        Self::new(field(0), Some(field(8)))
     }
 }
 
 /// A parsed file. Its payload lies inside the source that it was parsed from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Layout {
-    /// The header, or what stands for it in a bare stream.
-    pub header: Header,
-    /// Where the table starts.
-    pub table_at: u64,
-    /// Where the index starts, if there is one to check against.
-    pub index_at: Option<u64>,
-    /// The trailer's envelope.
-    pub trailer: Option<Trailer>,
-    /// What the trailer says was guaranteed.
-    pub promise: Option<Promise>,
+    header: Header,
+    table_at: u64,
+    index_at: Option<u64>,
+    trailer: Option<Trailer>,
+    promise: Option<Promise>,
 }
 
 impl Layout {
+    getters! {
+        /// Where the table starts.
+        table_at: u64,
+        /// Where the index starts, if there is one to check against.
+        index_at: Option<u64>,
+        /// The trailer's envelope.
+        trailer: Option<Trailer>,
+        /// What the trailer says was guaranteed.
+        promise: Option<Promise>,
+    }
+
+    /// The header, or what stands for it in a bare stream.
+    #[inline]
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
     /// Parses the header, and the trailer too if `with_trailer`.
     pub fn parse(source: Source<'_>, with_trailer: bool) -> Result<Self> {
         let mut buf = [0; Header::MAX_LEN];
@@ -78,9 +91,10 @@ impl Layout {
         if let Some(trailer) = layout.trailer {
             let index_len = header.groups() * INDEX_ENTRY_LEN as u64;
             layout.index_at = Some(trailer.require(source, INDEX_TAG, index_len)?.offset);
-            let mut bytes = [0; _];
+            let mut bytes = [0; 16];
             trailer.read(source, PROMISE_TAG, &mut bytes)?;
-            layout.promise = Some(Promise::from_bytes(bytes));
+            let field = |at| f64::from_le_bytes(array_at(&bytes, at));
+            layout.promise = Some(Promise::new(field(0), Some(field(8))));
         }
         Ok(layout)
     }

@@ -13,57 +13,24 @@
 //! ```
 //!
 //! The plain path, from the first byte to the last value, runs through `header`, `layout`, `array`,
-//! `group`, `entry`, `sequence` and `holes`.
+//! `group`, `tile`, `sequence` and `holes`.
 
-mod array;
-mod element;
-mod entry;
-mod group;
-mod header;
+pub(crate) mod array;
+pub(crate) mod group;
+pub(crate) mod header;
 mod holes;
-mod layout;
+pub(crate) mod layout;
 mod rule;
-mod runs;
-mod select;
 mod sequence;
-mod shape;
 #[cfg(feature = "simd")]
-#[doc(hidden)]
-pub mod simd;
+pub(crate) mod simd;
+pub(crate) mod tile;
 
 pub use array::Array;
-pub use element::{Element, ElementType};
 pub use header::Header;
 pub use layout::Promise;
 pub use rule::Rule;
-pub use select::{Index, Selection, SelectionError};
-pub use shape::{MAX_RANK, Shape};
-#[doc(hidden)]
-pub use {
-    entry::{Entry, Holes},
-    group::group_checksum,
-    header::Version,
-    layout::{INDEX_ENTRY_LEN, INDEX_TAG, Layout, PROMISE_TAG},
-};
 
-/// The first bytes of every float file.
-#[doc(hidden)]
-pub const MAGIC: [u8; 4] = *b"FSZ1";
-/// The values in a block.
-#[doc(hidden)]
-pub const BLOCK: usize = 32;
-/// The blocks in a tile.
-#[doc(hidden)]
-pub const BLOCKS: usize = 8;
-/// The values in a tile.
-#[doc(hidden)]
-pub const TILE: usize = BLOCKS * BLOCK;
-/// The bytes of a tile's entry in the table.
-#[doc(hidden)]
-pub const ENTRY_LEN: usize = 8;
-/// The tiles whose records version 1 interleaves. A group has one or four such slots.
-#[doc(hidden)]
-pub const SLOT_TILES: usize = 32;
-/// The tiles in the largest group.
-#[doc(hidden)]
-pub const MAX_GROUP_TILES: usize = 4 * SLOT_TILES;
+pub use crate::array::element::{Element, ElementType};
+pub use crate::array::select::{Index, Selection, SelectionError};
+pub use crate::array::shape::{MAX_RANK, Shape};

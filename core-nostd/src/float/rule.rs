@@ -1,8 +1,8 @@
 //! The refusal rules of `spec/fsz.md`.
 
-crate::error::rules! {
+crate::macros::rules! {
     /// The reasons to refuse a float file.
-    Float {
+    Rule {
         S1 => "not an FSZ file, or cut short inside its header",
         S2 => "unknown FSZ version",
         S3 => "damaged header: the rank is out of range",

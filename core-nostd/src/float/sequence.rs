@@ -1,7 +1,7 @@
 //! Turns a tile's blocks into its sequence of 256 values (`spec/fsz.md`, section 2.2).
 
-use super::{BLOCK, BLOCKS, Element, Entry, TILE};
-use crate::Isa;
+use super::Element;
+use super::tile::{BLOCK, BLOCKS, Entry, TILE};
 use crate::bytes::array_at;
 
 /// Everything needed to decode a sequence.
@@ -16,17 +16,7 @@ pub(super) struct Sequence<'a, F> {
 }
 
 impl<F: Element> Sequence<'_, F> {
-    #[inline(always)]
-    #[cfg_attr(not(feature = "simd"), allow(unused_variables))]
-    pub(super) fn decode(&self, isa: Isa, out: &mut [F; TILE]) {
-        #[cfg(feature = "simd")]
-        if super::simd::decode(isa, self, out) {
-            return;
-        }
-        self.decode_plain(out);
-    }
-
-    fn decode_plain(&self, out: &mut [F; TILE]) {
+    pub(super) fn decode(&self, out: &mut [F; TILE]) {
         let (mut z, mut d) = (0i32, 0i32);
         for (b, block) in out.as_chunks_mut::<BLOCK>().0.iter_mut().enumerate() {
             for (value, residual) in block.iter_mut().zip(self.residuals(b)) {

@@ -1,14 +1,16 @@
-//! The public face of the lossless decoder.
+//! A reader that keeps nothing between its reads.
 
-use xxhash_rust::xxh3::xxh3_64;
-
-use super::Rule;
+use super::DefaultZstd;
 use super::layout::{Layout, OpenOptions};
 use super::reader::{Cache, Reader};
-use super::scratch::Plan;
-use crate::{Error, Isa, Result, Source};
+use super::scratch::ScratchLayout;
+use crate::isa::{Isa, WithIsa};
+use crate::{Error, Result, Source};
 
 /// An open `.aet` archive.
+///
+/// Each read starts afresh, and decodes the chunks that it needs from their starts. For many reads
+/// that lie close together, a [`Decoder`](super::Decoder) does far less work.
 ///
 /// ```
 /// use apexz_core::lossless::Archive;
@@ -46,19 +48,12 @@ impl<'a> Archive<'a> {
         Ok(Self { source, layout: Layout::open(source, options, &mut [0; 256])?, isa: Isa::best() })
     }
 
-    /// Uses `isa` instead of the fastest vector unit.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn with_isa(self, isa: Isa) -> Self {
-        Self { isa, ..self }
-    }
-
     /// The bytes of the original.
     pub fn size(&self) -> u64 {
         self.layout.header.size
     }
 
-    /// The unit of decoding. Reads that cover whole blocks waste nothing.
+    /// The unit of decoding and of checking: the original bytes in each block but the last.
     pub fn block_size(&self) -> u32 {
         self.layout.header.block_size
     }
@@ -71,30 +66,28 @@ impl<'a> Archive<'a> {
     /// The least scratch that a read needs. It depends on block and chunk sizes, not on the
     /// archive's length.
     pub fn scratch_len(&self) -> usize {
-        usize::try_from(self.plan(true).total()).unwrap_or(usize::MAX)
+        self.parts(true).len()
     }
 
     /// The scratch with which long reads run at full speed.
     pub fn full_scratch_len(&self) -> usize {
-        usize::try_from(self.plan(false).total()).unwrap_or(usize::MAX)
+        self.parts(false).len()
     }
 
-    fn plan(&self, lean: bool) -> Plan {
-        Plan::new(&self.layout, self.source.is_slice(), cfg!(feature = "zstd"), lean)
+    fn parts(&self, is_lean: bool) -> ScratchLayout {
+        ScratchLayout::new(&self.layout, self.source.kind(), cfg!(feature = "zstd"), is_lean)
     }
 
     /// Fills `out` with the original bytes from `offset`. On an error its content means nothing.
     pub fn read_at(&self, out: &mut [u8], offset: u64, scratch: &mut [u8]) -> Result<()> {
+        let mut zstd = DefaultZstd::IF_ENABLED;
         Reader {
             layout: &self.layout,
             source: self.source,
-            plan: &self.plan(scratch.len() < self.full_scratch_len()),
+            parts: &self.parts(scratch.len() < self.full_scratch_len()),
             scratch,
             cache: &mut Cache::default(),
-            #[cfg(feature = "zstd")]
-            zstd: Some(&mut super::zstd::Ruzstd),
-            #[cfg(not(feature = "zstd"))]
-            zstd: None,
+            zstd: zstd.as_mut().map(|zstd| zstd as _),
             isa: self.isa,
             is_sequential: false,
         }
@@ -103,10 +96,14 @@ impl<'a> Archive<'a> {
 
     /// Fills `out`, which is [`size`](Self::size) long, and checks it against the header's hash.
     pub fn decompress(&self, out: &mut [u8], scratch: &mut [u8]) -> Result<()> {
-        if out.len() as u64 != self.size() {
-            return Err(Error::OutputSize { needed: self.size(), given: out.len() as u64 });
-        }
+        Error::check_output(self.size(), out.len())?;
         self.read_at(out, 0, scratch)?;
-        Ok(Rule::X1.require(xxh3_64(out) == self.layout.header.hash)?)
+        self.layout.check_hash(out)
+    }
+}
+
+impl WithIsa for Archive<'_> {
+    fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
     }
 }

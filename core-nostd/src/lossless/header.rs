@@ -1,32 +1,31 @@
 //! The 68 bytes that open an archive.
 
-use super::{MAGIC, Rule, table};
+use super::Rule;
 use crate::bytes::{array_at, u32_at, u64_at};
+use crate::codec::LOSSLESS_MAGIC;
+use crate::macros::getters;
 use crate::{Fault, Source};
 
 /// The header's length in both versions.
 pub const HEADER_LEN: usize = 68;
+/// The bytes of an entry in the block table of version 2.
+pub(super) const ENTRY_LEN: usize = 64;
 /// The largest block of version 2.
 pub const MAX_BLOCK_SIZE: u32 = 64 << 20;
 /// The largest block of version 3.
 pub const MAX_FAST_BLOCK_SIZE: u32 = 1 << 20;
 
-/// A header that obeys rules H and F1, in a file that is long enough for it.
+/// A header that obeys rules H and F1.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Header {
-    /// The bytes of the original.
-    pub size: u64,
-    /// The original bytes in each block but the last.
-    pub block_size: u32,
-    /// The number of blocks.
-    pub blocks: u32,
-    /// XXH3-64 of the original.
-    pub hash: u64,
-    /// What follows the block table.
-    pub body: Body,
+    pub(super) size: u64,
+    pub(super) block_size: u32,
+    pub(super) blocks: u32,
+    pub(super) hash: u64,
+    pub(super) body: Body,
 }
 
-/// The part of the header that differs by version.
+/// The version, with the fields that it alone has. It is always matched exhaustively.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Body {
     /// Version 2: the stored sizes of `lit`, `off`, `len` and `cmd`.
@@ -41,6 +40,19 @@ pub enum Body {
 }
 
 impl Header {
+    getters! {
+        /// The bytes of the original.
+        size: u64,
+        /// The original bytes in each block but the last.
+        block_size: u32,
+        /// The number of blocks.
+        blocks: u32,
+        /// XXH3-64 of the original.
+        hash: u64,
+        /// What follows the block table.
+        body: Body,
+    }
+
     /// Fetches the header into `bytes`, and checks it.
     #[inline(always)]
     pub(super) fn read(source: Source<'_>, bytes: &mut [u8; HEADER_LEN]) -> Result<Self, Fault> {
@@ -51,38 +63,54 @@ impl Header {
 
     /// Checks the header of a file of `file_size` bytes.
     pub fn parse(bytes: &[u8; HEADER_LEN], file_size: u64) -> Result<Self, Rule> {
-        Rule::H1.require(array_at(bytes, 0) == MAGIC)?;
-        let version = u32_at(bytes, 8);
-        Rule::H2.require(version == 2 || version == 3)?;
+        Rule::H1.require(array_at(bytes, 0) == LOSSLESS_MAGIC)?;
+        let (body, too_short) = match u32_at(bytes, 8) {
+            2 => {
+                let stored = bytemuck::cast::<_, [u64; 4]>(array_at::<32>(bytes, 36));
+                (Body::Streams(stored.map(u64::from_le)), Rule::H6)
+            }
+            3 => {
+                (Body::Fast { min_match: u32_at(bytes, 40), payload: u64_at(bytes, 44) }, Rule::F2)
+            }
+            _ => return Err(Rule::H2),
+        };
         let (size, block_size, blocks) = (u64_at(bytes, 12), u32_at(bytes, 20), u32_at(bytes, 24));
+        let header = Self { size, block_size, blocks, hash: u64_at(bytes, 28), body };
+        header.check()?;
+        match body {
+            Body::Streams(_) => {}
+            Body::Fast { .. } => {
+                Rule::F1.require(u32_at(bytes, 36) == 1 && bytes[52..] == [0; 16])?
+            }
+        }
+        // The end saturates.
+        too_short.require(header.end() <= file_size.min(u64::MAX - 1))?;
+        Ok(header)
+    }
+
+    #[inline]
+    pub(super) fn check(&self) -> Result<(), Rule> {
+        let Self { size, block_size, blocks, .. } = *self;
         Rule::H3.require(block_size != 0)?;
         // Dividing the size instead would cost a 32-bit target a kilobyte of library code.
         let unused = (u64::from(blocks) * u64::from(block_size)).checked_sub(size);
         Rule::H4.require(unused.is_some_and(|unused| unused < block_size.into()))?;
-
-        let (body, too_short) = if version == 2 {
-            let stored = bytemuck::cast::<_, [u64; 4]>(array_at::<32>(bytes, 36)).map(u64::from_le);
-            Rule::H5.require(blocks != 0 || stored == [0; 4])?;
-            Rule::H7.require(block_size <= MAX_BLOCK_SIZE)?;
-            (Body::Streams(stored), Rule::H6)
-        } else {
-            let (profile, min_match) = (u32_at(bytes, 36), u32_at(bytes, 40));
-            Rule::F1.require(profile == 1 && (4..=32).contains(&min_match))?;
-            Rule::F1.require(bytes[52..] == [0; 16])?;
-            Rule::F1.require(size != 0 && block_size <= MAX_FAST_BLOCK_SIZE)?;
-            (Body::Fast { min_match, payload: u64_at(bytes, 44) }, Rule::F2)
-        };
-        let header = Self { size, block_size, blocks, hash: u64_at(bytes, 28), body };
-        // The end saturates.
-        too_short.require(header.end() <= file_size.min(u64::MAX - 1))?;
-        Ok(header)
+        match self.body {
+            Body::Streams(stored) => {
+                Rule::H5.require(blocks != 0 || stored == [0; 4])?;
+                Rule::H7.require(block_size <= MAX_BLOCK_SIZE)
+            }
+            Body::Fast { min_match, .. } => Rule::F1.require(
+                (4..=32).contains(&min_match) && size != 0 && block_size <= MAX_FAST_BLOCK_SIZE,
+            ),
+        }
     }
 
     /// Where the block table ends and the streams or the payload begin.
     pub fn data_start(&self) -> u64 {
         // Version 3 has an offset for each block, and one more for the end.
         let (entry_len, more) = match self.body {
-            Body::Streams(_) => (table::ENTRY_LEN, 0),
+            Body::Streams(_) => (ENTRY_LEN, 0),
             Body::Fast { .. } => (8, 8),
         };
         (HEADER_LEN + more) as u64 + entry_len as u64 * u64::from(self.blocks)

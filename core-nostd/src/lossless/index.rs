@@ -3,9 +3,8 @@
 //! `LAYT` holds what opening would otherwise scan the tables for. `PAGE` holds one page for each
 //! run of blocks: their checksums, and the places of the chunks that they need.
 
-use super::fast;
+use super::fast::block::HEAD_LEN;
 use super::header::{Body, Header};
-use super::page::Pages;
 use crate::bytes::{array_at, u32_at, u64_at};
 use crate::trailer::{Rule, Trailer};
 use crate::{Fault, Source};
@@ -29,6 +28,23 @@ pub const MAX_STORED: u64 = (1 << 30) - 1;
 /// The blocks in a page of the table: few enough that a page stays small.
 pub fn page_blocks(block_size: u32) -> u32 {
     ((4 << 20) / block_size).clamp(1, MAX_PAGE_BLOCKS)
+}
+
+/// How the blocks are divided into pages, and where the `PAGE` section has a record for each.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Pages {
+    /// The blocks in a page.
+    pub(super) blocks: u32,
+    /// Where the first record starts in the file.
+    pub(super) at: u64,
+    /// The bytes of a record; 0 without an index.
+    pub(super) len: u64,
+}
+
+impl Pages {
+    pub(super) fn without_index(blocks: u32) -> Self {
+        Self { blocks, at: 0, len: 0 }
+    }
 }
 
 /// The `LAYT` section.
@@ -63,7 +79,7 @@ impl Index {
             max_stored: u64_at(&bytes, 88),
         };
         Rule::A4.require(index.page_blocks != 0 && index.page_blocks <= MAX_PAGE_BLOCKS)?;
-        Rule::A4.require(index.max_stored <= trailer.start)?;
+        Rule::A4.require(index.max_stored <= trailer.start())?;
         let (len, count) = (index.page_len(), blocks.div_ceil(index.page_blocks));
         let section = trailer.require(source, PAGES_TAG, len.saturating_mul(count.into()))?;
         Ok((index, Pages { blocks: index.page_blocks, at: section.offset, len }))
@@ -91,7 +107,20 @@ pub(super) fn find_trailer(
     bytes: &[u8],
 ) -> Result<Option<Trailer>, Fault> {
     Trailer::find(source, bytes, header.end(), || {
-        Ok(is_mark_before(source, header.end())? || is_first_block_marked(source, header)?)
+        match header.body {
+            // Its front mark is told from literals by a scan of their chunks.
+            Body::Streams(_) => {}
+            Body::Fast { .. } => {
+                let (start, mut head) = (header.data_start(), [0; HEAD_LEN]);
+                source.copy(start, &mut head)?;
+                let (tokens, extensions) = (u32_at(&head, 0), u32_at(&head, 4));
+                let front = start + HEAD_LEN as u64 + 4 * u64::from(tokens) + u64::from(extensions);
+                if extensions >= MARK.len() as u32 && is_mark_before(source, front)? {
+                    return Ok(true);
+                }
+            }
+        }
+        is_mark_before(source, header.end())
     })
 }
 
@@ -100,14 +129,4 @@ pub(super) fn is_mark_before(source: Source<'_>, end: u64) -> Result<bool, Fault
     let mut last = [0; MARK.len()];
     source.copy(end - MARK.len() as u64, &mut last)?;
     Ok(last == MARK)
-}
-
-/// Whether the first block of version 3 has the mark as its last extension bytes.
-fn is_first_block_marked(source: Source<'_>, header: &Header) -> Result<bool, Fault> {
-    let Body::Fast { .. } = header.body else { return Ok(false) };
-    let (start, mut head) = (header.data_start(), [0; fast::HEAD_LEN]);
-    source.copy(start, &mut head)?;
-    let (tokens, extensions) = (u64::from(u32_at(&head, 0)), u64::from(u32_at(&head, 4)));
-    let end = start + fast::HEAD_LEN as u64 + 4 * tokens + extensions;
-    Ok(extensions >= MARK.len() as u64 && is_mark_before(source, end)?)
 }

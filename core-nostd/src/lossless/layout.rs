@@ -1,11 +1,13 @@
 //! Opening an archive: everything that is checked once and then shared by all reads.
 
-use super::header::{Body, Header};
-use super::index::{Index, MARK, find_trailer, is_mark_before, page_blocks};
-use super::page::{Page, Pages};
-use super::scan::{Landmarks, largest_block};
-use super::stream::{LIT, Stream};
-use super::table::ENTRY_LEN;
+use super::Rule;
+use super::header::{Body, ENTRY_LEN, HEADER_LEN, Header};
+use super::index::{Index, MARK, Pages, find_trailer, is_mark_before, page_blocks};
+use super::page::Page;
+use super::streams::scan::SeekTable;
+use super::streams::stream::{LIT, Stream};
+use super::table::largest_block;
+use crate::macros::getters;
 use crate::trailer::{self, Trailer};
 use crate::{Error, Fault, Isa, Result, Source};
 
@@ -27,29 +29,47 @@ impl Default for OpenOptions {
 /// The checked framing of an archive. Its size does not depend on the archive's.
 #[derive(Clone, Debug)]
 pub struct Layout {
-    /// The header.
-    pub header: Header,
-    /// `lit`, `off`, `len` and `cmd`; all empty in version 3.
-    pub streams: [Stream; 4],
-    /// The trailer, if there is one.
-    pub trailer: Option<Trailer>,
-    /// The trailer's index, if there is one.
-    pub index: Option<Index>,
-    /// The stored size of the largest chunk, or of the largest block in version 3.
-    pub max_stored: u64,
+    pub(super) header: Header,
+    pub(super) streams: [Stream; 4],
+    trailer: Option<Trailer>,
+    pub(super) index: Option<Index>,
+    pub(super) max_stored: u64,
     pub(super) pages: Pages,
     /// Where the chunks lie, if there is no index to ask.
-    pub(super) landmarks: [Landmarks; 4],
+    pub(super) seek_tables: [SeekTable; 4],
 }
 
 impl Layout {
+    getters! {
+        /// The trailer, if there is one.
+        trailer: Option<Trailer>,
+        /// The stored size of the largest chunk, or of the largest block in version 3.
+        max_stored: u64,
+    }
+
+    /// The header.
+    #[inline]
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// `lit`, `off`, `len` and `cmd`; all empty in version 3.
+    pub fn streams(&self) -> &[Stream; 4] {
+        &self.streams
+    }
+
+    /// The trailer's index, if there is one. Reads are then checked against block checksums.
+    pub fn index(&self) -> Option<&Index> {
+        self.index.as_ref()
+    }
+
     /// Reads and checks the framing.
     ///
     /// With a trailer this takes a few small reads. Without, it scans the chunk tables, or the block
     /// offsets of version 3, through `buf`, which has at least 16 bytes.
     #[inline(never)] // Keeps its stack frame apart from the caller's.
     pub fn open(source: Source<'_>, options: OpenOptions, buf: &mut [u8]) -> Result<Self, Fault> {
-        let mut bytes = [0; _];
+        let mut bytes = [0; HEADER_LEN];
         let header = Header::read(source, &mut bytes)?;
         let mut layout = Self {
             header,
@@ -58,7 +78,7 @@ impl Layout {
             index: None,
             max_stored: 0,
             pages: Pages::without_index(page_blocks(header.block_size)),
-            landmarks: [Landmarks::default(); 4],
+            seek_tables: [SeekTable::default(); 4],
         };
         if options.use_trailer {
             layout.trailer = find_trailer(source, &header, &bytes)?;
@@ -68,9 +88,18 @@ impl Layout {
             (layout.index, layout.pages, layout.max_stored) =
                 (Some(index), pages, index.max_stored);
         }
-        layout.read_heads(source, options.old_chunk_len)?;
-        if layout.index.is_none() {
-            layout.scan(source, options.use_trailer, buf).map_err(|fault| layout.explain(fault))?;
+        match (header.body, layout.index.is_some()) {
+            (Body::Streams(stored), is_indexed) => {
+                layout.read_heads(source, &stored, options.old_chunk_len)?;
+                if !is_indexed {
+                    let scanned = layout.scan_streams(source, options.use_trailer, buf);
+                    scanned.map_err(|fault| layout.explain(fault))?;
+                }
+            }
+            (Body::Fast { payload, .. }, false) => {
+                layout.max_stored = largest_block(&header, payload, source, buf)?;
+            }
+            (Body::Fast { .. }, true) => {}
         }
         Ok(layout)
     }
@@ -79,9 +108,9 @@ impl Layout {
     pub(super) fn read_heads(
         &mut self,
         source: Source<'_>,
+        stored: &[u64; 4],
         old_chunk_len: u64,
     ) -> Result<(), Fault> {
-        let Body::Streams(stored) = &self.header.body else { return Ok(()) };
         let (mut start, mut head) = (self.header.data_start(), [0; 16]);
         for (which, stored) in stored.iter().enumerate() {
             match &self.index {
@@ -96,13 +125,15 @@ impl Layout {
         Ok(())
     }
 
-    fn scan(&mut self, source: Source<'_>, heeds_mark: bool, buf: &mut [u8]) -> Result<(), Fault> {
-        if let Body::Fast { payload, .. } = self.header.body {
-            self.max_stored = largest_block(&self.header, payload, source, buf)?;
-        }
+    fn scan_streams(
+        &mut self,
+        source: Source<'_>,
+        heeds_mark: bool,
+        buf: &mut [u8],
+    ) -> Result<(), Fault> {
         for which in 0..4 {
             let stream = &self.streams[which];
-            let (largest, slack) = self.landmarks[which].scan(stream, source, buf)?;
+            let (largest, slack) = self.seek_tables[which].scan(stream, source, buf)?;
             self.max_stored = self.max_stored.max(largest);
             // Literals can hold any bytes, so only slack counts as the mark.
             if heeds_mark && which == LIT && slack >= MARK.len() as u64 {
@@ -125,6 +156,11 @@ impl Layout {
     /// Refuses a range that passes the end of the original.
     pub fn check_range(&self, offset: u64, len: u64) -> Result<()> {
         Error::check_range(offset, len, self.header.size)
+    }
+
+    /// Checks the whole original against the header's hash.
+    pub(super) fn check_hash(&self, original: &[u8]) -> Result<()> {
+        Ok(Rule::X1.require(xxhash_rust::xxh3::xxh3_64(original) == self.header.hash)?)
     }
 
     /// Page `number`, fetched into `buf` and verified.

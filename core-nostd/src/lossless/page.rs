@@ -1,30 +1,13 @@
 //! A page: what the block table and the index say of some consecutive blocks.
 
 use super::header::Header;
-use super::index::{Index, MAX_STORED, SUMS_AT};
-use super::stream::{Chunk, Stream};
+use super::index::{Index, MAX_STORED, Pages, SUMS_AT};
+use super::streams::stream::{Chunk, Stream};
 use super::table::TablePage;
 use crate::bytes::{u32_at, word};
 use crate::checksum::checksum;
 use crate::trailer::Rule;
 use crate::{Error, Fault, Isa, Result};
-
-/// How the blocks are divided into pages, and where the `PAGE` section has a record for each.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Pages {
-    /// The blocks in a page.
-    pub(super) blocks: u32,
-    /// Where the first record starts in the file.
-    pub(super) at: u64,
-    /// The bytes of a record; 0 without an index.
-    pub(super) len: u64,
-}
-
-impl Pages {
-    pub(super) fn without_index(blocks: u32) -> Self {
-        Self { blocks, at: 0, len: 0 }
-    }
-}
 
 /// A page of the block table, and its record in the index.
 pub(super) struct Page<'a> {

@@ -1,51 +1,42 @@
 //! Turns a byte range into blocks, and decodes and verifies each.
 
-use super::chunk::Tools;
 use super::fast;
 use super::header::Body;
 use super::layout::Layout;
-use super::scratch::{Parts, Plan};
-use super::window::{Feed, Window};
-use super::zstd::Zstd;
+use super::scratch::{Buffers, ScratchLayout};
+use super::streams::chunk::Context;
+use super::streams::window::{Loader, Window};
+use super::streams::zstd::ZstdChunks;
 use crate::{Error, Isa, Result, Source};
 
 /// What a scratch buffer still holds from earlier reads. The default is nothing.
 #[derive(Clone, Debug, Default)]
-pub struct Cache {
+pub(super) struct Cache {
     page: Option<u32>,
     block: Option<u32>,
     windows: [Window; 4],
 }
 
 /// Everything that one read needs.
-///
-/// `scratch` and `cache` belong together: keep both between reads of one archive under one plan,
-/// and neighbouring reads share their work.
-pub struct Reader<'a> {
-    /// The archive's framing.
-    pub layout: &'a Layout,
-    /// The archive's bytes.
-    pub source: Source<'a>,
-    /// How `scratch` is divided.
-    pub plan: &'a Plan,
-    /// At least [`Plan::total`] bytes.
-    pub scratch: &'a mut [u8],
-    /// What `scratch` holds.
-    pub cache: &'a mut Cache,
-    /// The zstd decoder, if the plan counted on one.
-    pub zstd: Option<&'a mut dyn Zstd>,
-    /// The vector unit.
-    pub isa: Isa,
+pub(super) struct Reader<'a> {
+    pub(super) layout: &'a Layout,
+    pub(super) source: Source<'a>,
+    pub(super) parts: &'a ScratchLayout,
+    pub(super) scratch: &'a mut [u8],
+    /// What `scratch` holds from earlier reads with the same `layout` and `parts`.
+    pub(super) cache: &'a mut Cache,
+    pub(super) zstd: Option<&'a mut dyn ZstdChunks>,
+    pub(super) isa: Isa,
     /// Whether the next read will start where this one ends, which makes reading ahead pay.
-    pub is_sequential: bool,
+    pub(super) is_sequential: bool,
 }
 
 impl Reader<'_> {
     /// Fills `out` with the original bytes from `offset`.
     #[inline(never)] // Keeps its stack frame apart from the caller's.
-    pub fn read(&mut self, mut offset: u64, mut out: &mut [u8]) -> Result<()> {
+    pub(super) fn read(&mut self, mut offset: u64, mut out: &mut [u8]) -> Result<()> {
         self.layout.check_range(offset, out.len() as u64)?;
-        let (needed, given) = (self.plan.total(), self.scratch.len() as u64);
+        let (needed, given) = (self.parts.total(), self.scratch.len() as u64);
         if given < needed {
             // Default archives tend to need more than firmware has, and more would not help.
             let lacks_zstd = self.zstd.is_none()
@@ -73,8 +64,8 @@ impl Reader<'_> {
     fn read_block(&mut self, block: u32, last: u32, skip: usize, out: &mut [u8]) -> Result<()> {
         let (layout, header, source, isa) =
             (self.layout, &self.layout.header, self.source, self.isa);
-        let Parts { page, stored, block: spare, work, frames, windows } =
-            self.plan.split(self.scratch);
+        let Buffers { page, stored, block: spare, work, frames, windows } =
+            self.parts.split(self.scratch);
         let (len, wanted) = (header.block_len(block), skip..skip + out.len());
         if self.cache.block == Some(block) {
             out.copy_from_slice(&spare[wanted]);
@@ -91,22 +82,25 @@ impl Reader<'_> {
         let page = layout.page(source, number, page, is_loaded)?;
         self.cache.page = Some(number);
 
-        if let Body::Fast { min_match, payload } = header.body {
-            let (offset, len) = page.table.stored(header, payload, block)?;
-            crate::trailer::Rule::A4.require(len <= layout.max_stored)?;
-            let bytes = source.get(offset, len as usize, stored)?;
-            fast::Block::parse(bytes)?.decode(isa, min_match as usize, decoded)?;
-        } else {
-            let slices = page.table.checked_slices(header, &layout.streams, block)?;
-            let stops_here = !self.is_sequential && last < page.table.blocks.end;
-            let horizon = if stops_here { page.table.slices(last).end() } else { [u64::MAX; 4] };
-            let zstd = self.zstd.as_deref_mut().map(|zstd| zstd as &mut dyn Zstd);
-            // A block checksum proves more than the rest of a chunk could.
-            let is_thorough = layout.index.is_none();
-            let tools = Tools { isa, zstd, work, frames, is_thorough, destination: None };
-            let mut feed = Feed { layout, source, page: &page, horizon, stored, tools };
-            feed.decode_block(&mut self.cache.windows, windows, &slices, decoded)
-                .map_err(|fault| layout.explain(fault))?;
+        match header.body {
+            Body::Fast { min_match, payload } => {
+                let (offset, len) = page.table.stored(header, payload, block)?;
+                crate::trailer::Rule::A4.require(len <= layout.max_stored)?;
+                fast::decode(isa, min_match, source.get(offset, len as usize, stored)?, decoded)?;
+            }
+            Body::Streams(_) => {
+                let slices = page.table.checked_slices(header, &layout.streams, block)?;
+                let stops_here = !self.is_sequential && last < page.table.blocks.end;
+                let read_end =
+                    if stops_here { page.table.slices(last).end() } else { [u64::MAX; 4] };
+                let zstd = self.zstd.as_deref_mut().map(|zstd| zstd as &mut dyn ZstdChunks);
+                // A block checksum proves more than the rest of a chunk could.
+                let is_thorough = layout.index.is_none();
+                let context = Context { isa, zstd, work, frames, is_thorough, destination: None };
+                Loader { layout, source, page: &page, read_end, stored, context }
+                    .decode_block(&mut self.cache.windows, windows, &slices, decoded)
+                    .map_err(|fault| layout.explain(fault))?;
+            }
         }
         page.check_block(isa, header, block, decoded)?;
         if !is_whole {

@@ -1,8 +1,8 @@
 //! The refusal rules of `spec/acepx2.md`.
 
-crate::error::rules! {
+crate::macros::rules! {
     /// The reasons to refuse a lossless archive.
-    Lossless {
+    Rule {
         H1 => "not an ACEPX2 archive, or cut short inside its header",
         H2 => "unknown ACEPX2 version",
         H3 => "damaged header: the block size is 0",

@@ -1,16 +1,16 @@
-//! How the caller's scratch buffer is divided.
+//! How the scratch buffer is divided.
 
-use super::chunk::WORK_LEN;
 use super::header::Body;
 use super::layout::Layout;
-use super::{window, zstd};
+use super::streams::{chunk, window, zstd};
+use crate::SourceKind;
 
 /// The length of each part of the scratch buffer, in the order in which they lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Plan([u64; 9]);
+pub struct ScratchLayout([u64; 9]);
 
 /// The scratch buffer, divided.
-pub(super) struct Parts<'a> {
+pub(super) struct Buffers<'a> {
     /// A page of the block table and of the index.
     pub(super) page: &'a mut [u8],
     /// A block, or one or two chunks, as stored.
@@ -25,39 +25,58 @@ pub(super) struct Parts<'a> {
     pub(super) windows: [&'a mut [u8]; 4],
 }
 
-/// Parts start on cache lines.
+/// Buffers start on cache lines.
 const LINE: u64 = 64;
 
-impl Plan {
-    /// The plan for `layout`, read from a slice or not, by a decoder with zstd or without.
-    ///
-    /// A `lean` plan holds a quarter of each chunk at a time, so a chunk is decoded up to four times.
-    pub fn new(layout: &Layout, is_slice: bool, has_zstd: bool, lean: bool) -> Self {
-        let has_streams = matches!(layout.header.body, Body::Streams(_));
-        let has_zstd = has_zstd && layout.index.as_ref().is_none_or(|index| index.has_zstd);
+impl ScratchLayout {
+    /// For full speed, by a decoder with zstd or without: each chunk is decoded once.
+    pub fn full(layout: &Layout, source: SourceKind, has_zstd: bool) -> Self {
+        Self::new(layout, source, has_zstd, false)
+    }
+
+    /// Holds a quarter of each chunk at a time, so a chunk is decoded up to four times.
+    pub fn lean(layout: &Layout, source: SourceKind, has_zstd: bool) -> Self {
+        Self::new(layout, source, has_zstd, true)
+    }
+
+    /// The fastest that fits in `len` bytes, or else the smallest.
+    pub(super) fn best(layout: &Layout, source: SourceKind, has_zstd: bool, len: usize) -> Self {
+        let full = Self::full(layout, source, has_zstd);
+        if full.len() <= len { full } else { Self::lean(layout, source, has_zstd) }
+    }
+
+    pub(super) fn new(layout: &Layout, source: SourceKind, has_zstd: bool, is_lean: bool) -> Self {
         let mut lens = [0; 9];
         let [page, stored, work, windows @ .., block, frames] = &mut lens;
         *block = layout.header.size.min(layout.header.block_size.into());
-        if !is_slice {
-            *page = layout.page_buffer_len();
-            *stored = layout.max_stored * if lean || !has_streams { 1 } else { 2 };
+        if source == SourceKind::Reader {
+            (*page, *stored) = (layout.page_buffer_len(), layout.max_stored);
         }
-        if has_streams {
-            *work = WORK_LEN as u64;
-            for (which, window) in windows.iter_mut().enumerate() {
-                let len = layout.streams[which].max_chunk_len();
-                *window = window::buffer_len(if lean { len.div_ceil(4) } else { len });
+        match layout.header.body {
+            Body::Fast { .. } => {}
+            Body::Streams(_) => {
+                *stored *= if is_lean { 1 } else { 2 };
+                *work = chunk::WORK_LEN as u64;
+                for (window, stream) in windows.iter_mut().zip(&layout.streams) {
+                    let len = stream.max_chunk_len();
+                    *window = window::buffer_len(if is_lean { len.div_ceil(4) } else { len });
+                }
+                if has_zstd && layout.index.as_ref().is_none_or(|index| index.has_zstd) {
+                    *frames = layout.streams.iter().map(zstd::frames_needed).fold(0, u64::max);
+                }
             }
-        }
-        if has_zstd {
-            *frames = layout.streams.iter().map(zstd::frames_needed).fold(0, u64::max);
         }
         Self(lens.map(|len| len.next_multiple_of(LINE)))
     }
 
-    /// The bytes that the plan needs.
+    /// The bytes of the whole buffer.
     pub fn total(&self) -> u64 {
         self.0.iter().fold(LINE, |sum, &len| sum.saturating_add(len))
+    }
+
+    /// The [`total`](Self::total), or a length that no buffer has.
+    pub(super) fn len(&self) -> usize {
+        usize::try_from(self.total()).unwrap_or(usize::MAX)
     }
 
     /// The most scratch that a file of `file_size` bytes may ask for, unless the caller says.
@@ -70,13 +89,16 @@ impl Plan {
     }
 
     /// Divides `scratch`, which has at least [`total`](Self::total) bytes.
-    pub(super) fn split<'a>(&self, scratch: &'a mut [u8]) -> Parts<'a> {
-        let skip = scratch.as_ptr().addr().wrapping_neg() % LINE as usize;
+    pub(super) fn split<'a>(&self, scratch: &'a mut [u8]) -> Buffers<'a> {
+        let skip = misalignment(scratch);
         let mut rest = &mut scratch[skip..];
-        let [page, stored, work, windows @ .., block, frames] = self
-            .0
-            .each_ref()
-            .map(|&len| rest.split_off_mut(..len as usize).expect("the plan's total"));
-        Parts { page, stored, block, work, frames, windows }
+        let [page, stored, work, windows @ .., block, frames] =
+            self.0.each_ref().map(|&len| rest.split_off_mut(..len as usize).expect("the total"));
+        Buffers { page, stored, block, work, frames, windows }
     }
+}
+
+/// The bytes before the first cache line of `scratch`.
+pub(super) fn misalignment(scratch: &[u8]) -> usize {
+    scratch.as_ptr().addr().wrapping_neg() % LINE as usize
 }

@@ -2,13 +2,12 @@
 
 use core::ops::Range;
 
-use super::header::{Body, HEADER_LEN, Header};
-use super::stream::{LIT, Stream};
-use super::{Rule, fast};
+use super::Rule;
+use super::fast::block as fast;
+use super::header::{Body, ENTRY_LEN, HEADER_LEN, Header};
+use super::streams::stream::{LIT, Stream};
 use crate::bytes::{array_at, word};
-
-/// The bytes of one entry in version 2.
-pub(super) const ENTRY_LEN: usize = 64;
+use crate::{Fault, Source};
 
 /// A block's part of each decoded stream.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -96,4 +95,23 @@ impl TablePage<'_> {
         }
         Ok(slices)
     }
+}
+
+/// Checks the block offsets of version 3, and returns the stored size of the largest block.
+pub(super) fn largest_block(
+    header: &Header,
+    payload: u64,
+    source: Source<'_>,
+    buf: &mut [u8],
+) -> Result<u64, Fault> {
+    let (page_blocks, mut max_stored) = (buf.len() as u32 / 8 - 1, 0);
+    for number in 0..header.blocks.div_ceil(page_blocks) {
+        let blocks = TablePage::blocks(header, page_blocks, number);
+        let (offset, len) = TablePage::span(header, &blocks);
+        let table = TablePage { blocks, bytes: source.get(offset, len, buf)? };
+        for block in table.blocks.clone() {
+            max_stored = table.stored(header, payload, block)?.1.max(max_stored);
+        }
+    }
+    Ok(max_stored)
 }

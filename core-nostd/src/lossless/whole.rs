@@ -2,18 +2,19 @@
 
 use core::ops::Range;
 
-use super::chunk::{Tools, WORK_LEN, decode};
+use super::Zstd;
 use super::header::Body;
 use super::layout::Layout;
-use super::scan::{Mark, walk};
-use super::stream::{Chunk, Coding, Stream};
+use super::streams::chunk::{Context, WORK_LEN, decode};
+use super::streams::scan::{ChunkStart, walk};
+use super::streams::stream::{Chunk, Coding, Stream};
+use super::streams::zstd::pack;
 use super::table::{Slices, TablePage};
-use super::zstd::{Zstd, frames_len};
 use crate::{Fault, Isa, Result, Source, trailer};
 
 /// Where a block's input lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Place {
+pub enum BlockInput {
     /// Version 2: in the decoded streams.
     Slices(Slices),
     /// Version 3: in the file.
@@ -33,19 +34,21 @@ impl Layout {
         &self,
         source: Source<'_>,
         buf: &mut [u8],
-        mut visit: impl FnMut(u32, Place, Option<u64>) -> Result<()>,
+        mut visit: impl FnMut(u32, BlockInput, Option<u64>) -> Result<()>,
     ) -> Result<()> {
         let header = &self.header;
         for number in 0..header.blocks.div_ceil(self.pages.blocks) {
             let page = self.page(source, number, buf, false)?;
             for block in page.table.blocks.clone() {
                 let place = match header.body {
-                    Body::Streams(_) => {
-                        Place::Slices(page.table.checked_slices(header, &self.streams, block)?)
-                    }
+                    Body::Streams(_) => BlockInput::Slices(page.table.checked_slices(
+                        header,
+                        &self.streams,
+                        block,
+                    )?),
                     Body::Fast { payload, .. } => {
                         let (offset, len) = page.table.stored(header, payload, block)?;
-                        Place::Stored { offset, len }
+                        BlockInput::Stored { offset, len }
                     }
                 };
                 visit(block, place, page.block_sum(block))?;
@@ -64,23 +67,25 @@ impl Layout {
         old_chunk_len: u64,
         buf: &mut [u8],
     ) -> Result<()> {
-        let (Some(index), Body::Streams(_)) = (&self.index, self.header.body) else {
-            return Ok(());
+        let (index, stored) = match (&self.index, self.header.body) {
+            (Some(index), Body::Streams(stored)) => (index, stored),
+            (None, Body::Streams(_)) | (_, Body::Fast { .. }) => return Ok(()),
         };
-        let mut own = Self { index: None, ..self.clone() };
-        own.read_heads(source, old_chunk_len)?;
+        let mut own = self.clone();
+        own.index = None;
+        own.read_heads(source, &stored, old_chunk_len)?;
         trailer::Rule::A5.require(own.streams == self.streams)?;
 
         // Pages overlap by a chunk at most, so each walk takes up from the last chunk of the one before.
-        let mut marks = self.streams.each_ref().map(Mark::first);
+        let mut starts = self.streams.each_ref().map(ChunkStart::first);
         let entries = &mut [0; 1024];
         for number in 0..self.header.blocks.div_ceil(index.page_blocks) {
             let page = self.page(source, number, buf, false)?;
-            for (which, (stream, mark)) in self.streams.iter().zip(&mut marks).enumerate() {
+            for (which, (stream, start)) in self.streams.iter().zip(&mut starts).enumerate() {
                 let needed = page.table.chunks(which, stream.chunk_len);
                 trailer::Rule::A5.require(needed.end <= stream.chunks)?;
-                walk::<Fault>(stream, source, *mark, needed.end, entries, &mut |chunk| {
-                    *mark = Mark { index: chunk.index, offset: chunk.offset };
+                walk::<Fault>(stream, source, *start, needed.end, entries, &mut |chunk| {
+                    *start = ChunkStart { index: chunk.index, offset: chunk.offset };
                     let agrees = chunk.index < needed.start
                         || page.chunk(index, stream, which, chunk.index)? == chunk;
                     Ok(trailer::Rule::A5.require(agrees)?)
@@ -88,8 +93,8 @@ impl Layout {
             }
         }
         // No block needs the rest, but it must be valid.
-        self.streams.iter().zip(marks).try_for_each(|(stream, mark)| {
-            walk(stream, source, mark, stream.chunks, entries, &mut |_| Ok(()))
+        self.streams.iter().zip(starts).try_for_each(|(stream, start)| {
+            walk(stream, source, start, stream.chunks, entries, &mut |_| Ok(()))
         })
     }
 }
@@ -111,26 +116,26 @@ impl Stream {
         buf: &mut [u8],
         mut visit: impl FnMut(Chunk) -> Result<()>,
     ) -> Result<()> {
-        walk(self, source, Mark::first(self), self.chunks, buf, &mut visit)
+        walk(self, source, ChunkStart::first(self), self.chunks, buf, &mut visit)
     }
 }
 
 /// Decodes one whole chunk into `out`. `scratch` has [`whole_scratch_len`] bytes.
 pub fn decode_whole(
     isa: Isa,
-    zstd: &mut dyn Zstd,
+    zstd: &mut impl Zstd,
     coding: Coding,
     body: &[u8],
     scratch: &mut [u8],
     out: &mut [u8],
 ) -> Result<()> {
     let (work, frames) = scratch.split_at_mut(WORK_LEN);
-    let mut tools =
-        Tools { isa, zstd: Some(zstd), work, frames, is_thorough: true, destination: None };
-    Ok(decode(&mut tools, coding, body, out.len(), 0, out)?)
+    let mut context =
+        Context { isa, zstd: Some(zstd), work, frames, is_thorough: true, destination: None };
+    Ok(decode(&mut context, coding, body, out.len(), 0, out)?)
 }
 
 /// The scratch that [`decode_whole`] needs for chunks of up to `len` bytes.
 pub fn whole_scratch_len(len: u64) -> u64 {
-    WORK_LEN as u64 + frames_len(len)
+    WORK_LEN as u64 + pack::frames_len(len)
 }

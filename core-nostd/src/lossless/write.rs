@@ -1,19 +1,28 @@
 //! The checked pieces of the format as stored: the inverse of parsing, for the encoders.
 
-use super::MAGIC;
-use super::header::{Body, HEADER_LEN, Header};
+use super::Rule;
+use super::header::{Body, ENTRY_LEN, HEADER_LEN, Header};
 use super::index::{Index, LAYOUT_LEN, SUMS_AT};
-use super::stream::{CHUNK_UNIT, Chunk, Coding, RANS_BIT, RAW_BIT, Shape, Stream};
-use super::table::{ENTRY_LEN, Slices};
+use super::streams::stream::{CHUNK_UNIT, Chunk, Coding, RANS_BIT, RAW_BIT, Stream, StreamLayout};
+use super::table::Slices;
 use crate::Isa;
 use crate::bytes::put;
 use crate::checksum::checksum;
+use crate::codec::LOSSLESS_MAGIC;
 
 impl Header {
+    /// The header of an original of `size` bytes, or the rule that it would break.
+    pub fn new(size: u64, block_size: u32, hash: u64, body: Body) -> Result<Self, Rule> {
+        // A count that does not fit breaks rule H4.
+        let blocks = size.div_ceil(block_size.max(1).into()) as u32;
+        let header = Self { size, block_size, blocks, hash, body };
+        header.check().map(|()| header)
+    }
+
     /// The header as stored.
     pub fn to_bytes(&self) -> [u8; HEADER_LEN] {
         let mut bytes = [0; HEADER_LEN];
-        put(&mut bytes, 0, MAGIC);
+        put(&mut bytes, 0, LOSSLESS_MAGIC);
         put(&mut bytes, 8, self.version().to_le_bytes());
         put(&mut bytes, 12, self.size.to_le_bytes());
         put(&mut bytes, 20, self.block_size.to_le_bytes());
@@ -68,11 +77,11 @@ impl Coding {
 impl Stream {
     /// The head as stored, filled up with zeros, and its length.
     pub fn head(&self) -> ([u8; 16], usize) {
-        let (word, head_len) = match self.shape {
-            Shape::Tokens => ((self.chunk_len / CHUNK_UNIT) << 48, 8),
-            Shape::Parts => (4 << 60, 8),
-            Shape::Frames => (6 << 60, 16),
-            Shape::Tagged => (7 << 60, 16),
+        let (word, head_len) = match self.layout {
+            StreamLayout::Tokens => ((self.chunk_len / CHUNK_UNIT) << 48, 8),
+            StreamLayout::Parts => (4 << 60, 8),
+            StreamLayout::Frames => (6 << 60, 16),
+            StreamLayout::Tagged => (7 << 60, 16),
         };
         let mut head = [0; 16];
         put(&mut head, 0, (word | self.len).to_le_bytes());

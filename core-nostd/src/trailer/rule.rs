@@ -1,8 +1,8 @@
 //! The refusal rules of `spec/trailer.md` and `spec/sequences.md`.
 
-crate::error::rules! {
+crate::macros::rules! {
     /// The reasons to refuse a trailer, or the sequence index in it (`spec/sequences.md`).
-    Trailer {
+    Rule {
         A1 => "the archive announces a trailer of checksums, but it is missing or cut short",
         A2 => "the header or the trailer's directory is damaged",
         A3 => "the trailer was written by a newer version of apexz",

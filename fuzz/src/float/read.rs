@@ -7,6 +7,7 @@ use apexz::{Isa, Result, with_element};
 use apexz_conformance::lossless::Flash;
 use apexz_core::Source;
 use apexz_core::float::Array as Core;
+use apexz_core::low_level::WithIsa;
 use rand::Rng;
 use rand::rngs::SmallRng;
 

@@ -8,6 +8,7 @@ use apexz::{Error, Isa, Result};
 use apexz_conformance::lossless::Flash;
 use apexz_core::Source;
 use apexz_core::lossless::{Archive as Core, FastArchive};
+use apexz_core::low_level::WithIsa;
 use rand::Rng;
 use rand::rngs::SmallRng;
 

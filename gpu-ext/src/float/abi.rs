@@ -3,8 +3,9 @@
 //! A *unit* is the work of one CUDA block: the 32 tiles of one slot of one group, with a thread for
 //! each block of values. A *job* is one array of a launch.
 
-use apexz_core::float::{self as format, Header};
-use apexz_core::trailer;
+use apexz_core::float::Header;
+use apexz_core::low_level::float::{self as format, HeaderExt};
+use apexz_core::low_level::trailer;
 
 use crate::cuda::{ConstPtr, Ptr, abi};
 

@@ -2,7 +2,8 @@
 
 use std::cell::RefCell;
 
-use apexz_core::float::{ElementType, Header, Layout, Promise};
+use apexz_core::float::{ElementType, Header, Promise};
+use apexz_core::low_level::float::Layout;
 use apexz_core::{ReadAt, ReadError};
 
 use crate::{DeviceSlice, Error, Result, Stream};
@@ -58,12 +59,12 @@ impl<'a> DeviceArray<'a> {
 
     /// The type, shape and stored bound.
     pub fn header(&self) -> &Header {
-        &self.layout.header
+        &self.layout.header()
     }
 
     /// What the encoder guaranteed. Decoding checks the checksums exactly if this is `Some`.
     pub fn promise(&self) -> Option<Promise> {
-        self.layout.promise
+        self.layout.promise()
     }
 }
 

@@ -5,7 +5,8 @@
 use apexz::float::engine::{Attempt, Outcome, Piece};
 use apexz::float::{Array, Element, max_compressed_len};
 use apexz::{Error as CpuError, ReadAt};
-use apexz_core::bytes::u64_at;
+use apexz_core::low_level::bytes::u64_at;
+use apexz_core::low_level::float::HeaderExt;
 
 use super::abi::{
     DecodeJob, EncodeJob, HEAD_BYTES, INDEX_ENTRY_BYTES, INFO_BYTES, TAIL_BYTES, UNFINISHED,
@@ -94,7 +95,7 @@ impl Channel {
 
         let mut payload = &*self.coded.download(stream, len)?;
         piece.index.clear();
-        if header.marked {
+        if header.is_marked() {
             let index_len =
                 values.len().div_ceil(header.values_per_group() as usize) * INDEX_ENTRY_BYTES;
             let trailer_len = HEAD_BYTES + index_len + INFO_BYTES + TAIL_BYTES;
@@ -151,9 +152,9 @@ impl Channel {
             return Ok(false);
         }
 
-        let index_at = layout.index_at.map(|at| at + first_group * INDEX_ENTRY_BYTES as u64);
+        let index_at = layout.index_at().map(|at| at + first_group * INDEX_ENTRY_BYTES as u64);
         let index_len = index_at.map_or(0, |_| groups * INDEX_ENTRY_BYTES);
-        let table_at = layout.table_at
+        let table_at = layout.table_at()
             + first_group * jobs::table_len(header.values_per_group() as usize) as u64;
         let parts = [
             (index_at.unwrap_or(0), index_len),

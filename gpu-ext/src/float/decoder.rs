@@ -3,7 +3,8 @@
 #![allow(unsafe_code)]
 
 use apexz::DecodeError;
-use apexz_core::float::{Array, Element, Layout, Rule};
+use apexz_core::float::{Array, Element, Rule};
+use apexz_core::low_level::float::{ArrayExt, HeaderExt, Layout};
 
 use super::abi::{self, Decode, DecodeJob, DecodeWork, Fault, Measure, SPAN_UNITS, UNIT_THREADS};
 use super::array::DeviceArray;
@@ -176,9 +177,9 @@ fn whole_file<F: Element>(
         return Err(DecodeError::ElementType.into());
     }
     require_len(header.shape.len(), out.len())?;
-    let table = file.byte_add(layout.table_at);
+    let table = file.byte_add(layout.table_at());
     let job = DecodeJob::new(header, table, header.records_len(), out, units)?;
-    let index = layout.index_at.map_or(Ptr::NULL, |at| file.byte_add(at));
+    let index = layout.index_at().map_or(Ptr::NULL, |at| file.byte_add(at));
     Ok(DecodeJob { index, has_slack: array.has_slack.into(), ..job })
 }
 

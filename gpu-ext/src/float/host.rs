@@ -7,6 +7,7 @@ use std::sync::{Mutex, PoisonError};
 use apexz::float::engine::{self, Attempt, Engine, Outcome, Piece, Store};
 use apexz::float::{Array, Element, Header, Input, Options, Summary, npy};
 use apexz::{DecodeError, Error as CpuError, ReadAt, threads, with_element};
+use apexz_core::low_level::float::HeaderExt;
 
 use super::channel::Channel;
 use crate::{Device, Error, Result};

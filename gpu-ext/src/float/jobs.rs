@@ -1,7 +1,8 @@
 //! Makes the kernels' jobs from headers, plans and buffers.
 
 use apexz::float::engine;
-use apexz_core::float::{Element, ElementType, Header, SLOT_TILES, TILE, Version};
+use apexz_core::float::{Element, ElementType, Header};
+use apexz_core::low_level::float::{HeaderExt, PromiseExt, SLOT_TILES, TILE, Version};
 use bytemuck::Zeroable;
 
 use super::abi::{
@@ -87,7 +88,8 @@ impl EncodeJob {
 
     /// Adds an attempt behind those that the job has. `header_bytes` is 0 for a payload alone.
     pub(super) fn push(&mut self, planned: &engine::Attempt, header_bytes: u64) {
-        let Header { element, stored_bound, version, marked, .. } = planned.header;
+        let Header { element, stored_bound, .. } = planned.header;
+        let (version, marked) = (planned.header.version(), planned.header.is_marked());
         let number = match version {
             Version::One => self.skipped.trailing_zeros() as usize,
             Version::Two => V2_ATTEMPT,
@@ -122,7 +124,7 @@ impl DecodeJob {
             record_bytes,
             eb: Scalar::new(F::TYPE, header.stored_bound),
             slots: slots(header),
-            is_v2: match header.version {
+            is_v2: match header.version() {
                 Version::One => 0,
                 Version::Two => 1,
             },

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use apexz_core::lossless::Rule as Spec;
-use apexz_core::lossless::format::stream;
+use apexz_core::low_level::lossless::stream;
 use bytemuck::Zeroable;
 
 use crate::cuda::{ConstPtr, Ptr, abi};

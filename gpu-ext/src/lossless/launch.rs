@@ -110,7 +110,7 @@ impl<'a> Call<'a> {
         out: &DeviceSliceMut,
     ) -> Result<()> {
         let (plan, tables, stream) = (self.plan, &self.plan.tables, self.stream);
-        let (size, count) = (tables.header.size, offsets.len() as u64);
+        let (size, count) = (tables.header.size(), offsets.len() as u64);
         let parts = count * u64::from(len.div_ceil(WINDOW_PART));
         if parts > MAX_GRID || !offsets.address().is_multiple_of(8) {
             return Err(Error::invalid("the offsets are too many, or not aligned to 8 bytes"));
@@ -161,7 +161,7 @@ impl<'a> Call<'a> {
                 )?;
             }
         }
-        let (data, expected, status) = (data.ptr(), tables.header.hash, self.arena.status());
+        let (data, expected, status) = (data.ptr(), tables.header.hash(), self.arena.status());
         let check = CheckHash { data, len, state, expected, status };
         // SAFETY: `len` is that of `data`, and `require` found room for the state.
         unsafe { plan.check_hash.launch(stream, one_warp, check) }
@@ -178,7 +178,7 @@ impl<'a> Call<'a> {
         let table = places.as_slice().ptr();
         let checksums = if checksums.is_empty() { Ptr::NULL } else { checksums.as_slice().ptr() };
         let (start, end, size, block_size) =
-            (range.start, range.end, tables.header.size, tables.block_size);
+            (range.start, range.end, tables.header.size(), tables.block_size);
         Blocks {
             selection,
             table,

@@ -73,7 +73,7 @@ impl<'a> Pipeline<'a> {
             output.write_all(bytes)
         })?;
         output.flush().map_err(apexz::Error::Write)?;
-        let expected = self.plan.tables.header.hash;
+        let expected = self.plan.tables.header.hash();
         Ok(Rule::X1.require(hasher.is_none_or(|hasher| hasher.finish() == expected))?)
     }
 

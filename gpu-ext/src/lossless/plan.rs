@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use apexz::lossless::Archive;
 use apexz::{DecodeError, ReadAt};
-use apexz_core::lossless::format::Body;
+use apexz_core::low_level::lossless::Body;
 use bytemuck::Zeroable;
 
 use super::abi::{self, STREAMS, Status};
@@ -59,7 +59,7 @@ impl Plan {
     /// A plan that leaves the streams that the host decoded in its tables.
     pub(super) fn without_streams(stream: &Stream, archive: &Archive<impl ReadAt>) -> Result<Self> {
         let (device, (tables, uploads)) = (stream.device(), Tables::read(archive)?);
-        let decoder = match tables.header.body {
+        let decoder = match tables.header.body() {
             Body::Streams(_) => BlockDecoder::Streams(streams::decoder::Decoder::new(
                 stream,
                 &tables.streams,
@@ -87,12 +87,12 @@ impl Plan {
 
     /// The bytes of the original.
     pub fn size(&self) -> u64 {
-        self.tables.header.size
+        self.tables.header.size()
     }
 
     /// The unit of decoding. Reads that cover whole blocks waste nothing.
     pub fn block_size(&self) -> u32 {
-        self.tables.header.block_size
+        self.tables.header.block_size()
     }
 
     /// Whether calls check each block that they decode against a checksum.

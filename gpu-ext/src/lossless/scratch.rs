@@ -108,7 +108,7 @@ impl Tables {
         let mut marks: [_; STREAMS + 1] = array::from_fn(|name| {
             let (units, unit_size, room) = match self.streams.get(name) {
                 Some(stream) => (stream.chunks(), stream.chunk_size, chunks[name]),
-                None => (self.header.blocks, self.block_size, blocks),
+                None => (self.header.blocks(), self.block_size, blocks),
             };
             let marks = arena.take(8 * (u64::from(units) / 32 + 1));
             Marks { marks, units, unit_size, room, ..Marks::zeroed() }
@@ -129,7 +129,7 @@ impl Tables {
 
     pub(super) fn hashing(&self, arena: &mut Arena) -> Hashing {
         let (spans, stripe) =
-            ((self.header.size / u64::from(SPAN)).clamp(1, MOST_HASH_SPANS), STRIPE.into());
+            ((self.header.size() / u64::from(SPAN)).clamp(1, MOST_HASH_SPANS), STRIPE.into());
         Hashing { state: arena.take(stripe), sums: arena.take(spans * stripe), spans }
     }
 

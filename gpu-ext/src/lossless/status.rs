@@ -2,7 +2,7 @@
 
 use apexz::DecodeError;
 use apexz_core::lossless::Rule;
-use apexz_core::lossless::format::Header;
+use apexz_core::low_level::lossless::Header;
 
 use super::abi::{self, STAGE_SHIFT, Stage, Status, UNIT_SHIFT};
 use crate::{Error, Result};
@@ -12,7 +12,7 @@ impl Status {
         if self.flags == 0 {
             return Ok(());
         }
-        let (first, size) = (!self.first, header.size);
+        let (first, size) = (!self.first, header.size());
         let (stage, unit) = (Stage((first >> STAGE_SHIFT) as u32), (first >> UNIT_SHIFT) as u32);
         let is_named = |rule: &&Rule| u64::from(abi::code(**rule)) == first % (1 << UNIT_SHIFT);
         Err(match (stage, Rule::ALL.iter().find(is_named)) {
@@ -20,7 +20,7 @@ impl Status {
             (Stage::WINDOW, _) => {
                 Error::invalid(format!("window {unit} passes the end of the data at {size}"))
             }
-            (Stage::CHECKSUM, _) if unit < header.blocks => {
+            (Stage::CHECKSUM, _) if unit < header.blocks() => {
                 let start = header.block_start(unit);
                 DecodeError::Checksum { start, end: start + header.block_len(unit) as u64 }.into()
             }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use apexz::ReadAt;
 use apexz::lossless::Archive;
-use apexz_core::lossless::format::table::Place;
-use apexz_core::lossless::format::{Body, Header};
+use apexz_core::low_level::lossless::table::BlockInput;
+use apexz_core::low_level::lossless::{Body, Header};
 
 use super::abi::{Chunk, STREAMS};
 use super::streams::chunks::ChunkIndex;
@@ -37,12 +37,12 @@ pub(super) struct DeviceTables {
 impl Tables {
     pub(super) fn read(archive: &Archive<impl ReadAt>) -> Result<(Self, DeviceTables)> {
         let layout = archive.layout();
-        let header = layout.header;
+        let header = *layout.header();
         let mut tables = Self {
             header,
             needs_hash: archive.options().verifies() && !archive.is_verified(),
-            block_size: header.size.clamp(1, header.block_size.into()) as u32,
-            blocks: match header.body {
+            block_size: header.size().clamp(1, header.block_size().into()) as u32,
+            blocks: match header.body() {
                 Body::Streams(_) => vec![0; STREAMS],
                 Body::Fast { .. } => vec![header.data_start()],
             },
@@ -66,10 +66,10 @@ impl Tables {
         Ok((tables, device))
     }
 
-    fn add_block(&mut self, place: Place) {
+    fn add_block(&mut self, place: BlockInput) {
         match place {
-            Place::Stored { offset, len } => self.blocks.push(offset + len),
-            Place::Slices(slices) => {
+            BlockInput::Stored { offset, len } => self.blocks.push(offset + len),
+            BlockInput::Slices(slices) => {
                 self.blocks.extend(slices.end());
                 self.longest = array::from_fn(|name| self.longest[name].max(slices.len[name]));
             }
@@ -84,7 +84,7 @@ impl Tables {
     /// The chunks of each stream that these blocks need.
     pub(super) fn chunks_of(&self, blocks: &Range<u32>) -> [Range<u32>; STREAMS] {
         let start = |block: u32, name| self.blocks[block as usize * STREAMS + name];
-        array::from_fn(|name| match self.header.body {
+        array::from_fn(|name| match self.header.body() {
             Body::Streams(_) => units_of(
                 &(start(blocks.start, name)..start(blocks.end, name)),
                 self.streams[name].chunk_size,
@@ -96,7 +96,7 @@ impl Tables {
     /// The stored bytes of each stream that these blocks need. Version 3 has just the first.
     pub(super) fn stored(&self, blocks: &Range<u32>) -> [Range<u64>; STREAMS] {
         let (chunks, place) = (self.chunks_of(blocks), |block: u32| self.blocks[block as usize]);
-        match self.header.body {
+        match self.header.body() {
             Body::Streams(_) => array::from_fn(|name| self.streams[name].stored(&chunks[name])),
             Body::Fast { .. } => [place(blocks.start)..place(blocks.end), 0..0, 0..0, 0..0],
         }
@@ -114,7 +114,7 @@ impl Tables {
             let (stream, bytes) = (&self.streams[name], blocks.saturating_mul(self.longest[name]));
             of_all(spanned(bytes, stream.chunk_size), stream.chunks())
         });
-        (chunks, of_all(blocks, self.header.blocks))
+        (chunks, of_all(blocks, self.header.blocks()))
     }
 }
 

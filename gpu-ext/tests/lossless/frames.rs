@@ -1,8 +1,8 @@
 //! The zstd decoder on frames that libzstd writes, far beyond those of our encoder.
 
-use apexz_core::lossless::format::stream::{self, Coding, Shape};
-use apexz_core::lossless::format::table::Slices;
-use apexz_core::lossless::format::{Body, Header};
+use apexz_core::low_level::lossless::stream::{self, Coding, StreamLayout};
+use apexz_core::low_level::lossless::table::Slices;
+use apexz_core::low_level::lossless::{Body, Header};
 use apexz_gpu::Stream;
 use rand::Rng;
 use zstd_safe::{CCtx, CParameter};
@@ -28,14 +28,14 @@ fn frame(data: &[u8], parameters: &[CParameter]) -> Vec<u8> {
 /// An archive of one block that is all literals, which are `frame`.
 fn archive_of(frame: &[u8], len: usize) -> Vec<u8> {
     let stored = |shape, len: usize, coding: Coding, body: &[u8]| {
-        let (head, head_len) = stream::Stream::new(shape, len as u64, 1 << 20, 0).head();
+        let (head, head_len) = stream::Stream::new(shape, len as u64, 1 << 20, 0, 0).head();
         [&head[..head_len], &coding.entry(body.len() as u64).to_le_bytes(), body].concat()
     };
     let commands: Vec<u8> = (0..len).step_by(128).map(|at| (len - at - 1).min(127) as u8).collect();
-    let lit = stored(Shape::Frames, len, Coding::Zstd, frame);
-    let cmd = stored(Shape::Tokens, commands.len(), Coding::Raw, &commands);
+    let lit = stored(StreamLayout::Frames, len, Coding::Zstd, frame);
+    let cmd = stored(StreamLayout::Tokens, commands.len(), Coding::Raw, &commands);
     let body = Body::Streams([lit.len() as u64, 0, 0, cmd.len() as u64]);
-    let header = Header { size: len as u64, block_size: 1 << 20, blocks: 1, hash: 0, body };
+    let header = Header::new(len as u64, 1 << 20, 0, body).unwrap();
     let slices = Slices { start: [0; 4], len: [len as u64, 0, 0, commands.len() as u64] };
     [&header.to_bytes()[..], &slices.to_bytes(), &lit, &cmd].concat()
 }

@@ -5,7 +5,9 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use apexz_core::float::{Array as Core, Layout, Rule};
+use apexz_core::float::{Array as Core, Rule};
+use apexz_core::low_level::WithIsa;
+use apexz_core::low_level::float::{ArrayExt, HeaderExt, Layout, SelectionExt};
 use bytemuck::cast_slice_mut;
 
 use super::{Element, ElementType, Header, JOB, Promise, Selection, npy, transpose};
@@ -82,12 +84,12 @@ impl<R: ReadAt> Array<R> {
 
     /// The type, shape and stored bound.
     pub fn header(&self) -> &Header {
-        &self.layout.header
+        &self.layout.header()
     }
 
     /// What the encoder guaranteed. Reads are checked against checksums exactly if this is `Some`.
     pub fn promise(&self) -> Option<Promise> {
-        self.layout.promise
+        self.layout.promise()
     }
 
     /// `count`, the total values of any request, once it is fit to allocate by.
@@ -212,7 +214,7 @@ impl<R: ReadAt> Array<R> {
         if let Some(&Range { start, end }) = self.damaged_ranges()?.first() {
             return Err(DecodeError::Checksum { start, end }.into());
         }
-        let Some(trailer) = self.layout.trailer else { return Ok(()) };
+        let Some(trailer) = self.layout.trailer() else { return Ok(()) };
         self.storage().with_source(|source| trailer.verify(source, &mut vec![0; 1 << 16]))
     }
 
@@ -283,7 +285,7 @@ impl<R: ReadAt> Array<R> {
 /// The layout, and where each group's records start unless the file's index is used.
 fn parse(input: &AnyStorage<'_>, use_trailer: bool) -> Result<(Layout, Vec<u64>)> {
     let layout = input.with_source(|source| Layout::parse(source, use_trailer))?;
-    if layout.index_at.is_some() {
+    if layout.index_at().is_some() {
         return Ok((layout, Vec::new()));
     }
     // If the table is what is damaged, an index still says where the other groups are.
@@ -293,7 +295,7 @@ fn parse(input: &AnyStorage<'_>, use_trailer: bool) -> Result<(Layout, Vec<u64>)
 fn sum_table(input: &AnyStorage<'_>, layout: Layout) -> Result<Vec<u64>> {
     // The header of a file that is salvaged has not been held against its length.
     Rule::S8.require(layout.records_at() <= input.file_size())?;
-    let mut offsets = zeroed(layout.header.groups())?;
+    let mut offsets = zeroed(layout.header().groups())?;
     input.with_source(|source| Core::from_parts(source, layout, &[]).find_offsets(&mut offsets))?;
     Ok(offsets)
 }
@@ -302,7 +304,7 @@ fn read_index(input: &AnyStorage<'_>) -> Option<Vec<u64>> {
     let offsets = input.with_source(|source| {
         let layout = Layout::parse(source, true)?;
         let start = |group| Ok(layout.indexed(source, group)?.map(|(start, ..)| start));
-        (0..layout.header.groups()).map(start).collect::<Result<_>>()
+        (0..layout.header().groups()).map(start).collect::<Result<_>>()
     });
     offsets.ok()?
 }

@@ -3,7 +3,9 @@
 use std::fs::File;
 use std::io::{BufRead, BufReader, Seek, Write};
 
-use apexz_core::float::{ENTRY_LEN, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version};
+use apexz_core::low_level::float::{
+    ENTRY_LEN, HeaderExt, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version,
+};
 
 use super::plan::{Attempt, Plan};
 use super::store::{Appender, Store};
@@ -78,7 +80,8 @@ fn on_cpu(input: Input<'_>, options: &Options, store: &mut dyn Store) -> Result<
 
 /// The most bytes that `count` values can take, whatever they are and whatever the options.
 pub fn max_compressed_len(element: ElementType, count: u64) -> u64 {
-    const FRAME: u64 = Header::MAX_LEN as u64 + apexz_core::trailer::envelope_len(2) + 16;
+    const FRAME: u64 =
+        Header::MAX_LEN as u64 + apexz_core::low_level::trailer::envelope_len(2) + 16;
     let tiles = count.div_ceil(TILE as u64);
     let tile_len = ENTRY_LEN + (TILE * element.size()).max(4 * TILE + element.size());
     let index_len = tiles.div_ceil(SLOT_TILES as u64) * INDEX_ENTRY_LEN as u64;
@@ -191,7 +194,7 @@ pub fn compress_with<E: Engine>(
     let mut outcome = Outcome::Missed;
     for attempt in &plan.attempts {
         let mut header = attempt.header;
-        if outcome == Outcome::Special && header.version == Version::One {
+        if outcome == Outcome::Special && header.version() == Version::One {
             continue;
         }
         let mut payload = Payload::new(store, attempt, plan.header_len(&header));

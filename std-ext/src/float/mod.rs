@@ -36,6 +36,8 @@ mod transpose;
 pub use apexz_core::float::{
     Element, ElementType, Header, Index, MAX_RANK, Promise, Selection, SelectionError, Shape,
 };
+#[doc(hidden)]
+pub use apexz_core::low_level::float::HeaderExt;
 pub use array::{Array, decompress};
 pub use compress::{
     Summary, compress, compress_into, compress_to_file, compress_to_writer, compress_with_summary,
@@ -61,7 +63,8 @@ pub mod engine {
 }
 
 /// The values that a thread takes at a time: whole groups, few enough to stay in its cache.
-const JOB: usize = 4 * apexz_core::float::MAX_GROUP_TILES * apexz_core::float::TILE;
+const JOB: usize =
+    4 * apexz_core::low_level::float::MAX_GROUP_TILES * apexz_core::low_level::float::TILE;
 
 /// Evaluates `$body` with `$F` standing for the Rust type of an [`ElementType`].
 #[doc(hidden)]

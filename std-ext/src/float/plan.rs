@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use apexz_core::float::{INDEX_TAG, PROMISE_TAG, Version};
+use apexz_core::low_level::float::{HeaderExt, INDEX_TAG, PROMISE_TAG, PromiseExt, Version};
 
 use super::range::Range;
 use super::{Bound, ElementType, Header, Input, Mode, Options, Promise, Shape, SuspectedFill};
@@ -28,7 +28,7 @@ pub struct Attempt {
 impl Attempt {
     /// The attempt fails if its payload is longer.
     pub fn max_payload_len(&self) -> u64 {
-        if self.header.version == Version::One { MAX_V1_PAYLOAD } else { u64::MAX }
+        if self.header.version() == Version::One { MAX_V1_PAYLOAD } else { u64::MAX }
     }
 }
 
@@ -98,7 +98,7 @@ impl Plan {
         let exact = if range.is_some() { bound.next_down().next_down() } else { bound };
         let attempt = |version, rung: f64| {
             let mut header = Header::new(version, element, shape, clamp(element, bound * rung));
-            header.marked = options.trailer;
+            header.set_marked(options.trailer);
             Attempt { header, limit: Some(limit(element, exact)), fill: fill.unwrap_or(f64::NAN) }
         };
         let rungs = if !Version::One.admits(&shape) || range.is_some_and(|range| range.has_special)
@@ -116,12 +116,12 @@ impl Plan {
 
     /// The bytes in front of the table.
     pub fn header_len(&self, header: &Header) -> u64 {
-        if self.is_bare { 0 } else { header.version.header_len() as u64 }
+        if self.is_bare { 0 } else { header.version().header_len() as u64 }
     }
 
     /// Writes the trailer, if the finished `header` announces one, and returns its length.
     pub fn write_trailer(&self, out: &mut dyn Write, header: &Header, index: Spill) -> Result<u64> {
-        let Some(promise) = self.promise.filter(|_| header.marked) else { return Ok(0) };
+        let Some(promise) = self.promise.filter(|_| header.is_marked()) else { return Ok(0) };
         let sections = [(INDEX_TAG, index), (PROMISE_TAG, promise.to_bytes().to_vec().into())];
         let start = self.header_len(header) + header.payload_len;
         trailer::write(out, header.write(&mut [0; _]), start, &sections)

@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use apexz_core::float::simd::{self, Kernel, Lanes};
+use apexz_core::low_level::simd::{self, Kernel, Lanes};
 
 use super::{Bound, Element, Input, JOB, Mode, Options, SuspectedFill};
 use crate::{Error, Result, threads};

@@ -1,6 +1,6 @@
 //! Bare streams in buffers that are too long, which FSZ's interfaces accept.
 
-use apexz_core::float::{Entry, TILE};
+use apexz_core::low_level::float::{Entry, TILE};
 
 use super::ElementType;
 

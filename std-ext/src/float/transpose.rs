@@ -4,6 +4,8 @@
 //! in slabs that follow the stored order, into a temporary file. The result is then merged from the
 //! slabs, each of which is in C order by itself.
 
+use apexz_core::low_level::float::SelectionExt;
+
 use super::{Element, Selection};
 use crate::memory::{room, zeroed};
 use crate::spill::Spill;

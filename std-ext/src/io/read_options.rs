@@ -1,6 +1,6 @@
 //! How to read a file of either codec, and how much memory it may ask for.
 
-use apexz_core::lossless::format::{OpenOptions, Plan};
+use apexz_core::low_level::lossless::{OpenOptions, ScratchLayout};
 
 use crate::{Error, Isa, Result};
 
@@ -99,7 +99,7 @@ impl ReadOptions {
 
     /// Refuses the scratch that a file of `file_size` bytes asks for if it is above the limit.
     pub fn check_scratch(&self, needed: u64, file_size: u64) -> Result<()> {
-        let earned = Plan::default_limit(file_size);
+        let earned = ScratchLayout::default_limit(file_size);
         check(needed, self.memory_limit.unwrap_or(earned.min(DEFAULT_MEMORY_LIMIT)))
     }
 }

@@ -19,7 +19,7 @@ mod read;
 mod write;
 
 #[doc(hidden)]
-pub use apexz_core::lossless::format::zstd::Libzstd;
+pub use apexz_core::lossless::Libzstd;
 pub use options::{Options, Profile};
 pub use read::{Archive, Info, Reader};
 #[doc(hidden)]

@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeBounds};
 
-use apexz_core::bytes::u64_at;
+use apexz_core::low_level::bytes::u64_at;
 use apexz_core::trailer::Rule;
 
 use super::alphabet::{gather, is_space};

@@ -1,6 +1,6 @@
 //! Where an archive's index is kept: in its trailer, or else built on first use.
 
-use apexz_core::trailer::Section;
+use apexz_core::low_level::trailer::Section;
 
 use super::Sequences;
 use super::build::Indexer;

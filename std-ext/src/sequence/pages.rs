@@ -4,8 +4,8 @@
 //! mark pages | group pages | name pages | directory | summary
 //! ```
 
-use apexz_core::bytes::u64_at;
-use apexz_core::checksum::checksum;
+use apexz_core::low_level::bytes::u64_at;
+use apexz_core::low_level::checksum::checksum;
 use apexz_core::trailer::Rule;
 
 use super::Format;

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
-use apexz_core::bytes::{put, u64_at};
-use apexz_core::checksum::checksum;
+use apexz_core::low_level::bytes::{put, u64_at};
+use apexz_core::low_level::checksum::checksum;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 

@@ -1,67 +1,53 @@
-//! The core's reader, with scratch that lasts from one read to the next.
+//! The core's decoder, with libzstd and scratch from the heap.
 
 use alloc::vec::Vec;
 use core::ffi::c_int;
 
-use apexz_core::lossless::format::zstd::Libzstd;
-use apexz_core::lossless::format::{Cache, Layout, OpenOptions, Plan, Reader};
-use apexz_core::{Error, Isa};
+use apexz_core::Error;
+use apexz_core::lossless::{self, Libzstd};
+use apexz_core::low_level::lossless::{DecoderExt, Layout, ScratchLayout};
 
 use crate::code::Code;
 use crate::decode::{Decode, Request, is_foreign_trailer};
 
 pub(crate) struct Decoder<'a> {
     bytes: &'a [u8],
-    layout: Layout,
-    plan: Plan,
-    /// Empty until the first read.
-    scratch: Vec<u8>,
-    cache: Cache,
-    zstd: Libzstd,
+    core: lossless::Decoder<&'a [u8], Vec<u8>, Libzstd>,
+    has_scratch: bool,
 }
 
 impl<'a> Decode<'a> for Decoder<'a> {
     const COUNTS_EMPTY_RANGES: bool = true;
 
     fn from_bytes(bytes: &'a [u8], _threads: c_int) -> Result<Self, Code> {
-        let open = |use_trailer| {
-            let options = OpenOptions { use_trailer, ..OpenOptions::default() };
-            Layout::open(bytes.into(), options, &mut [0; 4096])
-        };
-        let layout = match open(true) {
-            Err(fault) if is_foreign_trailer(fault.into()) => open(false),
+        let core = match lossless::Decoder::open(bytes) {
+            Err(error) if is_foreign_trailer(error.into()) => {
+                lossless::Decoder::open_unverified(bytes)
+            }
             opened => opened,
         };
-        let layout = layout.map_err(|_| Code::Data)?;
-        let plan = Plan::new(&layout, true, true, false);
-        if plan.total() > Plan::default_limit(bytes.len() as u64) {
+        let core = core.map_err(|_| Code::Data)?.with_zstd(Libzstd::default());
+        if core.full_scratch_len() as u64 > ScratchLayout::default_limit(bytes.len() as u64) {
             return Err(Code::Memory);
         }
-        let (scratch, cache, zstd) = Default::default();
-        Ok(Self { bytes, layout, plan, scratch, cache, zstd })
+        Ok(Self { bytes, core: core.with_scratch(Vec::new()), has_scratch: false })
     }
 
     fn framing(&self) -> (&Layout, &[u8]) {
-        (&self.layout, self.bytes)
+        (self.core.layout(), self.bytes)
     }
 
     fn read_one(&mut self, offset: u64, out: &mut [u8]) -> Result<(), Code> {
-        if self.scratch.is_empty() {
-            let len = self.plan.total().try_into().map_err(|_| Code::Memory)?;
-            self.scratch = bytemuck::try_zeroed_vec(len).map_err(|()| Code::Memory)?;
+        // Asking for the size alone should cost no memory.
+        if !self.has_scratch {
+            let scratch = bytemuck::try_zeroed_vec(self.core.full_scratch_len());
+            self.core.replace_scratch(scratch.map_err(|()| Code::Memory)?);
+            self.has_scratch = true;
         }
-        let mut reader = Reader {
-            layout: &self.layout,
-            source: self.bytes.into(),
-            plan: &self.plan,
-            scratch: &mut self.scratch,
-            cache: &mut self.cache,
-            zstd: Some(&mut self.zstd),
-            isa: Isa::best(),
-            is_sequential: false,
-        };
-        let result = reader.read(offset, out);
-        result.map_err(|error| if error == Error::ZstdMemory { Code::Memory } else { Code::Data })
+        self.core.read_at(out, offset).map_err(|error| match error.into() {
+            Error::ZstdMemory => Code::Memory,
+            _ => Code::Data,
+        })
     }
 
     fn read_many(&mut self, requests: &mut [Request<'_>]) -> Result<(), Code> {

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 use core::ffi::{c_int, c_uint};
 
 use apexz_core::Error;
-use apexz_core::lossless::format::Layout;
+use apexz_core::low_level::lossless::Layout;
 use apexz_core::trailer::Rule;
 
 use super::Decoder;
@@ -90,12 +90,12 @@ unsafe extern "C" fn aceapex_decompress_ex(
         let wants_hash = wants_hash(flags)?;
         // SAFETY: the caller's promise.
         let mut archive = unsafe { open(src, src_size, threads) }?;
-        let header = archive.framing().0.header;
+        let header = *archive.framing().0.header();
         // SAFETY: the caller's promise.
-        let out = unsafe { output(dst, capacity, header.size) }?;
+        let out = unsafe { output(dst, capacity, header.size()) }?;
         archive.read_whole(out)?;
-        let is_intact = !wants_hash || Decoder::hash(out) == header.hash;
-        if is_intact { Ok(header.size) } else { Err(Code::Data) }
+        let is_intact = !wants_hash || Decoder::hash(out) == header.hash();
+        if is_intact { Ok(header.size()) } else { Err(Code::Data) }
     })
 }
 
@@ -194,7 +194,7 @@ unsafe fn open_checked<'a>(src: *const u8, size: usize) -> Result<Decoder<'a>, C
 }
 
 fn size(archive: &Decoder<'_>) -> u64 {
-    archive.framing().0.header.size
+    archive.framing().0.header().size()
 }
 
 /// The first `len` bytes of the caller's buffer.

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use apexz::DecodeError;
 use apexz_core::lossless::Rule;
-use apexz_core::lossless::format::chunk::Content;
+use apexz_core::low_level::lossless::chunk::Content;
 use apexz_gpu::lossless::{self, Resident};
 use apexz_gpu::{Device, DeviceSlice, DeviceSliceMut, Error, Stream};
 
@@ -230,8 +230,8 @@ impl GpuPlan {
         }
         // SAFETY: `host` is not null, as checked above, and the plan keeps nothing of the archive.
         let archive = unsafe { open(host, size, 0) }.map_err(|_| Code::Archive)?;
-        let header = archive.layout().header;
-        if blocks.as_ref().is_some_and(|blocks| blocks.is_empty() || blocks.end > header.blocks) {
+        let header = archive.layout().header();
+        if blocks.as_ref().is_some_and(|blocks| blocks.is_empty() || blocks.end > header.blocks()) {
             return Err(Code::Args);
         }
         if flags == VALIDATE_ZSTD {
@@ -240,9 +240,9 @@ impl GpuPlan {
 
         let device = card::current()?;
         let plan = lossless::Plan::new(&Stream::new(&device)?, &archive)?;
-        let (mut input, mut output) = (0..header.end(), 0..header.size);
+        let (mut input, mut output) = (0..header.end(), 0..header.size());
         if let Some(Range { start, end }) = blocks {
-            output = header.block_start(start)..header.block_start(end).min(header.size);
+            output = header.block_start(start)..header.block_start(end).min(header.size());
             input = plan.input_range(output.start, output.end - output.start)?;
         }
         // Kernels load whole 32-bit words, so the window ends on one if the file goes on.
@@ -294,7 +294,7 @@ impl GpuPlan {
 
 /// Decodes each chunk that has zstd frames.
 fn check_frames(archive: &Borrowed<'_>) -> apexz::Result<()> {
-    archive.layout().streams.iter().try_for_each(|stream| {
+    archive.layout().streams().iter().try_for_each(|stream| {
         let mut decoder = ChunkDecoder::new(archive, stream)?;
         let mut out = buffer(archive, stream.max_chunk_len())?;
         for_each_chunk(archive, stream, |chunk, body| {

@@ -4,7 +4,7 @@ use std::ffi::c_int;
 
 use apexz::Error;
 use apexz::lossless::{Archive, ReadOptions, XxHash3_64};
-use apexz_core::lossless::format::Layout;
+use apexz_core::low_level::lossless::Layout;
 
 use super::code::Code;
 use super::decode::{Decode, Request, is_foreign_trailer};

@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use apexz::ReadAt;
 use apexz::lossless::{Archive, XxHash3_64};
-use apexz_core::lossless::format::{HEADER_LEN, Header};
+use apexz_core::low_level::lossless::{HEADER_LEN, Header};
 
 use super::code::{Code, count_or_code, wants_hash};
 use super::open::options;
@@ -59,8 +59,8 @@ unsafe extern "C" fn aceapex_decompress_stream(
         let mut output = Output { callbacks, hasher };
         Archive::with_options(input, &options(threads).verify(false))?
             .decompress_to(&mut output)?;
-        let is_intact = output.hasher.is_none_or(|hasher| hasher.finish() == header.hash);
-        if is_intact { Ok(header.size) } else { Err(Code::Data) }
+        let is_intact = output.hasher.is_none_or(|hasher| hasher.finish() == header.hash());
+        if is_intact { Ok(header.size()) } else { Err(Code::Data) }
     })
 }
 

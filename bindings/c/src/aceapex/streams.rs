@@ -5,10 +5,10 @@ use std::ptr::{null, null_mut};
 
 use apexz::lossless::Libzstd;
 use apexz::{Isa, Result};
-use apexz_core::lossless::format::chunk::{decode_whole, whole_scratch_len};
-use apexz_core::lossless::format::stream::{Chunk, Stream};
-use apexz_core::lossless::format::table::Slices;
-use apexz_core::lossless::format::{Body, table};
+use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
+use apexz_core::low_level::lossless::stream::{Chunk, Stream};
+use apexz_core::low_level::lossless::table::Slices;
+use apexz_core::low_level::lossless::{Body, table};
 
 use super::code::{Code, count_or_code};
 use super::decode::open;
@@ -58,16 +58,16 @@ unsafe extern "C" fn aceapex_decode_streams(
         *out = Streams::EMPTY;
         // SAFETY: the caller's promise.
         let archive = unsafe { open(src, src_size, 1) }?;
-        let header = archive.layout().header;
-        let Body::Streams(_) = header.body else { return Err(Code::Data) };
+        let header = archive.layout().header();
+        let Body::Streams(_) = header.body() else { return Err(Code::Data) };
         let owned = Box::leak(Box::new(decode(&archive)?));
         *out = Streams {
             starts: owned.streams.each_mut().map(|stream| stream.as_mut_ptr()),
             sizes: owned.streams.each_ref().map(|stream| stream.len() as u64),
             entries: owned.entries.as_ptr(),
             blocks: owned.entries.len(),
-            block_size: header.block_size,
-            original_size: header.size,
+            block_size: header.block_size(),
+            original_size: header.size(),
             owned,
         };
         Ok(0)
@@ -87,17 +87,17 @@ fn decode(archive: &Borrowed<'_>) -> Result<Owned> {
     let (layout, mut owned) = (archive.layout(), Owned::default());
     archive.with_source(|source| {
         layout.for_each_block(source, &mut [], |_, place, _| {
-            if let table::Place::Slices(Slices { start, len }) = place {
+            if let table::BlockInput::Slices(Slices { start, len }) = place {
                 owned.entries.push([start, len]);
             }
             Ok(())
         })
     })?;
-    for (stream, out) in layout.streams.iter().zip(&mut owned.streams) {
-        *out = buffer(archive, stream.len)?;
+    for (stream, out) in layout.streams().iter().zip(&mut owned.streams) {
+        *out = buffer(archive, stream.len())?;
         let mut decoder = ChunkDecoder::new(archive, stream)?;
         for_each_chunk(archive, stream, |chunk, body| {
-            let start = (chunk.index * stream.chunk_len) as usize;
+            let start = (chunk.index * stream.chunk_len()) as usize;
             decoder.decode(chunk, body, &mut out[start..][..chunk.len as usize])
         })?;
     }

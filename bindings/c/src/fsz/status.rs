@@ -3,7 +3,7 @@
 use std::ffi::{c_char, c_int};
 
 use apexz::float::{Bound, Mode, Options};
-use apexz_core::float::{ENTRY_LEN, TILE};
+use apexz_core::low_level::float::{ENTRY_LEN, TILE};
 
 use crate::caught;
 

@@ -10,6 +10,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use apexz::float::HeaderExt;
 use apexz::float::{
     Array, Bound, Element, ElementType, Header, Input, Mode, Options, Quality, ssim,
 };

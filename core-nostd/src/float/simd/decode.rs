@@ -1,24 +1,16 @@
 //! Decodes a sequence on a vector unit.
 
 use super::planes::unpack;
-use super::{Columns, Floats, Kernel, Lanes, prefetch_ahead, run};
-use crate::Isa;
+use super::{Columns, prefetch_ahead};
+use crate::array::element::Element;
 use crate::float::sequence::Sequence;
-use crate::float::{BLOCK, BLOCKS, Element, TILE};
+use crate::float::tile::{BLOCK, BLOCKS, TILE};
+use crate::simd::{Floats, Kernel, Lanes};
 
-/// Returns `false` if the plain decoder must do it: without a vector unit, or at the end of a file.
-#[inline(always)]
-pub(in crate::float) fn decode<F: Element>(
-    isa: Isa,
-    sequence: &Sequence<'_, F>,
-    out: &mut [F; TILE],
-) -> bool {
-    isa != Isa::PORTABLE && run(isa, Decode { sequence, out }).is_some()
-}
-
-struct Decode<'a, F> {
-    sequence: &'a Sequence<'a, F>,
-    out: &'a mut [F; TILE],
+/// Gives `None` if the plain decoder must do it, as at the end of a file.
+pub(in crate::float) struct Decode<'a, F> {
+    pub(in crate::float) sequence: &'a Sequence<'a, F>,
+    pub(in crate::float) out: &'a mut [F; TILE],
 }
 
 impl<F: Element> Kernel for Decode<'_, F> {

@@ -4,9 +4,9 @@
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
-use super::{Kernel, Lanes, run};
-use crate::Isa;
-use crate::float::{BLOCK, BLOCKS, Element, TILE, holes};
+use crate::array::element::Element;
+use crate::float::tile::{BLOCK, BLOCKS, TILE, count_holes};
+use crate::simd::{Kernel, Lanes};
 
 /// Marks a lane of `SPREAD` that is a hole. It is 0 modulo 8, so it is a valid lane too.
 const HOLE: u8 = 8;
@@ -68,24 +68,11 @@ const fn lanes_in_tile<F>() -> usize {
     TILE * size_of::<F>() / 4
 }
 
-/// The reverse of [`compact`], in place, with `value` in the holes. Gives `false` without a vector unit.
-#[inline(always)]
-pub(in crate::float) fn spread<F: Element>(
-    isa: Isa,
-    mask: &[u32; BLOCKS],
-    value: F,
-    tile: &mut [F; TILE],
-) -> bool {
-    if isa != Isa::PORTABLE {
-        run(isa, Spread { mask, value, tile });
-    }
-    isa != Isa::PORTABLE
-}
-
-struct Spread<'a, F> {
-    mask: &'a [u32; BLOCKS],
-    value: F,
-    tile: &'a mut [F; TILE],
+/// The reverse of [`compact`], in place, with `value` in the holes.
+pub(in crate::float) struct Spread<'a, F> {
+    pub(in crate::float) mask: &'a [u32; BLOCKS],
+    pub(in crate::float) value: F,
+    pub(in crate::float) tile: &'a mut [F; TILE],
 }
 
 impl<F: Element> Kernel for Spread<'_, F> {
@@ -94,7 +81,7 @@ impl<F: Element> Kernel for Spread<'_, F> {
     #[inline(always)]
     fn run<V: Lanes>(self) {
         let value = V::new(cast_slice::<F, [i32; 8]>(&[self.value; 8])[0]);
-        let mut len = (TILE - holes::count(self.mask)) * size_of::<F>() / 4;
+        let mut len = (TILE - count_holes(self.mask)) * size_of::<F>() / 4;
         let tile = cast_slice_mut::<F, i32>(self.tile);
         let vectors = lanes_in_tile::<F>() / BLOCKS / 8;
         for (b, &word) in self.mask.iter().enumerate().rev() {

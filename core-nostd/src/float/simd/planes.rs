@@ -4,8 +4,24 @@
 //! Between sign-and-magnitude and two's complement the work is done on planes, where one operation
 //! covers all 256 residuals.
 
-use super::{Columns, Lanes, for_each_of_32};
-use crate::float::BLOCKS;
+use super::Columns;
+use crate::float::tile::BLOCKS;
+use crate::simd::Lanes;
+
+/// Repeats a block with `$i` counting from 0 to 31. The compiler leaves loops of this length rolled,
+/// with variable shifts and their vectors in memory.
+macro_rules! for_each_of_32 {
+    ($i:ident => $body:block) => {
+        for_each_of_32!($i $body
+            0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20 21 22 23 24 25 26 27 28 29 30 31)
+    };
+    ($i:ident $body:block $($value:literal)*) => {{
+        $({
+            let $i: usize = $value;
+            $body
+        })*
+    }};
+}
 
 /// The planes of a tile in sets of eight, by set and block. Those past a block's width mean nothing.
 pub type Planes = [[[u8; 32]; BLOCKS]; 4];

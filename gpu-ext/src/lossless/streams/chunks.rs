@@ -6,9 +6,9 @@ use apexz::ReadAt;
 use apexz::lossless::Archive;
 use apexz_core::Source;
 use apexz_core::lossless::Rule;
-use apexz_core::lossless::format::chunk::{self, Content, DnaPack};
-use apexz_core::lossless::format::stream::{self, Coding};
-use apexz_core::lossless::format::zstd::Frame;
+use apexz_core::low_level::lossless::chunk::Frame;
+use apexz_core::low_level::lossless::chunk::{self, Content, DnaPack};
+use apexz_core::low_level::lossless::stream::{self, Coding};
 use bytemuck::Zeroable;
 
 use super::hybrid;
@@ -33,7 +33,7 @@ pub(crate) struct ChunkIndex {
 impl ChunkIndex {
     /// Reads stream `name`, and returns its table for the device as well.
     pub(crate) fn read(archive: &Archive<impl ReadAt>, name: usize) -> Result<(Self, Vec<Chunk>)> {
-        let stream = &archive.layout().streams[name];
+        let stream = &archive.layout().streams()[name];
         let mut chunks = Vec::new();
         archive.with_source(|source| {
             stream.for_each_chunk(source, &mut [0; 1 << 12], |chunk| {
@@ -126,11 +126,14 @@ impl Body<'_> {
             Content::Dna(bytes) => {
                 let pack = DnaPack::parse(bytes, len as usize)?;
                 let frames = |frames: [Frame<'_>; 2]| frames.map(|frame| self.frame(frame));
-                let [gaps, values] = pack.exceptions.map_or(Zeroable::zeroed(), frames);
-                (ChunkKind::DNA_PACK, [self.frame(pack.bases), self.frame(pack.case), gaps, values])
+                let [gaps, values] = pack.exceptions().map_or(Zeroable::zeroed(), frames);
+                (
+                    ChunkKind::DNA_PACK,
+                    [self.frame(pack.bases()), self.frame(pack.case()), gaps, values],
+                )
             }
             Content::OpenDna(pack) => {
-                let pieces = [pack.bases, pack.runs, pack.gaps, pack.values];
+                let pieces = [pack.bases(), pack.runs(), pack.gaps(), pack.values()];
                 (ChunkKind::OPEN_DNA_PACK, pieces.map(|piece| self.piece(piece)))
             }
         };
@@ -138,8 +141,8 @@ impl Body<'_> {
     }
 
     fn frame(&self, frame: Frame<'_>) -> Piece {
-        let kind = if frame.has_checksum { PieceKind::SUMMED_ZSTD } else { PieceKind::ZSTD };
-        self.part(&frame.bytes[frame.blocks_at..], frame.len, kind)
+        let kind = if frame.has_checksum() { PieceKind::SUMMED_ZSTD } else { PieceKind::ZSTD };
+        self.part(&frame.bytes()[frame.blocks_at()..], frame.decoded_len(), kind)
     }
 
     fn piece(&self, piece: chunk::Piece<'_>) -> Piece {

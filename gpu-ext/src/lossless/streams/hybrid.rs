@@ -7,10 +7,10 @@ use std::sync::{Mutex, PoisonError};
 use apexz::lossless::{Archive, Libzstd};
 use apexz::memory::zeroed;
 use apexz::{DecodeError, Isa, ReadAt, threads};
-use apexz_core::Source;
 use apexz_core::lossless::Rule;
-use apexz_core::lossless::format::chunk::{decode_whole, whole_scratch_len};
-use apexz_core::lossless::format::stream::{self, Shape, Stream};
+use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
+use apexz_core::low_level::lossless::stream::{self, Stream, StreamLayout};
+use apexz_core::{Source, SourceKind};
 
 use crate::lossless::abi::{CHUNK_ALIGN, Chunk, Piece, PieceKind};
 
@@ -25,9 +25,10 @@ const TOO_LARGE: u64 = 1 << 26;
 /// Whether `stream` goes this way.
 pub(super) fn suits(stream: &Stream) -> bool {
     let longest = stream.max_chunk_len();
-    let is_unaligned = stream.chunks > 1 && !longest.is_multiple_of(CHUNK_ALIGN.into());
-    let starves = stream.shape == Shape::Parts || (longest > LARGE && stream.chunks < MANY);
-    stream.chunks > 0 && (starves || is_unaligned || longest > TOO_LARGE)
+    let is_unaligned = stream.chunks() > 1 && !longest.is_multiple_of(CHUNK_ALIGN.into());
+    let starves =
+        stream.layout() == StreamLayout::Parts || (longest > LARGE && stream.chunks() < MANY);
+    stream.chunks() > 0 && (starves || is_unaligned || longest > TOO_LARGE)
 }
 
 /// A decoded stream.
@@ -58,7 +59,7 @@ pub(super) fn decode(
 ) -> apexz::Result<Decoded> {
     let chunk_len = chunks[0].len;
     let len = chunks.iter().map(|chunk| chunk.len).sum();
-    archive.options().check_scratch(len, archive.layout().header.end())?;
+    archive.options().check_scratch(len, archive.layout().header().end())?;
     let mut bytes = zeroed(len)?;
     let refused = Mutex::new(Vec::new());
     threads::for_each(
@@ -94,7 +95,7 @@ pub(super) fn fetch<'a>(
     chunk: &stream::Chunk,
     buf: &'a mut Vec<u8>,
 ) -> apexz::Result<&'a [u8]> {
-    if !source.is_slice() && (buf.len() as u64) < chunk.stored {
+    if source.kind() == SourceKind::Reader && (buf.len() as u64) < chunk.stored {
         *buf = zeroed(chunk.stored)?;
     }
     Ok(source.fetch(chunk.offset, chunk.stored as usize, buf)?)

@@ -1,7 +1,8 @@
 //! Codes a tile exactly as FSZ 1.0.0 does (`spec/fsz.md`, section 7).
 
-use apexz_core::float::simd::{Floats, Lanes, pack, prefetch_ahead};
-use apexz_core::float::{BLOCK, BLOCKS, Element, ElementType, Entry, TILE};
+use apexz_core::float::{Element, ElementType};
+use apexz_core::low_level::float::{BLOCK, BLOCKS, Entry, TILE};
+use apexz_core::low_level::simd::{Floats, Lanes, pack, prefetch_ahead};
 
 use super::TileCoder;
 use super::residuals::{Choice, Coded, Integers, Work, choose};

@@ -1,7 +1,8 @@
 //! Codes a tile of version 2, which stores exactly what it cannot bound (`spec/fsz.md`, 6.4).
 
-use apexz_core::float::simd::{Floats, Lanes, compact, prefetch_ahead};
-use apexz_core::float::{BLOCK, BLOCKS, Element, Entry, Holes, TILE};
+use apexz_core::float::Element;
+use apexz_core::low_level::float::{BLOCK, BLOCKS, Entry, Holes, TILE};
+use apexz_core::low_level::simd::{Floats, Lanes, compact, prefetch_ahead};
 
 use super::Records;
 use super::residuals::{Coded, Work};

@@ -5,10 +5,10 @@ mod holes;
 mod residuals;
 mod strict;
 
-use apexz_core::float::simd::{self, Kernel, Lanes};
-use apexz_core::float::{
-    BLOCKS, ENTRY_LEN, MAX_GROUP_TILES, SLOT_TILES, TILE, Version, group_checksum,
+use apexz_core::low_level::float::{
+    BLOCKS, ENTRY_LEN, HeaderExt, MAX_GROUP_TILES, SLOT_TILES, TILE, Version, group_checksum,
 };
+use apexz_core::low_level::simd::{self, Kernel, Lanes};
 
 pub(super) use self::residuals::Coded;
 use self::residuals::Work;
@@ -52,14 +52,14 @@ pub(super) fn piece<F: Element>(
     for ((number, values), table) in (first_group..).zip(groups).zip(tables) {
         let (start, entries) = (out.len, table.as_chunks_mut().0);
         let group = Group { attempt, values, entries, staged: &mut piece.staged, out: &mut out };
-        let outcome = match (header.version, attempt.limit) {
+        let outcome = match (header.version(), attempt.limit) {
             (_, None) => simd::run(isa, Compatible(group)),
             (Version::One, Some(limit)) => simd::run(isa, StrictV1(group, limit)),
             (Version::Two, Some(limit)) => simd::run(isa, StrictV2(group, limit)),
         };
         if outcome != Outcome::Coded {
             return Ok(outcome);
-        } else if header.marked {
+        } else if header.is_marked() {
             let checksum = group_checksum(isa, number, table, &out.bytes[start..out.len]);
             piece.index.push((start as u64, checksum));
         }

@@ -1,7 +1,8 @@
 //! Prices the four ways to predict a tile's integers, and packs the cheapest.
 
-use apexz_core::float::simd::{Columns, Lanes, Planes, pack};
-use apexz_core::float::{BLOCK, BLOCKS, Element, Entry, TILE};
+use apexz_core::float::Element;
+use apexz_core::low_level::float::{BLOCK, BLOCKS, Entry, TILE};
+use apexz_core::low_level::simd::{Columns, Lanes, Planes, pack};
 
 /// The integers of a tile, in order.
 pub(super) type Integers<V> = [V; TILE / 8];

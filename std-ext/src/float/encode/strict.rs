@@ -1,7 +1,8 @@
 //! Codes a sequence and checks every value against the bound (`spec/fsz.md`, section 6.2).
 
-use apexz_core::float::simd::{Floats, Lanes, prefetch_ahead, ramp};
-use apexz_core::float::{BLOCKS, Element, TILE};
+use apexz_core::float::Element;
+use apexz_core::low_level::float::{BLOCKS, TILE};
+use apexz_core::low_level::simd::{Floats, Lanes, prefetch_ahead, ramp};
 
 use super::residuals::{Choice, Coded, Work, choose};
 

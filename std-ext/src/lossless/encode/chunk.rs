@@ -1,8 +1,8 @@
 //! Chooses how to code each chunk: by its size, and by what it will take to decode.
 
-use apexz_core::bytes::put;
-use apexz_core::lossless::format::chunk::{MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD};
-use apexz_core::lossless::format::stream::{Coding, LIT, Shape};
+use apexz_core::low_level::bytes::put;
+use apexz_core::low_level::lossless::chunk::{MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD};
+use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 
 use super::entropy::{count, entropy};
 use super::frames::Frames;
@@ -83,7 +83,7 @@ impl Contest {
 impl ChunkEncoder {
     pub(in crate::lossless) fn new(settings: &Settings) -> Self {
         Self {
-            is_parts: settings.literal_shape == Shape::Parts,
+            is_parts: settings.literal_shape == StreamLayout::Parts,
             coders: settings.coders,
             pieces: Pieces::new(settings.isa, settings.coders.rans_toll),
             frames: Frames::default(),

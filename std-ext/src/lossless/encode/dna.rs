@@ -1,6 +1,6 @@
 //! Divides letters into the parts of the two DNA packs.
 
-use apexz_core::lossless::format::chunk::BASES;
+use apexz_core::low_level::lossless::chunk::BASES;
 
 use super::entropy::{Counts, count, push_leb};
 use super::simd;

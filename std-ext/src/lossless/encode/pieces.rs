@@ -1,7 +1,7 @@
 //! The codings that need no zstd: bytes as they are, or a rANS body.
 
-use apexz_core::lossless::format::chunk::{PIECE_RANS, PIECE_RAW};
-use apexz_core::lossless::format::stream::Coding;
+use apexz_core::low_level::lossless::chunk::{PIECE_RANS, PIECE_RAW};
+use apexz_core::low_level::lossless::stream::Coding;
 
 use super::entropy::Counts;
 use super::rans;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use apexz_core::lossless::format::commands::MAX_LITERALS;
+use apexz_core::low_level::lossless::commands::MAX_LITERALS;
 
 use super::entropy::{Counts, LOG_BITS, count, log2};
 

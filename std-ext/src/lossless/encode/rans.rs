@@ -2,7 +2,7 @@
 
 use std::collections::BinaryHeap;
 
-use apexz_core::lossless::format::rans::{LANES, MIN_STATE, SCALE_BITS, SLOTS};
+use apexz_core::low_level::rans::{LANES, MIN_STATE, SCALE_BITS, SLOTS};
 
 use super::entropy::{Counts, LOG_BITS, log2, push_leb};
 use super::simd;

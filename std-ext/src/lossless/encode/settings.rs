@@ -3,9 +3,11 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use apexz_core::lossless::format::commands::MIN_MATCH;
-use apexz_core::lossless::format::stream::{CHUNK_UNIT, MAX_TOKEN_CHUNK, MIN_LITERAL_CHUNK, Shape};
-use apexz_core::lossless::format::{MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
+use apexz_core::low_level::lossless::commands::MIN_MATCH;
+use apexz_core::low_level::lossless::stream::{
+    CHUNK_UNIT, MAX_TOKEN_CHUNK, MIN_LITERAL_CHUNK, StreamLayout,
+};
+use apexz_core::low_level::lossless::{MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
 
 use super::chunk::Coders;
 use super::levels;
@@ -35,7 +37,7 @@ pub(in crate::lossless) struct Settings {
     pub(in crate::lossless) fast_min_match: Option<u32>,
     /// The decoded bytes of a chunk, for each stream.
     pub(in crate::lossless) chunk_len: [usize; 4],
-    pub(in crate::lossless) literal_shape: Shape,
+    pub(in crate::lossless) literal_shape: StreamLayout,
     pub(super) isa: Isa,
     pub(super) flatten: bool,
     pub(super) search: Search,
@@ -75,7 +77,7 @@ impl Settings {
             block_size,
             fast_min_match: is_fast.then_some(search.min_len as u32),
             chunk_len: [literals, tokens, tokens, tokens].map(|len| len as usize),
-            literal_shape: if is_parts { Shape::Parts } else { Shape::Tagged },
+            literal_shape: if is_parts { StreamLayout::Parts } else { StreamLayout::Tagged },
             isa: options.isa,
             flatten: tuning.flatten,
             search,
@@ -91,7 +93,7 @@ impl Settings {
             Kind::LongReads => self.coders.splits_reads && sample::has_long_lines(block),
             _ => sample::is_dna(block),
         };
-        if is_packed && self.literal_shape == Shape::Tagged {
+        if is_packed && self.literal_shape == StreamLayout::Tagged {
             &self.dna_search
         } else {
             &self.search

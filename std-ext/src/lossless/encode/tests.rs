@@ -1,9 +1,9 @@
 //! The chunk coders and the flattener against the decoder, and each kernel against its plain twin.
 
-use apexz_core::lossless::format::chunk::{
+use apexz_core::low_level::lossless::chunk::{
     self, MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD, PIECE_RANS, PIECE_RAW,
 };
-use apexz_core::lossless::format::stream::{CMD, Coding, LIT, OFF};
+use apexz_core::low_level::lossless::stream::{CMD, Coding, LIT, OFF};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 

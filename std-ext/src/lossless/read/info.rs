@@ -1,9 +1,9 @@
 //! What an archive is made of.
 
-use apexz_core::Source;
-use apexz_core::lossless::format::chunk::has_frames;
-use apexz_core::lossless::format::stream::Coding;
-use apexz_core::lossless::format::{Body, Layout, Plan};
+use apexz_core::low_level::lossless::chunk::has_frames;
+use apexz_core::low_level::lossless::stream::Coding;
+use apexz_core::low_level::lossless::{Body, Layout, ScratchLayout};
+use apexz_core::{Source, SourceKind};
 
 use super::View;
 use crate::Result;
@@ -36,8 +36,8 @@ pub struct Info {
 impl View<'_> {
     pub(super) fn info(self) -> Result<Info> {
         let layout = &self.shared.layout;
-        let header = &layout.header;
-        let profile = match header.body {
+        let header = &layout.header();
+        let profile = match header.body() {
             Body::Fast { .. } => Profile::Fast,
             Body::Streams(_) if self.with_source(|source| has_zstd(layout, source))? => {
                 Profile::Default
@@ -47,23 +47,28 @@ impl View<'_> {
         Ok(Info {
             version: header.version(),
             profile,
-            original_size: header.size,
+            original_size: header.size(),
             file_size: self.input.file_size(),
-            trailer_size: layout.trailer.map_or(0, |trailer| trailer.end - trailer.start),
-            block_size: header.block_size,
-            blocks: header.blocks,
-            hash: header.hash,
-            core_scratch: Plan::new(layout, true, profile == Profile::Default, true).total(),
+            trailer_size: layout.trailer().map_or(0, |trailer| trailer.end() - trailer.start()),
+            block_size: header.block_size(),
+            blocks: header.blocks(),
+            hash: header.hash(),
+            core_scratch: ScratchLayout::lean(
+                layout,
+                SourceKind::Slice,
+                profile == Profile::Default,
+            )
+            .total(),
         })
     }
 }
 
 fn has_zstd(layout: &Layout, source: Source<'_>) -> Result<bool> {
-    if let Some(index) = &layout.index {
+    if let Some(index) = &layout.index() {
         return Ok(index.has_zstd);
     }
     let mut found = false;
-    for stream in &layout.streams {
+    for stream in layout.streams() {
         stream.for_each_chunk(source, &mut [0; 4096], |chunk| {
             if !found {
                 let mode_len = usize::from(chunk.coding == Coding::Tagged);

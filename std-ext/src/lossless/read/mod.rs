@@ -15,8 +15,8 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use apexz_core::Source;
-use apexz_core::lossless::format::{Layout, OpenOptions, Plan};
-use apexz_core::trailer::Section;
+use apexz_core::low_level::lossless::{Layout, OpenOptions};
+use apexz_core::low_level::trailer::Section;
 pub use cursor::Reader;
 pub use info::Info;
 use worker::Pool;
@@ -90,12 +90,12 @@ impl<R: ReadAt> Archive<R> {
 
     /// The bytes of the original.
     pub fn size(&self) -> u64 {
-        self.shared.layout.header.size
+        self.shared.layout.header().size()
     }
 
     /// The original bytes in each block. A read decodes the blocks that it touches.
     pub fn block_size(&self) -> u32 {
-        self.shared.layout.header.block_size
+        self.shared.layout.header().block_size()
     }
 
     /// Refuses a range that passes the end of the original.
@@ -128,7 +128,7 @@ impl<R: ReadAt> Archive<R> {
 
     /// Whether region reads are checked against block checksums.
     pub fn is_verified(&self) -> bool {
-        self.shared.layout.index.is_some()
+        self.shared.layout.index().is_some()
     }
 
     /// Fills `out` with the original bytes from `offset`. On an error its content means nothing.
@@ -210,7 +210,7 @@ impl<R: ReadAt> Archive<R> {
     /// The trailer's section with this tag, if there is one.
     #[doc(hidden)]
     pub fn section(&self, tag: [u8; 4]) -> Result<Option<Section>> {
-        let Some(trailer) = self.shared.layout.trailer else { return Ok(None) };
+        let Some(trailer) = self.shared.layout.trailer() else { return Ok(None) };
         self.with_source(|source| trailer.section(source, tag))
     }
 
@@ -232,7 +232,10 @@ impl<R> fmt::Debug for Archive<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Shared { layout, options, .. } = &self.shared;
         let mut fields = f.debug_struct("Archive");
-        fields.field("size", &layout.header.size).field("options", options).finish_non_exhaustive()
+        fields
+            .field("size", &layout.header().size())
+            .field("options", options)
+            .finish_non_exhaustive()
     }
 }
 
@@ -240,9 +243,9 @@ impl Shared {
     fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<Self> {
         let layout =
             input.open(options, |input, use_trailer| parse(input, options, use_trailer))?;
-        let plan = Plan::new(&layout, input.as_bytes().is_some(), true, false);
-        options.check_scratch(plan.total(), input.file_size())?;
-        let (options, pool) = (options.clone(), Pool::new(plan));
+        let pool = Pool::new(&layout, input.as_bytes().is_some());
+        options.check_scratch(pool.scratch_len, input.file_size())?;
+        let options = options.clone();
         Ok(Self { layout, options, pool, size_verdict: OnceLock::new() })
     }
 }
@@ -265,8 +268,8 @@ impl View<'_> {
         if !options.verify || self.input.damage().is_some() {
             return AnyStorage::second_file_warning(parse(self.input, options, true));
         }
-        let stray = self.input.file_size() - layout.header.end();
-        (layout.trailer.is_none() && stray > 0).then(|| {
+        let stray = self.input.file_size() - layout.header().end();
+        (layout.trailer().is_none() && stray > 0).then(|| {
             format!(
                 "{stray} bytes follow the archive but are no trailer: \
                  its end may be damaged, and regions are not verified"

@@ -16,7 +16,7 @@ impl View<'_> {
         for (offset, out) in &*ranges {
             self.shared.layout.check_range(*offset, out.len() as u64)?;
         }
-        let block_size = u64::from(self.shared.layout.header.block_size);
+        let block_size = u64::from(self.shared.layout.header().block_size());
         let job_len = JOB_LEN.next_multiple_of(block_size);
         if let [(offset, out)] = ranges
             && out.len() as u64 <= job_len

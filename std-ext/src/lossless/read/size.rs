@@ -18,18 +18,18 @@ impl View<'_> {
     /// size fails here, at the cost of one block.
     pub(super) fn spot_check_size(self) -> Result<()> {
         let layout = &self.shared.layout;
-        if layout.header.size <= self.trusted_size() {
+        if layout.header().size() <= self.trusted_size() {
             return Ok(());
         }
         let mut page = zeroed(layout.page_buffer_len())?;
         self.with_source(|source| layout.for_each_block(source, &mut page, |_, _, _| Ok(())))?;
-        self.worker().read(layout.header.size - 1, &mut [0], false)
+        self.worker().read(layout.header().size() - 1, &mut [0], false)
     }
 
     /// Before `len` bytes are allocated for a request, proves a size beyond trust by decoding every
     /// block into scratch. Such data is mostly long matches, which are quick.
     pub(super) fn check_size_for(self, len: u64) -> Result<()> {
-        if len.min(self.shared.layout.header.size) <= self.trusted_size() {
+        if len.min(self.shared.layout.header().size()) <= self.trusted_size() {
             return Ok(());
         }
         let verdict = match self.shared.size_verdict.get() {
@@ -45,8 +45,8 @@ impl View<'_> {
 
     fn decode_every_block(self) -> Result<()> {
         self.spot_check_size()?;
-        let (header, mut worker) = (&self.shared.layout.header, self.worker());
-        (0..header.blocks).try_for_each(|block| {
+        let (header, mut worker) = (&self.shared.layout.header(), self.worker());
+        (0..header.blocks()).try_for_each(|block| {
             interrupt::check()?;
             worker.read(header.block_start(block), &mut [0], true)
         })

@@ -2,8 +2,8 @@
 
 use std::io;
 
-use apexz_core::lossless::format::chunk::{decode_whole, whole_scratch_len};
-use apexz_core::lossless::format::stream::{Chunk, Coding, Stream};
+use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
+use apexz_core::low_level::lossless::stream::{Chunk, Coding, Stream};
 
 use super::View;
 use crate::lossless::Libzstd;
@@ -14,14 +14,14 @@ impl View<'_> {
     pub(super) fn verify(self) -> Result<()> {
         self.decompress_to(&mut io::sink(), true)?;
         let layout = &self.shared.layout;
-        if let Some(trailer) = layout.trailer {
+        if let Some(trailer) = layout.trailer() {
             let mut buf = zeroed(layout.page_buffer_len().next_multiple_of(1 << 16))?;
             self.with_source(|source| {
                 trailer.verify(source, &mut buf)?;
                 layout.check_copies(source, self.shared.options.old_chunk_len, &mut buf)
             })?;
         }
-        layout.streams.iter().try_for_each(|stream| self.check_chunks(stream))
+        layout.streams().iter().try_for_each(|stream| self.check_chunks(stream))
     }
 
     /// Decodes each chunk whole. Reads pass over a chunk that no block uses, and may stop early in
@@ -40,7 +40,7 @@ impl View<'_> {
         let options = &self.shared.options;
         let state = <(Libzstd, [Vec<u8>; 3])>::default;
         threads::for_each(
-            self.threads(stream.len >> 20),
+            self.threads(stream.len() >> 20),
             chunks.into_iter(),
             state,
             |state, chunk| {

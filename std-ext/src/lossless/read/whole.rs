@@ -21,7 +21,7 @@ pub(super) struct Split {
 
 impl View<'_> {
     pub(super) fn decompress_into(self, out: &mut [u8]) -> Result<()> {
-        let size = self.shared.layout.header.size;
+        let size = self.shared.layout.header().size();
         if out.len() as u64 != size {
             return Err(DecodeError::OutputSize { needed: size, given: out.len() as u64 }.into());
         }
@@ -79,7 +79,7 @@ impl View<'_> {
         work: impl Fn(&mut Worker<'_>, u64, &mut [u8]) -> Result<T> + Sync,
         mut drain: impl FnMut(&[u8], T) -> Result<()> + Send,
     ) -> Result<()> {
-        let size = self.shared.layout.header.size;
+        let size = self.shared.layout.header().size();
         let len_at = |offset: u64| (size - offset).min(job_len as u64) as usize;
         let mut offsets = (0..size).step_by(job_len);
         threads::pipeline(
@@ -95,24 +95,24 @@ impl View<'_> {
     }
 
     pub(super) fn split(self) -> Split {
-        let header = &self.shared.layout.header;
-        let threads = self.threads((header.size >> 20).min(header.blocks.into()));
+        let header = &self.shared.layout.header();
+        let threads = self.threads((header.size() >> 20).min(header.blocks().into()));
         // One thread keeps its output in cache. Several decode the chunks at a job's borders twice,
         // so their jobs are as long as an even share of the work allows.
         let job_len = match threads {
             1 => 128 << 10,
-            _ => (header.size / (4 * threads as u64)).clamp(1 << 20, MAX_JOB_LEN) as usize,
+            _ => (header.size() / (4 * threads as u64)).clamp(1 << 20, MAX_JOB_LEN) as usize,
         };
-        Split { threads, job_len: job_len.next_multiple_of(header.block_size as usize) }
+        Split { threads, job_len: job_len.next_multiple_of(header.block_size() as usize) }
     }
 
     pub(super) fn hasher(self, always: bool) -> Option<XxHash3_64> {
-        let is_only_check = self.shared.options.verify && self.shared.layout.index.is_none();
+        let is_only_check = self.shared.options.verify && self.shared.layout.index().is_none();
         (always || is_only_check).then(XxHash3_64::new)
     }
 
     pub(super) fn check_hash(self, hasher: Option<XxHash3_64>) -> Result<()> {
-        let hash = self.shared.layout.header.hash;
+        let hash = self.shared.layout.header().hash();
         Ok(Rule::X1.require(hasher.is_none_or(|hasher| hasher.finish() == hash))?)
     }
 }

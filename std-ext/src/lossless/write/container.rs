@@ -1,10 +1,10 @@
 //! Collects coded blocks and chunks, and lays them out as an archive.
 
-use apexz_core::bytes::{put, u32_at};
-use apexz_core::lossless::format::index::MARK;
-use apexz_core::lossless::format::stream::{CMD, Chunk, Coding, LIT, Shape, Stream};
-use apexz_core::lossless::format::table::Slices;
-use apexz_core::lossless::format::{Body, Header, fast};
+use apexz_core::low_level::bytes::{put, u32_at};
+use apexz_core::low_level::lossless::index::MARK;
+use apexz_core::low_level::lossless::stream::{CMD, Chunk, Coding, LIT, Stream, StreamLayout};
+use apexz_core::low_level::lossless::table::Slices;
+use apexz_core::low_level::lossless::{Body, Header, fast};
 
 use super::parts::Parts;
 use super::{pages, recut};
@@ -14,7 +14,7 @@ use crate::{Error, Result};
 
 /// The chunks of one stream so far.
 pub(super) struct StoredStream {
-    pub(super) shape: Shape,
+    pub(super) shape: StreamLayout,
     pub(super) chunk_len: u64,
     /// The decoded bytes.
     pub(super) len: u64,
@@ -25,7 +25,7 @@ pub(super) struct StoredStream {
 }
 
 impl StoredStream {
-    pub(super) fn new(shape: Shape, chunk_len: u64, spill_limit: usize) -> Self {
+    pub(super) fn new(shape: StreamLayout, chunk_len: u64, spill_limit: usize) -> Self {
         let bodies = Spill::new(spill_limit);
         Self { shape, chunk_len, len: 0, entries: Vec::new(), bodies, has_zstd: false }
     }
@@ -40,8 +40,7 @@ impl StoredStream {
 
     /// The stream's geometry, were it stored from `start`.
     pub(super) fn placed(&self, start: u64) -> Stream {
-        let stream = Stream::new(self.shape, self.len, self.chunk_len, start);
-        Stream { end: stream.bodies + self.bodies.size(), ..stream }
+        Stream::new(self.shape, self.len, self.chunk_len, start, self.bodies.size())
     }
 
     /// The chunks, were the first body stored at `offset`.
@@ -61,15 +60,18 @@ impl StoredStream {
         let entries = self.entries.iter().map(|&(coding, stored)| coding.entry(stored));
         front.extend(entries.flat_map(u64::to_le_bytes));
         // Of four parts, the last may be empty.
-        front.resize(stream.bodies as usize, 0);
+        front.resize(stream.bodies() as usize, 0);
         [front.into(), self.bodies]
     }
 }
 
 /// Everything of an archive that is known before its input ends.
 pub(super) struct Container {
-    /// Its hash and stored sizes are filled in last.
-    pub(super) header: Header,
+    /// The original bytes so far.
+    size: u64,
+    block_size: u32,
+    /// Its stored sizes are filled in last.
+    body: Body,
     has_trailer: bool,
     pub(super) spill_limit: usize,
     /// The block table as stored.
@@ -92,11 +94,13 @@ impl Container {
             None => Body::Streams([0; 4]),
         };
         let stream = |which: usize| {
-            let shape = if which == LIT { settings.literal_shape } else { Shape::Tokens };
+            let shape = if which == LIT { settings.literal_shape } else { StreamLayout::Tokens };
             StoredStream::new(shape, settings.chunk_len[which].max(1) as u64, spill_limit)
         };
         Self {
-            header: Header { size: 0, block_size: settings.block_size, blocks: 0, hash: 0, body },
+            size: 0,
+            block_size: settings.block_size,
+            body,
             has_trailer,
             spill_limit,
             table: Spill::new(spill_limit),
@@ -109,7 +113,7 @@ impl Container {
     }
 
     pub(super) fn blocks(&self) -> u64 {
-        self.header.blocks.into()
+        self.size.div_ceil(self.block_size.into())
     }
 
     pub(super) fn stream(&mut self, which: usize) -> &mut StoredStream {
@@ -122,40 +126,45 @@ impl Container {
         &mut self,
         len: usize,
         blocks: &[([u64; 4], u64)],
-        stored: &[u8],
+        mut stored: &[u8],
     ) -> Result<()> {
-        let is_fast = matches!(self.header.body, Body::Fast { .. });
-        let mut marked = 0;
-        if is_fast && !stored.is_empty() {
-            let mut rest = &stored[..stored.len() - MARK.len()];
-            if self.header.blocks > 0 {
-                self.payload.push(&[0; MARK.len()])?;
-            } else {
-                self.table.push(&0u64.to_le_bytes())?;
-                if self.has_trailer {
-                    self.payload.push(&take_marked_front(&mut rest))?;
-                    marked = MARK.len() as u64;
-                }
-            }
-            self.payload.push(rest)?;
+        if self.blocks() + blocks.len() as u64 > u32::MAX.into() {
+            let why = "the input has more than 2^32 - 1 blocks: raise the block size";
+            return Err(Error::Invalid(why.into()));
         }
-        self.header.size += len as u64;
-        self.header.blocks = u32::try_from(self.blocks() + blocks.len() as u64).map_err(|_| {
-            Error::Invalid("the input has more than 2^32 - 1 blocks: raise the block size".into())
-        })?;
-        for &(mut len, sum) in blocks {
-            len[0] += std::mem::take(&mut marked);
-            let slices = Slices { start: self.ends, len };
-            self.ends = slices.end();
+        self.size += len as u64;
+        for &(len, sum) in blocks {
             self.sums.push(&sum.to_le_bytes())?;
-            if is_fast {
-                self.max_block = self.max_block.max(len[0]);
-                self.table.push(&self.ends[0].to_le_bytes())?;
-            } else {
-                self.table.push(&slices.to_bytes())?;
+            match self.body {
+                Body::Streams(_) => {
+                    let slices = Slices { start: self.ends, len };
+                    self.ends = slices.end();
+                    self.table.push(&slices.to_bytes())?;
+                }
+                Body::Fast { .. } => {
+                    let block;
+                    (block, stored) = stored.split_at(len[0] as usize);
+                    self.push_fast_block(block)?;
+                }
             }
         }
         Ok(())
+    }
+
+    fn push_fast_block(&mut self, block: &[u8]) -> Result<()> {
+        let (start, mut rest) = (self.ends[0], &block[..block.len() - MARK.len()]);
+        if start > 0 {
+            self.payload.push(&[0; MARK.len()])?;
+        } else {
+            self.table.push(&start.to_le_bytes())?;
+            if self.has_trailer {
+                self.payload.push(&take_marked_front(&mut rest))?;
+            }
+        }
+        self.payload.push(rest)?;
+        self.ends[0] = self.payload.size() + MARK.len() as u64;
+        self.max_block = self.max_block.max(self.ends[0] - start);
+        self.table.push(&self.ends[0].to_le_bytes())
     }
 
     /// Codes the literals again if the chunks that they were cut into do not suit their final count.
@@ -169,39 +178,39 @@ impl Container {
 
     /// Lays the archive out. Its trailer, if it has one, includes the `extra` section.
     pub(super) fn close(mut self, hash: u64, extra: Option<([u8; 4], Spill)>) -> Result<Parts> {
-        self.header.hash = hash;
-        if self.header.size == 0 {
+        if self.size == 0 {
             // The only form of an empty original. It has no room for a mark, and nothing to check.
-            let header = Header { body: Body::Streams([0; 4]), ..self.header };
+            let header = Header::new(0, self.block_size, hash, Body::Streams([0; 4]))?;
             return Ok(Parts { header, body: Vec::new(), sections: Vec::new() });
         }
 
         let mut ending = if self.has_trailer { MARK.to_vec() } else { Vec::new() };
-        match &mut self.header.body {
+        match &mut self.body {
             Body::Fast { payload, .. } => {
                 *payload = self.ends[0];
                 ending.resize(MARK.len(), 0);
             }
             Body::Streams(stored) => {
                 self.streams[LIT].bodies.push(&ending)?;
-                *stored = self.streams.each_ref().map(|stream| stream.placed(0).end);
+                *stored = self.streams.each_ref().map(|stream| stream.placed(0).end());
                 stored[CMD] += ending.len() as u64;
             }
         }
+        let header = Header::new(self.size, self.block_size, hash, self.body)?;
         let mut sections = Vec::new();
         if self.has_trailer {
-            let [pages, layout] = pages::sections(&self)?;
+            let [pages, layout] = pages::sections(&self, &header)?;
             sections.extend([pages].into_iter().chain(extra).chain([layout]));
         }
         let mut body = vec![self.table];
-        match self.header.body {
+        match self.body {
             Body::Fast { .. } => body.push(self.payload),
             Body::Streams(_) => {
                 body.extend(self.streams.into_iter().flat_map(StoredStream::into_parts))
             }
         }
         body.push(ending.into());
-        Ok(Parts { header: self.header, body, sections })
+        Ok(Parts { header, body, sections })
     }
 }
 

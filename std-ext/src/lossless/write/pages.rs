@@ -2,32 +2,35 @@
 
 use std::ops::Range;
 
-use apexz_core::lossless::format::index::{self, Index, LAYOUT_TAG, PAGES_TAG};
-use apexz_core::lossless::format::stream::Chunk;
-use apexz_core::lossless::format::table::TablePage;
-use apexz_core::lossless::format::{Body, HEADER_LEN};
+use apexz_core::low_level::lossless::index::{self, Index, LAYOUT_TAG, PAGES_TAG};
+use apexz_core::low_level::lossless::stream::Chunk;
+use apexz_core::low_level::lossless::table::TablePage;
+use apexz_core::low_level::lossless::{Body, HEADER_LEN, Header};
 
 use super::container::Container;
 use crate::spill::Spill;
 use crate::{Error, Result};
 
-/// The `PAGE` and `LAYT` sections of `container`, whose header is complete.
-pub(super) fn sections(container: &Container) -> Result<[([u8; 4], Spill); 2]> {
+/// The `PAGE` and `LAYT` sections of `container`, which has this `header`.
+pub(super) fn sections(container: &Container, header: &Header) -> Result<[([u8; 4], Spill); 2]> {
     let mut index = Index {
-        page_blocks: index::page_blocks(container.header.block_size),
+        page_blocks: index::page_blocks(header.block_size()),
         max_stored: container.max_block,
         ..Index::default()
     };
     let mut chunks: [Vec<Chunk>; 4] = Default::default();
-    if let Body::Streams(stored) = container.header.body {
-        let mut start = container.header.data_start();
-        for (which, stream) in container.streams.iter().enumerate() {
-            let placed = stream.placed(start);
-            index.heads[which] = placed.head().0;
-            index.has_zstd |= stream.has_zstd;
-            chunks[which] = stream.chunks(placed.bodies).collect();
-            start += stored[which];
+    match header.body() {
+        Body::Streams(stored) => {
+            let mut start = header.data_start();
+            for (which, stream) in container.streams.iter().enumerate() {
+                let placed = stream.placed(start);
+                index.heads[which] = placed.head().0;
+                index.has_zstd |= stream.has_zstd;
+                chunks[which] = stream.chunks(placed.bodies()).collect();
+                start += stored[which];
+            }
         }
+        Body::Fast { .. } => {}
     }
     index.max_stored = chunks.iter().flatten().map(|c| c.stored).fold(index.max_stored, u64::max);
 
@@ -37,7 +40,7 @@ pub(super) fn sections(container: &Container) -> Result<[([u8; 4], Spill); 2]> {
     }
 
     // All pages have one length, so that any can be found without a table.
-    for_each_page(container, index.page_blocks, |_, _, needed| {
+    for_each_page(container, header, index.page_blocks, |_, _, needed| {
         for (most, needed) in index.page_chunks.iter_mut().zip(needed) {
             *most = (*most).max(needed.len() as u32);
         }
@@ -45,7 +48,7 @@ pub(super) fn sections(container: &Container) -> Result<[([u8; 4], Spill); 2]> {
     })?;
 
     let (mut pages, mut sums) = (Spill::new(container.spill_limit), Vec::new());
-    for_each_page(container, index.page_blocks, |number, table, needed| {
+    for_each_page(container, header, index.page_blocks, |number, table, needed| {
         sums.resize(8 * table.blocks.len(), 0);
         container.sums.read_at(&mut sums, 8 * u64::from(table.blocks.start))?;
         let chunks = [0, 1, 2, 3].map(|which| &chunks[which][needed[which].clone()]);
@@ -59,17 +62,18 @@ pub(super) fn sections(container: &Container) -> Result<[([u8; 4], Spill); 2]> {
 /// Shows `visit` each page's number, its part of the block table, and the chunks that it needs.
 fn for_each_page(
     container: &Container,
+    header: &Header,
     page_blocks: u32,
     mut visit: impl FnMut(u32, &TablePage<'_>, [Range<usize>; 4]) -> Result<()>,
 ) -> Result<()> {
-    let (header, mut bytes) = (&container.header, Vec::new());
-    for number in 0..header.blocks.div_ceil(page_blocks) {
+    let mut bytes = Vec::new();
+    for number in 0..header.blocks().div_ceil(page_blocks) {
         let blocks = TablePage::blocks(header, page_blocks, number);
         let (offset, len) = TablePage::span(header, &blocks);
         bytes.resize(len, 0);
         container.table.read_at(&mut bytes, offset - HEADER_LEN as u64)?;
         let table = TablePage { blocks, bytes: &bytes };
-        let needed = [0, 1, 2, 3].map(|which| match header.body {
+        let needed = [0, 1, 2, 3].map(|which| match header.body() {
             Body::Streams(_) => {
                 let chunks = table.chunks(which, container.streams[which].chunk_len);
                 chunks.start as usize..chunks.end as usize

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use apexz_core::lossless::format::{HEADER_LEN, Header};
+use apexz_core::low_level::lossless::{HEADER_LEN, Header};
 
 use crate::spill::Spill;
 use crate::{Error, Result, memory, trailer};

@@ -10,8 +10,8 @@ use std::io::Write;
 use std::mem;
 use std::sync::{Mutex, PoisonError};
 
-use apexz_core::checksum::checksum;
-use apexz_core::lossless::format::stream::{Coding, LIT, Shape};
+use apexz_core::low_level::checksum::checksum;
+use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 use twox_hash::XxHash3_64;
 
 use super::Summary;
@@ -116,7 +116,7 @@ impl Compressor {
     pub(super) fn finish(self, output: &mut dyn Write) -> Result<Summary> {
         let (parts, warnings) = self.close()?;
         Ok(Summary {
-            original_size: parts.header.size,
+            original_size: parts.header.size(),
             archive_size: parts.write_to(output)?,
             warnings,
         })
@@ -185,7 +185,7 @@ impl Job<'_> {
         self.bodies.clear();
         self.coded.clear();
         for (which, data) in &self.uncoded {
-            let coded = if *which == LIT && settings.literal_shape == Shape::Parts {
+            let coded = if *which == LIT && settings.literal_shape == StreamLayout::Parts {
                 // The parts can only be cut once all literals are there.
                 memory::extend(&mut self.bodies, data)?;
                 Coded { coding: Coding::Raw, has_zstd: false }

@@ -3,8 +3,8 @@
 //! A pipe's length is not known in advance, and a file must give the same bytes. So literals are
 //! always cut small first, and coded a second time in the rare case that they turn out too many.
 
-use apexz_core::lossless::format::chunk;
-use apexz_core::lossless::format::stream::{LIT, MAX_LITERAL_CHUNKS, Shape};
+use apexz_core::low_level::lossless::chunk;
+use apexz_core::low_level::lossless::stream::{LIT, MAX_LITERAL_CHUNKS, StreamLayout};
 
 use super::container::StoredStream;
 use crate::lossless::Libzstd;
@@ -15,7 +15,7 @@ use crate::{Isa, Result, memory, threads};
 pub(super) fn needed_chunk_len(literals: &StoredStream) -> Option<u64> {
     let merged = (literals.entries.len() as u64).div_ceil(MAX_LITERAL_CHUNKS);
     match literals.shape {
-        Shape::Parts if literals.len > 0 => Some(literals.len.div_ceil(4)),
+        StreamLayout::Parts if literals.len > 0 => Some(literals.len.div_ceil(4)),
         _ => (merged > 1).then(|| merged * literals.chunk_len),
     }
 }

@@ -3,7 +3,7 @@
 //! Each position keeps two ways to reach it, by a match and by a literal, each with its remembered
 //! distances. So repeats and the lengths of literal runs get their true prices.
 
-use apexz_core::lossless::format::commands::MAX_LITERALS;
+use apexz_core::low_level::lossless::commands::MAX_LITERALS;
 
 use super::ladder::{Ladder, STRETCH};
 use super::text::Text;

@@ -1,6 +1,6 @@
 //! A hash table of the latest position of each string of one length.
 
-use apexz_core::bytes::u64_at;
+use apexz_core::low_level::bytes::u64_at;
 
 use crate::lossless::encode::simd::WIDTH;
 

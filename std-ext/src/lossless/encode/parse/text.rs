@@ -1,6 +1,6 @@
 //! A block, as the parsers look at it.
 
-use apexz_core::bytes::u64_at;
+use apexz_core::low_level::bytes::u64_at;
 
 use crate::lossless::encode::simd::{Unit, WIDTH, Windows};
 use crate::lossless::encode::write::Match;

@@ -2,8 +2,8 @@
 
 use std::arch::x86_64::*;
 
-use apexz_core::lossless::format::chunk::BASES;
-use apexz_core::lossless::format::rans::{LANES, SCALE_BITS};
+use apexz_core::low_level::lossless::chunk::BASES;
+use apexz_core::low_level::rans::{LANES, SCALE_BITS};
 use bytemuck::cast;
 
 use super::{Job, Unit, WIDTH};

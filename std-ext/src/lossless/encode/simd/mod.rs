@@ -10,8 +10,8 @@ mod avx2;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
 
-use apexz_core::bytes::u64_at;
-use apexz_core::lossless::format::rans::LANES;
+use apexz_core::low_level::bytes::u64_at;
+use apexz_core::low_level::rans::LANES;
 
 use super::dna::Group;
 use super::rans::{Symbols, Words};
@@ -85,11 +85,11 @@ pub(super) fn run(isa: Isa, job: impl Job) {
     match isa.unit() {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the `Isa` and the guard prove that the CPU has these instructions.
-        apexz_core::isa::Unit::Avx2 if is_x86_feature_detected!("lzcnt") => unsafe {
+        apexz_core::low_level::Unit::Avx2 if is_x86_feature_detected!("lzcnt") => unsafe {
             avx2::run(job)
         },
         #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-        apexz_core::isa::Unit::Neon => job.run(neon::Neon),
+        apexz_core::low_level::Unit::Neon => job.run(neon::Neon),
         _ => job.run(Portable),
     }
 }
@@ -105,7 +105,9 @@ pub(super) fn rans_groups(
     match isa.unit() {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the `Isa` proves that the CPU has these instructions.
-        apexz_core::isa::Unit::Avx2 => unsafe { avx2::rans_groups(symbols, groups, states, words) },
+        apexz_core::low_level::Unit::Avx2 => unsafe {
+            avx2::rans_groups(symbols, groups, states, words)
+        },
         _ => {
             let _ = (symbols, groups, states, words);
             return false;
@@ -120,7 +122,7 @@ pub(super) fn split_bases(isa: Isa, letters: &[[u8; 32]], groups: &mut Vec<Group
     match isa.unit() {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the `Isa` proves that the CPU has these instructions.
-        apexz_core::isa::Unit::Avx2 => unsafe { avx2::split_bases(letters, groups) },
+        apexz_core::low_level::Unit::Avx2 => unsafe { avx2::split_bases(letters, groups) },
         _ => {
             let _ = (letters, groups);
             0

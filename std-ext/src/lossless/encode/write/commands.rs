@@ -1,9 +1,9 @@
 //! The commands of version 2, and what they cost.
 
-use apexz_core::lossless::format::commands::{
+use apexz_core::low_level::lossless::commands::{
     FIRST_DISTANCES, LONG_MATCH, LONG_REPEAT, MATCH, MAX_LITERALS, MIN_MATCH, REPEAT,
 };
-use apexz_core::lossless::format::stream::{CMD, LEN, LIT, OFF};
+use apexz_core::low_level::lossless::stream::{CMD, LEN, LIT, OFF};
 
 use super::{Flattener, Match, Writer, push_first, push_literals};
 use crate::lossless::encode::entropy::push_leb;

@@ -1,7 +1,7 @@
 //! The tokens of version 3, and what they cost.
 
-use apexz_core::bytes::put;
-use apexz_core::lossless::format::fast::{ESCAPE, HEAD_LEN, LONG_MATCH, MIN_DISTANCE, PADDING};
+use apexz_core::low_level::bytes::put;
+use apexz_core::low_level::lossless::fast::{ESCAPE, HEAD_LEN, LONG_MATCH, MIN_DISTANCE, PADDING};
 
 use super::{Flattener, Match, Writer, push_literals};
 use crate::lossless::encode::prices::{BIT, Prices};

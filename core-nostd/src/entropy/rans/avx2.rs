@@ -1,0 +1,99 @@
+//! The rANS kernel for x86-64-v3.
+
+#![cfg(all(feature = "simd", target_arch = "x86_64"))]
+#![allow(unsafe_code)]
+
+use core::arch::x86_64::*;
+
+use bytemuck::cast;
+
+use super::table::{LANES, SLOTS, Table};
+use crate::bytes::array_at;
+
+#[repr(align(32))]
+struct Shuffles([[u8; 32]; 256]);
+
+/// For each mask of lanes that need a word, the shuffle that deals them the next ones in order.
+static DEAL_WORDS: Shuffles = {
+    let mut table = [[0x80; 32]; 256];
+    let mut i: usize = 0;
+    while i < 256 * 8 {
+        let (mask, lane) = (i / 8, i % 8);
+        if mask >> lane & 1 != 0 {
+            let word = (mask & ((1 << lane) - 1)).count_ones() as u8;
+            table[mask][4 * lane] = 2 * word;
+            table[mask][4 * lane + 1] = 2 * word + 1;
+        }
+        i += 1;
+    }
+    Shuffles(table)
+};
+
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+pub(super) fn groups(
+    table: &Table,
+    states: &mut [u32; LANES],
+    words: &mut &[[u8; 2]],
+    out: &mut [u8],
+    prefetch: Option<usize>,
+) -> usize {
+    let mut x: [__m256i; 4] = cast(*states);
+    let (mut rest, mut done) = (*words, 0);
+    for group in out.as_chunks_mut::<LANES>().0 {
+        let Some(next) = rest.first_chunk() else { break };
+        prefetch_letters(prefetch, done);
+        rest = &rest[decode_group(table, &mut x, next, group)..];
+        done += LANES;
+    }
+    (*states, *words) = (cast(x), rest);
+    done
+}
+
+/// Prefetches the place of the letters of the group that starts at byte `done`.
+#[inline]
+#[target_feature(enable = "sse")]
+pub(super) fn prefetch_letters(prefetch: Option<usize>, done: usize) {
+    if let Some(prefetch) = prefetch {
+        let ahead = core::ptr::without_provenance::<i8>(prefetch).wrapping_add(4 * done);
+        _mm_prefetch::<_MM_HINT_T1>(ahead);
+        _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(64));
+    }
+}
+
+/// Decodes one byte in each lane, and returns how many of `words` that took.
+#[inline]
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+fn decode_group(
+    table: &Table,
+    x: &mut [__m256i; 4],
+    words: &[[u8; 2]; LANES],
+    out: &mut [u8; LANES],
+) -> usize {
+    let low_12 = _mm256_set1_epi32(SLOTS as i32 - 1);
+    let mut symbols = [_mm256_setzero_si256(); 4];
+    let mut used = 0;
+    for i in 0..4 {
+        let place = _mm256_and_si256(x[i], low_12);
+        // Eight plain loads measured slower, even on Zen 3.
+        // SAFETY: the mask `low_12` keeps each index below `SLOTS`, the entries of a `Table`.
+        let slot = unsafe { _mm256_i32gather_epi32::<4>(table.as_ptr().cast(), place) };
+        symbols[i] = _mm256_and_si256(slot, _mm256_set1_epi32(0xFF));
+        let scaled =
+            _mm256_mullo_epi32(_mm256_srli_epi32::<20>(slot), _mm256_srli_epi32::<12>(x[i]));
+        let state =
+            _mm256_add_epi32(scaled, _mm256_and_si256(_mm256_srli_epi32::<8>(slot), low_12));
+
+        let is_low = _mm256_cmpeq_epi32(_mm256_srli_epi32::<16>(state), _mm256_setzero_si256());
+        let mask = _mm256_movemask_ps(_mm256_castsi256_ps(is_low)) as u8;
+        let next =
+            _mm256_broadcastsi128_si256(cast(array_at::<16>(words.as_flattened(), 2 * used)));
+        let dealt = _mm256_shuffle_epi8(next, cast(DEAL_WORDS.0[usize::from(mask)]));
+        let shift = _mm256_and_si256(is_low, _mm256_set1_epi32(16));
+        x[i] = _mm256_or_si256(_mm256_sllv_epi32(state, shift), dealt);
+        used += mask.count_ones() as usize;
+    }
+    let halves = [0, 2].map(|i| _mm256_packus_epi32(symbols[i], symbols[i + 1]));
+    let bytes = _mm256_packus_epi16(halves[0], halves[1]);
+    *out = cast(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
+    used
+}

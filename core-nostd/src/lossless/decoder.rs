@@ -1,0 +1,228 @@
+//! A reader that keeps its scratch, and what that holds, from one read to the next.
+
+use core::fmt;
+
+use super::layout::{Layout, OpenOptions};
+use super::reader::{Cache, Reader};
+use super::scratch::{ScratchLayout, misalignment};
+use super::{DefaultZstd, Zstd};
+use crate::isa::{Isa, WithIsa};
+use crate::storage::{Storage, StorageError};
+use crate::{Error, Result, Source, SourceKind};
+
+/// An open `.aet` archive, with the memory to decode it.
+///
+/// Reads that follow one another share their work, so the archive is fetched and decoded once however
+/// small they are. The decoder is `Send` and `Sync` if its storage `S`, its scratch `B` and its zstd
+/// decoder `Z` are.
+///
+/// ```
+/// use apexz_core::lossless::Decoder;
+///
+/// let flash = include_bytes!("../../../spec/fixtures/acepx2/open_text_trailer.aet");
+/// let decoder = Decoder::open(flash)?;
+/// let scratch = vec![0; decoder.full_scratch_len()];
+/// let mut decoder = decoder.with_scratch(scratch);
+///
+/// let mut words = [0; 14];
+/// decoder.read_at(&mut words, 34)?;
+/// assert_eq!(&words, b"Apache License");
+/// # Ok::<(), apexz_core::Error>(())
+/// ```
+pub struct Decoder<S, B = [u8; 0], Z = DefaultZstd> {
+    pub(super) storage: S,
+    pub(super) state: State<B, Z>,
+}
+
+/// All of a decoder but its storage, so that both can be borrowed at once.
+pub(super) struct State<B, Z> {
+    pub(super) layout: Layout,
+    kind: SourceKind,
+    scratch: B,
+    zstd: Option<Z>,
+    isa: Isa,
+    /// `None` before the first read.
+    held: Option<Held>,
+}
+
+/// How the scratch is divided, and what it holds.
+struct Held {
+    /// The length and the misalignment of the scratch. An array that moves may get another.
+    place: (usize, usize),
+    parts: ScratchLayout,
+    cache: Cache,
+    /// Where the last read ended.
+    end: u64,
+}
+
+impl Layout {
+    /// A decoder of the archive that this was parsed from, without scratch so far.
+    ///
+    /// A `storage` of `()` makes one that [is lent its source](DecoderExt::read_from) for each read.
+    pub fn into_decoder<S>(self, storage: S, kind: SourceKind) -> Decoder<S> {
+        let (zstd, isa) = (DefaultZstd::IF_ENABLED, Isa::best());
+        Decoder { storage, state: State { layout: self, kind, scratch: [], zstd, isa, held: None } }
+    }
+}
+
+impl<S: Storage> Decoder<S> {
+    /// Checks the archive's framing and its trailer, if it has one or announces one.
+    ///
+    /// Before it reads, the decoder needs [scratch](Self::with_scratch).
+    pub fn open(storage: S) -> Result<Self, StorageError<S::Error>> {
+        Self::open_with(storage, true)
+    }
+
+    /// Opens without looking at the trailer, to salvage an archive that lost it.
+    pub fn open_unverified(storage: S) -> Result<Self, StorageError<S::Error>> {
+        Self::open_with(storage, false)
+    }
+
+    fn open_with(mut storage: S, use_trailer: bool) -> Result<Self, StorageError<S::Error>> {
+        let options = OpenOptions { use_trailer, ..OpenOptions::default() };
+        let (layout, kind) = storage.with_source(|source| {
+            Ok((Layout::open(source, options, &mut [0; 256])?, source.kind()))
+        })?;
+        Ok(layout.into_decoder(storage, kind))
+    }
+}
+
+impl<S, B, Z> Decoder<S, B, Z> {
+    /// Decodes in `scratch`: an array, a slice or a vector of at least
+    /// [`scratch_len`](Self::scratch_len) bytes.
+    pub fn with_scratch<C: AsMut<[u8]>>(self, scratch: C) -> Decoder<S, C, Z> {
+        let State { layout, kind, zstd, isa, .. } = self.state;
+        let state = State { layout, kind, scratch, zstd, isa, held: None };
+        Decoder { storage: self.storage, state }
+    }
+
+    /// Decodes in `scratch` from here on, and returns the scratch that it had.
+    pub fn replace_scratch(&mut self, scratch: B) -> B {
+        self.state.held = None;
+        core::mem::replace(&mut self.state.scratch, scratch)
+    }
+
+    /// Decodes zstd frames with `zstd`. Their room counts in the scratch sizes from here on.
+    pub fn with_zstd<Y: Zstd>(self, zstd: Y) -> Decoder<S, B, Y> {
+        let State { layout, kind, scratch, isa, .. } = self.state;
+        let state = State { layout, kind, scratch, zstd: Some(zstd), isa, held: None };
+        Decoder { storage: self.storage, state }
+    }
+
+    /// Closes the archive, and gives the storage and the scratch back.
+    pub fn into_parts(self) -> (S, B) {
+        (self.storage, self.state.scratch)
+    }
+
+    /// The bytes of the original.
+    pub fn size(&self) -> u64 {
+        self.state.layout.header.size
+    }
+
+    /// The unit of decoding and of checking: the original bytes in each block but the last.
+    pub fn block_size(&self) -> u32 {
+        self.state.layout.header.block_size
+    }
+
+    /// Whether reads check what they return against checksums.
+    pub fn is_verified(&self) -> bool {
+        self.state.layout.index.is_some()
+    }
+
+    /// The least scratch that a read needs.
+    pub fn scratch_len(&self) -> usize {
+        ScratchLayout::lean(&self.state.layout, self.state.kind, self.state.zstd.is_some()).len()
+    }
+
+    /// The scratch with which reads run at full speed.
+    pub fn full_scratch_len(&self) -> usize {
+        ScratchLayout::full(&self.state.layout, self.state.kind, self.state.zstd.is_some()).len()
+    }
+}
+
+impl<S: Storage, B: AsMut<[u8]>, Z: Zstd> Decoder<S, B, Z> {
+    /// Fills `out` with the original bytes from `offset`. On an error its content means nothing.
+    pub fn read_at(&mut self, out: &mut [u8], offset: u64) -> Result<(), StorageError<S::Error>> {
+        let is_sequential = self.state.should_read_ahead(offset);
+        self.storage.with_source(|source| self.state.read(source, out, offset, is_sequential))
+    }
+
+    /// Fills `out`, which is [`size`](Self::size) long, and checks it against the header's hash.
+    pub fn decompress(&mut self, out: &mut [u8]) -> Result<(), StorageError<S::Error>> {
+        Error::check_output(self.size(), out.len())?;
+        self.read_at(out, 0)?;
+        Ok(self.state.layout.check_hash(out)?)
+    }
+}
+
+impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
+    /// A chunk is fetched whole, so decoding less of it would only mean fetching it again.
+    fn should_read_ahead(&self, offset: u64) -> bool {
+        self.kind == SourceKind::Reader || self.held.as_ref().is_some_and(|held| held.end == offset)
+    }
+
+    pub(super) fn read(
+        &mut self,
+        source: Source<'_>,
+        out: &mut [u8],
+        offset: u64,
+        is_sequential: bool,
+    ) -> Result<()> {
+        let (layout, scratch, isa) = (&self.layout, self.scratch.as_mut(), self.isa);
+        let place = (scratch.len(), misalignment(scratch));
+        self.held.take_if(|held| held.place != place);
+        let Held { parts, cache, end, .. } = self.held.get_or_insert_with(|| {
+            let parts = ScratchLayout::best(layout, self.kind, self.zstd.is_some(), scratch.len());
+            Held { place, parts, cache: Cache::default(), end: 0 }
+        });
+        *end = offset.saturating_add(out.len() as u64);
+        let zstd = self.zstd.as_mut().map(|zstd| zstd as _);
+        Reader { layout, source, parts, scratch, cache, zstd, isa, is_sequential }.read(offset, out)
+    }
+}
+
+/// What a reader with threads needs of a [`Decoder`].
+pub trait DecoderExt {
+    /// The archive's framing.
+    fn layout(&self) -> &Layout;
+
+    /// Like [`Decoder::read_at`], from a `source` with the archive's bytes that is lent for this read.
+    ///
+    /// `is_sequential` says that the next read follows closely, which makes reading ahead pay.
+    fn read_from(
+        &mut self,
+        source: Source<'_>,
+        out: &mut [u8],
+        offset: u64,
+        is_sequential: bool,
+    ) -> Result<()>;
+}
+
+impl<S, B: AsMut<[u8]>, Z: Zstd> DecoderExt for Decoder<S, B, Z> {
+    fn layout(&self) -> &Layout {
+        &self.state.layout
+    }
+
+    fn read_from(
+        &mut self,
+        source: Source<'_>,
+        out: &mut [u8],
+        offset: u64,
+        is_sequential: bool,
+    ) -> Result<()> {
+        self.state.read(source, out, offset, is_sequential)
+    }
+}
+
+impl<S, B, Z> WithIsa for Decoder<S, B, Z> {
+    fn with_isa(mut self, isa: Isa) -> Self {
+        self.state.isa = isa;
+        self
+    }
+}
+
+impl<S, B, Z> fmt::Debug for Decoder<S, B, Z> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Decoder").field("header", &self.state.layout.header).finish_non_exhaustive()
+    }
+}

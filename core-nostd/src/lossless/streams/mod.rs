@@ -1,0 +1,14 @@
+//! Version 2: blocks of commands that draw on four streams, each entropy coded in chunks.
+//!
+//! `window` feeds `commands` from the chunks that `chunk` decodes, through `piece`, `dna` or `zstd`.
+
+pub(crate) mod alphabet;
+pub(crate) mod chunk;
+pub(crate) mod commands;
+pub(crate) mod dna;
+pub(crate) mod piece;
+pub(super) mod scan;
+mod simd;
+pub(crate) mod stream;
+pub(super) mod window;
+pub(crate) mod zstd;

@@ -1,0 +1,26 @@
+//! Kernels that are written once, and compiled for each vector unit.
+
+mod avx2;
+mod lanes;
+mod neon;
+mod portable;
+mod simd128;
+#[cfg(test)]
+mod tests;
+
+pub use lanes::{Floats, Kernel, Lanes};
+
+use crate::isa::{Isa, dispatch};
+
+/// Runs `kernel` on a vector unit, or on arrays if `isa` is the portable one.
+#[inline(always)]
+pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
+    dispatch!(isa, [avx2, neon, simd128]::run(kernel), else portable::run(kernel))
+}
+
+/// Runs `kernel` if `isa` is a vector unit. A caller with plain code of its own saves compiling the
+/// kernel for arrays.
+#[inline(always)]
+pub(crate) fn try_run<K: Kernel>(isa: Isa, kernel: K) -> Option<K::Output> {
+    Some(dispatch!(isa, [avx2, neon, simd128]::run(kernel), else None?))
+}
