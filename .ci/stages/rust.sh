@@ -1,6 +1,6 @@
 # The stages for the Rust crates.
 
-published=(-p apexz-core -p apexz -p apexz-gpu -p apexz-cli)
+published=(-p apexz-minimal -p apexz-core -p apexz -p apexz-gpu -p apexz-cli)
 
 stage_lint() {
   cargo fmt --all --check

@@ -71,6 +71,7 @@ fn a_region_is_read_from_the_most_literal_chunks() {
     let (file, mut out) = (apexz_conformance::with_literal_chunks(65535), [0; 4]);
     apexz::lossless::Archive::new(&file[..]).unwrap().read_at(&mut out, (4 << 30) - 4).unwrap();
     assert_eq!(&out, b"AAAA");
+    assert!(apexz_minimal::Archive::open(&file, None).is_ok());
 }
 
 #[test]

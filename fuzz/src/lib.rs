@@ -16,8 +16,9 @@ mod trailer;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use apexz_conformance::{Group, Task};
 pub use float::{array::ARRAY, npy::NPY, promise::PROMISE};
-pub use lossless::{archive::ARCHIVE, blocks::BLOCKS, round_trip::ROUND_TRIP};
+pub use lossless::{archive::ARCHIVE, blocks::BLOCKS, minimal::MINIMAL, round_trip::ROUND_TRIP};
 pub use sequence::{fasta::FASTA, index::SEQUENCE_INDEX, region::REGION};
 pub use trailer::TRAILER;
 
@@ -70,6 +71,12 @@ macro_rules! main {
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..").join(path)
+}
+
+/// The conformance suite's small cases for each clause of the rules of `task`.
+fn clauses(task: Task) -> impl Iterator<Item = Vec<u8>> {
+    let cases = Group::Clauses.cases().into_iter().filter(move |case| case.task == task);
+    cases.map(|case| case.bytes).filter(|bytes| bytes.len() < MAX_SEED_LEN)
 }
 
 /// The content of the files in `folder` that have this extension, in the order of their names.

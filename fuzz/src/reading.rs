@@ -62,6 +62,21 @@ impl Reading {
     }
 }
 
+/// Holds a codec's readers to its `judge`, whose verdict it returns. They `check` the file without
+/// verifying, and again with if it may have a trailer or a mark.
+pub(crate) fn check_file<V>(
+    file: &[u8],
+    judge: fn(&[u8]) -> Option<V>,
+    check: fn(&[u8], Option<&V>, bool),
+) -> Option<V> {
+    let verdict = judge(file);
+    check(file, verdict.as_ref(), false);
+    if memchr::memmem::find(file, b"APEXZ").is_some() {
+        check(file, verdict.as_ref(), true);
+    }
+    verdict
+}
+
 /// Panics on an error that blames anything but the file or the memory limit.
 #[track_caller]
 pub(crate) fn allow_refusal<T, E: std::borrow::Borrow<Error>>(result: Result<T, E>) -> Option<T> {

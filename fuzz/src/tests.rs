@@ -57,6 +57,7 @@ tests! {
     array: ARRAY, 2000;
     blocks: BLOCKS, 2000;
     fasta: FASTA, 2000;
+    minimal: MINIMAL, 2000;
     npy: NPY, 20_000;
     promise: PROMISE, 2000;
     region: REGION, 20_000;

@@ -6,15 +6,21 @@ use apexz::Isa;
 use apexz::lossless::{Archive, ReadOptions};
 use apexz_core::low_level::WithIsa;
 use apexz_core::{ReadError, Source, lossless as core};
+use apexz_minimal::{self as minimal, ruzstd};
 
+use super::libzstd;
 use crate::decoder::Answer;
 use crate::{Decoder, Failure, Feature, Task, vector_units};
 
 pub(crate) fn decoders() -> Vec<Decoder> {
     let decoder = |name, decode: fn(&[u8]) -> Answer| Decoder::new(Task::Lossless, name, decode);
     let mut all = vec![
-        decoder("judge", |bytes| {
-            super::judge(bytes).map_err(|rule| Failure::Refused(Some(rule.into())))
+        decoder("minimal", |bytes| minimal(bytes, ruzstd, minimal::Archive::decompress))
+            .without(Feature::Trailer),
+        decoder("minimal, regions in a batch, libzstd", |bytes| {
+            minimal(bytes, libzstd, |archive, out, scratch| {
+                archive.read_ranges(&mut regions(out), scratch)
+            })
         })
         .without(Feature::Hash)
         .without(Feature::Trailer),
@@ -71,6 +77,18 @@ impl apexz_core::ReadAt for Flash<'_> {
 /// Buffers start dirty, so that a decoder that leans on their content fails.
 fn dirty(len: usize) -> Vec<u8> {
     vec![0xA5; len]
+}
+
+fn minimal<'a>(
+    bytes: &'a [u8],
+    zstd: minimal::Zstd,
+    read: fn(&minimal::Archive<'a>, &mut [u8], &mut [u8]) -> Result<(), minimal::Error>,
+) -> Answer {
+    let refused = |rule: minimal::Error| Failure::Refused(Some(rule.into()));
+    let archive = minimal::Archive::open(bytes, Some(zstd)).map_err(refused)?;
+    let mut out = dirty(archive.size() as usize);
+    read(&archive, &mut out, &mut dirty(archive.scratch_len() as usize)).map_err(refused)?;
+    Ok(out)
 }
 
 fn core_whole(source: Source<'_>, isa: Isa, is_lean: bool) -> Answer {

@@ -11,8 +11,8 @@ use std::path::Path;
 pub use decoders::Flash;
 pub(crate) use decoders::decoders;
 pub use generator::{Kind, generate};
-pub use judge::decode as judge;
-pub(crate) use judge::has_frames;
+pub use judge::{judge, libzstd};
+pub(crate) use seal::has_frames;
 pub use seal::seal;
 use xxhash_rust::xxh3::xxh3_64;
 

@@ -71,12 +71,7 @@ pub(crate) fn sections(
     let (is_fast, block_size, blocks) = (int(8, 4) == 3, int(20, 4), int(24, 4));
     let pages = (0..blocks).step_by(per_page).map(|first| first..blocks.min(first + per_page));
 
-    let mut start = 68 + 64 * blocks;
-    let streams = [0, 1, 2, 3].map(|which| {
-        let stored = if is_fast { 0 } else { int(36 + 8 * which, 8) };
-        start += stored;
-        Stream::parse(archive, start - stored..start, which == 0)
-    });
+    let streams = streams(archive);
     // The chunks of a stream that the slices of a page overlap.
     let overlapped = |which: usize, page: &Range<usize>| {
         let field = |block: usize, field: usize| int(68 + 64 * block + 8 * field, 8);
@@ -120,10 +115,33 @@ pub(crate) fn sections(
     };
     let layout = [
         streams.map(|stream| stream.head).concat(),
-        ints(4, room.into_iter().chain([per_page, super::has_frames(archive).into()])),
+        ints(4, room.into_iter().chain([per_page, has_frames(archive).into()])),
         ints(8, [largest.unwrap_or(0)]),
     ];
     vec![(*b"LAYT", layout.concat()), (*b"PAGE", records)]
+}
+
+/// Whether `file` opens, and any of its chunks holds a zstd frame.
+pub(crate) fn has_frames(file: &[u8]) -> bool {
+    let is_framed = |stream: &Stream, chunk: &Chunk| match stream.layout {
+        7 => !matches!(file[chunk.offset], 2 | 3),
+        _ => chunk.flags == 0,
+    };
+    apexz_minimal::Archive::open(file, None).is_ok()
+        && streams(file)
+            .iter()
+            .any(|stream| stream.chunks.iter().any(|chunk| is_framed(stream, chunk)))
+}
+
+/// The streams of an archive whose tables are sound. In version 3 they are empty.
+fn streams(archive: &[u8]) -> [Stream; 4] {
+    let mut start = 68 + 64 * number(&archive[24..28]) as usize;
+    [0, 1, 2, 3].map(|which| {
+        let stored =
+            if archive[8] == 3 { 0 } else { number(&archive[36 + 8 * which..][..8]) as usize };
+        start += stored;
+        Stream::parse(archive, start - stored..start, which == 0)
+    })
 }
 
 struct Chunk {
@@ -136,6 +154,7 @@ struct Chunk {
 #[derive(Default)]
 struct Stream {
     head: [u8; 16],
+    layout: u64,
     chunk_len: usize,
     chunks: Vec<Chunk>,
 }
@@ -152,7 +171,7 @@ impl Stream {
             (0, 0) => (1, 512 << 10),
             (0, units) => (1, 4096 * units as usize),
             (4, _) => (1, len.div_ceil(4).max(1)),
-            _ => (2, low(word(1))),
+            _ => (2, word(1) as usize),
         };
         let count = len.div_ceil(chunk_len);
         let mut offset = stored.start + 8 * (head_words + if layout == 4 { 4 } else { count });
@@ -164,6 +183,6 @@ impl Stream {
         };
         let mut head = [0; 16];
         head[..8 * head_words].copy_from_slice(&file[stored.start..][..8 * head_words]);
-        Self { head, chunk_len, chunks: (0..count).map(chunk).collect() }
+        Self { head, layout, chunk_len, chunks: (0..count).map(chunk).collect() }
     }
 }

@@ -1,19 +1,17 @@
 //! Raw bytes as a float file.
 
+use apexz_conformance::Task;
+
 use super::read;
+use crate::reading::check_file;
 use crate::seal::{self, number};
-use crate::{MAX_SEED_LEN, Target, files};
+use crate::{MAX_SEED_LEN, Target, clauses, files};
 
 /// Every reader says of any bytes what the judge says.
 pub const ARRAY: Target = Target { name: "array", check, seeds };
 
 fn check(input: &[u8]) {
-    let verdict = read::judge(input);
-    read::check(input, verdict.as_ref(), false);
-    if memchr::memmem::find(input, b"APEXZ").is_some() {
-        read::check(input, verdict.as_ref(), true);
-    }
-    if let Some(Err("S8" | "S9")) = verdict
+    if let Some(Err("S8" | "S9")) = check_file(input, read::judge, read::check)
         && let Some(file) = with_fitting_records(input)
     {
         read::check(&file, read::judge(&file).as_ref(), true);
@@ -23,6 +21,7 @@ fn check(input: &[u8]) {
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = files("spec/fixtures/fsz", "fsz");
     seeds.extend((0..80).map(apexz_conformance::float::generate));
+    seeds.extend(clauses(Task::Float));
     seeds.retain(|seed| seed.len() < MAX_SEED_LEN);
     seeds
 }

@@ -1,32 +1,30 @@
 //! Raw bytes as a lossless archive.
 
+use apexz_conformance::Task;
 use apexz_conformance::lossless::{Kind, generate};
 
 use super::read;
-use crate::{Target, files, seal};
+use crate::reading::check_file;
+use crate::{Target, clauses, files, seal};
 
 /// Every reader says of any bytes what the judge says.
 pub const ARCHIVE: Target = Target { name: "archive", check, seeds };
 
 fn check(input: &[u8]) {
-    let verdict = read::judge(input);
-    read::check(input, verdict.as_ref(), false);
-    if memchr::memmem::find(input, b"APEXZ").is_some() {
-        read::check(input, verdict.as_ref(), true);
-    } else if let Some(verdict) = &verdict {
-        let mut file = input.to_vec();
-        // A change that leaves an archive valid breaks its hash. Both outcomes are worth a try.
-        if let (Ok(original), 0) = (verdict, input.len() % 2) {
-            seal::hash(&mut file, original);
-        }
-        read::check_hash(&file, verdict);
+    let Some(verdict) = check_file(input, read::judge, read::check) else { return };
+    let mut file = input.to_vec();
+    // A change that leaves an archive valid breaks its hash. Both outcomes are worth a try.
+    if let (Ok(original), 0) = (&verdict, input.len() % 2) {
+        seal::hash(&mut file, original);
     }
+    read::check_hash(&file, &verdict);
 }
 
 pub(crate) fn seeds() -> Vec<Vec<u8>> {
     let fixtures =
         ["", "/bad"].map(|folder| files(&format!("spec/fixtures/acepx2{folder}"), "aet"));
-    fixtures.into_iter().flatten().chain(generated().map(|(archive, _)| archive)).collect()
+    let generated = generated().map(|(archive, _)| archive);
+    fixtures.into_iter().flatten().chain(clauses(Task::Lossless)).chain(generated).collect()
 }
 
 /// Small archives of every kind, with their originals.

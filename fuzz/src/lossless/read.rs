@@ -20,7 +20,7 @@ use crate::{draw, seal};
 pub(crate) type Verdict = Result<Vec<u8>, &'static str>;
 
 /// Larger originals are only read in part.
-const MAX_JUDGED: usize = 1 << 18;
+pub(crate) const MAX_JUDGED: usize = 1 << 18;
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xB5, 0x2F, 0xFD];
 
 /// The judge's verdict, unless the header claims more than the judge has time for.
