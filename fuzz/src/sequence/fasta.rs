@@ -73,6 +73,10 @@ fn check_record(
     lines.extend(
         scores.iter().flat_map(|scores| [&b"+"[..]].into_iter().chain(scores.chunks(width))),
     );
+    if bases.is_empty() && scores.is_some() {
+        // An empty read keeps its four lines.
+        lines = vec![b"@x", b"", b"+", b""];
+    }
     lines.push(b"");
     assert_same("printed", &printed, &lines.join(&b'\n'));
 }
