@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::time::Duration;
 
-use apexz::lossless::Archive;
+use apexz::lossless::{Archive, Info, Profile};
 use apexz_gpu::lossless::{Pipeline, Plan};
 use apexz_gpu::{DeviceBuffer, Result, Stream};
 
@@ -12,9 +12,11 @@ use crate::number::ByteRange;
 /// Whether a GPU would decompress the file sooner than `threads` threads. `docs/gpu.md` has the
 /// measurements: it starts up in as much as two seconds, and is then about as fast as two threads.
 pub(super) fn wins(archive: &Archive, threads: usize) -> bool {
-    let header = &archive.layout().header();
-    let suits = header.version() == 2 && header.block_size() <= 128 << 10;
-    suits && header.size() >= 10 << 30 && apexz::threads::count(threads, u64::MAX) == 1
+    let suits = |Info { profile, block_size, .. }| {
+        matches!(profile, Profile::Default | Profile::Open) && block_size <= 128 << 10
+    };
+    let is_slow = archive.size() >= 10 << 30 && apexz::threads::count(threads, u64::MAX) == 1;
+    is_slow && archive.info().is_ok_and(suits)
 }
 
 pub(super) fn decompress(stream: &Stream, archive: &Archive, output: impl Write) -> Result<()> {

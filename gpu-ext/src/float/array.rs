@@ -59,7 +59,7 @@ impl<'a> DeviceArray<'a> {
 
     /// The type, shape and stored bound.
     pub fn header(&self) -> &Header {
-        &self.layout.header()
+        self.layout.header()
     }
 
     /// What the encoder guaranteed. Decoding checks the checksums exactly if this is `Some`.

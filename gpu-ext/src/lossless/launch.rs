@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use apexz::DecodeError;
+use bytemuck::Zeroable;
 
 use super::abi::{
     Blocks, ChainSpans, CheckHash, ChunkStreams, CutWindows, ListMarks, MarkWindows, SPAN, STREAMS,
@@ -87,10 +88,10 @@ impl<'a> Call<'a> {
             });
             require(needs(&blocks), &self.scratch)?;
             let pass = tables.pass(&mut { self.arena }, &blocks);
-            let job = self.blocks(Selection::of(&blocks), out.as_slice().ptr(), pass.edges, &range);
+            let job = self.blocks(Selection::of(&blocks), out.as_slice().ptr(), &range);
             // SAFETY: `require` has shown that the pass fits the scratch. Its blocks are among
             // those of the range, which `files` cover.
-            unsafe { self.decode(files, pass.streams, job) }?;
+            unsafe { self.decode(files, pass.streams, Blocks { edges: pass.edges, ..job }) }?;
             left.start = blocks.end;
         }
         Ok(())
@@ -135,7 +136,7 @@ impl<'a> Call<'a> {
         unsafe {
             plan.mark_windows.launch(stream, Grid::new(windows.count.div_ceil(128), 128), mark)?;
             plan.list_marks.launch(stream, listing, ListMarks { all })?;
-            self.decode(files, batch.streams, self.blocks(blocks, decoded, Ptr::NULL, &(0..size)))?;
+            self.decode(files, batch.streams, self.blocks(blocks, decoded, &(0..size)))?;
             plan.cut_windows.launch(stream, Grid::warps(parts as u32), cut)
         }
     }
@@ -151,14 +152,11 @@ impl<'a> Call<'a> {
             let data = data.ptr().byte_add(before * u64::from(SPAN));
             let count = (spans - before).min(room.spans) as u32;
             let summing = Grid::new(count.div_ceil(16), 4 * WARP);
+            let chain = ChainSpans { sums, count, before, state };
             // SAFETY: `spans` counts whole spans of `data`, and `require` found room for the sums.
             unsafe {
                 plan.sum_spans.launch(stream, summing, SumSpans { data, count, sums })?;
-                plan.chain_spans.launch(
-                    stream,
-                    one_warp,
-                    ChainSpans { sums, count, before, state },
-                )?;
+                plan.chain_spans.launch(stream, one_warp, chain)?;
             }
         }
         let (data, expected, status) = (data.ptr(), tables.header.hash(), self.arena.status());
@@ -167,30 +165,14 @@ impl<'a> Call<'a> {
         unsafe { plan.check_hash.launch(stream, one_warp, check) }
     }
 
-    fn blocks(
-        &self,
-        selection: Selection,
-        out: Ptr<u8>,
-        edges: Ptr<u8>,
-        range: &Range<u64>,
-    ) -> Blocks {
+    /// The job of writing `range` of the original to `out`, but for the room for its edges.
+    fn blocks(&self, selection: Selection, out: Ptr<u8>, range: &Range<u64>) -> Blocks {
         let Plan { tables, places, checksums, .. } = self.plan;
-        let table = places.as_slice().ptr();
+        let (table, size, block_size) =
+            (places.as_slice().ptr(), self.plan.size(), tables.block_size);
         let checksums = if checksums.is_empty() { Ptr::NULL } else { checksums.as_slice().ptr() };
-        let (start, end, size, block_size) =
-            (range.start, range.end, tables.header.size(), tables.block_size);
-        Blocks {
-            selection,
-            table,
-            checksums,
-            out,
-            edges,
-            start,
-            end,
-            size,
-            block_size,
-            min_match: 0,
-        }
+        let (&Range { start, end }, rest) = (range, Blocks::zeroed());
+        Blocks { selection, table, checksums, out, start, end, size, block_size, ..rest }
     }
 
     /// # Safety

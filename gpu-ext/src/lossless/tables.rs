@@ -84,11 +84,9 @@ impl Tables {
     /// The chunks of each stream that these blocks need.
     pub(super) fn chunks_of(&self, blocks: &Range<u32>) -> [Range<u32>; STREAMS] {
         let start = |block: u32, name| self.blocks[block as usize * STREAMS + name];
+        let bytes = |name| start(blocks.start, name)..start(blocks.end, name);
         array::from_fn(|name| match self.header.body() {
-            Body::Streams(_) => units_of(
-                &(start(blocks.start, name)..start(blocks.end, name)),
-                self.streams[name].chunk_size,
-            ),
+            Body::Streams(_) => units_of(&bytes(name), self.streams[name].chunk_size),
             Body::Fast { .. } => 0..0,
         })
     }

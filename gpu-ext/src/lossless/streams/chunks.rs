@@ -6,8 +6,7 @@ use apexz::ReadAt;
 use apexz::lossless::Archive;
 use apexz_core::Source;
 use apexz_core::lossless::Rule;
-use apexz_core::low_level::lossless::chunk::Frame;
-use apexz_core::low_level::lossless::chunk::{self, Content, DnaPack};
+use apexz_core::low_level::lossless::chunk::{self, Content, DnaPack, Frame};
 use apexz_core::low_level::lossless::stream::{self, Coding};
 use bytemuck::Zeroable;
 
