@@ -6,7 +6,7 @@ stage_lint() {
   cargo fmt --all --check
   cargo clippy --locked --workspace --all-targets -- -D warnings
   # In the workspace, other crates switch the core's features on.
-  for features in "" simd zstd; do
+  for features in "" sequence simd zstd; do
     cargo clippy --locked -p apexz-core --features "$features" -- -D warnings
   done
   cargo package --locked --quiet --no-verify --allow-dirty "${published[@]}"

@@ -10,6 +10,7 @@
 //! |---|---|
 //! | none | the open and fast profiles and all float files, in safe code, on any byte order |
 //! | `simd` | vector kernels, chosen at run time |
+//! | `sequence` | `sequence`: named sequences, from the index that an archive stores |
 //! | `zstd` | the default profile, through ruzstd; needs an allocator |
 //! | `libzstd` | `lossless::Libzstd`, a faster zstd decoder; needs a C compiler too |
 
@@ -28,6 +29,8 @@ pub mod lossless;
 pub mod low_level;
 mod lz;
 mod macros;
+#[cfg(feature = "sequence")]
+pub mod sequence;
 #[cfg(feature = "simd")]
 mod simd;
 mod source;

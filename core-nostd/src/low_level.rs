@@ -33,6 +33,12 @@ pub mod simd {
     pub use crate::simd::*;
 }
 
+/// The sequence index, for a reader with memory of its own and for the writer.
+#[cfg(feature = "sequence")]
+pub mod sequence {
+    pub use crate::sequence::parts::*;
+}
+
 /// The trailer's envelope.
 pub mod trailer {
     pub use crate::trailer::{envelope::*, write::*};

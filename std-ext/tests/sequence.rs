@@ -2,12 +2,14 @@
 
 mod common;
 
+use std::convert::Infallible;
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use apexz::lossless::{Archive, Options, Profile, compress, compress_stream};
 use apexz::sequence::{Format, Printer, Sequences, reverse_complement};
 use apexz::{Error, ReadAt};
+use apexz_core::storage::StorageError;
 use rand::Rng;
 use rand::rngs::SmallRng;
 
@@ -143,6 +145,45 @@ fn assert_holds(sequences: Sequences<'_>, models: &[Model]) {
     assert_eq!(sequences.record(sequences.count()).unwrap(), None);
 }
 
+/// An archive beside its original, which stands for any way to read that.
+struct Unpacked<'a> {
+    file: &'a [u8],
+    text: &'a [u8],
+}
+
+impl<'a> apexz_core::sequence::Reader for Unpacked<'a> {
+    type Storage = &'a [u8];
+
+    fn storage(&mut self) -> &mut &'a [u8] {
+        &mut self.file
+    }
+
+    fn read_original(&mut self, out: &mut [u8], at: u64) -> Result<(), StorageError<Infallible>> {
+        out.copy_from_slice(&self.text[at as usize..][..out.len()]);
+        Ok(())
+    }
+}
+
+/// The core's reader sees the text in small pieces, which cut names and lines anywhere.
+fn assert_core_reads(text: &[u8], models: &[Model]) {
+    let file = compress(text, &options()).unwrap();
+    let (mut reader, mut buffer) = (Unpacked { file: &file, text }, [0; 997]);
+    let sequences = apexz_core::sequence::Sequences::open(&mut reader, &mut buffer);
+    let mut sequences = sequences.unwrap().unwrap();
+    for (model, number) in models.iter().zip(0..) {
+        let record = sequences.find(model.name.as_bytes()).unwrap().unwrap();
+        assert_eq!((record.number(), record.is_repeated()), (number, false));
+        let start = model.bases.len() / 3;
+        let mut out = vec![0; model.bases.len() - start];
+        sequences.bases(&record, start as u64, &mut out).unwrap();
+        assert_eq!(out, model.bases[start..]);
+        if sequences.format() == Format::Fastq {
+            sequences.qualities(&record, start as u64, &mut out).unwrap();
+            assert_eq!(out, model.scores[start..]);
+        }
+    }
+}
+
 #[test]
 fn untidy_files_index_as_their_clean_twin() {
     let models = models([100, 0, 1, 60, 61, 20_000, 120, 16 * 8192, 0, 100_001, 7]);
@@ -150,6 +191,7 @@ fn untidy_files_index_as_their_clean_twin() {
         for layout in LAYOUTS {
             let text = layout.text(format, &models);
             assert!(warnings(&text).is_empty(), "{layout:?}");
+            assert_core_reads(&text, &models);
             let archive = archive(text);
             assert!(archive.has_sequence_index().unwrap());
             assert_eq!(archive.sequences().unwrap().format(), format);
@@ -171,7 +213,9 @@ fn an_archive_without_an_index_gets_one_on_demand() {
     let models = models([100, 50_000, 3]);
     let bytes = compress(&CLEAN.text(Format::Fasta, &models), &options().sequence_index(false));
     let archive = Archive::new(bytes.unwrap()).unwrap();
-    assert!(!archive.has_sequence_index().unwrap());
+    assert!(
+        !archive.has_sequence_index().unwrap() && archive.stored_sequences().unwrap().is_none()
+    );
     assert_holds(archive.sequences().unwrap(), &models);
 }
 

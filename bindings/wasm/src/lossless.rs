@@ -59,7 +59,7 @@ extern "C" fn decompress(archive: &Archive) -> Status {
 fn index(archive: &Archive) -> Result<Sequences<'_>> {
     const WHY: &str = "the archive stores no sequence index, and this package builds none: \
         read it by bytes, or compress the FASTA or FASTQ with apexz";
-    archive.sequences_or(|| Err(Error::Invalid(WHY.into())))
+    archive.stored_sequences()?.ok_or_else(|| Error::Invalid(WHY.into()))
 }
 
 /// Replies with the format and the number of records.

@@ -77,7 +77,7 @@ impl Session<'_> {
     pub(super) fn batch(&mut self, requests: &[Request], file: &str) -> Result<()> {
         let sequences = self.sequences;
         let mut order: Vec<usize> = (0..requests.len()).collect();
-        order.sort_by_cached_key(|&i| sequences.locality(&requests[i].label));
+        order.sort_by_cached_key(|&i| sequences.sort_key(&requests[i].label));
         let mut resolved: Vec<_> =
             order.iter().map(|&i| (i, requests[i].resolve(sequences))).collect();
         resolved.sort_by_cached_key(|(i, _)| *i);

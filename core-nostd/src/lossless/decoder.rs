@@ -30,7 +30,7 @@ use crate::{Error, Result, Source, SourceKind};
 /// # Ok::<(), apexz_core::Error>(())
 /// ```
 pub struct Decoder<S, B = [u8; 0], Z = DefaultZstd> {
-    pub(super) storage: S,
+    pub(crate) storage: S,
     pub(super) state: State<B, Z>,
 }
 

@@ -1,100 +1,33 @@
-//! Builds the index section from the text, in one pass and in bounded memory.
+//! Builds the index section from the records, in one pass and in bounded memory.
 
 use std::collections::HashSet;
-use std::io;
+use std::ops::Range;
 
-use super::groups::{Group, Long, MAX_RUN_LEN, MAX_RUN_RECORDS, PAGE_GROUPS};
-use super::names::{NameTable, NameWriter};
-use super::pages::{self, PAGE_MARKS, PageWriter, Summary, TAG, Table};
-use super::scan::{Fault, Scanned, Scanner, Stop};
-use super::track::{Shape, Track, Tracker};
-use super::{Format, quoted};
+use apexz_core::low_level::sequence::{
+    Lines, Location, MAX_RUN_LEN, MAX_RUN_RECORDS, NameTable, PAGE_GROUPS, PAGE_MARKS, Summary,
+    Table, Wrapping,
+};
+use apexz_core::sequence::Format;
+
+use super::names::{self, NameWriter};
+use super::pages::{self, PageWriter};
+use super::record::quoted;
 use crate::spill::Spill;
 use crate::{Error, Result};
 
+/// What each part of an index that is built on demand keeps in memory.
+pub(super) const SPILL_LIMIT: usize = 16 << 20;
 /// A run may end once it has this much text. Less would not make a lookup decode less.
 const RUN_LEN: u64 = 8 << 10;
 /// The bytes of names kept so that a warning can quote a repeated one.
 const EARLY_NAMES_LEN: usize = 1 << 20;
 
-/// Indexes text that may be FASTA or FASTQ. It does no work once the text is seen to be neither.
-#[derive(Debug)]
-pub(crate) struct Indexer {
-    scanner: Scanner,
-    builder: Builder,
-    fault: Option<Fault>,
-}
-
-/// What indexing came to.
-#[derive(Debug, Default)]
-pub(crate) struct Indexed {
-    /// The section for the trailer, with its tag.
-    pub(crate) section: Option<([u8; 4], Spill)>,
-    /// Stray bytes, repeated names, or the line that kept a FASTA or FASTQ file from being indexed.
-    pub(crate) warnings: Vec<String>,
-}
-
-impl Indexer {
-    /// An indexer whose few buffers each move to a temporary file beyond `spill_limit` bytes.
-    pub(crate) fn new(spill_limit: usize) -> Self {
-        Self { scanner: Scanner::new(None, 0), builder: Builder::new(spill_limit), fault: None }
-    }
-
-    /// Takes the next bytes of the text.
-    pub(crate) fn push(&mut self, text: &[u8]) -> Result<()> {
-        if self.fault.is_none() {
-            match self.scanner.push(text, |format, record| self.builder.add(format, record)) {
-                Ok(()) => {}
-                Err(Stop::Fault(fault)) => self.fault = Some(fault),
-                Err(Stop::Error(error)) => return Err(error),
-            }
-        }
-        Ok(())
-    }
-
-    /// Ends the text. One that cannot be indexed is no error.
-    pub(crate) fn finish(self) -> Result<Indexed> {
-        match self.build() {
-            Ok((section, warnings)) => Ok(Indexed { section: Some((TAG, section)), warnings }),
-            Err(Stop::Fault(fault)) if fault.is_foreign => Ok(Indexed::default()),
-            Err(Stop::Fault(fault)) => {
-                Ok(Indexed { section: None, warnings: vec![fault.to_string()] })
-            }
-            Err(Stop::Error(error)) => Err(error),
-        }
-    }
-
-    /// Ends the text, and returns the section and any warnings.
-    pub(super) fn build(mut self) -> Result<(Spill, Vec<String>), Stop> {
-        self.fault.map_or(Ok(()), |fault| Err(Stop::Fault(fault)))?;
-        let format = self.scanner.finish(|format, record| self.builder.add(format, record))?;
-        let (section, repeats) = self.builder.finish(format).map_err(Stop::Error)?;
-        Ok((section, self.scanner.stray.into_iter().chain(repeats).collect()))
-    }
-
-    pub(super) fn has_fault(&self) -> bool {
-        self.fault.is_some()
-    }
-}
-
-/// Lets a decoder feed the indexer, and stops it at a fault.
-impl io::Write for Indexer {
-    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
-        self.push(text)?;
-        if self.has_fault() { Err(io::ErrorKind::InvalidData.into()) } else { Ok(text.len()) }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 /// Turns records into the three tables.
 #[derive(Debug)]
 pub(super) struct Builder {
     spill_limit: usize,
-    /// The short records since the last finished group.
-    run: Group<'static>,
+    /// The number and the text of the short records since the last finished group.
+    run: (u64, Range<u64>),
     records: u64,
     groups: u64,
     group_pages: PageWriter,
@@ -109,7 +42,7 @@ impl Builder {
     pub(super) fn new(spill_limit: usize) -> Self {
         Self {
             spill_limit,
-            run: Group::default(),
+            run: (0, 0..0),
             records: 0,
             groups: 0,
             group_pages: PageWriter::new(Table::Groups, spill_limit),
@@ -120,40 +53,53 @@ impl Builder {
         }
     }
 
-    fn add(&mut self, format: Format, record: &Scanned) -> Result<()> {
-        let (long_len, least_records) = match format {
-            Format::Fasta => (32 << 10, 1),
+    /// Adds the next record. `marks` are those of its bases and of its scores.
+    #[inline]
+    pub(super) fn add(
+        &mut self,
+        name: &[u8],
+        record: &Location,
+        marks: &[Vec<u64>; 2],
+    ) -> Result<()> {
+        let (long_len, least_records) = match record.scores {
+            None => (32 << 10, 1),
             // A read may cost four bytes. So reads share groups, and share them more widely as the
             // groups' numbers, which the name table holds, grow longer.
-            Format::Fastq => (MAX_RUN_LEN / 2, 4.max(self.groups >> 15)),
+            Some(_) => (MAX_RUN_LEN / 2, 4.max(self.groups >> 15)),
         };
-        if record.end - record.start >= long_len {
-            let bases = self.mark(&record.bases)?;
-            let scores =
-                (format == Format::Fastq).then(|| self.mark(&record.scores)).transpose()?;
-            let long = Long { name: &record.name, len: record.bases.len, bases, scores };
-            return self.add_long(record.start..record.end, long);
+        if record.text.end - record.text.start >= long_len {
+            return self.add_long(name, record, marks);
         }
-
-        if self.run.records.is_empty() {
-            (self.run.records.start, self.run.text.start) = (self.records, record.start);
-        }
-        self.add_name(&record.name)?;
-        (self.run.records.end, self.run.text.end) = (self.records, record.end);
-        let (count, size) =
-            (self.records - self.run.records.start, record.end - self.run.text.start);
+        self.add_name(name)?;
+        let start = if self.run.0 == 0 { record.text.start } else { self.run.1.start };
+        let (count, size) = (self.run.0 + 1, record.text.end - start);
+        self.run = (count, start..record.text.end);
         let is_full = count == MAX_RUN_RECORDS || size >= MAX_RUN_LEN / 2;
-        if is_full || (count >= least_records && size >= RUN_LEN) {
-            self.end_run()?;
-        }
-        Ok(())
+        if is_full || (count >= least_records && size >= RUN_LEN) { self.end_run() } else { Ok(()) }
     }
 
-    /// Adds a record that takes up `text` as a group of its own.
-    pub(super) fn add_long(&mut self, text: std::ops::Range<u64>, long: Long<'_>) -> Result<()> {
+    /// Adds the next record as a group of its own.
+    pub(super) fn add_long(
+        &mut self,
+        name: &[u8],
+        record: &Location,
+        marks: &[Vec<u64>; 2],
+    ) -> Result<()> {
         self.end_run()?;
-        self.add_name(long.name)?;
-        self.add_group(&Group { records: self.records - 1..self.records, text, long: Some(long) })
+        self.begin_group(self.records, 0, &record.text);
+        self.add_name(name)?;
+        self.group_pages.put([name.len() as u64]);
+        self.group_pages.page.extend_from_slice(name);
+        self.group_pages.put([record.len]);
+        for (track, marks) in [record.bases].into_iter().chain(record.scores).zip(marks) {
+            self.group_pages.put([track.start - record.text.start, track.end - track.start]);
+            self.group_pages.put(match track.wrapping {
+                Wrapping::Even(Lines { width, stride }) => [width, stride],
+                Wrapping::Marked(_) | Wrapping::Uneven => [0, self.marks],
+            });
+            marks.iter().try_for_each(|&mark| self.add_mark(mark))?;
+        }
+        self.end_group()
     }
 
     fn add_name(&mut self, name: &[u8]) -> Result<()> {
@@ -167,49 +113,45 @@ impl Builder {
     }
 
     fn end_run(&mut self) -> Result<()> {
-        let run = std::mem::take(&mut self.run);
-        if run.records.is_empty() { Ok(()) } else { self.add_group(&run) }
+        let (count @ 1.., text) = std::mem::take(&mut self.run) else { return Ok(()) };
+        self.begin_group(self.records - count, count, &text);
+        self.end_group()
     }
 
-    fn add_group(&mut self, group: &Group<'_>) -> Result<()> {
-        group.write(&mut self.group_pages.page);
+    fn begin_group(&mut self, first_record: u64, count: u64, text: &Range<u64>) {
+        if self.group_pages.page.is_empty() {
+            self.group_pages.put([first_record, text.start]);
+        }
+        self.group_pages.put([count, text.end - text.start]);
+    }
+
+    fn end_group(&mut self) -> Result<()> {
         self.groups += 1;
         if self.groups.is_multiple_of(PAGE_GROUPS) { self.group_pages.end_page() } else { Ok(()) }
     }
 
-    /// The track, with its marks stored if it needs any.
-    fn mark(&mut self, tracker: &Tracker) -> Result<Track> {
-        let mut track = tracker.track();
-        if track.shape == Shape::Uneven {
-            track.shape = Shape::Marked(self.marks);
-        }
-        for mark in &tracker.marks {
-            self.mark_pages.page.extend(mark.to_le_bytes());
-            self.marks += 1;
-            if self.marks.is_multiple_of(PAGE_MARKS) {
-                self.mark_pages.end_page()?;
-            }
-        }
-        Ok(track)
+    fn add_mark(&mut self, mark: u64) -> Result<()> {
+        self.mark_pages.page.extend(mark.to_le_bytes());
+        self.marks += 1;
+        if self.marks.is_multiple_of(PAGE_MARKS) { self.mark_pages.end_page() } else { Ok(()) }
     }
 
     /// The section, and a warning if names repeat. There must be a record.
     pub(super) fn finish(mut self, format: Format) -> Result<(Spill, Option<String>)> {
         self.end_run()?;
         let Self { records, groups, marks, spill_limit, .. } = self;
-        let names = match format {
+        let (name_pages, check_bits) = if format == Format::Fasta {
             // Every region is also tried as a whole name, so misses are common and must be cheap.
-            Format::Fasta => NameTable::fit(records, groups, u64::MAX, 10)?,
-            Format::Fastq => {
-                let spent = self.group_pages.size() + self.mark_pages.size() + pages::FIXED_LEN;
-                let bits = 8 * (4 * records).saturating_sub(spent) / records;
-                NameTable::fit(records, groups, bits, 5)?
-            }
+            names::dimensions(records, groups, u64::MAX, 10)
+        } else {
+            let spent = self.group_pages.size() + self.mark_pages.size() + pages::FIXED_LEN;
+            names::dimensions(records, groups, 8 * (4 * records).saturating_sub(spent) / records, 5)
         };
-        let mut name_pages = PageWriter::new(Table::Names, spill_limit);
-        let repeats = self.names.finish(names, &mut name_pages)?;
-        let summary = Summary { format, records, repeats, marks, groups, names };
-        let tables = [self.mark_pages, self.group_pages, name_pages];
+        let table = NameTable::new(name_pages, check_bits, groups)?;
+        let mut names = PageWriter::new(Table::Names, spill_limit);
+        let repeats = self.names.finish(table, name_pages, &mut names)?;
+        let summary = Summary { format, records, repeats, marks, groups, name_pages, check_bits };
+        let tables = [self.mark_pages, self.group_pages, names];
         let warning = (repeats > 0).then(|| repeat_warning(repeats, &self.early_names));
         Ok((pages::assemble(tables, summary, spill_limit)?, warning))
     }

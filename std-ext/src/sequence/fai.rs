@@ -2,12 +2,13 @@
 
 use std::io::{BufRead, Write};
 
-use super::build::Builder;
-use super::groups::Long;
-use super::index::{Index, SPILL_LIMIT, Store};
-use super::scan::MAX_NAME_LEN;
-use super::track::{Lines, Shape, Track};
-use super::{Format, Record, Sequences, quoted};
+use apexz_core::low_level::sequence::{Lines, Location, MAX_NAME_LEN, Track, Wrapping};
+use apexz_core::sequence::Format;
+
+use super::build::{Builder, SPILL_LIMIT};
+use super::lookup::Sequences;
+use super::record::{Record, quoted};
+use super::store::Store;
 use crate::lossless::Archive;
 use crate::{Error, ReadAt, Result};
 
@@ -17,14 +18,13 @@ impl Sequences<'_> {
     /// Like samtools, it lists neither empty records nor the later ones of a repeated name.
     pub fn write_fai(&self, output: &mut dyn Write) -> Result<()> {
         for record in self.records(..) {
-            let Record { name, number, len, bases, scores, .. } = record?;
-            let is_later = |first: Record| first.number != number;
-            if len == 0
-                || self.index.summary().repeats > 0 && self.find(&name)?.is_some_and(is_later)
-            {
+            let Record { name, location: Location { number, len, bases, scores, .. }, .. } =
+                record?;
+            let is_later = |first: Record| first.number() != number;
+            if len == 0 || self.is_repeated(&name)? && self.find(&name)?.is_some_and(is_later) {
                 continue;
             }
-            let Shape::Even(Lines { width, stride }) = bases.shape else {
+            let Wrapping::Even(Lines { width, stride }) = bases.wrapping else {
                 let name = quoted(&name);
                 return Err(Error::Invalid(format!(
                     "a .fai cannot hold the uneven lines of {name}"
@@ -42,6 +42,8 @@ impl Sequences<'_> {
 impl<R: ReadAt> Archive<R> {
     /// Has [`sequences`](Self::sequences) answer from the `.fai` of a FASTA file, which spares an
     /// archive without an index its decoding. It must come before the first such call.
+    ///
+    /// A `.fai` has no checksum, and does not say where the headers are.
     pub fn use_fai(&self, fai: impl BufRead) -> Result<()> {
         let mut builder = Builder::new(SPILL_LIMIT);
         // A group reaches back to the end of the last one's bases.
@@ -49,27 +51,27 @@ impl<R: ReadAt> Archive<R> {
         for (line, number) in fai.split(b'\n').zip(1u64..) {
             let line = line.map_err(Error::Read)?;
             let misfit = || Error::Invalid(format!("line {number} does not fit the archive"));
-            let long =
-                parse(&line).filter(|l| offset <= l.bases.start && l.bases.end <= self.size());
-            let long = long.ok_or_else(misfit)?;
-            builder.add_long(std::mem::replace(&mut offset, long.bases.end)..offset, long)?;
+            let fits = |bases: &Track| offset <= bases.start && bases.end <= self.size();
+            let (name, len, bases) = parse(&line).filter(|row| fits(&row.2)).ok_or_else(misfit)?;
+            let text = std::mem::replace(&mut offset, bases.end)..offset;
+            let record = Location { number: number - 1, len, text, bases, scores: None };
+            builder.add_long(name, &record, &Default::default())?;
         }
         if offset == 0 {
             return Err(Error::Invalid("it lists no sequences".to_owned()));
         }
-        let index = Index::open(self, Store::Built(builder.finish(Format::Fasta)?.0))?;
-        self.sequence_index.get_or_init(|| index);
-        Ok(())
+        self.keep_index(Store::Built(builder.finish(Format::Fasta)?.0)).map(drop)
     }
 }
 
-fn parse(line: &[u8]) -> Option<Long<'_>> {
+/// The name, the length and the bases of a line.
+fn parse(line: &[u8]) -> Option<(&[u8], u64, Track)> {
     let mut fields = line.trim_ascii_end().split(|&byte| byte == b'\t');
     let name = fields.next().filter(|name| name.len() <= MAX_NAME_LEN)?;
     let mut number = || str::from_utf8(fields.next()?).ok()?.parse::<u64>().ok();
     let (len, start, width, stride) = (number()?, number()?, number()?, number()?);
     let lines = if len == 0 { Lines { width: 1, stride: 1 } } else { Lines { width, stride } };
     let end = start.checked_add(lines.extent(len)?)?;
-    let bases = Track { start, end, shape: Shape::Even(lines) };
-    fields.next().is_none().then_some(Long { name, len, bases, scores: None })
+    let bases = Track { start, end, wrapping: Wrapping::Even(lines) };
+    fields.next().is_none().then_some((name, len, bases))
 }

@@ -1,34 +1,45 @@
 //! Finds records by name and by number.
 
+use std::mem;
 use std::ops::{Bound, Range, RangeBounds};
 
-use apexz_core::trailer::Rule;
+use apexz_core::low_level::sequence::{Cursor, Location, Visitor};
+use apexz_core::sequence::Format;
 
-use super::groups::{Group, GroupReader, PAGE_GROUPS};
-use super::pages::Table;
-use super::scan::{Scanned, Scanner, Stop};
-use super::{Format, Record, Sequences, names};
+use super::record::{Record, part};
+use super::store::{Index, Input, Original};
 use crate::Result;
 
 /// The most text that a record keeps from its lookup. Short reads are then decoded only once.
 const HELD_LEN: usize = 896;
 
-/// The first record of a name, and whether there is another.
-pub(super) struct Found {
-    pub(super) record: Record,
-    pub(super) is_repeated: bool,
+/// The records of an archive. It is cheap to make and to copy, and threads may share it.
+#[derive(Clone, Copy)]
+pub struct Sequences<'a> {
+    pub(super) original: &'a dyn Original,
+    pub(super) index: &'a Index,
 }
 
 impl<'a> Sequences<'a> {
+    /// Whether the original is FASTA or FASTQ.
+    pub fn format(&self) -> Format {
+        self.index.core.summary().format
+    }
+
+    /// The number of records, which is at least one.
+    pub fn count(&self) -> u64 {
+        self.index.core.summary().records
+    }
+
     /// The first record with this name.
     pub fn find(&self, name: impl AsRef<[u8]>) -> Result<Option<Record>> {
-        Ok(self.search(name.as_ref())?.map(|found| found.record))
+        Ok(self.search(name.as_ref())?.map(|found| found.0))
     }
 
     /// Whether more than one record has this name, as the mates of interleaved reads do.
     pub fn is_repeated(&self, name: impl AsRef<[u8]>) -> Result<bool> {
-        let has_repeats = self.index.summary().repeats > 0;
-        Ok(has_repeats && self.search(name.as_ref())?.is_some_and(|found| found.is_repeated))
+        let has_repeats = self.index.core.summary().repeats > 0;
+        Ok(has_repeats && self.search(name.as_ref())?.is_some_and(|found| found.1))
     }
 
     /// The record with this number, from 0, if there are that many.
@@ -43,94 +54,53 @@ impl<'a> Sequences<'a> {
         &self,
         numbers: B,
     ) -> impl Iterator<Item = Result<Record>> + use<'a, B> {
-        let mut wanted = bounded(&numbers, self.count());
-        wanted.end = wanted.end.min(self.count());
-        Records { sequences: *self, wanted, page: None, ready: Vec::new().into_iter() }
+        let (sequences, wanted) = (*self, bounded(&numbers, self.count()));
+        let mut cursor = Cursor::new(&self.index.core, wanted.clone());
+        let pages = std::iter::from_fn(move || match sequences.list(&mut cursor, wanted.clone()) {
+            Ok(records) if records.is_empty() => None,
+            Ok(records) => Some(records.into_iter().map(Ok).chain(None)),
+            Err(error) => Some(Vec::new().into_iter().map(Ok).chain(Some(Err(error)))),
+        });
+        pages.flatten()
     }
 
-    pub(super) fn search(&self, name: &[u8]) -> Result<Option<Found>> {
-        let mut found: Option<Found> = None;
-        // Pages or groups that overlapped could make one lookup read the same bytes many times.
-        let (mut unread, mut searched_to) = (self.index.len(), 0);
-        let (mut page_number, mut page) = (None, Vec::new());
-        for number in self.candidates(name)? {
-            if page_number.replace(number / PAGE_GROUPS) != page_number {
-                page = self.page(Table::Groups, number / PAGE_GROUPS)?;
-                unread = unread.checked_sub(page.len() as u64).ok_or(Rule::Q2)?;
-            }
-            let group = self.groups(&page)?.nth(number % PAGE_GROUPS)?;
-            Rule::Q7
-                .require(group.text.start >= std::mem::replace(&mut searched_to, group.text.end))?;
-            for record in self.open(&group, |_, other| other == name)? {
-                match found {
-                    Some(first) => return Ok(Some(Found { is_repeated: true, ..first })),
-                    None => found = Some(Found { record, is_repeated: false }),
-                }
-            }
-            if found.is_some() && self.index.summary().repeats == 0 {
-                break;
-            }
-        }
-        Ok(found)
+    /// The records of the cursor's next page.
+    fn list(&self, cursor: &mut Cursor, wanted: Range<u64>) -> Result<Vec<Record>> {
+        let mut lister = Lister { wanted, name: Vec::new(), records: Vec::new() };
+        cursor.next_page(
+            &self.index.core,
+            &mut self.input(),
+            &mut Vec::new(),
+            |input, group| {
+                let old = lister.records.len();
+                group.visit(input, &mut lister)?;
+                lister.records[old..].iter_mut().for_each(|record| hold(record, input));
+                Ok(())
+            },
+        )?;
+        Ok(lister.records)
     }
 
-    /// The groups that may hold `name`, in file order.
-    pub(super) fn candidates(&self, name: &[u8]) -> Result<Vec<u64>> {
-        let table = self.index.summary().names;
-        let (page, key) = table.place(names::hash(name));
-        table.groups(&self.page(Table::Names, page)?, key)
+    /// The first record with this name, and whether there is another.
+    pub(super) fn search(&self, name: &[u8]) -> Result<Option<(Record, bool)>> {
+        let mut input = self.input();
+        let found = self.index.core.find(&mut input, [&mut Vec::new(), &mut Vec::new()], name)?;
+        Ok(found.map(|(location, is_repeated)| {
+            let mut record = Record { name: name.to_vec(), location, text: Vec::new() };
+            hold(&mut record, &input);
+            (record, is_repeated)
+        }))
     }
 
-    fn groups<'p>(&self, page: &'p [u8]) -> Result<GroupReader<'p>> {
-        GroupReader::new(page, self.format(), self.text.len())
+    pub(super) fn input(&self) -> Input<'a> {
+        Input::new(self.original, &self.index.store)
     }
+}
 
-    /// The records of `group` whose number and name `keep` accepts.
-    fn open(&self, group: &Group<'_>, keep: impl Fn(u64, &[u8]) -> bool) -> Result<Vec<Record>> {
-        let (mut kept, mut numbers) = (Vec::new(), group.records.clone());
-        if let Some(long) = &group.long {
-            if keep(numbers.start, long.name) {
-                let (name, number) = (long.name.to_vec(), numbers.start);
-                let (len, bases, scores) = (long.len, long.bases, long.scores);
-                let extent = group.text.clone();
-                kept.push(Record { name, number, len, extent, bases, scores, text: Vec::new() });
-            }
-            return Ok(kept);
-        }
-
-        let mut text = vec![0; (group.text.end - group.text.start) as usize];
-        self.text.read(&mut [(group.text.start, &mut text)])?;
-        let mut visit = |format, record: &Scanned| {
-            let number = numbers.next().ok_or(Rule::Q4)?;
-            if keep(number, &record.name) {
-                let Scanned { name, bases, scores, .. } = record;
-                let scores = (format == Format::Fastq).then(|| scores.track());
-                let (name, len, bases) = (name.clone(), bases.len, bases.track());
-                let extent = record.start..record.end;
-                let [start, end] =
-                    [extent.start, extent.end].map(|offset| (offset - group.text.start) as usize);
-                let text = if end - start <= HELD_LEN { text[start..end].to_vec() } else { vec![] };
-                kept.push(Record { name, number, len, extent, bases, scores, text });
-            }
-            Ok(())
-        };
-        let mut scanner = Scanner::new(Some(self.format()), group.text.start);
-        let scanned = scanner.push(&text, &mut visit).and_then(|()| scanner.finish(&mut visit));
-        scanned.map_err(|_: Stop| Rule::Q4)?;
-        Rule::Q4.require(numbers.is_empty())?;
-        Ok(kept)
-    }
-
-    /// The last group page that starts at or before `record`.
-    fn page_of(&self, record: u64) -> Result<u64> {
-        let mut pages = 0..self.index.summary().groups.div_ceil(PAGE_GROUPS);
-        while record > 0 && pages.end - pages.start > 1 {
-            let middle = pages.start.midpoint(pages.end);
-            let first = self.groups(&self.page(Table::Groups, middle)?)?.record;
-            *(if first <= record { &mut pages.start } else { &mut pages.end }) = middle;
-        }
-        Ok(pages.start)
-    }
+/// Gives a short record its text, if that is what `input` read last.
+fn hold(record: &mut Record, Input { text: (text, offset), .. }: &Input<'_>) {
+    let text = part(text, *offset, record.location.text.clone());
+    record.text = text.filter(|text| text.len() <= HELD_LEN).unwrap_or_default().to_vec();
 }
 
 /// `range` with its open ends closed, an open end at `len`.
@@ -147,54 +117,26 @@ pub(super) fn bounded(range: &impl RangeBounds<u64>, len: u64) -> Range<u64> {
     }
 }
 
-/// Walks the group table a page at a time.
-struct Records<'a> {
-    sequences: Sequences<'a>,
-    /// The records that have not been loaded yet.
+/// Keeps the records whose numbers are wanted.
+struct Lister {
     wanted: Range<u64>,
-    /// The next page, and where the text of the one before it ends.
-    page: Option<(u64, u64)>,
-    ready: std::vec::IntoIter<Record>,
+    name: Vec<u8>,
+    records: Vec<Record>,
 }
 
-impl Records<'_> {
-    fn load(&mut self) -> Result<Vec<Record>> {
-        let Self { sequences, wanted, .. } = self;
-        let (number, mut offset) = match self.page {
-            Some(next) => next,
-            None => (sequences.page_of(wanted.start)?, 0),
-        };
-        let page = sequences.page(Table::Groups, number)?;
-        let mut groups = sequences.groups(&page)?;
-        let mut records = Vec::new();
-        while !groups.is_empty() && groups.record < wanted.end {
-            let group = groups.next()?;
-            Rule::Q3.require(group.records.start <= wanted.start && group.text.start >= offset)?;
-            offset = group.text.end;
-            if group.records.end > wanted.start {
-                records.append(&mut sequences.open(&group, |number, _| wanted.contains(&number))?);
-                wanted.start = group.records.end;
-            }
-        }
-        Rule::Q3.require(!records.is_empty())?;
-        self.page = Some((number + 1, offset));
-        Ok(records)
+impl Visitor for Lister {
+    fn name(&mut self, piece: &[u8]) {
+        self.name.extend_from_slice(piece);
     }
-}
 
-impl Iterator for Records<'_> {
-    type Item = Result<Record>;
-
-    fn next(&mut self) -> Option<Result<Record>> {
-        if self.ready.len() == 0 && !self.wanted.is_empty() {
-            match self.load() {
-                Ok(records) => self.ready = records.into_iter(),
-                Err(error) => {
-                    self.wanted = 0..0;
-                    return Some(Err(error));
-                }
-            }
+    fn record(&mut self, location: Location) {
+        if self.wanted.contains(&location.number) {
+            self.records.push(Record {
+                name: mem::take(&mut self.name),
+                location,
+                text: Vec::new(),
+            });
         }
-        self.ready.next().map(Ok)
+        self.name.clear();
     }
 }

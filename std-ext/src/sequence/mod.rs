@@ -18,106 +18,37 @@
 //! # Ok::<(), apexz::Error>(())
 //! ```
 //
-//   writing:  scan → build → groups, names → pages
-//   reading:  region → lookup → pages, names, groups → scan;  then fetch or print
+// The rules of the format are in `apexz_core::sequence`. This module writes the index, lends the
+// core memory to read it in, and adds regions and printing.
+//
+//   writing:  indexer → build → names, pages
+//   reading:  archive → store → lookup → region;  then fetch or print
 
-mod alphabet;
+mod archive;
 mod build;
 mod fai;
 mod fetch;
-mod groups;
-mod index;
+mod indexer;
 mod lookup;
 mod names;
 mod pages;
 mod print;
+mod record;
 mod region;
-mod scan;
 mod sort;
+mod store;
+mod strand;
 #[cfg(test)]
 mod tests;
-mod track;
-mod wire;
 
-pub use alphabet::reverse_complement;
-pub(crate) use build::Indexer;
-pub(crate) use index::Index;
-use index::Text;
+pub use apexz_core::sequence::Format;
+pub(crate) use indexer::Indexer;
+pub use lookup::Sequences;
 pub use print::Printer;
+pub use record::{Record, quoted};
 pub use region::Region;
-use track::Track;
+pub(crate) use store::Index;
+pub use strand::reverse_complement;
 
 #[cfg(doc)]
 use crate::lossless::Archive;
-
-/// The two kinds of text that have an index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Format {
-    /// Records of a name and bases.
-    Fasta,
-    /// Reads, which also have a quality score for each base.
-    Fastq,
-}
-
-/// The records of an archive. It is cheap to make and to copy, and threads may share it.
-#[derive(Clone, Copy)]
-pub struct Sequences<'a> {
-    text: &'a dyn Text,
-    index: &'a Index,
-}
-
-impl Sequences<'_> {
-    /// Whether the original is FASTA or FASTQ.
-    pub fn format(&self) -> Format {
-        self.index.summary().format
-    }
-
-    /// The number of records, which is at least one.
-    pub fn count(&self) -> u64 {
-        self.index.summary().records
-    }
-}
-
-/// A sequence or a read. It is small: [`Sequences::bases`] fetches what it stands for.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Record {
-    name: Vec<u8>,
-    number: u64,
-    len: u64,
-    /// Where it lies in the original, from its header on.
-    extent: std::ops::Range<u64>,
-    bases: Track,
-    scores: Option<Track>,
-    /// Its text if that is short and the lookup had decoded it anyway, or nothing.
-    text: Vec<u8>,
-}
-
-impl Record {
-    /// The first word of the header line.
-    pub fn name(&self) -> &[u8] {
-        &self.name
-    }
-
-    /// Its place in the file, from 0.
-    pub fn number(&self) -> u64 {
-        self.number
-    }
-
-    /// The number of bases.
-    pub fn len(&self) -> u64 {
-        self.len
-    }
-
-    /// Whether it has no bases.
-    pub fn is_empty(&self) -> bool {
-        self.len == 0
-    }
-}
-
-/// A name or region as messages show it: in quotes, cut short, and harmless to a terminal.
-pub fn quoted(text: &[u8]) -> String {
-    const MAX_LEN: usize = 200;
-    let shown = String::from_utf8_lossy(&text[..text.len().min(MAX_LEN)]);
-    format!("'{}{}'", shown.escape_debug(), if text.len() > MAX_LEN { "…" } else { "" })
-}

@@ -3,10 +3,15 @@
 use std::io::Write;
 use std::mem;
 
-use super::fetch::{Span, TEXT_LIMIT};
-use super::track::{Shape, Track};
-use super::{Format, Region, Sequences, reverse_complement};
-use crate::{Error, Result};
+use apexz_core::low_level::sequence::{Span, Track, Wrapping};
+use apexz_core::sequence::Format;
+
+use super::fetch::append;
+use super::lookup::Sequences;
+use super::region::Region;
+use super::store::TEXT_LIMIT;
+use super::strand::reverse_complement;
+use crate::{Error, Result, memory};
 
 /// The most bases in a piece. A long region is printed piece by piece, from either end.
 const PIECE_LEN: u64 = 1 << 20;
@@ -74,8 +79,8 @@ impl<'a> Printer<'a> {
     pub fn print(&mut self, label: &[u8], region: &Region, reverse: bool) -> Result<()> {
         let order = |backwards| if reverse { backwards } else { Order::Forward };
         let record = region.record();
-        let width = match record.bases.shape {
-            Shape::Even(lines) if self.follows_input => {
+        let width = match record.location.bases.wrapping {
+            Wrapping::Even(lines) if self.follows_input => {
                 lines.width.try_into().unwrap_or(usize::MAX)
             }
             _ => self.width,
@@ -84,8 +89,8 @@ impl<'a> Printer<'a> {
             return self.print_empty(label, record.is_empty());
         }
         self.header(label, width)?;
-        self.track(record.bases, region, order(Order::Complemented))?;
-        if let Some(scores) = record.scores
+        self.track(record.location.bases, region, order(Order::Complemented))?;
+        if let Some(scores) = record.location.scores
             && self.format == Format::Fastq
         {
             self.literal(&[b"+\n"], width);
@@ -145,22 +150,22 @@ impl<'a> Printer<'a> {
             } else {
                 rest.start..piece.start
             };
-            let span = self.sequences.span(track, region.record().len, piece)?;
-            if let Some(text) = region.record().held(&span) {
+            let span = self.sequences.span(region.record(), track, piece)?;
+            if let Some(text) = region.record().held(span.text()) {
                 self.literals.extend_from_slice(text);
                 self.steps.push(Step::Held(span, order));
                 continue;
             }
-            if self.text_len + span.text_len() > TEXT_LIMIT {
+            if self.text_len + text_len(&span) > TEXT_LIMIT {
                 self.run()?;
             }
-            if span.text_len() > TEXT_LIMIT {
+            if text_len(&span) > TEXT_LIMIT {
                 // Mostly white space, and too much of it for a batch.
                 let mut bases = Vec::new();
                 self.sequences.read_span(span, &mut bases)?;
                 self.output.bases(&mut bases, order)?;
             } else {
-                self.text_len += span.text_len();
+                self.text_len += text_len(&span);
                 self.steps.push(Step::Bases(span, order));
             }
         }
@@ -169,18 +174,14 @@ impl<'a> Printer<'a> {
 
     /// Decodes the text of all waiting steps in one batch, and prints them.
     fn run(&mut self) -> Result<()> {
-        let text_len = mem::take(&mut self.text_len) as usize;
-        if self.text.len() < text_len {
-            self.text = vec![0; text_len];
-        }
-        let mut room = &mut self.text[..];
+        let mut room = memory::room(&mut self.text, mem::take(&mut self.text_len) as usize)?;
         let ranges = self.steps.iter().filter_map(|step| match step {
             Step::Bases(span, _) => {
-                Some((span.text.start, room.split_off_mut(..span.text_len() as usize)?))
+                Some((span.text().start, room.split_off_mut(..text_len(span) as usize)?))
             }
             Step::Literal(..) | Step::Held(..) => None,
         });
-        self.sequences.text.read(&mut ranges.collect::<Vec<_>>())?;
+        self.sequences.original.read(&mut ranges.collect::<Vec<_>>())?;
 
         let (mut text, mut literals, mut bases) = (&self.text[..], &self.literals[..], Vec::new());
         for step in self.steps.drain(..) {
@@ -194,12 +195,17 @@ impl<'a> Printer<'a> {
                 Step::Held(span, order) => (&mut literals, span, order),
             };
             bases.clear();
-            span.consume(take(source, span.text_len() as usize), &mut bases)?;
+            let text = take(source, text_len(&span) as usize);
+            append(&mut span, text, &mut bases)?;
             self.output.bases(&mut bases, order)?;
         }
         self.literals.clear();
         Ok(())
     }
+}
+
+fn text_len(span: &Span) -> u64 {
+    span.text().end - span.text().start
 }
 
 fn take<'b>(bytes: &mut &'b [u8], len: usize) -> &'b [u8] {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::lookup::Found;
-use super::{Record, Sequences, quoted};
+use super::lookup::Sequences;
+use super::record::{Record, quoted};
 use crate::{Error, Result};
 
 /// A stretch of a record.
@@ -30,21 +30,25 @@ impl Region {
         &self.warnings
     }
 
-    /// The part of a record that `asked` selects. Warnings call it `label`.
-    fn cut(found: Found, asked: Asked, label: &[u8]) -> Self {
-        let mut region = Self::from(found.record);
-        let (len, name) = (region.record.len, || quoted(&region.record.name));
-        if found.is_repeated {
+    /// The part of a record that `bounds` select. Warnings call it `label`.
+    fn cut(
+        (record, is_repeated): (Record, bool),
+        bounds: Bounds,
+        label: impl Fn() -> String,
+    ) -> Self {
+        let mut region = Self::from(record);
+        let (len, name) = (region.record.len(), || quoted(&region.record.name));
+        if is_repeated {
             region.warnings.push(format!("the name {} occurs again; this is the first", name()));
         }
-        let Asked::Bases { start, end } = asked else {
-            region.warnings.push(format!("{} is empty: positions count from 1", quoted(label)));
+        let Bounds::Bases { start, end } = bounds else {
+            region.warnings.push(format!("{} is empty: positions count from 1", label()));
             return Self { range: 0..0, ..region };
         };
         region.range = start.min(len)..end.unwrap_or(len).min(len);
         if end.is_some_and(|end| end > len) || start >= len.max(1) {
             let verb = if start >= len { "starts past" } else { "is cut at" };
-            let (label, name) = (quoted(label), name());
+            let (label, name) = (label(), name());
             region.warnings.push(format!("{label} {verb} the end of {name}, of length {len}"));
         }
         region
@@ -54,20 +58,20 @@ impl Region {
 /// The whole record.
 impl From<Record> for Region {
     fn from(record: Record) -> Self {
-        Self { range: 0..record.len, record, warnings: Vec::new() }
+        Self { range: 0..record.len(), record, warnings: Vec::new() }
     }
 }
 
 /// What the text behind a region's colon asks for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Asked {
+enum Bounds {
     /// Counted from 0, without the end.
     Bases { start: u64, end: Option<u64> },
     /// A range from position 0, for which samtools gives no bases.
     Nothing,
 }
 
-const EVERYTHING: Asked = Asked::Bases { start: 0, end: None };
+const EVERYTHING: Bounds = Bounds::Bases { start: 0, end: None };
 
 impl Sequences<'_> {
     /// Resolves `name`, `name:start` or `name:start-end`, where positions count from 1 and include
@@ -80,13 +84,14 @@ impl Sequences<'_> {
         let (name, range) = split(text);
         let Some(found) = self.search(text)? else {
             let found = if name == text { None } else { self.search(name)? };
-            let asked = parse_range(range);
+            let bounds = parse_range(range);
             // What does not look like a range is part of the unknown name.
-            let found = found.ok_or_else(|| unknown(if asked.is_ok() { name } else { text }))?;
-            let asked = asked.map_err(|why| Error::Invalid(format!("{}: {why}", quoted(text))))?;
-            return Ok(Region::cut(found, asked, text));
+            let found = found.ok_or_else(|| unknown(if bounds.is_ok() { name } else { text }))?;
+            let bounds =
+                bounds.map_err(|why| Error::Invalid(format!("{}: {why}", quoted(text))))?;
+            return Ok(Region::cut(found, bounds, || quoted(text)));
         };
-        let mut region = Region::cut(found, EVERYTHING, text);
+        let mut region = Region::cut(found, EVERYTHING, || quoted(text));
         if name != text && parse_range(range).is_ok() && self.search(name)?.is_some() {
             let other = quoted(&[b"{", name, b"}:", range].concat());
             region.warnings.push(format!("{} is taken as a name, not as {other}", quoted(text)));
@@ -106,14 +111,16 @@ impl Sequences<'_> {
             )));
         }
         let found = self.search(name)?.ok_or_else(|| unknown(name))?;
-        let label = [name, format!(":{}-{end}", u128::from(start) + 1).as_bytes()].concat();
-        Ok(Region::cut(found, Asked::Bases { start, end: Some(end) }, &label))
+        let positions = || format!(":{}-{end}", u128::from(start) + 1);
+        let label = || quoted(&[name, positions().as_bytes()].concat());
+        Ok(Region::cut(found, Bounds::Bases { start, end: Some(end) }, label))
     }
 
     /// A key to sort regions by, so that resolving them walks the text forwards and each part is
     /// decoded once. It is only a hint, so faults are left for the lookup to report.
-    pub fn locality(&self, text: &[u8]) -> u64 {
-        let group = |name| self.candidates(name).ok()?.first().copied();
+    pub fn sort_key(&self, text: &[u8]) -> u64 {
+        let (mut input, mut page) = (self.input(), Vec::new());
+        let mut group = |name| self.index.core.candidates(&mut input, &mut page, name).ok()?.next();
         group(split(text).0).or_else(|| group(text)).unwrap_or(0)
     }
 }
@@ -137,7 +144,7 @@ fn split(text: &[u8]) -> (&[u8], &[u8]) {
 }
 
 /// Follows samtools, for which a missing or zero bound is an open one.
-fn parse_range(text: &[u8]) -> Result<Asked, &'static str> {
+fn parse_range(text: &[u8]) -> Result<Bounds, &'static str> {
     const MALFORMED: &str = "expected NAME, NAME:START or NAME:START-END";
     let mut rest = text;
     let start = take_number(&mut rest);
@@ -147,10 +154,10 @@ fn parse_range(text: &[u8]) -> Result<Asked, &'static str> {
     match start {
         _ if !rest.is_empty() => Err(MALFORMED),
         Some(0) | None if !has_dash => Ok(EVERYTHING),
-        None if end.is_some() => Ok(Asked::Bases { start: 0, end: open_end }),
-        Some(0) | None => Ok(Asked::Nothing),
+        None if end.is_some() => Ok(Bounds::Bases { start: 0, end: open_end }),
+        Some(0) | None => Ok(Bounds::Nothing),
         Some(start) if open_end.is_some_and(|end| end < start) => Err("the range is reversed"),
-        Some(start) => Ok(Asked::Bases { start: start - 1, end: open_end }),
+        Some(start) => Ok(Bounds::Bases { start: start - 1, end: open_end }),
     }
 }
 

@@ -7,7 +7,7 @@ use apexz_core::low_level::checksum::checksum;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::index::Store;
+use super::store::{Original, Store};
 use super::*;
 use crate::{DecodeError, Isa, ReadAt, Result};
 
@@ -17,7 +17,7 @@ struct Plain {
     len: u64,
 }
 
-impl Text for Plain {
+impl Original for Plain {
     fn len(&self) -> u64 {
         self.len
     }
@@ -98,7 +98,7 @@ fn one_line_may_pass_four_gibibytes() {
     let section = section([&head[..]].into_iter().chain(pieces), usize::MAX);
     let text = Plain { head, len: 4 + LEN };
     let index = Index::open(&text, Store::Built(section.into())).unwrap();
-    let sequences = Sequences { text: &text, index: &index };
+    let sequences = Sequences { original: &text, index: &index };
     let region = sequences.region("ab:4,294,967,295-4,294,967,299").unwrap();
     assert_eq!(region.record().len(), LEN);
     assert_eq!(sequences.bases(region.record(), region.range()).unwrap(), b"GTACG");
@@ -118,7 +118,7 @@ fn whatever_is_indexed_reads_back() {
 
         let text = Plain { len: head.len() as u64, head: head.into_bytes() };
         let index = Index::open(&text, Store::Built(section)).unwrap();
-        let sequences = Sequences { text: &text, index: &index };
+        let sequences = Sequences { original: &text, index: &index };
         for record in sequences.records(..).map(Result::unwrap) {
             assert!(sequences.find(record.name()).unwrap().unwrap().number() <= record.number());
             let bases = sequences.bases(&record, ..).unwrap();
@@ -168,7 +168,7 @@ fn a_forged_index_is_refused_or_harmless() {
     for _ in 0..4000 {
         let forged = forge(&section, &mut rng);
         let used = Index::open(&text, Store::Built(forged.into())).and_then(|index| {
-            let sequences = Sequences { text: &text, index: &index };
+            let sequences = Sequences { original: &text, index: &index };
             for record in sequences.records(..) {
                 let record = record?;
                 let range = record.len() / 2..record.len().min(record.len() / 2 + 50);

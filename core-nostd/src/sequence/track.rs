@@ -1,43 +1,75 @@
-//! Where the bases of a record, or its quality scores, lie in the text.
+//! Where a record, its bases and its quality scores lie in the text.
+
+use core::ops::Range;
 
 /// An uneven track has a mark, the offset of a base, after every this many bases.
 pub(super) const MARK_STEP: u64 = 8192;
 
+/// The two kinds of text that have an index.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Format {
+    /// Records of a name and bases.
+    Fasta,
+    /// Reads, which also have a quality score for each base.
+    Fastq,
+}
+
+/// All that is known of a record but its name.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Location {
+    /// Its place in the file, from 0.
+    pub number: u64,
+    /// The number of bases.
+    pub len: u64,
+    /// From its `>` or `@` to the next record.
+    pub text: Range<u64>,
+    /// Its bases.
+    pub bases: Track,
+    /// Its quality scores, in FASTQ.
+    pub scores: Option<Track>,
+}
+
 /// The text from the first base of a record to the last.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Track {
-    pub(super) start: u64,
-    pub(super) end: u64,
-    pub(super) shape: Shape,
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Track {
+    /// The offset of the first base.
+    pub start: u64,
+    /// One past the offset of the last.
+    pub end: u64,
+    /// How its lines are broken.
+    pub wrapping: Wrapping,
 }
 
 /// How to find a base within a track.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) enum Shape {
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Wrapping {
     /// By arithmetic.
     Even(Lines),
     /// By counting from the nearest mark. This is the number of the track's first.
     Marked(u64),
     /// By counting from the start.
-    #[default]
     Uneven,
 }
 
-/// Lines of `width` bases that start `stride` bytes apart. The last may be shorter.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Lines {
-    pub(super) width: u64,
-    pub(super) stride: u64,
+/// Lines of one length. The last may be shorter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Lines {
+    /// The bases on a line.
+    pub width: u64,
+    /// The bytes from the start of one line to the next.
+    pub stride: u64,
 }
 
 impl Lines {
     /// The distance in bytes from base 0 to `base`.
+    #[inline]
     pub(super) fn distance(self, base: u64) -> u64 {
         base / self.width * self.stride + base % self.width
     }
 
     /// The bytes that `len` bases span, or `None` if such lines cannot be.
-    pub(super) fn extent(self, len: u64) -> Option<u64> {
+    pub fn extent(self, len: u64) -> Option<u64> {
         if self.width == 0 || self.stride < self.width {
             return None;
         }
@@ -53,11 +85,11 @@ pub(super) fn mark_count(len: u64) -> u64 {
 
 /// Works out a track from the runs of bases that a scan meets.
 #[derive(Debug, Default)]
-pub(super) struct Tracker {
+pub(super) struct TrackBuilder {
     /// The bases so far.
     pub(super) len: u64,
-    /// Empty while the lines are even.
-    pub(super) marks: Vec<u64>,
+    /// The marks so far, of which even lines have none.
+    marks: u64,
     start: u64,
     end: u64,
     /// Where the latest line starts.
@@ -67,17 +99,16 @@ pub(super) struct Tracker {
     is_uneven: bool,
 }
 
-impl Tracker {
+impl TrackBuilder {
     /// Starts a track that lies at `offset` if it stays empty.
-    pub(super) fn reset(&mut self, offset: u64) {
-        self.marks.clear();
-        (self.len, self.start, self.end) = (0, offset, offset);
-        (self.lines, self.is_uneven) = (None, false);
+    #[inline]
+    pub(super) fn at(offset: u64) -> Self {
+        Self { start: offset, end: offset, ..Self::default() }
     }
 
-    /// Takes `count` bases in a row at `offset`.
+    /// Takes `count` bases in a row at `offset`, and shows `mark` the marks that they call for.
     #[inline(always)]
-    pub(super) fn push(&mut self, offset: u64, count: u64) {
+    pub(super) fn push(&mut self, offset: u64, count: u64, mark: impl FnMut(u64)) {
         let mut fits = true;
         if self.len == 0 {
             (self.start, self.line) = (offset, offset);
@@ -89,17 +120,18 @@ impl Tracker {
         self.end = offset + count;
         fits &= self.lines.is_none_or(|lines| self.end - self.line <= lines.width);
         if self.is_uneven || !fits {
-            self.mark(offset, count);
+            self.mark(offset, count, mark);
         }
         self.len += count;
     }
 
     /// Adds the marks up to the end of this run, with any that even lines had made needless.
-    fn mark(&mut self, offset: u64, count: u64) {
+    fn mark(&mut self, offset: u64, count: u64, mut mark: impl FnMut(u64)) {
         self.is_uneven = true;
-        for number in self.marks.len() as u64..mark_count(self.len + count) {
-            let base = (number + 1) * MARK_STEP;
-            self.marks.push(match self.lines {
+        while self.marks < mark_count(self.len + count) {
+            self.marks += 1;
+            let base = self.marks * MARK_STEP;
+            mark(match self.lines {
                 Some(lines) if base < self.len => self.start + lines.distance(base),
                 _ => offset + (base - self.len),
             });
@@ -111,10 +143,11 @@ impl Tracker {
         self.len > 0 && !self.is_uneven
     }
 
+    #[inline]
     pub(super) fn track(&self) -> Track {
         let one_line = Lines { width: self.len.max(1), stride: self.len + 1 };
-        let even = Shape::Even(self.lines.unwrap_or(one_line));
-        let shape = if self.is_uneven { Shape::Uneven } else { even };
-        Track { start: self.start, end: self.end, shape }
+        let even = Wrapping::Even(self.lines.unwrap_or(one_line));
+        let wrapping = if self.is_uneven { Wrapping::Uneven } else { even };
+        Track { start: self.start, end: self.end, wrapping }
     }
 }

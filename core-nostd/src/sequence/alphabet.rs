@@ -1,4 +1,4 @@
-//! What counts as a base, and how to find, gather and complement bases quickly.
+//! What counts as a base, and how to find the end of a line of them quickly.
 
 /// Whether `byte` is a base or a quality score: printable ASCII other than the space.
 #[inline(always)]
@@ -7,7 +7,8 @@ pub(super) fn is_base(byte: u8) -> bool {
 }
 
 /// Whether `byte` is white space within a line, which ends a name.
-pub(super) fn is_space(byte: u8) -> bool {
+#[inline(always)]
+pub fn is_space(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | 0x0B | 0x0C)
 }
 
@@ -51,45 +52,6 @@ fn other_bytes(word: u64) -> u64 {
     let low = word & (EACH * 0x7F);
     let (above_space, delete) = (low + EACH * (0x80 - 0x21), low + EACH);
     (word | !above_space | delete) & (EACH * 0x80)
-}
-
-/// Appends the bases of `text` to `bases`.
-pub(super) fn gather(mut text: &[u8], bases: &mut Vec<u8>) {
-    let mut width = 0;
-    while let Some(start) = text.iter().position(|&byte| is_base(byte)) {
-        width = run(&text[start..], width);
-        bases.extend_from_slice(&text[start..][..width]);
-        text = &text[start + width..];
-    }
-}
-
-/// Turns bases into those of the other strand, as samtools does: IUPAC codes are complemented in
-/// their own case, `U` becomes `A`, and anything else stays.
-///
-/// ```
-/// let mut bases = *b"AACgr-N";
-/// apexz::sequence::reverse_complement(&mut bases);
-/// assert_eq!(&bases, b"N-ycGTT");
-/// ```
-pub fn reverse_complement(bases: &mut [u8]) {
-    const COMPLEMENT: [u8; 256] = {
-        let (from, to) = (b"ACGTURYKMBVDH", b"TGCAAYRMKVBHD");
-        let mut table = [0; 256];
-        let mut i = 0;
-        while i < table.len() {
-            table[i] = i as u8;
-            i += 1;
-        }
-        i = 0;
-        while i < from.len() {
-            table[from[i] as usize] = to[i];
-            table[from[i].to_ascii_lowercase() as usize] = to[i].to_ascii_lowercase();
-            i += 1;
-        }
-        table
-    };
-    bases.reverse();
-    bases.iter_mut().for_each(|base| *base = COMPLEMENT[usize::from(*base)]);
 }
 
 #[cfg(test)]

@@ -1,0 +1,162 @@
+//! Indexes text as it is compressed, and words what is wrong with it.
+
+use std::io;
+
+use apexz_core::low_level::sequence::{
+    Location, MAX_NAME_LEN, Scanner, SyntaxError, SyntaxErrorKind, TAG, Visitor,
+};
+
+use super::build::Builder;
+use super::record::quoted;
+use crate::spill::Spill;
+use crate::{Error, Result};
+
+/// Indexes text that may be FASTA or FASTQ. It does no work once the text is seen to be neither.
+#[derive(Debug)]
+pub(crate) struct Indexer {
+    scanner: Result<Scanner, SyntaxError>,
+    collector: Collector,
+}
+
+/// What indexing came to.
+#[derive(Debug, Default)]
+pub(crate) struct Indexed {
+    /// The section for the trailer, with its tag.
+    pub(crate) section: Option<([u8; 4], Spill)>,
+    /// Stray bytes, repeated names, or the line that kept a FASTA or FASTQ file from being indexed.
+    pub(crate) warnings: Vec<String>,
+}
+
+impl Indexer {
+    /// An indexer whose few buffers each move to a temporary file beyond `spill_limit` bytes.
+    pub(crate) fn new(spill_limit: usize) -> Self {
+        let (builder, (name, marks, stray)) = (Builder::new(spill_limit), Default::default());
+        let collector = Collector { builder, name, marks, stray, added: Ok(()) };
+        Self { scanner: Ok(Scanner::new(None, 0, 0..u64::MAX)), collector }
+    }
+
+    /// Takes the next bytes of the text.
+    pub(crate) fn push(&mut self, text: &[u8]) -> Result<()> {
+        if let Ok(scanner) = &mut self.scanner
+            && let Err(error) = scanner.push(text, &mut self.collector)
+        {
+            self.scanner = Err(error);
+        }
+        std::mem::replace(&mut self.collector.added, Ok(()))
+    }
+
+    /// Ends the text. One that cannot be indexed is no error.
+    pub(crate) fn finish(self) -> Result<Indexed> {
+        self.end(false)
+    }
+
+    /// Ends the text, which must have an index.
+    pub(super) fn into_section(self) -> Result<Spill> {
+        let Indexed { section, warnings } = self.end(true)?;
+        Ok(section.ok_or_else(|| Error::Invalid(warnings.concat()))?.1)
+    }
+
+    fn end(mut self, warns_of_foreign: bool) -> Result<Indexed> {
+        let scanned = self.scanner.and_then(|scanner| scanner.finish(&mut self.collector));
+        let Collector { builder, name, stray, added, .. } = self.collector;
+        added?;
+        Ok(match scanned {
+            Ok((format, _)) => {
+                let (section, repeats) = builder.finish(format)?;
+                let warnings = stray.into_iter().chain(repeats).collect();
+                Indexed { section: Some((TAG, section)), warnings }
+            }
+            Err(error) if error.is_foreign && !warns_of_foreign => Indexed::default(),
+            Err(error) => Indexed { section: None, warnings: vec![explain(error, &name)] },
+        })
+    }
+
+    pub(super) fn has_failed(&self) -> bool {
+        self.scanner.is_err()
+    }
+}
+
+/// Lets a decoder feed the indexer, and stops it at a syntax error.
+impl io::Write for Indexer {
+    fn write(&mut self, text: &[u8]) -> io::Result<usize> {
+        self.push(text)?;
+        if self.has_failed() { Err(io::ErrorKind::InvalidData.into()) } else { Ok(text.len()) }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Gathers the parts of each record for the builder.
+#[derive(Debug)]
+struct Collector {
+    builder: Builder,
+    name: Vec<u8>,
+    /// Those of the bases, and of the scores.
+    marks: [Vec<u64>; 2],
+    /// A warning about the first byte among bases that was surely not meant as one.
+    stray: Option<String>,
+    /// The builder's first failure in the current piece.
+    added: Result<()>,
+}
+
+impl Visitor for Collector {
+    #[inline]
+    fn name(&mut self, piece: &[u8]) {
+        self.name.extend_from_slice(piece);
+    }
+
+    #[inline]
+    fn bases(&mut self, text: &[u8], line: u64) {
+        if self.stray.is_none()
+            && let Some(at) = memchr::memchr3(b'>', b'@', b'#', text)
+        {
+            let line = line + memchr::memchr_iter(b'\n', &text[..at]).count() as u64;
+            self.stray = Some(stray_warning(text[at].into(), line, &self.name));
+        }
+    }
+
+    fn mark(&mut self, offset: u64, is_score: bool) {
+        self.marks[usize::from(is_score)].push(offset);
+    }
+
+    #[inline]
+    fn record(&mut self, record: Location) {
+        if self.added.is_ok()
+            && let Err(error) = self.builder.add(&self.name, &record, &self.marks)
+        {
+            self.added = Err(error);
+        }
+        self.name.clear();
+        self.marks.iter_mut().for_each(Vec::clear);
+    }
+}
+
+fn stray_warning(byte: char, line: u64, name: &[u8]) -> String {
+    let advice = match byte {
+        '#' => "if it starts a comment, remove that",
+        _ => "if it starts a header, put a line end before it",
+    };
+    format!("line {line}: '{byte}' is taken as a base of {}; {advice}", quoted(name))
+}
+
+/// The message for an error in the record `name`.
+fn explain(error: SyntaxError, name: &[u8]) -> String {
+    use SyntaxErrorKind::*;
+    let name = quoted(name);
+    let why: &str = match error.kind {
+        NoHeader => "the data is neither FASTA nor FASTQ, which start with '>' and '@'",
+        HashComment => "a '#' comment comes before the first record: remove it",
+        LongName => &format!("the name is longer than {MAX_NAME_LEN} bytes"),
+        Nul => "a NUL byte, which FASTA and FASTQ never hold",
+        Utf16 => "the text is UTF-16: save it as ASCII or UTF-8",
+        MixedFormats => "a FASTQ record in a FASTA file",
+        BasesAfterComment => "a sequence goes on after a comment",
+        NoPlus => &format!("read {name} has no '+' line"),
+        ScoreCount(len) => &format!("read {name} has {len} bases, but not as many quality scores"),
+        NoRead => "expected a read, starting with '@'",
+        RecordCount => "too many sequences",
+    };
+    format!("no sequence index: line {}: {why}", error.line)
+}
