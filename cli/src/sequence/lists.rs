@@ -40,7 +40,7 @@ pub(super) struct List {
     /// The skipped line that names the most columns.
     titles: Vec<u8>,
     table: Option<Table>,
-    kind: Kind,
+    pub(super) kind: Kind,
     bytes: Peekable<Bytes<BufReader<Box<dyn Read>>>>,
     line: u64,
 }
@@ -103,7 +103,7 @@ impl List {
 
     /// Reads up to the next LF, CRLF or CR.
     fn read_line(&mut self) -> Result<Option<Vec<u8>>> {
-        let mut line = Vec::new();
+        let mut line = Vec::with_capacity(128);
         self.line += 1;
         while let Some(byte) = self.bytes.next() {
             match byte.about(&self.name)? {
@@ -142,10 +142,9 @@ impl Table {
         // A wrong separator leaves no two positions, or the whole row in its first cell.
         let fit = |row: &[Vec<u8>]| (has_positions(row), words(&row[0]).count() < 3, row.len() > 2);
         let best = forms.into_iter().max_by_key(|(_, row, _)| fit(row));
-        let (titles, row, table) = best.expect("there are three");
+        let (titles, row, table @ Self { separator: sep, .. }) = best.expect("there are three");
         // Words that are not parted like the row may be prose, unless they title each of its cells.
-        let is_prose = !header.contains(&table.separator)
-            && (header.starts_with(b"#") || line.contains(&table.separator));
+        let is_prose = !header.contains(&sep) && (header.starts_with(b"#") || line.contains(&sep));
         let is_whole = titles.len() == row.len() && !columns(titles.iter())[..3].contains(&None);
         let is_header = titles.len() > 2 && (!is_prose || is_whole && !header.contains(&b':'));
         let found = columns(titles.iter().filter(|_| is_header));
@@ -156,6 +155,8 @@ impl Table {
         let is_shifted = is_header && row.len() == titles.len() + 1 && at(end + 1).is_some();
         Err(if header.starts_with(b"#CHROM\tPOS\tID") {
             format!("this is VCF, {FROM_ONE}")
+        } else if header.starts_with(b"GeneID\tChr\t") {
+            format!("this is SAF, {FROM_ONE}")
         } else if row.len() > 7 && at(start).is_none() && has_positions(&row[3..5]) {
             format!("this is GFF or GTF, {FROM_ONE}")
         } else if found[4].and_then(spans) == Some(true) {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use apexz::Error;
 use apexz::sequence::{Printer, Region, Sequences};
 
-use super::lists::List;
+use super::lists::{Kind, List};
 use super::request::Request;
 use crate::failure::{About, printable, say};
 use crate::{Failure, Result};
@@ -65,7 +65,8 @@ impl Session<'_> {
             }
         };
         if let Some(line) = list.headers.last() {
-            self.warn(format_args!("{}, line {line}: skipped as a header", list.name));
+            let note = if list.kind == Kind::Regions { "" } else { "; starts count from 0" };
+            self.warn(format_args!("{}, line {line}: skipped as a header{note}", list.name));
         }
         if ended.is_ok() && !list.has_regions {
             self.warn(format_args!("{} lists no regions", list.name));

@@ -98,6 +98,7 @@ fn a_table_that_would_be_misread_is_refused_even_when_going_on() {
         ("##gff-version 3\n1\t.\tgene\t1\t5\t.\t+\t.\tID=g\n", "line 2: this is GFF or GTF"),
         ("1\tx\texon\t1\t5\t.\t+\t.\tgene_id \"g\"; n \"1\";\n", "line 1: this is GFF or GTF"),
         ("##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\n1\t5\t7\tA\n", "line 3: this is VCF"),
+        ("GeneID\tChr\tStart\tEnd\tStrand\ng\t1\t1\t5\t+\n", "line 2: this is SAF"),
         ("seqnames,start,end,width\n1,1,5,5\n", "line 2: by its length column"),
         ("\"chrom\" \"start\" \"end\"\n\"1\" 2 12 16\n", "line 2: the first column may hold row"),
         (",Chromosom,Anfang,Ende\n1,2,12,16\n", "line 2: the columns are not those of BED"),

@@ -28,20 +28,22 @@ impl Span {
     #[inline]
     pub fn consume(&mut self, mut text: &[u8], mut emit: impl FnMut(&[u8])) -> Result<(), Rule> {
         self.text.start += text.len() as u64;
-        let mut width = 0;
+        // Copies stay in registers, whatever `emit` writes to.
+        let (mut skip, mut count, mut width) = (self.skip, self.count, 0);
         while let Some(start) = text.iter().position(|&byte| is_base(byte)) {
             width = run(&text[start..], width);
             let mut line;
             (line, text) = text[start..].split_at(width);
-            if self.skip > 0 || self.count < width as u64 {
-                let skipped = self.skip.min(width as u64);
-                line = &line[skipped as usize..][..self.count.min(width as u64 - skipped) as usize];
-                self.skip -= skipped;
+            if skip > 0 || count < width as u64 {
+                let skipped = skip.min(width as u64);
+                line = &line[skipped as usize..][..count.min(width as u64 - skipped) as usize];
+                skip -= skipped;
             }
-            self.count -= line.len() as u64;
+            count -= line.len() as u64;
             emit(line);
         }
-        Rule::Q6.require(self.count == 0 || !self.text.is_empty())
+        (self.skip, self.count) = (skip, count);
+        Rule::Q6.require(count == 0 || !self.text.is_empty())
     }
 }
 

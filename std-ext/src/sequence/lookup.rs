@@ -56,10 +56,13 @@ impl<'a> Sequences<'a> {
     ) -> impl Iterator<Item = Result<Record>> + use<'a, B> {
         let (sequences, wanted) = (*self, bounded(&numbers, self.count()));
         let mut cursor = Cursor::new(&self.index.core, wanted.clone());
-        let pages = std::iter::from_fn(move || match sequences.list(&mut cursor, wanted.clone()) {
-            Ok(records) if records.is_empty() => None,
-            Ok(records) => Some(records.into_iter().map(Ok).chain(None)),
-            Err(error) => Some(Vec::new().into_iter().map(Ok).chain(Some(Err(error)))),
+        let pages = std::iter::from_fn(move || {
+            let (records, error) = match sequences.list(&mut cursor, wanted.clone()) {
+                Ok(records) if records.is_empty() => return None,
+                Ok(records) => (records, None),
+                Err(error) => (Vec::new(), Some(Err(error))),
+            };
+            Some(records.into_iter().map(Ok).chain(error))
         });
         pages.flatten()
     }
@@ -67,17 +70,13 @@ impl<'a> Sequences<'a> {
     /// The records of the cursor's next page.
     fn list(&self, cursor: &mut Cursor, wanted: Range<u64>) -> Result<Vec<Record>> {
         let mut lister = Lister { wanted, name: Vec::new(), records: Vec::new() };
-        cursor.next_page(
-            &self.index.core,
-            &mut self.input(),
-            &mut Vec::new(),
-            |input, group| {
-                let old = lister.records.len();
-                group.visit(input, &mut lister)?;
-                lister.records[old..].iter_mut().for_each(|record| hold(record, input));
-                Ok(())
-            },
-        )?;
+        let (mut input, mut page) = (self.input(), Vec::new());
+        cursor.next_page(&self.index.core, &mut input, &mut page, |input, group| {
+            let old = lister.records.len();
+            group.visit(input, &mut lister)?;
+            lister.records[old..].iter_mut().for_each(|record| hold(record, input));
+            Ok(())
+        })?;
         Ok(lister.records)
     }
 
@@ -131,11 +130,8 @@ impl Visitor for Lister {
 
     fn record(&mut self, location: Location) {
         if self.wanted.contains(&location.number) {
-            self.records.push(Record {
-                name: mem::take(&mut self.name),
-                location,
-                text: Vec::new(),
-            });
+            let name = mem::take(&mut self.name);
+            self.records.push(Record { name, location, text: Vec::new() });
         }
         self.name.clear();
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use apexz_core::low_level::sequence as core;
+use apexz_core::low_level::sequence;
 
 use crate::spill::Spill;
 use crate::{Error, ReadAt, Result, memory};
@@ -33,7 +33,7 @@ pub(super) enum Store {
 #[derive(Debug)]
 pub(crate) struct Index {
     pub(super) store: Store,
-    pub(super) core: core::Index,
+    pub(super) core: sequence::Index,
 }
 
 impl Index {
@@ -42,7 +42,7 @@ impl Index {
             Store::Trailer(section) => section.end - section.start,
             Store::Built(section) => section.size(),
         };
-        let core = core::Index::open(&mut Input::new(original, &store), len, original.len())?;
+        let core = sequence::Index::open(&mut Input::new(original, &store), len, original.len())?;
         Ok(Self { store, core })
     }
 }
@@ -61,7 +61,7 @@ impl<'a> Input<'a> {
     }
 }
 
-impl core::Input for Input<'_> {
+impl sequence::Input for Input<'_> {
     type Error = Error;
     type Buffer = Vec<u8>;
 
