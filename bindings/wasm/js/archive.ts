@@ -34,15 +34,18 @@ export class Archive {
   readonly blockSize: number;
   /** Whether regions are checked against checksums. */
   readonly verified: boolean;
+  /** What a user should be told although the file opened, such as that stray bytes follow it. */
+  readonly warning: string | undefined;
   readonly #handle: Handle;
 
   /** @internal */
   constructor(handle: Handle, values: Values) {
-    const [size, blockSize, verified] = values as number[];
+    const [size, blockSize, verified, warning] = values as [number, number, number, string];
     this.#handle = handle;
     this.size = size;
     this.blockSize = blockSize;
     this.verified = verified === 1;
+    this.warning = warning || undefined;
   }
 
   /** Bytes of the original. A range that passes the end is an error, never cut short. */
@@ -96,6 +99,17 @@ export class Sequences {
       }
     }
     return records;
+  }
+
+  /** What follows the name in the header line of a record, given by name or by number from 0. */
+  async description(record: string | number): Promise<string> {
+    const isName = typeof record === "string";
+    if (!isName) checkCount("a record's number", record);
+    const [description] = await (isName
+      ? this.#handle.ask("description", [-1], record)
+      : this.#handle.ask("description", [record]));
+    if (description !== undefined) return description as string;
+    throw new ApexzError("invalid", `there is no record ${JSON.stringify(record)}`);
   }
 
   /** Reads `name`, `name:start` or `name:start-end`. As in samtools, these count from 1. */

@@ -1,51 +1,25 @@
 //! Slices of `.fsz` arrays.
 
-use apexz::input::with_source;
-use apexz::{Error, Result, with_element};
-use apexz_core::float::{self, Selection};
-use apexz_core::low_level::float::{ArrayExt, HeaderExt, Layout, SelectionExt};
+use apexz::float::{Element, ElementType, Header, Selection};
+use apexz::{Error, ReadOptions, Result};
+use apexz_core::low_level::float::SelectionExt;
 
 use crate::host::{self, File, Reply};
 use crate::{Status, handle, status};
 
-/// The core's reader with what it borrows. The threads of `apexz::float::Array` would be dead weight.
-struct Array {
-    file: File,
-    layout: Layout,
-    /// Where each group starts, in a file without a trailer.
-    offsets: Vec<u64>,
-    /// An array is at most 256 times the size of its file, so there is none by default.
-    memory_limit: Option<u64>,
-}
+type Array = apexz::float::Array<File>;
 
-impl Array {
-    fn with_core(
-        &self,
-        run: &mut dyn FnMut(float::Array<'_>) -> apexz_core::Result<()>,
-    ) -> Result<()> {
-        with_source(&self.file, self.file.size, |source| {
-            run(float::Array::from_parts(source, self.layout, &self.offsets))
-        })
-    }
-}
-
-pub(crate) fn open(file: File, memory_limit: Option<u64>) -> Result<Reply> {
-    let layout = with_source(&file, file.size, |source| Layout::parse(source, true))?;
-    let (header, promise) = (*layout.header(), layout.promise());
-    let mut array = Array { file, layout, offsets: Vec::new(), memory_limit };
-    if promise.is_none() {
-        let mut offsets = apexz::memory::zeroed(header.groups())?;
-        array.with_core(&mut |core| core.find_offsets(&mut offsets))?;
-        array.offsets = offsets;
-    }
+pub(crate) fn open(file: File, options: &ReadOptions) -> Result<Reply> {
+    let array = Array::with_options(file, options)?;
+    let (Header { element, shape, stored_bound, .. }, promise) = (*array.header(), array.promise());
     Ok(Reply
         .text("float")
         .count(handle(array))
-        .text(header.element.to_string())
+        .text(element.to_string())
         .count(promise.is_some())
-        .number(promise.map_or(header.stored_bound, |promise| promise.bound))
+        .number(promise.map_or(stored_bound, |promise| promise.bound))
         .number(promise.and_then(|promise| promise.fill).unwrap_or(f64::NAN))
-        .counts(header.shape.dims()))
+        .counts(shape.dims()))
 }
 
 #[unsafe(no_mangle)]
@@ -53,9 +27,9 @@ extern "C" fn close_array(_array: Box<Array>) {}
 
 /// What the text argument selects.
 fn selection(array: &Array) -> Result<Selection> {
-    let (shape, text) = (&array.layout.header().shape, host::text());
-    let text = String::from_utf8_lossy(&text);
-    Selection::parse(shape, &text).map_err(|error| Error::Invalid(error.to_string()))
+    let text = host::text();
+    Selection::parse(&array.header().shape, &String::from_utf8_lossy(&text))
+        .map_err(|error| Error::Invalid(error.to_string()))
 }
 
 /// Replies with the shape of the selection, if JavaScript may allocate for it.
@@ -63,31 +37,40 @@ fn selection(array: &Array) -> Result<Selection> {
 extern "C" fn select(array: &Array) -> Status {
     status(|| {
         let shape = selection(array)?.shape();
-        let needed = shape.len().saturating_mul(array.layout.header().element.size() as u64);
-        match array.memory_limit.filter(|&limit| needed > limit) {
-            None => Ok(Reply.counts(shape.dims())),
-            limit => Err(Error::Memory { needed, limit }),
+        array.checked_len(shape.len())?;
+        Ok(Reply.counts(shape.dims()))
+    })
+}
+
+/// Replies with the next values of the selection, after the `done` that earlier calls gave.
+#[unsafe(no_mangle)]
+extern "C" fn values(array: &Array, done: f64, limit: u32) -> Status {
+    status(|| {
+        let part = next_part(selection(array)?, done as u64, limit.into());
+        match array.header().element {
+            ElementType::F32 => reply_values::<f32>(array, &part),
+            ElementType::F64 => reply_values::<f64>(array, &part),
         }
     })
 }
 
-#[unsafe(no_mangle)]
-extern "C" fn values(array: &Array, done: f64, limit: u32) -> Status {
-    status(|| {
-        // Earlier calls ended where some half of a half does, so one starts there.
-        let (mut part, mut skip) = (selection(array)?, done as u64);
-        while (skip > 0 || part.shape().len() > limit.into())
-            && let Some([front, back]) = part.halves()
-        {
-            (part, skip) =
-                skip.checked_sub(front.shape().len()).map_or((front, skip), |s| (back, s));
-        }
-        with_element!(array.layout.header().element, F => {
-            let mut out = vec![F::default(); part.shape().len() as usize];
-            array.with_core(&mut |core| {
-                core.read_selection(&part, &mut out, &mut vec![0; core.scratch_len()])
-            })?;
-            Ok(Reply.bytes(bytemuck::cast_slice(&out)))
-        })
-    })
+/// Halves `part` until it starts at value number `start` and has at most `limit` values.
+///
+/// Every call halves in the same places, so a part always starts where an earlier one ended.
+fn next_part(mut part: Selection, mut start: u64, limit: u64) -> Selection {
+    while (start > 0 || part.shape().len() > limit)
+        && let Some([front, back]) = part.halves()
+    {
+        (part, start) = match start.checked_sub(front.shape().len()) {
+            Some(start_in_back) => (back, start_in_back),
+            None => (front, start),
+        };
+    }
+    part
+}
+
+fn reply_values<F: Element>(array: &Array, part: &Selection) -> Result<Reply> {
+    let mut values = vec![F::default(); part.shape().len() as usize];
+    array.read_selection(part, &mut values)?;
+    Ok(Reply.bytes(bytemuck::cast_slice(&values)))
 }

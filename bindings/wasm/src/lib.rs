@@ -10,7 +10,7 @@ mod float;
 mod host;
 mod lossless;
 
-use apexz::{Codec, DecodeError, Error, ReadAt, Result};
+use apexz::{Codec, DecodeError, Error, ReadAt, ReadOptions, Result};
 use host::{File, Reply};
 
 /// How a call ended. After a failure its last two results are the message and the rule, if any.
@@ -43,13 +43,15 @@ fn fail(error: Error) -> Status {
 #[unsafe(no_mangle)]
 extern "C" fn open(size: f64, memory_limit: f64) -> Status {
     let memory_limit = (memory_limit >= 0.0).then_some(memory_limit as u64);
+    let options = memory_limit.into_iter().fold(ReadOptions::new(), ReadOptions::memory_limit);
+    let options = options.threads(1);
     let file = File { size: size as u64 };
     status(|| {
         let head = &mut [0; 8][..file.size.min(8) as usize];
         file.read_exact_at(head, 0).map_err(Error::Read)?;
         match Codec::detect(head) {
-            Some(Codec::Float) => float::open(file, memory_limit),
-            _ => lossless::open(file, memory_limit),
+            Some(Codec::Float) => float::open(file, &options),
+            _ => lossless::open(file, &options),
         }
     })
 }

@@ -2,27 +2,25 @@
 
 use std::ops::Range;
 
-use apexz::lossless::ReadOptions;
 use apexz::sequence::{Format, Sequences};
-use apexz::{Error, Result};
+use apexz::{Error, ReadOptions, Result};
 
 use crate::host::{self, File, Reply};
 use crate::{Status, handle, status};
 
 type Archive = apexz::lossless::Archive<File>;
 
-pub(crate) fn open(file: File, memory_limit: Option<u64>) -> Result<Reply> {
-    let options = memory_limit.into_iter().fold(ReadOptions::new(), ReadOptions::memory_limit);
-    let options = options.threads(1);
-    let archive = Archive::with_options(file, &options)?;
-    let (size, is_verified) = (archive.size(), archive.is_verified());
-    let block_size = archive.layout().header().block_size();
+pub(crate) fn open(file: File, options: &ReadOptions) -> Result<Reply> {
+    let archive = Archive::with_options(file, options)?;
+    let (size, block_size) = (archive.size(), archive.block_size());
+    let (is_verified, warning) = (archive.is_verified(), archive.warning());
     Ok(Reply
         .text("lossless")
         .count(handle(archive))
         .count(size)
         .count(block_size)
-        .count(is_verified))
+        .count(is_verified)
+        .text(warning.unwrap_or_default()))
 }
 
 #[unsafe(no_mangle)]
@@ -32,18 +30,14 @@ extern "C" fn close_archive(_archive: Box<Archive>) {}
 #[unsafe(no_mangle)]
 extern "C" fn check_bytes(archive: &Archive, offset: f64, len: f64) -> Status {
     status(|| {
-        archive.layout().check_range(offset as u64, len as u64)?;
-        if len as u64 == archive.size() {
-            archive.checked_size()?;
-        }
-        archive.options().check_memory(len as u64).map(|()| Reply)
+        archive.check_range(offset as u64, len as u64)?;
+        archive.checked_len(len as u64).map(|_| Reply)
     })
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn bytes(archive: &Archive, offset: f64, len: f64, done: f64, limit: u32) -> Status {
-    let (start, block_size) =
-        ((offset + done) as u64, archive.layout().header().block_size().into());
+    let (start, block_size) = ((offset + done) as u64, archive.block_size().into());
     let end = (start + u64::from(limit)).next_multiple_of(block_size).min((offset + len) as u64);
     let mut out = vec![0; (end - start) as usize];
     status(|| archive.read_at(&mut out, start).map(|()| Reply.bytes(&out)))
@@ -82,13 +76,27 @@ extern "C" fn records(archive: &Archive, first: f64, end: f64) -> Status {
     })
 }
 
+/// Replies with the description of the record with this number or, for a negative one, of the record
+/// that the text argument names. If there is no such record, the reply is empty.
+#[unsafe(no_mangle)]
+extern "C" fn description(archive: &Archive, number: f64) -> Status {
+    status(|| {
+        let sequences = index(archive)?;
+        let record = match number < 0.0 {
+            true => sequences.find(host::text())?,
+            false => sequences.record(number as u64)?,
+        };
+        record.map_or(Ok(Reply), |record| Ok(Reply.text(sequences.description(&record)?)))
+    })
+}
+
 /// Resolves the text argument, and replies with the name, start, end and warnings.
 #[unsafe(no_mangle)]
 extern "C" fn region(archive: &Archive) -> Status {
     status(|| {
         let region = index(archive)?.region(host::text())?;
         let Range { start, end } = region.range();
-        archive.options().check_memory(end - start)?;
+        archive.checked_len(end - start)?;
         let reply = Reply.text(region.record().name()).counts(&[start, end]);
         Ok(region.warnings().iter().fold(reply, Reply::text))
     })

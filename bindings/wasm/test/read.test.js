@@ -77,6 +77,42 @@ test("reads of FASTQ", async () => {
   );
 });
 
+test("a record's description, by name or by number", async () => {
+  const reads =
+    "@a mate 1\r\nAC\r\n+\r\nII\r\n@a\tmate 2\r\nGT\r\n+\r\nII\r\n@b\r\nA\r\n+\r\nI\r\n";
+  const sequences = await (await openArchive(new Blob([apexz("compress", reads)]))).sequences();
+  const descriptions = await Promise.all(["a", 1, "b"].map((each) => sequences.description(each)));
+  assert.deepEqual(descriptions, ["mate 1", "mate 2", ""]);
+  for (const absent of ["c", "", 3, -1, 0.5]) {
+    await assert.rejects(sequences.description(absent), { code: "invalid" });
+  }
+});
+
+test("stray bytes behind an archive get a warning, and a lost trailer a refusal", async () => {
+  const bare = apexz("compress", "plain text", "--no-trailer");
+  for (const sound of [bare, genome]) assert.equal((await openArchive(sound)).warning, undefined);
+  const { warning } = await openArchive(Buffer.concat([bare, Buffer.alloc(7)]));
+  assert.match(warning ?? "", /^7 bytes follow/);
+
+  const fast = apexz("compress", bases(400_000), "--profile=fast");
+  await assert.rejects(open(fast.fill(0, fast.length - 4096)), { code: "damaged" });
+});
+
+test("a zstd frame may declare a window of 2^31 bytes, and no more", async () => {
+  const stored = readFileSync(join(root, "spec/fixtures/acepx2/default_text_trailer.aet"));
+  const original = await (await openArchive(stored)).decompress();
+  // The magic number, and the flags of a frame that states its size in two bytes.
+  const flags = stored.indexOf("28b52ffd60", "hex") + 4;
+  assert(flags > 4);
+  const withWindow = async (/** @type {number} */ exponent) => {
+    // A window and a dictionary number of 0 take the place of the size.
+    stored.set([0x01, (exponent - 10) << 3, 0], flags);
+    return (await openArchive(stored)).decompress();
+  };
+  assert.deepEqual(await withWindow(31), original);
+  await assert.rejects(withWindow(32), { code: "damaged", rule: "Z1" });
+});
+
 test("slices have the bits that the command gives, at every scale", async () => {
   const next = random(2);
   const field = Array.from({ length: 6 * 120 * 130 }, (_, i) =>
@@ -170,6 +206,18 @@ test("each result is held to the memory limit", async () => {
   const array = await openArray(floats, { memoryLimit: 396 });
   assert.equal((await array.slice("1:")).values.length, 99);
   await assert.rejects(array.slice(), refused);
+});
+
+test("a small file is checked whole before it gives a huge result", async () => {
+  const original = Buffer.alloc(48 << 20);
+  original.write("only here", 40 << 20);
+  const stored = apexz("compress", original, "--profile=open", "--block-size=1M");
+  assert.equal((await (await openArchive(new Blob([stored]))).read(1, 39 << 20)).length, 39 << 20);
+
+  stored[stored.indexOf("only here")] ^= 1;
+  const archive = await openArchive(new Blob([stored]));
+  assert.equal((await archive.read(1, 1 << 20)).length, 1 << 20);
+  await assert.rejects(archive.read(1, 39 << 20), { code: "damaged" });
 });
 
 test("closing ends the calls that are under way", async () => {

@@ -56,5 +56,10 @@ pub(super) fn part(text: &[u8], offset: u64, range: Range<u64>) -> Option<&[u8]>
 pub fn quoted(text: &[u8]) -> String {
     const MAX_LEN: usize = 200;
     let shown = String::from_utf8_lossy(&text[..text.len().min(MAX_LEN)]);
-    format!("'{}{}'", shown.escape_debug(), if text.len() > MAX_LEN { "…" } else { "" })
+    // The tables that tell which characters print would be a twenty-fifth of the browser module.
+    let shown: String = match cfg!(target_family = "wasm") {
+        true => shown.chars().flat_map(char::escape_default).collect(),
+        false => shown.escape_debug().collect(),
+    };
+    format!("'{shown}{}'", if text.len() > MAX_LEN { "…" } else { "" })
 }
