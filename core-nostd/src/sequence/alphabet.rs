@@ -54,6 +54,17 @@ fn other_bytes(word: u64) -> u64 {
     (word | !above_space | delete) & (EACH * 0x80)
 }
 
+/// Shows `visit` each unbroken stretch of bases in `text`.
+#[inline]
+pub fn for_each_run(mut text: &[u8], mut visit: impl FnMut(&[u8])) {
+    let mut width = 0;
+    while let Some(start) = text.iter().position(|&byte| is_base(byte)) {
+        width = run(&text[start..], width);
+        visit(&text[start..][..width]);
+        text = &text[start + width..];
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

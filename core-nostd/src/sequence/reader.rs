@@ -2,6 +2,7 @@
 
 use core::ops::Range;
 
+use super::alphabet::for_each_run;
 use super::index::{Index, Input, TAG};
 use super::track::{Format, Location, Track};
 use crate::error::Error;
@@ -136,10 +137,13 @@ impl<'a, R: Reader> Sequences<'a, R> {
         let mut span = self.index.span(&mut self.input, self.page, (track, len), range)?;
         let mut filled = 0;
         while !span.text().is_empty() {
-            span.consume(self.input.read_text(span.text())?, |bases| {
+            let text = self.input.read_text(span.text())?;
+            for_each_run(text, |run| {
+                let bases = &run[span.select(run.len())];
                 out[filled..][..bases.len()].copy_from_slice(bases);
                 filled += bases.len();
-            })?;
+            });
+            span.advance(text.len())?;
         }
         Ok(())
     }

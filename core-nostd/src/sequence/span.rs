@@ -1,8 +1,7 @@
-//! Finds the text that holds some bases, and takes them out of it.
+//! Finds the text that holds some bases.
 
 use core::ops::Range;
 
-use super::alphabet::{is_base, run};
 use super::index::{Index, Input, PAGE_MARKS, Table};
 use super::track::{MARK_STEP, Track, Wrapping, mark_count};
 use crate::bytes::u64_at;
@@ -24,26 +23,20 @@ impl Span {
         self.text.start..if self.count == 0 { self.text.start } else { self.text.end }
     }
 
-    /// Takes `text` off the front of the span, and shows `emit` the wanted bases in it.
+    /// Takes the next `found` bases of the text, and returns those of them that are wanted.
     #[inline]
-    pub fn consume(&mut self, mut text: &[u8], mut emit: impl FnMut(&[u8])) -> Result<(), Rule> {
-        self.text.start += text.len() as u64;
-        // Copies stay in registers, whatever `emit` writes to.
-        let (mut skip, mut count, mut width) = (self.skip, self.count, 0);
-        while let Some(start) = text.iter().position(|&byte| is_base(byte)) {
-            width = run(&text[start..], width);
-            let mut line;
-            (line, text) = text[start..].split_at(width);
-            if skip > 0 || count < width as u64 {
-                let skipped = skip.min(width as u64);
-                line = &line[skipped as usize..][..count.min(width as u64 - skipped) as usize];
-                skip -= skipped;
-            }
-            count -= line.len() as u64;
-            emit(line);
-        }
-        (self.skip, self.count) = (skip, count);
-        Rule::Q6.require(count == 0 || !self.text.is_empty())
+    pub fn select(&mut self, found: usize) -> Range<usize> {
+        let skipped = self.skip.min(found as u64);
+        let taken = self.count.min(found as u64 - skipped);
+        (self.skip, self.count) = (self.skip - skipped, self.count - taken);
+        skipped as usize..(skipped + taken) as usize
+    }
+
+    /// Moves past `len` bytes of text, whose bases have been [selected](Self::select).
+    #[inline]
+    pub fn advance(&mut self, len: usize) -> Result<(), Rule> {
+        self.text.start += len as u64;
+        Rule::Q6.require(self.count == 0 || !self.text.is_empty())
     }
 }
 

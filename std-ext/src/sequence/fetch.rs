@@ -2,7 +2,7 @@
 
 use std::ops::{Range, RangeBounds};
 
-use apexz_core::low_level::sequence::{Input, Span, Track, is_space};
+use apexz_core::low_level::sequence::{Input, Span, Track, for_each_run, is_space};
 
 use super::lookup::{Sequences, bounded};
 use super::record::{Record, quoted};
@@ -79,6 +79,11 @@ impl Sequences<'_> {
 
 /// Takes `text` off the front of `span`, and appends the wanted bases in it to `out`.
 pub(super) fn append(span: &mut Span, text: &[u8], out: &mut Vec<u8>) -> Result<()> {
-    out.try_reserve(text.len()).map_err(|_| memory::refused((out.len() + text.len()) as u64))?;
-    Ok(span.consume(text, |bases| out.extend_from_slice(bases))?)
+    let start = out.len();
+    out.try_reserve(text.len()).map_err(|_| memory::refused((start + text.len()) as u64))?;
+    for_each_run(text, |bases| out.extend_from_slice(bases));
+    let wanted = span.select(out.len() - start);
+    out.truncate(start + wanted.end);
+    out.drain(start..start + wanted.start);
+    Ok(span.advance(text.len())?)
 }
