@@ -116,13 +116,14 @@ pub trait WithIsa {
 ///
 /// A kernel is a safe function but for its `#[target_feature]`, which names only what its unit has.
 macro_rules! dispatch {
-    ($isa:ident, [$($unit:ident),+]::$kernel:ident $args:tt, else $plain:expr) => {
+    ($isa:ident, [$($unit:ident),+]::$kernel:ident $args:tt, else $plain:expr) => {{
+        #[allow(unused_labels, reason = "this target may have none of the units")]
         'done: {
             $(dispatch!(@$unit, $isa, 'done, $unit::$kernel $args);)+
             dispatch!(@used $isa, $args);
             $plain
         }
-    };
+    }};
     (@avx512, $isa:ident, $($call:tt)*) => {
         #[cfg(all(feature = "simd", target_arch = "x86_64"))]
         dispatch!(@call $isa.has_avx512(), $($call)*);

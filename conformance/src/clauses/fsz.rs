@@ -52,7 +52,7 @@ pub(super) fn add(cases: &mut Cases) {
 
 fn header(cases: &mut Cases, version: usize) {
     let (file, v) = (plain(version, 1), format!("version_{version}"));
-    (0..4).for_each(|at| cases.bad(format!("S1_{v}_magic_byte_{at}"), file.add(at, 1, 1)));
+    (0..4).for_each(|at| cases.bad(format!("S1+H1_{v}_magic_byte_{at}"), file.add(at, 1, 1)));
     cases.bad(format!("S1_{v}_header_cut"), file.cut(8 + RECORD.len() + 1));
     cases.bad(format!("S2_{v}_as_0"), file.put(4, 4, 0));
     cases.bad(format!("S2_{v}_as_3"), file.put(4, 4, 3));
