@@ -102,6 +102,7 @@ fn shapes(cases: &mut Cases) {
     cases.bad("S3_version_1_rank_0", plain(1, 1).put(8, 4, 0));
     cases.valid("S3_version_2_rank_0", plain(2, 1).put(8, 4, 0));
     cases.bad("S4_version_2_unused_extent_0_is_2", plain(2, 2).put(8, 4, 0));
+    cases.bad("S4_no_values_and_an_unused_extent_0", plain(2, 0).put(extent_field(1), 8, 0));
     cases.bad("S4_version_1_no_values", array(1, 0, &[], &[]));
     cases.bad("S9_no_values_but_a_payload", plain(2, 0).then(&[0; 4]).put(48, 8, 4));
 
@@ -127,12 +128,12 @@ fn tiles(cases: &mut Cases) {
     cases.bad("S10_uniform_with_a_and_b", tile(UNIFORM, 0x80, 0x80, &[1], 8));
     cases.bad("S10_raw_with_a", tile(RAW, 1, 0, &[0], 8));
 
-    // A raw tile has the longest record, and an offset makes it one value longer.
-    let centred = 1 << 40;
+    // A raw tile has the longest record. Each bad one is 4 bytes longer, by an offset or a block.
+    let (centred, width_2) = (1 << 40, 2);
     cases.valid("S10_f32_longest", judged(tile(RAW, 0, 255, &[], 256 * 4)));
     cases.bad("S10_f32_too_long", tile(RAW | centred, 0, 255, &[], 257 * 4));
     cases.valid("S10_f64_longest", judged(as_f64(&tile(RAW, 0, 255, &[], 256 * 8))));
-    cases.bad("S10_f64_too_long", as_f64(&tile(RAW | centred, 0, 255, &[], 257 * 8)));
+    cases.bad("S10_f64_too_long", as_f64(&tile(RAW | width_2, 0, 254, &[], 255 * 8 + 12)));
     let infinite = f32::INFINITY.to_bits() as usize;
     cases.valid("S5_infinite", judged(tile(RAW, 0, 255, &[], 256 * 4).put(40, 4, infinite)));
 

@@ -13,7 +13,7 @@ pub(super) fn add(cases: &mut Cases) {
         cases.bad(format!("H2_{kind}_top_byte"), file.put(11, 1, 1));
         cases.bad(format!("H3_{kind}"), file.put(20, 4, 0));
         cases.bad(format!("X1_{kind}_first_byte"), file.add(28, 1, 1));
-        cases.bad(format!("X1_{kind}_last_byte"), file.add(35, 1, 1));
+        cases.bad(format!("X1_{kind}_last_byte"), file.add(35, 1, -1));
         cases.valid(format!("H6_{kind}_then_a_byte"), file.then(b"x"));
         cases.valid(format!("H1_{kind}"), file);
     }

@@ -202,9 +202,9 @@ fn runs(cases: &mut Cases) {
     cases.bad("Q3_page_without_groups", Index::runs(65, 1).with_page(lebs(&[64, 320])).file());
 
     let two_pages = Index::runs(65, 1);
-    let overlapping = two_pages.with_page(lebs(&[64, 5 * 63, 1, 5]));
+    let overlapping = two_pages.with_page(lebs(&[64, 5 * 64 - 1, 1, 6]));
     cases.valid("Q3_two_pages", two_pages.file());
-    cases.bad("Q3_pages_overlap", overlapping.file());
+    cases.bad("Q3_pages_overlap_by_a_byte", overlapping.file());
     // The records before the second page are all that the summary counts, so only a lookup goes there.
     let early =
         Index::runs(130, 2).with_page(lebs(&[128, 0, 2, 10])).with(RECORDS, 128).with(REPEATS, 127);

@@ -3,6 +3,7 @@
 use super::archive::{CMD, LIT, OFF, TEXT, frame, in_mode, literals, raw_stream, two_blocks};
 use super::{Cases, File, cut, fast, fsz, join, put};
 use crate::bytes::ints;
+use crate::lossless::parts::pack;
 use crate::lossless::seal;
 use crate::trailer::{self, Section, sum};
 use crate::{Task, float};
@@ -154,11 +155,14 @@ fn envelope(cases: &mut Cases, kind: &str, parts: &Parts) {
     cases.bad(format!("A2_{kind}_footer_before_its_place"), file.then(b"x").add(head + 8, 8, 1));
     cases.bad(format!("A2_{kind}_footer_magic"), file.add(footer + 39, 1, 1));
     cases.bad(format!("A2_{kind}_footer_end"), file.add(footer + 8, 8, 1).resealed());
-    cases.bad(format!("A2_{kind}_archive_end"), file.add(footer, 8, 1).resealed());
+    cases.bad(format!("A2_{kind}_archive_end_later"), file.add(footer, 8, 1).resealed());
+    cases.bad(format!("A2_{kind}_archive_end_earlier"), file.add(footer, 8, -1).resealed());
     cases.bad(format!("A2_{kind}_checksum"), file.add(footer + 31, 1, 1));
     cases.bad(format!("A2_{kind}_directory_changed"), file.add(file.entry_at(1) + 20, 1, 1));
     cases.valid(format!("A2_{kind}_16_sections"), parts.with_unknown(14));
     cases.bad(format!("A2_{kind}_17_sections"), parts.with_unknown(15));
+    let with_empty = [parts.sections.clone(), vec![(*b"xxxx", Vec::new())]].concat();
+    cases.valid(format!("A2_{kind}_last_section_empty"), parts.file.with_trailer(&with_empty));
     let bare = parts.file.with_trailer(&[]);
     cases.bad(
         format!("A2+A4_{kind}_directory_does_not_fit"),
@@ -173,6 +177,7 @@ fn envelope(cases: &mut Cases, kind: &str, parts: &Parts) {
     for (name, offset, len) in [
         ("in_the_archive", head - 1, 1),
         ("in_the_directory", directory, 1),
+        ("empty_in_the_directory", directory + 1, 0),
         ("past_the_file", 1 << 40, 0),
     ] {
         let checksum = sum(0, more.bytes.get(offset..offset + len).unwrap_or_default()) as usize;
@@ -266,6 +271,9 @@ fn streams(cases: &mut Cases) {
     let (file, off) = (parts.sealed(), parts.file.stream_at(OFF));
     cases.latent("A5_literal_head", file.add(file.stream_at(LIT) + 8, 8, 4096));
     cases.latent("A5_token_head", file.put(off + 6, 2, 1));
+    // A DNA pack may have bytes after its frames, so this one is valid at either size.
+    let slack = join(&pack(&[0], &[frame(&[0]), frame(&[0]), Vec::new(), Vec::new()]), b"x");
+    let file = Parts::lossless(in_mode(b"A", 1, &slack), 1).sealed();
     cases.latent("A5_chunk_entry", file.add(file.stream_at(LIT) + 16, 8, -1));
 }
 
