@@ -21,11 +21,12 @@ stage_minimal() {
   done
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p apexz-minimal --all-features
 
-  # An old Cargo cannot read this workspace, so it gets the package that a user would download.
+  # An old Cargo cannot read this workspace, so it gets the package as a dependent would:
+  # without our lock file.
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   cargo package --locked --quiet --no-verify --allow-dirty --target-dir "$work" -p apexz-minimal
-  tar -xf "$work"/package/*.crate -C "$work" --strip-components 1
+  tar -xf "$work"/package/*.crate -C "$work" --strip-components 1 --exclude Cargo.lock
   oldest=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' $folder/Cargo.toml)
   need_conda "rust-$oldest" "rust=$oldest"
   cd "$work"

@@ -2,6 +2,8 @@
 //!
 //! Two limits have no case, since no small file reaches them: 2^32 groups, and an entry of 2^64 - 1.
 
+use std::collections::BTreeSet;
+
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::archive::{archive, literals};
@@ -86,8 +88,9 @@ impl Index {
         let (check_bits, group_bits) =
             (self.summary[CHECK_BITS], self.summary[GROUPS].next_power_of_two().ilog2());
         let (k, mut bits, mut least) = (check_bits + group_bits as usize, Vec::new(), 0);
-        for (name, group) in &self.names {
-            let entry = (xxh3_64(name) as usize >> (56 - check_bits)) << group_bits | group;
+        let key = |name: &[u8]| xxh3_64(name) as usize >> (56 - check_bits);
+        let entries = self.names.iter().map(|(name, group)| key(name) << group_bits | group);
+        for entry in BTreeSet::from_iter(entries) {
             let gap = entry - std::mem::replace(&mut least, entry + 1);
             bits.extend(vec![0; gap >> k].into_iter().chain([1]));
             bits.extend((0..k).map(|bit| (gap >> bit) as u8 & 1));
@@ -197,7 +200,10 @@ fn runs(cases: &mut Cases) {
     cases.bad("Q3_number_in_10_bytes", with_size(&leb(5, 10)));
     cases.bad("Q3_number_cut", with_size(&cut(&leb(5, 2), 1)));
     cases.bad("Q3_group_a_byte_past_the_text", with_size(&[6]));
-    cases.bad("Q3_first_record_in_no_group", one.with_page(lebs(&[1, 0, 1, 5])).file());
+    cases.bad(
+        "Q3_first_record_in_no_group",
+        Index::runs(2, 1).with_page(lebs(&[1, 0, 1, 5, 1, 5])).file(),
+    );
     cases.bad("Q3+Q2_last_record_in_no_group", one.with(RECORDS, 2).file());
     cases.bad("Q3_page_without_groups", Index::runs(65, 1).with_page(lebs(&[64, 320])).file());
 
@@ -205,12 +211,12 @@ fn runs(cases: &mut Cases) {
     let overlapping = two_pages.with_page(lebs(&[64, 5 * 64 - 1, 1, 6]));
     cases.valid("Q3_two_pages", two_pages.file());
     cases.bad("Q3_pages_overlap_by_a_byte", overlapping.file());
-    // The records before the second page are all that the summary counts, so only a lookup goes there.
+    // The summary counts only the records of the first page, so only the lookup of b goes further.
+    let early = Index::runs(130, 2).with_page(lebs(&[128, 5 * 128 - 1, 2, 11]));
+    let text = [&b">a\nC\n".repeat(127), &b">b\nC\n>a\nC\n>a\nC\n"[..]].concat();
+    let names = vec![(b"a".to_vec(), 0), (b"b".to_vec(), 63), (b"b".to_vec(), 64)];
     let early =
-        Index::runs(130, 2).with_page(lebs(&[128, 0, 2, 10])).with(RECORDS, 128).with(REPEATS, 127);
-    let (first, text) = (b">b\nC\n".to_vec(), b">a\nC\n".repeat(129));
-    let names = vec![(b"b".to_vec(), 0), (b"b".to_vec(), 64)];
-    let early = Index { text: literals(&join(&first, &text)), names, ..early };
+        Index { text: literals(&text), names, ..early.with(RECORDS, 128).with(REPEATS, 126) };
     cases.bad("Q7+Q3_groups_of_a_name_overlap", early.file());
 
     cases.valid("Q4_4096_records", Index::runs(4096, 4096).file());
@@ -223,17 +229,19 @@ fn runs(cases: &mut Cases) {
     cases.bad("Q4_no_sequence_text", Index { text: literals(b">a\n\0\n"), ..one }.file());
 
     // One record, and then empty lines.
-    let of_size = |size: usize| {
+    let of_size = |size: usize, count: usize, more: &[u8]| {
         let (front, len) = (b">a\nC\n", leb(size - 11, 1));
         let text = archive(
             &join(front, &vec![b'\n'; size - 5]),
             size,
             &[[front, &[1], &len, &[0x04, 0xFE]]],
         );
-        Index::new(text, b"a", b"C", lebs(&[0, 0, 1, size])).file()
+        Index::new(text, b"a", b"C", join(&lebs(&[0, 0, count, size]), more)).file()
     };
-    cases.valid("Q4_8_mib", of_size(8 << 20));
-    cases.bad("Q4_a_byte_more", of_size((8 << 20) + 1));
+    cases.valid("Q4_8_mib", of_size(8 << 20, 1, &[]));
+    cases.bad("Q4_a_byte_more", of_size((8 << 20) + 1, 1, &[]));
+    let described = join(b"\x01a", &lebs(&[1, 3, 1, 1, 1]));
+    cases.valid("Q4_long_record_has_no_limit", of_size((8 << 20) + 1, 0, &described));
 }
 
 fn long_records(cases: &mut Cases) {
