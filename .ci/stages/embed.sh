@@ -13,6 +13,28 @@ stage_firmware() {
   cross_cargo run "${arm[@]}"
 }
 
+# The core's shape, its storage features, and the oldest Rust that it names.
+stage_core() {
+  .ci/import_circles.py core-nostd/src
+  export CARGO_TARGET_DIR=target/core
+  local core=(--locked -p apexz-core) oldest
+  for features in async embedded-io embedded-storage libzstd; do
+    cargo clippy "${core[@]}" --features "$features" -- -D warnings
+  done
+  cargo clippy "${core[@]}" --all-features --all-targets -- -D warnings
+  cargo test "${core[@]}" --all-features --test storage
+  RUSTDOCFLAGS="-D warnings" cargo doc "${core[@]}" --all-features --no-deps
+
+  check_with() {
+    need_conda "rust-$1" --no-deps "rust=$1" "rust-std-$(rustc --print host-tuple)=$1"
+    PATH=$tools/rust-$1/bin:$PATH cargo check "${core[@]}" "${@:2}"
+  }
+  oldest=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' core-nostd/Cargo.toml)
+  check_with "$oldest"
+  check_with "$oldest" --features sequence,zstd,libzstd,embedded-io-async,embedded-storage-async
+  check_with 1.89 --features simd
+}
+
 stage_wasm() {
   need_debian binaryen clang chromium
   command -v npm >/dev/null || need_debian npm

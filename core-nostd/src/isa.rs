@@ -121,7 +121,8 @@ macro_rules! dispatch {
         'done: {
             $(dispatch!(@$unit, $isa, 'done, $unit::$kernel $args);)+
             dispatch!(@used $isa, $args);
-            $plain
+            let plain = $plain;
+            break 'done plain;
         }
     }};
     (@avx512, $isa:ident, $($call:tt)*) => {

@@ -13,6 +13,7 @@
 //! | `sequence` | `sequence`: named sequences, from the index that an archive stores |
 //! | `zstd` | the default profile, through ruzstd; needs an allocator |
 //! | `libzstd` | `lossless::Libzstd`, a faster zstd decoder; needs a C compiler too |
+//! | `async`, `embedded-…` | async storage, and adapters for drivers: see [`storage`] |
 
 #![cfg_attr(not(test), no_std)]
 #![cfg_attr(not(feature = "simd"), forbid(unsafe_code))]

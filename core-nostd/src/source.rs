@@ -120,10 +120,7 @@ impl<'a> Source<'a> {
 
     /// The `len` bytes at `offset`: borrowed from a slice, or else read into `buf`.
     #[inline]
-    pub fn fetch<'b>(self, offset: u64, len: usize, buf: &'b mut [u8]) -> Result<&'b [u8]>
-    where
-        'a: 'b,
-    {
+    pub fn fetch(self, offset: u64, len: usize, buf: &'a mut [u8]) -> Result<&'a [u8]> {
         if self.kind() == SourceKind::Reader && buf.len() < len {
             return Err(Error::ScratchSize { needed: len as u64, given: buf.len() as u64 });
         }
@@ -132,15 +129,7 @@ impl<'a> Source<'a> {
 
     /// Like [`fetch`](Self::fetch), for a buffer that is known to be long enough.
     #[inline]
-    pub(crate) fn get<'b>(
-        self,
-        offset: u64,
-        len: usize,
-        buf: &'b mut [u8],
-    ) -> Result<&'b [u8], Fault>
-    where
-        'a: 'b,
-    {
+    pub(crate) fn get(self, offset: u64, len: usize, buf: &'a mut [u8]) -> Result<&'a [u8], Fault> {
         match self {
             Self::Slice(bytes) => slice_at(bytes, offset, len).ok_or(Fault::Read),
             Self::Reader(reader) => {

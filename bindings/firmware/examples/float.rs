@@ -6,6 +6,6 @@
 mod probe;
 
 probe::program!(|flash, ram| {
-    let array = apexz_core::low_level::float::Array::open(flash)?;
+    let array = apexz_core::float::Array::open(flash)?;
     array.read::<f32>(probe::black_box(0), probe::black_box(&mut []), ram)
 });

@@ -1,17 +1,23 @@
-//! Reads verified regions and a slice of a float array from flash, on a Cortex-M4 with no allocator.
+//! Reads verified regions and a slice of a float array from flash, on a Cortex-M4 with no allocator
+//! and 32 KiB of RAM.
 //!
 //! Each result is compared with the original. `docs/firmware.md` says how `flash/` was made.
 
 #![no_std]
 #![no_main]
 
+mod spi_flash;
+
 use core::panic::PanicInfo;
 
 use apexz_core::float::{Array, Index, Selection};
-use apexz_core::lossless::{Archive, FastArchive};
-use apexz_core::{Error, ReadAt, ReadError, Result};
+use apexz_core::lossless::{Decoder, FastArchive, open_scratch_len};
+use apexz_core::storage::{NorPartition, Storage, StorageError};
+use apexz_core::{Error, Result, SourceKind};
 use cortex_m_rt::{STACK_PAINT_VALUE, entry};
 use cortex_m_semihosting::{debug, hprintln};
+use embedded_storage::nor_flash::NorFlashErrorKind;
+use spi_flash::SpiFlash;
 
 static OPEN: &[u8] = include_bytes!("../flash/genome_open.aet");
 static FAST: &[u8] = include_bytes!("../flash/genome_fast.aet");
@@ -20,34 +26,54 @@ static WITH_ZSTD: &[u8] = include_bytes!("../../../spec/fixtures/acepx2/default_
 static GENOME: &[u8] = include_bytes!("../../../samples/genome.fa");
 static TEMPERATURE: &[u8] = include_bytes!("../../../samples/temperature_8x48x96.f32");
 
-/// Enough for any archive that apexz writes in the open profile with 16 KiB blocks.
-const SCRATCH_LEN: usize = 75 << 10;
-/// The regions here start just before the end of a block.
-const OFFSET: usize = (32 << 10) - 20;
+const BLOCK_SIZE: usize = 4096;
+const SCRATCH_LEN: usize = open_scratch_len(BLOCK_SIZE as u32, SourceKind::Reader);
 
 #[entry]
 fn main() -> ! {
     static mut SCRATCH: [u8; SCRATCH_LEN] = [0; SCRATCH_LEN];
 
-    region("open", OPEN, SCRATCH).expect("the open archive");
-    region("fast", FAST, SCRATCH).expect("the fast archive");
+    regions("open, serial", on_chip(SpiFlash { content: OPEN, ..SpiFlash::default() }), SCRATCH)
+        .expect("the open archive");
+    regions("fast, mapped", FAST, SCRATCH).expect("the fast archive");
+    whole_image(SCRATCH).expect("the open archive, whole");
     fast_blocks(SCRATCH).expect("the fast archive, by blocks");
     float_slice().expect("the float array");
-    refusals(SCRATCH).expect("the framing");
+    refusals(SCRATCH);
     report_ram();
     exit(debug::EXIT_SUCCESS)
 }
 
-fn region(profile: &str, flash: &[u8], scratch: &mut [u8]) -> Result<()> {
-    let archive = Archive::open(flash)?;
-    let mut text = [0; 40];
-    archive.read_at(&mut text, OFFSET as u64, scratch)?;
-    assert!(archive.is_verified() && text == GENOME[OFFSET..][..text.len()]);
+/// A partition need not end where its archive does.
+fn on_chip(device: SpiFlash) -> NorPartition<SpiFlash> {
+    NorPartition { device, range: 0..SpiFlash::CAPACITY }
+}
+
+/// Reads across the borders of blocks, from back to front.
+#[inline(never)] // Each of these has its decoder on the stack only while it runs.
+fn regions(name: &str, storage: impl Storage, scratch: &mut [u8]) -> Result<()> {
+    let (mut decoder, mut text) = (Decoder::open(storage)?.with_scratch(scratch), [0; 40]);
+    for border in (0..decoder.size() as usize).step_by(16 << 10).skip(1).rev() {
+        decoder.read_at(&mut text, border as u64 - 20)?;
+        assert!(decoder.is_verified() && text == GENOME[border - 20..][..text.len()]);
+    }
+    hprintln!("{}: {} with {} bytes of scratch", name, text.escape_ascii(), decoder.scratch_len());
+    Ok(())
+}
+
+#[inline(never)]
+fn whole_image(scratch: &mut [u8]) -> Result<()> {
+    let mut partition = on_chip(SpiFlash { content: OPEN, ..SpiFlash::default() });
+    let (mut decoder, mut buf) = (Decoder::open(&mut partition)?.with_scratch(scratch), [0; 256]);
+    for (original, offset) in GENOME.chunks(buf.len()).zip((0..).step_by(buf.len())) {
+        decoder.read_at(&mut buf[..original.len()], offset)?;
+        assert!(buf.starts_with(original));
+    }
+    assert!(partition.device.traffic < OPEN.len() * 3 / 2);
     hprintln!(
-        "{}: {} with {} bytes of scratch",
-        profile,
-        text.escape_ascii(),
-        archive.scratch_len()
+        "whole image: read {} bytes of an archive of {}",
+        partition.device.traffic,
+        OPEN.len()
     );
     Ok(())
 }
@@ -63,6 +89,7 @@ fn fast_blocks(buf: &mut [u8]) -> Result<()> {
     Ok(())
 }
 
+#[inline(never)]
 fn float_slice() -> Result<()> {
     let array = Array::open(FLOATS)?;
     let column = Selection::new(&array.header().shape, &[Index::ALL, Index::At(24), Index::At(5)]);
@@ -78,39 +105,29 @@ fn float_slice() -> Result<()> {
     Ok(())
 }
 
-/// A serial flash chip, which is read through calls, with one bit stuck the wrong way.
-struct WornChip {
-    content: &'static [u8],
-    bad_byte: usize,
-}
-
-impl ReadAt for WornChip {
-    fn size(&self) -> u64 {
-        self.content.len() as u64
-    }
-
-    fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> Result<(), ReadError> {
-        buf.copy_from_slice(&self.content[offset as usize..][..buf.len()]);
-        if let Some(byte) = buf.get_mut(self.bad_byte.wrapping_sub(offset as usize)) {
-            *byte ^= 1;
-        }
-        Ok(())
-    }
-}
-
-fn refusals(scratch: &mut [u8]) -> Result<()> {
-    let chip = WornChip { content: FAST, bad_byte: 3000 };
-    let damaged = Archive::open(&chip)?.read_at(&mut [0; 40], 0, scratch).unwrap_err();
+fn refusals(scratch: &mut [u8]) {
+    let chip = || SpiFlash { content: OPEN, ..SpiFlash::default() };
+    let damaged = Error::from(refusal(SpiFlash { worn: Some(5000), ..chip() }, scratch));
     assert!(damaged.is_damage());
     hprintln!("worn chip: {}", damaged);
 
-    // The answer names the profile whether or not the scratch would have done.
-    for scratch in [scratch, &mut []] {
-        let read = Archive::open(WITH_ZSTD)?.read_at(&mut [0; 40], 0, scratch);
-        assert_eq!(read, Err(Error::NeedsZstd));
-    }
-    hprintln!("default profile: {}", Error::NeedsZstd);
-    Ok(())
+    let unplugged = refusal(SpiFlash { is_unplugged: true, ..chip() }, scratch);
+    assert_eq!(unplugged, StorageError::Read(NorFlashErrorKind::Other));
+    hprintln!("unplugged chip: {}", unplugged);
+
+    let default = refusal(SpiFlash { content: WITH_ZSTD, ..chip() }, scratch);
+    assert_eq!(default, Error::NeedsZstd.into());
+    hprintln!("default profile: {}", default);
+}
+
+/// Why the archive on `chip` cannot be read to its end.
+#[inline(never)]
+fn refusal(chip: SpiFlash, scratch: &mut [u8]) -> StorageError<NorFlashErrorKind> {
+    let read = || {
+        let mut decoder = Decoder::open(on_chip(chip))?.with_scratch(scratch);
+        (0..decoder.size()).step_by(BLOCK_SIZE).try_for_each(|at| decoder.read_at(&mut [0], at))
+    };
+    read().expect_err("it is refused")
 }
 
 /// The runtime paints the stack at reset, so the paint that is left shows how deep it has been.

@@ -179,15 +179,12 @@ impl<'a> Array<'a> {
 
     /// A group and its records, checked if the file has checksums.
     fn fetch<'b>(
-        &self,
+        &'b self,
         number: u64,
         sum: &mut TableSum,
         table: &'b mut TableBuffer,
         scratch: &'b mut [u8],
-    ) -> Result<(GroupReader<'b>, &'b [u8])>
-    where
-        'a: 'b,
-    {
+    ) -> Result<(GroupReader<'b>, &'b [u8])> {
         let header = self.header();
         let Some((start, end, checksum)) = self.layout.indexed(self.source, number)? else {
             let start = match self.offsets.get(number as usize) {
@@ -227,20 +224,14 @@ impl<'a> Array<'a> {
         Ok(start)
     }
 
-    fn entries<'b>(&self, group: u64, table: &'b mut TableBuffer) -> Result<&'b [u8]>
-    where
-        'a: 'b,
-    {
+    fn entries<'b>(&'b self, group: u64, table: &'b mut TableBuffer) -> Result<&'b [u8]> {
         let most = (self.header().tiles_per_group() * ENTRY_LEN) as u64;
         let len = most.min(self.header().table_len() - group * most);
         self.source.fetch(self.layout.table_at() + group * most, len as usize, table)
     }
 
     /// `len` bytes of records, and as much of the slack as the file and the scratch have.
-    fn records<'b>(&self, start: u64, len: usize, scratch: &'b mut [u8]) -> Result<&'b [u8]>
-    where
-        'a: 'b,
-    {
+    fn records<'b>(&'b self, start: u64, len: usize, scratch: &'b mut [u8]) -> Result<&'b [u8]> {
         let at = self.layout.records_at() + start;
         let room = if self.source.kind() == SourceKind::Slice { usize::MAX } else { scratch.len() };
         let lent = (self.source.size() - at).min(room.min(len + SLACK) as u64);

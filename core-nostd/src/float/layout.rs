@@ -4,7 +4,7 @@ use super::header::{Header, HeaderExt};
 use super::{ElementType, Rule};
 use crate::bytes::{array_at, put, u64_at};
 use crate::macros::getters;
-use crate::trailer::Trailer;
+use crate::trailer::{self, Trailer};
 use crate::{Result, Source};
 
 /// The tag of the section with each group's offset and checksum.
@@ -87,7 +87,8 @@ impl Layout {
         }
 
         let end = layout.table_at + header.payload_len;
-        layout.trailer = Trailer::find(source, head, end, || Ok(header.marked))?;
+        layout.trailer = Trailer::find(source, head, end)?;
+        trailer::Rule::A1.require(layout.trailer.is_some() || !header.marked)?;
         if let Some(trailer) = layout.trailer {
             let index_len = header.groups() * INDEX_ENTRY_LEN as u64;
             layout.index_at = Some(trailer.require(source, INDEX_TAG, index_len)?.offset);

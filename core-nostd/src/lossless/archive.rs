@@ -4,6 +4,7 @@ use super::DefaultZstd;
 use super::layout::{Layout, OpenOptions};
 use super::reader::{Cache, Reader};
 use super::scratch::ScratchLayout;
+use super::streams::window::by_chunk;
 use crate::isa::{Isa, WithIsa};
 use crate::{Error, Result, Source};
 
@@ -88,6 +89,8 @@ impl<'a> Archive<'a> {
             scratch,
             cache: &mut Cache::default(),
             zstd: zstd.as_mut().map(|zstd| zstd as _),
+            refill: by_chunk,
+            cursors: None,
             isa: self.isa,
             is_sequential: false,
         }

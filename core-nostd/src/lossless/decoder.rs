@@ -5,6 +5,8 @@ use core::fmt;
 use super::layout::{Layout, OpenOptions};
 use super::reader::{Cache, Reader};
 use super::scratch::{ScratchLayout, misalignment};
+use super::streams::cursor::Cursors;
+use super::streams::refill::{by_cursor, by_pair};
 use super::{DefaultZstd, Zstd};
 use crate::isa::{Isa, WithIsa};
 use crate::storage::{Storage, StorageError};
@@ -36,13 +38,19 @@ pub struct Decoder<S, B = [u8; 0], Z = DefaultZstd> {
 
 /// All of a decoder but its storage, so that both can be borrowed at once.
 pub(super) struct State<B, Z> {
-    pub(super) layout: Layout,
-    kind: SourceKind,
+    pub(super) setup: Setup,
     scratch: B,
     zstd: Option<Z>,
-    isa: Isa,
     /// `None` before the first read.
     held: Option<Held>,
+}
+
+pub(super) struct Setup {
+    pub(super) layout: Layout,
+    kind: SourceKind,
+    isa: Isa,
+    /// Whether too little scratch for whole chunks leads to cursors, where the archive allows them.
+    pub(super) allows_cursors: bool,
 }
 
 /// How the scratch is divided, and what it holds.
@@ -51,8 +59,24 @@ struct Held {
     place: (usize, usize),
     parts: ScratchLayout,
     cache: Cache,
+    cursors: Option<Cursors>,
     /// Where the last read ended.
     end: u64,
+}
+
+impl Setup {
+    /// The best division of `len` bytes of scratch, or else the smallest, and whether it is for cursors.
+    fn divide(&self, len: usize, has_zstd: bool) -> (ScratchLayout, bool) {
+        let Self { layout, kind, .. } = self;
+        let [full, lean] =
+            [false, true].map(|is_lean| ScratchLayout::new(layout, *kind, has_zstd, is_lean));
+        match ScratchLayout::for_cursors(layout, *kind).filter(|_| self.allows_cursors) {
+            _ if full.len() <= len => (full, false),
+            // Lean scratch decodes faster than cursors, but fetches each chunk four times.
+            Some(least) if lean.len() > len || *kind == SourceKind::Reader => (least, true),
+            _ => (lean, false),
+        }
+    }
 }
 
 impl Layout {
@@ -60,8 +84,11 @@ impl Layout {
     ///
     /// A `storage` of `()` makes one that [is lent its source](DecoderExt::read_from) for each read.
     pub fn into_decoder<S>(self, storage: S, kind: SourceKind) -> Decoder<S> {
-        let (zstd, isa) = (DefaultZstd::IF_ENABLED, Isa::best());
-        Decoder { storage, state: State { layout: self, kind, scratch: [], zstd, isa, held: None } }
+        let setup = Setup { layout: self, kind, isa: Isa::best(), allows_cursors: true };
+        Decoder {
+            storage,
+            state: State { setup, scratch: [], zstd: DefaultZstd::IF_ENABLED, held: None },
+        }
     }
 }
 
@@ -91,8 +118,8 @@ impl<S, B, Z> Decoder<S, B, Z> {
     /// Decodes in `scratch`: an array, a slice or a vector of at least
     /// [`scratch_len`](Self::scratch_len) bytes.
     pub fn with_scratch<C: AsMut<[u8]>>(self, scratch: C) -> Decoder<S, C, Z> {
-        let State { layout, kind, zstd, isa, .. } = self.state;
-        let state = State { layout, kind, scratch, zstd, isa, held: None };
+        let State { setup, zstd, .. } = self.state;
+        let state = State { setup, scratch, zstd, held: None };
         Decoder { storage: self.storage, state }
     }
 
@@ -104,8 +131,8 @@ impl<S, B, Z> Decoder<S, B, Z> {
 
     /// Decodes zstd frames with `zstd`. Their room counts in the scratch sizes from here on.
     pub fn with_zstd<Y: Zstd>(self, zstd: Y) -> Decoder<S, B, Y> {
-        let State { layout, kind, scratch, isa, .. } = self.state;
-        let state = State { layout, kind, scratch, zstd: Some(zstd), isa, held: None };
+        let State { setup, scratch, .. } = self.state;
+        let state = State { setup, scratch, zstd: Some(zstd), held: None };
         Decoder { storage: self.storage, state }
     }
 
@@ -116,27 +143,30 @@ impl<S, B, Z> Decoder<S, B, Z> {
 
     /// The bytes of the original.
     pub fn size(&self) -> u64 {
-        self.state.layout.header.size
+        self.state.setup.layout.header.size
     }
 
     /// The unit of decoding and of checking: the original bytes in each block but the last.
     pub fn block_size(&self) -> u32 {
-        self.state.layout.header.block_size
+        self.state.setup.layout.header.block_size
     }
 
     /// Whether reads check what they return against checksums.
     pub fn is_verified(&self) -> bool {
-        self.state.layout.index.is_some()
+        self.state.setup.layout.index.is_some()
     }
 
     /// The least scratch that a read needs.
+    ///
+    /// For the open profile with checksums that is a block and about 13 KiB, and reads are several times
+    /// slower with it. [`open_scratch_len`](super::open_scratch_len) gives a size at compile time.
     pub fn scratch_len(&self) -> usize {
-        ScratchLayout::lean(&self.state.layout, self.state.kind, self.state.zstd.is_some()).len()
+        self.state.setup.divide(0, self.state.zstd.is_some()).0.len()
     }
 
     /// The scratch with which reads run at full speed.
     pub fn full_scratch_len(&self) -> usize {
-        ScratchLayout::full(&self.state.layout, self.state.kind, self.state.zstd.is_some()).len()
+        self.state.setup.divide(usize::MAX, self.state.zstd.is_some()).0.len()
     }
 }
 
@@ -151,14 +181,15 @@ impl<S: Storage, B: AsMut<[u8]>, Z: Zstd> Decoder<S, B, Z> {
     pub fn decompress(&mut self, out: &mut [u8]) -> Result<(), StorageError<S::Error>> {
         Error::check_output(self.size(), out.len())?;
         self.read_at(out, 0)?;
-        Ok(self.state.layout.check_hash(out)?)
+        Ok(self.state.setup.layout.check_hash(out)?)
     }
 }
 
 impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
     /// A chunk is fetched whole, so decoding less of it would only mean fetching it again.
     fn should_read_ahead(&self, offset: u64) -> bool {
-        self.kind == SourceKind::Reader || self.held.as_ref().is_some_and(|held| held.end == offset)
+        self.setup.kind == SourceKind::Reader
+            || self.held.as_ref().is_some_and(|held| held.end == offset)
     }
 
     pub(super) fn read(
@@ -168,16 +199,27 @@ impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
         offset: u64,
         is_sequential: bool,
     ) -> Result<()> {
-        let (layout, scratch, isa) = (&self.layout, self.scratch.as_mut(), self.isa);
+        let (layout, isa, scratch) = (&self.setup.layout, self.setup.isa, self.scratch.as_mut());
         let place = (scratch.len(), misalignment(scratch));
-        self.held.take_if(|held| held.place != place);
-        let Held { parts, cache, end, .. } = self.held.get_or_insert_with(|| {
-            let parts = ScratchLayout::best(layout, self.kind, self.zstd.is_some(), scratch.len());
-            Held { place, parts, cache: Cache::default(), end: 0 }
+        if self.held.as_ref().is_some_and(|held| held.place != place) {
+            self.held = None;
+        }
+        let Held { parts, cache, cursors, end, .. } = self.held.get_or_insert_with(|| {
+            let (parts, has_cursors) = self.setup.divide(scratch.len(), self.zstd.is_some());
+            Held {
+                place,
+                parts,
+                cache: Cache::default(),
+                cursors: has_cursors.then(Cursors::default),
+                end: 0,
+            }
         });
         *end = offset.saturating_add(out.len() as u64);
         let zstd = self.zstd.as_mut().map(|zstd| zstd as _);
-        Reader { layout, source, parts, scratch, cache, zstd, isa, is_sequential }.read(offset, out)
+        let (refill, cursors) =
+            (if cursors.is_some() { by_cursor } else { by_pair }, cursors.as_mut());
+        Reader { layout, source, parts, scratch, cache, zstd, refill, cursors, isa, is_sequential }
+            .read(offset, out)
     }
 }
 
@@ -200,7 +242,7 @@ pub trait DecoderExt {
 
 impl<S, B: AsMut<[u8]>, Z: Zstd> DecoderExt for Decoder<S, B, Z> {
     fn layout(&self) -> &Layout {
-        &self.state.layout
+        &self.state.setup.layout
     }
 
     fn read_from(
@@ -216,13 +258,15 @@ impl<S, B: AsMut<[u8]>, Z: Zstd> DecoderExt for Decoder<S, B, Z> {
 
 impl<S, B, Z> WithIsa for Decoder<S, B, Z> {
     fn with_isa(mut self, isa: Isa) -> Self {
-        self.state.isa = isa;
+        self.state.setup.isa = isa;
         self
     }
 }
 
 impl<S, B, Z> fmt::Debug for Decoder<S, B, Z> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Decoder").field("header", &self.state.layout.header).finish_non_exhaustive()
+        f.debug_struct("Decoder")
+            .field("header", &self.state.setup.layout.header)
+            .finish_non_exhaustive()
     }
 }

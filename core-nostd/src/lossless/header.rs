@@ -23,6 +23,7 @@ pub struct Header {
     pub(super) blocks: u32,
     pub(super) hash: u64,
     pub(super) body: Body,
+    pub(super) end: u64,
 }
 
 /// The version, with the fields that it alone has. It is always matched exhaustively.
@@ -51,6 +52,8 @@ impl Header {
         hash: u64,
         /// What follows the block table.
         body: Body,
+        /// Where the archive ends and a trailer may begin.
+        end: u64,
     }
 
     /// Fetches the header into `bytes`, and checks it.
@@ -64,46 +67,32 @@ impl Header {
     /// Checks the header of a file of `file_size` bytes.
     pub fn parse(bytes: &[u8; HEADER_LEN], file_size: u64) -> Result<Self, Rule> {
         Rule::H1.require(array_at(bytes, 0) == LOSSLESS_MAGIC)?;
-        let (body, too_short) = match u32_at(bytes, 8) {
-            2 => {
-                let stored = bytemuck::cast::<_, [u64; 4]>(array_at::<32>(bytes, 36));
-                (Body::Streams(stored.map(u64::from_le)), Rule::H6)
-            }
-            3 => {
-                (Body::Fast { min_match: u32_at(bytes, 40), payload: u64_at(bytes, 44) }, Rule::F2)
-            }
-            _ => return Err(Rule::H2),
-        };
+        let version = u32_at(bytes, 8);
+        Rule::H2.require(version == 2 || version == 3)?;
         let (size, block_size, blocks) = (u64_at(bytes, 12), u32_at(bytes, 20), u32_at(bytes, 24));
-        let header = Self { size, block_size, blocks, hash: u64_at(bytes, 28), body };
-        header.check()?;
-        match body {
-            Body::Streams(_) => {}
-            Body::Fast { .. } => {
-                Rule::F1.require(u32_at(bytes, 36) == 1 && bytes[52..] == [0; 16])?
-            }
-        }
-        // The end saturates.
-        too_short.require(header.end() <= file_size.min(u64::MAX - 1))?;
-        Ok(header)
-    }
-
-    #[inline]
-    pub(super) fn check(&self) -> Result<(), Rule> {
-        let Self { size, block_size, blocks, .. } = *self;
         Rule::H3.require(block_size != 0)?;
         // Dividing the size instead would cost a 32-bit target a kilobyte of library code.
         let unused = (u64::from(blocks) * u64::from(block_size)).checked_sub(size);
         Rule::H4.require(unused.is_some_and(|unused| unused < block_size.into()))?;
-        match self.body {
-            Body::Streams(stored) => {
-                Rule::H5.require(blocks != 0 || stored == [0; 4])?;
-                Rule::H7.require(block_size <= MAX_BLOCK_SIZE)
-            }
-            Body::Fast { min_match, .. } => Rule::F1.require(
-                (4..=32).contains(&min_match) && size != 0 && block_size <= MAX_FAST_BLOCK_SIZE,
-            ),
-        }
+
+        let (body, stored, too_short) = if version == 2 {
+            let stored =
+                [u64_at(bytes, 36), u64_at(bytes, 44), u64_at(bytes, 52), u64_at(bytes, 60)];
+            let total = stored.iter().fold(0, |total, &len| len.saturating_add(total));
+            Rule::H5.require(blocks != 0 || total == 0)?;
+            Rule::H7.require(block_size <= MAX_BLOCK_SIZE)?;
+            (Body::Streams(stored), total, Rule::H6)
+        } else {
+            let (min_match, payload) = (u32_at(bytes, 40), u64_at(bytes, 44));
+            Rule::F1.require(u32_at(bytes, 36) == 1 && (4..=32).contains(&min_match))?;
+            Rule::F1.require(bytes[52..] == [0; 16])?;
+            Rule::F1.require(size != 0 && block_size <= MAX_FAST_BLOCK_SIZE)?;
+            (Body::Fast { min_match, payload }, payload, Rule::F2)
+        };
+        let mut header = Self { size, block_size, blocks, hash: u64_at(bytes, 28), body, end: 0 };
+        header.end = header.data_start().saturating_add(stored);
+        too_short.require(header.end <= file_size.min(u64::MAX - 1))?;
+        Ok(header)
     }
 
     /// Where the block table ends and the streams or the payload begin.
@@ -114,15 +103,6 @@ impl Header {
             Body::Fast { .. } => (8, 8),
         };
         (HEADER_LEN + more) as u64 + entry_len as u64 * u64::from(self.blocks)
-    }
-
-    /// Where the archive ends and a trailer may begin.
-    pub fn end(&self) -> u64 {
-        let parts = match &self.body {
-            Body::Streams(stored) => stored,
-            Body::Fast { payload, .. } => core::slice::from_ref(payload),
-        };
-        parts.iter().fold(self.data_start(), |end, &len| end.saturating_add(len))
     }
 
     /// Where `block` begins in the original.

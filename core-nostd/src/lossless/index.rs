@@ -26,8 +26,12 @@ pub(super) const SUMS_AT: usize = 8;
 pub const MAX_STORED: u64 = (1 << 30) - 1;
 
 /// The blocks in a page of the table: few enough that a page stays small.
-pub fn page_blocks(block_size: u32) -> u32 {
-    ((4 << 20) / block_size).clamp(1, MAX_PAGE_BLOCKS)
+pub const fn page_blocks(block_size: u32) -> u32 {
+    match (4 << 20) / block_size {
+        0 => 1,
+        MAX_PAGE_BLOCKS.. => MAX_PAGE_BLOCKS,
+        blocks => blocks,
+    }
 }
 
 /// How the blocks are divided into pages, and where the `PAGE` section has a record for each.
@@ -80,8 +84,9 @@ impl Index {
         };
         Rule::A4.require(index.page_blocks != 0 && index.page_blocks <= MAX_PAGE_BLOCKS)?;
         Rule::A4.require(index.max_stored <= trailer.start())?;
-        let (len, count) = (index.page_len(), blocks.div_ceil(index.page_blocks));
-        let section = trailer.require(source, PAGES_TAG, len.saturating_mul(count.into()))?;
+        let len = u64::from(u32::try_from(index.page_len()).map_err(|_| Rule::A4)?);
+        let count = u64::from(blocks.div_ceil(index.page_blocks));
+        let section = trailer.require(source, PAGES_TAG, len * count)?;
         Ok((index, Pages { blocks: index.page_blocks, at: section.offset, len }))
     }
 
@@ -106,27 +111,29 @@ pub(super) fn find_trailer(
     header: &Header,
     bytes: &[u8],
 ) -> Result<Option<Trailer>, Fault> {
-    Trailer::find(source, bytes, header.end(), || {
+    let trailer = Trailer::find(source, bytes, header.end)?;
+    if trailer.is_none() {
+        refuse_mark(source, header.end)?;
         match header.body {
-            // Its front mark is told from literals by a scan of their chunks.
+            // Only a scan of their chunks tells this front mark from literals.
             Body::Streams(_) => {}
             Body::Fast { .. } => {
                 let (start, mut head) = (header.data_start(), [0; HEAD_LEN]);
                 source.copy(start, &mut head)?;
                 let (tokens, extensions) = (u32_at(&head, 0), u32_at(&head, 4));
-                let front = start + HEAD_LEN as u64 + 4 * u64::from(tokens) + u64::from(extensions);
-                if extensions >= MARK.len() as u32 && is_mark_before(source, front)? {
-                    return Ok(true);
+                let len = tokens.wrapping_mul(4).wrapping_add(extensions);
+                if extensions >= MARK.len() as u32 {
+                    refuse_mark(source, start + HEAD_LEN as u64 + u64::from(len))?;
                 }
             }
         }
-        is_mark_before(source, header.end())
-    })
+    }
+    Ok(trailer)
 }
 
-/// Whether the bytes that end at `end` are the mark.
-pub(super) fn is_mark_before(source: Source<'_>, end: u64) -> Result<bool, Fault> {
+/// Refuses an archive without a trailer if the bytes that end at `end` are the mark.
+pub(super) fn refuse_mark(source: Source<'_>, end: u64) -> Result<(), Fault> {
     let mut last = [0; MARK.len()];
     source.copy(end - MARK.len() as u64, &mut last)?;
-    Ok(last == MARK)
+    Ok(Rule::A1.require(last != MARK)?)
 }

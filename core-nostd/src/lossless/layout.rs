@@ -2,13 +2,13 @@
 
 use super::Rule;
 use super::header::{Body, ENTRY_LEN, HEADER_LEN, Header};
-use super::index::{Index, MARK, Pages, find_trailer, is_mark_before, page_blocks};
+use super::index::{Index, MARK, Pages, find_trailer, page_blocks, refuse_mark};
 use super::page::Page;
 use super::streams::scan::SeekTable;
 use super::streams::stream::{LIT, Stream};
 use super::table::largest_block;
 use crate::macros::getters;
-use crate::trailer::{self, Trailer};
+use crate::trailer::Trailer;
 use crate::{Error, Fault, Isa, Result, Source};
 
 /// How to open an archive.
@@ -33,6 +33,7 @@ pub struct Layout {
     pub(super) streams: [Stream; 4],
     trailer: Option<Trailer>,
     pub(super) index: Option<Index>,
+    /// The stored size of the largest chunk, or of the largest block in version 3.
     pub(super) max_stored: u64,
     pub(super) pages: Pages,
     /// Where the chunks lie, if there is no index to ask.
@@ -43,8 +44,6 @@ impl Layout {
     getters! {
         /// The trailer, if there is one.
         trailer: Option<Trailer>,
-        /// The stored size of the largest chunk, or of the largest block in version 3.
-        max_stored: u64,
     }
 
     /// The header.
@@ -137,7 +136,7 @@ impl Layout {
             self.max_stored = self.max_stored.max(largest);
             // Literals can hold any bytes, so only slack counts as the mark.
             if heeds_mark && which == LIT && slack >= MARK.len() as u64 {
-                trailer::Rule::A1.require(!is_mark_before(source, stream.end)?)?;
+                refuse_mark(source, stream.end)?;
             }
         }
         Ok(())

@@ -13,6 +13,8 @@
 //     → streams   version 2
 
 mod archive;
+#[cfg(feature = "async")]
+mod asynchronous;
 pub(crate) mod decoder;
 pub(crate) mod fast;
 pub(crate) mod header;
@@ -22,6 +24,7 @@ mod page;
 mod reader;
 mod rule;
 pub(crate) mod scratch;
+mod scratch_sizes;
 pub(crate) mod streams;
 pub(crate) mod table;
 pub(crate) mod whole;
@@ -31,6 +34,7 @@ pub use archive::Archive;
 pub use decoder::Decoder;
 pub use fast::archive::FastArchive;
 pub use rule::Rule;
+pub use scratch_sizes::{fast_scratch_len, open_scratch_len};
 
 #[cfg(feature = "libzstd")]
 pub use crate::entropy::zstd::Libzstd;

@@ -10,7 +10,7 @@ use crate::trailer::Rule;
 use crate::{Error, Fault, Isa, Result};
 
 /// A page of the block table, and its record in the index.
-pub(super) struct Page<'a> {
+pub(crate) struct Page<'a> {
     pub(super) table: TablePage<'a>,
     /// Empty without an index.
     record: &'a [u8],

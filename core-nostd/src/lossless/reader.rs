@@ -5,7 +5,8 @@ use super::header::Body;
 use super::layout::Layout;
 use super::scratch::{Buffers, ScratchLayout};
 use super::streams::chunk::Context;
-use super::streams::window::{Loader, Window};
+use super::streams::cursor::Cursors;
+use super::streams::window::{Loader, Refill, Window};
 use super::streams::zstd::ZstdChunks;
 use crate::{Error, Isa, Result, Source};
 
@@ -26,6 +27,9 @@ pub(super) struct Reader<'a> {
     /// What `scratch` holds from earlier reads with the same `layout` and `parts`.
     pub(super) cache: &'a mut Cache,
     pub(super) zstd: Option<&'a mut dyn ZstdChunks>,
+    /// How chunks are decoded. `parts` must have the room for it.
+    pub(super) refill: Refill,
+    pub(super) cursors: Option<&'a mut Cursors>,
     pub(super) isa: Isa,
     /// Whether the next read will start where this one ends, which makes reading ahead pay.
     pub(super) is_sequential: bool,
@@ -97,7 +101,8 @@ impl Reader<'_> {
                 // A block checksum proves more than the rest of a chunk could.
                 let is_thorough = layout.index.is_none();
                 let context = Context { isa, zstd, work, frames, is_thorough, destination: None };
-                Loader { layout, source, page: &page, read_end, stored, context }
+                let (refill, cursors) = (self.refill, self.cursors.as_deref_mut());
+                Loader { layout, source, page: &page, read_end, stored, context, refill, cursors }
                     .decode_block(&mut self.cache.windows, windows, &slices, decoded)
                     .map_err(|fault| layout.explain(fault))?;
             }

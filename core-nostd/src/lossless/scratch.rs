@@ -7,7 +7,7 @@ use crate::SourceKind;
 
 /// The length of each part of the scratch buffer, in the order in which they lie.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ScratchLayout([u64; 9]);
+pub struct ScratchLayout(pub(super) [u64; 9]);
 
 /// The scratch buffer, divided.
 pub(super) struct Buffers<'a> {
@@ -29,29 +29,13 @@ pub(super) struct Buffers<'a> {
 const LINE: u64 = 64;
 
 impl ScratchLayout {
-    /// For full speed, by a decoder with zstd or without: each chunk is decoded once.
-    pub fn full(layout: &Layout, source: SourceKind, has_zstd: bool) -> Self {
-        Self::new(layout, source, has_zstd, false)
-    }
-
-    /// Holds a quarter of each chunk at a time, so a chunk is decoded up to four times.
-    pub fn lean(layout: &Layout, source: SourceKind, has_zstd: bool) -> Self {
-        Self::new(layout, source, has_zstd, true)
-    }
-
-    /// The fastest that fits in `len` bytes, or else the smallest.
-    pub(super) fn best(layout: &Layout, source: SourceKind, has_zstd: bool, len: usize) -> Self {
-        let full = Self::full(layout, source, has_zstd);
-        if full.len() <= len { full } else { Self::lean(layout, source, has_zstd) }
-    }
-
+    /// A lean layout holds a quarter of each chunk at a time, so a chunk is decoded up to four times.
     pub(super) fn new(layout: &Layout, source: SourceKind, has_zstd: bool, is_lean: bool) -> Self {
         let mut lens = [0; 9];
         let [page, stored, work, windows @ .., block, frames] = &mut lens;
         *block = layout.header.size.min(layout.header.block_size.into());
-        if source == SourceKind::Reader {
-            (*page, *stored) = (layout.page_buffer_len(), layout.max_stored);
-        }
+        *page = if_read(source, layout.page_buffer_len());
+        *stored = if_read(source, layout.max_stored);
         match layout.header.body {
             Body::Fast { .. } => {}
             Body::Streams(_) => {
@@ -66,34 +50,31 @@ impl ScratchLayout {
                 }
             }
         }
-        Self(lens.map(|len| len.next_multiple_of(LINE)))
+        Self(lens)
     }
 
     /// The bytes of the whole buffer.
-    pub fn total(&self) -> u64 {
-        self.0.iter().fold(LINE, |sum, &len| sum.saturating_add(len))
+    pub const fn total(&self) -> u64 {
+        let (mut total, mut i) = (LINE, 0);
+        while i < self.0.len() {
+            total = total.saturating_add(self.0[i].next_multiple_of(LINE));
+            i += 1;
+        }
+        total
     }
 
     /// The [`total`](Self::total), or a length that no buffer has.
-    pub(super) fn len(&self) -> usize {
-        usize::try_from(self.total()).unwrap_or(usize::MAX)
-    }
-
-    /// The most scratch that a file of `file_size` bytes may ask for, unless the caller says.
-    pub const fn default_limit(file_size: u64) -> u64 {
-        /// Covers the largest block and token chunks.
-        const FREE: u64 = 192 << 20;
-        /// Only literal chunks have no largest size, and real literals shrink far less than this.
-        const PER_BYTE: u64 = 4096;
-        file_size.saturating_mul(PER_BYTE).saturating_add(FREE)
+    pub(super) const fn len(&self) -> usize {
+        if self.total() > usize::MAX as u64 { usize::MAX } else { self.total() as usize }
     }
 
     /// Divides `scratch`, which has at least [`total`](Self::total) bytes.
     pub(super) fn split<'a>(&self, scratch: &'a mut [u8]) -> Buffers<'a> {
         let skip = misalignment(scratch);
         let mut rest = &mut scratch[skip..];
-        let [page, stored, work, windows @ .., block, frames] =
-            self.0.each_ref().map(|&len| rest.split_off_mut(..len as usize).expect("the total"));
+        let [page, stored, work, windows @ .., block, frames] = self.0.each_ref().map(|&len| {
+            rest.split_off_mut(..(len as usize).next_multiple_of(LINE as usize)).expect("the total")
+        });
         Buffers { page, stored, block, work, frames, windows }
     }
 }
@@ -101,4 +82,12 @@ impl ScratchLayout {
 /// The bytes before the first cache line of `scratch`.
 pub(super) fn misalignment(scratch: &[u8]) -> usize {
     scratch.as_ptr().addr().wrapping_neg() % LINE as usize
+}
+
+/// `len`, for a part that a slice does without.
+pub(super) const fn if_read(source: SourceKind, len: u64) -> u64 {
+    match source {
+        SourceKind::Slice => 0,
+        SourceKind::Reader => len,
+    }
 }

@@ -15,8 +15,7 @@ impl Header {
     pub fn new(size: u64, block_size: u32, hash: u64, body: Body) -> Result<Self, Rule> {
         // A count that does not fit breaks rule H4.
         let blocks = size.div_ceil(block_size.max(1).into()) as u32;
-        let header = Self { size, block_size, blocks, hash, body };
-        header.check().map(|()| header)
+        Self::parse(&Self { size, block_size, blocks, hash, body, end: 0 }.to_bytes(), u64::MAX)
     }
 
     /// The header as stored.

@@ -5,11 +5,10 @@
 
 use core::arch::x86_64::*;
 use core::marker::PhantomData;
-use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
 use bytemuck::cast;
 
-use super::lanes::{Floats, Kernel, Lanes};
+use super::lanes::{Floats, Kernel, Lanes, operators};
 use crate::array::element::{Element, ElementType};
 
 #[target_feature(enable = "avx2,bmi1,bmi2,fma,popcnt")]
@@ -32,26 +31,6 @@ struct Ints(__m256i);
 /// Eight `f64`, or eight `f32` in the first register alone.
 #[derive(Clone, Copy)]
 struct Reals<F>([__m256d; 2], PhantomData<F>);
-
-macro_rules! int_operators {
-    ($($trait:ident $method:ident $intrinsic:ident;)*) => {$(
-        impl $trait for Ints {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                Self(avx2!($intrinsic(self.0, other.0)))
-            }
-        }
-    )*};
-}
-int_operators! {
-    Add add _mm256_add_epi32;
-    Sub sub _mm256_sub_epi32;
-    BitAnd bitand _mm256_and_si256;
-    BitOr bitor _mm256_or_si256;
-    BitXor bitxor _mm256_xor_si256;
-}
 
 impl Lanes for Ints {
     type Floats<F: Element> = Reals<F>;
@@ -167,22 +146,15 @@ macro_rules! lanewise {
     };
 }
 
-macro_rules! float_operators {
-    ($($trait:ident $method:ident $single:ident $double:ident;)*) => {$(
-        impl<F: Element> $trait for Reals<F> {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                lanewise!($single, $double, self, other)
-            }
-        }
-    )*};
-}
-float_operators! {
-    Add add _mm256_add_ps _mm256_add_pd;
-    Sub sub _mm256_sub_ps _mm256_sub_pd;
-    Mul mul _mm256_mul_ps _mm256_mul_pd;
+operators! { |a, b|
+    Add add => Self(avx2!(_mm256_add_epi32(a.0, b.0))),
+    Sub sub => Self(avx2!(_mm256_sub_epi32(a.0, b.0))),
+    BitAnd bitand => Self(avx2!(_mm256_and_si256(a.0, b.0))),
+    BitOr bitor => Self(avx2!(_mm256_or_si256(a.0, b.0))),
+    BitXor bitxor => Self(avx2!(_mm256_xor_si256(a.0, b.0)));
+    Add add => lanewise!(_mm256_add_ps, _mm256_add_pd, a, b),
+    Sub sub => lanewise!(_mm256_sub_ps, _mm256_sub_pd, a, b),
+    Mul mul => lanewise!(_mm256_mul_ps, _mm256_mul_pd, a, b)
 }
 
 /// Converts to integers with the `f32` or the `f64` form of an intrinsic.

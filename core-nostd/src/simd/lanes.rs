@@ -1,5 +1,6 @@
 //! What a kernel may ask of any vector unit.
 
+use core::array::from_fn;
 use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
 use crate::array::element::Element;
@@ -71,7 +72,9 @@ pub trait Lanes:
 }
 
 /// Eight floats, with IEEE arithmetic. `V` is the integer vector that goes with them.
-pub trait Floats<F: Element, V>:
+///
+/// What only encoders use has a default that works lane by lane.
+pub trait Floats<F: Element, V: Lanes>:
     Copy + Add<Output = Self> + Sub<Output = Self> + Mul<Output = Self>
 {
     /// From an array.
@@ -81,17 +84,27 @@ pub trait Floats<F: Element, V>:
     /// Converts integers, to nearest even.
     fn from_lanes(lanes: V) -> Self;
     /// The nearest integers, ties to even. Overflow gives 2³¹ − 1 or −2³¹, and NaN anything.
-    fn round(self) -> V;
+    fn round(self) -> V {
+        Self::new(self.get().map(F::rint)).truncate()
+    }
     /// Like [`round`](Self::round), but toward zero.
-    fn truncate(self) -> V;
+    fn truncate(self) -> V {
+        V::new(self.get().map(|lane| lane.into() as i32))
+    }
     /// The magnitude.
-    fn abs(self) -> Self;
+    fn abs(self) -> Self {
+        Self::new(self.get().map(F::magnitude))
+    }
     /// `self * a + b`, rounded once.
     fn fma(self, a: Self, b: Self) -> Self;
     /// The mask of `self < other`.
-    fn below(self, other: Self) -> V;
+    fn below(self, other: Self) -> V {
+        V::new(from_fn(|i| -i32::from(self.get()[i] < other.get()[i])))
+    }
     /// The mask of `self == other`.
-    fn equals(self, other: Self) -> V;
+    fn equals(self, other: Self) -> V {
+        V::new(from_fn(|i| -i32::from(self.get()[i] == other.get()[i])))
+    }
 
     /// The same in every lane.
     #[inline(always)]
@@ -118,3 +131,23 @@ impl<T, F: FnOnce() -> T> Kernel for F {
         self()
     }
 }
+
+/// Implements the operators of a unit's `Ints` and `Reals`, from an expression of `$a` and `$b` for each.
+macro_rules! operators {
+    (|$a:ident, $b:ident| $($int_trait:ident $int:ident => $ints:expr),*; $($trait:ident $real:ident => $reals:expr),*) => {
+        $(operators!(@one [] Ints, $int_trait $int, $a $b $ints);)*
+        $(operators!(@one [F: Element] Reals<F>, $trait $real, $a $b $reals);)*
+    };
+    (@one [$($generics:tt)*] $vector:ty, $trait:ident $method:ident, $a:ident $b:ident $result:expr) => {
+        impl<$($generics)*> core::ops::$trait for $vector {
+            type Output = Self;
+
+            #[inline(always)]
+            fn $method(self, $b: Self) -> Self {
+                let $a = self;
+                $result
+            }
+        }
+    };
+}
+pub(super) use operators;

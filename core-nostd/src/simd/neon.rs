@@ -4,11 +4,10 @@
 #![allow(unsafe_code)]
 
 use core::arch::aarch64::*;
-use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
 use bytemuck::{cast, cast_slice};
 
-use super::lanes::{Floats, Kernel, Lanes};
+use super::lanes::{Floats, Kernel, Lanes, operators};
 use crate::array::element::{Element, ElementType};
 
 pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
@@ -55,27 +54,15 @@ macro_rules! lanewise {
     };
 }
 
-macro_rules! operators {
-    ($([$($generics:tt)*] $vector:ty: $trait:ident $method:ident $apply:ident($($op:ident),*);)*) => {$(
-        impl<$($generics)*> $trait for $vector {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                $apply!($($op,)* self, other)
-            }
-        }
-    )*};
-}
-operators! {
-    [] Ints: Add add both(vaddq_s32);
-    [] Ints: Sub sub both(vsubq_s32);
-    [] Ints: BitAnd bitand both(vandq_s32);
-    [] Ints: BitOr bitor both(vorrq_s32);
-    [] Ints: BitXor bitxor both(veorq_s32);
-    [F: Element] Reals<F>: Add add lanewise(vaddq_f32, vaddq_f64);
-    [F: Element] Reals<F>: Sub sub lanewise(vsubq_f32, vsubq_f64);
-    [F: Element] Reals<F>: Mul mul lanewise(vmulq_f32, vmulq_f64);
+operators! { |a, b|
+    Add add => both!(vaddq_s32, a, b),
+    Sub sub => both!(vsubq_s32, a, b),
+    BitAnd bitand => both!(vandq_s32, a, b),
+    BitOr bitor => both!(vorrq_s32, a, b),
+    BitXor bitxor => both!(veorq_s32, a, b);
+    Add add => lanewise!(vaddq_f32, vaddq_f64, a, b),
+    Sub sub => lanewise!(vsubq_f32, vsubq_f64, a, b),
+    Mul mul => lanewise!(vmulq_f32, vmulq_f64, a, b)
 }
 
 impl Lanes for Ints {

@@ -2,9 +2,8 @@
 //! tested against.
 
 use core::array::from_fn;
-use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
-use super::lanes::{Floats, Kernel, Lanes};
+use super::lanes::{Floats, Kernel, Lanes, operators};
 use crate::array::element::Element;
 
 #[inline(never)]
@@ -18,27 +17,15 @@ struct Ints([i32; 8]);
 #[derive(Clone, Copy)]
 struct Reals<F>([F; 8]);
 
-macro_rules! operators {
-    ($([$($generics:tt)*] $vector:ty: $trait:ident $method:ident $lane:ident;)*) => {$(
-        impl<$($generics)*> $trait for $vector {
-            type Output = Self;
-
-            #[inline]
-            fn $method(self, other: Self) -> Self {
-                Self(from_fn(|i| self.0[i].$lane(other.0[i])))
-            }
-        }
-    )*};
-}
-operators! {
-    [] Ints: Add add wrapping_add;
-    [] Ints: Sub sub wrapping_sub;
-    [] Ints: BitAnd bitand bitand;
-    [] Ints: BitOr bitor bitor;
-    [] Ints: BitXor bitxor bitxor;
-    [F: Element] Reals<F>: Add add add;
-    [F: Element] Reals<F>: Sub sub sub;
-    [F: Element] Reals<F>: Mul mul mul;
+operators! { |a, b|
+    Add add => Self(from_fn(|i| a.0[i].wrapping_add(b.0[i]))),
+    Sub sub => Self(from_fn(|i| a.0[i].wrapping_sub(b.0[i]))),
+    BitAnd bitand => Self(from_fn(|i| a.0[i] & b.0[i])),
+    BitOr bitor => Self(from_fn(|i| a.0[i] | b.0[i])),
+    BitXor bitxor => Self(from_fn(|i| a.0[i] ^ b.0[i]));
+    Add add => Self(from_fn(|i| a.0[i] + b.0[i])),
+    Sub sub => Self(from_fn(|i| a.0[i] - b.0[i])),
+    Mul mul => Self(from_fn(|i| a.0[i] * b.0[i]))
 }
 
 impl Lanes for Ints {
@@ -124,27 +111,7 @@ impl<F: Element> Floats<F, Ints> for Reals<F> {
         Self(lanes.0.map(F::from_i32))
     }
 
-    fn round(self) -> Ints {
-        Self(self.0.map(F::rint)).truncate()
-    }
-
-    fn truncate(self) -> Ints {
-        Ints(self.0.map(|lane| lane.into() as i32))
-    }
-
-    fn abs(self) -> Self {
-        Self(self.0.map(F::magnitude))
-    }
-
     fn fma(self, a: Self, b: Self) -> Self {
         Self(from_fn(|i| self.0[i].fma(a.0[i], b.0[i])))
-    }
-
-    fn below(self, other: Self) -> Ints {
-        Ints(from_fn(|i| -i32::from(self.0[i] < other.0[i])))
-    }
-
-    fn equals(self, other: Self) -> Ints {
-        Ints(from_fn(|i| -i32::from(self.0[i] == other.0[i])))
     }
 }

@@ -7,11 +7,10 @@
 
 use core::arch::wasm32::*;
 use core::array::from_fn;
-use core::ops::{Add, BitAnd, BitOr, BitXor, Mul, Sub};
 
 use bytemuck::cast;
 
-use super::lanes::{Floats, Kernel, Lanes};
+use super::lanes::{Floats, Kernel, Lanes, operators};
 use crate::array::element::{Element, ElementType};
 
 pub(super) fn run<K: Kernel>(kernel: K) -> K::Output {
@@ -25,29 +24,15 @@ struct Ints([v128; 2]);
 #[derive(Clone, Copy)]
 struct Reals<F>([F; 8]);
 
-macro_rules! operators {
-    ($($trait:ident $method:ident $intrinsic:ident),*; $($float_trait:ident $op:ident),*) => {
-        $(impl $trait for Ints {
-            type Output = Self;
-
-            #[inline(always)]
-            fn $method(self, other: Self) -> Self {
-                self.zip(other, |a, b| $intrinsic(a, b))
-            }
-        })*
-        $(impl<F: Element> $float_trait for Reals<F> {
-            type Output = Self;
-
-            fn $op(self, other: Self) -> Self {
-                Self(from_fn(|i| self.0[i].$op(other.0[i])))
-            }
-        })*
-    };
-}
-operators! {
-    Add add i32x4_add, Sub sub i32x4_sub, BitAnd bitand v128_and, BitOr bitor v128_or,
-    BitXor bitxor v128_xor;
-    Add add, Sub sub, Mul mul
+operators! { |a, b|
+    Add add => a.zip(b, |a, b| i32x4_add(a, b)),
+    Sub sub => a.zip(b, |a, b| i32x4_sub(a, b)),
+    BitAnd bitand => a.zip(b, |a, b| v128_and(a, b)),
+    BitOr bitor => a.zip(b, |a, b| v128_or(a, b)),
+    BitXor bitxor => a.zip(b, |a, b| v128_xor(a, b));
+    Add add => Self(from_fn(|i| a.0[i] + b.0[i])),
+    Sub sub => Self(from_fn(|i| a.0[i] - b.0[i])),
+    Mul mul => Self(from_fn(|i| a.0[i] * b.0[i]))
 }
 
 impl Ints {
@@ -151,12 +136,6 @@ impl Lanes for Ints {
     }
 }
 
-impl<F: Element> Reals<F> {
-    fn mask(self, other: Self, holds: fn(&F, &F) -> bool) -> Ints {
-        Ints::new(from_fn(|i| if holds(&self.0[i], &other.0[i]) { -1 } else { 0 }))
-    }
-}
-
 impl<F: Element> Floats<F, Ints> for Reals<F> {
     #[inline(always)]
     fn new(lanes: [F; 8]) -> Self {
@@ -178,18 +157,6 @@ impl<F: Element> Floats<F, Ints> for Reals<F> {
         })
     }
 
-    fn round(self) -> Ints {
-        Self(from_fn(|i| self.0[i].rint())).truncate()
-    }
-
-    fn truncate(self) -> Ints {
-        Ints::new(from_fn(|i| self.0[i].into() as i32))
-    }
-
-    fn abs(self) -> Self {
-        Self(from_fn(|i| self.0[i].magnitude()))
-    }
-
     #[inline(always)]
     fn fma(self, a: Self, b: Self) -> Self {
         Self(match F::TYPE {
@@ -202,14 +169,6 @@ impl<F: Element> Floats<F, Ints> for Reals<F> {
                 cast(from_fn::<_, 4, _>(|i| fused_f64(x[i], a[i], b[i])))
             }
         })
-    }
-
-    fn below(self, other: Self) -> Ints {
-        self.mask(other, F::lt)
-    }
-
-    fn equals(self, other: Self) -> Ints {
-        self.mask(other, F::eq)
     }
 }
 

@@ -1,10 +1,10 @@
 //! Finds a trailer, checks its directory, and reads its sections.
 
 use super::Rule;
-use crate::bytes::{array_at, put, u32_at, u64_at};
-use crate::checksum::{Checksum, checksum};
+use crate::bytes::{array_at, u32_at, u64_at};
+use crate::checksum::checksum;
 use crate::macros::getters;
-use crate::{Codec, Fault, Isa, Result, Source};
+use crate::{Codec, Fault, Isa, Source};
 
 /// Opens the head and closes the footer.
 pub(super) const MAGIC: [u8; 8] = *b"APEXZTRL";
@@ -37,7 +37,7 @@ pub struct Section {
 pub struct Trailer {
     start: u64,
     end: u64,
-    sections: usize,
+    pub(super) sections: usize,
 }
 
 impl Trailer {
@@ -51,12 +51,11 @@ impl Trailer {
     /// Finds the trailer of the archive that begins with `header` and ends at `start`.
     ///
     /// The header is longer than a footer, and the archive lies inside the file.
-    /// `is_marked` says whether the archive announces one. It is asked only when none is found.
+    /// If there is none, the caller must refuse an archive that announces one.
     pub(crate) fn find(
         source: Source<'_>,
         header: &[u8],
         start: u64,
-        is_marked: impl FnOnce() -> Result<bool, Fault>,
     ) -> Result<Option<Self>, Fault> {
         let (mut end, mut footer, mut next) = (source.size(), [0; FOOTER_LEN], [0; HEAD_LEN]);
         // A footer that states the file's length is this file's, even if a damaged header
@@ -64,7 +63,6 @@ impl Trailer {
         if !read_footer(source, end, &mut footer)? {
             read_next(source, start, &mut next)?;
             if array_at(&next, 0) != MAGIC {
-                Rule::A1.require(!is_marked()?)?;
                 return Ok(None);
             }
             Rule::A1.require(u64_at(&next, 8) <= end - start)?;
@@ -91,7 +89,7 @@ impl Trailer {
     }
 
     /// Section number `i`, in file order.
-    fn entry(&self, source: Source<'_>, i: usize) -> Result<Section, Fault> {
+    pub(super) fn entry(&self, source: Source<'_>, i: usize) -> Result<Section, Fault> {
         let (directory, mut entry) = (self.directory(), [0; ENTRY_LEN]);
         source.copy(directory + (i * ENTRY_LEN) as u64, &mut entry)?;
         let (offset, len) = (u64_at(&entry, 4), u64_at(&entry, 12));
@@ -135,22 +133,6 @@ impl Trailer {
         source.copy(section.offset, to)?;
         Ok(Rule::A4.require(checksum(Isa::best(), 0, to) == section.checksum)?)
     }
-
-    /// Checks every byte of the trailer, fetching it through `buf`. A read checks only what it uses.
-    pub fn verify(self, source: Source<'_>, buf: &mut [u8]) -> Result<()> {
-        let is_head =
-            source.get(self.start, HEAD_LEN, &mut [0; HEAD_LEN])? == head(self.end - self.start);
-        Rule::A2.require(is_head)?;
-        for i in 0..self.sections {
-            let (section, mut sum) = (self.entry(source, i)?, Checksum::new(Isa::best(), 0));
-            let (end, step) = (section.offset + section.len, buf.len().max(1));
-            for at in (section.offset..end).step_by(step) {
-                sum.update(source.get(at, (end - at).min(step as u64) as usize, buf)?);
-            }
-            Rule::A4.require(sum.finish() == section.checksum)?;
-        }
-        Ok(())
-    }
 }
 
 /// Reads what follows an archive or a trailer that ends at `end`, and refuses a second archive.
@@ -168,12 +150,4 @@ fn read_footer(source: Source<'_>, end: u64, footer: &mut [u8; FOOTER_LEN]) -> R
 /// The bytes that a trailer with this many sections takes besides their content.
 pub const fn envelope_len(sections: usize) -> u64 {
     (HEAD_LEN + sections * ENTRY_LEN + FOOTER_LEN) as u64
-}
-
-/// The head of a trailer of `len` bytes.
-pub fn head(len: u64) -> [u8; HEAD_LEN] {
-    let mut head = [0; HEAD_LEN];
-    put(&mut head, 0, MAGIC);
-    put(&mut head, 8, len.to_le_bytes());
-    head
 }

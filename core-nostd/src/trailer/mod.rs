@@ -10,6 +10,7 @@
 
 pub(crate) mod envelope;
 mod rule;
+mod verify;
 pub(crate) mod write;
 
 pub(crate) use envelope::Trailer;

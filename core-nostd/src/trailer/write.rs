@@ -1,11 +1,20 @@
 //! The envelope as stored, for the encoders.
 
 use super::envelope::{
-    ENTRY_LEN, FOOTER_LEN, FOOTER_SUM_AT, MAGIC, MAX_SECTIONS, Section, VERSION, envelope_len,
+    ENTRY_LEN, FOOTER_LEN, FOOTER_SUM_AT, HEAD_LEN, MAGIC, MAX_SECTIONS, Section, VERSION,
+    envelope_len,
 };
 use crate::Isa;
 use crate::bytes::put;
 use crate::checksum::Checksum;
+
+/// The head of a trailer of `len` bytes.
+pub fn head(len: u64) -> [u8; HEAD_LEN] {
+    let mut head = [0; HEAD_LEN];
+    put(&mut head, 0, MAGIC);
+    put(&mut head, 8, len.to_le_bytes());
+    head
+}
 
 /// Hands `write` the directory and the footer for `sections`, which lie back to back behind the
 /// head at `start`.

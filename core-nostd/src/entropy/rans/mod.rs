@@ -1,16 +1,14 @@
 //! Static order-0 rANS over bytes, with 32 interleaved states and 16-bit refills.
 
-mod avx2;
-mod avx512;
-mod neon;
-mod simd128;
+pub(crate) mod compact;
+mod simd;
 pub(crate) mod table;
 
 use table::{Body, Table};
 pub(crate) use table::{Error, LANES, MIN_STATE, SCALE_BITS, SLOTS, TABLE_LEN};
 
+use crate::Isa;
 use crate::bytes::u32_at;
-use crate::isa::{Isa, dispatch};
 
 /// Decodes a body from front to back.
 pub(crate) struct Decoder<'a> {
@@ -33,7 +31,7 @@ impl<'a> Decoder<'a> {
         len: usize,
         table: &'a mut Table,
     ) -> Result<Self, Error> {
-        let Body { only_symbol, states, words } = build_table(isa, bytes, table)?;
+        let Body { only_symbol, states, words } = simd::build_table(isa, bytes, table)?;
         let states = core::array::from_fn(|lane| u32_at(states, 4 * lane));
         Ok(Self { isa, only_symbol, table, states, words, done: 0, len, prefetch: None })
     }
@@ -51,27 +49,11 @@ impl<'a> Decoder<'a> {
         }
         let (head, rest) = out.split_at_mut(out.len().min(self.done.wrapping_neg() % LANES));
         self.read_plain(head)?;
-        let mut words = self.words;
-        let mut count = self.read_groups(&mut words, rest);
-        self.words = words;
-        // Kernels stop a group's worth of words early, and skewed data can spend most groups there.
-        if cfg!(feature = "simd") && words.len() < LANES && rest.len() - count >= LANES {
-            let mut padded = [[0; 2]; 2 * LANES];
-            padded[..words.len()].copy_from_slice(words);
-            let mut left = &padded[..];
-            count += self.read_groups(&mut left, &mut rest[count..]);
-            self.words = words.get(padded.len() - left.len()..).ok_or(Error::WordCount)?;
-        }
-        self.read_plain(&mut rest[count..])
-    }
-
-    /// Decodes whole groups of `LANES` bytes into the front of `out`, and returns the byte count.
-    fn read_groups(&mut self, words: &mut &[[u8; 2]], out: &mut [u8]) -> usize {
         let prefetch = self.prefetch.map(|address| address.wrapping_add(4 * self.done));
-        let (isa, table, states) = (self.isa, self.table, &mut self.states);
-        let count = dispatch!(isa, [avx512, avx2, neon, simd128]::groups(table, states, words, out, prefetch), else 0);
+        let Self { isa, table, states, words, .. } = self;
+        let count = simd::read_groups(*isa, table, states, words, rest, prefetch)?;
         self.done += count;
-        count
+        self.read_plain(&mut rest[count..])
     }
 
     fn read_plain(&mut self, out: &mut [u8]) -> Result<(), Error> {
@@ -95,17 +77,4 @@ impl<'a> Decoder<'a> {
         Error::WordCount.unless(self.words.is_empty())?;
         Error::FinalState.unless(self.states == [MIN_STATE; LANES])
     }
-}
-
-#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
-fn build_table<'a>(isa: Isa, bytes: &'a [u8], table: &mut Table) -> Result<Body<'a>, Error> {
-    #[cfg(feature = "simd")]
-    if let Some(built) = crate::simd::try_run(
-        isa,
-        #[inline(always)]
-        || table::build::<32>(bytes, table),
-    ) {
-        return built;
-    }
-    table::build::<1>(bytes, table)
 }

@@ -75,36 +75,26 @@ pub(super) struct Body<'a> {
     pub(super) words: &'a [[u8; 2]],
 }
 
-/// Checks a body and fills `table` for it, `RUN` slots at a time.
+/// Checks a body and fills `table` for it.
 ///
-/// Most symbols have few slots. Writing too many, which the next symbol mends, saves a branch.
+/// `fill(slots, count, first)` writes `first` and its successors to the front `count` of `slots`.
+/// It may scribble on the rest.
 #[inline(always)]
-pub(super) fn build<'a, const RUN: usize>(
+pub(super) fn build<'a>(
     bytes: &'a [u8],
     table: &mut Table,
+    fill: impl Fn(&mut [[u8; 4]], usize, u32),
 ) -> Result<Body<'a>, Error> {
-    let (slots, mut only_symbol) = (table.as_chunks_mut::<4>().0, None);
-    let (states, words) = parse(
-        bytes,
-        bytes.len() as u64,
-        #[inline(always)]
-        |symbol, first, count| {
-            if count == SLOTS {
-                only_symbol = Some(symbol as u8);
-                return;
-            }
-            let entry = (count as u32) << 20 | symbol;
-            let mut run: [u32; RUN] = core::array::from_fn(|place| entry + ((place as u32) << 8));
-            let (runs, rest) = slots[first..].as_chunks_mut::<RUN>();
-            let needed = count.div_ceil(RUN);
-            for slots in runs.iter_mut().take(needed) {
-                slots.as_flattened_mut().copy_from_slice(bytemuck::cast_slice(&run));
-                run.iter_mut().for_each(|slot| *slot = slot.wrapping_add((RUN as u32) << 8));
-            }
-            if runs.len() < needed {
-                rest.iter_mut().zip(run).for_each(|(slot, value)| *slot = value.to_ne_bytes());
-            }
-        },
-    )?;
+    let (slots, mut only_symbol) = (table.as_chunks_mut().0, None);
+    let (states, words) = parse(bytes, bytes.len() as u64, |symbol, first, count| match count {
+        SLOTS => only_symbol = Some(symbol as u8),
+        _ => fill(&mut slots[first..], count, (count as u32) << 20 | symbol),
+    })?;
     Ok(Body { only_symbol, states, words: words.as_chunks().0 })
+}
+
+pub(super) fn fill_slots(slots: &mut [[u8; 4]], count: usize, first: u32) {
+    for (place, slot) in slots[..count].iter_mut().enumerate() {
+        *slot = (first + ((place as u32) << 8)).to_ne_bytes();
+    }
 }

@@ -85,24 +85,22 @@ pub(crate) fn decode(
     skip: usize,
     out: &mut [u8],
 ) -> Result<(), Fault> {
-    let check_rest = context.is_thorough || skip + out.len() == len;
+    let Context { isa, is_thorough, destination, .. } = *context;
+    let check_rest = is_thorough || skip + out.len() == len;
     match Content::parse(coding, body, len)? {
         Content::Piece(piece) => {
-            let mut reader = piece.reader(context.isa, context.work)?;
+            let mut reader = piece.reader(isa, context.work)?;
             reader.skip(skip)?;
             reader.read(out)?;
             reader.finish(check_rest)?;
         }
         Content::OpenDna(pack) => {
-            pack.decode(context.isa, context.work, context.destination, skip, out, check_rest)?
+            pack.decode(isa, context.work, destination, skip, out, check_rest)?
         }
         content @ (Content::Zstd(bytes) | Content::Dna(bytes)) => {
             let zstd = context.zstd.as_deref_mut().ok_or(Fault::NeedsZstd)?;
             let is_pack = matches!(content, Content::Dna(_));
-            zstd.decode_chunk(
-                ChunkPart { isa: context.isa, bytes, is_pack, len, skip, out },
-                context.frames,
-            )?;
+            zstd.decode_chunk(ChunkPart { isa, bytes, is_pack, len, skip, out }, context.frames)?;
         }
     }
     Ok(())

@@ -9,47 +9,33 @@ use crate::entropy::leb;
 use crate::lossless::Rule;
 use crate::macros::getters;
 
+/// Three counts and four stored sizes.
+pub(super) const PACK_HEAD_LEN: usize = 28;
+
 /// Mode 2, divided.
 #[derive(Clone, Copy, Debug)]
 pub struct OpenPack<'a> {
     /// The bytes that the pack decodes to.
     len: usize,
-    bases: Piece<'a>,
-    runs: Piece<'a>,
-    gaps: Piece<'a>,
-    values: Piece<'a>,
+    pieces: [Piece<'a>; 4],
 }
 
 impl<'a> OpenPack<'a> {
     getters! {
-        /// Four bases a byte, the first in the top bits.
-        bases: Piece<'a>,
-        /// LEB lengths of upper case, lower case, upper case, and so on.
-        runs: Piece<'a>,
-        /// A LEB gap before each exception.
-        gaps: Piece<'a>,
-        /// A byte for each exception.
-        values: Piece<'a>,
+        /// The bases, four a byte with the first in the top bits; the LEB lengths of upper case, lower
+        /// case and so on; a LEB gap before each exception; and a byte for each exception.
+        pieces: [Piece<'a>; 4],
     }
 
     /// Divides what follows the mode byte of a chunk of `len` bytes.
     pub fn parse(bytes: &'a [u8], len: usize) -> Result<Self, Rule> {
-        let (head, rest) = bytes.split_at_checked(28).ok_or(Rule::O1)?;
-        let ([bases, runs, gaps, values], slack) = split_four(&head[12..], rest).ok_or(Rule::O1)?;
-        let field = |at| u32_at(head, at) as usize;
-        let (count, runs_len, gaps_len) = (field(0), field(4), field(8));
-        Rule::O1.require(slack.is_empty() && count <= len)?;
-        // A LEB has one to five bytes, and there is at most one run more than there are letters.
-        Rule::O1.require(runs_len > 0 && (runs_len - 1) / 5 <= len)?;
-        Rule::O1.require(gaps_len >= count && gaps_len.div_ceil(5) <= count)?;
-        Rule::O1.require(gaps.is_empty() == (count == 0) && values.is_empty() == (count == 0))?;
-        Ok(Self {
-            len,
-            bases: Piece::parse(bases, len.div_ceil(4))?,
-            runs: Piece::parse(runs, runs_len)?,
-            gaps: Piece::parse(gaps, gaps_len)?,
-            values: Piece::parse(values, count)?,
-        })
+        let (head, mut rest) = bytes.split_first_chunk().ok_or(Rule::O1)?;
+        let mut pieces = [Piece::Raw(&[]); 4];
+        let sizes = piece_sizes(head, rest.len() as u64, len)?;
+        for (piece, &(stored, decoded)) in pieces.iter_mut().zip(&sizes) {
+            *piece = Piece::parse(rest.split_off(..stored).ok_or(Rule::O1)?, decoded)?;
+        }
+        Ok(Self { len, pieces })
     }
 
     /// Fills `out` from position `skip`, a multiple of 4. Its letters will be copied on to `destination`.
@@ -62,7 +48,8 @@ impl<'a> OpenPack<'a> {
         out: &mut [u8],
         check_rest: bool,
     ) -> Result<(), Rule> {
-        let mut bases = self.bases.reader(isa, work)?;
+        let [bases, runs, gaps, values] = self.pieces;
+        let mut bases = bases.reader(isa, work)?;
         bases.skip(skip / 4)?;
         if let PieceReader::Rans(decoder, _) = &mut bases {
             decoder.prefetch = destination.map(|address| address.wrapping_sub(skip));
@@ -76,18 +63,13 @@ impl<'a> OpenPack<'a> {
         }
         bases.finish(check_rest)?;
 
-        self.apply_runs(self.runs.reader(isa, work)?, skip, out)?;
+        self.set_case(runs.reader(isa, work)?, skip, out)?;
         let (first, second) = work.split_at_mut(PIECE_WORK_LEN);
-        let (gaps, values) = (self.gaps.reader(isa, first)?, self.values.reader(isa, second)?);
+        let (gaps, values) = (gaps.reader(isa, first)?, values.reader(isa, second)?);
         self.apply_exceptions(gaps, values, skip as u64, out)
     }
 
-    fn apply_runs(
-        &self,
-        mut runs: PieceReader<'_>,
-        skip: usize,
-        out: &mut [u8],
-    ) -> Result<(), Rule> {
+    fn set_case(&self, mut runs: PieceReader<'_>, skip: usize, out: &mut [u8]) -> Result<(), Rule> {
         let (mut number, mut at, mut count) = (leb::Decoder::default(), 0, 0usize);
         while runs.left() > 0 {
             for &byte in runs.tile(runs.left())? {
@@ -147,16 +129,21 @@ impl<'a> OpenPack<'a> {
     }
 }
 
-/// Cuts four parts off `bytes` by four `u32` sizes, and returns them with the rest.
-pub(super) fn split_four<'a>(
-    sizes: &[u8],
-    mut bytes: &'a [u8],
-) -> Option<([&'a [u8]; 4], &'a [u8])> {
-    let mut parts = [&[][..]; 4];
-    for (part, &size) in parts.iter_mut().zip(sizes.as_chunks().0) {
-        (*part, bytes) = bytes.split_at_checked(u32::from_le_bytes(size) as usize)?;
-    }
-    Some((parts, bytes))
+/// Checks the `head` of a pack that decodes to `len` bytes, which `stored` bytes follow. Returns the
+/// stored and the decoded size of each piece.
+pub(super) fn piece_sizes(
+    head: &[u8; PACK_HEAD_LEN],
+    stored: u64,
+    len: usize,
+) -> Result<[(usize, usize); 4], Rule> {
+    let field = |i: usize| u32_at(head, 4 * i) as usize;
+    let (count, runs_len, gaps_len) = (field(0), field(1), field(2));
+    Rule::O1.require((3..7).map(|i| field(i) as u64).sum::<u64>() == stored && count <= len)?;
+    // A LEB has one to five bytes, and there is at most one run more than there are letters.
+    Rule::O1.require(runs_len > 0 && (runs_len - 1) / 5 <= len)?;
+    Rule::O1.require(gaps_len >= count && gaps_len.div_ceil(5) <= count)?;
+    Rule::O1.require((field(5) == 0) == (count == 0) && (field(6) == 0) == (count == 0))?;
+    Ok([(field(3), len.div_ceil(4)), (field(4), runs_len), (field(5), gaps_len), (field(6), count)])
 }
 
 /// Fills `out` with the upper-case letters of `packed`.

@@ -34,23 +34,16 @@ impl SeekTable {
         buf: &mut [u8],
     ) -> Result<(u64, u64), Fault> {
         let (stride, mut max_stored, mut slack) = (stride(stream), 0, stream.end - stream.bodies);
-        let (mut count, mut next) = (0, 0);
-        walk::<Fault>(
-            stream,
-            source,
-            ChunkStart::first(stream),
-            stream.chunks,
-            buf,
-            &mut |chunk| {
-                max_stored = chunk.stored.max(max_stored);
-                slack -= chunk.stored;
-                if chunk.index == next {
-                    self.0[count] = chunk.offset;
-                    (count, next) = (count + 1, next + stride);
-                }
-                Ok(())
-            },
-        )?;
+        let (first, mut count, mut next) = (ChunkStart::first(stream), 0, 0);
+        walk::<Fault>(stream, source, first, stream.chunks, buf, &mut |chunk| {
+            max_stored = chunk.stored.max(max_stored);
+            slack -= chunk.stored;
+            if chunk.index == next {
+                self.0[count] = chunk.offset;
+                (count, next) = (count + 1, next + stride);
+            }
+            Ok(())
+        })?;
         Ok((max_stored, slack))
     }
 

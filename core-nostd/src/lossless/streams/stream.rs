@@ -129,9 +129,8 @@ impl Stream {
             Rule::L4.require(len <= size)?;
             if matches!(layout, StreamLayout::Frames | StreamLayout::Tagged) {
                 Rule::L3.require(end - start >= 16)?;
-                Rule::L2.require(
-                    chunk_len >= MIN_LITERAL_CHUNK && chunk_len.is_multiple_of(CHUNK_UNIT),
-                )?;
+                Rule::L2.require(chunk_len >= MIN_LITERAL_CHUNK)?;
+                Rule::L2.require(chunk_len.is_multiple_of(CHUNK_UNIT))?;
             }
             (layout, len, chunk_len)
         } else {
@@ -158,16 +157,8 @@ impl Stream {
         };
         let table = start + head_len;
         let bodies = table + 8 * entries;
-        Self {
-            layout,
-            len,
-            chunk_len,
-            is_assumed: false,
-            chunks,
-            table,
-            bodies,
-            end: bodies + stored,
-        }
+        let end = bodies + stored;
+        Self { layout, len, chunk_len, is_assumed: false, chunks, table, bodies, end }
     }
 
     /// The decoded bytes of the longest chunk.

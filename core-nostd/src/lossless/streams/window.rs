@@ -8,6 +8,7 @@ use core::array::from_fn;
 
 use super::chunk::{self, Context, GRAIN};
 use super::commands::{Input, LOOKAHEAD, PADDING, Progress};
+use super::cursor::Cursors;
 use super::scan::ChunkStart;
 use super::simd;
 use super::stream::{Chunk, Stream};
@@ -20,36 +21,40 @@ use crate::{Fault, Source};
 const LARGE_CHUNK: u64 = 1 << 20;
 
 /// The bytes that a window needs to take `span` new bytes at a time.
-pub(in crate::lossless) fn buffer_len(span: u64) -> u64 {
-    span.max(1).next_multiple_of(GRAIN as u64) + (LOOKAHEAD + 2 * GRAIN + PADDING) as u64
+pub(crate) const fn buffer_len(span: u64) -> u64 {
+    (if span == 0 { 1 } else { span }).next_multiple_of(GRAIN as u64)
+        + (LOOKAHEAD + 2 * GRAIN + PADDING) as u64
 }
 
 /// Which bytes of a decoded stream a buffer holds.
 #[derive(Clone, Debug, Default)]
-pub(in crate::lossless) struct Window {
+pub(crate) struct Window {
     start: u64,
-    len: usize,
+    pub(super) len: usize,
     /// The chunk that was decoded last.
-    chunk: ChunkStart,
+    pub(super) chunk: ChunkStart,
     /// Why that chunk failed, if it would cost as much to find out again.
     failure: Option<Fault>,
 }
 
 /// Finds, fetches and decodes chunks for the windows.
-pub(in crate::lossless) struct Loader<'a> {
-    pub(in crate::lossless) layout: &'a Layout,
-    pub(in crate::lossless) source: Source<'a>,
+pub(crate) struct Loader<'a> {
+    pub(crate) layout: &'a Layout,
+    pub(crate) source: Source<'a>,
     /// The block's page.
-    pub(in crate::lossless) page: &'a Page<'a>,
+    pub(crate) page: &'a Page<'a>,
     /// The place in each stream past which this read needs nothing.
-    pub(in crate::lossless) read_end: [u64; 4],
-    pub(in crate::lossless) stored: &'a mut [u8],
-    pub(in crate::lossless) context: Context<'a>,
+    pub(crate) read_end: [u64; 4],
+    pub(crate) stored: &'a mut [u8],
+    pub(crate) context: Context<'a>,
+    pub(crate) refill: Refill,
+    /// What `by_cursor` decodes with. Their memory is the context's `work`.
+    pub(crate) cursors: Option<&'a mut Cursors>,
 }
 
 impl Loader<'_> {
     /// Runs the commands of the block with these `slices` until `out` is full.
-    pub(in crate::lossless) fn decode_block(
+    pub(crate) fn decode_block(
         &mut self,
         windows: &mut [Window; 4],
         mut buffers: [&mut [u8]; 4],
@@ -120,82 +125,80 @@ impl Loader<'_> {
             // The end of what is decoded is rounded up to a grain.
             let room = (buf.len() - PADDING - GRAIN - window.len) / GRAIN * GRAIN;
             let limit = len.min(window.end() + room as u64);
-            self.extend(which, window, buf, self.read_end[which].max(to).min(limit), limit)?;
+            let goal = self.read_end[which].max(to).min(limit);
+            (self.refill)(self, &mut Request { which, window, buf, goal, limit })?;
         }
         Ok(())
     }
 
-    /// Decodes on from the window's end to `goal` or just past it, or to the end of a chunk.
-    ///
-    /// A short read that runs into a second chunk takes both, so that one fetch serves it. A chunk
-    /// that is costly to come back to is decoded up to `limit`, however little of it is wanted.
-    #[inline(never)] // One large function spills more, and takes more flash.
-    fn extend(
+    /// The chunk where the window ends.
+    pub(super) fn next_chunk(&mut self, request: &Request<'_>) -> Result<Chunk, Fault> {
+        let (which, window) = (request.which, &*request.window);
+        let index = window.end() / self.layout.streams[which].chunk_len;
+        match window.failure {
+            Some(error) if window.chunk.index == index => Err(error),
+            _ => self.find(which, index, window.chunk),
+        }
+    }
+
+    pub(super) fn find(
         &mut self,
         which: usize,
-        window: &mut Window,
-        buf: &mut [u8],
-        goal: u64,
-        limit: u64,
-    ) -> Result<(), Fault> {
-        let chunk_len = self.layout.streams[which].chunk_len;
-        let index = window.end() / chunk_len;
-        if let Some(error) = window.failure.filter(|_| window.chunk.index == index) {
-            return Err(error);
-        }
-        let mut chunks = [self.find(which, index, window.chunk)?; 2];
-        let (mut count, mut stored) = (1, chunks[0].stored);
-        let ends_soon = self.layout.index.is_some() && goal == self.read_end[which];
-        if ends_soon && goal > (index + 1) * chunk_len {
-            chunks[1] = self.find(which, index + 1, window.chunk)?;
-            if stored + chunks[1].stored <= self.stored.len() as u64 {
-                (count, stored) = (2, stored + chunks[1].stored);
-            }
-        }
-        let mut bodies = self.source.get(chunks[0].offset, stored as usize, self.stored)?;
-
-        for chunk in &chunks[..count] {
-            let body;
-            (body, bodies) = bodies.split_at(chunk.stored as usize);
-            let is_costly = self.context.is_thorough
-                || chunk.len > LARGE_CHUNK
-                || chunk::has_frames(chunk.coding, body);
-            let (goal, skip) = (if is_costly { limit } else { goal }, window.end() % chunk_len);
-            let take = (chunk.len - skip).min((goal - window.end()).next_multiple_of(GRAIN as u64));
-            let out = &mut buf[window.len..][..take as usize];
-            let result = chunk::decode(
-                &mut self.context,
-                chunk.coding,
-                body,
-                chunk.len as usize,
-                skip as usize,
-                out,
-            );
-            window.chunk = ChunkStart { index: chunk.index, offset: chunk.offset };
-            window.failure = result.err().filter(|error| is_costly && error.is_damage());
-            result?;
-            window.len += take as usize;
-        }
-        Ok(())
-    }
-
-    fn find(&mut self, which: usize, index: u64, near: ChunkStart) -> Result<Chunk, Fault> {
-        let stream = &self.layout.streams[which];
+        index: u64,
+        near: ChunkStart,
+    ) -> Result<Chunk, Fault> {
+        let (stream, table) = (&self.layout.streams[which], &self.layout.seek_tables[which]);
         match &self.layout.index {
             Some(listed) => self.page.chunk(listed, stream, which, index),
-            None => self.layout.seek_tables[which].find(
-                stream,
-                self.source,
-                index,
-                near,
-                self.context.work,
-            ),
+            None => table.find(stream, self.source, index, near, self.context.work),
         }
     }
 }
 
+/// To decode on from the end of a window to `goal` or just past it, or to the end of a chunk.
+pub(crate) struct Request<'a> {
+    pub(super) which: usize,
+    pub(super) window: &'a mut Window,
+    pub(super) buf: &'a mut [u8],
+    pub(super) goal: u64,
+    /// How far `buf` has room.
+    limit: u64,
+}
+
+/// A way to meet a request. It is chosen by a pointer, so that a program links only those that it uses.
+pub(crate) type Refill = fn(&mut Loader<'_>, &mut Request<'_>) -> Result<(), Fault>;
+
+/// Fetches one chunk, and decodes it from its start.
+pub(crate) fn by_chunk(loader: &mut Loader<'_>, request: &mut Request<'_>) -> Result<(), Fault> {
+    let chunk = loader.next_chunk(request)?;
+    let body = loader.source.get(chunk.offset, chunk.stored as usize, loader.stored)?;
+    request.decode(&mut loader.context, loader.layout, &chunk, body)
+}
+
+impl Request<'_> {
+    /// A chunk that is costly to come back to is decoded up to `limit`, however little of it is wanted.
+    pub(super) fn decode(
+        &mut self,
+        context: &mut Context<'_>,
+        layout: &Layout,
+        chunk: &Chunk,
+        body: &[u8],
+    ) -> Result<(), Fault> {
+        let (window, Chunk { coding, len, .. }) = (&mut *self.window, *chunk);
+        let is_costly = context.is_thorough || len > LARGE_CHUNK || chunk::has_frames(coding, body);
+        let wanted = (if is_costly { self.limit } else { self.goal } - window.end()) as usize;
+        let skip = (window.end() - chunk.index * layout.streams[self.which].chunk_len) as usize;
+        let take = (len as usize - skip).min(wanted.next_multiple_of(GRAIN));
+        let out = &mut self.buf[window.len..][..take];
+        let result = chunk::decode(context, coding, body, len as usize, skip, out);
+        window.chunk = ChunkStart { index: chunk.index, offset: chunk.offset };
+        window.failure = result.err().filter(|error| is_costly && error.is_damage());
+        result.map(|()| window.len += take)
+    }
+}
+
 impl Window {
-    fn end(&self) -> u64 {
+    pub(super) fn end(&self) -> u64 {
         self.start + self.len as u64
     }
 

@@ -132,7 +132,7 @@ impl Body<'_> {
                 )
             }
             Content::OpenDna(pack) => {
-                let pieces = [pack.bases(), pack.runs(), pack.gaps(), pack.values()];
+                let pieces = pack.pieces();
                 (ChunkKind::OPEN_DNA_PACK, pieces.map(|piece| self.piece(piece)))
             }
         };

@@ -5,13 +5,13 @@ use crate::bytes::u32_at;
 use crate::entropy::zstd::Zstd;
 use crate::lossless::Rule;
 use crate::lossless::streams::alphabet::LOWER_CASE;
-use crate::lossless::streams::dna::{split_four, unpack};
+use crate::lossless::streams::dna::unpack;
 use crate::lossless::streams::simd;
 use crate::macros::getters;
 use crate::{Fault, Isa};
 
 /// The most that the frames of a DNA pack of `len` bytes need at once: its gaps and values.
-pub(in crate::lossless) fn frames_len(len: u64) -> u64 {
+pub(crate) fn frames_len(len: u64) -> u64 {
     5 * len
 }
 
@@ -35,8 +35,9 @@ impl<'a> DnaPack<'a> {
 
     /// Divides what follows the mode byte of a chunk of `len` bytes.
     pub fn parse(bytes: &'a [u8], len: usize) -> Result<Self, Rule> {
-        let (head, rest) = bytes.split_at_checked(20).ok_or(Rule::D1)?;
-        let ([bases, case, gaps, values], _slack) = split_four(&head[4..], rest).ok_or(Rule::D1)?;
+        let (head, mut rest) = bytes.split_at_checked(20).ok_or(Rule::D1)?;
+        let mut take = |at| rest.split_off(..u32_at(head, at) as usize).ok_or(Rule::D1);
+        let [bases, case, gaps, values] = [take(4)?, take(8)?, take(12)?, take(16)?];
         let count = u32_at(head, 0) as usize;
         Rule::D1.require(count <= len)?;
         Rule::D2.require(gaps.is_empty() == (count == 0) && values.is_empty() == (count == 0))?;

@@ -6,8 +6,8 @@ use core::arch::wasm32::*;
 
 use bytemuck::cast;
 
-use super::table::{LANES, SLOTS, Table};
 use crate::bytes::u64_at;
+use crate::entropy::rans::table::{LANES, SLOTS, Table};
 
 pub(super) fn groups(
     table: &Table,

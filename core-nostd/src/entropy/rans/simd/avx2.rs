@@ -7,8 +7,8 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::table::{LANES, SLOTS, Table};
 use crate::bytes::array_at;
+use crate::entropy::rans::table::{LANES, SLOTS, Table};
 
 #[repr(align(32))]
 struct Shuffles([[u8; 32]; 256]);
@@ -55,8 +55,12 @@ pub(super) fn groups(
 pub(super) fn prefetch_letters(prefetch: Option<usize>, done: usize) {
     if let Some(prefetch) = prefetch {
         let ahead = core::ptr::without_provenance::<i8>(prefetch).wrapping_add(4 * done);
-        _mm_prefetch::<_MM_HINT_T1>(ahead);
-        _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(64));
+        #[allow(unused_unsafe, reason = "the oldest supported Rust asks for it")]
+        // SAFETY: a prefetch touches no memory, so any address will do.
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(ahead);
+            _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(64));
+        }
     }
 }
 

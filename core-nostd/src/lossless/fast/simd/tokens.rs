@@ -1,14 +1,13 @@
 //! The loop over the tokens, for every vector unit.
 
+#![cfg(feature = "simd")]
 #![allow(unsafe_code)]
 
-use super::block::{Block, ESCAPE, MIN_DISTANCE, PADDING, read_token};
+use crate::lossless::fast::block::{Block, ESCAPE, MIN_DISTANCE, PADDING, read_token};
 use crate::lz::wide::{NARROW, WIDE, copy, copy_long, should_widen};
 
-/// Takes tokens off `block` while they are valid and far from the end of `out`, and returns the
-/// bytes that they produced.
 #[inline(always)]
-pub(super) fn tokens(block: &mut Block<'_>, out: &mut [u8]) -> usize {
+pub(super) fn run_tokens(block: &mut Block<'_>, out: &mut [u8]) -> usize {
     let min_match = usize::from(block.min_match);
     let field = |token, shift: u32| (u32::from_le_bytes(token) >> shift) as usize & ESCAPE;
     let long_literals = should_widen(block.tokens, |token| field(token, 0) % ESCAPE);

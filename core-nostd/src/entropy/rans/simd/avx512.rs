@@ -2,14 +2,15 @@
 
 #![cfg(all(feature = "simd", target_arch = "x86_64"))]
 #![allow(unsafe_code)]
+#![allow(clippy::incompatible_msrv, reason = "the `simd` feature asks for Rust 1.89")]
 
 use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
 use super::avx2::prefetch_letters;
-use super::table::{LANES, MIN_STATE, SLOTS, Table};
 use crate::bytes::array_at;
+use crate::entropy::rans::table::{LANES, MIN_STATE, SLOTS, Table};
 
 #[target_feature(enable = "avx512f,popcnt")]
 pub(super) fn groups(

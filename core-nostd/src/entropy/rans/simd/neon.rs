@@ -6,8 +6,8 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::table::{LANES, MIN_STATE, SLOTS, Table};
 use crate::bytes::array_at;
+use crate::entropy::rans::table::{LANES, MIN_STATE, SLOTS, Table};
 
 /// For each mask of four lanes that need a word, the shuffle that deals them the next ones.
 static DEAL_WORDS: [[u8; 16]; 16] = {

@@ -1,0 +1,74 @@
+//! The rANS kernels, for each vector unit.
+
+mod avx2;
+mod avx512;
+mod neon;
+mod simd128;
+
+use super::table::{Body, Error, LANES, Table, build, fill_slots};
+use crate::isa::{Isa, dispatch};
+
+/// [`build`], in the instructions of `isa`.
+#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
+pub(super) fn build_table<'a>(
+    isa: Isa,
+    bytes: &'a [u8],
+    table: &mut Table,
+) -> Result<Body<'a>, Error> {
+    #[cfg(feature = "simd")]
+    if let Some(built) = crate::simd::try_run(
+        isa,
+        #[inline(always)]
+        || build(bytes, table, fill_runs),
+    ) {
+        return built;
+    }
+    build(bytes, table, fill_slots)
+}
+
+/// Most symbols have few slots. Writing too many, which the next symbol mends, saves a branch.
+#[cfg(feature = "simd")]
+#[inline(always)]
+fn fill_runs(slots: &mut [[u8; 4]], count: usize, first: u32) {
+    const RUN: usize = 32;
+    let mut run: [u32; RUN] = core::array::from_fn(|place| first + ((place as u32) << 8));
+    let (runs, rest) = slots.as_chunks_mut::<RUN>();
+    let needed = count.div_ceil(RUN);
+    for slots in runs.iter_mut().take(needed) {
+        *slots = bytemuck::cast(run);
+        run.iter_mut().for_each(|slot| *slot = slot.wrapping_add((RUN as u32) << 8));
+    }
+    if runs.len() < needed {
+        rest.iter_mut().zip(run).for_each(|(slot, value)| *slot = value.to_ne_bytes());
+    }
+}
+
+/// Decodes whole groups of `LANES` bytes into the front of `out`, and returns the byte count.
+///
+/// It may prefetch four bytes from address `prefetch` on for each byte that it decodes.
+#[inline]
+pub(super) fn read_groups(
+    isa: Isa,
+    table: &Table,
+    states: &mut [u32; LANES],
+    words: &mut &[[u8; 2]],
+    out: &mut [u8],
+    prefetch: Option<usize>,
+) -> Result<usize, Error> {
+    #[allow(unused_mut, reason = "without a vector unit it changes nothing")]
+    let mut run = |words: &mut &[[u8; 2]], out: &mut [u8], prefetch: Option<usize>| dispatch!(isa, [avx512, avx2, neon, simd128]::groups(table, states, words, out, prefetch), else 0);
+    let mut count = run(words, out, prefetch);
+    // Kernels stop a group's worth of words early, and skewed data can spend most groups there.
+    if cfg!(feature = "simd") && words.len() < LANES && out.len() - count >= LANES {
+        let mut padded = [[0; 2]; 2 * LANES];
+        padded[..words.len()].copy_from_slice(words);
+        let mut left = &padded[..];
+        count += run(
+            &mut left,
+            &mut out[count..],
+            prefetch.map(|address| address.wrapping_add(4 * count)),
+        );
+        *words = words.get(padded.len() - left.len()..).ok_or(Error::WordCount)?;
+    }
+    Ok(count)
+}
