@@ -4,11 +4,12 @@ use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 
-use apexz::input::read_full;
+use apexz::float::Array;
 use apexz::io::{InputFile, OutputOptions, Signature};
-use apexz::{Codec, ReadAt};
+use apexz::lossless::Archive;
+use apexz::{Codec, ReadAt, ReadOptions};
 
-use crate::failure::{About, printable};
+use crate::failure::{About, printable, warn};
 use crate::gunzip::Gunzip;
 use crate::{Failure, Result};
 
@@ -74,9 +75,13 @@ enum Content {
     Unpacked(Box<Gunzip<Peeked<Content>>>),
 }
 
-fn peek(mut content: Content, name: &str) -> Result<(Option<Signature>, Peeked<Content>)> {
+fn head_of(input: impl Read, name: &str) -> Result<Vec<u8>> {
     let mut head = Vec::new();
-    (&mut content).take(Signature::HEAD_LEN as u64).read_to_end(&mut head).about(name)?;
+    input.take(Signature::HEAD_LEN as u64).read_to_end(&mut head).about(name).map(|_| head)
+}
+
+fn peek(mut content: Content, name: &str) -> Result<(Option<Signature>, Peeked<Content>)> {
+    let head = head_of(&mut content, name)?;
     Ok((Signature::detect(&head), Cursor::new(head).chain(content)))
 }
 
@@ -87,13 +92,25 @@ impl Original {
         // The files of /proc have content, but no size.
         let size = file.metadata().and_then(|_| file.size().ok()).filter(|&size| size > 0);
         let (signature, reader) = peek(Content::Plain(file), name)?;
-        if !gunzip {
-            return Ok(Self { origin, size, signature, reader });
-        } else if signature != Some(Signature::Gzip) {
-            return Err(Failure::usage(format!("{name} is not gzip data: drop --gunzip")));
+        let original = Self { origin, size, signature, reader };
+        match (gunzip, signature) {
+            (false, _) => Ok(original),
+            (true, Some(Signature::Gzip)) => original.unpacked(),
+            (true, _) => Err(Failure::usage(format!(
+                "{} is not gzip data: drop --gunzip",
+                original.origin.name
+            ))),
         }
-        let (signature, reader) = peek(Content::Unpacked(Box::new(Gunzip::new(reader))), name)?;
-        Ok(Self { origin, size: None, signature, reader })
+    }
+
+    /// What it holds if it is gzip data, and else itself.
+    pub(crate) fn unpacked(self) -> Result<Self> {
+        if self.signature != Some(Signature::Gzip) {
+            return Ok(self);
+        }
+        let content = Content::Unpacked(Box::new(Gunzip::new(self.reader)));
+        let (signature, reader) = peek(content, &self.origin.name)?;
+        Ok(Self { origin: self.origin, size: None, signature, reader })
     }
 
     /// Its first bytes.
@@ -125,7 +142,7 @@ impl Original {
         match (self.size, self.reader.into_inner()) {
             (Some(_), (_, Content::Plain(file))) => Ok(Box::new(file)),
             (_, (head, rest)) => {
-                Ok(Box::new(apexz::spill::to_file(head.chain(rest)).about(&self.origin.name)?))
+                Ok(Box::new(apexz::io::spool(head.chain(rest)).about(&self.origin.name)?))
             }
         }
     }
@@ -165,7 +182,7 @@ fn advice(signature: Signature) -> &'static str {
 /// A compressed file that can be read at offsets. A pipe is copied to a temporary file first.
 pub(crate) struct Stored {
     pub(crate) origin: Origin,
-    pub(crate) file: File,
+    file: File,
 }
 
 impl Stored {
@@ -175,16 +192,36 @@ impl Stored {
             return Ok(Self { origin, file });
         }
         // Foreign data is refused at its first bytes, not after an endless pipe has filled the disk.
-        let mut head = [0; 8];
-        let len = read_full(&mut file, &mut head).about(&origin.name)?;
-        codec_of(&head[..len], &origin.name)?;
-        let file = apexz::spill::to_file(head[..len].chain(file)).about(&origin.name)?;
+        let head = head_of(&mut file, &origin.name)?;
+        codec_of(&head, &origin.name)?;
+        let file = apexz::io::spool(head.as_slice().chain(file)).about(&origin.name)?;
         Ok(Self { origin, file })
+    }
+
+    /// Opens it as an archive, and warns of what is odd about it.
+    pub(crate) fn archive(&self, options: &ReadOptions) -> Result<Archive> {
+        let name = &self.origin.name;
+        let archive =
+            Archive::with_options(self.file.try_clone().about(name)?, options).about(name)?;
+        warn(name, archive.warning());
+        Ok(archive)
+    }
+
+    /// Opens it as an array, and warns of what is odd about it.
+    pub(crate) fn array(&self, options: &ReadOptions) -> Result<Array> {
+        let name = &self.origin.name;
+        let array = Array::with_options(self.file.try_clone().about(name)?, options).about(name)?;
+        warn(name, array.warning());
+        Ok(array)
+    }
+
+    pub(crate) fn size(&self) -> Result<u64> {
+        self.file.size().about(&self.origin.name)
     }
 
     pub(crate) fn codec(&self) -> Result<Codec> {
         let name = &self.origin.name;
-        let head = &mut [0; 8][..self.file.size().about(name)?.min(8) as usize];
+        let head = &mut [0; 8][..self.size()?.min(8) as usize];
         self.file.read_exact_at(head, 0).about(name)?;
         codec_of(head, name)
     }

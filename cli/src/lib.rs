@@ -62,12 +62,12 @@ fn run(command: Command) -> Result<()> {
 fn by_codec<A>(
     path: &std::path::Path,
     args: &A,
-    lossless: fn(Stored, &A) -> Result<()>,
-    float: fn(Stored, &A) -> Result<()>,
+    lossless: fn(&Stored, &A) -> Result<()>,
+    float: fn(&Stored, &A) -> Result<()>,
 ) -> Result<()> {
     let stored = Stored::open(path)?;
     match stored.codec()? {
-        Codec::Float => float(stored, args),
-        _ => lossless(stored, args),
+        Codec::Float => float(&stored, args),
+        _ => lossless(&stored, args),
     }
 }

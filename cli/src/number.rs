@@ -43,6 +43,22 @@ pub(crate) fn byte_range(text: &str) -> Result<ByteRange, String> {
     Ok(ByteRange { offset: size(offset)?, len: size(len)? })
 }
 
+/// A count as `1000`, `1,000`, pandas' `1000.0` or R's `1e+03`. `1.000` means a thousand in much
+/// of Europe, and a spreadsheet's `1.23E+08` has lost its last digits, so both are refused.
+pub(crate) fn whole_number(text: &[u8]) -> Option<u64> {
+    let text = str::from_utf8(text).ok()?;
+    if let Some((digits, power)) = text.split_once(['e', 'E']) {
+        let is_exact =
+            text.contains('e') || digits.len().saturating_sub(2) >= power.parse().ok()?;
+        let value = text.parse::<f64>().ok().filter(|value| is_exact && value.fract() == 0.0)?;
+        return (0.0..9e15).contains(&value).then_some(value as u64);
+    }
+    let digits = text.strip_suffix(".0").or(text.strip_suffix(".00")).unwrap_or(text);
+    let mut groups = digits.split(',');
+    let is_grouped = groups.next()?.len() <= 3 && groups.all(|group| group.len() == 3);
+    if is_grouped { digits.replace(',', "").parse().ok() } else { digits.parse().ok() }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -60,8 +60,9 @@ pub fn decoder_trials(decoders: Vec<Decoder>, groups: &[Group]) -> Vec<Trial> {
 }
 
 /// The vector units of this architecture, each with its proof or the reason why there is none.
-fn vector_units() -> Vec<(&'static str, Result<apexz::Isa, String>)> {
-    let mut units: Vec<_> = apexz::Isa::available().map(|isa| (isa.name(), Ok(isa))).collect();
+fn vector_units() -> Vec<(&'static str, Result<apexz::low_level::Isa, String>)> {
+    let mut units: Vec<_> =
+        apexz::low_level::Isa::available().map(|isa| (isa.name(), Ok(isa))).collect();
     if cfg!(target_arch = "x86_64") {
         let absent = ["portable", "avx2", "avx512"].into_iter().skip(units.len());
         units.extend(absent.map(|name| (name, Err(format!("this CPU lacks {name}")))));

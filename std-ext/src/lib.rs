@@ -9,31 +9,24 @@
 //! never on the thread count or the CPU. The library reads no environment variable of its own;
 //! temporary files go to [`std::env::temp_dir`].
 //!
-//! Items hidden from these docs serve the other apexz crates and may change in any release.
+//! Everything but [`low_level`] stays compatible from one release to the next.
 
 mod error;
 pub mod float;
-#[doc(hidden)]
-pub mod input;
 mod interrupt;
 pub mod io;
 pub mod lossless;
-#[doc(hidden)]
-pub mod memory;
+pub mod low_level;
+mod memory;
 mod salvage;
 pub mod sequence;
-#[doc(hidden)]
-pub mod spill;
-#[doc(hidden)]
-pub mod threads;
-#[doc(hidden)]
-pub mod trailer;
+mod threads;
+mod trailer;
 
-#[doc(hidden)]
-pub use apexz_core::low_level::Isa;
+use apexz_core::low_level::Isa;
 pub use apexz_core::{Codec, Error as DecodeError};
 pub use error::{Error, Result};
-pub use input::ReadAt;
 pub use interrupt::interruptible;
+pub use io::read_at::ReadAt;
 pub use io::read_options::ReadOptions;
 pub use salvage::Salvage;

@@ -5,7 +5,7 @@ use std::io::Write;
 use apexz_core::low_level::checksum::Checksum;
 use apexz_core::low_level::trailer::{self, HEAD_LEN, Section};
 
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 use crate::{Error, Isa, Result};
 
 /// The bytes of a trailer with these sections.
@@ -18,7 +18,7 @@ pub(crate) fn len(sections: &[([u8; 4], Spill)]) -> u64 {
 /// its length.
 ///
 /// Small sections that every reader needs belong last, where one read of the file's end gets them.
-pub fn write(
+pub(crate) fn write(
     output: &mut (impl Write + ?Sized),
     header: &[u8],
     start: u64,

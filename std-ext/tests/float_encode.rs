@@ -1,7 +1,7 @@
 //! The float encoders, above all the strict one's promise, on seeded hostile input and every path.
 
-use apexz::Isa;
 use apexz::float::{self, Array, Bound, Element, ElementType, Input, Mode, Options};
+use apexz::low_level::{Isa, WithIsa};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -88,8 +88,11 @@ fn round_trip<F: Element>(values: &[F], bound: Bound, fill: Option<f64>, case: &
         assert!(is_kept, "{case}: value {i} went from {x:?} to {y:?} under {bound:?}");
     }
     for isa in Isa::available() {
-        assert!(float::compress(values, &options.isa(isa)).unwrap() == file, "{case}: {isa:?}");
-        let again: Vec<F> = Array::new(&file).unwrap().isa(isa).to_vec().unwrap();
+        assert!(
+            float::compress(values, &options.with_isa(isa)).unwrap() == file,
+            "{case}: {isa:?}"
+        );
+        let again: Vec<F> = Array::new(&file).unwrap().with_isa(isa).to_vec().unwrap();
         assert!(again.iter().zip(&decoded).all(|(a, b)| a.bits() == b.bits()), "{case}: {isa:?}");
     }
     // Version 1 cannot store a few last values for less than whole blocks.
@@ -115,7 +118,8 @@ fn hostile<F: Element>() {
         versions[usize::from(file[4]) - 1] += 1;
 
         let compatible = Options::new(bound).mode(Mode::Compatible);
-        let files = Isa::available().map(|isa| float::compress(&values, &compatible.isa(isa)).ok());
+        let files =
+            Isa::available().map(|isa| float::compress(&values, &compatible.with_isa(isa)).ok());
         assert!(files.collect::<Vec<_>>().is_sorted_by(|a, b| a == b), "seed {seed}");
     }
     assert!(versions.iter().all(|&count| count > 800), "{versions:?}");

@@ -3,9 +3,8 @@
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use apexz::float::{
-    self, Array, Bound, ElementType, Index, Input, Options, Quality, Selection, Shape, npy,
-};
+use apexz::float::{self, Array, Bound, ElementType, Index, Input, Options, Selection, Shape, npy};
+use apexz::low_level::float::Quality;
 use apexz::{DecodeError, Error, ReadAt};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
@@ -249,7 +248,7 @@ fn quality_follows_its_definitions() {
     let y: Vec<f64> = x.iter().map(|x| 2.0 * x).collect();
     let (c1, c2) = (0.48 * 0.48, 1.44 * 1.44);
     let expected = (4.0 * 576.0 + c1) * (800.0 + c2) / ((5.0 * 576.0 + c1) * (1000.0 + c2));
-    let ssim = |dims| float::ssim(&x[..], &y, &Shape::new(dims).unwrap(), None);
+    let ssim = |dims| apexz::low_level::float::ssim(&x[..], &y, &Shape::new(dims).unwrap(), None);
     assert!((ssim(&[1, 7, 7]).unwrap() - expected).abs() < 1e-12);
     assert!(ssim(&[49, 1]).is_err());
 }
@@ -262,4 +261,38 @@ fn a_selection_of_another_shape_is_refused() {
     let other = Selection::parse(&Shape::new(&[3, 2]).unwrap(), "0").unwrap();
     let error = Array::new(&file).unwrap().read_selection(&other, &mut [0f32; 2]).unwrap_err();
     assert!(matches!(error, apexz::Error::Decode(apexz::DecodeError::OtherShape)));
+}
+
+#[test]
+fn neighbouring_groups_share_a_batch_for_their_entries() {
+    /// Counts the calls for one read, and those for a batch.
+    struct Calls(Vec<u8>, [AtomicU64; 2]);
+    impl ReadAt for Calls {
+        fn size(&self) -> io::Result<u64> {
+            self.0.size()
+        }
+
+        fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
+            self.1[0].fetch_add(1, Relaxed);
+            self.0.read_exact_at(buf, offset)
+        }
+
+        fn read_batch(&self, requests: &mut [(u64, &mut [u8])]) -> io::Result<()> {
+            self.1[1].fetch_add(1, Relaxed);
+            self.0.read_batch(requests)
+        }
+    }
+    let values: Vec<f32> = (0..64 * 8192).map(|i| (i as f32 / 99.0).sin()).collect();
+    let file = float::compress(&values, &Options::new(Bound::Absolute(1e-3))).unwrap();
+    let whole: Vec<f32> = float::decompress(&file).unwrap();
+    let storage = Calls(file, Default::default());
+    let calls = || storage.1.each_ref().map(|count| count.swap(0, Relaxed));
+
+    let (array, mut out) = (Array::new(&storage).unwrap(), vec![0f32; 16 * 8192]);
+    assert_eq!(calls(), [0, 1]);
+    array.read(0, &mut out).unwrap();
+    assert!(calls() == [16, 1] && out == whole[..out.len()]);
+    let every_other = Selection::parse(&array.header().shape, ":122880:2").unwrap();
+    array.read_selection(&every_other, &mut out[..61440]).unwrap();
+    assert!(calls() == [15, 4] && out[..61440].iter().eq(whole[..122_880].iter().step_by(2)));
 }

@@ -6,6 +6,7 @@ use std::io;
 
 use apexz::float::{self, Array, Bound, Input};
 use apexz::lossless::{Archive, Options, Profile, ReadOptions, compress, compress_stream};
+use apexz::low_level::lossless::ArchiveExt;
 use apexz::{Error, Result};
 use apexz_core::low_level::checksum::checksum;
 use apexz_core::low_level::lossless::{Body, Header};
@@ -105,7 +106,7 @@ fn a_false_sequence_index() {
     // The counts of records, marks, groups and name pages.
     for field in [1, 3, 4, 5] {
         let bytes = patched(bytes.clone(), summary + 8 * field, 1 << 40);
-        let sum = checksum(apexz::Isa::best(), 0, &bytes[summary..summary + 56]);
+        let sum = checksum(apexz::low_level::Isa::best(), 0, &bytes[summary..summary + 56]);
         let bytes = patched(bytes, summary + 56, sum);
         assert_eq!(refusal(|| Archive::new(&bytes)?.sequences()?.find("b")), "Q1");
     }

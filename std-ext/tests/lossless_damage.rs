@@ -6,6 +6,8 @@ use std::io::{self, Read, Seek};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use apexz::lossless::{Archive, Profile, ReadOptions, compress, decompress};
+use apexz::low_level::ReadOptionsExt;
+use apexz::low_level::lossless::{ArchiveExt, Tuning};
 use apexz::{Error, ReadAt};
 use common::{PROFILES, genome, noise, options, rng, text};
 use rand::Rng;

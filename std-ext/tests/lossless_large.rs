@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use apexz::ReadAt;
 use apexz::lossless::{Archive, Options, ReadOptions, compress_stream};
+use apexz::low_level::lossless::ArchiveExt;
 use rand::Rng;
 
 /// One FASTA record of any length: a header, then the same random lines over and over. They are

@@ -2,8 +2,10 @@
 
 mod common;
 
+use apexz::Error;
 use apexz::lossless::{Archive, Options, Profile, compress, compress_bound, decompress};
-use apexz::{Error, Isa};
+use apexz::low_level::lossless::Tuning;
+use apexz::low_level::{Isa, WithIsa};
 use common::{PROFILES, genome, noise, options, rng, text};
 use rand::Rng;
 
@@ -53,7 +55,7 @@ fn every_level_round_trips_with_the_same_bytes_on_every_unit_and_thread_count() 
         for options in [options.clone().block_size(4096), options.block_size(70_001)] {
             let archive = packed(&data, &options);
             for isa in Isa::available() {
-                let other = compress(&data, &options.clone().isa(isa).threads(3)).unwrap();
+                let other = compress(&data, &options.clone().with_isa(isa).threads(3)).unwrap();
                 assert!(other == archive, "{options:?}");
             }
         }

@@ -8,7 +8,9 @@ use apexz::lossless::{
     Archive, Encoder, Options, Profile, ReadOptions, compress, compress_bound, compress_stream,
     decompress,
 };
-use apexz::{DecodeError, Error, Isa};
+use apexz::low_level::lossless::Tuning;
+use apexz::low_level::{Isa, WithIsa};
+use apexz::{DecodeError, Error};
 use common::{PROFILES, genome, noise, options, rng, text};
 use rand::Rng;
 
@@ -43,7 +45,7 @@ fn noise_and_runs_stay_within_the_bound() {
 fn threads_units_and_routes_give_the_same_bytes() {
     for data in [text(5_300_000), genome(4 << 20)] {
         for profile in PROFILES {
-            let expected = compress(&data, &options(profile).isa(Isa::PORTABLE)).unwrap();
+            let expected = compress(&data, &options(profile).with_isa(Isa::PORTABLE)).unwrap();
             for threads in [2, 5] {
                 let options = options(profile).threads(threads);
                 assert!(compress(&data, &options).unwrap() == expected);
@@ -70,7 +72,7 @@ fn dirty_unaligned_buffers_on_every_unit_and_thread_count() {
             let mut bytes = vec![0];
             bytes.extend(compress(&data, &options(profile).trailer(has_trailer)).unwrap());
             for (isa, threads) in Isa::available().flat_map(|isa| [(isa, 1), (isa, 3)]) {
-                let read = ReadOptions::new().isa(isa).threads(threads);
+                let read = ReadOptions::new().with_isa(isa).threads(threads);
                 let archive = Archive::with_options(&bytes[1..], &read).unwrap();
                 assert_eq!(archive.is_verified(), has_trailer);
                 archive.verify().unwrap();

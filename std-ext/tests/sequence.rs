@@ -7,7 +7,9 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use apexz::lossless::{Archive, Options, Profile, compress, compress_stream};
-use apexz::sequence::{Format, Printer, Sequences, reverse_complement};
+use apexz::low_level::lossless::ArchiveExt;
+use apexz::low_level::sequence::Printer;
+use apexz::sequence::{Format, Sequences, reverse_complement};
 use apexz::{Error, ReadAt};
 use apexz_core::storage::StorageError;
 use rand::Rng;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use apexz::float::{self, ElementType, Index, Input, Mode, Selection, SuspectedFill};
+use apexz::low_level::float::OptionsExt;
 use apexz::with_element;
 use bytemuck::try_cast_slice_mut;
 use pyo3::exceptions::PyMemoryError;
@@ -152,7 +153,7 @@ impl Array {
         let element = element(dtype)?;
         detached(py, || -> Result<_> {
             let (used, mut stream) =
-                (float::without_slack(payload.bytes(), element, count.0), vec![]);
+                (apexz::low_level::float::without_slack(payload.bytes(), element, count.0), vec![]);
             stream.try_reserve_exact(used.len()).map_err(|_| PyMemoryError::new_err(()))?;
             stream.extend_from_slice(used);
             Ok(Self(float::Array::bare(Arc::new(stream) as Storage, element, count.0, bound)?))

@@ -55,17 +55,14 @@ fn run(args: &[OsString]) -> Result<()> {
 }
 
 fn compress(flags: &Flags) -> Result<()> {
-    let (mut input, options) = (Original::open(flags.input()?, false)?, variables::options(flags));
+    let (input, options) = (Original::open(flags.input()?, false)?, variables::options(flags));
     let origin = input.origin.clone();
     input.hint().into_iter().for_each(|hint| say(format_args!("aceapex: {hint}")));
     let mut output = Output::create(Some(flags.output()?), &origin.output_options())?;
     // An empty pipe usually means that the command before it failed.
-    let mut first = [0];
-    let count = apexz::input::read_full(&mut input, &mut first).about(&origin.name)?;
-    if count == 0 && origin.path.is_none() {
+    if input.head().is_empty() && origin.path.is_none() {
         return Err(Failure::usage("standard input is empty"));
     }
-    let input = std::io::Read::chain(&first[..count], input);
     let summary = lossless::compress_stream(input, &mut output, &options).about(&origin.name)?;
     output.commit()?;
     warn(&origin.name, &summary.warnings);
@@ -74,8 +71,8 @@ fn compress(flags: &Flags) -> Result<()> {
 }
 
 fn decompress(flags: &Flags) -> Result<()> {
-    let Stored { origin, file } = Stored::open(flags.input()?)?;
-    let archive = crate::lossless::open(file, &origin.name, &variables::read_options(flags))?;
+    let stored = Stored::open(flags.input()?)?;
+    let (origin, archive) = (&stored.origin, stored.archive(&variables::read_options(flags))?);
     let mut output = Output::create(Some(flags.output()?), &origin.output_options())?.may_close();
     archive.decompress_to(&mut output).about(&origin.name)?;
     output.commit()?;
@@ -106,8 +103,8 @@ fn region(flags: &Flags) -> Result<()> {
     // Here `-` is a file like any other.
     let [input, output] =
         [flags.input()?, flags.output()?].map(|path| std::path::Path::new(".").join(path));
-    let Stored { origin, file } = Stored::open(&input)?;
-    let archive = crate::lossless::open(file, &origin.name, &variables::read_options(flags))?;
+    let stored = Stored::open(&input)?;
+    let (origin, archive) = (&stored.origin, stored.archive(&variables::read_options(flags))?);
     let mut output = Output::create(Some(&output), &origin.output_options().keep_time(false))?;
     crate::lossless::copy_ranges(&archive, &origin.name, &[range], Choice::Cpu, &mut output)?;
     output.commit()

@@ -6,6 +6,8 @@
 use std::ops::RangeBounds;
 
 use apexz::lossless::{Options, Profile, ReadOptions};
+use apexz::low_level::ReadOptionsExt;
+use apexz::low_level::lossless::Tuning;
 
 use super::flags::Flags;
 

@@ -1,6 +1,7 @@
 //! `bench`: a round trip of an array in memory.
 
-use apexz::float::{Array, Element, Input, Options, Quality, ssim};
+use apexz::float::{Array, Element, Input, Options};
+use apexz::low_level::float::{Quality, ssim};
 use apexz::with_element;
 
 use super::device::{Device, Purpose};
@@ -13,11 +14,11 @@ use crate::report::rounded;
 use crate::{Failure, Result, input};
 
 pub(crate) fn bench(args: &Bench) -> Result<()> {
-    let options = args.codec.float.options(&args.codec, args.run.threads)?;
+    let options = args.codec.float.options(!args.codec.no_trailer, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
     let stream = input::Original::open(&args.input, args.codec.gunzip)?;
     let original = Original::new(stream, &args.codec)?;
-    let input = args.codec.float.input(&original.file, &original)?;
+    let input = original.input(&original.file, &args.codec.float)?;
     with_element!(input.element(), F => round_trip::<F>(args, &device, input, &options, &original.name))
 }
 
@@ -41,7 +42,7 @@ fn round_trip<F: Element>(
     warn(name, suspect.map(|fill| warnings::of_fill(&args.codec.float, fill)));
     let (quality, size) = (Quality::measure(values, &decoded, fill), size_of_val(values) as u64);
     describe(array.header(), file.len() as u64)
-        .with("threads", apexz::threads::count(args.run.threads, u64::MAX))
+        .with("threads", apexz::low_level::threads::count(args.run.threads, u64::MAX))
         .with("run_on", device.name())
         .with_speed("compress", size, compress_time)
         .with_speed("decompress", size, decompress_time)

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use apexz::Isa;
 use apexz::float::{self, Array, Element, Input, Options, Shape, Summary};
-use apexz::memory::zeroed;
+use apexz::low_level::Isa;
+use apexz::low_level::memory::zeroed;
 use apexz_gpu::Error::DeviceMemory;
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder, HostCodec};
 use apexz_gpu::{DeviceBuffer, Result, Stream};

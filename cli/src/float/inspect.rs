@@ -2,19 +2,18 @@
 
 use std::io::{self, Write};
 
-use apexz::float::HeaderExt;
-use apexz::float::{Array, Element, ElementType, Header, as_typed};
-use apexz::{ReadAt, with_element};
+use apexz::float::{Element, ElementType, Header};
+use apexz::low_level::float::{ArrayExt, HeaderExt, as_typed};
+use apexz::{ReadOptions, with_element};
 
 use crate::args::{Info, Verify};
-use crate::failure::About;
 use crate::input::Stored;
 use crate::report::{self, Report};
 use crate::{Failure, Result, damage};
 
-pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
+pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
     let name = &stored.origin.name;
-    let array = Array::new(stored.file).about(name)?.threads(args.threads);
+    let array = stored.array(&ReadOptions::new().threads(args.threads))?;
     let (header, is_verified) = (array.header(), array.promise().is_some());
     match array.verify() {
         Ok(()) if is_verified => report::print(&format!("{name}: ok\n")),
@@ -26,13 +25,13 @@ pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
     }
 }
 
-pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
+pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
     let name = &stored.origin.name;
     if args.sequences {
         return Err(Failure::usage(format!("{name} holds an array of floats, not sequences")));
     }
-    let size = stored.file.size().about(name)?;
-    let array = Array::new(stored.file).about(name)?;
+    let size = stored.size()?;
+    let array = stored.array(&ReadOptions::new())?;
     let (header, promise) = (array.header(), array.promise());
     let trailer_size =
         array.layout().trailer().map_or(0, |trailer| trailer.end() - trailer.start());

@@ -1,6 +1,5 @@
 //! The commands on arrays of floats.
 
-mod args;
 mod bench;
 mod device;
 pub mod fsz;
@@ -8,18 +7,16 @@ mod inspect;
 mod original;
 mod warnings;
 
-use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
 use apexz::float::{Array, Element, Selection, npy};
-use apexz::{ReadOptions, with_element};
-pub(crate) use args::{CompressArgs, DecompressArgs, GetArgs};
+use apexz::with_element;
 pub(crate) use bench::bench;
 pub(crate) use inspect::{info, verify};
 
 use self::device::Device;
-use self::original::{Metered, Original};
+use self::original::{Metered, Original, is_npy};
 use crate::args::{Compress, Decompress, Get};
 use crate::failure::{About, say, warn};
 use crate::input::Stored;
@@ -28,7 +25,7 @@ use crate::output::Output;
 use crate::{Failure, Result, damage, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
-    let options = args.codec.float.options(&args.codec, args.run.threads)?;
+    let options = args.codec.float.options(!args.codec.no_trailer, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
     let original = crate::input::Original::open(&args.input, args.codec.gunzip)?;
     let mut output = Output::compressed(&args.output, &original.origin, args.codec.gunzip, "fsz")?;
@@ -38,7 +35,7 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
     let total = original.size()? * args.codec.float.passes();
     let file =
         Metered { file: &original.file, bar: progress::bar(Some(total), &args.output, &output) };
-    let input = args.codec.float.input(&file, &original)?;
+    let input = original.input(&file, &args.codec.float)?;
     let summary = output
         .write_at_offsets(|file| device.compress_to_file(input, &options, file))
         .unwrap_or_else(|| device.compress_to_writer(input, &options, &mut output))
@@ -47,9 +44,9 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
     output.commit()
 }
 
-pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
+pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let (origin, name) = (&stored.origin, &stored.origin.name);
-    let array = open(stored.file, name, &args.reading.options(&args.run).salvage(args.salvage))?;
+    let array = stored.array(&args.reading.options(&args.run).salvage(args.salvage))?;
     let device = Device::choose(args.run.device)?;
     let mut output = Output::decompressed(&args.output, origin)?;
     // Where the output has no name of its own, `field.npy.fsz` says what it held.
@@ -71,14 +68,14 @@ pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     output.commit()
 }
 
-pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
+pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     let name = &stored.origin.name;
     if args.sequences.is_given() || args.bytes.is_empty() == args.floats.slice.is_none() {
         let ways = "either --slice 10:20,:,5 or --bytes OFFSET:LENGTH";
         return Err(Failure::usage(format!("{name} holds an array of floats: use {ways}")));
     }
     let device = Device::choose(args.run.device)?;
-    let array = open(stored.file, name, &args.reading.options(&args.run))?;
+    let array = stored.array(&args.reading.options(&args.run))?;
     let element = array.header().element;
     let Some(slice) = &args.floats.slice else {
         let mut output = Output::part(&args.output, &stored.origin)?;
@@ -106,16 +103,6 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
     }
     array.write_selection(&selection, &mut output).about(name)?;
     output.commit()
-}
-
-fn open(file: File, name: &str, options: &ReadOptions) -> Result<Array> {
-    let array = Array::with_options(file, options).about(name)?;
-    warn(name, array.warning());
-    Ok(array)
-}
-
-fn is_npy(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
 }
 
 /// Writes ranges of the raw little-endian array back to back, in bounded memory.

@@ -1,11 +1,11 @@
 //! The ways in which a float compression can succeed and still not do what its user meant.
 
-use apexz::float::engine::Range;
 use apexz::float::{Input, Mode, Options, Summary, SuspectedFill};
+use apexz::low_level::float::Range;
 
-use super::CompressArgs;
 use super::original::Original;
 use crate::Result;
+use crate::args::float::CompressArgs;
 use crate::failure::About;
 
 /// FSZ's quantiser saturates at about this many times the bound.
@@ -20,7 +20,7 @@ pub(super) fn after_compress(
 ) -> Result<Vec<String>> {
     let mut checks = vec![
         (
-            args.guesses_type(original),
+            original.is_type_guessed(args),
             "assumed to hold only raw little-endian values, and read as f32: \
              if it holds anything else, it will not be restored (--type silences this)",
         ),

@@ -1,7 +1,7 @@
 //! `bench`: a lossless round trip in memory.
 
-use apexz::Isa;
 use apexz::lossless::{self, Archive, ReadOptions};
+use apexz::low_level::Isa;
 
 use super::gpu;
 use crate::args::Bench;
@@ -14,7 +14,7 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
     let stream = args.run.device.open(false)?;
     let mut input = Original::open(&args.input, args.codec.gunzip)?;
     let (data, name) = (input.read_all()?, &input.origin.name);
-    let options = super::options(&args.codec, args.run.threads);
+    let options = args.codec.lossless_options(args.run.threads);
     let (bytes, compress_time) = best_time(|| lossless::compress(&data, &options).about(name))?;
 
     let read = ReadOptions::new().threads(args.run.threads);
@@ -32,7 +32,7 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
         .with("codec", "lossless")
         .with("profile", archive.info().about(name)?.profile.to_string())
         .with_sizes(data.len() as u64, bytes.len() as u64)
-        .with("threads", apexz::threads::count(args.run.threads, u64::MAX))
+        .with("threads", apexz::low_level::threads::count(args.run.threads, u64::MAX))
         .with("decompress_on", if stream.is_some() { "gpu, resident" } else { Isa::best().name() })
         .with_speed("compress", data.len() as u64, compress_time)
         .with_speed("decompress", data.len() as u64, decompress_time)

@@ -15,7 +15,8 @@ pub(super) fn wins(archive: &Archive, threads: usize) -> bool {
     let suits = |Info { profile, block_size, .. }| {
         matches!(profile, Profile::Default | Profile::Open) && block_size <= 128 << 10
     };
-    let is_slow = archive.size() >= 10 << 30 && apexz::threads::count(threads, u64::MAX) == 1;
+    let is_slow =
+        archive.size() >= 10 << 30 && apexz::low_level::threads::count(threads, u64::MAX) == 1;
     is_slow && archive.info().is_ok_and(suits)
 }
 

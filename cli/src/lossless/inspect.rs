@@ -1,6 +1,7 @@
 //! `verify` and `info` on an archive.
 
-use apexz::lossless::{Archive, Profile, ReadOptions};
+use apexz::lossless::{Profile, ReadOptions};
+use apexz::low_level::lossless::ArchiveExt;
 
 use crate::args::{Info, Verify};
 use crate::failure::About;
@@ -8,28 +9,28 @@ use crate::input::Stored;
 use crate::report::{self, Report};
 use crate::{Result, damage, sequence};
 
-pub(crate) fn verify(stored: Stored, args: &Verify) -> Result<()> {
+pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
     let name = &stored.origin.name;
     let options = args.limit.read_options().threads(args.threads);
-    let archive = Archive::with_options(stored.file, &options).about(name)?;
+    let archive = stored.archive(&options)?;
     if let Err(error) = archive.verify() {
         let damaged = || archive.damaged_ranges();
         return damage::verdict(error, name, damaged, archive.size(), archive.is_verified());
     }
     let layout = archive.layout();
     let end = layout.trailer().map_or(layout.header().end(), |trailer| trailer.end());
-    report::print(&match archive.input().size().about(name)? - end {
+    report::print(&match stored.size()? - end {
         0 => format!("{name}: ok\n"),
         extra => format!("{name}: ok, but {extra} bytes at its end are no part of it\n"),
     })
 }
 
-pub(crate) fn info(stored: Stored, args: &Info) -> Result<()> {
+pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
     let name = &stored.origin.name;
     // Only a list of sequences decodes anything.
     let unlimited = ReadOptions::new().memory_limit(u64::MAX);
     let options = if args.sequences { args.limit.read_options() } else { unlimited };
-    let archive = super::open(stored.file, name, &options)?;
+    let archive = stored.archive(&options)?;
     if args.sequences {
         return sequence::list(&archive, name, args.json);
     }

@@ -5,15 +5,12 @@ mod gpu;
 mod inspect;
 mod ranges;
 
-use std::fs::File;
-
-use apexz::ReadOptions;
-use apexz::lossless::{self, Archive, Options};
+use apexz::lossless::{self};
 pub(crate) use bench::bench;
 pub(crate) use inspect::{info, verify};
 pub(crate) use ranges::copy_ranges;
 
-use crate::args::{CodecArgs, Compress, Decompress, Get};
+use crate::args::{Compress, Decompress, Get};
 use crate::failure::{About, say, warn};
 use crate::input::{Original, Stored};
 use crate::output::Output;
@@ -30,15 +27,15 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
         say(format_args!("apexz: {hint}"));
     }
     let input = progress::bar(input.size, &args.output, &output).wrap_read(input);
-    let options = options(&args.codec, args.run.threads);
+    let options = args.codec.lossless_options(args.run.threads);
     let summary = lossless::compress_stream(input, &mut output, &options).about(&name)?;
     warn(&name, summary.warnings);
     output.commit()
 }
 
-pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
+pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let name = &stored.origin.name;
-    let archive = open(stored.file, name, &args.reading.options(&args.run).salvage(args.salvage))?;
+    let archive = stored.archive(&args.reading.options(&args.run).salvage(args.salvage))?;
     let stream = args.run.device.open(gpu::wins(&archive, args.run.threads))?;
     let mut output = Output::decompressed(&args.output, &stored.origin)?;
     let writer = progress::bar(Some(archive.size()), &args.output, &output).wrap_write(&mut output);
@@ -53,7 +50,7 @@ pub(crate) fn decompress(stored: Stored, args: &Decompress) -> Result<()> {
     output.commit()
 }
 
-pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
+pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     let name = &stored.origin.name;
     if args.floats.is_given() {
         return Err(Failure::usage(format!("{name} holds bytes, not an array: use --bytes")));
@@ -61,7 +58,7 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
     if args.bytes.is_empty() != args.sequences.is_given() {
         return Err(Failure::usage("say what to get: either regions, or --bytes OFFSET:LENGTH"));
     }
-    let archive = open(stored.file, name, &args.reading.options(&args.run))?;
+    let archive = stored.archive(&args.reading.options(&args.run))?;
     let mut output = Output::part(&args.output, &stored.origin)?;
     if args.bytes.is_empty() {
         sequence::get(&archive, name, args, &mut output)?;
@@ -69,28 +66,4 @@ pub(crate) fn get(stored: Stored, args: &Get) -> Result<()> {
         copy_ranges(&archive, name, &args.bytes, args.run.device, &mut output)?;
     }
     output.commit()
-}
-
-/// Opens an archive, and warns of what is odd about it.
-pub(crate) fn open(file: File, name: &str, options: &ReadOptions) -> Result<Archive> {
-    let archive = Archive::with_options(file, options).about(name)?;
-    warn(name, archive.warning());
-    Ok(archive)
-}
-
-fn options(args: &CodecArgs, threads: usize) -> Options {
-    let mut options = Options::new()
-        .threads(threads)
-        .trailer(!args.no_trailer)
-        .sequence_index(!args.lossless.no_index);
-    if let Some(profile) = args.lossless.profile {
-        options = options.profile(profile);
-    }
-    if let Some(level) = args.lossless.level {
-        options = options.level(level);
-    }
-    if let Some(block_size) = args.lossless.block_size {
-        options = options.block_size(block_size);
-    }
-    options
 }

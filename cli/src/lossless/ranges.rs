@@ -29,7 +29,7 @@ pub(crate) fn copy_ranges(
 
     let mut pieces = ranges.iter().flat_map(|range| range.pieces(BATCH_LEN)).peekable();
     let total = ranges.iter().fold(0u64, |total, range| total.saturating_add(range.len));
-    let mut buf = apexz::memory::zeroed(total.min(BATCH_LEN)).about(name)?;
+    let mut buf = apexz::low_level::memory::zeroed(total.min(BATCH_LEN)).about(name)?;
     while pieces.peek().is_some() {
         let (mut batch, mut room) = (Vec::new(), buf.as_mut_slice());
         while let Some(piece) = pieces.next_if(|piece| piece.len <= room.len() as u64) {

@@ -6,7 +6,8 @@ use std::io::{BufReader, BufWriter, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use apexz::sequence::{Printer, Sequences};
+use apexz::low_level::sequence::Printer;
+use apexz::sequence::Sequences;
 
 use super::lists::{Kind, List};
 use super::request::Request;
@@ -49,17 +50,18 @@ impl Args {
 /// Runs the command, given the arguments after the word `faidx`.
 pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
     let Args { archive, width, list, regions } = Args::parse(args)?;
-    let Stored { origin, file } = Stored::open(&archive)?;
+    let stored = Stored::open(&archive)?;
+    let origin = &stored.origin;
     let (name, fai) = (&origin.name, archive.with_added_extension("fai"));
-    let archive = crate::lossless::open(file, name, &Default::default())?;
+    let archive = stored.archive(&Default::default())?;
     if list.is_none() && regions.is_empty() {
-        return write_fai(archive.sequences().about(name)?, &fai, &origin);
+        return write_fai(archive.sequences().about(name)?, &fai, origin);
     }
 
     // A `.fai` has no checksum, so it serves only where the archive has no index. One that is stale
     // or does not fit is written anew, and failing at that only makes the next run slower.
     let is_kept = match File::open(&fai) {
-        Ok(kept) if !is_older(&kept, &origin) => {
+        Ok(kept) if !is_older(&kept, origin) => {
             archive.has_sequence_index().about(name)?
                 || archive.use_fai(BufReader::new(kept)).is_ok()
         }
@@ -67,7 +69,7 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
     };
     let sequences = archive.sequences().about(name)?;
     if !is_kept && origin.path.is_some() {
-        let _ = write_fai(sequences, &fai, &origin);
+        let _ = write_fai(sequences, &fai, origin);
     }
 
     let mut output = Output::stdout()?;

@@ -1,15 +1,18 @@
 //! Files of regions and BED files, as editors, spreadsheets and scripts leave them.
 
-use std::io::{BufReader, Bytes, Read};
-use std::{array::from_fn, iter::Peekable, path::Path};
+use std::borrow::Cow;
+use std::io::{BufRead, BufReader, Read};
+use std::path::Path;
 
-use apexz::sequence::quoted;
 use encoding_rs_io::DecodeReaderBytesBuilder;
+use eolify::{IoExt, LF};
 
 use super::request::Request;
-use crate::{Failure, Result, failure::About, gunzip::Gunzip, input::Original};
+use crate::failure::{About, Failure, Result};
+use crate::input::Original;
+use crate::number::whole_number;
 
-const MAX_LINE_LEN: usize = 16 << 20;
+const MAX_LINE_LEN: u64 = 16 << 20;
 /// A title, a subtitle or two, and the columns' names. A file with more is some other file.
 const MAX_HEADERS: usize = 4;
 /// The words that the title of a column of regions is made of.
@@ -23,6 +26,10 @@ const TITLES: [&str; 5] = [
     "strand",
     "length size width",
 ];
+/// The first lines of formats that look like BED.
+const OTHER_FORMATS: [(&str, &str); 4] =
+    [("@HD\t", PICARD), ("@SQ\t", PICARD), ("#CHROM\tPOS\tID", "VCF"), ("GeneID\tChr\t", "SAF")];
+const PICARD: &str = "a Picard interval list";
 const FROM_ONE: &str = "whose positions count from 1: convert it to BED";
 
 #[derive(Clone, Copy, PartialEq)]
@@ -41,29 +48,29 @@ pub(super) struct List {
     titles: Vec<u8>,
     table: Option<Table>,
     pub(super) kind: Kind,
-    bytes: Peekable<Bytes<BufReader<Box<dyn Read>>>>,
+    text: Box<dyn BufRead>,
     line: u64,
 }
 
 impl List {
     /// Opens `path`, which may be gzipped, or standard input for `-`.
     pub(super) fn open(path: &Path, kind: Kind) -> Result<Self> {
-        let file = Original::open(path, false)?;
+        let file = Original::open(path, false)?.unpacked()?;
         let name = file.origin.name.clone();
-        let is_gzip = file.signature == Some(apexz::io::Signature::Gzip);
-        let raw: Box<dyn Read> = if is_gzip { Box::new(Gunzip::new(file)) } else { Box::new(file) };
         // A byte-order mark selects UTF-16. Other bytes pass as they are, like names in the archive.
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(raw);
-        let bytes = BufReader::new(Box::new(text) as _).bytes().peekable();
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
+        let text = Box::new(BufReader::new(LF::wrap_reader(text)));
         let (has_regions, headers, titles, table, line) = Default::default();
-        Ok(Self { name, has_regions, headers, titles, table, kind, bytes, line })
+        Ok(Self { name, has_regions, headers, titles, table, kind, text, line })
     }
 
     /// The next region. `exists` tells a region from a comment or header that looks like one.
     pub(super) fn next(&mut self, exists: impl Fn(&[u8]) -> bool) -> Result<Option<Request>> {
         while let Some(line) = self.read_line()? {
-            if line.starts_with(b"@HD\t") || line.starts_with(b"@SQ\t") {
-                return Err(self.fault(&format!("this is a Picard interval list, {FROM_ONE}")));
+            if let Some((_, format)) =
+                OTHER_FORMATS.iter().find(|it| line.starts_with(it.0.as_ref()))
+            {
+                return Err(self.fault(&format!("this is {format}, {FROM_ONE}")));
             } else if self.skips(&line, &exists) {
                 continue;
             } else if self.table.is_none() && self.kind != Kind::Regions {
@@ -101,22 +108,17 @@ impl List {
         is_note || is_header
     }
 
-    /// Reads up to the next LF, CRLF or CR.
     fn read_line(&mut self) -> Result<Option<Vec<u8>>> {
-        let mut line = Vec::with_capacity(128);
+        let mut line = Vec::new();
         self.line += 1;
-        while let Some(byte) = self.bytes.next() {
-            match byte.about(&self.name)? {
-                0 => return Err(self.fault("a NUL byte: save the file as plain text, in UTF-8")),
-                end @ (b'\n' | b'\r') => {
-                    self.bytes.next_if(|next| end == b'\r' && matches!(next, Ok(b'\n')));
-                    return Ok(Some(line));
-                }
-                _ if line.len() == MAX_LINE_LEN => return Err(self.fault("the line is too long")),
-                byte => line.push(byte),
-            }
+        let len =
+            (&mut self.text).take(MAX_LINE_LEN).read_until(b'\n', &mut line).about(&self.name)?;
+        if line.contains(&0) {
+            return Err(self.fault("a NUL byte: save the file as plain text, in UTF-8"));
+        } else if line.pop_if(|end| *end == b'\n').is_none() && len as u64 == MAX_LINE_LEN {
+            return Err(self.fault("the line is too long"));
         }
-        Ok((!line.is_empty()).then_some(line))
+        Ok((len > 0).then_some(line))
     }
 
     fn fault(&self, why: &str) -> Failure {
@@ -130,85 +132,92 @@ struct Table {
     reader: csv_core::Reader,
     /// Those of the name, start, end and strand.
     columns: [usize; 4],
+    /// The cells of the latest line back to back, and their borders.
+    cells: (Vec<u8>, Vec<usize>),
 }
 
 impl Table {
+    /// `header` may be empty, or prose. `line` is the first row.
     fn new(header: &[u8], line: &[u8], exists: impl Fn(&[u8]) -> bool) -> Result<Self, String> {
-        let forms = [b',', b';', b'\t'].map(|separator| {
-            let reader = csv_core::ReaderBuilder::new().delimiter(separator).build();
-            let mut table = Self { separator, reader, columns: [0, 1, 2, 5] };
-            (table.cells(header.strip_prefix(b"#").unwrap_or(header)), table.cells(line), table)
-        });
-        // A wrong separator leaves no two positions, or the whole row in its first cell.
-        let fit = |row: &[Vec<u8>]| (has_positions(row), words(&row[0]).count() < 3, row.len() > 2);
-        let best = forms.into_iter().max_by_key(|(_, row, _)| fit(row));
-        let (titles, row, table @ Self { separator: sep, .. }) = best.expect("there are three");
-        // Words that are not parted like the row may be prose, unless they title each of its cells.
-        let is_prose = !header.contains(&sep) && (header.starts_with(b"#") || line.contains(&sep));
-        let is_whole = titles.len() == row.len() && !columns(titles.iter())[..3].contains(&None);
-        let is_header = titles.len() > 2 && (!is_prose || is_whole && !header.contains(&b':'));
-        let found = columns(titles.iter().filter(|_| is_header));
-        let columns @ [name, start, end, _] = from_fn(|i| found[i].unwrap_or(table.columns[i]));
-        let is_odd = || [name, start, end] != [0, 1, 2] || found[4] == Some(2) || titles[0] == b"";
-        let at = |i| whole_number(row.get::<usize>(i)?).map(i128::from);
-        let spans = |len| Some(at(end)? - at(start)? + 1 == at(len)?);
-        let is_shifted = is_header && row.len() == titles.len() + 1 && at(end + 1).is_some();
-        Err(if header.starts_with(b"#CHROM\tPOS\tID") {
-            format!("this is VCF, {FROM_ONE}")
-        } else if header.starts_with(b"GeneID\tChr\t") {
-            format!("this is SAF, {FROM_ONE}")
-        } else if row.len() > 7 && at(start).is_none() && has_positions(&row[3..5]) {
+        let mut table = Self::for_row(line);
+        let (titles, row) =
+            (table.cells(header.strip_prefix(b"#").unwrap_or(header)), table.cells(line));
+        // Words that are not separated like the row are prose, unless they title each of its cells.
+        let is_prose = !header.contains(&table.separator)
+            && (header.starts_with(b"#") || line.contains(&table.separator));
+        let titles_all = titles.len() == row.len() && !columns(&titles)[..3].contains(&None);
+        let is_header = titles.len() > 2 && (!is_prose || titles_all && !header.contains(&b':'));
+        let titled = if is_header { columns(&titles) } else { [None; 5] };
+        table.columns = std::array::from_fn(|i| titled[i].unwrap_or(table.columns[i]));
+
+        let ([name, start, end, _], [.., length]) = (table.columns, titled);
+        let number = |column: usize| whole_number(row.get(column)?).map(i128::from);
+        let includes_end = || Some(number(end)? - number(start)? + 1 == number(length?)?);
+        let is_unlike_bed =
+            || [name, start, end] != [0, 1, 2] || length == Some(2) || titles[0] == b"";
+        let has_extra_column =
+            is_header && row.len() == titles.len() + 1 && number(end + 1).is_some();
+        Err(if row.len() > 7 && number(start).is_none() && has_positions(&row[3..5]) {
             format!("this is GFF or GTF, {FROM_ONE}")
-        } else if found[4].and_then(spans) == Some(true) {
+        } else if includes_end() == Some(true) {
             format!("by its length column, this is a table {FROM_ONE}")
-        } else if is_header && found[..3].contains(&None) && is_odd() {
+        } else if is_header && titled[..3].contains(&None) && is_unlike_bed() {
             "the columns are not those of BED: title them chrom, start and end".into()
-        } else if is_shifted && row.get(name + 1).is_some_and(|name| exists(name)) {
+        } else if has_extra_column && row.get(name + 1).is_some_and(|name| exists(name)) {
             "the first column may hold row names: give every column a title".into()
         } else {
-            return Ok(Self { columns, ..table });
+            return Ok(table);
         })
     }
 
-    /// The cells of `line`. As in BED, white space parts a line that tabs do not.
-    fn cells(&mut self, line: &[u8]) -> Vec<Vec<u8>> {
-        let mut line = line.to_vec();
-        if self.separator == b'\t' && line.split(|&byte| byte == b'\t').count() < 3 {
+    /// BED's columns, and the separator that suits `line` best. A tab wins a tie.
+    fn for_row(line: &[u8]) -> Self {
+        let tables = [b',', b';', b'\t'].map(|separator| {
+            let reader = csv_core::ReaderBuilder::new().delimiter(separator).build();
+            let mut table =
+                Self { separator, reader, columns: [0, 1, 2, 5], cells: Default::default() };
+            // A wrong separator leaves no two positions, or the whole row in its first cell.
+            let row = table.cells(line);
+            ((has_positions(&row), words(&row[0]).count() < 3, row.len() > 2), table)
+        });
+        tables.into_iter().max_by_key(|(fit, _)| *fit).expect("there are three").1
+    }
+
+    /// Divides `line` into cells. As in BED, white space separates them if tabs do not.
+    fn split(&mut self, line: &[u8]) {
+        let mut line = Cow::from(line);
+        if self.separator == b'\t' && memchr::memchr_iter(b'\t', &line).nth(1).is_none() {
             let words = line.split(u8::is_ascii_whitespace).filter(|word| !word.is_empty());
-            line = Vec::from_iter(words).join(&b'\t');
+            line = Vec::from_iter(words).join(&b'\t').into();
         }
-        let (mut text, mut ends) = (vec![0; line.len()], vec![0; line.len() + 2]);
+        let (text, borders) = &mut self.cells;
+        text.resize(line.len(), 0);
+        borders.resize(line.len() + 2, 0);
         self.reader.reset();
-        let (_, _, len, count) = self.reader.read_record(&line, &mut text, &mut ends[1..]);
-        ends[count + 1] = len;
-        ends[..count + 2].windows(2).map(|at| clean(&text[at[0]..at[1]]).to_vec()).collect()
+        let (_, _, len, count) = self.reader.read_record(&line, text, &mut borders[1..]);
+        borders.splice(count + 1.., [len]);
+    }
+
+    fn cell(&self, column: usize) -> Option<&[u8]> {
+        let (text, borders) = &self.cells;
+        borders.get(column..column + 2).map(|at| clean(&text[at[0]..at[1]]))
+    }
+
+    fn cells(&mut self, line: &[u8]) -> Vec<Vec<u8>> {
+        self.split(line);
+        (0..).map_while(|column| self.cell(column).map(Vec::from)).collect()
     }
 
     fn request(&mut self, line: &[u8], is_stranded: bool) -> Request {
-        let cells = self.cells(if self.columns[0] == 0 { line.trim_ascii() } else { line });
-        let [name, from, to, strand] = self.columns.map(|i| cells.get(i).map_or(&[][..], |c| c));
-        let why = match [from, to].map(|cell| whole_number(cell).ok_or(cell)) {
-            [Err([]), _] | [Ok(_), Err([])] => {
-                format!("expected a name, a start and an end, not {}", quoted(line))
-            }
-            [Err(odd), _] | [_, Err(odd)] => {
-                format!("{} is not a position: write a whole number in plain digits", quoted(odd))
-            }
-            _ if is_stranded && !matches!(strand, b"+" | b"-" | b".") => {
-                format!("expected +, - or . as the strand, not {}", quoted(strand))
-            }
-            [Ok(start), Ok(end)] => {
-                return Request::interval(name, start..end, is_stranded && strand == b"-");
-            }
-        };
-        Request::invalid(&[name, b":", from, b"-", to].concat(), why)
+        self.split(if self.columns[0] == 0 { line.trim_ascii() } else { line });
+        Request::row(line, self.columns.map(|i| self.cell(i).unwrap_or_default()), is_stranded)
     }
 }
 
 /// The first column that has each of [`TITLES`].
-fn columns(titles: impl Iterator<Item: AsRef<[u8]>>) -> [Option<usize>; 5] {
+fn columns(titles: impl IntoIterator<Item: AsRef<[u8]>>) -> [Option<usize>; 5] {
     let letters = |title: &[u8]| title.iter().copied().filter(u8::is_ascii_alphabetic).collect();
-    let titles: Vec<Vec<u8>> = titles.map(|title| letters(title.as_ref())).collect();
+    let titles: Vec<Vec<u8>> = titles.into_iter().map(|title| letters(title.as_ref())).collect();
     TITLES.map(|known| titles.iter().position(|title| is_among(known, title)))
 }
 
@@ -231,20 +240,4 @@ fn words(line: &[u8]) -> impl Iterator<Item = &[u8]> {
 fn clean(text: &[u8]) -> &[u8] {
     let is_padding = |c: char| c.is_whitespace() || c == '"' || c == '\u{feff}';
     str::from_utf8(text).map_or(text.trim_ascii(), |text| text.trim_matches(is_padding).as_bytes())
-}
-
-/// A count as `1000`, `1,000`, pandas' `1000.0` or R's `1e+03`. `1.000` means a thousand in much
-/// of Europe, and a spreadsheet's `1.23E+08` has lost its last digits, so both are refused.
-pub(super) fn whole_number(text: &[u8]) -> Option<u64> {
-    let text = str::from_utf8(text).ok()?;
-    if let Some((digits, power)) = text.split_once(['e', 'E']) {
-        let is_exact =
-            text.contains('e') || digits.len().saturating_sub(2) >= power.parse().ok()?;
-        let value = text.parse::<f64>().ok().filter(|value| is_exact && value.fract() == 0.0)?;
-        return (0.0..9e15).contains(&value).then_some(value as u64);
-    }
-    let digits = text.strip_suffix(".0").or(text.strip_suffix(".00")).unwrap_or(text);
-    let mut groups = digits.split(',');
-    let is_grouped = groups.next()?.len() <= 3 && groups.all(|group| group.len() == 3);
-    if is_grouped { digits.replace(',', "").parse().ok() } else { digits.parse().ok() }
 }

@@ -5,125 +5,24 @@ mod lists;
 mod request;
 mod session;
 
-use std::ffi::OsString;
 use std::io::{BufWriter, Write};
-use std::ops::Range;
-use std::path::PathBuf;
 
 use apexz::lossless::Archive;
-use apexz::sequence::{Printer, Region};
+use apexz::low_level::sequence::Printer;
+use apexz::sequence::Region;
 pub(crate) use faidx::faidx;
 use lists::{Kind, List};
 use request::Request;
 use session::{Session, WIDTH, shown};
 
 use crate::args::Get;
+use crate::args::sequence::Width;
 use crate::failure::{About, say};
 use crate::output::Output;
 use crate::{Failure, Result};
 
 /// Above this size, building an index on demand takes long enough to mention.
 const SLOW_INDEX_SIZE: u64 = 256 << 20;
-
-#[derive(clap::Args)]
-#[group(id = "sequence")]
-#[command(next_help_heading = "Sequences")]
-pub(crate) struct GetArgs {
-    /// NAME, NAME:START or NAME:START-END of a sequence or read; from 1, the end included
-    #[arg(value_name = "REGION")]
-    regions: Vec<OsString>,
-    /// A file of regions, one to a line
-    #[arg(short, long, value_name = "FILE")]
-    region_file: Option<PathBuf>,
-    /// A BED file of regions; from 0, the end left out
-    #[arg(long, value_name = "FILE")]
-    bed: Option<PathBuf>,
-    /// Records by their place in the file; from 1, the last included
-    #[arg(long, value_name = "FIRST-LAST", value_parser = record_numbers)]
-    reads: Option<Numbers>,
-    /// Print the other strand
-    #[arg(short = 'i', long)]
-    reverse_complement: bool,
-    /// Print the other strand where the BED file's strand column is '-'
-    #[arg(long, requires = "bed")]
-    stranded: bool,
-    /// What the header says about the strand: rc, no, sign or custom,FORWARD,REVERSE
-    #[arg(long, value_name = "TYPE", default_value = "rc", value_parser = strand_marks)]
-    mark_strand: [String; 2],
-    /// Print reads as FASTA, without their quality scores
-    #[arg(long)]
-    fasta: bool,
-    /// Keep the description that follows the name in a header
-    #[arg(long)]
-    full_header: bool,
-    /// The bases on a line, 0 for one line, or 'input' for as many as the original has [default: 60]
-    #[arg(short = 'n', long, visible_alias = "length", value_name = "N", value_parser = width)]
-    width: Option<Width>,
-    /// Print only the header of a region that is not there, and go on
-    #[arg(short = 'c', long = "continue")]
-    goes_on: bool,
-}
-
-impl GetArgs {
-    pub(crate) fn is_given(&self) -> bool {
-        let has_list = self.region_file.is_some() || self.bed.is_some();
-        has_list || !self.regions.is_empty() || self.reads.is_some()
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Width {
-    Bases(usize),
-    Input,
-}
-
-fn width(text: &str) -> Result<Width, &'static str> {
-    match text {
-        "input" => Ok(Width::Input),
-        _ => text.parse().map(Width::Bases).map_err(|_| "expected a number of bases, or 'input'"),
-    }
-}
-
-/// Records, counted from 1.
-#[derive(Clone, Copy)]
-struct Numbers {
-    first: u64,
-    last: Option<u64>,
-}
-
-impl Numbers {
-    /// The records counted from 0, if a file of `count` has them all.
-    fn within(self, count: u64) -> Result<Range<u64>, String> {
-        match self.last.unwrap_or(count).max(self.first) {
-            last if last <= count => Ok(self.first - 1..last),
-            last => Err(format!("there is no record {last}: the last is {count}")),
-        }
-    }
-}
-
-fn record_numbers(text: &str) -> Result<Numbers, &'static str> {
-    let number = |text: &str| {
-        lists::whole_number(text.trim().as_bytes()).ok_or("expected FIRST-LAST, FIRST- or FIRST")
-    };
-    let (first, last) = text.split_once('-').unwrap_or((text, text));
-    match (number(first)?, (!last.trim().is_empty()).then(|| number(last)).transpose()?) {
-        (0, _) => Err("records count from 1"),
-        (first, Some(last)) if last < first => Err("the range is reversed"),
-        (first, last) => Ok(Numbers { first, last }),
-    }
-}
-
-/// The endings of a header on the forward and on the reverse strand.
-fn strand_marks(text: &str) -> Result<[String; 2], &'static str> {
-    let (forward, reverse) = match text.split_once(',') {
-        None if text == "rc" => ("", "/rc"),
-        None if text == "no" => ("", ""),
-        None if text == "sign" => ("(+)", "(-)"),
-        Some(("custom", marks)) => marks.split_once(',').unwrap_or((marks, "")),
-        _ => return Err("expected rc, no, sign or custom,FORWARD,REVERSE"),
-    };
-    Ok([forward, reverse].map(str::to_owned))
-}
 
 pub(crate) fn get(archive: &Archive, name: &str, get: &Get, output: &mut Output) -> Result<()> {
     let (args, is_quiet) = (&get.sequences, get.output.quiet);

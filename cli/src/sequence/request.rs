@@ -4,7 +4,10 @@ use std::ffi::OsString;
 use std::ops::Range;
 
 use apexz::Error;
+use apexz::low_level::sequence::quoted;
 use apexz::sequence::{Region, Sequences};
+
+use crate::number::whole_number;
 
 pub(super) struct Request {
     /// The header to print.
@@ -33,14 +36,37 @@ impl Request {
         Self::region(text.as_encoded_bytes().trim_ascii())
     }
 
-    pub(super) fn interval(name: &[u8], range: Range<u64>, is_reversed: bool) -> Self {
-        let bounds = format!(":{}-{}", u128::from(range.start) + 1, range.end);
-        let target = Target::Interval(name.len(), range);
-        Self { label: [name, bounds.as_bytes()].concat(), target, is_reversed, line: None }
-    }
-
-    pub(super) fn invalid(label: &[u8], why: String) -> Self {
-        Self { target: Target::Invalid(why), ..Self::region(label) }
+    /// The request of a table's `line`, from its cells for the name, start, end and strand.
+    pub(super) fn row(
+        line: &[u8],
+        [name, from, to, strand]: [&[u8]; 4],
+        is_stranded: bool,
+    ) -> Self {
+        let why = match [from, to].map(|cell| whole_number(cell).ok_or(cell)) {
+            [Err([]), _] | [Ok(_), Err([])] => {
+                format!("expected a name, a start and an end, not {}", quoted(line))
+            }
+            [Err(odd), _] | [_, Err(odd)] => {
+                format!("{} is not a position: write a whole number in plain digits", quoted(odd))
+            }
+            _ if is_stranded && !matches!(strand, b"+" | b"-" | b".") => {
+                format!("expected +, - or . as the strand, not {}", quoted(strand))
+            }
+            [Ok(start), Ok(end)] => {
+                let label = [name, format!(":{}-{end}", u128::from(start) + 1).as_bytes()].concat();
+                let target = Target::Interval(name.len(), start..end);
+                return Self {
+                    label,
+                    target,
+                    is_reversed: is_stranded && strand == b"-",
+                    line: None,
+                };
+            }
+        };
+        Self {
+            target: Target::Invalid(why),
+            ..Self::region(&[name, b":", from, b"-", to].concat())
+        }
     }
 
     pub(super) fn resolve(&self, sequences: Sequences<'_>) -> apexz::Result<Region> {

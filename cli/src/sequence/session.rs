@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use apexz::Error;
-use apexz::sequence::{Printer, Region, Sequences};
+use apexz::low_level::sequence::Printer;
+use apexz::sequence::{Region, Sequences};
 
 use super::lists::{Kind, List};
 use super::request::Request;

@@ -138,7 +138,9 @@ fn the_time_is_kept_and_the_group_gains_nothing() {
 #[test]
 fn descriptors_are_added_to_and_never_replaced() {
     let folder = Folder::with("text\n");
-    folder.ok("ln -s /dev/stdout link; echo log >out; apexz decompress in.aet -f -o link >>out");
+    folder.ok(
+        "ln -s /dev/stdout link; echo log >out; apexz decompress in.aet -f -o link >>out; rm link",
+    );
     folder.ok("{ apexz decompress in.aet -o /dev/stdout; echo end; } >new");
     assert_eq!([folder.read("out"), folder.read("new")], [b"log\ntext\n", b"text\nend\n"]);
     folder.fails("apexz compress in -o - >>in", 2, "both the input and the output");

@@ -1,5 +1,7 @@
 //! The drop-in `aceapex` command. Its `faidx` is tested with the sequences.
 
+use apexz::low_level::lossless::ArchiveExt;
+
 use crate::lossless::{data, folder};
 
 #[test]

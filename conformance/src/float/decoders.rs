@@ -1,7 +1,8 @@
 //! Every CPU route through the float decoder.
 
 use apexz::float::{Array, Element, Selection};
-use apexz::{Isa, with_element};
+use apexz::low_level::Isa;
+use apexz::with_element;
 use apexz_core::low_level::WithIsa;
 use apexz_core::{Source, float as core};
 

@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use apexz::Isa;
 use apexz::float::{Array, Bound, ElementType, Input, Mode, Options};
+use apexz::low_level::{Isa, WithIsa};
 use libtest_mimic::Trial;
 
 use crate::{Group, manifest, sha256};
@@ -42,7 +42,7 @@ pub fn encoder_trials(group: &Group) -> Vec<Trial> {
         let (unit, count) = (isa.name(), recipes.len());
         let name = format!("float::encoder, {unit}::{} ({count} cases)", group.name());
         let compress = move |input: Input<'_>, options: &Options| {
-            apexz::float::compress(input, &options.isa(isa))
+            apexz::float::compress(input, &options.with_isa(isa))
         };
         let run = move || Ok(recipes.iter().try_for_each(|recipe| recipe.check(compress))?);
         Trial::test(name, run)

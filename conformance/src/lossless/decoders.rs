@@ -2,8 +2,8 @@
 
 use std::io::Read;
 
-use apexz::Isa;
 use apexz::lossless::{Archive, ReadOptions};
+use apexz::low_level::Isa;
 use apexz_core::low_level::WithIsa;
 use apexz_core::{ReadError, Source, lossless as core};
 use apexz_minimal::{self as minimal, ruzstd};
@@ -54,7 +54,7 @@ pub(crate) fn decoders() -> Vec<Decoder> {
             core_whole(bytes.into(), isa, false)
         }));
         all.push(Decoder::with(Task::Lossless, format!("std, {unit}"), &isa, |&isa, bytes| {
-            std_whole(bytes, &ReadOptions::new().isa(isa).threads(1))
+            std_whole(bytes, &ReadOptions::new().with_isa(isa).threads(1))
         }));
     }
     all

@@ -40,6 +40,6 @@ fn seeds() -> Vec<Vec<u8>> {
         [npy::header(element, &shape, i > 2), values].concat()
     });
     let text = br#"{"shape":(1L,2L),"fortran_order":True,"descr":"<f4"}"#;
-    let version_2 = [&npy::MAGIC[..], &[2, 0, text.len() as u8, 0, 0, 0], text, &[1; 8]].concat();
+    let version_2 = [&b"\x93NUMPY"[..], &[2, 0, text.len() as u8, 0, 0, 0], text, &[1; 8]].concat();
     ours.chain([version_2]).collect()
 }

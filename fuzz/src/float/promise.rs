@@ -1,7 +1,8 @@
 //! Drawn values, compressed under drawn bounds (`spec/fsz.md`, section 6).
 
+use apexz::Error;
 use apexz::float::{self, Array, Bound, Element, Input, Mode, Options, Shape};
-use apexz::{Error, Isa};
+use apexz::low_level::{Isa, WithIsa};
 use rand::Rng;
 use rand::rngs::SmallRng;
 
@@ -54,7 +55,7 @@ fn check_as<F: Element>(draw: &mut Draw<'_>, dice: &mut SmallRng) {
     };
     for isa in Isa::available() {
         let mut out = vec![0xA5; float::max_compressed_len(F::TYPE, shape.len()) as usize];
-        let summary = float::compress_into(input, &options.isa(isa).threads(3), &mut out);
+        let summary = float::compress_into(input, &options.with_isa(isa).threads(3), &mut out);
         assert_same(isa.name(), &out[..summary.expect("it has room").len as usize], &file);
     }
     let array = Array::new(Memory(&file)).expect("it opens");

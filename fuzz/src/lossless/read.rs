@@ -4,7 +4,8 @@ use std::io::Read;
 use std::ops::Range;
 
 use apexz::lossless::{Archive, ReadOptions};
-use apexz::{Error, Isa, Result};
+use apexz::low_level::{Isa, ReadOptionsExt};
+use apexz::{Error, Result};
 use apexz_conformance::lossless::Flash;
 use apexz_core::Source;
 use apexz_core::lossless::{Archive as Core, FastArchive};
@@ -99,7 +100,7 @@ impl<'a> Routes<'a> {
 
     fn open(&self, input: Storage<'a>, isa: Isa) -> Result<Archive<Storage<'a>>> {
         let options = ReadOptions::new().verify(self.verify).memory_limit(MEMORY_LIMIT);
-        Archive::with_options(input, &options.isa(isa).threads(3))
+        Archive::with_options(input, &options.with_isa(isa).threads(3))
     }
 
     fn is_over_limit(&self) -> bool {

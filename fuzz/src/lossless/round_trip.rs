@@ -2,8 +2,9 @@
 
 use std::io::Write;
 
-use apexz::Isa;
 use apexz::lossless::{Encoder, Options, Profile, compress, compress_bound, compress_stream};
+use apexz::low_level::lossless::Tuning;
+use apexz::low_level::{Isa, WithIsa};
 use rand::Rng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
@@ -37,7 +38,7 @@ fn check(input: &[u8]) {
     read::check_sound(&file, &data);
 
     let isa = Isa::available().choose(&mut dice).expect("there is the portable one");
-    let (options, mut again) = (options.isa(isa).threads(3), Vec::new());
+    let (options, mut again) = (options.with_isa(isa).threads(3), Vec::new());
     match dice.random_range(0..8) {
         0 => drop(compress_stream(&data[..], &mut again, &options).expect("a stream")),
         1 => {

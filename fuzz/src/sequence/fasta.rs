@@ -2,7 +2,8 @@
 
 use apexz::Error;
 use apexz::lossless::Archive;
-use apexz::sequence::{Format, Printer, Record, Region, Sequences, reverse_complement};
+use apexz::low_level::sequence::Printer;
+use apexz::sequence::{Format, Record, Region, Sequences, reverse_complement};
 use rand::Rng;
 use rand::rngs::SmallRng;
 

@@ -7,7 +7,8 @@ use std::io;
 use std::sync::LazyLock;
 
 use apexz::lossless::{Archive, ReadOptions};
-use apexz::sequence::{Printer, Record, Region, Sequences};
+use apexz::low_level::sequence::Printer;
+use apexz::sequence::{Record, Region, Sequences};
 use apexz::{Error, Result};
 use rand::rngs::SmallRng;
 

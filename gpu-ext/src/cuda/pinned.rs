@@ -30,7 +30,7 @@ impl<T: Pod> PinnedBuffer<T> {
         // SAFETY: a context is current. The driver refuses a size of 0.
         match unsafe { call!(cuMemHostAlloc(&mut start, bytes.max(1), flags)) } {
             Err(Error::Driver { code: driver::ERROR_OUT_OF_MEMORY, .. }) => {
-                return Err(apexz::memory::refused(bytes as u64).into());
+                return Err(apexz::low_level::memory::refused(bytes as u64).into());
             }
             allocated => allocated?,
         }

@@ -90,7 +90,7 @@ impl Stream {
 
     /// Copies `from` into a new vector, and waits.
     pub fn to_host<T: Pod>(&self, from: DeviceSlice<'_, T>) -> Result<Vec<T>> {
-        let mut vec = apexz::memory::zeroed(from.len() as u64)?;
+        let mut vec = apexz::low_level::memory::zeroed(from.len() as u64)?;
         self.download(from, &mut vec)?;
         Ok(vec)
     }

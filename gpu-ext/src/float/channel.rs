@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use apexz::float::engine::{Attempt, Outcome, Piece};
 use apexz::float::{Array, Element, max_compressed_len};
+use apexz::low_level::float::{ArrayExt, Attempt, Outcome, Piece};
 use apexz::{Error as CpuError, ReadAt};
 use apexz_core::low_level::bytes::u64_at;
 use apexz_core::low_level::float::HeaderExt;
@@ -63,7 +63,7 @@ impl Channel {
         Ok(Self { stream: Stream::new(device)?, values, coded, encoder: None, decoder: None })
     }
 
-    /// Does what [`Engine::encode`](apexz::float::engine::Engine::encode) asks.
+    /// Does what [`Engine::encode`](apexz::low_level::float::Engine::encode) asks.
     pub(super) fn encode<F: Element>(
         &mut self,
         attempt: &Attempt,
@@ -71,7 +71,7 @@ impl Channel {
         values: &[F],
         piece: &mut Piece,
     ) -> Result<Outcome> {
-        let (stream, header, bytes) = (&self.stream, &attempt.header, size_of_val(values));
+        let (stream, header, bytes) = (&self.stream, attempt.header(), size_of_val(values));
         let encoder = match &mut self.encoder {
             Some(encoder) => encoder,
             none => none.insert(Encoder::new(stream.device())?),

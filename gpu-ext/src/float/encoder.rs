@@ -3,8 +3,8 @@
 #![allow(unsafe_code)]
 
 use apexz::DecodeError;
-use apexz::float::engine::{Plan, Range};
 use apexz::float::{Bound, Element, ElementType, Options, SuspectedFill};
+use apexz::low_level::float::{OptionsExt, Plan, Range};
 
 use super::abi::{
     self, ATTEMPTS, Encode, EncodeJob, EncodePass, EncodeWork, IndexGroups, MESSAGE_BYTES,

@@ -2,8 +2,8 @@
 
 use std::convert::Infallible;
 
-use apexz::float::engine::Range;
 use apexz::float::{Element, Mode, Options, SuspectedFill};
+use apexz::low_level::float::Range;
 
 use crate::{DeviceSlice, Result};
 

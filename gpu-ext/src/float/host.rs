@@ -4,9 +4,10 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use apexz::float::engine::{self, Attempt, Engine, Outcome, Piece, Store};
 use apexz::float::{Array, Element, Header, Input, Options, Summary, npy};
-use apexz::{DecodeError, Error as CpuError, ReadAt, threads, with_element};
+use apexz::low_level::float::{Attempt, Engine, Outcome, Piece, Store};
+use apexz::low_level::{float as engine, threads};
+use apexz::{DecodeError, Error as CpuError, ReadAt, with_element};
 use apexz_core::low_level::float::HeaderExt;
 
 use super::channel::Channel;

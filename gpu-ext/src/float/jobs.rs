@@ -1,6 +1,6 @@
 //! Makes the kernels' jobs from headers, plans and buffers.
 
-use apexz::float::engine;
+use apexz::low_level::float as engine;
 use apexz_core::float::{Element, ElementType, Header};
 use apexz_core::low_level::float::{HeaderExt, PromiseExt, SLOT_TILES, TILE, Version};
 use bytemuck::Zeroable;
@@ -64,14 +64,14 @@ impl EncodeJob {
 
     /// The same, with the attempts of a whole file.
     pub(super) fn planned(plan: &engine::Plan) -> Self {
-        let first = &plan.attempts[0];
-        let mut job = Self::new(&first.header);
-        for attempt in &plan.attempts {
-            job.push(attempt, plan.header_len(&attempt.header));
+        let first = &plan.attempts()[0];
+        let mut job = Self::new(first.header());
+        for attempt in plan.attempts() {
+            job.push(attempt, plan.header_len(attempt.header()));
         }
-        let room = first.max_payload_len().checked_sub(first.header.table_len());
+        let room = first.max_payload_len().checked_sub(first.header().table_len());
         job.v1_words_limit = room.map_or(0, |bytes| bytes / 4 + 1);
-        job.info = bytemuck::cast(plan.promise.map(|it| it.to_bytes()).unwrap_or_default());
+        job.info = bytemuck::cast(plan.promise().map(|it| it.to_bytes()).unwrap_or_default());
         job
     }
 
@@ -88,22 +88,22 @@ impl EncodeJob {
 
     /// Adds an attempt behind those that the job has. `header_bytes` is 0 for a payload alone.
     pub(super) fn push(&mut self, planned: &engine::Attempt, header_bytes: u64) {
-        let Header { element, stored_bound, .. } = planned.header;
-        let (version, marked) = (planned.header.version(), planned.header.is_marked());
+        let Header { element, stored_bound, .. } = *planned.header();
+        let (version, marked) = (planned.header().version(), planned.header().is_marked());
         let number = match version {
             Version::One => self.skipped.trailing_zeros() as usize,
             Version::Two => V2_ATTEMPT,
         };
         self.skipped &= !(1 << number);
-        self.limit = Scalar::new(element, planned.limit.unwrap_or(0.0));
-        self.fill = Scalar::new(element, planned.fill);
+        self.limit = Scalar::new(element, planned.limit().unwrap_or(0.0));
+        self.fill = Scalar::new(element, planned.fill());
         self.has_trailer = marked.into();
         let attempt = &mut self.attempts[number];
         // Rounding an `f64` quotient to `f32` gives what an `f32` division does.
         attempt.step = Scalar::new(element, 2.0 * stored_bound);
         attempt.inv = Scalar::new(element, 0.5 / stored_bound);
         attempt.header_bytes = header_bytes;
-        planned.header.write(bytemuck::cast_mut(&mut attempt.header));
+        planned.header().write(bytemuck::cast_mut(&mut attempt.header));
     }
 }
 

@@ -2,8 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use apexz::float::engine::Range;
 use apexz::float::{Element, Mode, Options};
+use apexz::low_level::float::{OptionsExt, Range};
 
 use super::abi::{self, FindRange, RANGE_THREADS, RangeJob, Scalar, ValueRange};
 use super::jobs::Units;

@@ -8,7 +8,8 @@ use std::iter;
 use std::ops::Range;
 
 use apexz::ReadAt;
-use apexz::lossless::{Archive, XxHash3_64};
+use apexz::lossless::Archive;
+use apexz::low_level::lossless::{ArchiveExt, XxHash3_64};
 use apexz_core::lossless::Rule;
 
 use super::channel::{Channel, PieceLayout};

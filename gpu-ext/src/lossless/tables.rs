@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use apexz::ReadAt;
 use apexz::lossless::Archive;
+use apexz::low_level::ReadOptionsExt;
+use apexz::low_level::lossless::ArchiveExt;
 use apexz_core::low_level::lossless::table::BlockInput;
 use apexz_core::low_level::lossless::{Body, Header};
 

@@ -11,6 +11,7 @@ mod twin;
 use std::collections::BTreeSet;
 
 use apexz::float::{Array, Element, Header, Mode};
+use apexz::low_level::float::OptionsExt;
 use apexz_core::low_level::float::HeaderExt;
 use apexz_gpu::Stream;
 use libtest_mimic::Failed;

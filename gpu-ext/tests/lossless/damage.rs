@@ -3,6 +3,7 @@
 use std::env;
 
 use apexz::lossless::Profile;
+use apexz::low_level::lossless::{ArchiveExt, Tuning};
 use apexz_gpu::Stream;
 use rand::Rng;
 

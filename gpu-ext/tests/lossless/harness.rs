@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs};
 
 use apexz::lossless::{Archive, Options, Profile, ReadOptions, compress};
+use apexz::low_level::lossless::Tuning;
 use apexz_gpu::lossless::{Plan, Resident};
 use apexz_gpu::{DeviceBuffer, DeviceSliceMut, Result, Stream};
 

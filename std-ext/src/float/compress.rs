@@ -9,8 +9,9 @@ use apexz_core::low_level::float::{
 
 use super::plan::{Attempt, Plan};
 use super::store::{Appender, Store};
-use super::{Element, ElementType, Header, Input, JOB, Options, Promise, SuspectedFill, encode};
-use crate::spill::Spill;
+use super::view::JOB;
+use super::{Element, ElementType, Header, Input, Options, Promise, SuspectedFill, encode};
+use crate::io::spill::Spill;
 use crate::{Error, Isa, Result, interrupt, memory, threads};
 
 /// The bytes of an index, or of a file bound for a stream, that wait in memory rather than on disk.
@@ -242,7 +243,7 @@ impl<E: From<Error>> From<Error> for Stop<E> {
 }
 
 #[derive(Default)]
-struct Job {
+struct PieceState {
     start: u64,
     piece: Piece,
     outcome: Outcome,
@@ -264,7 +265,7 @@ impl<'a> Payload<'a> {
         let mut starts = (0..pieces).map(|piece| piece * piece_len as u64);
         let result = threads::pipeline(
             threads::count(engine.threads(), pieces),
-            <(Job, Vec<F>)>::default,
+            <(PieceState, Vec<F>)>::default,
             |(job, _)| Ok(starts.next().map(|start| job.start = start).is_some()),
             |(job, buf)| {
                 let values = input.fetch(job.start, piece_len, buf)?;
@@ -283,7 +284,10 @@ impl<'a> Payload<'a> {
         }
     }
 
-    fn append<E: From<Error>>(&mut self, Job { piece, outcome, .. }: &Job) -> Result<(), Stop<E>> {
+    fn append<E: From<Error>>(
+        &mut self,
+        PieceState { piece, outcome, .. }: &PieceState,
+    ) -> Result<(), Stop<E>> {
         let records_end = self.records_len + piece.records_len as u64;
         if *outcome != Outcome::Coded {
             return Err(Stop::Outcome(*outcome));

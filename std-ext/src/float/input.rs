@@ -104,8 +104,7 @@ impl<'a> Input<'a> {
     }
 
     /// Up to `most` values from number `start` on: borrowed if they can be, else read into `buf`.
-    #[doc(hidden)]
-    pub fn fetch<'b, F: Element>(
+    pub(super) fn fetch<'b, F: Element>(
         &self,
         start: u64,
         most: usize,

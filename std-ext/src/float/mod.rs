@@ -18,56 +18,42 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod array;
-mod compress;
+pub(crate) mod array;
+pub(crate) mod compress;
 mod encode;
-mod fill;
+pub(crate) mod fill;
 mod input;
-#[doc(hidden)]
 pub mod npy;
-mod options;
-mod plan;
-mod quality;
-mod range;
-mod slack;
-mod store;
+pub(crate) mod options;
+pub(crate) mod plan;
+pub(crate) mod quality;
+pub(crate) mod range;
+mod read_ahead;
+pub(crate) mod slack;
+pub(crate) mod store;
+mod stream;
 mod transpose;
+mod view;
 
 pub use apexz_core::float::{
     Element, ElementType, Header, Index, MAX_RANK, Promise, Selection, SelectionError, Shape,
 };
-#[doc(hidden)]
-pub use apexz_core::low_level::float::HeaderExt;
 pub use array::{Array, decompress};
 pub use compress::{
     Summary, compress, compress_into, compress_to_file, compress_to_writer, compress_with_summary,
     max_compressed_len,
 };
 pub use fill::SuspectedFill;
-#[doc(hidden)]
-pub use fill::as_typed;
 pub use input::Input;
 pub use options::{Bound, Mode, Options};
-#[doc(hidden)]
-pub use quality::{Quality, ssim};
-#[doc(hidden)]
-pub use slack::without_slack;
-
-/// What another device needs to write the same bytes.
-#[doc(hidden)]
-pub mod engine {
-    pub use super::compress::{Engine, Outcome, Piece, compress_with, write_through};
-    pub use super::plan::{Attempt, Plan};
-    pub use super::range::Range;
-    pub use super::store::Store;
-}
-
-/// The values that a thread takes at a time: whole groups, few enough to stay in its cache.
-const JOB: usize =
-    4 * apexz_core::low_level::float::MAX_GROUP_TILES * apexz_core::low_level::float::TILE;
 
 /// Evaluates `$body` with `$F` standing for the Rust type of an [`ElementType`].
-#[doc(hidden)]
+///
+/// ```
+/// use apexz::float::ElementType;
+///
+/// assert_eq!(apexz::with_element!(ElementType::F64, F => size_of::<F>()), 8);
+/// ```
 #[macro_export]
 macro_rules! with_element {
     ($element:expr, $F:ident => $body:expr) => {

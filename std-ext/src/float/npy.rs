@@ -5,7 +5,7 @@ use super::{ElementType, Shape};
 use crate::{Error, ReadAt, Result};
 
 /// The first bytes of every `.npy` file.
-pub const MAGIC: [u8; 6] = *b"\x93NUMPY";
+const MAGIC: [u8; 6] = *b"\x93NUMPY";
 /// NumPy pads its headers so that the values are aligned to this.
 const ALIGN: usize = 64;
 /// Far above any header of a float array.

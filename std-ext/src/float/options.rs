@@ -1,5 +1,7 @@
 //! What the caller asks of the encoder.
 
+use apexz_core::low_level::WithIsa;
+
 use super::ElementType;
 use crate::{Error, Isa, Result};
 
@@ -64,27 +66,36 @@ impl Options {
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
     }
+}
 
-    /// Encodes with this vector unit rather than the best.
-    #[doc(hidden)]
-    pub fn isa(self, isa: Isa) -> Self {
+impl WithIsa for Options {
+    fn with_isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
     }
+}
+
+/// The settings, for encoders in other crates.
+pub trait OptionsExt {
+    /// The bound that was asked for.
+    fn error_bound(&self) -> Bound;
 
     /// What a range depends on.
-    #[doc(hidden)]
-    pub fn mode_and_fill(&self) -> (Mode, Option<f64>) {
-        (self.mode, self.fill)
-    }
+    fn mode_and_fill(&self) -> (Mode, Option<f64>);
 
-    /// The bound that was asked for.
-    pub fn error_bound(&self) -> Bound {
+    /// Refuses settings that no array of this type can be compressed with.
+    fn validate(&self, element: ElementType) -> Result<()>;
+}
+
+impl OptionsExt for Options {
+    fn error_bound(&self) -> Bound {
         self.bound
     }
 
-    /// Refuses settings that no array of this type can be compressed with.
-    #[doc(hidden)]
-    pub fn validate(&self, element: ElementType) -> Result<()> {
+    fn mode_and_fill(&self) -> (Mode, Option<f64>) {
+        (self.mode, self.fill)
+    }
+
+    fn validate(&self, element: ElementType) -> Result<()> {
         let (Bound::Absolute(value) | Bound::Relative(value)) = self.bound;
         let is_strict = self.mode == Mode::Strict;
         let why = match self.fill {

@@ -4,28 +4,41 @@ use std::io::Write;
 
 use apexz_core::low_level::float::{HeaderExt, INDEX_TAG, PROMISE_TAG, PromiseExt, Version};
 
+use super::options::OptionsExt;
 use super::range::Range;
 use super::{Bound, ElementType, Header, Input, Mode, Options, Promise, Shape, SuspectedFill};
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 use crate::{Error, Result, trailer};
 
 /// The shares of the user's bound that version 1 tries to store. The rest is room for rounding.
-const RUNGS: [f64; 3] = [127.0 / 128.0, 7.0 / 8.0, 63.0 / 128.0];
+const SHARES: [f64; 3] = [127.0 / 128.0, 7.0 / 8.0, 63.0 / 128.0];
 /// FSZ keeps positions in 32 bits.
 const MAX_V1_PAYLOAD: u64 = u32::MAX as u64;
 
 /// One way to encode the array. All its numbers are exact in the element type.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Attempt {
-    /// The header, but for the length of the payload.
-    pub header: Header,
-    /// Errors must stay below this. `None` asks for FSZ's encoder, which checks nothing.
-    pub limit: Option<f64>,
-    /// The fill value, or NaN.
-    pub fill: f64,
+    pub(super) header: Header,
+    pub(super) limit: Option<f64>,
+    pub(super) fill: f64,
 }
 
 impl Attempt {
+    /// The header, but for the length of the payload.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// Errors must stay below this. `None` asks for FSZ's encoder, which checks nothing.
+    pub fn limit(&self) -> Option<f64> {
+        self.limit
+    }
+
+    /// The fill value, or NaN.
+    pub fn fill(&self) -> f64 {
+        self.fill
+    }
+
     /// The attempt fails if its payload is longer.
     pub fn max_payload_len(&self) -> u64 {
         if self.header.version() == Version::One { MAX_V1_PAYLOAD } else { u64::MAX }
@@ -35,15 +48,23 @@ impl Attempt {
 /// Everything that is decided before the first tile is coded.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Plan {
-    /// The first to succeed is written. In strict mode the last is of version 2, and cannot fail.
-    pub attempts: Vec<Attempt>,
-    /// What a strict file guarantees.
-    pub promise: Option<Promise>,
+    pub(super) attempts: Vec<Attempt>,
+    pub(super) promise: Option<Promise>,
     /// Whether the header is left out.
-    pub is_bare: bool,
+    is_bare: bool,
 }
 
 impl Plan {
+    /// The first to succeed is written. In strict mode the last is of version 2, and cannot fail.
+    pub fn attempts(&self) -> &[Attempt] {
+        &self.attempts
+    }
+
+    /// What a strict file guarantees.
+    pub fn promise(&self) -> Option<Promise> {
+        self.promise
+    }
+
     /// Plans a compression. `range` is called only for a relative bound.
     pub fn new<E: From<Error>>(
         options: &Options,
@@ -96,21 +117,21 @@ impl Plan {
         let fill = options.fill.map(|fill| element.round(fill));
         // The subtraction and the product behind a relative bound may both have rounded up.
         let exact = if range.is_some() { bound.next_down().next_down() } else { bound };
-        let attempt = |version, rung: f64| {
-            let mut header = Header::new(version, element, shape, clamp(element, bound * rung));
+        let attempt = |version, share: f64| {
+            let mut header = Header::new(version, element, shape, clamp(element, bound * share));
             header.set_marked(options.trailer);
             Attempt { header, limit: Some(limit(element, exact)), fill: fill.unwrap_or(f64::NAN) }
         };
-        let rungs = if !Version::One.admits(&shape) || range.is_some_and(|range| range.has_special)
+        let tries = if !Version::One.admits(&shape) || range.is_some_and(|range| range.has_special)
         {
             0
         } else if shape.len() * element.size() as u64 > MAX_V1_PAYLOAD {
             1
         } else {
-            RUNGS.len()
+            SHARES.len()
         };
-        let in_v1 = RUNGS[..rungs].iter().map(|&rung| attempt(Version::One, rung));
-        let attempts = in_v1.chain([attempt(Version::Two, RUNGS[0])]).collect();
+        let in_v1 = SHARES[..tries].iter().map(|&share| attempt(Version::One, share));
+        let attempts = in_v1.chain([attempt(Version::Two, SHARES[0])]).collect();
         Self { attempts, promise: Some(Promise::new(bound, fill)), is_bare: false }
     }
 
@@ -120,7 +141,12 @@ impl Plan {
     }
 
     /// Writes the trailer, if the finished `header` announces one, and returns its length.
-    pub fn write_trailer(&self, out: &mut dyn Write, header: &Header, index: Spill) -> Result<u64> {
+    pub(super) fn write_trailer(
+        &self,
+        out: &mut dyn Write,
+        header: &Header,
+        index: Spill,
+    ) -> Result<u64> {
         let Some(promise) = self.promise.filter(|_| header.is_marked()) else { return Ok(0) };
         let sections = [(INDEX_TAG, index), (PROMISE_TAG, promise.to_bytes().to_vec().into())];
         let start = self.header_len(header) + header.payload_len;

@@ -4,7 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use apexz_core::low_level::simd::{self, Kernel, Lanes};
 
-use super::{Bound, Element, Input, JOB, Mode, Options, SuspectedFill};
+use super::view::JOB;
+use super::{Bound, Element, Input, Mode, Options, SuspectedFill};
 use crate::{Error, Result, threads};
 
 /// The extremes of an array.

@@ -7,8 +7,8 @@
 use apexz_core::low_level::float::SelectionExt;
 
 use super::{Element, Selection};
+use crate::io::spill::Spill;
 use crate::memory::{room, zeroed};
-use crate::spill::Spill;
 use crate::{Result, interrupt, threads};
 
 /// A part of the selection that is whole along the first axes, a range along the next, and one

@@ -2,10 +2,13 @@
 
 mod input_file;
 mod output_file;
+pub(crate) mod read_at;
 pub(crate) mod read_options;
 mod signature;
+pub(crate) mod spill;
 pub(crate) mod storage;
 
 pub use input_file::InputFile;
 pub use output_file::{OutputFile, OutputOptions};
 pub use signature::Signature;
+pub use spill::spool;

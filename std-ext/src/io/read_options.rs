@@ -1,5 +1,6 @@
 //! How to read a file of either codec, and how much memory it may ask for.
 
+use apexz_core::low_level::WithIsa;
 use apexz_core::low_level::lossless::{OpenOptions, ScratchLayout};
 
 use crate::{Error, Isa, Result};
@@ -55,13 +56,6 @@ impl ReadOptions {
         Self { threads, ..self }
     }
 
-    /// The vector unit to use, rather than the fastest.
-    #[must_use]
-    #[doc(hidden)]
-    pub fn isa(self, isa: Isa) -> Self {
-        Self { isa, ..self }
-    }
-
     /// The largest buffer that a file may make the library allocate, in bytes. A call also
     /// uses fewer threads where their buffers together would pass it.
     ///
@@ -74,33 +68,51 @@ impl ReadOptions {
     }
 }
 
-#[doc(hidden)]
-impl ReadOptions {
-    /// The token chunk size of an early ACEAPEX writer that was run with `FSE_CHUNK`.
+/// The limits and settings, for decoders in other crates.
+pub trait ReadOptionsExt {
+    /// Sets the token chunk size of an early ACEAPEX writer that was run with `FSE_CHUNK`.
     #[must_use]
-    pub fn old_chunk_len(self, len: u64) -> Self {
+    fn old_chunk_len(self, len: u64) -> Self;
+
+    /// Whether checksums and the hash are checked.
+    fn verifies(&self) -> bool;
+
+    /// The threads for so many jobs.
+    fn threads_for(&self, jobs: u64) -> usize;
+
+    /// Refuses a result of `needed` bytes if it is above the limit.
+    fn check_memory(&self, needed: u64) -> Result<()>;
+
+    /// Refuses the scratch that a file of `file_size` bytes asks for if it is above the limit.
+    fn check_scratch(&self, needed: u64, file_size: u64) -> Result<()>;
+}
+
+impl ReadOptionsExt for ReadOptions {
+    fn old_chunk_len(self, len: u64) -> Self {
         Self { old_chunk_len: len.max(1), ..self }
     }
 
-    /// Whether checksums and the hash are checked.
-    pub fn verifies(&self) -> bool {
+    fn verifies(&self) -> bool {
         self.verify
     }
 
-    /// The threads for so many jobs.
-    pub fn threads_for(&self, jobs: u64) -> usize {
+    fn threads_for(&self, jobs: u64) -> usize {
         crate::threads::count(self.threads, jobs)
     }
 
-    /// Refuses a result of `needed` bytes if it is above the limit.
-    pub fn check_memory(&self, needed: u64) -> Result<()> {
+    fn check_memory(&self, needed: u64) -> Result<()> {
         check(needed, self.memory_limit.unwrap_or(DEFAULT_MEMORY_LIMIT))
     }
 
-    /// Refuses the scratch that a file of `file_size` bytes asks for if it is above the limit.
-    pub fn check_scratch(&self, needed: u64, file_size: u64) -> Result<()> {
+    fn check_scratch(&self, needed: u64, file_size: u64) -> Result<()> {
         let earned = ScratchLayout::default_limit(file_size);
         check(needed, self.memory_limit.unwrap_or(earned.min(DEFAULT_MEMORY_LIMIT)))
+    }
+}
+
+impl WithIsa for ReadOptions {
+    fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
     }
 }
 

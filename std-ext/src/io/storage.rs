@@ -4,17 +4,18 @@ use std::{fmt, io};
 
 use apexz_core::Source;
 
-use crate::input::with_source;
+use crate::io::read_at::with_source;
 use crate::{DecodeError, Error, ReadAt, ReadOptions, Result};
 
-/// The end of a file holds the trailer's directory and small sections, so one read fetches it.
-const TAIL_LEN: u64 = 1 << 16;
+/// Enough for any header.
+const HEAD_LEN: u64 = 128;
 /// The size that a file which is cut short is taken to have, so that its header is believed.
 const UNBOUNDED: u64 = 1 << 62;
 
-/// A compressed file whose last bytes are kept in memory.
+/// A compressed file whose first and last bytes, which opening needs, were fetched in one batch.
 #[derive(Clone)]
 pub(crate) struct Storage<R: ?Sized> {
+    head: Vec<u8>,
     /// Where `tail` starts.
     tail_start: u64,
     tail: Vec<u8>,
@@ -22,19 +23,23 @@ pub(crate) struct Storage<R: ?Sized> {
     is_cut: bool,
     /// Why the file was opened without its trailer, if that was not asked for.
     damage: Option<DecodeError>,
-    pub(crate) input: R,
+    input: R,
 }
 
 /// Storage with its type erased, so that the decoders are compiled once.
 pub(crate) type AnyStorage<'a> = Storage<dyn ReadAt + 'a>;
 
 impl<R: ReadAt> Storage<R> {
-    pub(crate) fn new(input: R) -> Result<Self> {
+    /// `tail_len` should cover the trailer's directory and its small sections.
+    pub(crate) fn new(input: R, tail_len: u64) -> Result<Self> {
         let size = input.size().map_err(Error::Read)?;
-        let len = if input.as_bytes().is_some() { 0 } else { size.min(TAIL_LEN) };
-        let mut tail = vec![0; len as usize];
-        input.read_exact_at(&mut tail, size - len).map_err(Error::Read)?;
-        Ok(Self { tail_start: size - len, tail, is_cut: false, damage: None, input })
+        let len = if input.as_bytes().is_some() { 0 } else { size.min(tail_len) };
+        let tail_start = size - len;
+        let head_len = if len > 0 && tail_start > 0 { HEAD_LEN } else { 0 };
+        let [mut head, mut tail] = [head_len, len].map(|len| vec![0; len as usize]);
+        let requests = &mut [(0, head.as_mut_slice()), (tail_start, tail.as_mut_slice())];
+        input.read_batch(&mut requests[usize::from(head_len == 0)..]).map_err(Error::Read)?;
+        Ok(Self { head, tail_start, tail, is_cut: false, damage: None, input })
     }
 }
 
@@ -72,7 +77,12 @@ impl AnyStorage<'_> {
         &self,
         run: impl FnOnce(Source<'_>) -> Result<T, E>,
     ) -> Result<T> {
-        with_source(&self, if self.is_cut { UNBOUNDED } else { self.file_size() }, run)
+        with_source(&self, self.assumed_size(), run)
+    }
+
+    /// The size that the core is told.
+    pub(crate) fn assumed_size(&self) -> u64 {
+        if self.is_cut { UNBOUNDED } else { self.file_size() }
     }
 
     /// The warning for a file that is read without its trailer, if `verified`, which is the result
@@ -92,8 +102,19 @@ impl<R: ReadAt + ?Sized> ReadAt for Storage<R> {
     fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
         match offset.checked_sub(self.tail_start) {
             Some(offset) => self.tail.read_exact_at(buf, offset),
+            None if offset + buf.len() as u64 <= self.head.len() as u64 => {
+                self.head.read_exact_at(buf, offset)
+            }
             None => self.input.read_exact_at(buf, offset),
         }
+    }
+
+    fn read_batch(&self, requests: &mut [(u64, &mut [u8])]) -> io::Result<()> {
+        // Our requests ascend. Any others only miss the cache.
+        let stored = requests.iter().take_while(|request| request.0 < self.tail_start).count();
+        let (stored, kept) = requests.split_at_mut(stored);
+        kept.iter_mut().try_for_each(|(offset, buf)| self.read_exact_at(buf, *offset))?;
+        if stored.is_empty() { Ok(()) } else { self.input.read_batch(stored) }
     }
 
     fn as_bytes(&self) -> Option<&[u8]> {

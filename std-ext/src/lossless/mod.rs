@@ -14,16 +14,12 @@
 //! ```
 
 mod encode;
-mod options;
-mod read;
+pub(crate) mod options;
+pub(crate) mod read;
 mod write;
 
-#[doc(hidden)]
-pub use apexz_core::lossless::Libzstd;
 pub use options::{Options, Profile};
 pub use read::{Archive, Info, Reader};
-#[doc(hidden)]
-pub use twox_hash::XxHash3_64;
 pub use write::{
     Encoder, Summary, compress, compress_bound, compress_stream, compress_with_summary,
 };

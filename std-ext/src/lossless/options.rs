@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use apexz_core::low_level::WithIsa;
+
 use crate::{Error, Isa};
 
 /// Which parts of the format an archive uses, and so what can decode it and how fast.
@@ -60,25 +62,7 @@ pub struct Options {
     pub(crate) isa: Isa,
     pub(crate) trailer: bool,
     pub(crate) sequence_index: bool,
-    pub(super) tuning: Tuning,
-}
-
-/// Overrides of what the profile and level would choose.
-#[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Tuning {
-    pub(super) token_chunk: Option<u32>,
-    pub(super) literal_chunk: Option<u32>,
-    pub(super) four_part_literals: bool,
-    pub(super) rans_tokens: bool,
-    pub(super) open_literals: bool,
-    pub(super) zstd_level: Option<i32>,
-    pub(super) candidates: Option<u32>,
-    pub(super) hash_bits: Option<u32>,
-    pub(super) hash_len: Option<u32>,
-    pub(super) min_match: Option<u32>,
-    pub(super) max_distance: Option<u32>,
-    pub(super) skip_shift: Option<u32>,
-    pub(super) flatten: bool,
+    pub(super) tuning: Overrides,
 }
 
 impl Default for Options {
@@ -91,7 +75,7 @@ impl Default for Options {
             isa: Isa::best(),
             trailer: true,
             sequence_index: true,
-            tuning: Tuning::default(),
+            tuning: Overrides::default(),
         }
     }
 }
@@ -127,12 +111,6 @@ impl Options {
         Self { threads, ..self }
     }
 
-    /// Sets the vector unit. The default is the fastest; all give the same bytes.
-    #[doc(hidden)]
-    pub fn isa(self, isa: Isa) -> Self {
-        Self { isa, ..self }
-    }
-
     /// Sets whether to write the trailer, whose checksums verify region reads. On by default.
     pub fn trailer(self, trailer: bool) -> Self {
         Self { trailer, ..self }
@@ -144,85 +122,61 @@ impl Options {
     }
 }
 
-/// For the drop-in `aceapex` command, whose variables these serve.
-#[doc(hidden)]
-impl Options {
+impl WithIsa for Options {
+    fn with_isa(self, isa: Isa) -> Self {
+        Self { isa, ..self }
+    }
+}
+
+/// Declares [`Tuning`], with a setter for each row, and the [`Overrides`] that they fill in.
+macro_rules! tuning {
+    ($($(#[$doc:meta])* $name:ident: $type:ty,)*) => {
+        /// Settings that override what the profile and level would choose. Each serves a variable
+        /// of the drop-in `aceapex` command.
+        pub trait Tuning {
+            $($(#[$doc])* fn $name(self, value: $type) -> Options;)*
+        }
+
+        #[derive(Clone, Copy, Debug, Default)]
+        pub(super) struct Overrides {
+            $(pub(super) $name: Option<$type>,)*
+        }
+
+        impl Tuning for Options {
+            $(fn $name(mut self, value: $type) -> Self {
+                self.tuning.$name = Some(value);
+                self
+            })*
+        }
+    };
+}
+
+tuning! {
     /// `FSE_CHUNK`: a multiple of 4 KiB, up to 16 MiB.
-    pub fn token_chunk(mut self, bytes: u32) -> Self {
-        self.tuning.token_chunk = Some(bytes);
-        self
-    }
-
+    token_chunk: u32,
     /// `LIT_CHUNK`: a multiple of 4 KiB, from 64 KiB to 64 MiB.
-    pub fn literal_chunk(mut self, bytes: u32) -> Self {
-        self.tuning.literal_chunk = Some(bytes);
-        self
-    }
-
+    literal_chunk: u32,
     /// `LIT_CHUNK` under 64 KiB: four zstd frames hold all literals. Open literals override it.
-    pub fn four_part_literals(mut self, on: bool) -> Self {
-        self.tuning.four_part_literals = on;
-        self
-    }
-
+    four_part_literals: bool,
     /// `AX_TOK=rans`: no zstd frames in the token streams.
-    pub fn rans_tokens(mut self, on: bool) -> Self {
-        self.tuning.rans_tokens = on;
-        self
-    }
-
+    rans_tokens: bool,
     /// `AX_LIT=open`: no zstd frames in the literal stream.
-    pub fn open_literals(mut self, on: bool) -> Self {
-        self.tuning.open_literals = on;
-        self
-    }
-
+    open_literals: bool,
     /// `LIT_LEVEL`: -5 to 19. Every literal chunk is tried at this zstd level; the smallest form wins.
-    pub fn zstd_level(mut self, level: i32) -> Self {
-        self.tuning.zstd_level = Some(level);
-        self
-    }
-
-    /// `AX_ATT`, `AX_ENC`: 1 to 4096. Version 2 searches as at level 1 + log2(`count`).
-    pub fn candidates(mut self, count: u32) -> Self {
-        self.tuning.candidates = Some(count);
-        self
-    }
-
+    zstd_level: i32,
+    /// `AX_ATT`, `AX_ENC`: 1 to 4096. Version 2 searches as at level 1 + log2(`value`).
+    candidates: u32,
     /// `AX_HLOG`: the matcher's table has 2 to this power slots, 8 to 24.
-    pub fn hash_bits(mut self, bits: u32) -> Self {
-        self.tuning.hash_bits = Some(bits);
-        self
-    }
-
+    hash_bits: u32,
     /// `AX_HASH12`: the bytes that the matcher hashes, 4 to 32.
-    pub fn hash_len(mut self, bytes: u32) -> Self {
-        self.tuning.hash_len = Some(bytes);
-        self
-    }
-
+    hash_len: u32,
     /// `AX_MINL`: the shortest match, 6 to 65,535, or 4 to 32 in the fast profile. Values above 256
     /// act as 256.
-    pub fn min_match(mut self, bytes: u32) -> Self {
-        self.tuning.min_match = Some(bytes);
-        self
-    }
-
+    min_match: u32,
     /// `AX_MAXDIST`: the longest distance, at least 1.
-    pub fn max_distance(mut self, bytes: u32) -> Self {
-        self.tuning.max_distance = Some(bytes);
-        self
-    }
-
+    max_distance: u32,
     /// `AX_SKIP`: the matcher's stride grows by one for each 2 to this power literals, 0 to 31.
-    pub fn skip_shift(mut self, shift: u32) -> Self {
-        self.tuning.skip_shift = Some(shift);
-        self
-    }
-
+    skip_shift: u32,
     /// `AX_NOFLAT`: whether a match of a match is pointed at the bytes that both came from.
-    pub fn flatten(mut self, on: bool) -> Self {
-        self.tuning.flatten = on;
-        self
-    }
+    flatten: bool,
 }

@@ -6,7 +6,9 @@ use super::build::SPILL_LIMIT;
 use super::indexer::Indexer;
 use super::lookup::Sequences;
 use super::store::{Index, Original, Store};
+use crate::io::read_options::ReadOptionsExt;
 use crate::lossless::Archive;
+use crate::lossless::read::ArchiveExt;
 use crate::{Error, ReadAt, Result};
 
 impl<R: ReadAt> Original for Archive<R> {

@@ -12,7 +12,7 @@ use apexz_core::sequence::Format;
 use super::names::{self, NameWriter};
 use super::pages::{self, PageWriter};
 use super::record::quoted;
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 use crate::{Error, Result};
 
 /// What each part of an index that is built on demand keeps in memory.

@@ -8,7 +8,7 @@ use apexz_core::low_level::sequence::{
 
 use super::build::Builder;
 use super::record::quoted;
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 use crate::{Error, Result};
 
 /// Indexes text that may be FASTA or FASTQ. It does no work once the text is seen to be neither.

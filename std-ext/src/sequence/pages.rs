@@ -3,7 +3,7 @@
 use apexz_core::low_level::sequence::{Summary, Table};
 
 use crate::Result;
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 
 /// About what a section takes however little it holds: the summary, the frames of part-filled
 /// pages, and its entry in the trailer.

@@ -6,7 +6,7 @@ use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 
 use crate::Result;
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 
 const ITEM_LEN: usize = size_of::<u128>();
 /// The items that a run fetches at a time while merging.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use apexz_core::low_level::sequence;
 
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 use crate::{Error, ReadAt, Result, memory};
 
 /// The most text that is decoded at a time.

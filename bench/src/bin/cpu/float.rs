@@ -7,7 +7,8 @@ use std::hint::black_box;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
-use apexz::float::{self, Array, Bound, Element, Input, Mode, Options, Quality};
+use apexz::float::{self, Array, Bound, Element, Input, Mode, Options};
+use apexz::low_level::float::Quality;
 use apexz_bench::{FIELD_BOUND, fill_value, report, report_time};
 
 use crate::timed;

@@ -30,7 +30,7 @@ enum Command {
 
 fn main() -> Result<()> {
     let command = Command::parse();
-    report("version", "vector-unit", apexz::Isa::best().name());
+    report("version", "vector-unit", apexz::low_level::Isa::best().name());
     report("version", "lz4", lz4::version());
     report("version", "zstd", zstd_safe::version_string());
     report("version", "zxc", zxc::version_string());

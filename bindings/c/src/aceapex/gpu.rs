@@ -5,6 +5,7 @@ use std::ffi::{c_int, c_uint};
 use std::ops::Range;
 
 use apexz::DecodeError;
+use apexz::low_level::lossless::ArchiveExt;
 use apexz_core::lossless::Rule;
 use apexz_core::low_level::lossless::chunk::Content;
 use apexz_gpu::lossless::{self, Resident};

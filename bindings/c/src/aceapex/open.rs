@@ -3,7 +3,8 @@
 use std::ffi::c_int;
 
 use apexz::Error;
-use apexz::lossless::{Archive, ReadOptions, XxHash3_64};
+use apexz::lossless::{Archive, ReadOptions};
+use apexz::low_level::lossless::{ArchiveExt, XxHash3_64};
 use apexz_core::low_level::lossless::Layout;
 
 use super::code::Code;

@@ -6,7 +6,8 @@ use std::io::{self, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use apexz::ReadAt;
-use apexz::lossless::{Archive, XxHash3_64};
+use apexz::lossless::Archive;
+use apexz::low_level::lossless::XxHash3_64;
 use apexz_core::low_level::lossless::{HEADER_LEN, Header};
 
 use super::code::{Code, count_or_code, wants_hash};

@@ -3,8 +3,9 @@
 use std::ffi::c_int;
 use std::ptr::{null, null_mut};
 
-use apexz::lossless::Libzstd;
-use apexz::{Isa, Result};
+use apexz::Result;
+use apexz::low_level::lossless::{ArchiveExt, Libzstd};
+use apexz::low_level::{Isa, ReadOptionsExt};
 use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
 use apexz_core::low_level::lossless::stream::{Chunk, Stream};
 use apexz_core::low_level::lossless::table::Slices;
@@ -142,5 +143,5 @@ impl ChunkDecoder {
 /// A buffer whose length the archive dictates.
 pub(super) fn buffer(archive: &Borrowed<'_>, needed: u64) -> Result<Vec<u8>> {
     archive.options().check_memory(needed)?;
-    apexz::memory::zeroed(needed)
+    apexz::low_level::memory::zeroed(needed)
 }

@@ -2,7 +2,8 @@
 
 use std::ffi::c_int;
 
-use apexz::float::{Array, Element, compress_into, without_slack};
+use apexz::float::{Array, Element, compress_into};
+use apexz::low_level::float::without_slack;
 
 use super::status::{Failure, check, fsz_max_compressed_bytes, options, status};
 use crate::boundary::{array, array_mut};

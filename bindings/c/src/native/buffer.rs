@@ -24,7 +24,9 @@ pub(super) fn filled(out: Option<&mut Buffer>, make: impl FnOnce() -> Result<Vec
         *out = Buffer::EMPTY;
         let mut bytes = make()?;
         let size = bytes.len();
-        bytes.try_reserve_exact(1).map_err(|_| apexz::memory::refused(size as u64 + 1))?;
+        bytes
+            .try_reserve_exact(1)
+            .map_err(|_| apexz::low_level::memory::refused(size as u64 + 1))?;
         bytes.push(0);
         *out = Buffer { data: Box::into_raw(bytes.into_boxed_slice()).cast(), size };
         Ok(())

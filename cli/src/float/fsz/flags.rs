@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use apexz::float::{Bound, ElementType};
 
 use super::c_numbers;
-use crate::float::args::{dims, element};
+use crate::args::float::{dims, element};
 
 pub(super) const USAGE: &str = "\
 usage: fsz -i FILE [-o FILE] [-z | -x] [options]

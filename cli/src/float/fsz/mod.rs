@@ -10,10 +10,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use apexz::float::HeaderExt;
-use apexz::float::{
-    Array, Bound, Element, ElementType, Header, Input, Mode, Options, Quality, ssim,
-};
+use apexz::float::{Array, Bound, Element, ElementType, Header, Input, Mode, Options};
+use apexz::low_level::float::{HeaderExt, Quality, ssim};
 use apexz::{Codec, with_element};
 
 use self::flags::{Action, Flags, USAGE};

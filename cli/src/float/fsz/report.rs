@@ -4,7 +4,8 @@ use std::fmt::Write;
 use std::io::{self, IsTerminal};
 use std::time::Duration;
 
-use apexz::float::{Bound, ElementType, Header, Quality};
+use apexz::float::{Bound, ElementType, Header};
+use apexz::low_level::float::Quality;
 
 use super::c_numbers::{fixed, general, scientific};
 use super::flags::Flags;

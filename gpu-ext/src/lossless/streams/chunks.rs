@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use apexz::ReadAt;
 use apexz::lossless::Archive;
+use apexz::low_level::lossless::ArchiveExt;
 use apexz_core::Source;
 use apexz_core::lossless::Rule;
 use apexz_core::low_level::lossless::chunk::{self, Content, DnaPack, Frame};

@@ -4,9 +4,11 @@
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-use apexz::lossless::{Archive, Libzstd};
-use apexz::memory::zeroed;
-use apexz::{DecodeError, Isa, ReadAt, threads};
+use apexz::lossless::Archive;
+use apexz::low_level::lossless::{ArchiveExt, Libzstd};
+use apexz::low_level::memory::zeroed;
+use apexz::low_level::{Isa, ReadOptionsExt, threads};
+use apexz::{DecodeError, ReadAt};
 use apexz_core::lossless::Rule;
 use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
 use apexz_core::low_level::lossless::stream::{self, Stream, StreamLayout};

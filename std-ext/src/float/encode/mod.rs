@@ -51,7 +51,8 @@ pub(super) fn piece<F: Element>(
     let tables = piece.table.chunks_mut(header.tiles_per_group() * ENTRY_LEN);
     for ((number, values), table) in (first_group..).zip(groups).zip(tables) {
         let (start, entries) = (out.len, table.as_chunks_mut().0);
-        let group = Group { attempt, values, entries, staged: &mut piece.staged, out: &mut out };
+        let group =
+            GroupEncoder { attempt, values, entries, staged: &mut piece.staged, out: &mut out };
         let outcome = match (header.version(), attempt.limit) {
             (_, None) => simd::run(isa, Compatible(group)),
             (Version::One, Some(limit)) => simd::run(isa, StrictV1(group, limit)),
@@ -69,7 +70,7 @@ pub(super) fn piece<F: Element>(
 }
 
 /// One group to code.
-struct Group<'a, 'r, F> {
+struct GroupEncoder<'a, 'r, F> {
     attempt: &'a Attempt,
     values: &'a [F],
     entries: &'a mut [[u8; ENTRY_LEN]],
@@ -78,7 +79,7 @@ struct Group<'a, 'r, F> {
     out: &'a mut Records<'r>,
 }
 
-impl<F: Element> Group<'_, '_, F> {
+impl<F: Element> GroupEncoder<'_, '_, F> {
     /// Codes the group in version 1. `coder` is a type because a closure would lose the vector unit.
     #[inline(always)]
     fn interleave<V: Lanes>(self, coder: impl TileCoder<F>) -> Outcome {
@@ -112,9 +113,9 @@ trait TileCoder<F> {
     fn code<V: Lanes>(&self, tile: &[F; TILE], work: &mut Work<V, F>, out: &mut Coded) -> Outcome;
 }
 
-struct Compatible<'a, 'r, F>(Group<'a, 'r, F>);
-struct StrictV1<'a, 'r, F>(Group<'a, 'r, F>, f64);
-struct StrictV2<'a, 'r, F>(Group<'a, 'r, F>, f64);
+struct Compatible<'a, 'r, F>(GroupEncoder<'a, 'r, F>);
+struct StrictV1<'a, 'r, F>(GroupEncoder<'a, 'r, F>, f64);
+struct StrictV2<'a, 'r, F>(GroupEncoder<'a, 'r, F>, f64);
 
 impl<F: Element> Kernel for Compatible<'_, '_, F> {
     type Output = Outcome;
@@ -143,7 +144,7 @@ impl<F: Element> Kernel for StrictV2<'_, '_, F> {
 
     #[inline(always)]
     fn run<V: Lanes>(self) -> Outcome {
-        let Self(Group { attempt, values, entries, staged, out }, limit) = self;
+        let Self(GroupEncoder { attempt, values, entries, staged, out }, limit) = self;
         let (mut coder, mut work) = (holes::Coder::new(attempt, limit), Work::new());
         let (whole, rest) = values.as_chunks::<TILE>();
         let last = rest.last().map(|&last| padded(rest, last));

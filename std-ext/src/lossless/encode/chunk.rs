@@ -6,18 +6,18 @@ use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 
 use super::entropy::{count, entropy};
 use super::frames::Frames;
-use super::pieces::{Pieces, toll};
+use super::pieces::{Pieces, penalty};
 use super::{Settings, dna, sample};
 use crate::{Result, memory};
 
-/// The [`toll`] of zstd frames that are nearly all literals.
-const HUFFMAN_TOLL: usize = 8;
+/// The [`penalty`] of zstd frames that are nearly all literals.
+const HUFFMAN_PENALTY: usize = 8;
 /// About what a frame spends on its header and its Huffman table.
 const TABLE_ALLOWANCE: usize = 48;
 /// The buffers of all coders together take at most this many times the chunk.
 const BUFFERS: usize = 16;
 
-/// Which coders compete for a chunk, and on what terms.
+/// Which coders are tried on a chunk, and what each must save.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Coders {
     /// The level at which zstd is tried on literals.
@@ -30,10 +30,10 @@ pub(super) struct Coders {
     pub(super) zstd_pack: bool,
     /// Whether literals are long reads, for [`Frames::append_reads`].
     pub(super) splits_reads: bool,
-    /// The [`toll`] of rANS.
-    pub(super) rans_toll: usize,
-    /// The [`toll`] of zstd.
-    pub(super) zstd_toll: usize,
+    /// The [`penalty`] of rANS.
+    pub(super) rans_penalty: usize,
+    /// The [`penalty`] of zstd.
+    pub(super) zstd_penalty: usize,
 }
 
 /// What a chunk became.
@@ -50,33 +50,33 @@ pub(in crate::lossless) struct ChunkEncoder {
     coders: Coders,
     pieces: Pieces,
     frames: Frames,
-    dna: dna::Parts,
+    dna: dna::Split,
     /// One part of a DNA pack, before it is coded.
     part: Vec<u8>,
-    contest: Contest,
+    cheapest: Cheapest,
     /// The longest chunk so far. The buffers have had room to grow to it.
     longest: usize,
 }
 
 /// The cheapest body so far, among those that must be written before their size is known.
 #[derive(Default)]
-struct Contest {
+struct Cheapest {
     /// Empty while there is none.
     best: Vec<u8>,
     cost: usize,
     has_zstd: bool,
     /// Where the next one is written.
-    rival: Vec<u8>,
+    candidate: Vec<u8>,
 }
 
-impl Contest {
-    /// Keeps `rival` if it is the cheapest yet, and makes room for the next.
-    fn judge(&mut self, cost: usize, has_zstd: bool) {
+impl Cheapest {
+    /// Keeps `candidate` if it is the cheapest yet, and makes room for the next.
+    fn offer(&mut self, cost: usize, has_zstd: bool) {
         if cost < self.cost {
             (self.cost, self.has_zstd) = (cost, has_zstd);
-            std::mem::swap(&mut self.best, &mut self.rival);
+            std::mem::swap(&mut self.best, &mut self.candidate);
         }
-        self.rival.clear();
+        self.candidate.clear();
     }
 }
 
@@ -85,11 +85,11 @@ impl ChunkEncoder {
         Self {
             is_parts: settings.literal_shape == StreamLayout::Parts,
             coders: settings.coders,
-            pieces: Pieces::new(settings.isa, settings.coders.rans_toll),
+            pieces: Pieces::new(settings.isa, settings.coders.rans_penalty),
             frames: Frames::default(),
-            dna: dna::Parts::default(),
+            dna: dna::Split::default(),
             part: Vec::new(),
-            contest: Contest::default(),
+            cheapest: Cheapest::default(),
             longest: 0,
         }
     }
@@ -111,22 +111,22 @@ impl ChunkEncoder {
             memory::require_headroom(BUFFERS * data.len())?;
             self.longest = data.len();
         }
-        self.contest.best.clear();
-        self.contest.cost = data.len();
+        self.cheapest.best.clear();
+        self.cheapest.cost = data.len();
         let is_packed = which == LIT && self.try_sequence_forms(data)?;
         // No other form of DNA gets near a pack that is this small, unless matches were missed.
         let is_settled =
-            is_packed && self.contest.cost < data.len() / 32 * 9 && !self.coders.is_thorough;
+            is_packed && self.cheapest.cost < data.len() / 32 * 9 && !self.coders.is_thorough;
         if !is_settled {
-            let plain = self.pieces.plan(data, &count(data));
+            let plain = self.pieces.choose(data, &count(data));
             if let Some(level) = level
                 && (self.coders.is_thorough || !is_packed && self.is_promising(data, level)?)
             {
-                self.contest.rival.extend((which == LIT).then_some(MODE_ZSTD));
-                let size = self.frames.append(data, level, &mut self.contest.rival)?;
-                self.contest.judge(size + toll(self.coders.zstd_toll, data.len()), true);
+                self.cheapest.candidate.extend((which == LIT).then_some(MODE_ZSTD));
+                let size = self.frames.append(data, level, &mut self.cheapest.candidate)?;
+                self.cheapest.offer(size + penalty(self.coders.zstd_penalty, data.len()), true);
             }
-            if plain.cost <= self.contest.cost {
+            if plain.cost <= self.cheapest.cost {
                 let coding = if which == LIT {
                     out.push(MODE_PIECE);
                     self.pieces.append(data, &plain, out);
@@ -137,12 +137,12 @@ impl ChunkEncoder {
                 return Ok(Coded { coding, has_zstd: false });
             }
         }
-        out.extend_from_slice(&self.contest.best);
+        out.extend_from_slice(&self.cheapest.best);
         let coding = if which == LIT { Coding::Tagged } else { Coding::Zstd };
-        Ok(Coded { coding, has_zstd: self.contest.has_zstd })
+        Ok(Coded { coding, has_zstd: self.cheapest.has_zstd })
     }
 
-    /// Enters the forms that are made for bases, and says whether any applied.
+    /// Tries the forms that are made for bases, and says whether any applied.
     fn try_sequence_forms(&mut self, literals: &[u8]) -> Result<bool> {
         let is_dna = sample::is_dna(literals);
         if is_dna {
@@ -153,9 +153,9 @@ impl ChunkEncoder {
         }
         let is_reads = self.coders.splits_reads && sample::has_long_lines(literals);
         if is_reads {
-            self.contest.rival.push(MODE_ZSTD);
-            let size = self.frames.append_reads(literals, &mut self.contest.rival)?;
-            self.contest.judge(size + toll(HUFFMAN_TOLL, literals.len()), true);
+            self.cheapest.candidate.push(MODE_ZSTD);
+            let size = self.frames.append_reads(literals, &mut self.cheapest.candidate)?;
+            self.cheapest.offer(size + penalty(HUFFMAN_PENALTY, literals.len()), true);
         }
         Ok(is_dna || is_reads)
     }
@@ -164,16 +164,17 @@ impl ChunkEncoder {
     fn is_promising(&mut self, data: &[u8], level: i32) -> Result<bool> {
         let len = (data.len() / 8).max(data.len().min(2048));
         let sample = &data[(data.len() - len) / 2..][..len];
-        let size = self.frames.append(sample, level, &mut self.contest.rival)?;
-        self.contest.rival.clear();
-        // The sample has less to match and bears a whole table, so it gets off with half the toll.
-        Ok(size + toll(self.coders.zstd_toll / 2, len) < entropy(&count(sample)) + TABLE_ALLOWANCE)
+        let size = self.frames.append(sample, level, &mut self.cheapest.candidate)?;
+        self.cheapest.candidate.clear();
+        // The sample has less to match and bears a whole table, so it gets off with half the penalty.
+        Ok(size + penalty(self.coders.zstd_penalty / 2, len)
+            < entropy(&count(sample)) + TABLE_ALLOWANCE)
     }
 
-    /// Enters mode 2.
+    /// Tries mode 2.
     fn try_open_pack(&mut self, letters: &[u8]) -> Result<()> {
-        let Self { pieces, dna, part, contest, .. } = self;
-        let out = &mut contest.rival;
+        let Self { pieces, dna, part, cheapest, .. } = self;
+        let out = &mut cheapest.candidate;
         let counts = dna.split(pieces.isa, letters);
         part.clear();
         dna.case_runs(part);
@@ -190,20 +191,20 @@ impl ChunkEncoder {
         let mut cost = out.len() + 16;
         append_four(out, |i, out| {
             let bytes = [&dna.bases, runs, gaps, &dna.values][i];
-            let plan = pieces.plan(bytes, &if i == 0 { counts } else { count(bytes) });
-            pieces.append(bytes, &plan, out);
-            cost += plan.cost;
+            let choice = pieces.choose(bytes, &if i == 0 { counts } else { count(bytes) });
+            pieces.append(bytes, &choice, out);
+            cost += choice.cost;
             Ok(())
         })?;
         // Unlike the size, the cost rests on estimates.
-        contest.judge(cost.max(contest.rival.len()), false);
+        cheapest.offer(cost.max(cheapest.candidate.len()), false);
         Ok(())
     }
 
-    /// Enters mode 1, from the parts that mode 2 left.
+    /// Tries mode 1, from the parts that mode 2 left.
     fn try_zstd_pack(&mut self, level: i32) -> Result<()> {
-        let Self { frames, dna, part, contest, .. } = self;
-        let out = &mut contest.rival;
+        let Self { frames, dna, part, cheapest, .. } = self;
+        let out = &mut cheapest.candidate;
         out.push(MODE_DNA);
         out.extend((dna.values.len() as u32).to_le_bytes());
         append_four(out, |i, out| {
@@ -219,7 +220,7 @@ impl ChunkEncoder {
             }
             Ok(())
         })?;
-        contest.judge(contest.rival.len() + toll(HUFFMAN_TOLL, dna.bases.len()), true);
+        cheapest.offer(cheapest.candidate.len() + penalty(HUFFMAN_PENALTY, dna.bases.len()), true);
         Ok(())
     }
 }

@@ -11,7 +11,7 @@ const GROUP_LEN: usize = 32;
 
 /// Thirty-two letters. Bit `i` of a mask stands for letter `i`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Group {
+pub(super) struct Letters {
     /// Two bits a letter, as the packs store them; 0 for an exception.
     pub(super) bases: [u8; GROUP_LEN / 4],
     /// The lower-case bases.
@@ -20,7 +20,7 @@ pub(super) struct Group {
     pub(super) exceptions: u32,
 }
 
-impl Group {
+impl Letters {
     fn new(letters: &[u8]) -> Self {
         let mut group = Self::default();
         for (i, &letter) in letters.iter().enumerate() {
@@ -47,9 +47,9 @@ pub(super) fn is_base(letter: u8) -> bool {
 
 /// A chunk's letters, taken apart. The buffers serve one chunk after another.
 #[derive(Default)]
-pub(super) struct Parts {
+pub(super) struct Split {
     len: usize,
-    groups: Vec<Group>,
+    groups: Vec<Letters>,
     /// Where the exceptions are.
     places: Vec<u32>,
     /// Four bases a byte.
@@ -58,13 +58,13 @@ pub(super) struct Parts {
     pub(super) values: Vec<u8>,
 }
 
-impl Parts {
+impl Split {
     /// Takes `letters` apart, and returns the counts of the bytes of `bases`.
     pub(super) fn split(&mut self, isa: Isa, letters: &[u8]) -> Counts {
         self.len = letters.len();
         self.groups.clear();
         let done = simd::split_bases(isa, letters.as_chunks().0, &mut self.groups);
-        self.groups.extend(letters[GROUP_LEN * done..].chunks(GROUP_LEN).map(Group::new));
+        self.groups.extend(letters[GROUP_LEN * done..].chunks(GROUP_LEN).map(Letters::new));
 
         self.bases.clear();
         self.bases.extend(self.groups.iter().flat_map(|group| group.bases));

@@ -1,10 +1,10 @@
 //! What each level searches with. `docs/profiles.md` has the sizes and speeds that result.
 
 use super::parse::Strategy::{Greedy, Optimal, Sparse, Sweep};
-use super::parse::{Rung, Search, Strategy};
+use super::parse::{Search, Strategy, TableSize};
 use super::prices::{BIT, TimePrices};
 
-/// A row of a table below: the strategy, the shortest match, and each rung's length and bits.
+/// A row of a table below: the strategy, the shortest match, and each table's length and bits.
 type Row = (Strategy, usize, &'static [(u32, u32)]);
 
 /// Version 2, levels 1 to 9.
@@ -54,10 +54,10 @@ const FAST: [Row; 8] = [
 const FAST_TIME: [[u32; 2]; 8] =
     [[0, 0], [32, 32], [28, 32], [1, 2], [40, 128], [40, 32], [40, 32], [1, 2]];
 
-fn search((strategy, min_len, rungs): Row, time: TimePrices) -> Search {
+fn search((strategy, min_len, tables): Row, time: TimePrices) -> Search {
     Search {
         strategy,
-        rungs: rungs.iter().map(|&(len, bits)| Rung { len, bits }).collect(),
+        tables: tables.iter().map(|&(len, bits)| TableSize { len, bits }).collect(),
         min_len,
         max_distance: usize::MAX,
         skip_shift: if strategy == Greedy { 7 } else { 11 },

@@ -20,6 +20,7 @@ mod simd;
 mod tests;
 mod write;
 
+use apexz_core::low_level::lossless::Body;
 pub(super) use chunk::{ChunkEncoder, Coded};
 use parse::Parser;
 pub(super) use settings::{SAMPLE_LEN, Settings};
@@ -48,8 +49,16 @@ impl BlockEncoder {
         }
     }
 
-    /// Appends the four slices of a version 2 block.
+    /// Appends a block to `streams`: its four slices in version 2, and in version 3 all of it to the
+    /// first.
     pub(super) fn encode(&mut self, block: &[u8], streams: &mut [Vec<u8>; 4]) -> Result<()> {
+        match self.settings.body {
+            Body::Streams(_) => self.encode_commands(block, streams),
+            Body::Fast { .. } => self.encode_tokens(block, &mut streams[0]),
+        }
+    }
+
+    fn encode_commands(&mut self, block: &[u8], streams: &mut [Vec<u8>; 4]) -> Result<()> {
         // A match covers at least six bytes, and brings a distance of at most four and two commands.
         let most = [block.len(), block.len() / 6 * 4, block.len() / 16, block.len() / 3];
         for (stream, most) in streams.iter_mut().zip(most) {
@@ -66,8 +75,7 @@ impl BlockEncoder {
         Ok(())
     }
 
-    /// Appends a version 3 block as it is stored.
-    pub(super) fn encode_fast(&mut self, block: &[u8], out: &mut Vec<u8>) -> Result<()> {
+    fn encode_tokens(&mut self, block: &[u8], out: &mut Vec<u8>) -> Result<()> {
         memory::reserve(out, block.len() + block.len() / 64 + SLACK)?;
         let Settings { isa, search, .. } = &self.settings;
         let flattener = self.flattener.as_mut();

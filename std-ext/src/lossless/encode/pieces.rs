@@ -7,45 +7,51 @@ use super::entropy::Counts;
 use super::rans;
 use crate::Isa;
 
-/// The bytes that a coding must save to be worth decoding: `rate` in 1024 of what it decodes to.
-pub(super) fn toll(rate: usize, len: usize) -> usize {
+/// What a coding's decoding time counts as, in bytes: `rate` in 1024 of the `len` that it decodes to.
+pub(super) fn penalty(rate: usize, len: usize) -> usize {
     (len as u64 * rate as u64 / 1024) as usize
 }
 
 /// Chooses between the two, and writes them.
 pub(super) struct Pieces {
     pub(super) isa: Isa,
-    toll: usize,
+    penalty: usize,
     words: Vec<[u8; 2]>,
 }
 
-/// The choice, and its size plus its toll.
-pub(super) struct Plan {
+/// The choice, and its size plus its penalty.
+pub(super) struct Choice {
     model: Option<rans::Model>,
     pub(super) cost: usize,
 }
 
 impl Pieces {
-    /// `toll` is what rANS must save, as in [`toll`].
-    pub(super) fn new(isa: Isa, toll: usize) -> Self {
-        Self { isa, toll, words: Vec::new() }
+    /// `penalty` is what rANS must save, as in [`penalty`].
+    pub(super) fn new(isa: Isa, penalty: usize) -> Self {
+        Self { isa, penalty, words: Vec::new() }
     }
 
     /// Chooses for `data`, whose bytes have these `counts`.
-    pub(super) fn plan(&self, data: &[u8], counts: &Counts) -> Plan {
-        let raw = Plan { model: None, cost: data.len() };
+    pub(super) fn choose(&self, data: &[u8], counts: &Counts) -> Choice {
+        let raw = Choice { model: None, cost: data.len() };
         if data.len() <= rans::MIN_BODY_LEN {
             return raw;
         }
         let model = rans::Model::new(counts);
-        let cost = model.size + if model.is_constant() { 0 } else { toll(self.toll, data.len()) };
-        if cost < raw.cost { Plan { model: Some(model), cost } } else { raw }
+        let cost =
+            model.size + if model.is_constant() { 0 } else { penalty(self.penalty, data.len()) };
+        if cost < raw.cost { Choice { model: Some(model), cost } } else { raw }
     }
 
     /// Appends a body that is no longer than `data`.
-    pub(super) fn append_body(&mut self, data: &[u8], plan: &Plan, out: &mut Vec<u8>) -> Coding {
+    pub(super) fn append_body(
+        &mut self,
+        data: &[u8],
+        choice: &Choice,
+        out: &mut Vec<u8>,
+    ) -> Coding {
         let start = out.len();
-        if let Some(model) = &plan.model {
+        if let Some(model) = &choice.model {
             model.encode(self.isa, data, &mut self.words, out);
             if out.len() - start < data.len() {
                 return Coding::Rans;
@@ -57,11 +63,11 @@ impl Pieces {
     }
 
     /// Appends a piece: nothing for no bytes, or else a byte that names the body, and the body.
-    pub(super) fn append(&mut self, data: &[u8], plan: &Plan, out: &mut Vec<u8>) {
+    pub(super) fn append(&mut self, data: &[u8], choice: &Choice, out: &mut Vec<u8>) {
         if !data.is_empty() {
             let start = out.len();
             out.push(PIECE_RAW);
-            if self.append_body(data, plan, out) == Coding::Rans {
+            if self.append_body(data, choice, out) == Coding::Rans {
                 out[start] = PIECE_RANS;
             }
         }

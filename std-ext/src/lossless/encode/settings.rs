@@ -7,13 +7,13 @@ use apexz_core::low_level::lossless::commands::MIN_MATCH;
 use apexz_core::low_level::lossless::stream::{
     CHUNK_UNIT, MAX_TOKEN_CHUNK, MIN_LITERAL_CHUNK, StreamLayout,
 };
-use apexz_core::low_level::lossless::{MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
+use apexz_core::low_level::lossless::{Body, MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
 
 use super::chunk::Coders;
 use super::levels;
-use super::parse::{Rung, Search};
+use super::parse::{Search, TableSize};
 use super::sample::{self, Kind};
-use crate::lossless::options::Tuning;
+use crate::lossless::options::Overrides;
 use crate::lossless::{Options, Profile};
 use crate::{Error, Isa, Result};
 
@@ -33,8 +33,8 @@ const LONG_READ_MATCH: usize = 20;
 #[derive(Clone, Debug)]
 pub(in crate::lossless) struct Settings {
     pub(in crate::lossless) block_size: u32,
-    /// The shortest match of a version 3 archive; `None` for version 2.
-    pub(in crate::lossless) fast_min_match: Option<u32>,
+    /// The version, with its stored sizes still 0.
+    pub(in crate::lossless) body: Body,
     /// The decoded bytes of a chunk, for each stream.
     pub(in crate::lossless) chunk_len: [usize; 4],
     pub(in crate::lossless) literal_shape: StreamLayout,
@@ -55,31 +55,41 @@ impl Settings {
             (Profile::Fast, n) => (Profile::Fast, checked("fast level", n, 1..=8)?.unwrap_or(1)),
             (profile, n) => (profile, checked("level", n, 1..=9)?.unwrap_or(DEFAULT_LEVEL)),
         };
-        let (is_fast, tuning) = (profile == Profile::Fast, &options.tuning);
-        check(tuning, is_fast)?;
-        let kind = Kind::of(sample);
-        let largest = if is_fast { MAX_FAST_BLOCK_SIZE } else { MAX_BLOCK_SIZE };
+        let (largest, min_matches) = match profile {
+            Profile::Default | Profile::Open => (MAX_BLOCK_SIZE, MIN_MATCH as u32..=65_535),
+            Profile::Fast => (MAX_FAST_BLOCK_SIZE, 4..=32),
+        };
+        let (tuning, kind) = (&options.tuning, Kind::of(sample));
+        check(tuning, min_matches)?;
         let block_size = checked("block size", options.block_size, MIN_BLOCK_SIZE..=largest)?
-            .unwrap_or(default_block_size(is_fast, level, kind));
+            .unwrap_or(default_block_size(profile, level, kind));
         let tokens = tuning.token_chunk.unwrap_or(token_chunk(block_size, kind));
         let literals = tuning.literal_chunk.unwrap_or(MIN_LITERAL_CHUNK as u32);
 
         let coders = coders(profile, level, kind, block_size, tuning);
-        let is_parts = tuning.four_part_literals && coders.literal_zstd.is_some();
+        let is_parts = tuning.four_part_literals == Some(true) && coders.literal_zstd.is_some();
         let effort = tuning.candidates.map_or(level, |count| 9.min(count.ilog2() as u8 + 1));
-        let search =
-            tuned(if is_fast { levels::fast(level) } else { levels::general(effort) }, tuning);
+        let (search, body) = match profile {
+            Profile::Default | Profile::Open => {
+                (tuned(levels::general(effort), tuning), Body::Streams([0; 4]))
+            }
+            Profile::Fast => {
+                let search = tuned(levels::fast(level), tuning);
+                let body = Body::Fast { min_match: search.min_len as u32, payload: 0 };
+                (search, body)
+            }
+        };
         let mut dna_search = levels::dna(effort);
         if coders.splits_reads {
             dna_search.require(LONG_READ_MATCH.max(dna_search.min_len));
         }
         Ok(Self {
             block_size,
-            fast_min_match: is_fast.then_some(search.min_len as u32),
+            body,
             chunk_len: [literals, tokens, tokens, tokens].map(|len| len as usize),
             literal_shape: if is_parts { StreamLayout::Parts } else { StreamLayout::Tagged },
             isa: options.isa,
-            flatten: tuning.flatten,
+            flatten: tuning.flatten == Some(true),
             search,
             coders,
             dna_search: tuned(dna_search, tuning),
@@ -101,17 +111,17 @@ impl Settings {
     }
 }
 
-fn default_block_size(is_fast: bool, level: u8, kind: Kind) -> u32 {
-    match (level, kind) {
-        (_, Kind::Other) if is_fast => MAX_FAST_BLOCK_SIZE,
-        _ if is_fast => 64 * KIB,
-        (9, _) => 8 * MIB,
-        (8, _) => 6 * MIB,
-        (7, _) => 4 * MIB,
-        (_, Kind::Other) => 2 * MIB,
-        (_, Kind::Genome | Kind::Records) => 16 * KIB,
+fn default_block_size(profile: Profile, level: u8, kind: Kind) -> u32 {
+    match (profile, level, kind) {
+        (Profile::Fast, _, Kind::Other) => MAX_FAST_BLOCK_SIZE,
+        (Profile::Fast, ..) => 64 * KIB,
+        (_, 9, _) => 8 * MIB,
+        (_, 8, _) => 6 * MIB,
+        (_, 7, _) => 4 * MIB,
+        (.., Kind::Other) => 2 * MIB,
+        (.., Kind::Genome | Kind::Records) => 16 * KIB,
         // Their literals are decoded a whole chunk at a time in any case.
-        (_, Kind::LongReads) => 32 * KIB,
+        (.., Kind::LongReads) => 32 * KIB,
     }
 }
 
@@ -122,18 +132,18 @@ fn token_chunk(block_size: u32, kind: Kind) -> u32 {
     len.next_multiple_of(CHUNK_UNIT as u32)
 }
 
-fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tuning) -> Coders {
+fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Overrides) -> Coders {
     let usual = [1, 1, 1, 1, 3, 3, 6, 9, 15][usize::from(level - 1)];
     let (has_zstd, is_forced) = (profile == Profile::Default, tuning.zstd_level.is_some());
-    let has_zstd_literals = has_zstd && !tuning.open_literals;
+    let has_zstd_literals = has_zstd && tuning.open_literals != Some(true);
     let is_for_regions = block_size <= REGION_BLOCK_SIZE;
     Coders {
         literal_zstd: has_zstd_literals.then_some(tuning.zstd_level.unwrap_or(usual)),
-        token_zstd: (has_zstd && !tuning.rans_tokens).then_some(usual),
+        token_zstd: (has_zstd && tuning.rans_tokens != Some(true)).then_some(usual),
         is_thorough: is_forced || level >= 7,
         zstd_pack: is_forced || level >= 5,
         splits_reads: has_zstd_literals && kind == Kind::LongReads,
-        rans_toll: match (kind, has_zstd && !is_for_regions) {
+        rans_penalty: match (kind, has_zstd && !is_for_regions) {
             _ if level > DEFAULT_LEVEL => 2,
             // rANS takes about 2% off packed bases, and raw ones decode half as fast again.
             (Kind::Genome, true) => 20,
@@ -142,7 +152,7 @@ fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tun
             (_, false) => 16,
         },
         // A frame cannot be decoded in part, and a region read wants only a little of each chunk.
-        zstd_toll: if is_forced {
+        zstd_penalty: if is_forced {
             0
         } else if is_for_regions {
             96
@@ -152,22 +162,22 @@ fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Tun
     }
 }
 
-fn tuned(mut search: Search, tuning: &Tuning) -> Search {
+fn tuned(mut search: Search, tuning: &Overrides) -> Search {
     if let Some(len) = tuning.min_match {
         search.require(len as usize);
     }
     if let Some(len) = tuning.hash_len {
-        search.rungs[0].len = len;
+        search.tables[0].len = len;
     }
-    for rung in &mut search.rungs {
-        rung.bits = tuning.hash_bits.unwrap_or(rung.bits);
+    for table in &mut search.tables {
+        table.bits = tuning.hash_bits.unwrap_or(table.bits);
     }
     search.max_distance = tuning.max_distance.map_or(search.max_distance, |n| n as usize);
     search.skip_shift = tuning.skip_shift.unwrap_or(search.skip_shift);
     search
 }
 
-fn check(tuning: &Tuning, is_fast: bool) -> Result<()> {
+fn check(tuning: &Overrides, min_matches: RangeInclusive<u32>) -> Result<()> {
     for (name, len, range) in [
         ("token chunk size", tuning.token_chunk, CHUNK_UNIT as u32..=MAX_TOKEN_CHUNK as u32),
         ("literal chunk size", tuning.literal_chunk, MIN_LITERAL_CHUNK as u32..=MAX_BLOCK_SIZE),
@@ -176,13 +186,12 @@ fn check(tuning: &Tuning, is_fast: bool) -> Result<()> {
             return Err(Error::Invalid(format!("{name} {len} is not a multiple of {CHUNK_UNIT}")));
         }
     }
-    let min_matches = if is_fast { 4..=32 } else { MIN_MATCH as u32..=65_535 };
     checked("minimum match", tuning.min_match, min_matches)?;
     checked("maximum distance", tuning.max_distance, 1..=u32::MAX)?;
     checked("zstd level", tuning.zstd_level, -5..=19)?;
     checked("candidate count", tuning.candidates, 1..=4096)?;
     checked("hash table bits", tuning.hash_bits, 8..=24)?;
-    checked("hash length", tuning.hash_len, 4..=Rung::MAX_LEN)?;
+    checked("hash length", tuning.hash_len, 4..=TableSize::MAX_LEN)?;
     checked("skip shift", tuning.skip_shift, 0..=31).map(drop)
 }
 

@@ -1,5 +1,7 @@
 //! The chunk coders and the flattener against the decoder, and each kernel against its plain twin.
 
+use apexz_core::lossless::Libzstd;
+use apexz_core::low_level::WithIsa;
 use apexz_core::low_level::lossless::chunk::{
     self, MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD, PIECE_RANS, PIECE_RAW,
 };
@@ -12,7 +14,8 @@ use super::sample::Kind;
 use super::write::{Commands, Flattener, Match, Writer};
 use super::{ChunkEncoder, Settings, rans};
 use crate::Isa;
-use crate::lossless::{Libzstd, Options, Profile};
+use crate::lossless::options::Tuning;
+use crate::lossless::{Options, Profile};
 
 const CHUNK_LEN: usize = 1 << 16;
 
@@ -41,7 +44,7 @@ fn decoded(coding: Coding, body: &[u8], len: usize) -> Vec<u8> {
 fn coded(options: &Options, sample: &[u8], which: usize, data: &[u8]) -> (Coding, Vec<u8>) {
     let mut results: Vec<_> = Isa::available()
         .map(|isa| {
-            let settings = Settings::resolve(&options.clone().isa(isa), sample).unwrap();
+            let settings = Settings::resolve(&options.clone().with_isa(isa), sample).unwrap();
             let mut body = Vec::new();
             (ChunkEncoder::new(&settings).encode(which, data, &mut body).unwrap().coding, body)
         })

@@ -21,8 +21,12 @@ pub use cursor::Reader;
 pub use info::Info;
 use worker::Pool;
 
+use crate::io::read_options::ReadOptionsExt;
 use crate::io::storage::{AnyStorage, Storage};
 use crate::{DecodeError, Error, ReadAt, ReadOptions, Result, Salvage, memory, sequence};
+
+/// The end of a file that is kept in memory. It has room for the sequence index of a genome.
+const TAIL_LEN: u64 = 1 << 16;
 
 /// An open `.aet` archive.
 ///
@@ -71,7 +75,7 @@ impl Archive {
     ///
     /// Its tables point all over it, so it is first copied to an unnamed temporary file.
     pub fn from_stream(input: impl std::io::Read, options: &ReadOptions) -> Result<Self> {
-        Self::with_options(crate::spill::to_file(input)?, options)
+        Self::with_options(crate::io::spool(input)?, options)
     }
 }
 
@@ -83,7 +87,7 @@ impl<R: ReadAt> Archive<R> {
 
     /// Opens the archive in `input`, to be read as `options` say.
     pub fn with_options(input: R, options: &ReadOptions) -> Result<Self> {
-        let mut input = Storage::new(input)?;
+        let mut input = Storage::new(input, TAIL_LEN)?;
         let shared = Shared::open(&mut input, options)?;
         Ok(Self { input, shared, sequence_index: OnceLock::new() })
     }
@@ -189,42 +193,53 @@ impl<R: ReadAt> Archive<R> {
         self.view().info()
     }
 
+    fn view(&self) -> View<'_> {
+        View { input: &self.input, shared: &self.shared }
+    }
+}
+
+/// The inside of an open archive, for decoders in other crates.
+pub trait ArchiveExt {
     /// The checked framing.
-    #[doc(hidden)]
-    pub fn layout(&self) -> &Layout {
+    fn layout(&self) -> &Layout;
+
+    /// The archive's storage.
+    fn input(&self) -> &dyn ReadAt;
+
+    /// The options that it was opened with.
+    fn options(&self) -> &ReadOptions;
+
+    /// Runs core code on the archive's bytes.
+    fn with_source<T, E: Into<Error>>(
+        &self,
+        run: impl FnOnce(Source<'_>) -> Result<T, E>,
+    ) -> Result<T>;
+
+    /// The trailer's section with this tag, if there is one.
+    fn section(&self, tag: [u8; 4]) -> Result<Option<Section>> {
+        let Some(trailer) = self.layout().trailer() else { return Ok(None) };
+        self.with_source(|source| trailer.section(source, tag))
+    }
+}
+
+impl<R: ReadAt> ArchiveExt for Archive<R> {
+    fn layout(&self) -> &Layout {
         &self.shared.layout
     }
 
-    /// The archive's storage.
-    #[doc(hidden)]
-    pub fn input(&self) -> &dyn ReadAt {
+    fn input(&self) -> &dyn ReadAt {
         &self.input
     }
 
-    /// The options that it was opened with.
-    #[doc(hidden)]
-    pub fn options(&self) -> &ReadOptions {
+    fn options(&self) -> &ReadOptions {
         &self.shared.options
     }
 
-    /// The trailer's section with this tag, if there is one.
-    #[doc(hidden)]
-    pub fn section(&self, tag: [u8; 4]) -> Result<Option<Section>> {
-        let Some(trailer) = self.shared.layout.trailer() else { return Ok(None) };
-        self.with_source(|source| trailer.section(source, tag))
-    }
-
-    /// Runs core code on the archive's bytes.
-    #[doc(hidden)]
-    pub fn with_source<T, E: Into<Error>>(
+    fn with_source<T, E: Into<Error>>(
         &self,
         run: impl FnOnce(Source<'_>) -> Result<T, E>,
     ) -> Result<T> {
         self.view().with_source(run)
-    }
-
-    fn view(&self) -> View<'_> {
-        View { input: &self.input, shared: &self.shared }
     }
 }
 

@@ -9,6 +9,7 @@ use apexz_core::low_level::lossless::{DecoderExt, Layout, ScratchLayout};
 
 use super::{Shared, View};
 use crate::Result;
+use crate::io::read_options::ReadOptionsExt;
 use crate::memory::zeroed;
 
 /// The most output that a thread holds, unless a block is longer.

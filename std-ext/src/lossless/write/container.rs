@@ -6,10 +6,10 @@ use apexz_core::low_level::lossless::stream::{CMD, Chunk, Coding, LIT, Stream, S
 use apexz_core::low_level::lossless::table::Slices;
 use apexz_core::low_level::lossless::{Body, Header, fast};
 
-use super::parts::Parts;
+use super::finished::FinishedArchive;
 use super::{pages, recut};
+use crate::io::spill::Spill;
 use crate::lossless::encode::{Coded, Settings};
-use crate::spill::Spill;
 use crate::{Error, Result};
 
 /// The chunks of one stream so far.
@@ -89,10 +89,6 @@ pub(super) struct Container {
 
 impl Container {
     pub(super) fn new(settings: &Settings, has_trailer: bool, spill_limit: usize) -> Self {
-        let body = match settings.fast_min_match {
-            Some(min_match) => Body::Fast { min_match, payload: 0 },
-            None => Body::Streams([0; 4]),
-        };
         let stream = |which: usize| {
             let shape = if which == LIT { settings.literal_shape } else { StreamLayout::Tokens };
             StoredStream::new(shape, settings.chunk_len[which].max(1) as u64, spill_limit)
@@ -100,7 +96,7 @@ impl Container {
         Self {
             size: 0,
             block_size: settings.block_size,
-            body,
+            body: settings.body,
             has_trailer,
             spill_limit,
             table: Spill::new(spill_limit),
@@ -177,11 +173,15 @@ impl Container {
     }
 
     /// Lays the archive out. Its trailer, if it has one, includes the `extra` section.
-    pub(super) fn close(mut self, hash: u64, extra: Option<([u8; 4], Spill)>) -> Result<Parts> {
+    pub(super) fn close(
+        mut self,
+        hash: u64,
+        extra: Option<([u8; 4], Spill)>,
+    ) -> Result<FinishedArchive> {
         if self.size == 0 {
             // The only form of an empty original. It has no room for a mark, and nothing to check.
             let header = Header::new(0, self.block_size, hash, Body::Streams([0; 4]))?;
-            return Ok(Parts { header, body: Vec::new(), sections: Vec::new() });
+            return Ok(FinishedArchive { header, body: Vec::new(), sections: Vec::new() });
         }
 
         let mut ending = if self.has_trailer { MARK.to_vec() } else { Vec::new() };
@@ -210,7 +210,7 @@ impl Container {
             }
         }
         body.push(ending.into());
-        Ok(Parts { header, body, sections })
+        Ok(FinishedArchive { header, body, sections })
     }
 }
 

@@ -2,8 +2,8 @@
 
 mod adapter;
 mod container;
+mod finished;
 mod pages;
-mod parts;
 mod pipeline;
 mod recut;
 
@@ -15,7 +15,7 @@ use pipeline::Compressor;
 
 use super::Options;
 use super::encode::{SAMPLE_LEN, Settings};
-use crate::input::read_full;
+use crate::io::read_at::read_full;
 use crate::{Result, memory};
 
 /// What each growing part of an archive keeps in memory when the input is a stream.

@@ -8,7 +8,7 @@ use apexz_core::low_level::lossless::table::TablePage;
 use apexz_core::low_level::lossless::{Body, HEADER_LEN, Header};
 
 use super::container::Container;
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 use crate::{Error, Result};
 
 /// The `PAGE` and `LAYT` sections of `container`, which has this `header`.

@@ -11,12 +11,13 @@ use std::mem;
 use std::sync::{Mutex, PoisonError};
 
 use apexz_core::low_level::checksum::checksum;
+use apexz_core::low_level::lossless::Body;
 use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 use twox_hash::XxHash3_64;
 
 use super::Summary;
 use super::container::Container;
-use super::parts::Parts;
+use super::finished::FinishedArchive;
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
@@ -101,11 +102,13 @@ impl Compressor {
                 hasher.write(&job.input);
                 indexer.as_mut().map_or(Ok(()), |indexer| indexer.push(&job.input))?;
                 job.store(container)?;
-                if settings.fast_min_match.is_none() {
-                    for (which, partial) in partial.iter_mut().enumerate() {
-                        let chunks = cut(partial, &job.streams[which], settings.chunk_len[which])?;
-                        waiting().extend(chunks.into_iter().map(|chunk| (which, chunk)));
-                    }
+                let streams: &mut [_] = match settings.body {
+                    Body::Streams(_) => partial,
+                    Body::Fast { .. } => &mut [],
+                };
+                for (which, partial) in streams.iter_mut().enumerate() {
+                    let chunks = cut(partial, &job.streams[which], settings.chunk_len[which])?;
+                    waiting().extend(chunks.into_iter().map(|chunk| (which, chunk)));
                 }
                 Ok(())
             },
@@ -123,7 +126,7 @@ impl Compressor {
     }
 
     /// Codes what is left, and returns the archive with the warnings for the user.
-    pub(super) fn close(mut self) -> Result<(Parts, Vec<String>)> {
+    pub(super) fn close(mut self) -> Result<(FinishedArchive, Vec<String>)> {
         let last_chunks = mem::take(&mut self.partial).into_iter().enumerate();
         self.waiting.extend(last_chunks.filter(|(_, data)| !data.is_empty()));
         self.push_slice(&[])?;
@@ -171,10 +174,7 @@ impl Job<'_> {
         for (block, number) in blocks.zip(self.first_block..) {
             let encoder = self.block_encoder.get_or_insert_with(|| BlockEncoder::new(settings));
             let before = self.streams.each_ref().map(Vec::len);
-            match settings.fast_min_match {
-                Some(_) => encoder.encode_fast(block, &mut self.streams[0]),
-                None => encoder.encode(block, &mut self.streams),
-            }?;
+            encoder.encode(block, &mut self.streams)?;
             let added = [0, 1, 2, 3].map(|i| (self.streams[i].len() - before[i]) as u64);
             self.blocks.push((added, checksum(isa, number, block)));
         }

@@ -3,11 +3,11 @@
 //! A pipe's length is not known in advance, and a file must give the same bytes. So literals are
 //! always cut small first, and coded a second time in the rare case that they turn out too many.
 
+use apexz_core::lossless::Libzstd;
 use apexz_core::low_level::lossless::chunk;
 use apexz_core::low_level::lossless::stream::{LIT, MAX_LITERAL_CHUNKS, StreamLayout};
 
 use super::container::StoredStream;
-use crate::lossless::Libzstd;
 use crate::lossless::encode::{ChunkEncoder, Settings};
 use crate::{Isa, Result, memory, threads};
 

@@ -2,7 +2,7 @@
 //! batch. Ratios count the chunks alone, with no index or checksum.
 
 use anyhow::{Result, ensure};
-use apexz::threads;
+use apexz::low_level::threads;
 use apexz_gpu::{DeviceBuffer, Stream};
 use lz4::block::CompressionMode;
 
@@ -46,7 +46,7 @@ fn on_cpu(unit: &[u8], compress: impl Fn(&[u8]) -> Option<Vec<u8>> + Sync) -> Re
         || (),
         |(), (chunk, out)| {
             *out = compress(chunk).ok_or(apexz::Error::Invalid("a rival encoder failed".into()))?;
-            Ok(())
+            apexz::Result::Ok(())
         },
     )?;
     Ok(chunks)

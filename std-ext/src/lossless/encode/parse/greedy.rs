@@ -19,7 +19,7 @@ impl ParseBlock for Greedy {
         slots: &mut [u32],
         writer: &mut W,
     ) {
-        let mut table = Table::new(search.rungs[0], text.bytes.len(), slots);
+        let mut table = Table::new(search.tables[0], text.bytes.len(), slots);
         let (mut at, end) = (W::MIN_DISTANCE, text.search_end());
         let is_sparse = search.strategy == Strategy::Sparse;
         while at < end {

@@ -1,7 +1,7 @@
 //! The three parsers, which choose a block's matches. Each serves both versions of the format.
 
 mod greedy;
-mod ladder;
+mod match_finder;
 mod optimal;
 mod sweep;
 mod table;
@@ -10,22 +10,22 @@ mod text;
 use greedy::Greedy;
 use optimal::Optimal;
 use sweep::Sweep;
-pub(super) use table::Rung;
+pub(super) use table::TableSize;
 use text::Text;
 
 use super::prices::{BIT, Prices, TimePrices};
-use super::simd::{self, Job, Unit};
+use super::simd::{self, Kernel, Unit};
 use super::write::Writer;
 use crate::{Isa, Result, interrupt, memory};
 
 /// Which parser runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Strategy {
-    /// Has one rung.
+    /// Has one table.
     Greedy,
     /// The same at only some positions, which suits long matches.
     Sparse,
-    /// Has up to three rungs.
+    /// Has up to three tables.
     Sweep,
     Optimal,
 }
@@ -35,7 +35,7 @@ pub(super) enum Strategy {
 pub(super) struct Search {
     pub(super) strategy: Strategy,
     /// The hash tables, shortest string first.
-    pub(super) rungs: Vec<Rung>,
+    pub(super) tables: Vec<TableSize>,
     pub(super) min_len: usize,
     pub(super) max_distance: usize,
     /// After each 2 to this power unmatched bytes, the search gets sparser.
@@ -50,17 +50,17 @@ pub(super) struct Search {
 const LONG_ENOUGH: usize = 256;
 
 impl Search {
-    /// Sets the shortest match, and fits the rungs to it.
+    /// Sets the shortest match, and fits the tables to it.
     pub(super) fn require(&mut self, min_len: usize) {
         // A longer string than this is missed too often when it is the only one.
         let len = min_len.min(16) as u32;
         if min_len < self.min_len {
-            self.rungs[0].len = self.rungs[0].len.min(len);
+            self.tables[0].len = self.tables[0].len.min(len);
         } else if self.strategy != Strategy::Sparse {
-            self.rungs.iter_mut().for_each(|rung| rung.len = rung.len.max(len));
-            self.rungs.reverse();
-            self.rungs.dedup_by_key(|rung| rung.len);
-            self.rungs.reverse();
+            self.tables.iter_mut().for_each(|table| table.len = table.len.max(len));
+            self.tables.reverse();
+            self.tables.dedup_by_key(|table| table.len);
+            self.tables.reverse();
         }
         self.min_len = min_len.min(LONG_ENOUGH);
     }
@@ -82,15 +82,15 @@ impl Parser {
         writer: &mut impl Writer,
     ) -> Result<()> {
         let (slots, len) =
-            (&mut self.slots, search.rungs.iter().map(|rung| rung.slots(block.len())).sum());
+            (&mut self.slots, search.tables.iter().map(|table| table.slots(block.len())).sum());
         slots.clear();
         memory::resize(slots, len)?;
         // Each parser is a function of its own, so that its loops get the registers to themselves.
-        let task = Task { search, block, slots, writer };
+        let input = Block { search, block, slots, writer };
         match search.strategy {
-            Strategy::Greedy | Strategy::Sparse => simd::run(isa, (Greedy, task)),
-            Strategy::Sweep => simd::run(isa, (Sweep, task)),
-            Strategy::Optimal => simd::run(isa, (Optimal, task)),
+            Strategy::Greedy | Strategy::Sparse => simd::run(isa, (Greedy, input)),
+            Strategy::Sweep => simd::run(isa, (Sweep, input)),
+            Strategy::Optimal => simd::run(isa, (Optimal, input)),
         }
         // The slow parsers give up when they are interrupted.
         interrupt::check()
@@ -107,17 +107,17 @@ trait ParseBlock {
     );
 }
 
-struct Task<'a, W> {
+struct Block<'a, W> {
     search: &'a Search,
     block: &'a [u8],
     slots: &'a mut [u32],
     writer: &'a mut W,
 }
 
-impl<P: ParseBlock, W: Writer> Job for (P, Task<'_, W>) {
+impl<P: ParseBlock, W: Writer> Kernel for (P, Block<'_, W>) {
     #[inline(always)]
     fn run(self, unit: impl Unit) {
-        let (_, Task { search, block, slots, writer }) = self;
+        let (_, Block { search, block, slots, writer }) = self;
         P::parse(Text::new(block, unit, search.max_distance), search, slots, writer);
     }
 }

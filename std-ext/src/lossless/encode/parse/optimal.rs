@@ -5,7 +5,7 @@
 
 use apexz_core::low_level::lossless::commands::MAX_LITERALS;
 
-use super::ladder::{Ladder, STRETCH};
+use super::match_finder::{MatchFinder, STRETCH};
 use super::text::Text;
 use super::{ParseBlock, Pricing, Search};
 use crate::interrupt;
@@ -39,8 +39,8 @@ struct State {
 pub(super) struct Optimal;
 
 struct Planner<'a> {
-    ladder: Ladder<'a>,
-    /// The positions that the ladder has distances for.
+    finder: MatchFinder<'a>,
+    /// The positions that the match finder has distances for.
     searched: std::ops::Range<usize>,
     arrivals: Vec<Arrival>,
     states: Vec<State>,
@@ -64,7 +64,7 @@ impl ParseBlock for Optimal {
         writer: &mut W,
     ) {
         let mut planner = Planner {
-            ladder: Ladder::new(&search.rungs, text.bytes.len(), slots),
+            finder: MatchFinder::new(&search.tables, text.bytes.len(), slots),
             searched: W::MIN_DISTANCE..W::MIN_DISTANCE,
             arrivals: Vec::new(),
             states: vec![State::default(); HORIZON.min(text.bytes.len()) + 1],
@@ -112,7 +112,7 @@ impl Planner<'_> {
                 while at >= self.searched.end {
                     self.searched =
                         self.searched.end..text.search_end().min(self.searched.end + STRETCH);
-                    self.ladder.search(text, self.searched.clone(), W::MIN_DISTANCE);
+                    self.finder.search(text, self.searched.clone(), W::MIN_DISTANCE);
                 }
                 let longest = self.offer_matches::<U, W>(text, at, i, state, search, prices);
                 if longest.len > PRICED_LEN.max(search.min_len - 1) {
@@ -192,7 +192,7 @@ impl Planner<'_> {
             }
         }
         let (place, mut last) = (at - self.searched.start, 0);
-        for distances in &self.ladder.distances {
+        for distances in &self.finder.distances {
             if let Some(&soon) = distances.get(place + PREFETCH_LEAD) {
                 text.unit.prefetch(text.bytes, (at + PREFETCH_LEAD).wrapping_sub(soon as usize));
             }

@@ -1,12 +1,12 @@
 //! The quick priced parser: one sweep from the end of a stretch to its start, with no branches.
 //!
-//! Going backwards, the cheapest way on from every later position is known, so each candidate is
+//! Going backwards, the cheapest path on from every later position is known, so each candidate is
 //! priced with one look-up. The sweep sees only whole matches of up to a vector's length and no
 //! remembered distances; the walk that then follows its choices makes up for most of that.
 
 use std::ops::Range;
 
-use super::ladder::{Distances, Ladder, STRETCH};
+use super::match_finder::{Distances, MatchFinder, STRETCH};
 use super::text::Text;
 use super::{ParseBlock, Pricing, Search};
 use crate::interrupt;
@@ -14,16 +14,16 @@ use crate::lossless::encode::prices::{BIT, Prices};
 use crate::lossless::encode::simd::{Unit, WIDTH};
 use crate::lossless::encode::write::{Match, Writer};
 
-/// A way on is one word, so that one `min` picks it: from the top its cost, then the rung of its
+/// A path on is one word, so that one `min` picks it: from the top its cost, then the table of its
 /// first match, then that match's place in the stretch.
-type Way = u32;
+type Path = u32;
 
-const RUNG_SHIFT: u32 = STRETCH.ilog2();
-const COST_SHIFT: u32 = RUNG_SHIFT + 2;
-/// The rung of a way that has no match.
-const NO_RUNG: u32 = 3;
+const TABLE_SHIFT: u32 = STRETCH.ilog2();
+const COST_SHIFT: u32 = TABLE_SHIFT + 2;
+/// The table of a path that has no match.
+const NO_TABLE: u32 = 3;
 /// More than any stretch costs, and little enough to be added twice.
-const NEVER: Way = 1 << 30;
+const NEVER: Path = 1 << 30;
 
 /// After a match that ends this far past its stretch, the next stretch is only this long.
 const SHORT_STRETCH: usize = 64;
@@ -34,19 +34,19 @@ const PREFETCH_LEAD: usize = 24;
 
 pub(super) struct Sweep;
 
-/// The cheapest way on from each position of a stretch, for when a match has just ended there.
-type Ways = [Way; STRETCH + WIDTH + 1];
+/// The cheapest path on from each position of a stretch, for when a match has just ended there.
+type Paths = [Path; STRETCH + WIDTH + 1];
 
-/// [`Prices`], shifted to where a [`Way`] has its cost.
-struct Tariff {
-    literal: [Way; 256],
-    run: Way,
-    length: [Way; WIDTH + 1],
+/// [`Prices`], shifted to where a [`Path`] has its cost.
+struct PathPrices {
+    literal: [Path; 256],
+    run: Path,
+    length: [Path; WIDTH + 1],
     /// By the leading zeros of the distance.
-    distance: [Way; 33],
+    distance: [Path; 33],
 }
 
-impl Tariff {
+impl PathPrices {
     fn new(prices: &Prices, search: &Search) -> Self {
         let length = |len: usize| match len {
             // It is longer than it looks, so it is priced as a common length and not as a rare one.
@@ -75,23 +75,23 @@ impl ParseBlock for Sweep {
         slots: &mut [u32],
         writer: &mut W,
     ) {
-        let mut ladder = Ladder::new(&search.rungs, text.bytes.len(), slots);
+        let mut finder = MatchFinder::new(&search.tables, text.bytes.len(), slots);
         let mut pricing = Pricing::new(search, writer);
-        let mut tariff = Tariff::new(&pricing.prices, search);
-        let mut ways: Ways = [0; _];
+        let mut prices = PathPrices::new(&pricing.prices, search);
+        let mut paths: Paths = [0; _];
         let (mut start, mut span) = (W::MIN_DISTANCE, STRETCH);
         while start < text.search_end() {
             let stretch = start..text.search_end().min(start + span);
-            ladder.search(text, stretch.clone(), W::MIN_DISTANCE);
-            match &*ladder.distances {
-                [a] => sweep(text, stretch.clone(), [a], &tariff, &mut ways),
-                [a, b] => sweep(text, stretch.clone(), [a, b], &tariff, &mut ways),
-                [a, b, c] => sweep(text, stretch.clone(), [a, b, c], &tariff, &mut ways),
-                _ => unreachable!("a sweep has one to three rungs"),
+            finder.search(text, stretch.clone(), W::MIN_DISTANCE);
+            match &*finder.distances {
+                [a] => sweep(text, stretch.clone(), [a], &prices, &mut paths),
+                [a, b] => sweep(text, stretch.clone(), [a, b], &prices, &mut paths),
+                [a, b, c] => sweep(text, stretch.clone(), [a, b, c], &prices, &mut paths),
+                _ => unreachable!("a sweep has one to three tables"),
             }
-            walk(text, stretch.clone(), &ladder.distances, &ways, search, writer);
+            walk(text, stretch.clone(), &finder.distances, &paths, search, writer);
             if pricing.advance(stretch.len(), writer) {
-                tariff = Tariff::new(&pricing.prices, search);
+                prices = PathPrices::new(&pricing.prices, search);
                 if interrupt::check().is_err() {
                     return;
                 }
@@ -109,57 +109,57 @@ impl ParseBlock for Sweep {
     }
 }
 
-/// Finds the cheapest way through `stretch` from each of its positions.
+/// Finds the cheapest path through `stretch` from each of its positions.
 #[inline(always)]
-fn sweep<U: Unit, const RUNGS: usize>(
+fn sweep<U: Unit, const TABLES: usize>(
     text: Text<'_, U>,
     stretch: Range<usize>,
-    rungs: [&Distances; RUNGS],
-    tariff: &Tariff,
-    ways: &mut Ways,
+    tables: [&Distances; TABLES],
+    prices: &PathPrices,
+    paths: &mut Paths,
 ) {
     let count = stretch.len().min(STRETCH);
     // What a match covers past the end is worth a guess of two bits a byte.
-    for (past, way) in ways[count..=count + WIDTH].iter_mut().enumerate() {
-        *way = (2 * BIT * (WIDTH - past) as u32) << COST_SHIFT | NO_RUNG << RUNG_SHIFT;
+    for (past, path) in paths[count..=count + WIDTH].iter_mut().enumerate() {
+        *path = (2 * BIT * (WIDTH - past) as u32) << COST_SHIFT | NO_TABLE << TABLE_SHIFT;
     }
-    // The cheapest way on from the next position when a run of literals is open.
-    let mut in_run = ways[count];
+    // The cheapest path on from the next position when a run of literals is open.
+    let mut in_run = paths[count];
     let bytes = &text.bytes[stretch.start..][..count + WIDTH - 1];
     for (i, window) in (0..count).zip(bytes.array_windows()).rev() {
         let at = stretch.start + i;
-        let mut matched = Way::MAX;
-        for (rung, distances) in rungs.iter().enumerate() {
+        let mut matched = Path::MAX;
+        for (table, distances) in tables.iter().enumerate() {
             let soon = distances[i.wrapping_sub(PREFETCH_LEAD) % STRETCH] as usize;
             text.unit.prefetch(text.bytes, at.wrapping_sub(soon + PREFETCH_LEAD));
             let len = text.unit.common(text.window(at - distances[i] as usize), window).min(WIDTH);
-            let price = tariff.length[len] + tariff.distance[distances[i].leading_zeros() as usize];
-            let rest = ways[i + len] >> COST_SHIFT << COST_SHIFT;
-            matched = matched.min(price + rest + ((rung as u32) << RUNG_SHIFT) + i as u32);
+            let price = prices.length[len] + prices.distance[distances[i].leading_zeros() as usize];
+            let rest = paths[i + len] >> COST_SHIFT << COST_SHIFT;
+            matched = matched.min(price + rest + ((table as u32) << TABLE_SHIFT) + i as u32);
         }
-        let literal = in_run + tariff.literal[usize::from(window[0])];
-        (ways[i], in_run) = (matched.min(literal + tariff.run), matched.min(literal));
+        let literal = in_run + prices.literal[usize::from(window[0])];
+        (paths[i], in_run) = (matched.min(literal + prices.run), matched.min(literal));
     }
 }
 
-/// Writes the matches on the cheapest way through `stretch`.
+/// Writes the matches on the cheapest path through `stretch`.
 #[inline(always)]
 fn walk<U: Unit, W: Writer>(
     text: Text<'_, U>,
     stretch: Range<usize>,
-    rungs: &[Distances],
-    ways: &Ways,
+    tables: &[Distances],
+    paths: &Paths,
     search: &Search,
     writer: &mut W,
 ) {
     let mut next = writer.anchor().max(stretch.start);
     while next < stretch.end {
-        let way = ways[next - stretch.start] as usize;
-        let Some(distances) = rungs.get(way >> RUNG_SHIFT & NO_RUNG as usize) else { return };
-        let i = way % STRETCH;
+        let path = paths[next - stretch.start] as usize;
+        let Some(distances) = tables.get(path >> TABLE_SHIFT & NO_TABLE as usize) else { return };
+        let i = path % STRETCH;
         let mut found = text.match_at(stretch.start + i, distances[i] as usize);
-        if found.len >= WIDTH && rungs.len() > 1 {
-            for distances in rungs {
+        if found.len >= WIDTH && tables.len() > 1 {
+            for distances in tables {
                 let other = text.match_at(found.at, distances[i] as usize);
                 if other.len > found.len {
                     found = other;

@@ -8,16 +8,16 @@ use crate::lossless::encode::simd::WIDTH;
 const FACTORS: [u64; 4] =
     [0x9E37_79B1_85EB_CA87, 0xC2B2_AE3D_27D4_EB4F, 0x1656_67B1_9E37_79F9, 0x85EB_CA77_C2B2_AE63];
 
-/// The shape of a table.
+/// The sizes of a table: of the strings that it hashes, and of its slots.
 #[derive(Clone, Copy, Debug)]
-pub(in crate::lossless::encode) struct Rung {
+pub(in crate::lossless::encode) struct TableSize {
     /// The length of the strings, 4 to [`MAX_LEN`](Self::MAX_LEN).
     pub(in crate::lossless::encode) len: u32,
     /// The table has at most 2 to this power slots.
     pub(in crate::lossless::encode) bits: u32,
 }
 
-impl Rung {
+impl TableSize {
     pub(in crate::lossless::encode) const MAX_LEN: u32 = WIDTH as u32;
 
     /// The size of the table for a block of `len` bytes.
@@ -41,9 +41,9 @@ pub(super) struct Table<'a> {
 }
 
 impl<'a> Table<'a> {
-    /// A table for a block of `len` bytes, in [`Rung::slots`] zeros.
-    pub(super) fn new(rung: Rung, len: usize, slots: &'a mut [u32]) -> Self {
-        let bytes = |word: usize| rung.len.saturating_sub(8 * word as u32).min(8);
+    /// A table for a block of `len` bytes, in [`TableSize::slots`] zeros.
+    pub(super) fn new(size: TableSize, len: usize, slots: &'a mut [u32]) -> Self {
+        let bytes = |word: usize| size.len.saturating_sub(8 * word as u32).min(8);
         let factors = std::array::from_fn(|word| FACTORS[word].unbounded_shl(64 - 8 * bytes(word)));
         let tag_mask = u32::MAX << position_bits(len);
         Self { shift: 64 - slots.len().ilog2(), slots, factors, tag_mask }

@@ -6,8 +6,8 @@ use apexz_core::low_level::lossless::chunk::BASES;
 use apexz_core::low_level::rans::{LANES, SCALE_BITS};
 use bytemuck::cast;
 
-use super::{Job, Unit, WIDTH};
-use crate::lossless::encode::dna::Group;
+use super::{Kernel, Unit, WIDTH};
+use crate::lossless::encode::dna::Letters;
 use crate::lossless::encode::rans::{Symbols, Words};
 
 /// Only [`run`] makes one, so holding it proves that the CPU has AVX2.
@@ -36,8 +36,8 @@ impl Unit for Avx2 {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
-pub(super) fn run(job: impl Job) {
-    job.run(Avx2);
+pub(super) fn run(kernel: impl Kernel) {
+    kernel.run(Avx2);
 }
 
 /// For each mask of lanes that give up a word, the shuffle that lines those words up at the end.
@@ -104,7 +104,7 @@ fn divide(x: __m256i, by: __m256i) -> (__m256i, __m256i) {
 }
 
 #[target_feature(enable = "avx2")]
-pub(super) fn split_bases(letters: &[[u8; 32]], groups: &mut Vec<Group>) -> usize {
+pub(super) fn split_bases(letters: &[[u8; 32]], groups: &mut Vec<Letters>) -> usize {
     let bases: __m256i = cast([BASES; 8]);
     groups.extend(letters.iter().map(|&letters| {
         let letters: __m256i = cast(letters);
@@ -118,7 +118,7 @@ pub(super) fn split_bases(letters: &[[u8; 32]], groups: &mut Vec<Group>) -> usiz
         let fours = _mm256_madd_epi16(pairs, _mm256_set1_epi32(0x0001_0010));
         let halves: [u32; 8] = cast(_mm256_shuffle_epi8(fours, _mm256_set1_epi32(0x0C08_0400)));
         let is_base = _mm256_movemask_epi8(is_base) as u32;
-        Group {
+        Letters {
             bases: cast([halves[0], halves[4]]),
             lower: _mm256_movemask_epi8(_mm256_slli_epi16::<2>(letters)) as u32 & is_base,
             exceptions: !is_base,

@@ -1,6 +1,6 @@
 //! The encoder's hot loops, for each vector unit. Every unit gives the same bytes.
 //!
-//! A kernel does as much of its job as it can do fast and says how far it came; plain code does
+//! A kernel does as much of its kernel as it can do fast and says how far it came; plain code does
 //! the rest. The parsers are written once, over [`Unit`], and compiled for each.
 
 #![allow(unsafe_code)]
@@ -13,7 +13,7 @@ mod neon;
 use apexz_core::low_level::bytes::u64_at;
 use apexz_core::low_level::rans::LANES;
 
-use super::dna::Group;
+use super::dna::Letters;
 use super::rans::{Symbols, Words};
 use crate::Isa;
 
@@ -58,7 +58,7 @@ pub(super) trait Unit: Copy {
 }
 
 /// Work that is compiled for each unit. All that `run` calls in its loops must be inlined.
-pub(super) trait Job {
+pub(super) trait Kernel {
     fn run(self, unit: impl Unit);
 }
 
@@ -80,17 +80,17 @@ impl Unit for Portable {
     }
 }
 
-/// Runs `job` with the instructions of `isa`.
-pub(super) fn run(isa: Isa, job: impl Job) {
+/// Runs `kernel` with the instructions of `isa`.
+pub(super) fn run(isa: Isa, kernel: impl Kernel) {
     match isa.unit() {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the `Isa` and the guard prove that the CPU has these instructions.
         apexz_core::low_level::Unit::Avx2 if is_x86_feature_detected!("lzcnt") => unsafe {
-            avx2::run(job)
+            avx2::run(kernel)
         },
         #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-        apexz_core::low_level::Unit::Neon => job.run(neon::Neon),
-        _ => job.run(Portable),
+        apexz_core::low_level::Unit::Neon => kernel.run(neon::Neon),
+        _ => kernel.run(Portable),
     }
 }
 
@@ -117,8 +117,8 @@ pub(super) fn rans_groups(
     true
 }
 
-/// Appends a [`Group`] for each of the first of `letters`, and returns their count.
-pub(super) fn split_bases(isa: Isa, letters: &[[u8; 32]], groups: &mut Vec<Group>) -> usize {
+/// Appends a [`Letters`] for each of the first of `letters`, and returns their count.
+pub(super) fn split_bases(isa: Isa, letters: &[[u8; 32]], groups: &mut Vec<Letters>) -> usize {
     match isa.unit() {
         #[cfg(target_arch = "x86_64")]
         // SAFETY: the `Isa` proves that the CPU has these instructions.

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use super::table::{Rung, Table};
+use super::table::{Table, TableSize};
 use super::text::Text;
 use crate::lossless::encode::simd::{Unit, WIDTH};
 
@@ -17,25 +17,22 @@ pub(super) const STRETCH: usize = 1024;
 /// knows of none, it is the distance to the start of the block.
 pub(super) type Distances = [u32; STRETCH];
 
-pub(super) struct Ladder<'a> {
+pub(super) struct MatchFinder<'a> {
     tables: Vec<Table<'a>>,
-    /// What each rung found in the last stretch.
+    /// What each table found in the last stretch.
     pub(super) distances: Vec<Distances>,
 }
 
-impl<'a> Ladder<'a> {
-    /// An empty ladder for a block of `len` bytes, in the [`Rung::slots`] zeros of all its rungs.
-    pub(super) fn new(rungs: &[Rung], len: usize, mut slots: &'a mut [u32]) -> Self {
-        let table = |&rung: &Rung| {
-            Table::new(
-                rung,
-                len,
-                slots.split_off_mut(..rung.slots(len)).expect("room for each rung"),
-            )
+impl<'a> MatchFinder<'a> {
+    /// Empty tables for a block of `len` bytes. `slots` has [`TableSize::slots`] zeros for each.
+    pub(super) fn new(sizes: &[TableSize], len: usize, mut slots: &'a mut [u32]) -> Self {
+        let table = |&size: &TableSize| {
+            let slots = slots.split_off_mut(..size.slots(len)).expect("room for each table");
+            Table::new(size, len, slots)
         };
         Self {
-            tables: rungs.iter().map(table).collect(),
-            distances: vec![[0; STRETCH]; rungs.len()],
+            tables: sizes.iter().map(table).collect(),
+            distances: vec![[0; STRETCH]; sizes.len()],
         }
     }
 
@@ -51,16 +48,16 @@ impl<'a> Ladder<'a> {
             let (table, distances) = (table.reborrow(), &mut distances[..stretch.len()]);
             #[allow(clippy::if_same_then_else, reason = "each arm is compiled for its own case")]
             if table.is_narrow() {
-                search_rung(table, text, stretch.start, min_distance, distances);
+                search_table(table, text, stretch.start, min_distance, distances);
             } else {
-                search_rung(table, text, stretch.start, min_distance, distances);
+                search_table(table, text, stretch.start, min_distance, distances);
             }
         }
     }
 }
 
 #[inline(always)]
-fn search_rung<U: Unit>(
+fn search_table<U: Unit>(
     mut table: Table<'_>,
     text: Text<'_, U>,
     start: usize,

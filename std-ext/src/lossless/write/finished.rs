@@ -4,18 +4,18 @@ use std::io::Write;
 
 use apexz_core::low_level::lossless::{HEADER_LEN, Header};
 
-use crate::spill::Spill;
+use crate::io::spill::Spill;
 use crate::{Error, Result, memory, trailer};
 
 /// The parts of an archive, in file order.
-pub(super) struct Parts {
+pub(super) struct FinishedArchive {
     pub(super) header: Header,
     pub(super) body: Vec<Spill>,
     /// With none, there is no trailer.
     pub(super) sections: Vec<([u8; 4], Spill)>,
 }
 
-impl Parts {
+impl FinishedArchive {
     /// Writes the archive, and returns its size.
     pub(super) fn write_to(&self, output: &mut dyn Write) -> Result<u64> {
         self.write_front(self.body.len(), output)?;

@@ -1,15 +1,18 @@
 //! The command line of `apexz`.
 
+pub(crate) mod float;
+pub(crate) mod sequence;
+
 use std::path::PathBuf;
 
 use apexz::ReadOptions;
-use apexz::lossless::Profile;
+use apexz::lossless::{Options, Profile};
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand};
 
 use crate::device::Choice;
+use crate::failure::{Failure, Result};
 use crate::number::{self, ByteRange};
-use crate::{Failure, Result, float, sequence};
 
 /// Fast compression for large data that is read in pieces: lossless for genomes, reads and general
 /// data, error-bounded for arrays of floats.
@@ -178,6 +181,17 @@ pub(crate) struct Limit {
     memory_limit: Option<u64>,
 }
 
+impl CodecArgs {
+    pub(crate) fn lossless_options(&self, threads: usize) -> Options {
+        let LosslessArgs { profile, level, block_size, no_index } = self.lossless;
+        let options =
+            Options::new().threads(threads).trailer(!self.no_trailer).sequence_index(!no_index);
+        let options = profile.into_iter().fold(options, Options::profile);
+        let options = level.into_iter().fold(options, Options::level);
+        block_size.into_iter().fold(options, Options::block_size)
+    }
+}
+
 impl Reading {
     pub(crate) fn options(&self, run: &Run) -> ReadOptions {
         self.limit.read_options().threads(run.threads).verify(!self.no_verify)
@@ -199,7 +213,7 @@ pub(crate) struct CodecArgs {
     #[arg(long)]
     pub(crate) no_trailer: bool,
     #[command(flatten)]
-    pub(crate) lossless: LosslessArgs,
+    lossless: LosslessArgs,
     #[command(flatten)]
     pub(crate) float: float::CompressArgs,
 }
@@ -207,19 +221,19 @@ pub(crate) struct CodecArgs {
 #[derive(Args)]
 #[group(id = "lossless")]
 #[command(next_help_heading = "Lossless")]
-pub(crate) struct LosslessArgs {
+struct LosslessArgs {
     /// default is smallest; open needs no zstd and suits GPUs; fast has no entropy coding
     #[arg(long, value_name = "default|open|fast")]
-    pub(crate) profile: Option<Profile>,
+    profile: Option<Profile>,
     /// 1 (quickest) to 9 (smallest); 1 to 8 in the fast profile, or 11 to 18 to select it
     #[arg(short, long, value_name = "N")]
-    pub(crate) level: Option<u8>,
+    level: Option<u8>,
     /// Original bytes in a block, such as 64K: smaller reads regions faster, larger packs tighter
     #[arg(long, value_name = "BYTES", value_parser = number::block_size)]
-    pub(crate) block_size: Option<u32>,
+    block_size: Option<u32>,
     /// Do not index FASTA or FASTQ input by name
     #[arg(long)]
-    pub(crate) no_index: bool,
+    no_index: bool,
 }
 
 /// The command of this process. Help and the version are printed here, and end it.

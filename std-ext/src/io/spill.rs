@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Read, Write};
 
-use crate::input::read_full;
+use crate::io::read_at::read_full;
 use crate::{Error, ReadAt, Result, interrupt, memory};
 
 /// The bytes that move to or from a temporary file at a time.
@@ -13,7 +13,7 @@ const PIECE: u64 = 1 << 18;
 ///
 /// The file has no name, so nothing is left behind however the process ends.
 #[derive(Debug)]
-pub struct Spill {
+pub(crate) struct Spill {
     limit: usize,
     /// The oldest `file_len` bytes.
     file: Option<File>,
@@ -24,17 +24,17 @@ pub struct Spill {
 
 impl Spill {
     /// A buffer that holds at most `limit` bytes in memory.
-    pub fn new(limit: usize) -> Self {
+    pub(crate) fn new(limit: usize) -> Self {
         Self { limit, file: None, file_len: 0, recent: Vec::new() }
     }
 
     /// The bytes appended so far.
-    pub fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         self.file_len + self.recent.len() as u64
     }
 
     /// Appends `bytes`.
-    pub fn push(&mut self, bytes: &[u8]) -> Result<()> {
+    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<()> {
         if bytes.len() <= self.limit - self.recent.len() {
             return memory::extend(&mut self.recent, bytes);
         }
@@ -49,7 +49,7 @@ impl Spill {
     }
 
     /// Fills `buf` from `offset`, which must leave room for it within [`size`](Self::size).
-    pub fn read_at(&self, buf: &mut [u8], offset: u64) -> Result<()> {
+    pub(crate) fn read_at(&self, buf: &mut [u8], offset: u64) -> Result<()> {
         let in_file = self.file_len.saturating_sub(offset).min(buf.len() as u64);
         let (old, new) = buf.split_at_mut(in_file as usize);
         if let Some(file) = &self.file {
@@ -61,7 +61,7 @@ impl Spill {
     }
 
     /// Shows `visit` all the bytes in order, in pieces.
-    pub fn replay(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+    pub(crate) fn replay(&self, mut visit: impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let mut buf = memory::zeroed(self.file_len.min(PIECE))?;
         for offset in (0..self.file_len).step_by(PIECE as usize) {
             interrupt::check()?;
@@ -73,7 +73,7 @@ impl Spill {
     }
 
     /// All the bytes. Those that are in memory already are not copied.
-    pub fn into_vec(self) -> Result<Vec<u8>> {
+    pub(crate) fn into_vec(self) -> Result<Vec<u8>> {
         if self.file.is_none() {
             return Ok(self.recent);
         }
@@ -82,7 +82,7 @@ impl Spill {
     }
 
     /// Writes all the bytes to `output`.
-    pub fn write_to(&self, output: &mut (impl Write + ?Sized)) -> Result<()> {
+    pub(crate) fn write_to(&self, output: &mut (impl Write + ?Sized)) -> Result<()> {
         self.replay(|piece| output.write_all(piece).map_err(Error::Write))
     }
 }
@@ -93,8 +93,8 @@ impl From<Vec<u8>> for Spill {
     }
 }
 
-/// Copies all of `input` to an unnamed temporary file, for readers that need offsets.
-pub fn to_file(mut input: impl Read) -> Result<File> {
+/// Copies a stream, such as a pipe, to an unnamed temporary file, which can be read at offsets.
+pub fn spool(mut input: impl Read) -> Result<File> {
     let mut file = tempfile::tempfile().map_err(Error::Spill)?;
     let mut buf = memory::zeroed(PIECE)?;
     loop {

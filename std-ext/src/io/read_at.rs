@@ -17,6 +17,12 @@ pub trait ReadAt: Send + Sync {
     /// Fills `buf` from `offset`.
     fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()>;
 
+    /// Fills each buffer from its offset. No request depends on another, so storage for which a
+    /// read takes long, such as a remote object, can merge them or run them at once.
+    fn read_batch(&self, requests: &mut [(u64, &mut [u8])]) -> io::Result<()> {
+        requests.iter_mut().try_for_each(|(offset, buf)| self.read_exact_at(buf, *offset))
+    }
+
     /// All the bytes, if they are in memory. Decoders then skip a copy.
     fn as_bytes(&self) -> Option<&[u8]> {
         None
@@ -82,6 +88,10 @@ macro_rules! forward_read_at {
                 (**self).read_exact_at(buf, offset)
             }
 
+            fn read_batch(&self, requests: &mut [(u64, &mut [u8])]) -> io::Result<()> {
+                (**self).read_batch(requests)
+            }
+
             fn as_bytes(&self) -> Option<&[u8]> {
                 (**self).as_bytes()
             }
@@ -96,7 +106,7 @@ forward_read_at!(
 );
 
 /// Runs core code on `input`, which is `size` bytes long, and gives a failed read its cause back.
-pub fn with_source<T, E: Into<Error>>(
+pub(crate) fn with_source<T, E: Into<Error>>(
     input: &dyn ReadAt,
     size: u64,
     run: impl FnOnce(Source<'_>) -> Result<T, E>,
@@ -130,7 +140,7 @@ impl apexz_core::ReadAt for Reader<'_> {
 }
 
 /// Reads until `buf` is full or the input ends, and returns the count.
-pub fn read_full(input: &mut (impl Read + ?Sized), buf: &mut [u8]) -> Result<usize> {
+pub(crate) fn read_full(input: &mut (impl Read + ?Sized), buf: &mut [u8]) -> Result<usize> {
     let mut done = 0;
     while done < buf.len() {
         match input.read(&mut buf[done..]) {

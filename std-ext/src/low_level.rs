@@ -1,0 +1,48 @@
+//! What the GPU crate, the drop-in commands and the bindings share with this crate.
+//!
+//! **This module is outside the stability promise.** Anything in it may change in any release, so
+//! depend on an exact version to use it. Its traits add methods to the public types.
+
+pub use apexz_core::low_level::{Isa, WithIsa};
+
+pub use crate::io::read_options::ReadOptionsExt;
+
+/// Allocation that fails with an error.
+pub mod memory {
+    pub use crate::memory::{refused, room, zeroed};
+}
+
+/// Work on threads that live for one call.
+pub mod threads {
+    pub use crate::threads::{count, for_each, pipeline};
+}
+
+/// The inside of lossless archives, and of their encoder.
+pub mod lossless {
+    pub use apexz_core::lossless::Libzstd;
+    pub use twox_hash::XxHash3_64;
+
+    pub use crate::lossless::options::Tuning;
+    pub use crate::lossless::read::ArchiveExt;
+}
+
+/// The inside of float files, and what another device needs to write the same bytes.
+pub mod float {
+    pub use apexz_core::low_level::float::{HeaderExt, SelectionExt};
+
+    pub use crate::float::array::ArrayExt;
+    pub use crate::float::compress::{Engine, Outcome, Piece, compress_with, write_through};
+    pub use crate::float::fill::as_typed;
+    pub use crate::float::options::OptionsExt;
+    pub use crate::float::plan::{Attempt, Plan};
+    pub use crate::float::quality::{Quality, ssim};
+    pub use crate::float::range::Range;
+    pub use crate::float::slack::without_slack;
+    pub use crate::float::store::Store;
+}
+
+/// Sequences as the commands print them.
+pub mod sequence {
+    pub use crate::sequence::print::Printer;
+    pub use crate::sequence::record::quoted;
+}
