@@ -120,7 +120,11 @@ impl Claims {
         match &case.expect {
             Expect::Decodes(_) => false,
             // To a decoder of both formats, this file is of neither.
-            _ if named.is_none() && Codec::detect(&case.bytes).is_none() => true,
+            _ if matches!(named, None | Some("H1" | "S1"))
+                && Codec::detect(&case.bytes).is_none() =>
+            {
+                true
+            }
             Expect::Refused(rules) | Expect::Latent { rules, .. } => {
                 rules.iter().any(|rule| named == Some(rule))
                     || !self.features.contains(&Feature::Rules)

@@ -145,7 +145,10 @@ fn summary(cases: &mut Cases) {
         "Q1_checksum",
         index.holding(put(&section, end - 1, 1, usize::from(!section[end - 1]))),
     );
-    cases.bad("Q1_format_2", index.with(FORMAT, 2).file());
+    let read = Index::new(literals(b"@a\nC\n+\nI"), b"a", b"C\tI", lebs(&[0, 0, 1, 8]));
+    cases.valid("Q1_format_1", read.with(FORMAT, 1).file());
+    cases.bad("Q1_format_2_over_fasta", index.with(FORMAT, 2).file());
+    cases.bad("Q1_format_2_over_fastq", read.with(FORMAT, 2).file());
     cases.bad(
         "Q1_fewer_records_than_groups",
         Index::runs(2, 1).with(RECORDS, 1).with(REPEATS, 0).file(),
