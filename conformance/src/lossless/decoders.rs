@@ -82,7 +82,7 @@ fn dirty(len: usize) -> Vec<u8> {
 fn minimal<'a>(
     bytes: &'a [u8],
     zstd: minimal::Zstd,
-    read: fn(&minimal::Archive<'a>, &mut [u8], &mut [u8]) -> Result<(), minimal::Error>,
+    read: impl Fn(&minimal::Archive<'a>, &mut [u8], &mut [u8]) -> Result<(), minimal::Error>,
 ) -> Answer {
     let refused = |rule: minimal::Error| Failure::Refused(Some(rule.into()));
     let archive = minimal::Archive::open(bytes, Some(zstd)).map_err(refused)?;
