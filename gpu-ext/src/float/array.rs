@@ -2,8 +2,9 @@
 
 use std::cell::RefCell;
 
-use apexz_core::float::{ElementType, Header, Promise};
-use apexz_core::low_level::float::Layout;
+use apexz::DecodeError;
+use apexz_core::float::{Array, Element, ElementType, Header, Promise};
+use apexz_core::low_level::float::{ArrayExt, Layout};
 use apexz_core::{ReadAt, ReadError};
 
 use crate::{DeviceSlice, Error, Result, Stream};
@@ -48,13 +49,24 @@ impl<'a> DeviceArray<'a> {
     }
 
     fn parse(stream: &Stream, file: DeviceSlice<'a>, with_trailer: bool) -> Result<Self> {
-        let reader =
-            CachedReader { stream, file, held: RefCell::default(), failure: RefCell::default() };
+        let reader = CachedReader::new(stream, file);
         let layout = Layout::parse((&reader).into(), with_trailer);
         match reader.failure.into_inner() {
             Some(error) => Err(error),
             None => Ok(Self { file, layout: layout?, has_slack: false }),
         }
+    }
+
+    /// What the CPU finds wrong with the group at byte `start` of the values, if anything.
+    ///
+    /// The kernels blame a group's checksum also where it holds but the table disagrees with the
+    /// index, since telling the two apart would make every sound group wait for its index entry.
+    pub(super) fn diagnose<F: Element>(&self, stream: &Stream, start: u64) -> Option<DecodeError> {
+        let reader = CachedReader::new(stream, self.file);
+        let array = Array::from_parts((&reader).into(), self.layout, &[]);
+        let (first, mut scratch) = (start / size_of::<F>() as u64, vec![0; array.scratch_len()]);
+        let read = array.read(first, &mut [F::zeroed()], &mut scratch);
+        read.err().filter(|_| reader.failure.borrow().is_none())
     }
 
     /// The type, shape and stored bound.
@@ -74,6 +86,12 @@ struct CachedReader<'a> {
     file: DeviceSlice<'a>,
     held: RefCell<(usize, Vec<u8>)>,
     failure: RefCell<Option<Error>>,
+}
+
+impl<'a> CachedReader<'a> {
+    fn new(stream: &'a Stream, file: DeviceSlice<'a>) -> Self {
+        Self { stream, file, held: RefCell::default(), failure: RefCell::default() }
+    }
 }
 
 impl ReadAt for CachedReader<'_> {

@@ -62,7 +62,12 @@ impl Decoder {
         out: DeviceSliceMut<'_, F>,
     ) -> Result<()> {
         self.enqueue(stream, array, out)?;
-        self.finish(stream)
+        match self.verdicts(stream)?[0] {
+            Err(damage @ DecodeError::Checksum { start, .. }) => {
+                Err(array.diagnose::<F>(stream, start).unwrap_or(damage).into())
+            }
+            verdict => Ok(verdict?),
+        }
     }
 
     /// Like [`decompress`](Self::decompress), but only queues the work, which a CUDA graph can

@@ -136,7 +136,7 @@ impl Channel {
     /// Waits for the piece's verdict, and returns the bytes that it brought to the host.
     pub(super) fn finish(&self, plan: &Plan) -> Result<&[u8]> {
         self.wait()?;
-        self.status[0].verdict(&plan.tables.header)?;
+        self.status[0].verdict(&plan.tables)?;
         Ok(&self.output[..self.downloading])
     }
 

@@ -138,7 +138,7 @@ impl Plan {
             return Err(Error::invalid("the scratch buffer holds no call's verdict"));
         }
         stream.download(held.slice(0..1), &mut status)?;
-        status[0].verdict(&self.tables.header)
+        status[0].verdict(&self.tables)
     }
 
     /// `len` bytes from `offset`, if they lie in the original.

@@ -3,12 +3,13 @@
 use std::array;
 use std::ops::Range;
 
-use apexz::ReadAt;
 use apexz::lossless::Archive;
 use apexz::low_level::ReadOptionsExt;
 use apexz::low_level::lossless::ArchiveExt;
+use apexz::{DecodeError, ReadAt};
 use apexz_core::low_level::lossless::table::BlockInput;
-use apexz_core::low_level::lossless::{Body, Header};
+use apexz_core::low_level::lossless::{Body, Header, OpenOptions};
+use apexz_core::trailer::Rule;
 
 use super::abi::{Chunk, STREAMS};
 use super::streams::chunks::ChunkIndex;
@@ -19,6 +20,8 @@ pub(super) struct Tables {
     pub(super) header: Header,
     /// Whether the header's hash is wanted, and nothing else would check the content.
     pub(super) needs_hash: bool,
+    /// Whether the streams' own tables, which the device goes by, differ from the trailer's copies.
+    pub(super) has_damaged_tables: bool,
     /// The header's, or the size of an original that is shorter. Not zero.
     pub(super) block_size: u32,
     /// For each block and for the end: four slice starts, or in version 3 a place in the file.
@@ -43,6 +46,7 @@ impl Tables {
         let mut tables = Self {
             header,
             needs_hash: archive.options().verifies() && !archive.is_verified(),
+            has_damaged_tables: false,
             block_size: header.size().clamp(1, header.block_size().into()) as u32,
             blocks: match header.body() {
                 Body::Streams(_) => vec![0; STREAMS],
@@ -53,29 +57,42 @@ impl Tables {
         };
         let mut device = DeviceTables { chunks: Vec::new(), checksums: Vec::new() };
         let mut page = vec![0; layout.page_buffer_len() as usize];
+        let max_stored = layout.index().map_or(u64::MAX, |index| index.max_stored);
         archive.with_source(|source| {
             layout.for_each_block(source, &mut page, |_, place, checksum| {
-                tables.add_block(place);
+                tables.add_block(place, max_stored)?;
                 device.checksums.extend(checksum);
                 Ok(())
-            })
+            })?;
+            match layout.check_copies(source, OpenOptions::default().old_chunk_len, &mut page) {
+                Err(DecodeError::Trailer(Rule::A5) | DecodeError::Lossless(_)) => {
+                    tables.has_damaged_tables = true;
+                }
+                checked => checked?,
+            }
+            Ok::<_, DecodeError>(())
         })?;
         for (name, stream) in tables.streams.iter_mut().enumerate() {
             let (index, chunks) = ChunkIndex::read(archive, name)?;
+            Rule::A4.require(!index.has_frames || layout.index().is_none_or(|it| it.has_zstd))?;
             *stream = index;
             device.chunks.push(chunks);
         }
         Ok((tables, device))
     }
 
-    fn add_block(&mut self, place: BlockInput) {
+    fn add_block(&mut self, place: BlockInput, max_stored: u64) -> Result<(), Rule> {
         match place {
-            BlockInput::Stored { offset, len } => self.blocks.push(offset + len),
+            BlockInput::Stored { offset, len } => {
+                Rule::A4.require(len <= max_stored)?;
+                self.blocks.push(offset + len);
+            }
             BlockInput::Slices(slices) => {
                 self.blocks.extend(slices.end());
                 self.longest = array::from_fn(|name| self.longest[name].max(slices.len[name]));
             }
         }
+        Ok(())
     }
 
     /// The blocks that hold these bytes of the original.

@@ -44,7 +44,10 @@ impl ChunkIndex {
         if hybrid::suits(stream) {
             let decoded = hybrid::decode(archive, &chunks)?;
             let (index, table) = Self::of(hybrid::CHUNK_SIZE, decoded.jobs().collect());
-            return Ok((Self { decoded: Some(decoded.bytes), ..index }, table));
+            return Ok((
+                Self { has_frames: decoded.has_frames, decoded: Some(decoded.bytes), ..index },
+                table,
+            ));
         }
         let mut buf = Vec::new();
         let jobs = archive.with_source(|source| {

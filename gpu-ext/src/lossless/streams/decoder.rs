@@ -30,7 +30,8 @@ impl Decoder {
         indexes: &[ChunkIndex; STREAMS],
         chunks: &[Vec<Chunk>],
     ) -> Result<Self> {
-        let (device, has_frames) = (stream.device(), indexes.iter().any(|index| index.has_frames));
+        let device = stream.device();
+        let has_frames = indexes.iter().any(|index| index.has_frames && index.decoded.is_none());
         Ok(Self {
             chunks: chunks.iter().map(|chunks| stream.to_device(chunks)).collect::<Result<_>>()?,
             pieces: abi::decode_pieces(device)?,

@@ -2,6 +2,8 @@
 //! threads decode it, and the device gets it as small raw chunks.
 
 use std::ops::Range;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Mutex, PoisonError};
 
 use apexz::lossless::Archive;
@@ -10,7 +12,7 @@ use apexz::low_level::memory::zeroed;
 use apexz::low_level::{Isa, ReadOptionsExt, threads};
 use apexz::{DecodeError, ReadAt};
 use apexz_core::lossless::Rule;
-use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
+use apexz_core::low_level::lossless::chunk::{self, decode_whole, whole_scratch_len};
 use apexz_core::low_level::lossless::stream::{self, Stream, StreamLayout};
 use apexz_core::{Source, SourceKind};
 
@@ -36,6 +38,7 @@ pub(super) fn suits(stream: &Stream) -> bool {
 /// A decoded stream.
 pub(super) struct Decoded {
     pub(super) bytes: Vec<u8>,
+    pub(super) has_frames: bool,
     /// The bytes that damaged chunks should have given.
     refused: Vec<(Range<u64>, Rule)>,
 }
@@ -63,7 +66,7 @@ pub(super) fn decode(
     let len = chunks.iter().map(|chunk| chunk.len).sum();
     archive.options().check_scratch(len, archive.layout().header().end())?;
     let mut bytes = zeroed(len)?;
-    let refused = Mutex::new(Vec::new());
+    let (refused, has_frames) = (Mutex::new(Vec::new()), AtomicBool::new(false));
     threads::for_each(
         archive.options().threads_for(chunks.len() as u64),
         chunks.iter().zip(bytes.chunks_mut(chunk_len as usize)),
@@ -81,14 +84,17 @@ pub(super) fn decode(
                         refused.push((start..start + chunk.len, rule));
                         Ok(())
                     }
-                    other => other.map_err(apexz::Error::from),
+                    other => {
+                        has_frames.fetch_or(chunk::has_frames(chunk.coding, body), Relaxed);
+                        other.map_err(apexz::Error::from)
+                    }
                 }
             })
         },
     )?;
     let mut refused = refused.into_inner().unwrap_or_else(PoisonError::into_inner);
     refused.sort_by_key(|(lost, _)| lost.start);
-    Ok(Decoded { bytes, refused })
+    Ok(Decoded { bytes, refused, has_frames: has_frames.into_inner() })
 }
 
 /// The body of `chunk`, through `buf` unless the archive is in memory.
