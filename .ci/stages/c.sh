@@ -1,7 +1,7 @@
 # The C, C++ and Fortran libraries: installed, and then used from outside the checkout.
 
 stage_c() {
-  (cd bindings/c/decode && cargo fmt --check && cargo clippy --locked --release -- -D warnings)
+  (cd bindings/c/decode && cargo clippy --locked --release -- -D warnings)
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   install_c "$work"

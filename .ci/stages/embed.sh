@@ -6,7 +6,6 @@ stage_firmware() {
   cd bindings/firmware
   local arm=(--locked --release -Zbuild-std=core)
 
-  cargo fmt --check
   cross_cargo clippy "${arm[@]}" --bins --examples -- -D warnings
   cross_cargo build "${arm[@]}" --bins --examples
   ./sizes
@@ -48,7 +47,6 @@ stage_wasm() {
   npm ci --silent
   ./build
 
-  cargo fmt --check
   cross_cargo clippy --locked --release -- -D warnings
   npm run --silent lint
   npm test

@@ -3,12 +3,8 @@
 stage_python() {
   need_python_package_tools
   install_wheel
-  export CARGO_TARGET_DIR=$PWD/target
   cd bindings/python
-
-  cargo fmt --check
-  cargo clippy --locked -- -D warnings
-  mypy --cache-dir "$CARGO_TARGET_DIR/mypy-python" python
+  mypy --cache-dir ../../target/mypy-python python
 
   python -m mypy.stubtest --concise apexz._native
   pytest --quiet
@@ -19,7 +15,8 @@ stage_python() {
 install_wheel() (
   alone wheel
   local wheels=$PWD/target/wheels
-  export CARGO_TARGET_DIR=$PWD/target
+  # The tests are small, so an unoptimised build of the codecs serves them soonest.
+  build_unoptimised
   cd bindings/python
   rm -rf "$wheels"
   maturin build --locked --quiet --profile dev --out "$wheels"

@@ -2,7 +2,7 @@
 
 use apexz::float::{Element, ElementType, Header, Selection};
 use apexz::{Error, ReadOptions, Result};
-use apexz_core::low_level::float::SelectionExt;
+use apexz::low_level::float::SelectionExt;
 
 use crate::host::{self, File, Reply};
 use crate::{Status, handle, status};
