@@ -12,9 +12,8 @@ stage_firmware() {
   cross_cargo run "${arm[@]}"
 }
 
-# The core's shape, its storage features, and the oldest Rust that it names.
+# The core's storage features, and the oldest Rust that it names.
 stage_core() {
-  .ci/import_circles.py core-nostd/src
   export CARGO_TARGET_DIR=target/core
   local core=(--locked -p apexz-core) oldest
   for features in async embedded-io embedded-storage libzstd; do

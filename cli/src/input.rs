@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use apexz::float::Array;
 use apexz::io::{InputFile, OutputOptions, Signature};
 use apexz::lossless::Archive;
-use apexz::{Codec, ReadAt, ReadOptions};
+use apexz::low_level::Container;
+use apexz::{ReadAt, ReadOptions};
 
 use crate::failure::{About, printable, warn};
 use crate::gunzip::Gunzip;
@@ -193,7 +194,7 @@ impl Stored {
         }
         // Foreign data is refused at its first bytes, not after an endless pipe has filled the disk.
         let head = head_of(&mut file, &origin.name)?;
-        codec_of(&head, &origin.name)?;
+        container_of(&head, &origin.name)?;
         let file = apexz::io::spool(head.as_slice().chain(file)).about(&origin.name)?;
         Ok(Self { origin, file })
     }
@@ -219,16 +220,16 @@ impl Stored {
         self.file.size().about(&self.origin.name)
     }
 
-    pub(crate) fn codec(&self) -> Result<Codec> {
+    pub(crate) fn container(&self) -> Result<Container> {
         let name = &self.origin.name;
         let head = &mut [0; 8][..self.size()?.min(8) as usize];
         self.file.read_exact_at(head, 0).about(name)?;
-        codec_of(head, name)
+        container_of(head, name)
     }
 }
 
-fn codec_of(head: &[u8], name: &str) -> Result<Codec> {
-    Codec::detect(head).ok_or_else(|| {
+fn container_of(head: &[u8], name: &str) -> Result<Container> {
+    Container::detect(head).ok_or_else(|| {
         let what = match Signature::detect(head) {
             _ if head.is_empty() => "the file is empty".into(),
             Some(signature) => format!("this is {signature}, not an .aet or .fsz file"),

@@ -23,7 +23,7 @@ mod sequence;
 
 use std::process::ExitCode;
 
-use apexz::Codec;
+use apexz::low_level::Container;
 use args::Command;
 use failure::{Failure, Result};
 pub use float::fsz;
@@ -50,24 +50,26 @@ fn run(command: Command) -> Result<()> {
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { folder } => manual::man_pages(&folder),
         Command::Decompress(args) => {
-            by_codec(&args.input, &args, lossless::decompress, float::decompress)
+            by_container(&args.input, &args, lossless::decompress, float::decompress)
         }
-        Command::Get(args) => by_codec(&args.archive, &args, lossless::get, float::get),
-        Command::Verify(args) => by_codec(&args.archive, &args, lossless::verify, float::verify),
-        Command::Info(args) => by_codec(&args.archive, &args, lossless::info, float::info),
+        Command::Get(args) => by_container(&args.archive, &args, lossless::get, float::get),
+        Command::Verify(args) => {
+            by_container(&args.archive, &args, lossless::verify, float::verify)
+        }
+        Command::Info(args) => by_container(&args.archive, &args, lossless::info, float::info),
     }
 }
 
-/// Opens the compressed file at `path` and hands it to the command of its codec.
-fn by_codec<A>(
+/// Opens the compressed file at `path` and hands it to the command of its container.
+fn by_container<A>(
     path: &std::path::Path,
     args: &A,
     lossless: fn(&Stored, &A) -> Result<()>,
     float: fn(&Stored, &A) -> Result<()>,
 ) -> Result<()> {
     let stored = Stored::open(path)?;
-    match stored.codec()? {
-        Codec::Float => float(&stored, args),
-        _ => lossless(&stored, args),
+    match stored.container()? {
+        Container::Float => float(&stored, args),
+        Container::Lossless => lossless(&stored, args),
     }
 }

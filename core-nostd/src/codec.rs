@@ -18,6 +18,25 @@ pub enum Codec {
 impl Codec {
     /// Tells the codec from the first bytes of a file. Eight are enough.
     pub fn detect(head: &[u8]) -> Option<Self> {
+        Container::detect(head).map(|container| match container {
+            Container::Lossless => Self::Lossless,
+            Container::Float => Self::Float,
+        })
+    }
+}
+
+/// [`Codec`] for our own crates. It is exhaustive, so a new container breaks every `match` on it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Container {
+    /// An `.aet` archive.
+    Lossless,
+    /// An `.fsz` array.
+    Float,
+}
+
+impl Container {
+    /// As [`Codec::detect`].
+    pub fn detect(head: &[u8]) -> Option<Self> {
         if head.first_chunk() == Some(&LOSSLESS_MAGIC) {
             Some(Self::Lossless)
         } else if head.first_chunk() == Some(&FLOAT_MAGIC) {

@@ -8,6 +8,7 @@
 //! plain data for an encoder to fill in, and no decoder takes one from outside. Traits named `…Ext`
 //! add methods to the public types.
 
+pub use crate::codec::Container;
 pub use crate::error::Fault;
 pub use crate::isa::{Isa, Unit, WithIsa};
 

@@ -3,7 +3,7 @@
 //! **This module is outside the stability promise.** Anything in it may change in any release, so
 //! depend on an exact version to use it. Its traits add methods to the public types.
 
-pub use apexz_core::low_level::{Isa, WithIsa};
+pub use apexz_core::low_level::{Container, Isa, WithIsa};
 
 pub use crate::io::read_options::ReadOptionsExt;
 
@@ -31,7 +31,8 @@ pub mod float {
     pub use apexz_core::low_level::float::{HeaderExt, SelectionExt};
 
     pub use crate::float::array::ArrayExt;
-    pub use crate::float::compress::{Engine, Outcome, Piece, compress_with, write_through};
+    pub use crate::float::compress::{Engine, compress_with, write_through};
+    pub use crate::float::encode::piece::{Outcome, Piece};
     pub use crate::float::fill::as_typed;
     pub use crate::float::options::OptionsExt;
     pub use crate::float::plan::{Attempt, Plan};

@@ -5,8 +5,9 @@ use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use apexz::ReadAt;
 use apexz::io::Signature;
-use apexz::{Codec, ReadAt};
+use apexz::low_level::Container;
 use pyo3::exceptions::{PyBlockingIOError, PyOSError};
 use pyo3::prelude::*;
 
@@ -49,7 +50,11 @@ impl Source {
     }
 
     fn holds_floats(&self, py: Python<'_>) -> Result<bool> {
-        Ok(Codec::detect(&self.head(py)?) == Some(Codec::Float))
+        Ok(match Container::detect(&self.head(py)?) {
+            Some(Container::Float) => true,
+            // The lossless reader names the rule that a foreign file breaks.
+            Some(Container::Lossless) | None => false,
+        })
     }
 
     /// What its first bytes say that it is, and what to do instead of taking it as raw floats.

@@ -1,11 +1,11 @@
 //! Slices of `.fsz` arrays.
 
 use apexz::float::{Element, ElementType, Header, Selection};
-use apexz::{Error, ReadOptions, Result};
 use apexz::low_level::float::SelectionExt;
+use apexz::{Error, ReadOptions, Result};
 
 use crate::host::{self, File, Reply};
-use crate::{Status, handle, status};
+use crate::status::{Status, handle, status};
 
 type Array = apexz::float::Array<File>;
 

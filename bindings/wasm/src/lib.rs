@@ -9,33 +9,12 @@
 mod float;
 mod host;
 mod lossless;
+mod status;
 
-use apexz::{Codec, DecodeError, Error, ReadAt, ReadOptions, Result};
-use host::{File, Reply};
-
-/// How a call ended. After a failure its last two results are the message and the rule, if any.
-#[repr(u32)]
-enum Status {
-    Done,
-    Damaged,
-    Invalid,
-    Memory,
-}
-
-fn status(call: impl FnOnce() -> Result<Reply>) -> Status {
-    call().map_or_else(fail, |_| Status::Done)
-}
-
-fn fail(error: Error) -> Status {
-    let (status, rule) = match &error {
-        Error::Decode(cause) if cause.is_damage() => (Status::Damaged, cause.rule()),
-        Error::Decode(DecodeError::Read) | Error::Read(_) => (Status::Damaged, None),
-        Error::Memory { .. } => (Status::Memory, None),
-        _ => (Status::Invalid, None),
-    };
-    Reply.text(error.to_string()).text(rule.unwrap_or_default());
-    status
-}
+use apexz::low_level::Container;
+use apexz::{Error, ReadAt, ReadOptions};
+use host::File;
+use status::{Status, status};
 
 /// Replies with the codec's name, the open file, and what that codec says of it.
 ///
@@ -49,14 +28,10 @@ extern "C" fn open(size: f64, memory_limit: f64) -> Status {
     status(|| {
         let head = &mut [0; 8][..file.size.min(8) as usize];
         file.read_exact_at(head, 0).map_err(Error::Read)?;
-        match Codec::detect(head) {
-            Some(Codec::Float) => float::open(file, &options),
-            _ => lossless::open(file, &options),
+        match Container::detect(head) {
+            Some(Container::Float) => float::open(file, &options),
+            // Its error names the rule that a foreign file breaks.
+            Some(Container::Lossless) | None => lossless::open(file, &options),
         }
     })
-}
-
-/// Hands `value` over to JavaScript.
-fn handle<T>(value: T) -> u64 {
-    Box::into_raw(Box::new(value)).expose_provenance() as u64
 }

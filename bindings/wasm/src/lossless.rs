@@ -6,7 +6,7 @@ use apexz::sequence::{Format, Sequences};
 use apexz::{Error, ReadOptions, Result};
 
 use crate::host::{self, File, Reply};
-use crate::{Status, handle, status};
+use crate::status::{Status, handle, status};
 
 type Archive = apexz::lossless::Archive<File>;
 

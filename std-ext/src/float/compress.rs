@@ -7,6 +7,7 @@ use apexz_core::low_level::float::{
     ENTRY_LEN, HeaderExt, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version,
 };
 
+use super::encode::piece::{Outcome, Piece};
 use super::plan::{Attempt, Plan};
 use super::store::{Appender, Store};
 use super::view::JOB;
@@ -109,32 +110,6 @@ pub fn write_through<T, E: From<Error>>(
     }
 }
 
-/// How an attempt went on a piece.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Outcome {
-    /// Every tile is coded.
-    #[default]
-    Coded,
-    /// The attempt fails.
-    Missed,
-    /// It fails on a special value, as any other of version 1 would.
-    Special,
-}
-
-/// The coded form of a run of groups. Its buffers are reused.
-#[derive(Debug, Default)]
-pub struct Piece {
-    /// The entries of its tiles.
-    pub table: Vec<u8>,
-    /// Its records, and then anything.
-    pub records: Vec<u8>,
-    /// The bytes of its records.
-    pub records_len: usize,
-    /// If the header is marked: each group's start in `records`, and its checksum.
-    pub index: Vec<(u64, u64)>,
-    pub(super) staged: Vec<encode::Coded>,
-}
-
 /// Something that codes tiles.
 pub trait Engine: Sync {
     /// Why it fails.
@@ -179,7 +154,7 @@ impl Engine for Cpu {
         values: &[F],
         piece: &mut Piece,
     ) -> Result<Outcome> {
-        encode::piece(self.isa, attempt, first_group, values, piece)
+        encode::encode(self.isa, attempt, first_group, values, piece)
     }
 }
 

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Element, ElementType, MAX_RANK, Shape, npy};
+use super::npy::{self, shape_of};
+use super::{Element, ElementType, Shape};
 use crate::io::InputFile;
 use crate::{DecodeError, Error, ReadAt, Result};
 
@@ -143,11 +144,4 @@ impl fmt::Debug for Input<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Input({} {})", self.shape, self.element)
     }
-}
-
-pub(super) fn shape_of(dims: &[u64]) -> Result<Shape> {
-    Shape::new(dims).ok_or_else(|| match dims.len() {
-        ..=MAX_RANK => Error::Invalid(format!("dims {dims:?} make too many values")),
-        rank => Error::Invalid(format!("an array has at most {MAX_RANK} axes, not {rank}")),
-    })
 }

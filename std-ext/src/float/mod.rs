@@ -20,7 +20,7 @@
 
 pub(crate) mod array;
 pub(crate) mod compress;
-mod encode;
+pub(crate) mod encode;
 pub(crate) mod fill;
 mod input;
 pub mod npy;

@@ -1,7 +1,6 @@
 //! NumPy's `.npy` files of `f32` or `f64` values. [`Input::npy`](super::Input::npy) reads them.
 
-use super::input::shape_of;
-use super::{ElementType, Shape};
+use super::{ElementType, MAX_RANK, Shape};
 use crate::{Error, ReadAt, Result};
 
 /// The first bytes of every `.npy` file.
@@ -100,6 +99,14 @@ fn parse(text: &str, offset: u64) -> Result<Description> {
     });
     let shape = shape_of(&dims.ok_or_else(|| bad("its 'shape' is not a tuple of lengths"))?)?;
     Ok(Description { element, shape: shape.fortran_order(fortran_order), big_endian, offset })
+}
+
+/// The shape with these `dims`, or why there is none.
+pub(super) fn shape_of(dims: &[u64]) -> Result<Shape> {
+    Shape::new(dims).ok_or_else(|| match dims.len() {
+        ..=MAX_RANK => Error::Invalid(format!("dims {dims:?} make too many values")),
+        rank => Error::Invalid(format!("an array has at most {MAX_RANK} axes, not {rank}")),
+    })
 }
 
 fn bad(why: &str) -> Error {

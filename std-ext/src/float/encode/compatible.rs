@@ -4,9 +4,8 @@ use apexz_core::float::{Element, ElementType};
 use apexz_core::low_level::float::{BLOCK, BLOCKS, Entry, TILE};
 use apexz_core::low_level::simd::{Floats, Lanes, pack, prefetch_ahead};
 
-use super::TileCoder;
+use super::piece::{Outcome, TileCoder};
 use super::residuals::{Choice, Coded, Integers, Work, choose};
-use crate::float::compress::Outcome;
 
 pub(super) struct Coder<F> {
     step: F,

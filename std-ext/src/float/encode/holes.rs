@@ -4,7 +4,7 @@ use apexz_core::float::Element;
 use apexz_core::low_level::float::{BLOCK, BLOCKS, Entry, Holes, TILE};
 use apexz_core::low_level::simd::{Floats, Lanes, compact, prefetch_ahead};
 
-use super::Records;
+use super::records::Records;
 use super::residuals::{Coded, Work};
 use super::strict::{Quantiser, integer_limit};
 use crate::float::plan::Attempt;

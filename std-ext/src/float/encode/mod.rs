@@ -2,19 +2,21 @@
 
 mod compatible;
 mod holes;
+pub(crate) mod piece;
+mod records;
 mod residuals;
 mod strict;
 
 use apexz_core::low_level::float::{
-    BLOCKS, ENTRY_LEN, HeaderExt, MAX_GROUP_TILES, SLOT_TILES, TILE, Version, group_checksum,
+    ENTRY_LEN, HeaderExt, MAX_GROUP_TILES, SLOT_TILES, TILE, Version, group_checksum,
 };
 use apexz_core::low_level::simd::{self, Kernel, Lanes};
 
-pub(super) use self::residuals::Coded;
-use self::residuals::Work;
+use self::piece::{Outcome, Piece, TileCoder};
+use self::records::Records;
+use self::residuals::{Coded, Work};
 use self::strict::Quantiser;
 use super::Element;
-use super::compress::{Outcome, Piece};
 use super::plan::Attempt;
 use super::range::is_ordinary;
 use crate::memory::zeroed;
@@ -24,7 +26,7 @@ use crate::{Isa, Result};
 const OVERSHOOT: usize = 128;
 
 /// Codes whole groups, or the end of the array, into `piece`.
-pub(super) fn piece<F: Element>(
+pub(super) fn encode<F: Element>(
     isa: Isa,
     attempt: &Attempt,
     first_group: u64,
@@ -106,13 +108,6 @@ impl<F: Element> GroupEncoder<'_, '_, F> {
     }
 }
 
-/// One of the two encoders of version 1.
-trait TileCoder<F> {
-    /// What fills up a last tile of these values.
-    fn padding(&self, values: &[F]) -> F;
-    fn code<V: Lanes>(&self, tile: &[F; TILE], work: &mut Work<V, F>, out: &mut Coded) -> Outcome;
-}
-
 struct Compatible<'a, 'r, F>(GroupEncoder<'a, 'r, F>);
 struct StrictV1<'a, 'r, F>(GroupEncoder<'a, 'r, F>, f64);
 struct StrictV2<'a, 'r, F>(GroupEncoder<'a, 'r, F>, f64);
@@ -188,53 +183,4 @@ fn padded<F: Element>(values: &[F], padding: F) -> [F; TILE] {
     let mut tile = [padding; TILE];
     tile[..values.len()].copy_from_slice(values);
     tile
-}
-
-/// The records of a piece. `bytes` has room for the worst case.
-struct Records<'a> {
-    bytes: &'a mut [u8],
-    len: usize,
-}
-
-impl Records<'_> {
-    /// Appends the first `len` of `bytes`. Copying them all keeps the copy's length constant.
-    #[inline(always)]
-    fn push(&mut self, bytes: &[u8], len: usize) {
-        self.bytes[self.len..self.len + bytes.len()].copy_from_slice(bytes);
-        self.len += len;
-    }
-
-    #[inline(always)]
-    fn push_value<F: Element>(&mut self, value: F) {
-        self.push(bytemuck::bytes_of(&value.to_le()), size_of::<F>());
-    }
-
-    /// Appends block 0 of every tile, each behind its offset, then block 1 of every tile, and so on.
-    #[inline(always)]
-    fn push_blocks<F: Element>(&mut self, tiles: &[Coded]) {
-        match tiles.iter().map(|tile| tile.sets).max() {
-            Some(..=1) => self.push_sets::<F, 1>(tiles),
-            Some(2) => self.push_sets::<F, 2>(tiles),
-            _ => self.push_sets::<F, 4>(tiles),
-        }
-    }
-
-    #[inline(always)]
-    fn push_sets<F: Element, const SETS: usize>(&mut self, tiles: &[Coded]) {
-        // A copy, so that the compiler keeps the position in a register.
-        let mut out = Records { bytes: self.bytes, len: self.len };
-        for b in 0..BLOCKS {
-            for tile in tiles {
-                if b == 0 {
-                    out.push(&tile.mu.to_le_bytes(), tile.entry.offset_len(size_of::<F>()));
-                }
-                let place = &mut out.bytes[out.len..out.len + 32 * SETS];
-                for set in 0..SETS {
-                    place[32 * set..][..32].copy_from_slice(&tile.planes[set][b]);
-                }
-                out.len += 4 * usize::from(tile.plane_counts[b]);
-            }
-        }
-        self.len = out.len;
-    }
 }

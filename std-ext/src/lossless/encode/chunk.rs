@@ -7,7 +7,8 @@ use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 use super::entropy::{count, entropy};
 use super::frames::Frames;
 use super::pieces::{Pieces, penalty};
-use super::{Settings, dna, sample};
+use super::settings::{Coders, Settings};
+use super::{dna, sample};
 use crate::{Result, memory};
 
 /// The [`penalty`] of zstd frames that are nearly all literals.
@@ -16,25 +17,6 @@ const HUFFMAN_PENALTY: usize = 8;
 const TABLE_ALLOWANCE: usize = 48;
 /// The buffers of all coders together take at most this many times the chunk.
 const BUFFERS: usize = 16;
-
-/// Which coders are tried on a chunk, and what each must save.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Coders {
-    /// The level at which zstd is tried on literals.
-    pub(super) literal_zstd: Option<i32>,
-    /// The same for the other three streams.
-    pub(super) token_zstd: Option<i32>,
-    /// Whether every coder gets the whole chunk, even if a sample gives it no hope.
-    pub(super) is_thorough: bool,
-    /// Whether the DNA pack of zstd frames is tried.
-    pub(super) zstd_pack: bool,
-    /// Whether literals are long reads, for [`Frames::append_reads`].
-    pub(super) splits_reads: bool,
-    /// The [`penalty`] of rANS.
-    pub(super) rans_penalty: usize,
-    /// The [`penalty`] of zstd.
-    pub(super) zstd_penalty: usize,
-}
 
 /// What a chunk became.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

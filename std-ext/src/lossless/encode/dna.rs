@@ -3,22 +3,11 @@
 use apexz_core::low_level::lossless::chunk::BASES;
 
 use super::entropy::{Counts, count, push_leb};
-use super::simd;
+use super::simd::{self, Letters};
 use crate::Isa;
 
 const LOWER_CASE: u8 = 0x20;
 const GROUP_LEN: usize = 32;
-
-/// Thirty-two letters. Bit `i` of a mask stands for letter `i`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Letters {
-    /// Two bits a letter, as the packs store them; 0 for an exception.
-    pub(super) bases: [u8; GROUP_LEN / 4],
-    /// The lower-case bases.
-    pub(super) lower: u32,
-    /// The letters that are no bases.
-    pub(super) exceptions: u32,
-}
 
 impl Letters {
     fn new(letters: &[u8]) -> Self {

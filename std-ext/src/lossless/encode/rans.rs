@@ -5,20 +5,11 @@ use std::collections::BinaryHeap;
 use apexz_core::low_level::rans::{LANES, MIN_STATE, SCALE_BITS, SLOTS};
 
 use super::entropy::{Counts, LOG_BITS, log2, push_leb};
-use super::simd;
+use super::simd::{self, Symbols, Words};
 use crate::Isa;
 
 /// No body is shorter: it has a bitmap, a frequency, the states and the count of words.
 pub(super) const MIN_BODY_LEN: usize = 256 / 8 + 2 + 4 * LANES + 4;
-
-/// For each symbol, its first slot in the high half and its frequency in the low.
-pub(super) type Symbols = [u32; 256];
-
-/// Refill words, written from the back of `buffer`. Kernels scribble on 8 places before `start`.
-pub(super) struct Words<'a> {
-    pub(super) buffer: &'a mut [[u8; 2]],
-    pub(super) start: usize,
-}
 
 /// The frequencies for some bytes, and what a body would take with them.
 pub(super) struct Model {

@@ -9,7 +9,6 @@ use apexz_core::low_level::lossless::stream::{
 };
 use apexz_core::low_level::lossless::{Body, MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
 
-use super::chunk::Coders;
 use super::levels;
 use super::parse::{Search, TableSize};
 use super::sample::{self, Kind};
@@ -45,6 +44,25 @@ pub(in crate::lossless) struct Settings {
     /// For blocks whose bases will be stored in two bits each.
     dna_search: Search,
     kind: Kind,
+}
+
+/// Which coders are tried on a chunk, and what each must save.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Coders {
+    /// The level at which zstd is tried on literals.
+    pub(super) literal_zstd: Option<i32>,
+    /// The same for the other three streams.
+    pub(super) token_zstd: Option<i32>,
+    /// Whether every coder gets the whole chunk, even if a sample gives it no hope.
+    pub(super) is_thorough: bool,
+    /// Whether the DNA pack of zstd frames is tried.
+    pub(super) zstd_pack: bool,
+    /// Whether literals are long reads, which get frames of their own kind.
+    pub(super) splits_reads: bool,
+    /// The [penalty](super::pieces::penalty) of rANS.
+    pub(super) rans_penalty: usize,
+    /// The [penalty](super::pieces::penalty) of zstd.
+    pub(super) zstd_penalty: usize,
 }
 
 impl Settings {

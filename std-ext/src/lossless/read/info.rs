@@ -5,7 +5,7 @@ use apexz_core::low_level::lossless::stream::Coding;
 use apexz_core::low_level::lossless::{Body, Layout, ScratchLayout};
 use apexz_core::{Source, SourceKind};
 
-use super::View;
+use super::view::View;
 use crate::Result;
 use crate::lossless::Profile;
 

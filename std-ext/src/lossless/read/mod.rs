@@ -2,10 +2,12 @@
 
 mod cursor;
 mod info;
+mod pool;
 mod ranges;
 mod salvage;
 mod size;
 mod verify;
+mod view;
 mod whole;
 mod worker;
 
@@ -15,15 +17,15 @@ use std::path::Path;
 use std::sync::OnceLock;
 
 use apexz_core::Source;
-use apexz_core::low_level::lossless::{Layout, OpenOptions};
+use apexz_core::low_level::lossless::Layout;
 use apexz_core::low_level::trailer::Section;
 pub use cursor::Reader;
 pub use info::Info;
-use worker::Pool;
+use view::{Shared, View};
 
 use crate::io::read_options::ReadOptionsExt;
-use crate::io::storage::{AnyStorage, Storage};
-use crate::{DecodeError, Error, ReadAt, ReadOptions, Result, Salvage, memory, sequence};
+use crate::io::storage::Storage;
+use crate::{Error, ReadAt, ReadOptions, Result, Salvage, memory, sequence};
 
 /// The end of a file that is kept in memory. It has room for the sequence index of a genome.
 const TAIL_LEN: u64 = 1 << 16;
@@ -47,22 +49,6 @@ pub struct Archive<R = File> {
     shared: Shared,
     /// Opened or built on first use.
     pub(crate) sequence_index: OnceLock<sequence::Index>,
-}
-
-/// The part of an archive that does not depend on the type of its storage.
-struct Shared {
-    layout: Layout,
-    options: ReadOptions,
-    pool: Pool,
-    /// Whether a size beyond trust is true, once that is known.
-    size_verdict: OnceLock<Result<(), DecodeError>>,
-}
-
-/// An archive with the type of its storage erased, so that the decoders are compiled once.
-#[derive(Clone, Copy)]
-struct View<'a> {
-    input: &'a AnyStorage<'a>,
-    shared: &'a Shared,
 }
 
 impl Archive {
@@ -251,44 +237,5 @@ impl<R> fmt::Debug for Archive<R> {
             .field("size", &layout.header().size())
             .field("options", options)
             .finish_non_exhaustive()
-    }
-}
-
-impl Shared {
-    fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<Self> {
-        let layout =
-            input.open(options, |input, use_trailer| parse(input, options, use_trailer))?;
-        let pool = Pool::new(&layout, input.as_bytes().is_some());
-        options.check_scratch(pool.scratch_len, input.file_size())?;
-        let options = options.clone();
-        Ok(Self { layout, options, pool, size_verdict: OnceLock::new() })
-    }
-}
-
-fn parse(input: &AnyStorage<'_>, options: &ReadOptions, use_trailer: bool) -> Result<Layout> {
-    let open = OpenOptions { use_trailer, old_chunk_len: options.old_chunk_len };
-    input.with_source(|source| Layout::open(source, open, &mut [0; 1 << 14]))
-}
-
-impl View<'_> {
-    fn with_source<T, E: Into<Error>>(
-        self,
-        run: impl FnOnce(Source<'_>) -> Result<T, E>,
-    ) -> Result<T> {
-        self.input.with_source(run)
-    }
-
-    fn warning(self) -> Option<String> {
-        let Shared { layout, options, .. } = self.shared;
-        if !options.verify || self.input.damage().is_some() {
-            return AnyStorage::second_file_warning(parse(self.input, options, true));
-        }
-        let stray = self.input.file_size() - layout.header().end();
-        (layout.trailer().is_none() && stray > 0).then(|| {
-            format!(
-                "{stray} bytes follow the archive but are no trailer: \
-                 its end may be damaged, and regions are not verified"
-            )
-        })
     }
 }

@@ -1,6 +1,6 @@
 //! Region reads, alone or in batches.
 
-use super::View;
+use super::view::View;
 use super::worker::Worker;
 use crate::{Result, memory, threads};
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use apexz_core::lossless::Rule;
 
-use super::View;
+use super::view::View;
 use crate::salvage::{Losses, Salvager, is_loss};
 use crate::{Error, Result, Salvage};
 

@@ -1,6 +1,6 @@
 //! What a small file that claims a huge original has to show before memory is spent on it.
 
-use super::View;
+use super::view::View;
 use crate::memory::zeroed;
 use crate::{Error, Result, interrupt};
 

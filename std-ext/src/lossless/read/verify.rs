@@ -6,7 +6,7 @@ use apexz_core::lossless::Libzstd;
 use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
 use apexz_core::low_level::lossless::stream::{Chunk, Coding, Stream};
 
-use super::View;
+use super::view::View;
 use crate::io::read_options::ReadOptionsExt;
 use crate::memory::{extend, room, zeroed};
 use crate::{Error, ReadAt, Result, threads};

@@ -6,7 +6,7 @@ use std::io::Write;
 use apexz_core::lossless::Rule;
 use twox_hash::XxHash3_64;
 
-use super::View;
+use super::view::View;
 use super::worker::{MAX_JOB_LEN, Worker};
 use crate::memory::room;
 use crate::{DecodeError, Error, Result, threads};

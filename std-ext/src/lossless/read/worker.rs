@@ -1,13 +1,11 @@
-//! A decoder for each thread, kept between calls.
+//! A decoder for each thread.
 
-use std::sync::Mutex;
-
-use apexz_core::SourceKind;
-use apexz_core::lossless::{Decoder, Libzstd};
+use apexz_core::lossless::Libzstd;
 use apexz_core::low_level::WithIsa;
-use apexz_core::low_level::lossless::{DecoderExt, Layout, ScratchLayout};
+use apexz_core::low_level::lossless::DecoderExt;
 
-use super::{Shared, View};
+use super::pool::BoxedDecoder;
+use super::view::{Shared, View};
 use crate::Result;
 use crate::io::read_options::ReadOptionsExt;
 use crate::memory::zeroed;
@@ -17,30 +15,6 @@ pub(super) const MAX_JOB_LEN: u64 = 4 << 20;
 /// Unless the caller sets a memory limit, threads are given up before their buffers together pass
 /// this range. The larger the file, the higher within it.
 const THREADS_BUDGET: [u64; 2] = [192 << 20, 2 << 30];
-/// Idle workers beyond the first are freed once they hold this much.
-const IDLE_BUDGET: u64 = 256 << 20;
-
-/// It outlives any borrow of the archive's storage, so it is lent that for each read.
-type BoxedDecoder = Box<Decoder<(), Vec<u8>, Libzstd>>;
-
-/// The decoders of idle workers.
-///
-/// Nobody ever waits for the lock: in a forked child it may be held for ever. Whoever misses it
-/// allocates, or frees.
-pub(super) struct Pool {
-    kind: SourceKind,
-    /// The scratch of each.
-    pub(super) scratch_len: u64,
-    idle: Mutex<Vec<BoxedDecoder>>,
-}
-
-impl Pool {
-    pub(super) fn new(layout: &Layout, is_slice: bool) -> Self {
-        let kind = if is_slice { SourceKind::Slice } else { SourceKind::Reader };
-        let scratch_len = ScratchLayout::full(layout, kind, true).total();
-        Self { kind, scratch_len, idle: Mutex::default() }
-    }
-}
 
 /// One thread's decoder, made at its first read. It goes back to the pool when it is dropped.
 pub(super) struct Worker<'a> {
@@ -50,8 +24,7 @@ pub(super) struct Worker<'a> {
 
 impl<'a> View<'a> {
     pub(super) fn worker(self) -> Worker<'a> {
-        let decoder = self.shared.pool.idle.try_lock().ok().and_then(|mut idle| idle.pop());
-        Worker { view: self, decoder }
+        Worker { view: self, decoder: self.shared.pool.take() }
     }
 
     /// The threads to use for so many jobs.
@@ -81,11 +54,8 @@ impl Worker<'_> {
 
 impl Drop for Worker<'_> {
     fn drop(&mut self) {
-        let pool = &self.view.shared.pool;
-        if let (Some(decoder), Ok(mut idle)) = (self.decoder.take(), pool.idle.try_lock())
-            && pool.scratch_len.saturating_mul(idle.len() as u64) < IDLE_BUDGET
-        {
-            idle.push(decoder);
+        if let Some(decoder) = self.decoder.take() {
+            self.view.shared.pool.put_back(decoder);
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::pipeline::Compressor;
-use super::{SPILL_LIMIT, Summary};
+use super::finished::Summary;
+use super::pipeline::{Compressor, SPILL_LIMIT};
 use crate::lossless::Options;
 use crate::lossless::encode::{SAMPLE_LEN, Settings};
 use crate::{Error, Result, memory, threads};

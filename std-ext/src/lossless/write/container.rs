@@ -2,68 +2,17 @@
 
 use apexz_core::low_level::bytes::{put, u32_at};
 use apexz_core::low_level::lossless::index::MARK;
-use apexz_core::low_level::lossless::stream::{CMD, Chunk, Coding, LIT, Stream, StreamLayout};
+use apexz_core::low_level::lossless::stream::{CMD, LIT, StreamLayout};
 use apexz_core::low_level::lossless::table::Slices;
 use apexz_core::low_level::lossless::{Body, Header, fast};
 
 use super::finished::FinishedArchive;
-use super::{pages, recut};
+use super::pages::Blocks;
+use super::recut;
+use super::stream::StoredStream;
 use crate::io::spill::Spill;
-use crate::lossless::encode::{Coded, Settings};
+use crate::lossless::encode::Settings;
 use crate::{Error, Result};
-
-/// The chunks of one stream so far.
-pub(super) struct StoredStream {
-    pub(super) shape: StreamLayout,
-    pub(super) chunk_len: u64,
-    /// The decoded bytes.
-    pub(super) len: u64,
-    /// Each chunk's coding and stored size.
-    pub(super) entries: Vec<(Coding, u64)>,
-    pub(super) bodies: Spill,
-    pub(super) has_zstd: bool,
-}
-
-impl StoredStream {
-    pub(super) fn new(shape: StreamLayout, chunk_len: u64, spill_limit: usize) -> Self {
-        let bodies = Spill::new(spill_limit);
-        Self { shape, chunk_len, len: 0, entries: Vec::new(), bodies, has_zstd: false }
-    }
-
-    /// Adds a chunk of `len` bytes.
-    pub(super) fn push(&mut self, coded: &Coded, len: usize, body: &[u8]) -> Result<()> {
-        self.len += len as u64;
-        self.has_zstd |= coded.has_zstd;
-        self.entries.push((coded.coding, body.len() as u64));
-        self.bodies.push(body)
-    }
-
-    /// The stream's geometry, were it stored from `start`.
-    pub(super) fn placed(&self, start: u64) -> Stream {
-        Stream::new(self.shape, self.len, self.chunk_len, start, self.bodies.size())
-    }
-
-    /// The chunks, were the first body stored at `offset`.
-    pub(super) fn chunks(&self, mut offset: u64) -> impl Iterator<Item = Chunk> + Clone {
-        self.entries.iter().zip(0..).map(move |(&(coding, stored), index)| {
-            offset += stored;
-            let len = self.chunk_len.min(self.len - index * self.chunk_len);
-            Chunk { index, len, coding, offset: offset - stored, stored }
-        })
-    }
-
-    /// The head and the table, then the bodies.
-    fn into_parts(self) -> [Spill; 2] {
-        let stream = self.placed(0);
-        let (head, head_len) = stream.head();
-        let mut front = head[..head_len].to_vec();
-        let entries = self.entries.iter().map(|&(coding, stored)| coding.entry(stored));
-        front.extend(entries.flat_map(u64::to_le_bytes));
-        // Of four parts, the last may be empty.
-        front.resize(stream.bodies() as usize, 0);
-        [front.into(), self.bodies]
-    }
-}
 
 /// Everything of an archive that is known before its input ends.
 pub(super) struct Container {
@@ -73,18 +22,18 @@ pub(super) struct Container {
     /// Its stored sizes are filled in last.
     body: Body,
     has_trailer: bool,
-    pub(super) spill_limit: usize,
+    spill_limit: usize,
     /// The block table as stored.
-    pub(super) table: Spill,
+    table: Spill,
     /// The blocks' checksums as stored.
-    pub(super) sums: Spill,
+    sums: Spill,
     /// The sum of what the blocks have added to each stream, or to the payload.
     ends: [u64; 4],
-    pub(super) streams: [StoredStream; 4],
+    streams: [StoredStream; 4],
     /// Version 3: the blocks, less the last bytes of padding, where the mark may go.
     payload: Spill,
     /// Version 3: the stored size of the largest block.
-    pub(super) max_block: u64,
+    max_block: u64,
 }
 
 impl Container {
@@ -199,7 +148,14 @@ impl Container {
         let header = Header::new(self.size, self.block_size, hash, self.body)?;
         let mut sections = Vec::new();
         if self.has_trailer {
-            let [pages, layout] = pages::sections(&self, &header)?;
+            let [pages, layout] = Blocks {
+                header: &header,
+                table: &self.table,
+                sums: &self.sums,
+                streams: &self.streams,
+                max_block: self.max_block,
+            }
+            .sections(self.spill_limit)?;
             sections.extend([pages].into_iter().chain(extra).chain([layout]));
         }
         let mut body = vec![self.table];

@@ -7,6 +7,18 @@ use apexz_core::low_level::lossless::{HEADER_LEN, Header};
 use crate::io::spill::Spill;
 use crate::{Error, Result, memory, trailer};
 
+/// What a compression did.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// The bytes that were read.
+    pub original_size: u64,
+    /// The bytes that were written.
+    pub archive_size: u64,
+    /// What a user should know, such as why there is no sequence index.
+    pub warnings: Vec<String>,
+}
+
 /// The parts of an archive, in file order.
 pub(super) struct FinishedArchive {
     pub(super) header: Header,

@@ -6,32 +6,19 @@ mod finished;
 mod pages;
 mod pipeline;
 mod recut;
+mod stream;
 
 use std::borrow::Cow;
 use std::io::{Read, Write};
 
 pub use adapter::Encoder;
-use pipeline::Compressor;
+pub use finished::Summary;
+use pipeline::{Compressor, SPILL_LIMIT};
 
 use super::Options;
 use super::encode::{SAMPLE_LEN, Settings};
 use crate::io::read_at::read_full;
 use crate::{Result, memory};
-
-/// What each growing part of an archive keeps in memory when the input is a stream.
-const SPILL_LIMIT: usize = 16 << 20;
-
-/// What a compression did.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The bytes that were read.
-    pub original_size: u64,
-    /// The bytes that were written.
-    pub archive_size: u64,
-    /// What a user should know, such as why there is no sequence index.
-    pub warnings: Vec<String>,
-}
 
 /// Compresses `data` into a new archive.
 pub fn compress(data: &[u8], options: &Options) -> Result<Vec<u8>> {

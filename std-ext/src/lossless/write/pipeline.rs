@@ -15,14 +15,15 @@ use apexz_core::low_level::lossless::Body;
 use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 use twox_hash::XxHash3_64;
 
-use super::Summary;
 use super::container::Container;
-use super::finished::FinishedArchive;
+use super::finished::{FinishedArchive, Summary};
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
 use crate::{Isa, Result, memory, threads};
 
+/// What each growing part of an archive keeps in memory when the input is a stream.
+pub(super) const SPILL_LIMIT: usize = 16 << 20;
 /// The least input in a job, so that threads meet seldom.
 const MIN_JOB_LEN: usize = 1 << 20;
 

@@ -7,7 +7,7 @@ use apexz_core::lossless::Libzstd;
 use apexz_core::low_level::lossless::chunk;
 use apexz_core::low_level::lossless::stream::{LIT, MAX_LITERAL_CHUNKS, StreamLayout};
 
-use super::container::StoredStream;
+use super::stream::StoredStream;
 use crate::lossless::encode::{ChunkEncoder, Settings};
 use crate::{Isa, Result, memory, threads};
 

@@ -1,8 +1,8 @@
 //! The quickest parser: one hash table, and little looking ahead.
 
+use super::search::{ParseBlock, Search, Strategy};
 use super::table::Table;
 use super::text::Text;
-use super::{ParseBlock, Search, Strategy};
 use crate::lossless::encode::simd::{Unit, WIDTH};
 use crate::lossless::encode::write::Writer;
 

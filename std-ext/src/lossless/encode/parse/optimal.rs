@@ -6,8 +6,9 @@
 use apexz_core::low_level::lossless::commands::MAX_LITERALS;
 
 use super::match_finder::{MatchFinder, STRETCH};
+use super::pricing::Pricing;
+use super::search::{ParseBlock, Search};
 use super::text::Text;
-use super::{ParseBlock, Pricing, Search};
 use crate::interrupt;
 use crate::lossless::encode::prices::{BIT, PRICED_LEN, Prices};
 use crate::lossless::encode::simd::Unit;

@@ -7,8 +7,9 @@
 use std::ops::Range;
 
 use super::match_finder::{Distances, MatchFinder, STRETCH};
+use super::pricing::Pricing;
+use super::search::{ParseBlock, Search};
 use super::text::Text;
-use super::{ParseBlock, Pricing, Search};
 use crate::interrupt;
 use crate::lossless::encode::prices::{BIT, Prices};
 use crate::lossless::encode::simd::{Unit, WIDTH};

@@ -6,9 +6,8 @@ use apexz_core::low_level::lossless::chunk::BASES;
 use apexz_core::low_level::rans::{LANES, SCALE_BITS};
 use bytemuck::cast;
 
-use super::{Kernel, Unit, WIDTH};
-use crate::lossless::encode::dna::Letters;
-use crate::lossless::encode::rans::{Symbols, Words};
+use super::unit::{Kernel, Unit, WIDTH};
+use super::work::{Letters, Symbols, Words};
 
 /// Only [`run`] makes one, so holding it proves that the CPU has AVX2.
 #[derive(Clone, Copy)]

@@ -9,76 +9,15 @@
 mod avx2;
 #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
 mod neon;
+mod unit;
+mod work;
 
-use apexz_core::low_level::bytes::u64_at;
 use apexz_core::low_level::rans::LANES;
 
-use super::dna::Letters;
-use super::rans::{Symbols, Words};
+use self::unit::Portable;
+pub(super) use self::unit::{Kernel, Unit, WIDTH, Windows};
+pub(super) use self::work::{Letters, Symbols, Words};
 use crate::Isa;
-
-/// The bytes that are compared at once.
-pub(super) const WIDTH: usize = 32;
-
-/// Every run of `WIDTH` bytes in a slice, behind one comparison where slicing takes two.
-#[derive(Clone, Copy)]
-pub(super) struct Windows<'a> {
-    bytes: &'a [u8],
-    count: usize,
-}
-
-impl<'a> Windows<'a> {
-    pub(super) fn new(bytes: &'a [u8]) -> Self {
-        Self { bytes, count: bytes.len().saturating_sub(WIDTH - 1) }
-    }
-
-    #[inline(always)]
-    pub(super) fn count(self) -> usize {
-        self.count
-    }
-
-    #[inline(always)]
-    pub(super) fn get(self, at: usize) -> Option<&'a [u8; WIDTH]> {
-        // SAFETY: `WIDTH` bytes follow each place below `count`.
-        (at < self.count).then(|| unsafe { &*self.bytes.as_ptr().add(at).cast() })
-    }
-}
-
-/// What a parser asks of a vector unit.
-pub(super) trait Unit: Copy {
-    /// How many bytes `a` and `b` share at their start.
-    fn common(self, a: &[u8; WIDTH], b: &[u8; WIDTH]) -> usize;
-
-    /// Sets bit `i` where `a[i]` is less than `b[i]`, both taken as signed.
-    fn below(self, a: &[u8; WIDTH], b: &[u8; WIDTH]) -> u32;
-
-    /// Hints that `items[at]` will be read soon.
-    #[inline(always)]
-    fn prefetch<T>(self, _items: &[T], _at: usize) {}
-}
-
-/// Work that is compiled for each unit. All that `run` calls in its loops must be inlined.
-pub(super) trait Kernel {
-    fn run(self, unit: impl Unit);
-}
-
-#[derive(Clone, Copy)]
-struct Portable;
-
-impl Unit for Portable {
-    #[inline(always)]
-    fn common(self, a: &[u8; WIDTH], b: &[u8; WIDTH]) -> usize {
-        (0..WIDTH).step_by(8).rfold(WIDTH, |rest, at| match u64_at(a, at) ^ u64_at(b, at) {
-            0 => rest,
-            differences => at + differences.trailing_zeros() as usize / 8,
-        })
-    }
-
-    #[inline(always)]
-    fn below(self, a: &[u8; WIDTH], b: &[u8; WIDTH]) -> u32 {
-        a.iter().zip(b).rfold(0, |bits, (&a, &b)| bits << 1 | u32::from((a as i8) < b as i8))
-    }
-}
 
 /// Runs `kernel` with the instructions of `isa`.
 pub(super) fn run(isa: Isa, kernel: impl Kernel) {

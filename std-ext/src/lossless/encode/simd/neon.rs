@@ -4,7 +4,7 @@ use std::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::{Unit, WIDTH};
+use super::unit::{Unit, WIDTH};
 
 #[derive(Clone, Copy)]
 pub(super) struct Neon;
