@@ -129,6 +129,16 @@ impl Lanes for Ints {
     }
 
     #[inline(always)]
+    fn outlined(work: impl FnOnce()) {
+        #[inline(never)]
+        #[target_feature(enable = "avx2,bmi1,bmi2,fma,popcnt")]
+        fn call(work: impl FnOnce()) {
+            work();
+        }
+        avx2!(call(work));
+    }
+
+    #[inline(always)]
     fn prefetch(address: *const u8) {
         avx2!(_mm_prefetch::<_MM_HINT_T0>(address.cast()));
     }

@@ -47,6 +47,13 @@ pub trait Lanes:
     /// Swaps the roles of vector and lane.
     fn transpose(rows: [Self; 8]) -> [Self; 8];
 
+    /// Runs `work` as a function of its own, with this unit's instructions. A large step that many
+    /// kernels share is then compiled once, and not into each.
+    #[inline(never)]
+    fn outlined(work: impl FnOnce()) {
+        work();
+    }
+
     /// Asks for the cache line at `address`, which need not be valid.
     #[inline(always)]
     fn prefetch(_address: *const u8) {}
@@ -151,3 +158,8 @@ macro_rules! operators {
     };
 }
 pub(super) use operators;
+
+/// Tells the compiler that its caller seldom comes this way.
+#[cold]
+#[inline(always)]
+pub(crate) fn cold_path() {}

@@ -8,6 +8,7 @@ mod simd128;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use lanes::cold_path;
 pub use lanes::{Floats, Kernel, Lanes};
 
 use crate::isa::{Isa, dispatch};

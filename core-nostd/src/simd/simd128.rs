@@ -216,7 +216,7 @@ fn fused_f64(x: v128, a: v128, b: v128) -> v128 {
         v128_and(is_large_enough, f64x2_le(size, f64x2_splat(1e90)))
     };
     if !i64x2_all_true(v128_and(is_tame(x), v128_and(is_tame(a), is_tame(b)))) {
-        core::hint::cold_path();
+        super::lanes::cold_path();
         let [x, a, b]: [[f64; 2]; 3] = cast([x, a, b]);
         return f64x2(libm::fma(x[0], a[0], b[0]), libm::fma(x[1], a[1], b[1]));
     }

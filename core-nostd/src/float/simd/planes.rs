@@ -69,6 +69,14 @@ pub(super) fn unpack<V: Lanes, const N: usize>(
 /// Writes the first `N` planes of each block.
 #[inline(always)]
 pub fn pack<V: Lanes, const N: usize>(columns: &Columns<V>, out: &mut Planes) {
+    V::outlined(
+        #[inline(always)]
+        || pack_inline::<V, N>(columns, out),
+    );
+}
+
+#[inline(always)]
+fn pack_inline<V: Lanes, const N: usize>(columns: &Columns<V>, out: &mut Planes) {
     let zero = V::splat(0);
     let mut planes = [zero; N];
     let field = V::splat((u32::MAX >> (32 - N)) as i32);

@@ -8,7 +8,8 @@ use crate::lz::wide::{NARROW, WIDE, copy, copy_long, should_widen};
 
 #[inline(always)]
 pub(super) fn run_tokens(block: &mut Block<'_>, out: &mut [u8]) -> usize {
-    let min_match = usize::from(block.min_match);
+    // Knowing its range, the compiler keeps it on the stack, which costs the loop a load.
+    let min_match = core::hint::black_box(usize::from(block.min_match));
     let field = |token, shift: u32| (u32::from_le_bytes(token) >> shift) as usize & ESCAPE;
     let long_literals = should_widen(block.tokens, |token| field(token, 0) % ESCAPE);
     match (long_literals, should_widen(block.tokens, |token| field(token, 6) + min_match)) {

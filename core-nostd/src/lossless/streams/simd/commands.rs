@@ -11,6 +11,7 @@ use crate::lossless::streams::commands::{
     Progress, REPEAT, RESET,
 };
 use crate::lz::wide::{NARROW, WIDE, copy, copy_match, should_widen};
+use crate::simd::cold_path;
 
 /// The bytes of `off` that are turned into distances at a time.
 const BATCH: usize = 512;
@@ -190,8 +191,3 @@ fn run<const WIDTH: usize>(
     lit.used = literal.addr() - lit.padded.as_ptr().addr();
     cmd.used = cmd.len - rest.len();
 }
-
-/// Tells the compiler that its caller seldom comes this way.
-#[cold]
-#[inline(always)]
-fn cold_path() {}
