@@ -2,7 +2,8 @@
 //!
 //! A folder with kernels has a file for each unit, named after it, and in each a function of the
 //! same name. A kernel does as much of its job as it can do fast, and says how far it came. Plain
-//! code does the rest, which is everything where there is no kernel, and alone decides what is an error.
+//! code does the rest, which is everything where there is no kernel, and alone decides what is an
+//! error.
 
 /// A vector unit that this CPU has. Every choice gives the same bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,8 @@ use crate::{Error, Fault, Result};
 
 /// Storage that is read at offsets through a shared reference: flash, a file, HTTP ranges.
 ///
-/// For a driver that needs `&mut self` or has errors of its own, see [`Storage`](crate::storage::Storage).
+/// For a driver that needs `&mut self` or has errors of its own, see
+/// [`Storage`](crate::storage::Storage).
 ///
 /// ```
 /// use apexz_core::{ReadAt, ReadError, lossless::Archive};

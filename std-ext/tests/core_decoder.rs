@@ -130,6 +130,14 @@ fn the_constant_sizes_are_enough() {
 }
 
 #[test]
+fn an_empty_original_needs_no_scratch() {
+    let mut decoder = Decoder::open(chip(b"", Profile::Fast, 4096)).unwrap();
+    assert_eq!(decoder.decompress(&mut []), Ok(()));
+    let past_the_end = Error::OutOfRange { offset: 1, len: 0, size: 0 };
+    assert_eq!(decoder.read_at(&mut [], 1), Err(past_the_end.into()));
+}
+
+#[test]
 fn the_least_scratch_never_gives_wrong_bytes() {
     let (mut rng, mut refused) = (rng(11), 0);
     for data in [text(20_000), genome(20_000)] {

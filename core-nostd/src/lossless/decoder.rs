@@ -65,7 +65,8 @@ struct Held {
 }
 
 impl Setup {
-    /// The best division of `len` bytes of scratch, or else the smallest, and whether it is for cursors.
+    /// The best division of `len` bytes of scratch, or else the smallest, and whether it is for
+    /// cursors.
     fn divide(&self, len: usize, has_zstd: bool) -> (ScratchLayout, bool) {
         let Self { layout, kind, .. } = self;
         let [full, lean] =
@@ -158,8 +159,9 @@ impl<S, B, Z> Decoder<S, B, Z> {
 
     /// The least scratch that a read needs.
     ///
-    /// For the open profile with checksums that is a block and about 13 KiB, and reads are several times
-    /// slower with it. [`open_scratch_len`](super::open_scratch_len) gives a size at compile time.
+    /// For the open profile with checksums that is a block and about 13 KiB, and reads are several
+    /// times slower with it. [`open_scratch_len`](super::open_scratch_len) gives a size at compile
+    /// time.
     pub fn scratch_len(&self) -> usize {
         self.state.setup.divide(0, self.state.zstd.is_some()).0.len()
     }
@@ -200,6 +202,9 @@ impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
         is_sequential: bool,
     ) -> Result<()> {
         let (layout, isa, scratch) = (&self.setup.layout, self.setup.isa, self.scratch.as_mut());
+        if out.is_empty() {
+            return layout.check_range(offset, 0);
+        }
         let place = (scratch.len(), misalignment(scratch));
         if self.held.as_ref().is_some_and(|held| held.place != place) {
             self.held = None;

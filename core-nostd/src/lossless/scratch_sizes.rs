@@ -60,8 +60,8 @@ impl ScratchLayout {
 /// assert!(scratch.len() < 18 << 10);
 /// ```
 pub const fn open_scratch_len(block_size: u32, source: SourceKind) -> usize {
-    // The four slices of a block take under twice its size, and a chunk has at least `CHUNK_UNIT` bytes.
-    // Each stream may have two more chunks, at the page's ends.
+    // The four slices of a block take under twice its size, and a chunk has at least `CHUNK_UNIT`
+    // bytes. Each stream may have two more chunks, at the page's ends.
     let chunks = 2 * page_blocks(block_size) as u64 * block_size as u64 / CHUNK_UNIT + 4 * 2;
     let page = page_len(block_size) + 4 * 8 + 4 * chunks;
     ScratchLayout::cursors(source, page, block_size as u64).len()

@@ -76,7 +76,8 @@ impl Layout {
         own.read_heads(source, &stored, old_chunk_len)?;
         trailer::Rule::A5.require(own.streams == self.streams)?;
 
-        // Pages overlap by a chunk at most, so each walk takes up from the last chunk of the one before.
+        // Pages overlap by a chunk at most, so each walk takes up from the last chunk of the one
+        // before.
         let mut starts = self.streams.each_ref().map(ChunkStart::first);
         let entries = &mut [0; 1024];
         for number in 0..self.header.blocks.div_ceil(index.page_blocks) {

@@ -139,7 +139,8 @@ impl<T, F: FnOnce() -> T> Kernel for F {
     }
 }
 
-/// Implements the operators of a unit's `Ints` and `Reals`, from an expression of `$a` and `$b` for each.
+/// Implements the operators of a unit's `Ints` and `Reals`, from an expression of `$a` and `$b` for
+/// each.
 macro_rules! operators {
     (|$a:ident, $b:ident| $($int_trait:ident $int:ident => $ints:expr),*; $($trait:ident $real:ident => $reals:expr),*) => {
         $(operators!(@one [] Ints, $int_trait $int, $a $b $ints);)*

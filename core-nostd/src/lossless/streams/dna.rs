@@ -38,7 +38,8 @@ impl<'a> OpenPack<'a> {
         Ok(Self { len, pieces })
     }
 
-    /// Fills `out` from position `skip`, a multiple of 4. Its letters will be copied on to `destination`.
+    /// Fills `out` from position `skip`, a multiple of 4. Its letters will be copied on to
+    /// `destination`.
     pub(super) fn decode(
         &self,
         isa: Isa,

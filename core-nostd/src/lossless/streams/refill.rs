@@ -3,7 +3,8 @@
 use super::window::{Loader, Request, by_chunk};
 use crate::Fault;
 
-/// Like [`by_chunk`], but a short read that runs into a second chunk takes both, so that one fetch serves it.
+/// Like [`by_chunk`], but a short read that runs into a second chunk takes both, so that one fetch
+/// serves it.
 pub(crate) fn by_pair(loader: &mut Loader<'_>, request: &mut Request<'_>) -> Result<(), Fault> {
     let Request { which, goal, .. } = *request;
     let chunk_len = loader.layout.streams[which].chunk_len;
