@@ -5,6 +5,7 @@ mod common;
 use std::sync::Mutex;
 
 use apexz::lossless::{Profile, compress};
+use apexz::low_level::lossless::Tuning;
 use apexz_core::lossless::{
     Archive, Decoder, Libzstd, Zstd, ZstdError, fast_scratch_len, open_scratch_len,
 };
