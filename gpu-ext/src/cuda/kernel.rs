@@ -4,7 +4,7 @@ use std::ffi::CString;
 use std::marker::PhantomData;
 use std::ptr::null;
 
-use super::abi::Arguments;
+use super::argument::Arguments;
 use super::device::Device;
 use super::driver::{self, Handle, call};
 use super::module::Ptx;

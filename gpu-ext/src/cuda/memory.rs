@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use bytemuck::Pod;
 
-use super::abi::Ptr;
+use super::argument::Ptr;
 use super::device::Device;
 use super::driver::{ERROR_OUT_OF_MEMORY, call};
 use crate::error::{Error, Result};

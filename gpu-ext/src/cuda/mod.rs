@@ -6,6 +6,7 @@
 #![allow(unsafe_code)]
 
 mod abi;
+mod argument;
 mod device;
 mod driver;
 mod kernel;
@@ -14,7 +15,8 @@ mod module;
 mod pinned;
 mod stream;
 
-pub(crate) use abi::{Arguments, ConstPtr, Ptr, abi};
+pub(crate) use abi::abi;
+pub(crate) use argument::{Arguments, ConstPtr, Ptr};
 pub use device::Device;
 pub(crate) use kernel::{Grid, Kernel, WARP};
 pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};

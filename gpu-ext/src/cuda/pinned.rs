@@ -6,7 +6,7 @@ use std::slice;
 
 use bytemuck::Pod;
 
-use super::abi::Ptr;
+use super::argument::Ptr;
 use super::device::Device;
 use super::driver::{self, Handle, call};
 use crate::error::{Error, Result};
