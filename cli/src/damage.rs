@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use apexz::{DecodeError, Error, Salvage};
 
-use crate::failure::{About, SALVAGE, say};
+use crate::failure::{ADVICE, About, SALVAGE, say, warn};
 use crate::output::Output;
 use crate::{Failure, Result, report};
 
@@ -30,9 +30,20 @@ pub(crate) fn verdict(
         _ if !has_checksums => "without block checksums, not all damage can be placed".into(),
         0 if is_wrong_hash => "no checksum shows where, so any part may be wrong".into(),
         0 => "all data is still readable".into(),
-        lost => format!("{lost} of {size} bytes are lost, the rest is readable: {SALVAGE}"),
+        lost => format!("{lost} of {size} bytes are lost, the rest is readable{ADVICE} {SALVAGE}"),
     };
     Err(Failure::Damage(format!("{cause}; {extent}")))
+}
+
+/// Rewords a step that fails on damage if it `is_salvage`: the usual advice would lead in a circle.
+pub(crate) fn reworded<T>(is_salvage: bool, step: Result<T>) -> Result<T> {
+    step.map_err(|failure| match failure {
+        Failure::Damage(message) if is_salvage => {
+            let cause = message.split(ADVICE).next().unwrap_or_default();
+            Failure::Damage(format!("{cause}; no block is whole, so nothing can be salvaged"))
+        }
+        other => other,
+    })
 }
 
 /// Puts a salvaged original of `size` bytes in place, lists what it lacks, and returns the verdict.
@@ -45,7 +56,13 @@ pub(crate) fn finish_salvage(
     filler: &str,
 ) -> Result<()> {
     output.commit()?;
-    let Some(cause) = &salvage.cause else { return Ok(()) };
+    let Some(cause) = &salvage.cause else {
+        warn(
+            name,
+            (!salvage.is_verified).then_some("it has no checksums, so damage may go unseen"),
+        );
+        return Ok(());
+    };
     // Standard output may hold the data.
     salvage.lost.iter().for_each(|range| say(line(range)));
     let state = if salvage.is_verified { "verified" } else { "not verified, and may be wrong" };

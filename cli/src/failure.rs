@@ -6,7 +6,9 @@ use std::process::ExitCode;
 
 use apexz::{DecodeError, Error};
 
-pub(crate) const SALVAGE: &str = "apexz decompress --salvage writes what is left";
+/// How the advice at the end of a message about damage starts.
+pub(crate) const ADVICE: &str = "; apexz decompress";
+pub(crate) const SALVAGE: &str = "--salvage writes what is left";
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -84,14 +86,14 @@ impl<T> About<T> for apexz::Result<T> {
             }
             Error::Decode(cause @ DecodeError::Trailer(_)) if cause.rule() != Some("A6") => {
                 Failure::Damage(format!(
-                    "{input}: {error}; decompress --no-verify reads without the trailer"
+                    "{input}: {error}{ADVICE} --no-verify reads without the trailer"
                 ))
             }
             Error::Memory { limit: Some(_), .. } => Failure::Usage(format!(
                 "{input}: {error}; the --memory-limit flag of apexz changes it"
             )),
             Error::Decode(cause) if matches!(cause.rule(), Some("H6" | "F2" | "S8")) => {
-                Failure::Damage(format!("{input}: {error}; {SALVAGE}"))
+                Failure::Damage(format!("{input}: {error}{ADVICE} {SALVAGE}"))
             }
             _ if error.is_damage() => Failure::Damage(format!("{input}: {error}")),
             _ => Failure::Usage(format!("{input}: {error}")),

@@ -28,6 +28,11 @@ impl Report {
             .with("ratio", ratio)
     }
 
+    /// Adds the least scratch with which firmware reads the file, from either kind of source.
+    pub(crate) fn with_scratch(self, from_memory: u64, from_storage: u64) -> Self {
+        self.with("scratch_from_memory", from_memory).with("scratch_from_storage", from_storage)
+    }
+
     /// Adds a speed in 10^6 bytes a second, as `<what>_mb_per_s`.
     pub(crate) fn with_speed(self, what: &str, bytes: u64, time: Duration) -> Self {
         self.with(&format!("{what}_mb_per_s"), rounded(bytes as f64 / time.as_secs_f64() / 1e6, 1))

@@ -109,10 +109,12 @@ fn only_a_marker_that_stands_apart_is_suspected() {
     assert_eq!(suspect(&[1000.0, 1008.0, -999.0], relative), Some((-999.0, 2.0)));
     assert_eq!(suspect(&[1.0, f32::NAN, 5.0, 1e20], relative), Some((1e20, 1.0)));
     assert_eq!(suspect(&[1.0, 5.0, 9.96921e36], relative.fill(9.97e36)), Some((9.96921e36, 1.0)));
+    assert_eq!(suspect(&[-1e34, 1.0, 5.0, 2e34], relative), Some((2e34, 1.0)));
+    assert_eq!(suspect(&[-1e34, 1.0, 5.0, 2e34], relative.fill(2e34)), Some((-1e34, 1.0)));
     assert_eq!(suspect(&[1.0, 5.0, 1e20], relative.fill(1e20)), None);
     assert_eq!(suspect(&[1.0, 5.0, 1e20], float::Options::new(Bound::Absolute(1.0))), None);
     assert_eq!(suspect(&[0.0, 9998.0, 9999.0], relative), None);
-    assert_eq!(suspect(&[0.0, 1e33, 2e33], relative), None);
+    assert_eq!(suspect(&[1e33, 2e33, 3e33, 4e33], relative), None);
     assert_eq!(suspect(&[1e20, 1e20], relative), None);
 }
 

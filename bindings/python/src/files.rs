@@ -125,8 +125,17 @@ impl Output {
         Ok(Self(Some(Target::File(file))))
     }
 
+    /// A file object. If it has a `fileno`, that may not be the file of `source`.
     #[staticmethod]
-    fn object(py: Python<'_>, object: Py<PyAny>) -> Result<Self> {
+    fn object(
+        py: Python<'_>,
+        object: Py<PyAny>,
+        source: &Input,
+        fileno: Option<i32>,
+    ) -> Result<Self> {
+        if let Some(file) = fileno.and_then(descriptor::duplicate) {
+            OutputOptions::new().source(source.metadata.as_ref()).wrap(file?).map_err(invalid)?;
+        }
         Ok(Self(Some(Target::Object(Sink::new(py, object)?))))
     }
 

@@ -138,3 +138,11 @@ def test_a_file_with_unflushed_writes_has_not_changed() -> None:
             file.seek(0)
             apexz.compress_file(file, out := io.BytesIO())
         assert apexz.decompress(out.getvalue()) == b"text"
+
+
+def test_a_lossy_result_is_not_written_into_its_own_input(tmp_path: Path) -> None:
+    np.save(path := tmp_path / "in.npy", np.arange(99.0))
+    before = path.read_bytes()
+    with open(path, "r+b") as file, pytest.raises(ValueError, match="both the input"):
+        apexz.compress_file(path, file, abs=0.1)
+    assert path.read_bytes() == before

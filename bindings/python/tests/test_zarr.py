@@ -160,6 +160,14 @@ def test_the_mask_of_a_netcdf_file_survives(marker: float, layout: str, tmp_path
         assert not found[rain == 0].any()
 
 
+def test_a_customary_marker_is_kept_among_the_data() -> None:
+    heights = np.random.default_rng(0).uniform(-10900, 8000, 5000).astype("f4")
+    heights[::50] = -9999
+    found = Float(0.013).decode(Float(0.013).encode(heights))
+    assert np.array_equal(found == -9999, heights == -9999)
+    np.testing.assert_allclose(found, heights, rtol=0, atol=0.013)
+
+
 @pytest.mark.parametrize("dtype", ["f4", ">f8"])
 def test_a_marker_is_kept_wherever_it_lies(dtype: str) -> None:
     codec, data = Float(0.013), np.random.default_rng(0).normal(15, 1, 37)

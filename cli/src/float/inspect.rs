@@ -44,6 +44,7 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
         .with("regions", if promise.is_some() { "verified" } else { "unverified" })
         .with("core_features", [""; 0].as_slice())
         .with("core_scratch_bytes", header.scratch_len())
+        .with_scratch(0, header.scratch_len() as u64)
         .list(args.json)
 }
 

@@ -46,7 +46,8 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
 
 pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let (origin, name) = (&stored.origin, &stored.origin.name);
-    let array = stored.array(&args.reading.options(&args.run).salvage(args.salvage))?;
+    let options = args.reading.options(&args.run).salvage(args.salvage);
+    let array = damage::reworded(args.salvage, stored.array(&options))?;
     let device = Device::choose(args.run.device)?;
     let mut output = Output::decompressed(&args.output, origin)?;
     // Where the output has no name of its own, `field.npy.fsz` says what it held.
@@ -61,7 +62,7 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let size = header.shape.len() * header.element.size() as u64;
     let writer = progress::bar(Some(size), &args.output, &output).wrap_write(&mut output);
     if args.salvage {
-        let salvage = array.salvage_to(writer, as_npy).about(name)?;
+        let salvage = damage::reworded(true, array.salvage_to(writer, as_npy).about(name))?;
         return damage::finish_salvage(&salvage, output, name, size, "NaN");
     }
     device.write(&array, as_npy, writer).about(name)?;

@@ -49,5 +49,6 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
         .with("sequence_index", archive.has_sequence_index().about(name)?)
         .with("core_features", features)
         .with("core_scratch_bytes", info.core_scratch)
+        .with_scratch(info.decoder_scratch_from_memory, info.decoder_scratch_from_storage)
         .list(args.json)
 }

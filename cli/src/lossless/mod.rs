@@ -35,12 +35,13 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
 
 pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let name = &stored.origin.name;
-    let archive = stored.archive(&args.reading.options(&args.run).salvage(args.salvage))?;
+    let options = args.reading.options(&args.run).salvage(args.salvage);
+    let archive = damage::reworded(args.salvage, stored.archive(&options))?;
     let stream = args.run.device.open(gpu::wins(&archive, args.run.threads))?;
     let mut output = Output::decompressed(&args.output, &stored.origin)?;
     let writer = progress::bar(Some(archive.size()), &args.output, &output).wrap_write(&mut output);
     if args.salvage {
-        let salvage = archive.salvage_to(writer).about(name)?;
+        let salvage = damage::reworded(true, archive.salvage_to(writer).about(name))?;
         return damage::finish_salvage(&salvage, output, name, archive.size(), "zeros");
     }
     match stream {

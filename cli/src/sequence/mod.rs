@@ -4,6 +4,7 @@ mod faidx;
 mod lists;
 mod request;
 mod session;
+mod table;
 
 use std::io::{BufWriter, Write};
 

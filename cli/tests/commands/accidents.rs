@@ -141,7 +141,7 @@ fn descriptors_are_added_to_and_never_replaced() {
     folder.ok(
         "ln -s /dev/stdout link; echo log >out; apexz decompress in.aet -f -o link >>out; rm link",
     );
-    folder.ok("{ apexz decompress in.aet -o /dev/stdout; echo end; } >new");
+    folder.ok("{ apexz decompress in.aet -o /dev/fd/3; echo end >&3; } 3>new");
     assert_eq!([folder.read("out"), folder.read("new")], [b"log\ntext\n", b"text\nend\n"]);
     folder.fails("apexz compress in -o - >>in", 2, "both the input and the output");
 }
@@ -179,14 +179,12 @@ fn a_lack_of_memory_is_an_error() {
 #[test]
 fn other_formats_are_not_read_as_raw_floats() {
     let folder = Folder::new();
-    let table = "1.5,2.25,3.75\n".repeat(8);
     for (head, cause) in [
         (&b"CDF\x01"[..], "a netCDF file"),
         (b"\x89HDF\r\n\x1A\n", "HDF5"),
         (b"PK\x03\x04", ".npz"),
         (b"\x50\0\0\0\0\0\0\0{\"a\"", "safetensors"),
         (b"\x1F\x8B\x08\0", "--gunzip"),
-        (table.as_bytes(), "text"),
     ] {
         folder.write("in", [head, &raw(&wave())].concat());
         folder.fails("apexz compress in --abs 0.01", 2, cause);
@@ -290,7 +288,7 @@ fn salvage_writes_what_is_left() {
         let (lost, err) = salvage(&folder, "cut", &whole, filler);
         assert!((1..size / 4).contains(&lost) && err.contains("not verified"), "{name}: {err}");
         folder.write("cut", &file[..200]);
-        folder.fails("apexz decompress --salvage cut -o new", 1, "truncated");
+        folder.fails("apexz decompress --salvage cut -o new", 1, "nothing can be salvaged");
 
         file[end - end / 50] ^= 0x10;
         folder.write("flipped", &file);

@@ -40,6 +40,19 @@ fn round_trips_in_each_profile_with_default_names() {
 }
 
 #[test]
+fn info_gives_the_scratch_that_firmware_needs() {
+    use apexz_core::lossless::{Decoder, open_scratch_len};
+    let folder = folder();
+    let info = folder
+        .json("apexz compress data --profile open --block-size 4K; apexz info --json data.aet");
+    let in_memory = Decoder::open(folder.read("data.aet").as_slice()).unwrap().scratch_len();
+    assert_eq!(info["scratch_from_memory"], in_memory);
+    let from_storage = info["scratch_from_storage"].as_u64().unwrap() as usize;
+    let most = open_scratch_len(4096, apexz_core::SourceKind::Reader);
+    assert!(in_memory < from_storage && from_storage <= most);
+}
+
+#[test]
 fn pipes_give_the_same_bytes_as_files() {
     let folder = folder();
     folder.ok("apexz compress data && cat data | apexz compress - | cmp - data.aet");

@@ -80,6 +80,9 @@ fn a_header_that_names_the_columns_is_followed() {
         "Regions to fetch\n2\t12\t16\n",
         "Chromosom;Anfang;Ende\n2;12;16\n",
         "note,chrom,start,end\nthe first of them,2,12,16\n",
+        "2\t\t12\t16\n",
+        "2\t12\t16 peak\n",
+        "peak,chr,peak_start,peak_end\n1,2,12,16\n",
         "2,12,16,exon 1 of 2\n",
         "2 12 16 x 0 + 12 16 0 3 1,1,1, 0,1,2,\n",
     ] {
@@ -103,11 +106,14 @@ fn a_table_that_would_be_misread_is_refused_even_when_going_on() {
         ("\"chrom\" \"start\" \"end\"\n\"1\" 2 12 16\n", "line 2: the first column may hold row"),
         (",Chromosom,Anfang,Ende\n1,2,12,16\n", "line 2: the columns are not those of BED"),
         ("id\tchrom\tpos1\tpos2\n1\t2\t12\t16\n", "line 2: the columns are not those of BED"),
+        ("peak,seq,peak_start,peak_end\n1,2,12,16\n", "line 2: the columns are not those"),
         ("chrom,start,length\n1,2,12\n", "line 2: the columns are not those of BED"),
     ] {
         folder.write("table", table);
         folder.fails("apexz get in.aet -q -c --bed table -o out", 2, why);
     }
+    folder.write("a.interval_list", "1\t1\t5\t+\tt\n");
+    folder.fails("apexz get in.aet --bed a.interval_list", 2, "this is a Picard interval list");
 }
 
 #[test]

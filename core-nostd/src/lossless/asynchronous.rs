@@ -32,7 +32,9 @@ impl<S: AsyncStorage, C: AsMut<[u8]>, B: AsMut<[u8]>, Z: Zstd> Decoder<Buffered<
             let part;
             (part, out) =
                 out.split_at_mut(out.len().min((block_size - offset % block_size) as usize));
-            self.storage.with_source(|source| self.state.read(source, part, offset, true)).await?;
+            self.storage
+                .with_source(|source| self.state.read::<false>(source, part, offset, true))
+                .await?;
             offset += part.len() as u64;
         }
         Ok(())

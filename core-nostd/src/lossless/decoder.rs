@@ -67,11 +67,13 @@ struct Held {
 impl Setup {
     /// The best division of `len` bytes of scratch, or else the smallest, and whether it is for
     /// cursors.
-    fn divide(&self, len: usize, has_zstd: bool) -> (ScratchLayout, bool) {
+    fn divide(&self, len: usize, has_zstd: bool, may_use_cursors: bool) -> (ScratchLayout, bool) {
         let Self { layout, kind, .. } = self;
         let [full, lean] =
             [false, true].map(|is_lean| ScratchLayout::new(layout, *kind, has_zstd, is_lean));
-        match ScratchLayout::for_cursors(layout, *kind).filter(|_| self.allows_cursors) {
+        match ScratchLayout::for_cursors(layout, *kind)
+            .filter(|_| may_use_cursors && self.allows_cursors)
+        {
             _ if full.len() <= len => (full, false),
             // Lean scratch decodes faster than cursors, but fetches each chunk four times.
             Some(least) if lean.len() > len || *kind == SourceKind::Reader => (least, true),
@@ -163,12 +165,12 @@ impl<S, B, Z> Decoder<S, B, Z> {
     /// times slower with it. [`open_scratch_len`](super::open_scratch_len) gives a size at compile
     /// time.
     pub fn scratch_len(&self) -> usize {
-        self.state.setup.divide(0, self.state.zstd.is_some()).0.len()
+        self.state.setup.divide(0, self.state.zstd.is_some(), true).0.len()
     }
 
     /// The scratch with which reads run at full speed.
     pub fn full_scratch_len(&self) -> usize {
-        self.state.setup.divide(usize::MAX, self.state.zstd.is_some()).0.len()
+        self.state.setup.divide(usize::MAX, self.state.zstd.is_some(), true).0.len()
     }
 }
 
@@ -176,7 +178,8 @@ impl<S: Storage, B: AsMut<[u8]>, Z: Zstd> Decoder<S, B, Z> {
     /// Fills `out` with the original bytes from `offset`. On an error its content means nothing.
     pub fn read_at(&mut self, out: &mut [u8], offset: u64) -> Result<(), StorageError<S::Error>> {
         let is_sequential = self.state.should_read_ahead(offset);
-        self.storage.with_source(|source| self.state.read(source, out, offset, is_sequential))
+        self.storage
+            .with_source(|source| self.state.read::<true>(source, out, offset, is_sequential))
     }
 
     /// Fills `out`, which is [`size`](Self::size) long, and checks it against the header's hash.
@@ -194,7 +197,9 @@ impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
             || self.held.as_ref().is_some_and(|held| held.end == offset)
     }
 
-    pub(super) fn read(
+    /// With `CURSORS`, too little scratch for whole chunks leads to cursors. Without, their code is
+    /// not linked.
+    pub(super) fn read<const CURSORS: bool>(
         &mut self,
         source: Source<'_>,
         out: &mut [u8],
@@ -206,11 +211,16 @@ impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
             return layout.check_range(offset, 0);
         }
         let place = (scratch.len(), misalignment(scratch));
-        if self.held.as_ref().is_some_and(|held| held.place != place) {
+        if self
+            .held
+            .as_ref()
+            .is_some_and(|held| held.place != place || !CURSORS && held.cursors.is_some())
+        {
             self.held = None;
         }
         let Held { parts, cache, cursors, end, .. } = self.held.get_or_insert_with(|| {
-            let (parts, has_cursors) = self.setup.divide(scratch.len(), self.zstd.is_some());
+            let (parts, has_cursors) =
+                self.setup.divide(scratch.len(), self.zstd.is_some(), CURSORS);
             Held {
                 place,
                 parts,
@@ -222,7 +232,7 @@ impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
         *end = offset.saturating_add(out.len() as u64);
         let zstd = self.zstd.as_mut().map(|zstd| zstd as _);
         let (refill, cursors) =
-            (if cursors.is_some() { by_cursor } else { by_pair }, cursors.as_mut());
+            (if CURSORS && cursors.is_some() { by_cursor } else { by_pair }, cursors.as_mut());
         Reader { layout, source, parts, scratch, cache, zstd, refill, cursors, isa, is_sequential }
             .read(offset, out)
     }
@@ -257,7 +267,7 @@ impl<S, B: AsMut<[u8]>, Z: Zstd> DecoderExt for Decoder<S, B, Z> {
         offset: u64,
         is_sequential: bool,
     ) -> Result<()> {
-        self.state.read(source, out, offset, is_sequential)
+        self.state.read::<false>(source, out, offset, is_sequential)
     }
 }
 

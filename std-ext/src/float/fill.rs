@@ -39,7 +39,7 @@ pub struct SuspectedFill {
     pub value: f64,
     /// The absolute bound that it has led to.
     pub bound: f64,
-    /// The bound if it were declared as the fill value.
+    /// The bound without it, and without any such value at the other end.
     pub bound_without: f64,
 }
 
@@ -60,15 +60,27 @@ impl SuspectedFill {
             let is_customary = CUSTOMARY.iter().any(|&it| element.round(it) == value.abs());
             value.is_finite() && (is_customary || value.abs() >= HUGE)
         };
-        for marker in [min, max].into_iter().filter(is_marker) {
-            let Some(rest) = range_without(marker)?.map(half_span) else { continue };
-            if half_span((min, max)) >= WIDENING * rest {
-                let [bound, bound_without] =
-                    [half_span((min, max)), rest].map(|it| it * share * 2.0);
-                return Ok(Some(Self { value: as_typed(element, marker), bound, bound_without }));
-            }
+        // Each scan gives the end next to its marker, so a marker at the other end cannot hide it.
+        let (mut rest, mut markers) = ((min, max), Vec::new());
+        if is_marker(&min)
+            && let Some((above, _)) = range_without(min)?
+        {
+            markers.push((above / 2.0 - min / 2.0, min));
+            rest.0 = above;
         }
-        Ok(None)
+        if is_marker(&max)
+            && let Some((_, below)) = range_without(max)?
+        {
+            markers.push((max / 2.0 - below / 2.0, max));
+            rest.1 = below;
+        }
+        let furthest = markers.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        let [wide, narrow] = [(min, max), rest].map(|range| half_span(range).max(0.0));
+        Ok(furthest.filter(|_| wide >= WIDENING * narrow).map(|(_, marker)| Self {
+            value: as_typed(element, marker),
+            bound: wide * share * 2.0,
+            bound_without: narrow * share * 2.0,
+        }))
     }
 }
 

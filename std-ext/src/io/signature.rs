@@ -40,8 +40,6 @@ pub enum Signature {
     Safetensors,
     /// Another format with a header, such as FITS or TIFF, by its usual name.
     Other(&'static str),
-    /// ASCII text.
-    Text,
 }
 
 const MAGICS: &[(&[u8], Signature)] = &[
@@ -72,7 +70,6 @@ impl Signature {
 
     /// The format of a file that starts with `head`, if it is one that we know.
     pub fn detect(head: &[u8]) -> Option<Self> {
-        let is_text = |byte: &u8| byte.is_ascii_graphic() || byte.is_ascii_whitespace();
         match head {
             _ if Codec::detect(head).is_some() => Some(Self::Apexz),
             [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => Some(Self::Bzip2),
@@ -80,10 +77,7 @@ impl Signature {
             [_, _, _, _, 0, 0, 0, 0, b'{', b'"' | b' ' | b'\n' | b'}', ..] => {
                 Some(Self::Safetensors)
             }
-            _ => match MAGICS.iter().find(|(magic, _)| head.starts_with(magic)) {
-                Some(&(_, signature)) => Some(signature),
-                None => head.get(..Self::HEAD_LEN)?.iter().all(is_text).then_some(Self::Text),
-            },
+            _ => MAGICS.iter().find(|(magic, _)| head.starts_with(magic)).map(|found| found.1),
         }
     }
 
@@ -109,7 +103,6 @@ impl Signature {
         match self {
             _ if self.is_compressed() => "unpack it first",
             Self::Npy => "compress it as a NumPy file",
-            Self::Text => "convert its numbers to a .npy file first",
             _ => "save each array as a .npy file first, or compress it without a bound",
         }
     }
@@ -130,7 +123,6 @@ impl fmt::Display for Signature {
             Self::Hdf5 => "an HDF5 or netCDF-4 file",
             Self::Safetensors => "a safetensors file",
             Self::Other(name) => return write!(f, "in the {name} format"),
-            Self::Text => "text",
         })
     }
 }

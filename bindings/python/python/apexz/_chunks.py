@@ -15,6 +15,9 @@ from ._array import Array
 from ._memory import compress_floats
 from ._source import memory_of
 
+# The markers that are in use among elevations and other data that reach below them.
+CUSTOMARY = (-99.9, -999, -999.9, -9999, -32767, -32768, -99999)
+
 
 def finite(value: Any) -> float | None:
     """A fill value for JSON, which takes no NumPy scalar. The others are kept anyway."""
@@ -43,6 +46,7 @@ def encode(
         return compress(bound, fill)
     markers = likely_markers(values)
     kept = {marker.value for marker in markers if marker.stands_apart}
+    kept.update(inner_markers(values))
     if fill_value is not None and (values == fill_value).any():
         kept.add(float(values.dtype.type(fill_value)))
     if not kept:
@@ -82,6 +86,17 @@ def likely_markers(values: NDArray[Any]) -> list[Marker]:
         (high_repeats, Marker(below - low < high - below, high - below, high)),
     ]
     return [end for repeats, end in ends if low <= high and (repeats or is_round(end.value))]
+
+
+def inner_markers(values: NDArray[Any]) -> list[float]:
+    """The customary markers that are far commoner than the values around them."""
+    low = np.fmin.reduce(values, axis=None)
+    found = []
+    for marker in (float(values.dtype.type(it)) for it in CUSTOMARY if it > low):
+        count = np.count_nonzero(values == marker)
+        if count > 4 * (np.count_nonzero(abs(values - marker) <= 1) - count if count else 0):
+            found.append(marker)
+    return found
 
 
 def is_round(value: float) -> bool:

@@ -48,7 +48,7 @@ def writing(
     with pipe_opened(dst, "ab") as place:
         if not is_path(place):
             check_file(place, "write")
-            yield _native.Output.object(place)
+            yield _native.Output.object(place, source, fileno(place) if is_lossy else None)
             return
         path = os.fsdecode(place)
         if os.path.islink(path) and not os.path.exists(path):

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata, Permissions};
 use std::io;
-use std::os::fd::{AsFd, IntoRawFd};
+use std::os::fd::{FromRawFd, IntoRawFd, RawFd};
 use std::os::unix::fs::{FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt, fchown};
 use std::path::Path;
 
@@ -15,13 +15,22 @@ pub(super) fn open_descriptor(path: &Path) -> Option<io::Result<File>> {
     let descriptor = std::iter::successors(Some(path.to_owned()), follow)
         .take(MAX_LINKS)
         .find(|path| is_descriptor(path))?;
-    // A copy shares the shell's position in the file, so what the shell writes next comes after.
     let is_own = descriptor.starts_with("/dev") || descriptor.starts_with("/proc/self");
-    Some(match descriptor.file_name()?.to_str() {
-        Some("1") if is_own => io::stdout().as_fd().try_clone_to_owned().map(File::from),
-        Some("2") if is_own => io::stderr().as_fd().try_clone_to_owned().map(File::from),
+    Some(match descriptor.file_name()?.to_str()?.parse() {
+        Ok(number) if is_own => duplicate(number),
         _ => File::options().append(true).open(descriptor),
     })
+}
+
+/// A copy shares the shell's position in the file, so what the shell writes next comes after.
+#[allow(unsafe_code)]
+fn duplicate(descriptor: RawFd) -> io::Result<File> {
+    // SAFETY: the call touches no memory, and refuses a number that is not an open descriptor.
+    match unsafe { libc::fcntl(descriptor, libc::F_DUPFD_CLOEXEC, 3) } {
+        -1 => Err(io::Error::last_os_error()),
+        // SAFETY: it has succeeded, so the copy is open and nothing else owns it.
+        copy => Ok(unsafe { File::from_raw_fd(copy) }),
+    }
 }
 
 fn is_descriptor(path: &Path) -> bool {

@@ -29,8 +29,12 @@ pub struct Info {
     pub blocks: u32,
     /// XXH3-64 of the original.
     pub hash: u64,
-    /// The least scratch with which `apexz-core` reads it from memory, in bytes.
+    /// The least scratch with which the `Archive` of `apexz-core` reads it from memory, in bytes.
     pub core_scratch: u64,
+    /// The least scratch with which the core's `Decoder` reads it from memory, in bytes.
+    pub decoder_scratch_from_memory: u64,
+    /// The same from storage that is read at offsets, such as SPI flash.
+    pub decoder_scratch_from_storage: u64,
 }
 
 impl View<'_> {
@@ -44,6 +48,8 @@ impl View<'_> {
             }
             Body::Streams(_) => Profile::Open,
         };
+        let has_zstd = profile == Profile::Default;
+        let least = |source| ScratchLayout::least(layout, source, has_zstd).total();
         Ok(Info {
             version: header.version(),
             profile,
@@ -53,12 +59,9 @@ impl View<'_> {
             block_size: header.block_size(),
             blocks: header.blocks(),
             hash: header.hash(),
-            core_scratch: ScratchLayout::lean(
-                layout,
-                SourceKind::Slice,
-                profile == Profile::Default,
-            )
-            .total(),
+            core_scratch: ScratchLayout::lean(layout, SourceKind::Slice, has_zstd).total(),
+            decoder_scratch_from_memory: least(SourceKind::Slice),
+            decoder_scratch_from_storage: least(SourceKind::Reader),
         })
     }
 }
