@@ -71,11 +71,11 @@ static void warnings(void) {
     apexz_buffer_free(&file);
 
     OK(apexz_compress(">a\nAC>b\nGT\n", 11, NULL, &file));
-    CHECK(strstr(apexz_last_warning(), "line 2"));
+    CHECK(strstr(apexz_last_warning(), "line 2") != NULL);
     apexz_buffer_free(&file);
     apexz_archive* archive;
     OK(apexz_archive_open("spec/fixtures/acepx2/tail_without_trailer.aet", NULL, &archive));
-    CHECK(strstr(apexz_last_warning(), "no trailer"));
+    CHECK(strstr(apexz_last_warning(), "no trailer") != NULL);
     apexz_archive_close(archive);
 }
 

@@ -1,7 +1,7 @@
 //! Times nvCOMP on 64 KiB chunks. The file is compressed once, and copies of its chunks fill the
 //! batch. Ratios count the chunks alone, with no index or checksum.
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use apexz::low_level::threads;
 use apexz_gpu::{DeviceBuffer, Stream};
 use lz4::block::CompressionMode;
@@ -45,8 +45,8 @@ fn on_cpu(unit: &[u8], compress: impl Fn(&[u8]) -> Option<Vec<u8>> + Sync) -> Re
         unit.chunks(CHUNK).zip(&mut chunks),
         || (),
         |(), (chunk, out)| {
-            *out = compress(chunk).ok_or(apexz::Error::Invalid("a rival encoder failed".into()))?;
-            apexz::Result::Ok(())
+            *out = compress(chunk).context("a rival encoder failed")?;
+            anyhow::Ok(())
         },
     )?;
     Ok(chunks)
