@@ -55,7 +55,10 @@ some_passed() {
 # Each crate builds from its own package alone.
 stage_package() {
   build_unoptimised
-  cargo package --locked --allow-dirty "${published[@]}"
+  # Cargo unpacks a version once for each target folder, so an old folder would check old crates.
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cargo package --locked --allow-dirty --target-dir "$work" "${published[@]}"
 }
 
 # The commands and the Python package install from a path and from the last commit's git URL,
