@@ -79,20 +79,20 @@ impl Error {
     pub fn is_damage(&self) -> bool {
         self.rule().is_some() || matches!(self, Self::Checksum { .. })
     }
+}
 
-    /// Refuses an output buffer of another length than is needed.
-    #[inline]
-    pub(crate) fn check_output(needed: u64, given: usize) -> Result<()> {
-        let given = given as u64;
-        if given == needed { Ok(()) } else { Err(Self::OutputSize { needed, given }) }
-    }
+/// Refuses an output buffer of another length than is needed.
+#[inline]
+pub fn check_output(needed: u64, given: usize) -> Result<()> {
+    let given = given as u64;
+    if given == needed { Ok(()) } else { Err(Error::OutputSize { needed, given }) }
+}
 
-    /// Refuses a range that passes the end of data of this `size`.
-    #[inline]
-    pub(crate) fn check_range(offset: u64, len: u64, size: u64) -> Result<()> {
-        let is_inside = offset <= size && len <= size - offset;
-        if is_inside { Ok(()) } else { Err(Self::OutOfRange { offset, len, size }) }
-    }
+/// Refuses a range that passes the end of data of this `size`.
+#[inline]
+pub fn check_range(offset: u64, len: u64, size: u64) -> Result<()> {
+    let is_inside = offset <= size && len <= size - offset;
+    if is_inside { Ok(()) } else { Err(Error::OutOfRange { offset, len, size }) }
 }
 
 impl fmt::Display for Error {

@@ -9,7 +9,7 @@
 //! add methods to the public types.
 
 pub use crate::codec::Container;
-pub use crate::error::Fault;
+pub use crate::error::{Fault, check_output, check_range};
 pub use crate::isa::{Isa, Unit, WithIsa};
 
 /// Little-endian fields at fixed places.

@@ -2,8 +2,6 @@
 
 use std::fmt;
 
-use apexz::DecodeError;
-
 /// The result of a GPU call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -42,12 +40,6 @@ impl Error {
     pub(crate) fn invalid(why: impl Into<String>) -> Self {
         Self::Codec(apexz::Error::Invalid(why.into()))
     }
-}
-
-/// Refuses an output of another length than the call fills.
-pub(crate) fn require_len(needed: u64, given: usize) -> Result<()> {
-    let given = given as u64;
-    if given == needed { Ok(()) } else { Err(DecodeError::OutputSize { needed, given }.into()) }
 }
 
 impl fmt::Display for Error {

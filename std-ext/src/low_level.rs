@@ -3,7 +3,7 @@
 //! **This module is outside the stability promise.** Anything in it may change in any release, so
 //! depend on an exact version to use it. Its traits add methods to the public types.
 
-pub use apexz_core::low_level::{Container, Isa, WithIsa};
+pub use apexz_core::low_level::{Container, Isa, WithIsa, check_range};
 
 pub use crate::io::read_options::ReadOptionsExt;
 

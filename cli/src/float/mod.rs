@@ -11,6 +11,7 @@ use std::io::Write;
 use std::path::Path;
 
 use apexz::float::{Array, Element, Selection, npy};
+use apexz::low_level::check_range;
 use apexz::with_element;
 pub(crate) use bench::bench;
 pub(crate) use inspect::{info, verify};
@@ -116,11 +117,7 @@ fn copy_bytes<F: Element>(
     const PIECE: u64 = 8 << 20;
     let each = size_of::<F>() as u64;
     let size = array.header().shape.len() * each;
-    if let Some(&ByteRange { offset, len }) =
-        ranges.iter().find(|r| r.offset.saturating_add(r.len) > size)
-    {
-        return Err(apexz::DecodeError::OutOfRange { offset, len, size }.into());
-    }
+    ranges.iter().try_for_each(|range| check_range(range.offset, range.len, size))?;
     let mut values = Vec::new();
     for ByteRange { offset: start, len } in ranges.iter().flat_map(|range| range.pieces(PIECE)) {
         let end = start + len;

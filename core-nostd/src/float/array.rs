@@ -9,6 +9,7 @@ use super::tile::{ENTRY_LEN, MAX_GROUP_TILES, TILE};
 use super::{Element, ElementType, Rule, Selection};
 use crate::array::runs::Run;
 use crate::array::select::SelectionExt;
+use crate::error::{check_output, check_range};
 use crate::isa::{Isa, WithIsa};
 use crate::{Error, Result, Source, SourceKind};
 
@@ -115,7 +116,7 @@ impl<'a> Array<'a> {
             return Err(Error::OtherShape);
         }
         self.check_range::<F>(0, selection.parent().len())?;
-        Error::check_output(selection.shape().len(), out.len())?;
+        check_output(selection.shape().len(), out.len())?;
         if out.is_empty() { Ok(()) } else { self.read_runs(&mut selection.runs(), out, scratch) }
     }
 
@@ -260,7 +261,7 @@ impl<'a> ArrayExt<'a> for Array<'a> {
         if F::TYPE != self.header().element {
             return Err(Error::ElementType);
         }
-        Error::check_range(offset, len, self.header().shape.len())
+        check_range(offset, len, self.header().shape.len())
     }
 
     fn find_offsets(&self, offsets: &mut [u64]) -> Result<()> {

@@ -5,8 +5,9 @@ use super::layout::{Layout, OpenOptions};
 use super::reader::{Cache, Reader};
 use super::scratch::ScratchLayout;
 use super::streams::window::by_chunk;
+use crate::error::check_output;
 use crate::isa::{Isa, WithIsa};
-use crate::{Error, Result, Source};
+use crate::{Result, Source};
 
 /// An open `.aet` archive.
 ///
@@ -99,7 +100,7 @@ impl<'a> Archive<'a> {
 
     /// Fills `out`, which is [`size`](Self::size) long, and checks it against the header's hash.
     pub fn decompress(&self, out: &mut [u8], scratch: &mut [u8]) -> Result<()> {
-        Error::check_output(self.size(), out.len())?;
+        check_output(self.size(), out.len())?;
         self.read_at(out, 0, scratch)?;
         self.layout.check_hash(out)
     }

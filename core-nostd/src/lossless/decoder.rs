@@ -8,9 +8,10 @@ use super::scratch::{ScratchLayout, misalignment};
 use super::streams::cursor::Cursors;
 use super::streams::refill::{by_cursor, by_pair};
 use super::{DefaultZstd, Zstd};
+use crate::error::check_output;
 use crate::isa::{Isa, WithIsa};
 use crate::storage::{Storage, StorageError};
-use crate::{Error, Result, Source, SourceKind};
+use crate::{Result, Source, SourceKind};
 
 /// An open `.aet` archive, with the memory to decode it.
 ///
@@ -184,7 +185,7 @@ impl<S: Storage, B: AsMut<[u8]>, Z: Zstd> Decoder<S, B, Z> {
 
     /// Fills `out`, which is [`size`](Self::size) long, and checks it against the header's hash.
     pub fn decompress(&mut self, out: &mut [u8]) -> Result<(), StorageError<S::Error>> {
-        Error::check_output(self.size(), out.len())?;
+        check_output(self.size(), out.len())?;
         self.read_at(out, 0)?;
         Ok(self.state.setup.layout.check_hash(out)?)
     }

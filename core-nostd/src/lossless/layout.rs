@@ -7,9 +7,10 @@ use super::page::Page;
 use super::streams::scan::SeekTable;
 use super::streams::stream::{LIT, Stream};
 use super::table::largest_block;
+use crate::error::check_range;
 use crate::macros::getters;
 use crate::trailer::Trailer;
-use crate::{Error, Fault, Isa, Result, Source};
+use crate::{Fault, Isa, Result, Source};
 
 /// How to open an archive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -154,7 +155,7 @@ impl Layout {
 
     /// Refuses a range that passes the end of the original.
     pub fn check_range(&self, offset: u64, len: u64) -> Result<()> {
-        Error::check_range(offset, len, self.header.size)
+        check_range(offset, len, self.header.size)
     }
 
     /// Checks the whole original against the header's hash.

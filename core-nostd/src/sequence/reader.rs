@@ -5,7 +5,7 @@ use core::ops::Range;
 use super::alphabet::for_each_run;
 use super::index::{Index, Input, TAG};
 use super::track::{Format, Location, Track};
-use crate::error::Error;
+use crate::error::{Error, check_range};
 use crate::lossless::layout::{Layout, OpenOptions};
 use crate::lossless::{Decoder, Zstd};
 use crate::storage::{Storage, StorageError};
@@ -127,12 +127,12 @@ impl<'a, R: Reader> Sequences<'a, R> {
     pub fn qualities(&mut self, record: &Record, start: u64, out: &mut [u8]) -> Result<(), R> {
         match record.location.scores {
             Some(scores) => self.fetch(scores, record.len(), start, out),
-            None => Ok(Error::check_range(start, out.len() as u64, 0)?),
+            None => Ok(check_range(start, out.len() as u64, 0)?),
         }
     }
 
     fn fetch(&mut self, track: Track, len: u64, start: u64, out: &mut [u8]) -> Result<(), R> {
-        Error::check_range(start, out.len() as u64, len)?;
+        check_range(start, out.len() as u64, len)?;
         let range = start..start + out.len() as u64;
         let mut span = self.index.span(&mut self.input, self.page, (track, len), range)?;
         let mut filled = 0;

@@ -4,12 +4,13 @@ use std::ffi::c_void;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
+use apexz_core::low_level::check_output;
 use bytemuck::Pod;
 
 use super::device::Device;
 use super::driver::{self, Handle, call};
 use super::memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
-use crate::error::{Error, Result, require_len};
+use crate::error::{Error, Result};
 
 /// A queue of work on one card.
 #[derive(Debug)]
@@ -119,10 +120,10 @@ impl Stream {
         from: &[T],
         to: DeviceSliceMut<T>,
     ) -> Result<()> {
-        require_len(from.len() as u64, to.len())?;
+        check_output(from.len() as u64, to.len())?;
         let _context = self.device.enter()?;
         let (source, bytes) = (from.as_ptr().cast(), size_of_val(from));
-        // SAFETY: `require_len` has shown that both sides hold `bytes`.
+        // SAFETY: `check_output` has shown that both sides hold `bytes`.
         unsafe { call!(cuMemcpyHtoDAsync_v2(to.address(), source, bytes, self.raw)) }
     }
 
@@ -136,19 +137,19 @@ impl Stream {
         from: DeviceSlice<T>,
         to: &mut [T],
     ) -> Result<()> {
-        require_len(from.len() as u64, to.len())?;
+        check_output(from.len() as u64, to.len())?;
         let _context = self.device.enter()?;
         let (target, bytes) = (to.as_mut_ptr().cast(), from.byte_len());
-        // SAFETY: `require_len` has shown that both sides hold `bytes`.
+        // SAFETY: `check_output` has shown that both sides hold `bytes`.
         unsafe { call!(cuMemcpyDtoHAsync_v2(target, from.address(), bytes, self.raw)) }
     }
 
     /// Queues a copy between device arrays of the same length.
     pub fn copy<T: Pod>(&self, from: DeviceSlice<T>, to: DeviceSliceMut<T>) -> Result<()> {
-        require_len(from.len() as u64, to.len())?;
+        check_output(from.len() as u64, to.len())?;
         let _context = self.device.enter()?;
         let bytes = from.byte_len();
-        // SAFETY: `require_len` has shown that both views hold `bytes`.
+        // SAFETY: `check_output` has shown that both views hold `bytes`.
         unsafe { call!(cuMemcpyDtoDAsync_v2(to.address(), from.address(), bytes, self.raw)) }
     }
 

@@ -4,6 +4,7 @@
 
 use apexz::DecodeError;
 use apexz_core::float::{Array, Element, Rule};
+use apexz_core::low_level::check_output;
 use apexz_core::low_level::float::{ArrayExt, HeaderExt, Layout};
 
 use super::abi::{self, Decode, DecodeJob, DecodeWork, Fault, Measure, SPAN_UNITS, UNIT_THREADS};
@@ -12,7 +13,6 @@ use super::jobs::Units;
 use super::unit::{ByType, UnitKernel};
 use super::workspace::Workspace;
 use crate::cuda::{Grid, Kernel, Ptr};
-use crate::error::require_len;
 use crate::{Device, DeviceSliceMut, Error, Result, Stream};
 
 /// The decoding kernels and their workspace, for any number of calls on one card.
@@ -181,7 +181,7 @@ fn whole_file<F: Element>(
     if header.element != F::TYPE {
         return Err(DecodeError::ElementType.into());
     }
-    require_len(header.shape.len(), out.len())?;
+    check_output(header.shape.len(), out.len())?;
     let table = file.byte_add(layout.table_at());
     let job = DecodeJob::new(header, table, header.records_len(), out, units)?;
     let index = layout.index_at().map_or(Ptr::NULL, |at| file.byte_add(at));

@@ -5,6 +5,7 @@
 use apexz::DecodeError;
 use apexz::float::{Bound, Element, ElementType, Options, SuspectedFill};
 use apexz::low_level::float::{OptionsExt, Plan, Range};
+use apexz_core::low_level::check_output;
 
 use super::abi::{
     self, ATTEMPTS, Encode, EncodeJob, EncodePass, EncodeWork, IndexGroups, MESSAGE_BYTES,
@@ -17,7 +18,6 @@ use super::range::RangeFinder;
 use super::unit::{ByType, UnitKernel};
 use super::workspace::Workspace;
 use crate::cuda::{Grid, Kernel, Ptr, WARP};
-use crate::error::require_len;
 use crate::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// The encoding kernels and their workspace, for any number of calls on one card.
@@ -112,7 +112,7 @@ impl Encoder {
         out: DeviceSliceMut<'_>,
         length: DeviceSliceMut<'_, u64>,
     ) -> Result<()> {
-        require_len(1, length.len())?;
+        check_output(1, length.len())?;
         self.plan(stream, &[(input.into(), out)], options)?;
         let work = self.begin(stream)?;
         // SAFETY: `plan` made the job from an input and an output, and `length` has room for one.

@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use apexz::float::{Array, Element, Header, Input, Options, Summary, npy};
 use apexz::low_level::float::{Attempt, Engine, Outcome, Piece, Store};
 use apexz::low_level::{float as engine, threads};
-use apexz::{DecodeError, Error as CpuError, ReadAt, with_element};
+use apexz::{Error as CpuError, ReadAt, with_element};
+use apexz_core::low_level::check_range;
 use apexz_core::low_level::float::HeaderExt;
 
 use super::channel::Channel;
@@ -99,9 +100,7 @@ impl HostCodec {
         let (size, len) = (array.header().shape.len(), out.len() as u64);
         // This refuses the wrong type, and records in an empty array.
         array.read::<F>(0, &mut [])?;
-        if start.checked_add(len).is_none_or(|end| end > size) {
-            return Err(DecodeError::OutOfRange { offset: start, len, size }.into());
-        }
+        check_range(start, len, size)?;
         // The card decodes whole groups, so the first piece may start early and the last end late.
         let group = array.header().values_per_group();
         let early = (start % group) as usize;

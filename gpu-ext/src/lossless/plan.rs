@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
+use apexz::ReadAt;
 use apexz::lossless::Archive;
-use apexz::{DecodeError, ReadAt};
+use apexz_core::low_level::check_range;
 use apexz_core::low_level::lossless::Body;
 use bytemuck::Zeroable;
 
@@ -143,8 +144,7 @@ impl Plan {
 
     /// `len` bytes from `offset`, if they lie in the original.
     pub(super) fn range(&self, offset: u64, len: u64) -> Result<Range<u64>> {
-        let size = self.size();
-        let end = offset.checked_add(len).filter(|&end| end <= size);
-        Ok(offset..end.ok_or(DecodeError::OutOfRange { offset, len, size })?)
+        check_range(offset, len, self.size())?;
+        Ok(offset..offset + len)
     }
 }

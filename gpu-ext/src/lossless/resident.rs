@@ -5,10 +5,11 @@
 use std::array;
 use std::ops::Range;
 
+use apexz_core::low_level::check_output;
+
 use super::abi::STREAMS;
 use super::launch::{Call, Files};
 use super::plan::Plan;
-use crate::error::require_len;
 use crate::{DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// A [`Plan`] and its archive in device memory.
@@ -69,7 +70,7 @@ impl Resident<'_> {
         if self.plan.tables.needs_hash {
             return self.decompress_and_hash(stream, out, scratch);
         }
-        require_len(self.plan.size(), out.len())?;
+        check_output(self.plan.size(), out.len())?;
         self.read_at(stream, out, 0, scratch)
     }
 
@@ -81,7 +82,7 @@ impl Resident<'_> {
         out: DeviceSliceMut<'_>,
         scratch: DeviceSliceMut<'_>,
     ) -> Result<()> {
-        require_len(self.plan.size(), out.len())?;
+        check_output(self.plan.size(), out.len())?;
         self.decode(stream, &out, 0, scratch, self.plan.min_scratch_len())?.hash(out.as_slice())
     }
 
@@ -98,14 +99,14 @@ impl Resident<'_> {
         scratch: DeviceSliceMut<'_>,
     ) -> Result<()> {
         self.plan.range(0, len.into())?;
-        require_len((offsets.len() as u64).saturating_mul(len.into()), out.len())?;
+        check_output((offsets.len() as u64).saturating_mul(len.into()), out.len())?;
         let files = self.files(&(0..self.plan.size()))?;
         let least = self.plan.windows_scratch_len(offsets.len(), len);
         let mut call = Call::start(self.plan, stream, scratch, least as u64)?;
         if out.is_empty() {
             return Ok(());
         }
-        // SAFETY: `range` has checked `len`, which is not 0 if there is output; `require_len` has
+        // SAFETY: `range` has checked `len`, which is not 0 if there is output; `check_output` has
         // checked the output, and `files` the whole archive.
         unsafe { call.windows(files, offsets, len, &out) }
     }

@@ -1,10 +1,10 @@
 //! Opens a float file and decodes parts of it, with no regard to the type of its storage.
 
 use apexz_core::float::{Array as Core, Rule};
-use apexz_core::low_level::WithIsa;
 use apexz_core::low_level::float::{
     ArrayExt, HeaderExt, Layout, MAX_GROUP_TILES, SelectionExt, TILE,
 };
+use apexz_core::low_level::{WithIsa, check_output, check_range};
 use bytemuck::cast_slice_mut;
 
 use super::read_ahead::ReadAhead;
@@ -110,9 +110,7 @@ impl<'a> View<'a> {
     pub(super) fn read(self, start: u64, out: &mut [u8]) -> Result<()> {
         let (each, size) = (self.header().element.size(), self.header().shape.len());
         let len = (out.len() / each) as u64;
-        if start > size || len > size - start {
-            return Err(DecodeError::OutOfRange { offset: start, len, size }.into());
-        }
+        check_range(start, len, size)?;
         // Jobs after the first start where a group does.
         let first = len.min(JOB as u64 - start % JOB as u64);
         let (head, tail) = out.split_at_mut(first as usize * each);
@@ -126,10 +124,8 @@ impl<'a> View<'a> {
 
     pub(super) fn read_selection(self, selection: &Selection, mut out: &mut [u8]) -> Result<()> {
         let each = self.header().element.size();
-        let (needed, given) = (selection.shape().len(), (out.len() / each) as u64);
-        if needed != given {
-            return Err(DecodeError::OutputSize { needed, given }.into());
-        }
+        let needed = selection.shape().len();
+        check_output(needed, out.len() / each)?;
         // In Fortran order every part of the result would decode nearly every tile.
         let is_divisible = !self.header().shape.is_fortran_order();
         let most = if is_divisible { (needed / 64).clamp(JOB as u64, 1 << 26) } else { needed };

@@ -6,6 +6,8 @@ use std::io::{Read, Write};
 use crate::io::read_at::read_full;
 use crate::{Error, ReadAt, Result, interrupt, memory};
 
+/// What each growing part of an archive or index keeps in memory when its input is a stream.
+pub(crate) const SPILL_LIMIT: usize = 16 << 20;
 /// The bytes that move to or from a temporary file at a time.
 const PIECE: u64 = 1 << 18;
 

@@ -43,6 +43,13 @@ impl<R: ReadAt> Storage<R> {
     }
 }
 
+impl<R: ?Sized> Storage<R> {
+    /// The bytes that the file really has.
+    pub(crate) fn file_size(&self) -> u64 {
+        self.tail_start + self.tail.len() as u64
+    }
+}
+
 impl AnyStorage<'_> {
     /// Parses the framing with `parse`, which is told whether to use the trailer.
     ///
@@ -61,11 +68,6 @@ impl AnyStorage<'_> {
             self.is_cut = true;
             parse(self, false).map_err(|_| damage.into())
         })
-    }
-
-    /// The bytes that the file really has.
-    pub(crate) fn file_size(&self) -> u64 {
-        self.tail_start + self.tail.len() as u64
     }
 
     pub(crate) fn damage(&self) -> Option<DecodeError> {
@@ -96,7 +98,7 @@ impl AnyStorage<'_> {
 
 impl<R: ReadAt + ?Sized> ReadAt for Storage<R> {
     fn size(&self) -> io::Result<u64> {
-        Ok(self.tail_start + self.tail.len() as u64)
+        Ok(self.file_size())
     }
 
     fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {

@@ -2,11 +2,11 @@
 
 use apexz_core::low_level::sequence::TAG;
 
-use super::build::SPILL_LIMIT;
 use super::indexer::Indexer;
 use super::lookup::Sequences;
 use super::store::{Index, Original, Store};
 use crate::io::read_options::ReadOptionsExt;
+use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::Archive;
 use crate::lossless::read::ArchiveExt;
 use crate::{Error, ReadAt, Result};

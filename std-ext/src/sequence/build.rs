@@ -15,8 +15,6 @@ use super::record::quoted;
 use crate::io::spill::Spill;
 use crate::{Error, Result};
 
-/// What each part of an index that is built on demand keeps in memory.
-pub(super) const SPILL_LIMIT: usize = 16 << 20;
 /// A run may end once it has this much text. Less would not make a lookup decode less.
 const RUN_LEN: u64 = 8 << 10;
 /// The bytes of names kept so that a warning can quote a repeated one.

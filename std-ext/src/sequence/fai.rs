@@ -5,10 +5,11 @@ use std::io::{BufRead, Write};
 use apexz_core::low_level::sequence::{Lines, Location, MAX_NAME_LEN, Track, Wrapping};
 use apexz_core::sequence::Format;
 
-use super::build::{Builder, SPILL_LIMIT};
+use super::build::Builder;
 use super::lookup::Sequences;
 use super::record::{Record, quoted};
 use super::store::Store;
+use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::Archive;
 use crate::{Error, ReadAt, Result};
 

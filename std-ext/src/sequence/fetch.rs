@@ -2,11 +2,12 @@
 
 use std::ops::{Range, RangeBounds};
 
+use apexz_core::low_level::check_range;
 use apexz_core::low_level::sequence::{Input, Span, Track, for_each_run, is_space};
 
 use super::lookup::{Sequences, bounded};
 use super::record::{Record, quoted};
-use crate::{DecodeError, Error, Result, memory};
+use crate::{Error, Result, memory};
 
 impl Sequences<'_> {
     /// The bases of `record` in `range`, which counts from 0, without line ends.
@@ -49,9 +50,7 @@ impl Sequences<'_> {
         let Some(count) = end.checked_sub(start) else {
             return Err(Error::Invalid(format!("the range {start}..{end} is reversed")));
         };
-        if end > len {
-            return Err(DecodeError::OutOfRange { offset: start, len: count, size: len }.into());
-        }
+        check_range(start, count, len)?;
         self.original.check_memory(count)?;
         let (mut span, mut out) = (self.span(record, track, range)?, Vec::new());
         match record.held(span.text()) {

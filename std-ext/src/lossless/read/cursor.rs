@@ -62,7 +62,7 @@ impl<R: ReadAt, A: Borrow<Archive<R>>> Reader<R, A> {
 
     fn load_block(&mut self) -> Result<()> {
         let view = self.archive.borrow().view();
-        let header = &view.shared.layout.header();
+        let header = view.shared.layout.header();
         let number = header.block_at(self.position);
         let start = header.block_start(number);
         let follows = start == self.block_start + self.block.len() as u64;
@@ -82,7 +82,7 @@ impl<R: ReadAt, A: Borrow<Archive<R>>> Reader<R, A> {
     /// Gives the hash's verdict, once all of the original has passed through it.
     fn check_hash(&self) -> Result<()> {
         let Some((hasher, end)) = &self.hashed else { return Ok(()) };
-        let header = &self.archive.borrow().shared.layout.header();
+        let header = self.archive.borrow().shared.layout.header();
         Ok(Rule::X1.require(*end < header.size() || hasher.finish() == header.hash())?)
     }
 }

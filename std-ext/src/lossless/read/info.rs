@@ -40,7 +40,7 @@ pub struct Info {
 impl View<'_> {
     pub(super) fn info(self) -> Result<Info> {
         let layout = &self.shared.layout;
-        let header = &layout.header();
+        let header = layout.header();
         let profile = match header.body() {
             Body::Fast { .. } => Profile::Fast,
             Body::Streams(_) if self.with_source(|source| has_zstd(layout, source))? => {
@@ -67,7 +67,7 @@ impl View<'_> {
 }
 
 fn has_zstd(layout: &Layout, source: Source<'_>) -> Result<bool> {
-    if let Some(index) = &layout.index() {
+    if let Some(index) = layout.index() {
         return Ok(index.has_zstd);
     }
     let mut found = false;

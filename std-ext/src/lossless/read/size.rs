@@ -45,7 +45,7 @@ impl View<'_> {
 
     fn decode_every_block(self) -> Result<()> {
         self.spot_check_size()?;
-        let (header, mut worker) = (&self.shared.layout.header(), self.worker());
+        let (header, mut worker) = (self.shared.layout.header(), self.worker());
         (0..header.blocks()).try_for_each(|block| {
             interrupt::check()?;
             worker.read(header.block_start(block), &mut [0], true)

@@ -4,12 +4,13 @@ use std::hash::Hasher;
 use std::io::Write;
 
 use apexz_core::lossless::Rule;
+use apexz_core::low_level::check_output;
 use twox_hash::XxHash3_64;
 
 use super::view::View;
 use super::worker::{MAX_JOB_LEN, Worker};
 use crate::memory::room;
-use crate::{DecodeError, Error, Result, threads};
+use crate::{Error, Result, threads};
 
 /// How the whole original is shared out.
 #[derive(Clone, Copy)]
@@ -21,10 +22,7 @@ pub(super) struct Split {
 
 impl View<'_> {
     pub(super) fn decompress_into(self, out: &mut [u8]) -> Result<()> {
-        let size = self.shared.layout.header().size();
-        if out.len() as u64 != size {
-            return Err(DecodeError::OutputSize { needed: size, given: out.len() as u64 }.into());
-        }
+        check_output(self.shared.layout.header().size(), out.len())?;
         let Split { threads, job_len } = self.split();
         let mut jobs = (0..).step_by(job_len).zip(out.chunks_mut(job_len));
         let Some(mut hasher) = self.hasher(false) else {
@@ -95,7 +93,7 @@ impl View<'_> {
     }
 
     pub(super) fn split(self) -> Split {
-        let header = &self.shared.layout.header();
+        let header = self.shared.layout.header();
         let threads = self.threads((header.size() >> 20).min(header.blocks().into()));
         // One thread keeps its output in cache. Several decode the chunks at a job's borders twice,
         // so their jobs are as long as an even share of the work allows.

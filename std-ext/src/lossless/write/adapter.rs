@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::finished::Summary;
-use super::pipeline::{Compressor, SPILL_LIMIT};
+use super::pipeline::Compressor;
+use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::Options;
 use crate::lossless::encode::{SAMPLE_LEN, Settings};
 use crate::{Error, Result, memory, threads};

@@ -13,11 +13,12 @@ use std::io::{Read, Write};
 
 pub use adapter::Encoder;
 pub use finished::Summary;
-use pipeline::{Compressor, SPILL_LIMIT};
+use pipeline::Compressor;
 
 use super::Options;
 use super::encode::{SAMPLE_LEN, Settings};
 use crate::io::read_at::read_full;
+use crate::io::spill::SPILL_LIMIT;
 use crate::{Result, memory};
 
 /// Compresses `data` into a new archive.

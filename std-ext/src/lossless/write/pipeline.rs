@@ -22,8 +22,6 @@ use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
 use crate::{Isa, Result, memory, threads};
 
-/// What each growing part of an archive keeps in memory when the input is a stream.
-pub(super) const SPILL_LIMIT: usize = 16 << 20;
 /// The least input in a job, so that threads meet seldom.
 const MIN_JOB_LEN: usize = 1 << 20;
 

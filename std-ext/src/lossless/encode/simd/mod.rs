@@ -1,6 +1,6 @@
 //! The encoder's hot loops, for each vector unit. Every unit gives the same bytes.
 //!
-//! A kernel does as much of its kernel as it can do fast and says how far it came; plain code does
+//! A kernel does as much of its job as it can do fast and says how far it came; plain code does
 //! the rest. The parsers are written once, over [`Unit`], and compiled for each.
 
 #![allow(unsafe_code)]
