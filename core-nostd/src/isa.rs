@@ -116,31 +116,34 @@ pub trait WithIsa {
 /// modules whose unit `isa` has, and evaluates `plain` if there is none.
 ///
 /// A kernel is a safe function but for its `#[target_feature]`, which names only what its unit has.
-macro_rules! dispatch {
+#[cfg(feature = "simd")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dispatch {
     ($isa:ident, [$($unit:ident),+]::$kernel:ident $args:tt, else $plain:expr) => {{
         #[allow(unused_labels, reason = "this target may have none of the units")]
         'done: {
-            $(dispatch!(@$unit, $isa, 'done, $unit::$kernel $args);)+
-            dispatch!(@used $isa, $args);
+            $($crate::__dispatch!(@$unit, $isa, 'done, $unit::$kernel $args);)+
+            $crate::__dispatch!(@used $isa, $args);
             let plain = $plain;
             break 'done plain;
         }
     }};
     (@avx512, $isa:ident, $($call:tt)*) => {
-        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-        dispatch!(@call $isa.has_avx512(), $($call)*);
+        #[cfg(target_arch = "x86_64")]
+        $crate::__dispatch!(@call $isa.has_avx512(), $($call)*);
     };
     (@avx2, $isa:ident, $($call:tt)*) => {
-        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-        dispatch!(@call $isa.unit() == $crate::isa::Unit::Avx2, $($call)*);
+        #[cfg(target_arch = "x86_64")]
+        $crate::__dispatch!(@call $isa.unit() == $crate::low_level::Unit::Avx2, $($call)*);
     };
     (@neon, $isa:ident, $($call:tt)*) => {
-        #[cfg(all(feature = "simd", target_arch = "aarch64", target_endian = "little"))]
-        dispatch!(@call $isa.unit() == $crate::isa::Unit::Neon, $($call)*);
+        #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+        $crate::__dispatch!(@call $isa.unit() == $crate::low_level::Unit::Neon, $($call)*);
     };
     (@simd128, $isa:ident, $($call:tt)*) => {
-        #[cfg(all(feature = "simd", target_arch = "wasm32", target_feature = "simd128"))]
-        dispatch!(@call $isa.unit() == $crate::isa::Unit::Simd128, $($call)*);
+        #[cfg(all(target_arch = "wasm32", target_feature = "simd128"))]
+        $crate::__dispatch!(@call $isa.unit() == $crate::low_level::Unit::Simd128, $($call)*);
     };
     (@call $has_unit:expr, $done:lifetime, $call:expr) => {
         #[allow(unsafe_code, unused_unsafe)]
@@ -153,4 +156,15 @@ macro_rules! dispatch {
         let _ = (&$isa, $(&$arg),*);
     };
 }
-pub(crate) use dispatch;
+
+/// Without vector units there is only the plain code.
+#[cfg(not(feature = "simd"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __dispatch {
+    ($isa:ident, $units:tt::$kernel:ident($($arg:expr),*), else $plain:expr) => {{
+        let _ = (&$isa, $(&$arg),*);
+        $plain
+    }};
+}
+pub use __dispatch as dispatch;

@@ -10,7 +10,7 @@
 
 pub use crate::codec::Container;
 pub use crate::error::{Fault, check_output, check_range};
-pub use crate::isa::{Isa, Unit, WithIsa};
+pub use crate::isa::{Isa, Unit, WithIsa, dispatch};
 
 /// Little-endian fields at fixed places.
 pub mod bytes {
@@ -25,6 +25,11 @@ pub mod checksum {
 /// The constants of the rANS coder.
 pub mod rans {
     pub use crate::entropy::rans::table::*;
+}
+
+/// The command bytes of LZ77.
+pub mod commands {
+    pub use crate::lz::commands::*;
 }
 
 /// Kernels that are written once for every vector unit.
@@ -67,10 +72,6 @@ pub mod lossless {
         pub use crate::lossless::streams::zstd::{frame::*, pack::*};
         pub use crate::lossless::streams::{alphabet::*, chunk::*, dna::*, piece::*};
         pub use crate::lossless::whole::{decode_whole, whole_scratch_len};
-    }
-    /// The command bytes of version 2.
-    pub mod commands {
-        pub use crate::lossless::streams::commands::*;
     }
     /// The blocks of version 3.
     pub mod fast {

@@ -11,12 +11,14 @@
 //!
 //! Everything but [`low_level`] stays compatible from one release to the next.
 
+mod entropy;
 mod error;
 pub mod float;
 mod interrupt;
 pub mod io;
 pub mod lossless;
 pub mod low_level;
+mod lz;
 mod memory;
 mod salvage;
 pub mod sequence;

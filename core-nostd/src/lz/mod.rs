@@ -1,15 +1,9 @@
-//! The copies of LZ77, whatever container holds the matches.
+//! LZ77, whatever container holds the matches. Its errors are its own, and a container maps them to
+//! its rules.
 
+pub(crate) mod commands;
+mod copy;
+pub(crate) mod simd;
 pub(crate) mod wide;
 
-/// Copies `length` bytes to `at` from `distance` before it, as if byte by byte.
-pub(crate) fn copy_match(out: &mut [u8], at: usize, distance: usize, length: usize) {
-    let (from, end) = (at - distance, at + length);
-    let mut done = at;
-    // A match that overlaps itself repeats a pattern, and each pass doubles what is there to copy.
-    while done < end {
-        let count = (done - from).min(end - done);
-        out.copy_within(from..from + count, done);
-        done += count;
-    }
-}
+pub(crate) use copy::copy_match;

@@ -7,18 +7,31 @@
 use core::array::from_fn;
 
 use super::chunk::{self, Context, GRAIN};
-use super::commands::{Input, LOOKAHEAD, PADDING, Progress};
 use super::cursor::Cursors;
 use super::scan::ChunkStart;
-use super::simd;
 use super::stream::{Chunk, Stream};
+use crate::lossless::Rule;
 use crate::lossless::layout::Layout;
 use crate::lossless::page::Page;
 use crate::lossless::table::Slices;
+use crate::lz::commands::{self, Input, LOOKAHEAD, PADDING, Progress};
+use crate::lz::simd;
 use crate::{Fault, Source};
 
 /// Above this, decoding a chunk from its start for each read would make many reads quadratic.
 const LARGE_CHUNK: u64 = 1 << 20;
+
+impl From<commands::Error> for Rule {
+    fn from(error: commands::Error) -> Self {
+        match error {
+            commands::Error::Literals => Self::M1,
+            commands::Error::Distance => Self::M2,
+            commands::Error::Overrun => Self::M3,
+            commands::Error::Underrun => Self::M4,
+            commands::Error::Number => Self::M5,
+        }
+    }
+}
 
 /// The bytes that a window needs to take `span` new bytes at a time.
 pub(crate) const fn buffer_len(span: u64) -> u64 {
@@ -89,7 +102,7 @@ impl Loader<'_> {
             }
             let mut inputs = from_fn(|i| windows[i].input(buffers[i], at[i], end[i]));
             simd::commands(self.context.isa, &mut progress, &mut inputs, out);
-            progress.run(&mut inputs, out)?;
+            progress.run(&mut inputs, out).map_err(Rule::from)?;
             for i in 0..4 {
                 at[i] += inputs[i].used as u64;
             }

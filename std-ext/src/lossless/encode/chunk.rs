@@ -4,11 +4,12 @@ use apexz_core::low_level::bytes::put;
 use apexz_core::low_level::lossless::chunk::{MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD};
 use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 
-use super::entropy::{count, entropy};
+use super::dna;
 use super::frames::Frames;
 use super::pieces::{Pieces, penalty};
 use super::settings::{Coders, Settings};
-use super::{dna, sample};
+use crate::entropy::{count, entropy};
+use crate::lz::sample;
 use crate::{Result, memory};
 
 /// The [`penalty`] of zstd frames that are nearly all literals.

@@ -5,7 +5,7 @@ use std::io::Cursor;
 use zstd_safe::zstd_sys::ZSTD_EndDirective;
 use zstd_safe::{CCtx, CParameter, InBuffer, OutBuffer, ResetDirective};
 
-use super::sample;
+use crate::lz::sample;
 use crate::{Error, Result, memory};
 
 /// A line of bases this long repays the two Huffman tables that a block of its own takes.

@@ -1,31 +1,23 @@
 //! Everything that decides the bytes of a block or a chunk.
 //
-//   settings (levels, sample)   what to do, once for an archive
-//   parse → write               a block becomes commands or tokens; `prices` leads back
+//   settings                    what to do, once for an archive
+//   BlockEncoder                a block becomes commands or tokens, through `lz`
 //   chunk → dna, pieces, frames a chunk of a stream becomes a body
 
 mod chunk;
 mod dna;
-mod entropy;
 mod frames;
-mod levels;
-mod parse;
 mod pieces;
-mod prices;
-mod rans;
-mod sample;
 mod settings;
-mod simd;
 #[cfg(test)]
 mod tests;
-mod write;
 
 use apexz_core::low_level::lossless::Body;
 pub(super) use chunk::{ChunkEncoder, Coded};
-use parse::Parser;
 pub(super) use settings::{SAMPLE_LEN, Settings};
-use write::{Commands, Flattener, TokenBuffers, Tokens};
 
+use crate::lz::Parser;
+use crate::lz::write::{Commands, Flattener, TokenBuffers, Tokens};
 use crate::{Result, memory};
 
 /// Covers heads, padding, and the vectors that are written past the end of a stream.

@@ -3,9 +3,8 @@
 use apexz_core::low_level::lossless::chunk::{PIECE_RANS, PIECE_RAW};
 use apexz_core::low_level::lossless::stream::Coding;
 
-use super::entropy::Counts;
-use super::rans;
 use crate::Isa;
+use crate::entropy::{Counts, rans};
 
 /// What a coding's decoding time counts as, in bytes: `rate` in 1024 of the `len` that it decodes to.
 pub(super) fn penalty(rate: usize, len: usize) -> usize {

@@ -3,17 +3,16 @@
 use std::fmt::Display;
 use std::ops::RangeInclusive;
 
-use apexz_core::low_level::lossless::commands::MIN_MATCH;
+use apexz_core::low_level::commands::MIN_MATCH;
 use apexz_core::low_level::lossless::stream::{
     CHUNK_UNIT, MAX_TOKEN_CHUNK, MIN_LITERAL_CHUNK, StreamLayout,
 };
 use apexz_core::low_level::lossless::{Body, MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
 
-use super::levels;
-use super::parse::{Search, TableSize};
-use super::sample::{self, Kind};
 use crate::lossless::options::Overrides;
 use crate::lossless::{Options, Profile};
+use crate::lz::sample::{self, Kind};
+use crate::lz::{Search, TableSize, levels};
 use crate::{Error, Isa, Result};
 
 /// The settings depend on this many bytes at the start of the input, and on no others.

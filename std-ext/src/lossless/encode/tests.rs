@@ -9,13 +9,13 @@ use apexz_core::low_level::lossless::stream::{CMD, Coding, LIT, OFF};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::entropy::{LOG_BITS, count, entropy, log2};
-use super::sample::Kind;
-use super::write::{Commands, Flattener, Match, Writer};
-use super::{ChunkEncoder, Settings, rans};
+use super::{ChunkEncoder, Settings};
 use crate::Isa;
+use crate::entropy::{LOG_BITS, count, entropy, log2, rans};
 use crate::lossless::options::Tuning;
 use crate::lossless::{Options, Profile};
+use crate::lz::sample::Kind;
+use crate::lz::write::{Commands, Flattener, Match, Writer};
 
 const CHUNK_LEN: usize = 1 << 16;
 

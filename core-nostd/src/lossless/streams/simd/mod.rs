@@ -1,11 +1,9 @@
-//! The kernels of version 2, for each vector unit.
+//! The kernels of the DNA packs, for each vector unit.
 
 mod avx2;
-mod commands;
 mod neon;
 mod simd128;
 
-use super::commands::{Input, Progress};
 use crate::isa::{Isa, dispatch};
 
 /// Unpacks bases into the front of `out`, and returns their count, a multiple of 4.
@@ -18,15 +16,4 @@ pub(super) fn unpack_bases(isa: Isa, packed: &[u8], out: &mut [u8]) -> usize {
 #[inline]
 pub(super) fn lower_case(isa: Isa, bits: &[u8], out: &mut [u8]) -> usize {
     dispatch!(isa, [avx2, neon, simd128]::lower_case(bits, out), else 0)
-}
-
-/// Runs commands while they are valid and far from any end.
-#[inline]
-pub(super) fn commands(
-    isa: Isa,
-    progress: &mut Progress,
-    inputs: &mut [Input<'_>; 4],
-    out: &mut [u8],
-) {
-    dispatch!(isa, [avx2, neon, simd128]::commands(progress, inputs, out), else {});
 }

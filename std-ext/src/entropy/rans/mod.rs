@@ -1,0 +1,121 @@
+//! The rANS encoder.
+
+mod avx2;
+mod words;
+
+use std::collections::BinaryHeap;
+
+use apexz_core::low_level::dispatch;
+use apexz_core::low_level::rans::{LANES, MIN_STATE, SCALE_BITS, SLOTS};
+
+use self::words::{Symbols, Words};
+use super::counts::{Counts, LOG_BITS, log2};
+use super::leb::push_leb;
+use crate::Isa;
+
+/// No body is shorter: it has a bitmap, a frequency, the states and the count of words.
+pub(crate) const MIN_BODY_LEN: usize = 256 / 8 + 2 + 4 * LANES + 4;
+
+/// The frequencies for some bytes, and what a body would take with them.
+pub(crate) struct Model {
+    frequencies: [u32; 256],
+    /// The size of the body, to within a few bytes in a thousand.
+    pub(crate) size: usize,
+}
+
+impl Model {
+    /// The model for bytes with these `counts`, which are not all 0.
+    pub(crate) fn new(counts: &Counts) -> Self {
+        let frequencies = normalise(counts);
+        let (mut table, mut bits) = (MIN_BODY_LEN - 2, 0);
+        for (&count, &frequency) in counts.iter().zip(&frequencies).filter(|pair| *pair.0 > 0) {
+            table += if frequency < 0x80 { 1 } else { 2 };
+            bits += u64::from(count) * u64::from((SCALE_BITS << LOG_BITS) - log2(frequency));
+        }
+        // Each state ends up holding about a byte.
+        let words = ((bits >> (LOG_BITS + 3)) as usize).saturating_sub(LANES);
+        Self { frequencies, size: table + words }
+    }
+
+    /// Whether there is only one symbol, which decodes as a fill.
+    pub(crate) fn is_constant(&self) -> bool {
+        self.frequencies.contains(&(SLOTS as u32))
+    }
+
+    /// Appends the body for `data`, whose counts made this model.
+    pub(crate) fn encode(
+        &self,
+        isa: Isa,
+        data: &[u8],
+        buffer: &mut Vec<[u8; 2]>,
+        out: &mut Vec<u8>,
+    ) {
+        let bit = |bits: u8, frequency: &u32| bits << 1 | u8::from(*frequency > 0);
+        out.extend(self.frequencies.chunks(8).map(|eight| eight.iter().rfold(0, bit)));
+        let (mut symbols, mut base) = ([0; 256], 0);
+        for (symbol, &frequency) in symbols.iter_mut().zip(&self.frequencies) {
+            if frequency > 0 {
+                push_leb(out, frequency);
+                (*symbol, base) = (base << 16 | frequency, base + frequency);
+            }
+        }
+
+        // A symbol adds 12 bits at most, and a little for rounding.
+        let room = data.len() - data.len() / 8 + 2 * LANES;
+        buffer.resize(buffer.len().max(room), [0; 2]);
+        let mut words = Words { buffer: &mut buffer[..room], start: room };
+        let mut states = [MIN_STATE; LANES];
+        if !self.is_constant() {
+            let (groups, rest) = data.as_chunks::<LANES>();
+            encode_group(&symbols, rest, &mut states, &mut words);
+            dispatch!(isa, [avx2]::encode_groups(&symbols, groups, &mut states, &mut words), else {
+                for group in groups.iter().rev() {
+                    encode_group(&symbols, group, &mut states, &mut words);
+                }
+            });
+        }
+        let words = &words.buffer[words.start..];
+        out.extend_from_slice(states.map(u32::to_le_bytes).as_flattened());
+        out.extend_from_slice(&(words.len() as u32).to_le_bytes());
+        out.extend_from_slice(words.as_flattened());
+    }
+}
+
+/// Encodes one byte into each of the first lanes.
+#[inline]
+fn encode_group(symbols: &Symbols, bytes: &[u8], states: &mut [u32; LANES], words: &mut Words<'_>) {
+    for (state, &byte) in states.iter_mut().zip(bytes).rev() {
+        let symbol = symbols[usize::from(byte)];
+        let (base, frequency) = (symbol >> 16, symbol & 0xFFFF);
+        let is_full = *state >> (32 - SCALE_BITS) >= frequency;
+        words.buffer[words.start - 1] = (*state as u16).to_le_bytes();
+        words.start -= usize::from(is_full);
+        let kept = *state >> (16 * u32::from(is_full));
+        *state = ((kept / frequency) << SCALE_BITS) + kept % frequency + base;
+    }
+}
+
+/// Scales `counts` to frequencies that add up to `SLOTS`, with at least 1 for each that occurs.
+pub(crate) fn normalise(counts: &Counts) -> [u32; 256] {
+    let total: u64 = counts.iter().map(|&count| u64::from(count)).sum();
+    let scale = ((SLOTS as u64) << 40) / total;
+    let rounded = |count: u32| ((u64::from(count) * scale + (1 << 39)) >> 40) as u32;
+    let mut frequencies = counts.map(|count| rounded(count).max(count.min(1)));
+
+    // Rounding leaves some slots over or short. Each goes where it changes the size for the best.
+    let short = SLOTS as i32 - frequencies.iter().sum::<u32>() as i32;
+    let step = short.signum();
+    let offer = |symbol: usize, frequency: u32| {
+        (frequency.saturating_add_signed(step.min(0)) > 0).then(|| {
+            let worth = (i64::from(counts[symbol]) << 20) / i64::from(2 * frequency as i32 + step);
+            (worth * i64::from(step), symbol)
+        })
+    };
+    let mut offers: BinaryHeap<_> = (0..256).filter_map(|s| offer(s, frequencies[s])).collect();
+    for _ in 0..short.unsigned_abs() {
+        let (_, symbol) = offers.pop().expect("there are more slots than symbols");
+        frequencies[symbol] = frequencies[symbol].saturating_add_signed(step);
+        offers.extend(offer(symbol, frequencies[symbol]));
+    }
+    frequencies
+}
