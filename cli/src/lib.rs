@@ -70,6 +70,6 @@ fn by_container<A>(
     let stored = Stored::open(path)?;
     match stored.container()? {
         Container::Float => float(&stored, args),
-        Container::Lossless => lossless(&stored, args),
+        Container::Lossless | Container::Dense => lossless(&stored, args),
     }
 }

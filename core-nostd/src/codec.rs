@@ -4,12 +4,14 @@
 pub const LOSSLESS_MAGIC: [u8; 8] = *b"ACEPX2\0\0";
 /// The first bytes of every float file.
 pub const FLOAT_MAGIC: [u8; 4] = *b"FSZ1";
+/// The first bytes of every `.apz` archive.
+pub const DENSE_MAGIC: [u8; 4] = *b"\x89APZ";
 
-/// The two kinds of file that apexz reads.
+/// The two ways to read a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Codec {
-    /// An `.aet` archive.
+    /// An `.aet` or `.apz` archive.
     Lossless,
     /// An `.fsz` array.
     Float,
@@ -19,19 +21,21 @@ impl Codec {
     /// Tells the codec from the first bytes of a file. Eight are enough.
     pub fn detect(head: &[u8]) -> Option<Self> {
         Container::detect(head).map(|container| match container {
-            Container::Lossless => Self::Lossless,
+            Container::Lossless | Container::Dense => Self::Lossless,
             Container::Float => Self::Float,
         })
     }
 }
 
-/// [`Codec`] for our own crates. It is exhaustive, so a new container breaks every `match` on it.
+/// The kinds of file, for our own crates. It is exhaustive, so a new container breaks every `match` on it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Container {
     /// An `.aet` archive.
     Lossless,
     /// An `.fsz` array.
     Float,
+    /// An `.apz` archive.
+    Dense,
 }
 
 impl Container {
@@ -41,6 +45,8 @@ impl Container {
             Some(Self::Lossless)
         } else if head.first_chunk() == Some(&FLOAT_MAGIC) {
             Some(Self::Float)
+        } else if head.first_chunk() == Some(&DENSE_MAGIC) {
+            Some(Self::Dense)
         } else {
             None
         }

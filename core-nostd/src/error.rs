@@ -62,6 +62,15 @@ pub enum Error {
     ElementType,
     /// A [`FastArchive`](lossless::FastArchive) was given an archive of another profile.
     NotFast,
+    /// An `.apz` archive breaks a rule of its format.
+    #[cfg(feature = "bytes")]
+    Dense(crate::dense::Rule),
+    /// A block of an `.apz` archive has this kind, which a newer version of apexz may know.
+    #[cfg(feature = "bytes")]
+    UnknownKind(u8),
+    /// A block is of a kind that this build lacks. The Cargo feature of this name adds it.
+    #[cfg(feature = "bytes")]
+    NeedsKind(&'static str),
 }
 
 impl Error {
@@ -71,6 +80,10 @@ impl Error {
             Self::Lossless(rule) | Self::EarlyArchive(rule) => Some(rule.name()),
             Self::Float(rule) => Some(rule.name()),
             Self::Trailer(rule) => Some(rule.name()),
+            #[cfg(feature = "bytes")]
+            Self::Dense(rule) => Some(rule.name()),
+            #[cfg(feature = "bytes")]
+            Self::UnknownKind(_) => Some(crate::dense::Rule::C7.name()),
             _ => None,
         }
     }
@@ -129,6 +142,16 @@ impl fmt::Display for Error {
                 f.write_str("this decoder needs an archive made with `--profile fast`")
             }
             Self::Read => f.write_str("reading the archive failed"),
+            #[cfg(feature = "bytes")]
+            Self::Dense(rule) => rule.fmt(f),
+            #[cfg(feature = "bytes")]
+            Self::UnknownKind(id) => {
+                write!(f, "a block is of kind {id}, which needs a newer version of apexz (rule C7)")
+            }
+            #[cfg(feature = "bytes")]
+            Self::NeedsKind(kind) => {
+                write!(f, "the archive has blocks of {kind}: enable the `{kind}` feature")
+            }
         }
     }
 }
@@ -192,3 +215,10 @@ macro_rules! from_rule {
     )*};
 }
 from_rule!(lossless => Lossless, float => Float, trailer => Trailer);
+
+#[cfg(feature = "bytes")]
+impl From<crate::dense::Rule> for Error {
+    fn from(rule: crate::dense::Rule) -> Self {
+        Self::Dense(rule)
+    }
+}

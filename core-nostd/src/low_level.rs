@@ -50,6 +50,26 @@ pub mod trailer {
     pub use crate::trailer::{envelope::*, write::*};
 }
 
+/// `.apz` archives.
+#[cfg(feature = "bytes")]
+pub mod dense {
+    pub use crate::codec::DENSE_MAGIC as MAGIC;
+    pub use crate::dense::container::{chain::*, directory::*, header::*, index::*};
+    pub use crate::dense::container::{label::*, member::*, record::*};
+    pub use crate::dense::{block::*, kind::*, reader::*, scratch::*};
+    pub use crate::entropy::leb::take as take_leb;
+
+    /// The `bytes` kind.
+    pub mod bytes {
+        pub use crate::dense::bytes::*;
+    }
+    /// The `reads` kind.
+    #[cfg(feature = "reads")]
+    pub mod reads {
+        pub use crate::dense::reads::*;
+    }
+}
+
 /// Float files.
 pub mod float {
     pub use crate::array::select::SelectionExt;

@@ -1,6 +1,7 @@
 //! Fast compression for large data that is written once and read many times, in pieces.
 //!
-//! - [`lossless`] writes and reads `.aet` archives: genomes, reads and general data.
+//! - [`lossless`] writes and reads `.aet` and `.apz` archives: genomes, reads and general data.
+//! - [`dense`] has what only `.apz` can do: named members, appending, and decoding from a pipe.
 //! - [`sequence`] reads named regions of the FASTA and FASTQ files in such archives.
 //! - [`float`] writes and reads `.fsz` arrays, each value within an error bound.
 //! - [`io`] reads originals and writes files so that no accident passes for success.
@@ -11,6 +12,8 @@
 //!
 //! Everything but [`low_level`] stays compatible from one release to the next.
 
+mod archive;
+pub mod dense;
 mod entropy;
 mod error;
 pub mod float;

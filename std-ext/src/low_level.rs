@@ -22,8 +22,13 @@ pub mod lossless {
     pub use apexz_core::lossless::Libzstd;
     pub use twox_hash::XxHash3_64;
 
+    pub use crate::archive::{ArchiveExt, Framing};
     pub use crate::lossless::options::Tuning;
-    pub use crate::lossless::read::ArchiveExt;
+}
+
+/// The inside of `.apz` archives.
+pub mod dense {
+    pub use crate::dense::read::catalog::{Catalog, Part};
 }
 
 /// The inside of float files, and what another device needs to write the same bytes.

@@ -52,6 +52,35 @@ pub(crate) fn require_headroom(len: usize) -> Result<()> {
     Ok(())
 }
 
+/// An output in memory, whose writes fail when there is no more.
+#[derive(Default)]
+pub(crate) struct Buffer {
+    bytes: Vec<u8>,
+    refusal: Option<Error>,
+}
+
+impl Buffer {
+    /// The bytes, with the `result` of writing them.
+    pub(crate) fn finish<T>(self, result: Result<T>) -> Result<(Vec<u8>, T)> {
+        self.refusal.map_or(result, Err).map(|result| (self.bytes, result))
+    }
+}
+
+impl std::io::Write for Buffer {
+    fn write(&mut self, bytes: &[u8]) -> std::io::Result<usize> {
+        self.refusal = extend(&mut self.bytes, bytes).err();
+        if self.refusal.is_some() {
+            Err(std::io::ErrorKind::OutOfMemory.into())
+        } else {
+            Ok(bytes.len())
+        }
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
+}
+
 /// The error for `needed` bytes that the system would not give.
 pub fn refused(needed: u64) -> Error {
     Error::Memory { needed, limit: None }

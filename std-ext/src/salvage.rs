@@ -80,7 +80,7 @@ pub(crate) struct Salvager<'a> {
     output: &'a mut (dyn Write + Send),
     /// What stands before the data, until it is written.
     header: &'a [u8],
-    /// The first job, while all jobs have been lost whole. They are all alike.
+    /// While all jobs have been lost whole: the filler of the longest, and their total length.
     held: (Vec<u8>, u64),
     len: u64,
     losses: Losses,
@@ -91,19 +91,18 @@ impl<'a> Salvager<'a> {
         Self { output, header, held: (Vec::new(), 0), len: 0, losses: Losses::default() }
     }
 
-    /// Takes the next job. Only the last may be shorter than the others.
+    /// Takes the next job.
     pub(crate) fn push(&mut self, bytes: &[u8], losses: Losses) -> Result<()> {
         self.len += bytes.len() as u64;
         self.losses.append(losses);
         if self.is_all_lost() {
-            if self.held.1 == 0 {
-                crate::memory::extend(&mut self.held.0, bytes)?;
-            }
-            self.held.1 += 1;
-            return Ok(());
+            self.held.1 = self.len;
+            let more = bytes.get(self.held.0.len()..).unwrap_or_default();
+            return crate::memory::extend(&mut self.held.0, more);
         }
-        let (held, count) = std::mem::take(&mut self.held);
-        let before = std::iter::repeat_n(held.as_slice(), count as usize);
+        let (held, len) = std::mem::take(&mut self.held);
+        let before = (0..len).step_by(held.len().max(1));
+        let before = before.map(|at| &held[..(len - at).min(held.len() as u64) as usize]);
         [std::mem::take(&mut self.header)].into_iter().chain(before).chain([bytes]).try_for_each(
             |bytes| {
                 interrupt::check()?;

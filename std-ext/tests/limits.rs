@@ -1,12 +1,12 @@
 //! Small files that claim huge things are refused before anything huge is allocated.
 
+mod common;
 mod heap;
 
 use std::io;
 
 use apexz::float::{self, Array, Bound, Input};
 use apexz::lossless::{Archive, Options, Profile, ReadOptions, compress, compress_stream};
-use apexz::low_level::lossless::ArchiveExt;
 use apexz::{Error, Result};
 use apexz_core::low_level::checksum::checksum;
 use apexz_core::low_level::lossless::{Body, Header};
@@ -101,7 +101,7 @@ fn a_claim_that_a_sample_passes() {
 fn a_false_sequence_index() {
     let fasta = format!(">a\n{}\n>b\nACGT\n", "ACGGT".repeat(20_000));
     let bytes = compress(fasta.as_bytes(), &Options::new()).unwrap();
-    let section = Archive::new(&bytes).unwrap().section(*b"SEQI").unwrap().unwrap();
+    let section = common::sequence_section(&bytes);
     let summary = (section.offset + section.len - 64) as usize;
     // The counts of records, marks, groups and name pages.
     for field in [1, 3, 4, 5] {

@@ -224,7 +224,7 @@ fn a_second_archive_is_not_dropped() {
 #[test]
 fn a_damaged_mode_byte_is_not_blamed_on_the_trailer() {
     let mut bytes = compress(&genome(20_000), &options(Profile::Open)).unwrap();
-    let mode = Archive::new(&bytes).unwrap().layout().streams()[0].bodies() as usize;
+    let mode = Archive::new(&bytes).unwrap().layout().unwrap().streams()[0].bodies() as usize;
     bytes[mode] = 0xEE;
     assert_eq!(rule(decompress(&bytes)), "Z2");
 }

@@ -83,7 +83,7 @@ fn five_gibibytes_through_a_pipe() {
     assert_eq!(summary.original_size, SIZE);
 
     let archive = Archive::with_options(&file, &ReadOptions::new().threads(2)).unwrap();
-    let literals = archive.layout().streams()[0];
+    let literals = archive.layout().unwrap().streams()[0];
     assert!(literals.len() > 65535 << 16 && literals.chunks() <= 65535, "{literals:?}");
     let mut original = Genome::at(0);
     archive.decompress_to(&mut original).unwrap();

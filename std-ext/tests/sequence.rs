@@ -7,7 +7,6 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use apexz::lossless::{Archive, Options, Profile, compress, compress_stream};
-use apexz::low_level::lossless::ArchiveExt;
 use apexz::low_level::sequence::Printer;
 use apexz::sequence::{Format, Sequences, reverse_complement};
 use apexz::{Error, ReadAt};
@@ -435,7 +434,7 @@ fn long_regions_print_in_pieces_on_either_strand() {
 fn no_flipped_bit_of_the_index_gives_wrong_bases() {
     let models = models([100, 40_000, 9]);
     let bytes = compress(&LAYOUTS[3].text(Format::Fasta, &models), &options()).unwrap();
-    let section = Archive::new(&bytes).unwrap().section(*b"SEQI").unwrap().unwrap();
+    let section = common::sequence_section(&bytes);
     for bit in 8 * section.offset..8 * (section.offset + section.len) {
         let mut bytes = bytes.clone();
         bytes[bit as usize / 8] ^= 1 << (bit % 8);

@@ -53,7 +53,7 @@ impl Source {
         Ok(match Container::detect(&self.head(py)?) {
             Some(Container::Float) => true,
             // The lossless reader names the rule that a foreign file breaks.
-            Some(Container::Lossless) | None => false,
+            Some(Container::Lossless | Container::Dense) | None => false,
         })
     }
 

@@ -31,7 +31,7 @@ extern "C" fn open(size: f64, memory_limit: f64) -> Status {
         match Container::detect(head) {
             Some(Container::Float) => float::open(file, &options),
             // Its error names the rule that a foreign file breaks.
-            Some(Container::Lossless) | None => lossless::open(file, &options),
+            Some(Container::Lossless | Container::Dense) | None => lossless::open(file, &options),
         }
     })
 }

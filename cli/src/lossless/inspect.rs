@@ -1,7 +1,7 @@
 //! `verify` and `info` on an archive.
 
 use apexz::lossless::{Profile, ReadOptions};
-use apexz::low_level::lossless::ArchiveExt;
+use apexz::low_level::lossless::{ArchiveExt, Framing};
 
 use crate::args::{Info, Verify};
 use crate::failure::About;
@@ -17,8 +17,10 @@ pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
         let damaged = || archive.damaged_ranges();
         return damage::verdict(error, name, damaged, archive.size(), archive.is_verified());
     }
-    let layout = archive.layout();
-    let end = layout.trailer().map_or(layout.header().end(), |trailer| trailer.end());
+    let end = match archive.framing() {
+        Framing::Lossless(layout) => layout.trailer().map_or(layout.header().end(), |it| it.end()),
+        Framing::Dense(catalog) => catalog.end(),
+    };
     report::print(&match stored.size()? - end {
         0 => format!("{name}: ok\n"),
         extra => format!("{name}: ok, but {extra} bytes at its end are no part of it\n"),

@@ -27,7 +27,7 @@ fn aceapex_variables_shape_the_archive() {
     let folder = folder();
     let layout = |settings: &str| {
         folder.ok(&format!("{settings} --in data --out a && aceapex d --in a -c | cmp - data"));
-        apexz::lossless::Archive::new(folder.read("a")).unwrap().layout().clone()
+        apexz::lossless::Archive::new(folder.read("a")).unwrap().layout().unwrap().clone()
     };
     assert_eq!(layout("ACEAPEX_BS=8192 aceapex c").header().block_size(), 8192);
     assert_eq!(layout("ACEAPEX_BS=12 aceapex c").header(), layout("aceapex c").header());

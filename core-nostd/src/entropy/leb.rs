@@ -13,6 +13,25 @@ pub(crate) fn read(bytes: &[u8], max_len: usize) -> Option<(u32, usize)> {
     None
 }
 
+/// The bytes of the longest value that [`take`] accepts.
+#[cfg(any(feature = "bytes", feature = "sequence"))]
+pub(crate) const MAX_LEN: usize = 9;
+
+/// Takes a value off the front of `bytes`. It is below 2⁶³, so two can be added.
+#[cfg(any(feature = "bytes", feature = "sequence"))]
+#[inline]
+pub fn take(bytes: &mut &[u8]) -> Option<u64> {
+    let mut value = 0;
+    for i in 0..MAX_LEN {
+        let byte = *bytes.split_off_first()?;
+        value |= u64::from(byte & 0x7F) << (7 * i);
+        if byte < 0x80 {
+            return Some(value);
+        }
+    }
+    None
+}
+
 /// Reads values of at most five bytes and 32 bits from bytes that arrive one at a time.
 #[derive(Default)]
 pub(crate) struct Decoder {

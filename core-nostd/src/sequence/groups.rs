@@ -114,16 +114,7 @@ impl<'a> GroupReader<'a> {
     }
 }
 
-/// Takes an unsigned LEB128 number off the front of `page`. It is below 2⁶³, so two can be added.
 #[inline]
 fn take(page: &mut &[u8]) -> Result<u64, Rule> {
-    let mut value = 0;
-    for shift in (0..63).step_by(7) {
-        let byte = *page.split_off_first().ok_or(Rule::Q3)?;
-        value |= u64::from(byte & 0x7F) << shift;
-        if byte < 0x80 {
-            return Ok(value);
-        }
-    }
-    Err(Rule::Q3)
+    crate::entropy::leb::take(page).ok_or(Rule::Q3)
 }

@@ -41,7 +41,7 @@ pub(super) struct DeviceTables {
 
 impl Tables {
     pub(super) fn read(archive: &Archive<impl ReadAt>) -> Result<(Self, DeviceTables)> {
-        let layout = archive.layout();
+        let layout = archive.layout()?;
         let header = *layout.header();
         let mut tables = Self {
             header,

@@ -107,7 +107,7 @@ fn ranges_beside_a_damaged_chunk_decode(stream: &Stream) -> Outcome {
     let parts = small_blocks(Profile::Default).four_part_literals(true);
     for options in [small_blocks(Profile::Default), small_blocks(Profile::Open), parts] {
         let Sample { original, mut bytes, .. } = Sample::new("", genome(500_000), &options);
-        let first_body = open(&bytes, true)?.layout().streams()[0].bodies() as usize;
+        let first_body = open(&bytes, true)?.layout()?.streams()[0].bodies() as usize;
         bytes[first_body..][..32].fill(0xEE);
         let loaded = Loaded::new(stream, &bytes, true, 0)?;
         assert_eq!(loaded.read(0, 10).map_err(|error| error.to_string()), on_cpu(&bytes, true));

@@ -2,7 +2,8 @@
 
 /// Appends `value`.
 #[inline(always)]
-pub(crate) fn push_leb(out: &mut Vec<u8>, mut value: u32) {
+pub(crate) fn push_leb(out: &mut Vec<u8>, value: impl Into<u64>) {
+    let mut value = value.into();
     while value >= 0x80 {
         out.push(value as u8 | 0x80);
         value >>= 7;

@@ -1,6 +1,7 @@
 //! Files as a compressor needs them: input that must hold still, and output that appears whole.
 
 mod input_file;
+pub(crate) mod jobs;
 mod output_file;
 pub(crate) mod read_at;
 pub(crate) mod read_options;

@@ -139,6 +139,28 @@ impl apexz_core::ReadAt for Reader<'_> {
     }
 }
 
+/// Storage as a stream.
+pub(crate) struct Sequential<'a> {
+    input: &'a dyn ReadAt,
+    rest: std::ops::Range<u64>,
+}
+
+impl<'a> Sequential<'a> {
+    /// The first `size` bytes of `input`.
+    pub(crate) fn new(input: &'a dyn ReadAt, size: u64) -> Self {
+        Self { input, rest: 0..size }
+    }
+}
+
+impl Read for Sequential<'_> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        let len = (self.rest.end - self.rest.start).min(buf.len() as u64) as usize;
+        self.input.read_exact_at(&mut buf[..len], self.rest.start)?;
+        self.rest.start += len as u64;
+        Ok(len)
+    }
+}
+
 /// Reads until `buf` is full or the input ends, and returns the count.
 pub(crate) fn read_full(input: &mut (impl Read + ?Sized), buf: &mut [u8]) -> Result<usize> {
     let mut done = 0;

@@ -3,6 +3,7 @@
 use std::{fmt, io};
 
 use apexz_core::Source;
+use apexz_core::low_level::Container;
 
 use crate::io::read_at::with_source;
 use crate::{DecodeError, Error, ReadAt, ReadOptions, Result};
@@ -23,6 +24,8 @@ pub(crate) struct Storage<R: ?Sized> {
     is_cut: bool,
     /// Why the file was opened without its trailer, if that was not asked for.
     damage: Option<DecodeError>,
+    /// What a salvage has rebuilt. Reads find it behind the file.
+    patch: Vec<u8>,
     input: R,
 }
 
@@ -39,7 +42,7 @@ impl<R: ReadAt> Storage<R> {
         let [mut head, mut tail] = [head_len, len].map(|len| vec![0; len as usize]);
         let requests = &mut [(0, head.as_mut_slice()), (tail_start, tail.as_mut_slice())];
         input.read_batch(&mut requests[usize::from(head_len == 0)..]).map_err(Error::Read)?;
-        Ok(Self { head, tail_start, tail, is_cut: false, damage: None, input })
+        Ok(Self { head, tail_start, tail, is_cut: false, damage: None, patch: Vec::new(), input })
     }
 }
 
@@ -70,6 +73,16 @@ impl AnyStorage<'_> {
         })
     }
 
+    /// What the file's first bytes say that it is. If they are damaged, its last bytes may tell.
+    pub(crate) fn container(&self) -> Result<Option<Container>> {
+        self.with_source(Container::of)
+    }
+
+    /// Lays `bytes` behind a file that has this `damage`.
+    pub(crate) fn patch(&mut self, bytes: Vec<u8>, damage: DecodeError) {
+        (self.patch, self.damage) = (bytes, Some(damage));
+    }
+
     pub(crate) fn damage(&self) -> Option<DecodeError> {
         self.damage
     }
@@ -84,7 +97,7 @@ impl AnyStorage<'_> {
 
     /// The size that the core is told.
     pub(crate) fn assumed_size(&self) -> u64 {
-        if self.is_cut { UNBOUNDED } else { self.file_size() }
+        if self.is_cut { UNBOUNDED } else { self.file_size() + self.patch.len() as u64 }
     }
 
     /// The warning for a file that is read without its trailer, if `verified`, which is the result
@@ -103,6 +116,9 @@ impl<R: ReadAt + ?Sized> ReadAt for Storage<R> {
 
     fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
         match offset.checked_sub(self.tail_start) {
+            Some(offset) if offset >= self.tail.len() as u64 => {
+                self.patch.read_exact_at(buf, offset - self.tail.len() as u64)
+            }
             Some(offset) => self.tail.read_exact_at(buf, offset),
             None if offset + buf.len() as u64 <= self.head.len() as u64 => {
                 self.head.read_exact_at(buf, offset)
@@ -120,7 +136,7 @@ impl<R: ReadAt + ?Sized> ReadAt for Storage<R> {
     }
 
     fn as_bytes(&self) -> Option<&[u8]> {
-        self.input.as_bytes().filter(|_| !self.is_cut)
+        self.input.as_bytes().filter(|_| !self.is_cut && self.patch.is_empty())
     }
 }
 

@@ -1,4 +1,4 @@
-//! The lossless codec: LZ77 in independent blocks, so that any region decodes alone.
+//! Lossless archives, `.aet` and `.apz`: independent blocks, so that any region decodes alone.
 //!
 //! ```
 //! use apexz::lossless::{Archive, Options, Profile, compress, decompress};
@@ -15,16 +15,15 @@
 
 mod encode;
 pub(crate) mod options;
-pub(crate) mod read;
 mod write;
 
 pub use options::{Options, Profile};
-pub use read::{Archive, Info, Reader};
 pub use write::{
     Encoder, Summary, compress, compress_bound, compress_stream, compress_with_summary,
 };
 
 pub use crate::ReadOptions;
+pub use crate::archive::{Archive, Info, Reader};
 
 /// The whole original of an archive in memory, verified.
 pub fn decompress(archive: &[u8]) -> crate::Result<Vec<u8>> {

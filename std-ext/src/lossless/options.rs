@@ -1,11 +1,15 @@
 //! What a caller can choose about an archive.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use apexz_core::low_level::WithIsa;
 
-use crate::{Error, Isa};
+use crate::{Error, Isa, Result};
+
+pub(crate) const DEFAULT_LEVEL: u8 = 3;
+pub(crate) const MIN_BLOCK_SIZE: u32 = 4 << 10;
 
 /// Which parts of the format an archive uses, and so what can decode it and how fast.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,6 +22,9 @@ pub enum Profile {
     Open,
     /// No entropy coding. It decodes fastest on a CPU, at about the size of lz4.
     Fast,
+    /// The `.apz` container in place of `.aet`. It is smallest for reads, is written in one pass, and
+    /// decodes with no allocator. ACEAPEX cannot read it.
+    Dense,
 }
 
 impl fmt::Display for Profile {
@@ -26,6 +33,7 @@ impl fmt::Display for Profile {
             Self::Default => "default",
             Self::Open => "open",
             Self::Fast => "fast",
+            Self::Dense => "dense",
         })
     }
 }
@@ -38,7 +46,10 @@ impl FromStr for Profile {
             "default" => Ok(Self::Default),
             "open" => Ok(Self::Open),
             "fast" => Ok(Self::Fast),
-            _ => Err(Error::Invalid(format!("profile '{name}' is none of default, open and fast"))),
+            "dense" => Ok(Self::Dense),
+            _ => Err(Error::Invalid(format!(
+                "profile '{name}' is none of default, open, fast and dense"
+            ))),
         }
     }
 }
@@ -56,8 +67,8 @@ impl FromStr for Profile {
 #[must_use]
 pub struct Options {
     pub(super) profile: Profile,
-    pub(super) level: Option<u8>,
-    pub(super) block_size: Option<u32>,
+    pub(crate) level: Option<u8>,
+    pub(crate) block_size: Option<u32>,
     pub(crate) threads: usize,
     pub(crate) isa: Isa,
     pub(crate) trailer: bool,
@@ -112,6 +123,8 @@ impl Options {
     }
 
     /// Sets whether to write the trailer, whose checksums verify region reads. On by default.
+    ///
+    /// The dense profile always has checksums.
     pub fn trailer(self, trailer: bool) -> Self {
         Self { trailer, ..self }
     }
@@ -125,6 +138,25 @@ impl Options {
 impl WithIsa for Options {
     fn with_isa(self, isa: Isa) -> Self {
         Self { isa, ..self }
+    }
+}
+
+/// `value`, unless it is outside `range`.
+pub(crate) fn checked<T>(
+    name: &str,
+    value: Option<T>,
+    range: RangeInclusive<T>,
+) -> Result<Option<T>>
+where
+    T: Copy + fmt::Display + PartialOrd,
+{
+    match value {
+        Some(value) if !range.contains(&value) => Err(Error::Invalid(format!(
+            "{name} {value} is out of range: it must be from {} to {}",
+            range.start(),
+            range.end()
+        ))),
+        _ => Ok(value),
     }
 }
 

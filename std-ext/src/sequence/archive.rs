@@ -5,10 +5,10 @@ use apexz_core::low_level::sequence::TAG;
 use super::indexer::Indexer;
 use super::lookup::Sequences;
 use super::store::{Index, Original, Store};
+use crate::archive::{ArchiveExt, Framing};
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::Archive;
-use crate::lossless::read::ArchiveExt;
 use crate::{Error, ReadAt, Result};
 
 impl<R: ReadAt> Original for Archive<R> {
@@ -52,13 +52,27 @@ impl<R: ReadAt> Archive<R> {
         if let Some(index) = self.sequence_index.get() {
             return Ok(Some(Sequences { original: self, index }));
         }
-        let range = self.section(TAG)?.map(|section| section.offset..section.offset + section.len);
-        range.map(|range| self.keep_index(Store::Trailer(range))).transpose()
+        self.stored_index()?.map(|range| self.keep_index(Store::Trailer(range))).transpose()
     }
 
     /// Whether the archive stores an index, so that [`sequences`](Self::sequences) is quick.
     pub fn has_sequence_index(&self) -> Result<bool> {
-        Ok(self.section(TAG)?.is_some())
+        Ok(self.stored_index()?.is_some())
+    }
+
+    /// Where the file stores the index of the whole original.
+    fn stored_index(&self) -> Result<Option<std::ops::Range<u64>>> {
+        match self.framing() {
+            Framing::Lossless(layout) => {
+                let Some(trailer) = layout.trailer() else { return Ok(None) };
+                let section = self.with_source(|source| trailer.section(source, TAG))?;
+                Ok(section.map(|section| section.offset..section.offset + section.len))
+            }
+            Framing::Dense(catalog) => match catalog.parts() {
+                [only] => Ok(only.stored.sequences()),
+                _ => Ok(None),
+            },
+        }
     }
 
     pub(super) fn keep_index(&self, store: Store) -> Result<Sequences<'_>> {

@@ -58,3 +58,11 @@ pub(crate) fn genome(len: usize) -> Vec<u8> {
     data.truncate(len);
     data
 }
+
+/// Where an `.aet` archive keeps its sequence index.
+pub(crate) fn sequence_section(bytes: &[u8]) -> apexz_core::low_level::trailer::Section {
+    use apexz::low_level::lossless::ArchiveExt;
+    let archive = apexz::lossless::Archive::new(bytes).unwrap();
+    let trailer = archive.layout().unwrap().trailer().unwrap();
+    trailer.section(bytes.into(), *b"SEQI").unwrap().unwrap()
+}

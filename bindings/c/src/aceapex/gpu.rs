@@ -231,7 +231,7 @@ impl GpuPlan {
         }
         // SAFETY: `host` is not null, as checked above, and the plan keeps nothing of the archive.
         let archive = unsafe { open(host, size, 0) }.map_err(|_| Code::Archive)?;
-        let header = archive.layout().header();
+        let header = archive.layout().map_err(|_| Code::Archive)?.header();
         if blocks.as_ref().is_some_and(|blocks| blocks.is_empty() || blocks.end > header.blocks()) {
             return Err(Code::Args);
         }
@@ -295,7 +295,7 @@ impl GpuPlan {
 
 /// Decodes each chunk that has zstd frames.
 fn check_frames(archive: &Borrowed<'_>) -> apexz::Result<()> {
-    archive.layout().streams().iter().try_for_each(|stream| {
+    archive.layout()?.streams().iter().try_for_each(|stream| {
         let mut decoder = ChunkDecoder::new(archive, stream)?;
         let mut out = buffer(archive, stream.max_chunk_len())?;
         for_each_chunk(archive, stream, |chunk, body| {

@@ -31,14 +31,17 @@ impl<'a> Decode<'a> for Borrowed<'a> {
 
     fn from_bytes(bytes: &'a [u8], threads: c_int) -> Result<Self, Code> {
         let open = |verify| Self::with_options(bytes, &options(threads).verify(verify));
-        Ok(match open(true) {
+        let archive = match open(true) {
             Err(Error::Decode(error)) if is_foreign_trailer(error) => open(false),
             opened => opened,
-        }?)
+        }?;
+        // ACEAPEX's interface describes the inside of its own container, and so reads no other.
+        archive.layout()?;
+        Ok(archive)
     }
 
     fn framing(&self) -> (&Layout, &[u8]) {
-        (self.layout(), self.input().as_bytes().unwrap_or_default())
+        (self.layout().expect("checked on opening"), self.input().as_bytes().unwrap_or_default())
     }
 
     fn read_one(&mut self, offset: u64, out: &mut [u8]) -> Result<(), Code> {

@@ -59,7 +59,7 @@ unsafe extern "C" fn aceapex_decode_streams(
         *out = Streams::EMPTY;
         // SAFETY: the caller's promise.
         let archive = unsafe { open(src, src_size, 1) }?;
-        let header = archive.layout().header();
+        let header = archive.layout()?.header();
         let Body::Streams(_) = header.body() else { return Err(Code::Data) };
         let owned = Box::leak(Box::new(decode(&archive)?));
         *out = Streams {
@@ -85,7 +85,7 @@ unsafe extern "C" fn aceapex_streams_free(streams: Option<&mut Streams>) {
 }
 
 fn decode(archive: &Borrowed<'_>) -> Result<Owned> {
-    let (layout, mut owned) = (archive.layout(), Owned::default());
+    let (layout, mut owned) = (archive.layout()?, Owned::default());
     archive.with_source(|source| {
         layout.for_each_block(source, &mut [], |_, place, _| {
             if let table::BlockInput::Slices(Slices { start, len }) = place {

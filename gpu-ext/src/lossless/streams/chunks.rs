@@ -33,7 +33,7 @@ pub(crate) struct ChunkIndex {
 impl ChunkIndex {
     /// Reads stream `name`, and returns its table for the device as well.
     pub(crate) fn read(archive: &Archive<impl ReadAt>, name: usize) -> Result<(Self, Vec<Chunk>)> {
-        let stream = &archive.layout().streams()[name];
+        let stream = &archive.layout()?.streams()[name];
         let mut chunks = Vec::new();
         archive.with_source(|source| {
             stream.for_each_chunk(source, &mut [0; 1 << 12], |chunk| {

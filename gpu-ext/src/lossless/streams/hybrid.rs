@@ -64,7 +64,7 @@ pub(super) fn decode(
 ) -> apexz::Result<Decoded> {
     let chunk_len = chunks[0].len;
     let len = chunks.iter().map(|chunk| chunk.len).sum();
-    archive.options().check_scratch(len, archive.layout().header().end())?;
+    archive.options().check_scratch(len, archive.layout()?.header().end())?;
     let mut bytes = zeroed(len)?;
     let (refused, has_frames) = (Mutex::new(Vec::new()), AtomicBool::new(false));
     threads::for_each(

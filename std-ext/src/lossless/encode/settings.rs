@@ -1,6 +1,5 @@
 //! Turns options and a sample of the input into the numbers that the encoders work from.
 
-use std::fmt::Display;
 use std::ops::RangeInclusive;
 
 use apexz_core::low_level::commands::MIN_MATCH;
@@ -9,7 +8,7 @@ use apexz_core::low_level::lossless::stream::{
 };
 use apexz_core::low_level::lossless::{Body, MAX_BLOCK_SIZE, MAX_FAST_BLOCK_SIZE};
 
-use crate::lossless::options::Overrides;
+use crate::lossless::options::{DEFAULT_LEVEL, MIN_BLOCK_SIZE, Overrides, checked};
 use crate::lossless::{Options, Profile};
 use crate::lz::sample::{self, Kind};
 use crate::lz::{Search, TableSize, levels};
@@ -20,8 +19,6 @@ pub(in crate::lossless) const SAMPLE_LEN: usize = 1 << 20;
 
 const KIB: u32 = 1 << 10;
 const MIB: u32 = 1 << 20;
-const DEFAULT_LEVEL: u8 = 3;
-const MIN_BLOCK_SIZE: u32 = 4 * KIB;
 /// Blocks up to this size are taken to be meant for region reads.
 const REGION_BLOCK_SIZE: u32 = 128 * KIB;
 /// Among long reads, whose bases cost two bits whatever the parser believes, no match is shorter.
@@ -73,7 +70,9 @@ impl Settings {
             (profile, n) => (profile, checked("level", n, 1..=9)?.unwrap_or(DEFAULT_LEVEL)),
         };
         let (largest, min_matches) = match profile {
-            Profile::Default | Profile::Open => (MAX_BLOCK_SIZE, MIN_MATCH as u32..=65_535),
+            Profile::Default | Profile::Open | Profile::Dense => {
+                (MAX_BLOCK_SIZE, MIN_MATCH as u32..=65_535)
+            }
             Profile::Fast => (MAX_FAST_BLOCK_SIZE, 4..=32),
         };
         let (tuning, kind) = (&options.tuning, Kind::of(sample));
@@ -87,7 +86,7 @@ impl Settings {
         let is_parts = tuning.four_part_literals == Some(true) && coders.literal_zstd.is_some();
         let effort = tuning.candidates.map_or(level, |count| 9.min(count.ilog2() as u8 + 1));
         let (search, body) = match profile {
-            Profile::Default | Profile::Open => {
+            Profile::Default | Profile::Open | Profile::Dense => {
                 (tuned(levels::general(effort), tuning), Body::Streams([0; 4]))
             }
             Profile::Fast => {
@@ -210,19 +209,4 @@ fn check(tuning: &Overrides, min_matches: RangeInclusive<u32>) -> Result<()> {
     checked("hash table bits", tuning.hash_bits, 8..=24)?;
     checked("hash length", tuning.hash_len, 4..=TableSize::MAX_LEN)?;
     checked("skip shift", tuning.skip_shift, 0..=31).map(drop)
-}
-
-/// `value`, unless it is outside `range`.
-fn checked<T>(name: &str, value: Option<T>, range: RangeInclusive<T>) -> Result<Option<T>>
-where
-    T: Copy + Display + PartialOrd,
-{
-    match value {
-        Some(value) if !range.contains(&value) => Err(Error::Invalid(format!(
-            "{name} {value} is out of range: it must be from {} to {}",
-            range.start(),
-            range.end()
-        ))),
-        _ => Ok(value),
-    }
 }

@@ -3,10 +3,11 @@
 use std::io::{self, Write};
 
 use super::finished::Summary;
-use super::pipeline::Compressor;
+use super::pipeline;
+use crate::dense::write::compressor as dense;
 use crate::io::spill::SPILL_LIMIT;
-use crate::lossless::Options;
 use crate::lossless::encode::{SAMPLE_LEN, Settings};
+use crate::lossless::{Options, Profile};
 use crate::{Error, Result, memory, threads};
 
 /// The jobs that are gathered for each thread before the threads start.
@@ -14,8 +15,8 @@ const JOBS_PER_THREAD: usize = 4;
 
 /// Compresses what is written to it, with the same bytes as [`compress`](super::compress).
 ///
-/// Nothing reaches the output before [`finish`](Self::finish), so an encoder that is dropped leaves
-/// no partial archive.
+/// Nothing of an `.aet` archive reaches the output before [`finish`](Self::finish). An `.apz` archive
+/// is written as it grows, and reads as cut short until then.
 ///
 /// ```
 /// use std::io::Write;
@@ -39,62 +40,86 @@ pub struct Encoder<W> {
     has_failed: bool,
 }
 
+#[allow(clippy::large_enum_variant, reason = "an encoder has one")]
+enum Compressor {
+    Lossless(pipeline::Compressor),
+    Dense(dense::Compressor),
+}
+
 impl<W: Write> Encoder<W> {
     /// An encoder that will write to `output`.
     pub fn new(output: W, options: &Options) -> Result<Self> {
-        Settings::resolve(options, &[])?;
+        let batch_len = match options.profile {
+            Profile::Dense => dense::check_options(options).map(|_| dense::SAMPLE_LEN),
+            _ => Settings::resolve(options, &[]).map(|_| SAMPLE_LEN),
+        }?;
         let (options, gathered) = (options.clone(), Vec::new());
-        Ok(Self {
-            output,
-            options,
-            compressor: None,
-            gathered,
-            batch_len: SAMPLE_LEN,
-            has_failed: false,
-        })
+        Ok(Self { output, options, compressor: None, gathered, batch_len, has_failed: false })
     }
 
-    /// Writes the archive.
+    /// Writes the archive, or the rest of it.
     pub fn finish(mut self) -> Result<Summary> {
-        let mut compressor = self.take_compressor()?;
-        compressor.push_slice(&self.gathered)?;
-        compressor.finish(&mut self.output)
+        match self.compress(true)? {
+            Compressor::Lossless(compressor) => compressor.finish(&mut self.output),
+            Compressor::Dense(compressor) => compressor.finish(&mut self.output),
+        }
     }
 
-    fn take_compressor(&mut self) -> Result<Compressor> {
-        if self.has_failed {
+    /// Takes all of `bytes`.
+    pub(super) fn push(&mut self, mut bytes: &[u8]) -> Result<()> {
+        while !bytes.is_empty() {
+            if self.gathered.len() == self.batch_len {
+                self.compressor = Some(self.compress(false)?);
+            }
+            let piece;
+            (piece, bytes) = bytes.split_at(bytes.len().min(self.batch_len - self.gathered.len()));
+            memory::extend(&mut self.gathered, piece).inspect_err(|_| self.has_failed = true)?;
+        }
+        Ok(())
+    }
+
+    /// Compresses the whole jobs that are gathered, and the rest too if it `is_last`.
+    fn compress(&mut self, is_last: bool) -> Result<Compressor> {
+        if std::mem::replace(&mut self.has_failed, true) {
             return Err(Error::Invalid("an earlier write to this encoder failed".into()));
         }
-        match self.compressor.take() {
-            Some(compressor) => Ok(compressor),
-            None => Compressor::new(&self.options, &self.gathered, SPILL_LIMIT),
+        let Self { options, gathered, .. } = self;
+        let mut compressor = match (self.compressor.take(), options.profile) {
+            (Some(compressor), _) => compressor,
+            (None, Profile::Dense) => {
+                Compressor::Dense(dense::Compressor::new(options, gathered, SPILL_LIMIT)?)
+            }
+            (None, _) => {
+                Compressor::Lossless(pipeline::Compressor::new(options, gathered, SPILL_LIMIT)?)
+            }
+        };
+        let job_len = match &compressor {
+            Compressor::Lossless(compressor) => compressor.job_len(),
+            Compressor::Dense(compressor) => compressor.job_len(),
+        };
+        let len = gathered.len() - if is_last { 0 } else { gathered.len() % job_len };
+        match &mut compressor {
+            Compressor::Lossless(compressor) => compressor.push_slice(&gathered[..len])?,
+            Compressor::Dense(compressor) => {
+                // The threads cannot be lent an output that is not `Send`.
+                let mut records = memory::Buffer::default();
+                let pushed = compressor.push_slice(&gathered[..len], &mut records);
+                self.output.write_all(&records.finish(pushed)?.0).map_err(Error::Write)?;
+            }
         }
-    }
-
-    /// Compresses the whole jobs that are gathered.
-    fn compress_batch(&mut self) -> Result<()> {
-        let mut compressor = self.take_compressor()?;
-        let job_len = compressor.job_len();
-        let whole = self.gathered.len() / job_len * job_len;
-        compressor.push_slice(&self.gathered[..whole]).inspect_err(|_| self.has_failed = true)?;
-        self.gathered.drain(..whole);
-        self.batch_len = job_len * JOBS_PER_THREAD * threads::count(self.options.threads, u64::MAX);
-        self.compressor = Some(compressor);
-        Ok(())
+        gathered.drain(..len);
+        self.batch_len = job_len * JOBS_PER_THREAD * threads::count(options.threads, u64::MAX);
+        self.has_failed = false;
+        Ok(compressor)
     }
 }
 
 impl<W: Write> Write for Encoder<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.gathered.len() == self.batch_len {
-            self.compress_batch()?;
-        }
-        let count = bytes.len().min(self.batch_len - self.gathered.len());
-        memory::extend(&mut self.gathered, &bytes[..count])?;
-        Ok(count)
+        Ok(self.push(bytes).map(|()| bytes.len())?)
     }
 
-    /// Does nothing: no part of an archive can be written before its end is known.
+    /// Does nothing: a block is written only once it is full, so that flushing cannot change the bytes.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }

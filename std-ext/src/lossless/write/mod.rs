@@ -8,15 +8,17 @@ mod pipeline;
 mod recut;
 mod stream;
 
-use std::borrow::Cow;
 use std::io::{Read, Write};
 
 pub use adapter::Encoder;
+use apexz_core::low_level::dense::reads::MAX_TABLES_LEN;
 pub use finished::Summary;
 use pipeline::Compressor;
 
-use super::Options;
 use super::encode::{SAMPLE_LEN, Settings};
+use super::{Options, Profile};
+use crate::dense::write::compressor as dense;
+use crate::io::jobs::Sampled;
 use crate::io::read_at::read_full;
 use crate::io::spill::SPILL_LIMIT;
 use crate::{Result, memory};
@@ -28,6 +30,13 @@ pub fn compress(data: &[u8], options: &Options) -> Result<Vec<u8>> {
 
 /// Like [`compress`], and also says what was done and what a user should be warned of.
 pub fn compress_with_summary(data: &[u8], options: &Options) -> Result<(Vec<u8>, Summary)> {
+    if options.profile == Profile::Dense {
+        let mut archive = memory::Buffer::default();
+        let mut compressor = dense::Compressor::new(options, data, usize::MAX)?;
+        let pushed = compressor.push_slice(data, &mut archive);
+        let summary = pushed.and_then(|()| compressor.finish(&mut archive));
+        return archive.finish(summary);
+    }
     let mut compressor = Compressor::new(options, &data[..data.len().min(SAMPLE_LEN)], usize::MAX)?;
     compressor.push_slice(data)?;
     let (parts, warnings) = compressor.close()?;
@@ -38,36 +47,38 @@ pub fn compress_with_summary(data: &[u8], options: &Options) -> Result<(Vec<u8>,
 
 /// Compresses all of `input` to `output`, with the same bytes as [`compress`].
 ///
-/// The format puts its tables first, so nothing is written until the input ends. Until then the
+/// `.apz` is written as the input is read. `.aet` puts its tables first, so nothing is written until the input ends. Until then the
 /// compressed data waits in unnamed files in [`std::env::temp_dir`], and memory stays bounded.
 pub fn compress_stream(
     mut input: impl Read + Send,
     mut output: impl Write,
     options: &Options,
 ) -> Result<Summary> {
-    let mut sample = memory::zeroed(SAMPLE_LEN as u64)?;
-    let len = read_full(&mut input, &mut sample)?;
-    let mut compressor = Compressor::new(options, &sample[..len], SPILL_LIMIT)?;
-    if len < SAMPLE_LEN {
-        compressor.push_slice(&sample[..len])?;
-    } else {
-        let (mut input, job_len) = (sample.as_slice().chain(input), compressor.job_len());
-        let mut has_ended = false;
-        compressor.push(u64::MAX, |job: &mut Cow<'_, [u8]>| {
-            let job = job.to_mut();
-            memory::resize(job, if has_ended { 0 } else { job_len })?;
-            let len = read_full(&mut input, job)?;
-            // Only the last block may be short, so a file that grows is not read any further.
-            has_ended = len < job_len;
-            job.truncate(len);
-            Ok(())
-        })?;
+    if options.profile == Profile::Dense {
+        // Only this thread may touch the output, which is how an `Encoder` works.
+        let (mut encoder, mut buf) = (Encoder::new(output, options)?, memory::zeroed(1 << 18)?);
+        loop {
+            let len = read_full(&mut input, &mut buf)?;
+            encoder.push(&buf[..len])?;
+            if len < buf.len() {
+                return encoder.finish();
+            }
+        }
     }
+    let input = Sampled::new(&mut input, SAMPLE_LEN)?;
+    let mut compressor = Compressor::new(options, input.sample(), SPILL_LIMIT)?;
+    input.feed(compressor.job_len(), |jobs, next| compressor.push(jobs, next))?;
     compressor.finish(&mut output)
 }
 
 /// The most bytes that `len` bytes compress to, leaving out a sequence index.
 pub fn compress_bound(len: u64, options: &Options) -> Result<u64> {
+    if options.profile == Profile::Dense {
+        // A block is framed and indexed in under 24 bytes. Tables may come twice with each job.
+        let tables = 2 * len.div_ceil(dense::SAMPLE_LEN as u64) * (MAX_TABLES_LEN as u64 + 32);
+        let bound = len.saturating_add(24 * len.div_ceil(4096) + tables + 128);
+        return dense::check_options(options).map(|_| bound);
+    }
     // The default block size follows the data, but is never under 4 KiB.
     let blocks = len.div_ceil(Settings::resolve(options, &[])?.block_size.min(4096).into());
     // A command for each 128 literals, and entries for the smallest chunks, take under 1/64.

@@ -17,6 +17,7 @@ use twox_hash::XxHash3_64;
 
 use super::container::Container;
 use super::finished::{FinishedArchive, Summary};
+use crate::io::jobs::{NextJob, feed_slice};
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
@@ -66,19 +67,11 @@ impl Compressor {
 
     /// Takes `data`, which is whole jobs unless it is the last.
     pub(super) fn push_slice(&mut self, data: &[u8]) -> Result<()> {
-        let mut jobs = data.chunks(self.job_len());
-        self.push(jobs.len() as u64, |job| {
-            *job = Cow::Borrowed(jobs.next().unwrap_or_default());
-            Ok(())
-        })
+        feed_slice(data, self.job_len(), |jobs, next| self.push(jobs, next))
     }
 
     /// Takes the input of at most `jobs` jobs from `next`, until it gives an empty one.
-    pub(super) fn push<'a>(
-        &mut self,
-        jobs: u64,
-        mut next: impl FnMut(&mut Cow<'a, [u8]>) -> Result<()> + Send,
-    ) -> Result<()> {
+    pub(super) fn push(&mut self, jobs: u64, next: NextJob<'_, '_>) -> Result<()> {
         let Self { settings, isa, hasher, indexer, partial, container, .. } = self;
         let mut next_block = container.blocks();
         let waiting = Mutex::new(&mut self.waiting);

@@ -4,13 +4,18 @@ use std::sync::Mutex;
 
 use apexz_core::SourceKind;
 use apexz_core::lossless::{Decoder, Libzstd};
-use apexz_core::low_level::lossless::{Layout, ScratchLayout};
+
+use super::framing::Framing;
+use crate::dense::read::decoder as dense;
 
 /// Idle workers beyond the first are freed once they hold this much.
 const IDLE_BUDGET: u64 = 256 << 20;
 
 /// It outlives any borrow of the archive's storage, so it is lent that for each read.
-pub(super) type BoxedDecoder = Box<Decoder<(), Vec<u8>, Libzstd>>;
+pub(super) enum BoxedDecoder {
+    Lossless(Box<Decoder<(), Vec<u8>, Libzstd>>),
+    Dense(Box<dense::Decoder>),
+}
 
 /// The decoders of idle workers.
 ///
@@ -24,10 +29,9 @@ pub(super) struct Pool {
 }
 
 impl Pool {
-    pub(super) fn new(layout: &Layout, is_slice: bool) -> Self {
+    pub(super) fn new(framing: &Framing, is_slice: bool) -> Self {
         let kind = if is_slice { SourceKind::Slice } else { SourceKind::Reader };
-        let scratch_len = ScratchLayout::full(layout, kind, true).total();
-        Self { kind, scratch_len, idle: Mutex::default() }
+        Self { kind, scratch_len: framing.scratch_len(kind), idle: Mutex::default() }
     }
 
     pub(super) fn take(&self) -> Option<BoxedDecoder> {

@@ -3,18 +3,36 @@
 use std::io;
 
 use apexz_core::lossless::Libzstd;
+use apexz_core::low_level::lossless::Layout;
 use apexz_core::low_level::lossless::chunk::{decode_whole, whole_scratch_len};
 use apexz_core::low_level::lossless::stream::{Chunk, Coding, Stream};
 
+use super::framing::Framing;
 use super::view::View;
+use crate::dense::read::stream;
+use crate::io::read_at::Sequential;
 use crate::io::read_options::ReadOptionsExt;
 use crate::memory::{extend, room, zeroed};
 use crate::{Error, ReadAt, Result, threads};
 
 impl View<'_> {
     pub(super) fn verify(self) -> Result<()> {
+        match &self.shared.framing {
+            Framing::Lossless(layout) => self.verify_lossless(layout),
+            Framing::Dense(catalog) if catalog.is_member() => {
+                self.decompress_to(&mut io::sink(), true)
+            }
+            // A reader of a pipe checks every byte, the indexes too.
+            Framing::Dense(_) => {
+                let mut input = Sequential::new(&self.input, self.input.file_size());
+                let options = self.shared.options.clone().verify(true);
+                stream::decode(&mut input, &options, self.size(), &mut |_, _, _| Ok(())).map(drop)
+            }
+        }
+    }
+
+    fn verify_lossless(self, layout: &Layout) -> Result<()> {
         self.decompress_to(&mut io::sink(), true)?;
-        let layout = &self.shared.layout;
         if let Some(trailer) = layout.trailer() {
             let mut buf = zeroed(layout.page_buffer_len().next_multiple_of(1 << 16))?;
             self.with_source(|source| {

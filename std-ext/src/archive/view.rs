@@ -3,16 +3,17 @@
 use std::sync::OnceLock;
 
 use apexz_core::Source;
-use apexz_core::low_level::lossless::{Layout, OpenOptions};
 
+use super::framing::{Framing, parse};
 use super::pool::Pool;
+use crate::dense::read::stream::rest_warning;
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::storage::AnyStorage;
 use crate::{DecodeError, Error, ReadAt, ReadOptions, Result};
 
 /// The part of an archive that does not depend on the type of its storage.
 pub(super) struct Shared {
-    pub(super) layout: Layout,
+    pub(super) framing: Framing,
     pub(super) options: ReadOptions,
     pub(super) pool: Pool,
     /// Whether a size beyond trust is true, once that is known.
@@ -27,19 +28,15 @@ pub(super) struct View<'a> {
 }
 
 impl Shared {
-    pub(super) fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<Self> {
-        let layout =
-            input.open(options, |input, use_trailer| parse(input, options, use_trailer))?;
-        let pool = Pool::new(&layout, input.as_bytes().is_some());
+    pub(super) fn new(
+        framing: Framing,
+        input: &AnyStorage<'_>,
+        options: &ReadOptions,
+    ) -> Result<Self> {
+        let pool = Pool::new(&framing, input.as_bytes().is_some());
         options.check_scratch(pool.scratch_len, input.file_size())?;
-        let options = options.clone();
-        Ok(Self { layout, options, pool, size_verdict: OnceLock::new() })
+        Ok(Self { framing, options: options.clone(), pool, size_verdict: OnceLock::new() })
     }
-}
-
-fn parse(input: &AnyStorage<'_>, options: &ReadOptions, use_trailer: bool) -> Result<Layout> {
-    let open = OpenOptions { use_trailer, old_chunk_len: options.old_chunk_len };
-    input.with_source(|source| Layout::open(source, open, &mut [0; 1 << 14]))
 }
 
 impl View<'_> {
@@ -50,8 +47,20 @@ impl View<'_> {
         self.input.with_source(run)
     }
 
+    pub(super) fn size(self) -> u64 {
+        self.shared.framing.size()
+    }
+
+    pub(super) fn is_verified(self) -> bool {
+        self.shared.framing.is_verified(&self.shared.options)
+    }
+
     pub(super) fn warning(self) -> Option<String> {
-        let Shared { layout, options, .. } = self.shared;
+        let Shared { framing, options, .. } = self.shared;
+        let layout = match framing {
+            Framing::Lossless(layout) => layout,
+            Framing::Dense(catalog) => return rest_warning(self.input.file_size() - catalog.end()),
+        };
         if !options.verify || self.input.damage().is_some() {
             return AnyStorage::second_file_warning(parse(self.input, options, true));
         }

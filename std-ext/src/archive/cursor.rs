@@ -5,6 +5,7 @@ use std::fs::File;
 use std::hash::Hasher;
 use std::io::{self, BufRead, Read, Seek, SeekFrom};
 use std::marker::PhantomData;
+use std::ops::Range;
 
 use apexz_core::lossless::Rule;
 use twox_hash::XxHash3_64;
@@ -62,12 +63,10 @@ impl<R: ReadAt, A: Borrow<Archive<R>>> Reader<R, A> {
 
     fn load_block(&mut self) -> Result<()> {
         let view = self.archive.borrow().view();
-        let header = view.shared.layout.header();
-        let number = header.block_at(self.position);
-        let start = header.block_start(number);
+        let Range { start, end } = view.shared.framing.cut_at(self.position, 1);
         let follows = start == self.block_start + self.block.len() as u64;
         self.block_start = start;
-        let len = header.block_len(number);
+        let len = (end - start) as usize;
         memory::room(&mut self.block, len)?;
         self.block.truncate(len);
         view.worker().read(start, &mut self.block, follows)?;
@@ -82,8 +81,8 @@ impl<R: ReadAt, A: Borrow<Archive<R>>> Reader<R, A> {
     /// Gives the hash's verdict, once all of the original has passed through it.
     fn check_hash(&self) -> Result<()> {
         let Some((hasher, end)) = &self.hashed else { return Ok(()) };
-        let header = self.archive.borrow().shared.layout.header();
-        Ok(Rule::X1.require(*end < header.size() || hasher.finish() == header.hash())?)
+        let framing = &self.archive.borrow().shared.framing;
+        Ok(Rule::X1.require(*end < framing.size() || Some(hasher.finish()) == framing.hash())?)
     }
 }
 

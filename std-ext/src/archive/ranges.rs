@@ -1,5 +1,7 @@
 //! Region reads, alone or in batches.
 
+use apexz_core::low_level::check_range;
+
 use super::view::View;
 use super::worker::Worker;
 use crate::{Result, memory, threads};
@@ -14,23 +16,23 @@ type Request<'a> = (u64, &'a mut [u8]);
 impl View<'_> {
     pub(super) fn read_ranges(self, ranges: &mut [Request<'_>]) -> Result<()> {
         for (offset, out) in &*ranges {
-            self.shared.layout.check_range(*offset, out.len() as u64)?;
+            check_range(*offset, out.len() as u64, self.size())?;
         }
-        let block_size = u64::from(self.shared.layout.header().block_size());
-        let job_len = JOB_LEN.next_multiple_of(block_size);
+        let (framing, block_size) = (&self.shared.framing, self.shared.framing.block_size().into());
         if let [(offset, out)] = ranges
-            && out.len() as u64 <= job_len
+            && out.len() as u64 <= JOB_LEN.next_multiple_of(block_size)
         {
             return self.worker().read(*offset, out, false);
         }
 
         // Cutting at fixed borders lets threads share a long range without sharing a block.
+        let cut_end = |offset| framing.cut_at(offset, JOB_LEN).end;
         let mut parts: Vec<Request<'_>> = Vec::new();
         memory::reserve(&mut parts, ranges.len())?;
         for (offset, out) in ranges {
             let (mut offset, mut rest) = (*offset, &mut **out);
             while !rest.is_empty() {
-                let len = (job_len - offset % job_len).min(rest.len() as u64);
+                let len = (cut_end(offset) - offset).min(rest.len() as u64);
                 let (part, tail) = rest.split_at_mut(len as usize);
                 parts.push((offset, part));
                 (offset, rest) = (offset + len, tail);
@@ -39,7 +41,7 @@ impl View<'_> {
         parts.sort_unstable_by_key(|part| part.0);
 
         let work: u64 = parts.iter().map(|part| block_size.max(part.1.len() as u64)).sum();
-        let jobs = parts.chunk_by_mut(|a, b| a.0 / job_len == b.0 / job_len);
+        let jobs = parts.chunk_by_mut(|a, b| b.0 < cut_end(a.0));
         threads::for_each(self.threads(work / JOB_LEN), jobs, || self.worker(), read_sorted)
     }
 }

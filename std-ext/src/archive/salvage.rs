@@ -28,9 +28,12 @@ impl View<'_> {
             hasher.iter_mut().for_each(|hasher| hasher.write(bytes));
             salvager.push(bytes, losses)
         })?;
-        let has_checksums = self.shared.layout.index().is_some();
-        let is_verified = if is_whole { self.check_hash(hasher).is_ok() } else { has_checksums };
-        let wrong_hash = (is_whole && !is_verified).then_some(Rule::X1.into());
+        let is_verified = match hasher {
+            Some(_) if is_whole => self.check_hash(hasher).is_ok(),
+            _ => self.is_verified(),
+        };
+        let wrong_hash = (is_whole && !is_verified && self.shared.framing.hash().is_some())
+            .then_some(Rule::X1.into());
         salvager.finish(self.input.damage().or(wrong_hash), is_verified)
     }
 
@@ -40,10 +43,11 @@ impl View<'_> {
         is_loss: fn(&Error) -> bool,
         visit: impl FnMut(&[u8], Losses) -> Result<()> + Send,
     ) -> Result<()> {
-        let block = (self.shared.layout.header().block_size() as usize, 0);
         self.stream(
             self.split(),
             |worker, offset, out| {
+                let block = self.shared.framing.cut_at(offset, 1);
+                let block = ((block.end - block.start) as usize, 0);
                 Losses::read(offset, out, block, is_loss, |at, out| worker.read(at, out, false))
             },
             visit,

@@ -1,5 +1,6 @@
 //! What a small file that claims a huge original has to show before memory is spent on it.
 
+use super::framing::Framing;
 use super::view::View;
 use crate::memory::zeroed;
 use crate::{Error, Result, interrupt};
@@ -17,19 +18,26 @@ impl View<'_> {
     /// Holds a size beyond trust against the block table and the last block. Nearly every false
     /// size fails here, at the cost of one block.
     pub(super) fn spot_check_size(self) -> Result<()> {
-        let layout = &self.shared.layout;
-        if layout.header().size() <= self.trusted_size() {
+        if self.size() <= self.trusted_size() {
             return Ok(());
         }
-        let mut page = zeroed(layout.page_buffer_len())?;
-        self.with_source(|source| layout.for_each_block(source, &mut page, |_, _, _| Ok(())))?;
-        self.worker().read(layout.header().size() - 1, &mut [0], false)
+        match &self.shared.framing {
+            Framing::Lossless(layout) => {
+                let mut page = zeroed(layout.page_buffer_len())?;
+                self.with_source(|source| {
+                    layout.for_each_block(source, &mut page, |_, _, _| Ok(()))
+                })?;
+            }
+            // Opening has held each member's size against the length of its index.
+            Framing::Dense(_) => {}
+        }
+        self.worker().read(self.size() - 1, &mut [0], false)
     }
 
     /// Before `len` bytes are allocated for a request, proves a size beyond trust by decoding every
     /// block into scratch. Such data is mostly long matches, which are quick.
     pub(super) fn check_size_for(self, len: u64) -> Result<()> {
-        if len.min(self.shared.layout.header().size()) <= self.trusted_size() {
+        if len.min(self.size()) <= self.trusted_size() {
             return Ok(());
         }
         let verdict = match self.shared.size_verdict.get() {
@@ -45,10 +53,10 @@ impl View<'_> {
 
     fn decode_every_block(self) -> Result<()> {
         self.spot_check_size()?;
-        let (header, mut worker) = (self.shared.layout.header(), self.worker());
-        (0..header.blocks()).try_for_each(|block| {
+        let mut worker = self.worker();
+        self.shared.framing.cuts(1).try_for_each(|block| {
             interrupt::check()?;
-            worker.read(header.block_start(block), &mut [0], true)
+            worker.read(block.start, &mut [0], true)
         })
     }
 }

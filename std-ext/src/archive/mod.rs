@@ -1,6 +1,7 @@
 //! Reading archives: the core's decoder with threads, libzstd and scratch of its own.
 
 mod cursor;
+mod framing;
 mod info;
 mod pool;
 mod ranges;
@@ -14,15 +15,17 @@ mod worker;
 use std::fmt;
 use std::fs::File;
 use std::path::Path;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use apexz_core::Source;
+use apexz_core::low_level::check_range;
 use apexz_core::low_level::lossless::Layout;
-use apexz_core::low_level::trailer::Section;
 pub use cursor::Reader;
+pub use framing::Framing;
 pub use info::Info;
 use view::{Shared, View};
 
+use crate::dense::Member;
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::storage::Storage;
 use crate::{Error, ReadAt, ReadOptions, Result, Salvage, memory, sequence};
@@ -30,7 +33,7 @@ use crate::{Error, ReadAt, ReadOptions, Result, Salvage, memory, sequence};
 /// The end of a file that is kept in memory. It has room for the sequence index of a genome.
 const TAIL_LEN: u64 = 1 << 16;
 
-/// An open `.aet` archive.
+/// An open `.aet` or `.apz` archive, or one member of it.
 ///
 /// Opening reads only the framing. Any number of threads may read at once, and the archive keeps
 /// working in a forked child.
@@ -45,7 +48,7 @@ const TAIL_LEN: u64 = 1 << 16;
 /// # Ok::<(), apexz::Error>(())
 /// ```
 pub struct Archive<R = File> {
-    input: Storage<R>,
+    input: Arc<Storage<R>>,
     shared: Shared,
     /// Opened or built on first use.
     pub(crate) sequence_index: OnceLock<sequence::Index>,
@@ -59,7 +62,8 @@ impl Archive {
 
     /// Opens an archive that cannot be read at offsets, such as a pipe.
     ///
-    /// Its tables point all over it, so it is first copied to an unnamed temporary file.
+    /// It is first copied to an unnamed temporary file. An `.apz` archive can also be
+    /// [decoded as it arrives](crate::dense::decompress_stream).
     pub fn from_stream(input: impl std::io::Read, options: &ReadOptions) -> Result<Self> {
         Self::with_options(crate::io::spool(input)?, options)
     }
@@ -74,23 +78,49 @@ impl<R: ReadAt> Archive<R> {
     /// Opens the archive in `input`, to be read as `options` say.
     pub fn with_options(input: R, options: &ReadOptions) -> Result<Self> {
         let mut input = Storage::new(input, TAIL_LEN)?;
-        let shared = Shared::open(&mut input, options)?;
+        let framing = Framing::open(&mut input, options)?;
+        Self::of(framing, Arc::new(input), options)
+    }
+
+    fn of(framing: Framing, input: Arc<Storage<R>>, options: &ReadOptions) -> Result<Self> {
+        let shared = Shared::new(framing, &*input, options)?;
         Ok(Self { input, shared, sequence_index: OnceLock::new() })
+    }
+
+    /// The named parts of the original, in order. Only an `.apz` archive has any.
+    pub fn members(&self) -> &[Member] {
+        match &self.shared.framing {
+            Framing::Lossless(_) => &[],
+            Framing::Dense(catalog) => catalog.members(),
+        }
+    }
+
+    /// The member with this name, as an archive whose original is that member alone.
+    ///
+    /// It shares this archive's storage, and may outlive it.
+    pub fn member(&self, name: &str) -> Result<Self> {
+        let member = match &self.shared.framing {
+            Framing::Lossless(_) => Err(Error::Invalid("an .aet archive has no members".into())),
+            Framing::Dense(catalog) => catalog.select(name),
+        };
+        Self::of(Framing::Dense(member?), self.input.clone(), &self.shared.options)
     }
 
     /// The bytes of the original.
     pub fn size(&self) -> u64 {
-        self.shared.layout.header().size()
+        self.shared.framing.size()
     }
 
     /// The original bytes in each block. A read decodes the blocks that it touches.
+    ///
+    /// If members differ in it, this is the largest.
     pub fn block_size(&self) -> u32 {
-        self.shared.layout.header().block_size()
+        self.shared.framing.block_size()
     }
 
     /// Refuses a range that passes the end of the original.
     pub fn check_range(&self, offset: u64, len: u64) -> Result<()> {
-        Ok(self.shared.layout.check_range(offset, len)?)
+        Ok(check_range(offset, len, self.size())?)
     }
 
     /// The [`size`](Self::size), fit to allocate a buffer by: see [`checked_len`](Self::checked_len).
@@ -118,7 +148,7 @@ impl<R: ReadAt> Archive<R> {
 
     /// Whether region reads are checked against block checksums.
     pub fn is_verified(&self) -> bool {
-        self.shared.layout.index().is_some()
+        self.view().is_verified()
     }
 
     /// Fills `out` with the original bytes from `offset`. On an error its content means nothing.
@@ -180,14 +210,22 @@ impl<R: ReadAt> Archive<R> {
     }
 
     fn view(&self) -> View<'_> {
-        View { input: &self.input, shared: &self.shared }
+        View { input: &*self.input, shared: &self.shared }
     }
 }
 
 /// The inside of an open archive, for decoders in other crates.
 pub trait ArchiveExt {
     /// The checked framing.
-    fn layout(&self) -> &Layout;
+    fn framing(&self) -> &Framing;
+
+    /// The framing, for a decoder that reads only `.aet`.
+    fn layout(&self) -> Result<&Layout> {
+        match self.framing() {
+            Framing::Lossless(layout) => Ok(layout),
+            Framing::Dense(_) => Err(Error::Invalid("this works only on .aet archives".into())),
+        }
+    }
 
     /// The archive's storage.
     fn input(&self) -> &dyn ReadAt;
@@ -200,21 +238,15 @@ pub trait ArchiveExt {
         &self,
         run: impl FnOnce(Source<'_>) -> Result<T, E>,
     ) -> Result<T>;
-
-    /// The trailer's section with this tag, if there is one.
-    fn section(&self, tag: [u8; 4]) -> Result<Option<Section>> {
-        let Some(trailer) = self.layout().trailer() else { return Ok(None) };
-        self.with_source(|source| trailer.section(source, tag))
-    }
 }
 
 impl<R: ReadAt> ArchiveExt for Archive<R> {
-    fn layout(&self) -> &Layout {
-        &self.shared.layout
+    fn framing(&self) -> &Framing {
+        &self.shared.framing
     }
 
     fn input(&self) -> &dyn ReadAt {
-        &self.input
+        &*self.input
     }
 
     fn options(&self) -> &ReadOptions {
@@ -231,11 +263,8 @@ impl<R: ReadAt> ArchiveExt for Archive<R> {
 
 impl<R> fmt::Debug for Archive<R> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Shared { layout, options, .. } = &self.shared;
+        let Shared { framing, options, .. } = &self.shared;
         let mut fields = f.debug_struct("Archive");
-        fields
-            .field("size", &layout.header().size())
-            .field("options", options)
-            .finish_non_exhaustive()
+        fields.field("size", &framing.size()).field("options", options).finish_non_exhaustive()
     }
 }

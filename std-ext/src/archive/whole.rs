@@ -2,11 +2,13 @@
 
 use std::hash::Hasher;
 use std::io::Write;
+use std::ops::Range;
 
 use apexz_core::lossless::Rule;
 use apexz_core::low_level::check_output;
 use twox_hash::XxHash3_64;
 
+use super::framing::Framing;
 use super::view::View;
 use super::worker::{MAX_JOB_LEN, Worker};
 use crate::memory::room;
@@ -16,15 +18,18 @@ use crate::{Error, Result, threads};
 #[derive(Clone, Copy)]
 pub(super) struct Split {
     threads: usize,
-    /// The bytes of one job: whole blocks.
-    job_len: usize,
+    /// About the bytes of one job.
+    job_len: u64,
 }
 
 impl View<'_> {
-    pub(super) fn decompress_into(self, out: &mut [u8]) -> Result<()> {
-        check_output(self.shared.layout.header().size(), out.len())?;
+    pub(super) fn decompress_into(self, mut out: &mut [u8]) -> Result<()> {
+        check_output(self.size(), out.len())?;
         let Split { threads, job_len } = self.split();
-        let mut jobs = (0..).step_by(job_len).zip(out.chunks_mut(job_len));
+        let mut jobs = self.shared.framing.cuts(job_len).map(|cut| {
+            let part = out.split_off_mut(..(cut.end - cut.start) as usize);
+            (cut.start, part.expect("the cuts add up to the size"))
+        });
         let Some(mut hasher) = self.hasher(false) else {
             return threads::for_each(
                 threads,
@@ -77,40 +82,40 @@ impl View<'_> {
         work: impl Fn(&mut Worker<'_>, u64, &mut [u8]) -> Result<T> + Sync,
         mut drain: impl FnMut(&[u8], T) -> Result<()> + Send,
     ) -> Result<()> {
-        let size = self.shared.layout.header().size();
-        let len_at = |offset: u64| (size - offset).min(job_len as u64) as usize;
-        let mut offsets = (0..size).step_by(job_len);
+        let mut cuts = self.shared.framing.cuts(job_len);
+        let len = |cut: &Range<u64>| (cut.end - cut.start) as usize;
         threads::pipeline(
             threads,
-            || (self.worker(), 0, Vec::new(), T::default()),
-            |(_, offset, ..)| Ok(offsets.next().map(|next| *offset = next).is_some()),
-            |(worker, offset, buf, result)| {
-                *result = work(worker, *offset, room(buf, len_at(*offset))?)?;
+            || (self.worker(), 0..0, Vec::new(), T::default()),
+            |(_, cut, ..)| Ok(cuts.next().map(|next| *cut = next).is_some()),
+            |(worker, cut, buf, result)| {
+                *result = work(worker, cut.start, room(buf, len(cut))?)?;
                 Ok(())
             },
-            |(_, offset, buf, result)| drain(&buf[..len_at(*offset)], std::mem::take(result)),
+            |(_, cut, buf, result)| drain(&buf[..len(cut)], std::mem::take(result)),
         )
     }
 
     pub(super) fn split(self) -> Split {
-        let header = self.shared.layout.header();
-        let threads = self.threads((header.size() >> 20).min(header.blocks().into()));
+        let (size, block_size) = (self.size(), self.shared.framing.block_size());
+        let threads = self.threads((size >> 20).min(size.div_ceil(block_size.into())));
         // One thread keeps its output in cache. Several decode the chunks at a job's borders twice,
-        // so their jobs are as long as an even share of the work allows.
-        let job_len = match threads {
-            1 => 128 << 10,
-            _ => (header.size() / (4 * threads as u64)).clamp(1 << 20, MAX_JOB_LEN) as usize,
+        // so their jobs are as long as an even share of the work allows. `.apz` has no such chunks.
+        let job_len = match (threads, &self.shared.framing) {
+            (1, _) => 128 << 10,
+            (_, Framing::Lossless(_)) => (size / (4 * threads as u64)).clamp(1 << 20, MAX_JOB_LEN),
+            (_, Framing::Dense(_)) => 1 << 20,
         };
-        Split { threads, job_len: job_len.next_multiple_of(header.block_size() as usize) }
+        Split { threads, job_len }
     }
 
     pub(super) fn hasher(self, always: bool) -> Option<XxHash3_64> {
-        let is_only_check = self.shared.options.verify && self.shared.layout.index().is_none();
-        (always || is_only_check).then(XxHash3_64::new)
+        let is_only_check = self.shared.options.verify && !self.is_verified();
+        self.shared.framing.hash().filter(|_| always || is_only_check).map(|_| XxHash3_64::new())
     }
 
     pub(super) fn check_hash(self, hasher: Option<XxHash3_64>) -> Result<()> {
-        let hash = self.shared.layout.header().hash();
-        Ok(Rule::X1.require(hasher.is_none_or(|hasher| hasher.finish() == hash))?)
+        let hash = self.shared.framing.hash();
+        Ok(Rule::X1.require(hasher.is_none_or(|hasher| Some(hasher.finish()) == hash))?)
     }
 }

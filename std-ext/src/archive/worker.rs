@@ -4,9 +4,11 @@ use apexz_core::lossless::Libzstd;
 use apexz_core::low_level::WithIsa;
 use apexz_core::low_level::lossless::DecoderExt;
 
+use super::framing::Framing;
 use super::pool::BoxedDecoder;
 use super::view::{Shared, View};
 use crate::Result;
+use crate::dense::read::decoder as dense;
 use crate::io::read_options::ReadOptionsExt;
 use crate::memory::zeroed;
 
@@ -27,10 +29,29 @@ impl<'a> View<'a> {
         Worker { view: self, decoder: self.shared.pool.take() }
     }
 
+    fn decoder(self) -> Result<BoxedDecoder> {
+        let Shared { framing, options, pool, .. } = self.shared;
+        let scratch = zeroed(pool.scratch_len)?;
+        Ok(match framing {
+            Framing::Lossless(layout) => {
+                let decoder = layout.clone().into_decoder((), pool.kind).with_isa(options.isa);
+                let decoder = decoder.with_zstd(Libzstd::default()).with_scratch(scratch);
+                BoxedDecoder::Lossless(Box::new(decoder))
+            }
+            Framing::Dense(catalog) => {
+                // A salvage has checked every block that it lists.
+                let verifies = options.verify && self.input.damage().is_none();
+                let parts = catalog.scratch(pool.kind);
+                let decoder = dense::Decoder::new(parts, scratch, options.isa, verifies);
+                BoxedDecoder::Dense(Box::new(decoder))
+            }
+        })
+    }
+
     /// The threads to use for so many jobs.
     pub(super) fn threads(self, jobs: u64) -> usize {
-        let Shared { layout, options, pool, .. } = self.shared;
-        let each = pool.scratch_len + MAX_JOB_LEN.max(layout.header().block_size().into());
+        let Shared { framing, options, pool, .. } = self.shared;
+        let each = pool.scratch_len + MAX_JOB_LEN.max(framing.block_size().into());
         let earned = self.trusted_size().clamp(THREADS_BUDGET[0], THREADS_BUDGET[1]);
         options.threads_for(jobs.min(options.memory_limit.unwrap_or(earned) / each))
     }
@@ -39,16 +60,19 @@ impl<'a> View<'a> {
 impl Worker<'_> {
     /// Fills `out` from `offset`. `reads_on` says that this worker's next read follows closely.
     pub(super) fn read(&mut self, offset: u64, out: &mut [u8], reads_on: bool) -> Result<()> {
-        let Shared { layout, options, pool, .. } = self.view.shared;
         let decoder = match &mut self.decoder {
             Some(decoder) => decoder,
-            none => {
-                let decoder = layout.clone().into_decoder((), pool.kind).with_isa(options.isa);
-                let decoder = decoder.with_zstd(Libzstd::default());
-                none.insert(Box::new(decoder.with_scratch(zeroed(pool.scratch_len)?)))
-            }
+            none => none.insert(self.view.decoder()?),
         };
-        self.view.with_source(|source| decoder.read_from(source, out, offset, reads_on))
+        self.view.with_source(|source| match (decoder, &self.view.shared.framing) {
+            (BoxedDecoder::Lossless(decoder), _) => {
+                decoder.read_from(source, out, offset, reads_on)
+            }
+            (BoxedDecoder::Dense(decoder), Framing::Dense(catalog)) => {
+                decoder.read(catalog, source, (offset, out), reads_on)
+            }
+            (BoxedDecoder::Dense(_), Framing::Lossless(_)) => unreachable!("made for this archive"),
+        })
     }
 }
 

@@ -1,0 +1,120 @@
+//! A member's entry in the directory.
+
+use core::ops::Range;
+
+use super::index::{PAGE_BLOCKS, index_len};
+use super::record::{OFFSET_LEN, OFFSET_LIMIT, offset_at, parse_span};
+use crate::bytes::u32_at;
+use crate::dense::Rule;
+use crate::entropy::leb;
+use crate::{Result, Source};
+
+/// The bytes that locate one shared record: its offset and its length.
+pub const SHARED_ENTRY_LEN: usize = OFFSET_LEN + 4;
+/// The most bytes of an entry before its label.
+pub const MAX_ENTRY_LEN: usize = 8 * leb::MAX_LEN;
+
+/// What the members of one archive have in common.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Scope {
+    /// Where the archive starts in the file.
+    pub(super) base: u64,
+    /// Where its directory starts in the archive. All that a member refers to lies before.
+    pub(super) limit: u64,
+    /// Where the list of shared records starts in the file, and their number.
+    pub(super) shared: (u64, u64),
+}
+
+/// Where a member is stored. All of it lies within the file.
+#[derive(Clone, Copy, Debug)]
+pub struct Member {
+    scope: Scope,
+    start: u64,
+    size: u64,
+    block_size: u32,
+    kinds: u32,
+    width: u8,
+    index: u64,
+    sequences: (u64, u64),
+}
+
+impl Member {
+    /// Takes an entry off `bytes`, up to its label, and also returns the label's length.
+    pub(super) fn take(bytes: &mut &[u8], scope: Scope, start: u64) -> Result<(Self, u64), Rule> {
+        let mut field = |limit| leb::take(bytes).filter(|&value| value < limit).ok_or(Rule::C9);
+        let size = field(OFFSET_LIMIT - start)?;
+        let block_size = parse_span(field(u64::MAX)?).ok_or(Rule::C6)?;
+        let (kinds, width) = (field(1 << 32)? as u32, field(OFFSET_LEN as u64 + 1)? as u8);
+        let (index, len) = (field(OFFSET_LIMIT)?, field(OFFSET_LIMIT)?);
+        let sequences = (if len > 0 { field(OFFSET_LIMIT)? } else { 0 }, len);
+        let member = Self { scope, start, size, block_size, kinds, width, index, sequences };
+        let index_end = index + index_len(member.blocks(), width);
+        Rule::C9.require(index_end <= scope.limit && sequences.0 + len <= scope.limit)?;
+        Ok((member, field(OFFSET_LIMIT)?))
+    }
+
+    crate::macros::getters! {
+        /// Where it starts in the original of its own archive.
+        start: u64,
+        /// Its original bytes.
+        size: u64,
+        /// The original bytes in each block but the last.
+        block_size: u32,
+        /// A bit for each kind of block that it has.
+        kinds: u32,
+        /// The bytes of each distance in its index.
+        width: u8,
+        /// Where that index starts in its archive.
+        index: u64,
+    }
+
+    /// Where its archive starts in the file.
+    #[inline]
+    pub fn base(&self) -> u64 {
+        self.scope.base
+    }
+
+    /// The number of blocks.
+    #[inline]
+    pub fn blocks(&self) -> u64 {
+        self.size.div_ceil(self.block_size.into())
+    }
+
+    /// The part of the member that `block` holds.
+    #[inline]
+    pub fn block_range(&self, block: u64) -> Range<u64> {
+        let start = block * u64::from(self.block_size);
+        start..self.size.min(start + u64::from(self.block_size))
+    }
+
+    /// Where this page of its index lies in the file.
+    #[inline]
+    pub fn page(&self, page: u64) -> Range<u64> {
+        let at = |blocks: u64| index_len(blocks.min(self.blocks()), self.width);
+        let index = self.scope.base + self.index;
+        index + at(page * PAGE_BLOCKS)..index + at((page + 1) * PAGE_BLOCKS)
+    }
+
+    /// Where its sequence index lies in the file.
+    pub fn sequences(&self) -> Option<Range<u64>> {
+        let (start, len) = (self.scope.base + self.sequences.0, self.sequences.1);
+        (len > 0).then_some(start..start + len)
+    }
+
+    /// Where `place`, a range of its archive, lies in the file, if it is one that records may have.
+    #[inline]
+    pub fn in_file(&self, place: Range<u64>) -> Option<Range<u64>> {
+        let Scope { base, limit, .. } = self.scope;
+        (place.start < place.end && place.end <= limit)
+            .then(|| base + place.start..base + place.end)
+    }
+
+    /// Where the shared record with this number lies in the file.
+    pub fn shared(&self, source: Source<'_>, number: u64) -> Result<Range<u64>> {
+        let ((list, count), mut entry) = (self.scope.shared, [0; SHARED_ENTRY_LEN]);
+        Rule::C8.require(number < count)?;
+        source.copy(list + number * SHARED_ENTRY_LEN as u64, &mut entry)?;
+        let (start, len) = (offset_at(&entry, 0), u32_at(&entry, OFFSET_LEN));
+        Ok(self.in_file(start..start + u64::from(len)).ok_or(Rule::C8)?)
+    }
+}

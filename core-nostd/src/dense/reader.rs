@@ -1,0 +1,202 @@
+//! Turns a range of a member into blocks, and fetches, verifies and decodes each.
+
+use core::ops::Range;
+
+use super::Rule;
+use super::block::{Block, load_tables};
+use super::container::index::{Entry, PAGE_BLOCKS, entries};
+use super::container::member::Member;
+use super::container::record::{MAX_FRAME_LEN, Record, Role, id};
+use super::kind::Kind;
+use super::scratch::{Buffers, ScratchLayout};
+use crate::error::check_range;
+use crate::{Error, Isa, Result, Source, SourceKind};
+
+/// What a scratch buffer still holds from earlier reads of one file. The default is nothing.
+#[derive(Clone, Debug, Default)]
+pub struct Cache {
+    /// These ranges of the file.
+    page: Range<u64>,
+    stored: Range<u64>,
+    /// This part of the block that this entry of the index leads to.
+    block: Option<((u64, u64), Range<usize>)>,
+    /// The shared record of this kind and number, in the archive that starts here.
+    model: Option<(Kind, u64, u64)>,
+}
+
+/// Everything that one read needs.
+pub struct Reader<'a> {
+    /// The file.
+    pub source: Source<'a>,
+    /// The member to read.
+    pub member: &'a Member,
+    /// Where the member starts in the original, as errors are to count it.
+    pub origin: u64,
+    /// It must cover the member.
+    pub parts: &'a ScratchLayout,
+    /// The working memory.
+    pub scratch: &'a mut [u8],
+    /// What `scratch` holds from earlier reads with the same `parts`, at the same address.
+    pub cache: &'a mut Cache,
+    /// The vector unit.
+    pub isa: Isa,
+    /// Whether checksums are checked.
+    pub verifies: bool,
+    /// Whether the next read will follow closely, which makes reading ahead pay.
+    pub is_sequential: bool,
+}
+
+impl<'a> Reader<'a> {
+    /// Fills `out` from byte `offset` of the member.
+    pub fn read(mut self, mut offset: u64, mut out: &mut [u8]) -> Result<()> {
+        check_range(offset, out.len() as u64, self.member.size())?;
+        let (needed, given) = (self.parts.total() as u64, self.scratch.len() as u64);
+        if given < needed {
+            return Err(Error::ScratchSize { needed, given });
+        }
+        let scratch = core::mem::take(&mut self.scratch);
+        let mut buffers = self.parts.split(scratch);
+        let page_span = PAGE_BLOCKS * u64::from(self.member.block_size());
+        while !out.is_empty() {
+            let part;
+            (part, out) =
+                out.split_at_mut((page_span - offset % page_span).min(out.len() as u64) as usize);
+            self.read_page(&mut buffers, offset, part)?;
+            offset += part.len() as u64;
+        }
+        Ok(())
+    }
+
+    /// Fills `out`, whose blocks are all in one page of the index.
+    fn read_page(
+        &mut self,
+        buffers: &mut Buffers<'_>,
+        offset: u64,
+        mut out: &mut [u8],
+    ) -> Result<()> {
+        let (member, end) = (self.member, offset + out.len() as u64);
+        let [first, last] = [offset, end - 1].map(|at| at / u64::from(member.block_size()));
+        let place = member.page(first / PAGE_BLOCKS);
+        let page = fetch(self.source, buffers.page, &mut self.cache.page, &place, place.end)?;
+        let mut entries = entries(page, member.width()).skip((first % PAGE_BLOCKS) as usize);
+        let ahead = if self.is_sequential { PAGE_BLOCKS } else { last - first + 1 };
+        let fetch_end = match self.source.kind() {
+            SourceKind::Slice => 0,
+            SourceKind::Reader => {
+                entries.clone().take(ahead as usize).last().map_or(0, |it| it.place.end)
+            }
+        };
+
+        for (number, entry) in (first..=last).zip(&mut entries) {
+            let range = member.block_range(number);
+            let [from, to] = [offset.max(range.start), end.min(range.end)];
+            let wanted = (from - range.start) as usize..(to - range.start) as usize;
+            let (part, len);
+            ((part, out), len) =
+                (out.split_at_mut(wanted.len()), (range.end - range.start) as usize);
+            let key = (place.start, number);
+            let held = self.cache.block.clone().filter(|held| held.0 == key).map(|held| held.1);
+            if held
+                .as_ref()
+                .is_some_and(|held| held.start <= wanted.start && wanted.end <= held.end)
+            {
+                part.copy_from_slice(&buffers.block[wanted]);
+                continue;
+            }
+
+            let record = self.fetch_block(buffers.stored, number, &entry, fetch_end)?;
+            let block = Block::parse(&record)?;
+            Rule::C9.require(member.kinds() & block.kind().bit() != 0)?;
+            self.load_model(&block, buffers.work, buffers.model)?;
+            if part.len() == len {
+                block.decode(self.isa, buffers.model, buffers.work, part, wanted)?;
+                continue;
+            }
+            // A block that is asked for twice will probably be asked for again.
+            let decoded =
+                if self.is_sequential || held.is_some() { 0..len } else { wanted.clone() };
+            self.cache.block = None;
+            let spare = &mut buffers.block[..len];
+            block.decode(self.isa, buffers.model, buffers.work, spare, decoded.clone())?;
+            self.cache.block = Some((key, decoded));
+            part.copy_from_slice(&spare[wanted]);
+        }
+        Ok(())
+    }
+
+    /// The record of block `number`. Those up to `fetch_end` of the archive may be fetched with it.
+    fn fetch_block<'b>(
+        &mut self,
+        buf: &'b mut [u8],
+        number: u64,
+        Entry { place, tag }: &Entry,
+        fetch_end: u64,
+    ) -> Result<Record<'b>>
+    where
+        'a: 'b,
+    {
+        let (member, range) = (self.member, self.member.block_range(number));
+        let damage =
+            Error::Checksum { start: self.origin + range.start, end: self.origin + range.end };
+        let span = range.end - range.start;
+        let end = place.end.min(place.start + span + MAX_FRAME_LEN as u64);
+        let in_file = member.in_file(place.start..end).ok_or(damage)?;
+        let fetch_end = member.in_file(place.start..fetch_end).map_or(0, |ahead| ahead.end);
+        let bytes = fetch(self.source, buf, &mut self.cache.stored, &in_file, fetch_end)?;
+
+        let is_sound = |record: &Record<'_>| {
+            let head = record.head();
+            (head.role(), head.number(), u64::from(head.span())) == (Role::Block, number, span)
+                && (!self.verifies
+                    || record.check() as u16 == *tag
+                        && record.is_intact(self.isa, place.start + member.start()))
+        };
+        Record::parse(bytes).ok().filter(is_sound).ok_or(damage)
+    }
+
+    /// Builds the tables that `block` needs in `model`, unless they are there.
+    fn load_model(&mut self, block: &Block<'_>, work: &mut [u8], model: &mut [u8]) -> Result<()> {
+        let Some(number) = block.tables() else { return Ok(()) };
+        let (kind, base) = (block.kind(), self.member.base());
+        if self.cache.model == Some((kind, number, base)) {
+            return Ok(());
+        }
+        if model.is_empty() {
+            return Err(Error::NeedsKind(kind.name()));
+        }
+        self.cache.model = None;
+        let place = self.member.shared(self.source, number)?;
+        Rule::C8.require(place.end - place.start <= work.len() as u64)?;
+        let bytes = self.source.get(place.start, (place.end - place.start) as usize, work)?;
+        let is_sound = |record: &Record<'_>| {
+            (record.head().id(), record.head().number()) == (id::SHARED + kind as u8, number)
+                && (!self.verifies || record.is_intact(self.isa, place.start - base))
+        };
+        let record = Record::parse(bytes).ok().filter(is_sound).ok_or(Rule::C8)?;
+        load_tables(self.isa, kind, record.payload(), model)?;
+        self.cache.model = Some((kind, number, base));
+        Ok(())
+    }
+}
+
+/// `range` of the file. Unless `buf` has it, as `held` says, it is read into that, along with as much
+/// as fits of what follows it before `ahead`.
+fn fetch<'a>(
+    source: Source<'a>,
+    buf: &'a mut [u8],
+    held: &mut Range<u64>,
+    range: &Range<u64>,
+    ahead: u64,
+) -> Result<&'a [u8]> {
+    let len = (range.end - range.start) as usize;
+    if source.kind() == SourceKind::Slice {
+        return Ok(source.get(range.start, len, buf)?);
+    }
+    if range.start < held.start || range.end > held.end {
+        let end = ahead.min(range.start + buf.len() as u64).max(range.end);
+        *held = 0..0;
+        source.get(range.start, (end - range.start) as usize, buf)?;
+        *held = range.start..end;
+    }
+    Ok(&buf[(range.start - held.start) as usize..][..len])
+}

@@ -1,0 +1,21 @@
+//! The refusal rules of `spec/apz.md` and of its kinds.
+
+crate::macros::rules! {
+    /// The reasons to refuse an `.apz` file.
+    Rule {
+        C1 => "the header of the archive is damaged",
+        C2 => "the archive was written by a newer version of apexz",
+        C3 => "the archive is cut short, or its end is damaged",
+        C4 => "a record of the archive is damaged",
+        C5 => "the records of the archive are out of order",
+        C6 => "a member has a bad block size, name or shape",
+        C7 => "a block is of an unknown kind",
+        C8 => "the tables that a block needs are missing or damaged",
+        C9 => "an index or the directory does not match the records",
+        C10 => "the archive is followed by something that is no sound .apz archive",
+
+        Y1 => "a block of bytes is malformed",
+
+        N1 => "a block of reads is malformed",
+    }
+}

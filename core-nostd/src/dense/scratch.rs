@@ -1,0 +1,73 @@
+//! How a reader's scratch is divided.
+
+use super::block::{model_len, work_len};
+use super::container::index::MAX_PAGE_LEN;
+use super::container::record::MAX_FRAME_LEN;
+use super::kind::Kind;
+use crate::SourceKind;
+
+/// Each part starts at a cache line.
+const LINE: usize = 64;
+
+/// The length of each part. The default serves no member.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ScratchLayout {
+    stored: usize,
+    block: usize,
+    work: usize,
+    model: usize,
+}
+
+/// The parts of a scratch buffer.
+pub struct Buffers<'a> {
+    /// A page of the index.
+    pub page: &'a mut [u8],
+    /// Records, as they are fetched. It takes all that the other parts leave.
+    pub stored: &'a mut [u8],
+    /// A block of which only a part was asked for.
+    pub block: &'a mut [u8],
+    /// For the decoder of a block's kind.
+    pub work: &'a mut [u8],
+    /// The tables that blocks share.
+    pub model: &'a mut [u8],
+}
+
+impl ScratchLayout {
+    /// Grows to serve a member with these `kinds` too.
+    #[must_use]
+    pub const fn covering(mut self, block_size: u32, kinds: u32, source: SourceKind) -> Self {
+        const fn grow(part: &mut usize, len: usize) {
+            if len > *part {
+                *part = len.next_multiple_of(LINE);
+            }
+        }
+        let block_size = block_size as usize;
+        grow(&mut self.block, block_size);
+        if matches!(source, SourceKind::Reader) {
+            grow(&mut self.stored, block_size + MAX_FRAME_LEN);
+        }
+        let mut i = 0;
+        while i < Kind::ALL.len() {
+            if kinds & Kind::ALL[i].bit() != 0 {
+                grow(&mut self.work, work_len(Kind::ALL[i], block_size));
+                grow(&mut self.model, model_len(Kind::ALL[i]));
+            }
+            i += 1;
+        }
+        self
+    }
+
+    /// The least bytes of the whole buffer. With more, a reader fetches more records at a time.
+    pub const fn total(&self) -> usize {
+        LINE + MAX_PAGE_LEN + self.stored + self.block + self.work + self.model
+    }
+
+    /// Divides `scratch`, which has at least [`total`](Self::total) bytes.
+    pub fn split<'a>(&self, scratch: &'a mut [u8]) -> Buffers<'a> {
+        let skip = scratch.as_ptr().addr().wrapping_neg() % LINE;
+        let mut rest = &mut scratch[skip..];
+        let [model, work, block, page] = [self.model, self.work, self.block, MAX_PAGE_LEN]
+            .map(|len| rest.split_off_mut(..len).expect("the total"));
+        Buffers { page, stored: rest, block, work, model }
+    }
+}

@@ -1,0 +1,166 @@
+//! The members of an open file, from the directories of all its archives.
+
+use std::ops::Range;
+
+use apexz_core::dense::Rule;
+use apexz_core::low_level::dense::{
+    self as core, Directory, Label, ScratchLayout, find_end, for_each_archive,
+};
+use apexz_core::{Source, SourceKind};
+
+use crate::dense::Member;
+use crate::io::storage::AnyStorage;
+use crate::sequence::record::quoted;
+use crate::{Error, Result, memory};
+
+/// Directories are fetched in pieces of this size.
+pub(super) const BUFFER_LEN: u64 = 1 << 16;
+
+/// A stored member, and where it starts in the original.
+#[derive(Clone, Copy, Debug)]
+pub struct Part {
+    /// Where it starts in the original.
+    pub origin: u64,
+    /// Where it is stored.
+    pub stored: core::Member,
+}
+
+impl Part {
+    /// Its place in the original.
+    pub fn range(&self) -> Range<u64> {
+        self.origin..self.origin + self.stored.size()
+    }
+}
+
+/// What an `.apz` file holds, or one member of it.
+#[derive(Debug, Default)]
+pub struct Catalog {
+    /// Those that are not empty, in order.
+    parts: Vec<Part>,
+    /// Those that have a name, in order.
+    members: Vec<Member>,
+    /// The places in `members`, sorted by name.
+    by_name: Vec<usize>,
+    size: u64,
+    /// The largest of any part.
+    block_size: u32,
+    /// Where the file's last archive ends.
+    end: u64,
+    is_member: bool,
+}
+
+impl Catalog {
+    pub(crate) fn open(input: &AnyStorage<'_>) -> Result<Self> {
+        let (mut buf, mut directories) = (memory::zeroed(BUFFER_LEN)?, Vec::new());
+        input.with_source(|source| {
+            let end = find_end(source, &mut buf)?;
+            for_each_archive(source, end, &mut buf, |directory, _| {
+                memory::extend(&mut directories, &[*directory])
+            })?;
+            directories.reverse();
+            Self::list(source, &directories, end)
+        })
+    }
+
+    /// The members that these directories list, in a file whose archives end at `end`.
+    pub(super) fn list(source: Source<'_>, directories: &[Directory], end: u64) -> Result<Self> {
+        let (mut catalog, mut buf) = (Self { end, ..Self::default() }, memory::zeroed(BUFFER_LEN)?);
+        for directory in directories {
+            directory
+                .for_each_member(source, &mut buf, |stored, label| catalog.add(stored, label))?;
+        }
+        memory::reserve(&mut catalog.by_name, catalog.members.len())?;
+        catalog.by_name.extend(0..catalog.members.len());
+        catalog.by_name.sort_unstable_by_key(|&i| catalog.members[i].name());
+        Ok(catalog)
+    }
+
+    fn add(&mut self, stored: &core::Member, label: &[u8]) -> Result<()> {
+        let (label, origin) = (Label::parse(label)?, self.size);
+        self.size =
+            origin.checked_add(stored.size()).filter(|&size| size < 1 << 62).ok_or(Rule::C9)?;
+        if !label.name().is_empty() {
+            memory::reserve(&mut self.members, 1)?;
+            self.members.push(Member::new(&label, origin..self.size));
+        }
+        self.block_size = self.block_size.max(stored.block_size());
+        if stored.size() > 0 {
+            memory::extend(&mut self.parts, &[Part { origin, stored: *stored }])?;
+        }
+        Ok(())
+    }
+
+    /// The catalog of the one member with this name.
+    pub(crate) fn select(&self, name: &str) -> Result<Self> {
+        let first = self.by_name.partition_point(|&i| self.members[i].name() < name);
+        let mut found = self.by_name[first..]
+            .iter()
+            .map(|&i| &self.members[i])
+            .take_while(|it| it.name() == name);
+        let quoted = quoted(name.as_bytes());
+        let member = match (found.next(), found.next()) {
+            (Some(member), None) => member,
+            (None, _) => return Err(Error::Invalid(format!("there is no member named {quoted}"))),
+            _ => {
+                let why = "the file is made of archives that were joined";
+                return Err(Error::Invalid(format!("several members are named {quoted}: {why}")));
+            }
+        };
+        let part = (member.size() > 0).then(|| *self.part_at(member.range().start));
+        Ok(Self {
+            parts: part.map(|part| Part { origin: 0, ..part }).into_iter().collect(),
+            members: vec![member.moved_to(0)],
+            by_name: vec![0],
+            size: member.size(),
+            block_size: part.map_or(self.block_size, |part| part.stored.block_size()),
+            end: self.end,
+            is_member: true,
+        })
+    }
+
+    /// The stored members that are not empty, in order. They cover the original.
+    pub fn parts(&self) -> &[Part] {
+        &self.parts
+    }
+
+    /// The part that holds this byte of the original.
+    pub fn part_at(&self, offset: u64) -> &Part {
+        &self.parts[self.parts.partition_point(|part| part.origin <= offset) - 1]
+    }
+
+    /// The bytes of the original.
+    pub fn size(&self) -> u64 {
+        self.size
+    }
+
+    /// Where the file's last archive ends.
+    pub fn end(&self) -> u64 {
+        self.end
+    }
+
+    /// The largest block size of any member.
+    pub fn block_size(&self) -> u32 {
+        self.block_size.max(1)
+    }
+
+    /// A bit for each kind of block that there is.
+    pub fn kinds(&self) -> u32 {
+        self.parts.iter().fold(0, |kinds, part| kinds | part.stored.kinds())
+    }
+
+    pub(crate) fn members(&self) -> &[Member] {
+        &self.members
+    }
+
+    /// Whether it stands for one member, and not for the file.
+    pub(crate) fn is_member(&self) -> bool {
+        self.is_member
+    }
+
+    /// The scratch that serves every member.
+    pub(crate) fn scratch(&self, source: SourceKind) -> ScratchLayout {
+        self.parts.iter().fold(ScratchLayout::default(), |scratch, Part { stored, .. }| {
+            scratch.covering(stored.block_size(), stored.kinds(), source)
+        })
+    }
+}

@@ -1,0 +1,9 @@
+//! Reading `.apz` archives: by region from storage, and front to back from a pipe.
+
+pub(crate) mod catalog;
+pub(crate) mod decoder;
+mod records;
+pub(crate) mod recover;
+mod search;
+pub(crate) mod stream;
+mod window;

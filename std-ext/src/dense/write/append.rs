@@ -1,0 +1,101 @@
+//! Grows an archive in place, so that no interruption loses what it held.
+
+use std::collections::HashSet;
+use std::fs::{File, TryLockError};
+use std::io::{self, Seek, SeekFrom, Write};
+use std::ops::Range;
+use std::path::Path;
+
+use apexz_core::low_level::Container;
+use apexz_core::low_level::dense::{Directory, Header};
+
+use super::sink::Sink;
+use crate::dense::contents::Contents;
+use crate::dense::read::catalog::Catalog;
+use crate::io::storage::{AnyStorage, Storage};
+use crate::{Error, Isa, ReadAt, Result, memory};
+
+/// An append that is under way. If it is dropped, the file is put back as it was.
+pub(super) struct Append {
+    /// It is locked.
+    file: File,
+    /// Where the file's last archive lies.
+    archive: Range<u64>,
+    /// The header to put back.
+    undo: Option<Header>,
+}
+
+impl Append {
+    /// Also returns the archive to add to, and the names that are taken.
+    pub(super) fn begin(path: &Path, isa: Isa) -> Result<(Self, Sink, HashSet<String>)> {
+        let file = File::options().read(true).write(true).open(path).map_err(Error::Write)?;
+        file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => Error::Invalid("another append to it is under way".into()),
+            TryLockError::Error(error) => Error::Write(error),
+        })?;
+        let input: &AnyStorage<'_> = &Storage::new(&file, 0)?;
+        if input.container()? != Some(Container::Dense) {
+            return Err(Error::Invalid("members can be added only to an .apz archive".into()));
+        }
+        let catalog = Catalog::open(input)?;
+        let names = catalog.members().iter().map(|member| member.name().into()).collect();
+        let (header, directory, size) = input.with_source(|source| -> Result<_> {
+            let mut buf = memory::zeroed(1 << 16)?;
+            let directory = Directory::ending_at(source, catalog.end(), &mut buf)?;
+            let size = directory.for_each_member(source, &mut buf, |_, _| Ok::<_, Error>(()))?;
+            Ok((Header::read(source, directory.base())?, directory, size))
+        })?;
+        let read = |range: Range<u64>| -> Result<Vec<u8>> {
+            let mut bytes = memory::zeroed(range.end - range.start)?;
+            input.read_exact_at(&mut bytes, range.start).map_err(Error::Read)?;
+            Ok(bytes)
+        };
+        let (shared, entries) = (read(directory.shared())?, read(directory.entries())?);
+        let contents = Contents { size, directories: directory.earlier() + 1, shared, entries };
+
+        let archive = directory.base()..directory.end();
+        let len = archive.end - archive.start;
+        let append = Self { file, archive, undo: Some(header) };
+        // With the end in the header, readers need not search for it among an unfinished append.
+        append.set(Header { end: len }, append.archive.end).map_err(Error::Write)?;
+        Ok((append, Sink::resume(isa, contents, len), names))
+    }
+
+    /// A handle that writes behind the archive.
+    pub(super) fn output(&self) -> Result<File> {
+        self.file.try_clone().map_err(Error::Write)
+    }
+
+    /// Makes the members that `sink` was given part of the archive.
+    pub(super) fn commit(mut self, mut sink: Sink) -> Result<()> {
+        if sink.len > self.archive.end - self.archive.start {
+            sink.finish(&mut self.file)?;
+            // The header must not reach the disk before what it points at.
+            self.file.sync_data().map_err(Error::Write)?;
+            self.set(Header { end: sink.len }, self.archive.start + sink.len)
+                .map_err(Error::Write)?;
+            self.undo = None;
+        }
+        Ok(())
+    }
+
+    /// Stores `header`, and only then ends the file at `end`, where the next write goes.
+    fn set(&self, header: Header, end: u64) -> io::Result<()> {
+        let mut file = &self.file;
+        file.seek(SeekFrom::Start(self.archive.start))?;
+        file.write_all(&header.to_bytes())?;
+        file.sync_data()?;
+        file.set_len(end)?;
+        file.seek(SeekFrom::Start(end)).map(drop)
+    }
+}
+
+impl Drop for Append {
+    fn drop(&mut self) {
+        if let Some(header) = self.undo {
+            // Whichever step fails, the file reads as it did before.
+            let (len, end) = (self.archive.end - self.archive.start, self.archive.end);
+            let _ = self.set(Header { end: len }, end).and_then(|()| self.set(header, end));
+        }
+    }
+}

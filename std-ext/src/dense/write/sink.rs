@@ -1,0 +1,148 @@
+//! Frames payloads as records, and keeps the account from which indexes and directories are made.
+
+use std::io::Write;
+use std::ops::Range;
+
+use apexz_core::low_level::checksum::Checksum;
+use apexz_core::low_level::dense::{Header, Kind, check, id, span_code};
+
+use crate::dense::contents::{Blocks, Contents, head};
+use crate::entropy::push_leb;
+use crate::io::spill::Spill;
+use crate::{Error, Isa, Result, memory};
+
+/// Shared tables get a spare copy if the blocks that need them are this many times as long.
+const SPARE_RATIO: u64 = 128;
+
+/// One archive in the making.
+pub(super) struct Sink {
+    isa: Isa,
+    pub(super) contents: Contents,
+    /// The length of the archive, with what is pending.
+    pub(super) len: u64,
+    /// Records that are yet to be written.
+    pending: Vec<u8>,
+    /// The latest shared record's id and payload, and where it ended.
+    shared: Option<(u8, Vec<u8>, u64)>,
+}
+
+impl Sink {
+    /// A new archive.
+    pub(super) fn new(isa: Isa) -> Self {
+        let pending = Header::default().to_bytes().to_vec();
+        Self { len: pending.len() as u64, pending, ..Self::resume(isa, Contents::default(), 0) }
+    }
+
+    /// An archive of `len` bytes that has these `contents` already.
+    pub(super) fn resume(isa: Isa, contents: Contents, len: u64) -> Self {
+        Self { isa, contents, len, pending: Vec::new(), shared: None }
+    }
+
+    pub(super) fn begin_member(&mut self, block_size: u32, label: Vec<u8>) -> Result<Blocks> {
+        let mut payload = Vec::new();
+        push_leb(&mut payload, span_code(block_size));
+        payload.extend_from_slice(&label);
+        self.put(id::MEMBER, self.contents.size, None, &payload)?;
+        Ok(Blocks::new(block_size, label))
+    }
+
+    /// Adds the next shared record.
+    pub(super) fn add_shared(&mut self, kind: Kind, payload: &[u8]) -> Result<()> {
+        self.retire_shared()?;
+        let id = id::SHARED + kind as u8;
+        let (place, _) = self.put(id, self.contents.shared_count(), None, payload)?;
+        self.shared = Some((id, payload.to_vec(), place.end));
+        self.contents.add_shared(place)
+    }
+
+    /// Repeats the latest shared record behind its blocks, so that one bad byte cannot cost them all.
+    fn retire_shared(&mut self) -> Result<()> {
+        if let Some((id, payload, end)) = self.shared.take()
+            && self.len - end >= SPARE_RATIO * payload.len() as u64
+        {
+            self.put(id, self.contents.shared_count() - 1, None, &payload)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_block(
+        &mut self,
+        member: &mut Blocks,
+        kind: Kind,
+        span: u32,
+        payload: &[u8],
+    ) -> Result<()> {
+        let (place, check) = self.put(kind as u8, member.count(), Some(span), payload)?;
+        member.add(kind as u8, span, place, check)
+    }
+
+    /// Adds the member's index, and its sequence index if it has one.
+    pub(super) fn end_member(
+        &mut self,
+        member: &Blocks,
+        sequences: Option<Spill>,
+        output: &mut dyn Write,
+    ) -> Result<()> {
+        self.retire_shared()?;
+        let index =
+            self.write(id::INDEX, member.width().into(), &member.index()?.into(), output)?;
+        let sequences = sequences.map(|index| self.write(id::SEQUENCES, 0, &index, output));
+        self.contents.add_member(member, index.start, sequences.transpose()?)
+    }
+
+    /// Adds the directory, which ends the archive.
+    pub(super) fn finish(&mut self, output: &mut dyn Write) -> Result<()> {
+        let (payload, number) = self.contents.directory(self.len)?;
+        self.put(id::DIRECTORY, number, None, &payload)?;
+        self.flush(output)?;
+        output.flush().map_err(Error::Write)
+    }
+
+    /// Writes what is pending.
+    pub(super) fn flush(&mut self, output: &mut dyn Write) -> Result<()> {
+        output.write_all(&self.pending).map_err(Error::Write)?;
+        self.pending.clear();
+        Ok(())
+    }
+
+    /// Adds a record to what is pending, and returns its place and its checksum.
+    fn put(
+        &mut self,
+        id: u8,
+        number: u64,
+        span: Option<u32>,
+        payload: &[u8],
+    ) -> Result<(Range<u64>, u32)> {
+        let (start, at) = (self.len, self.pending.len());
+        memory::extend(&mut self.pending, &head(id, number, span, payload.len() as u64))?;
+        memory::extend(&mut self.pending, payload)?;
+        let seed = start + span.map_or(0, |_| self.contents.size);
+        let check = check(self.isa, seed, &self.pending[at..]);
+        memory::extend(&mut self.pending, &check.to_le_bytes())?;
+        self.len += (self.pending.len() - at) as u64;
+        Ok((start..self.len, check))
+    }
+
+    /// Writes a record whose payload may be too large to copy, and returns the payload's place.
+    fn write(
+        &mut self,
+        id: u8,
+        number: u64,
+        payload: &Spill,
+        output: &mut dyn Write,
+    ) -> Result<Range<u64>> {
+        let (head, mut sum) =
+            (head(id, number, None, payload.size()), Checksum::new(self.isa, self.len));
+        sum.update(&head);
+        self.pending.extend_from_slice(&head);
+        self.flush(output)?;
+        payload.replay(|piece| {
+            sum.update(piece);
+            output.write_all(piece).map_err(Error::Write)
+        })?;
+        self.pending.extend((sum.finish() as u32).to_le_bytes());
+        let start = self.len + head.len() as u64;
+        self.len = start + payload.size() + self.pending.len() as u64;
+        Ok(start..start + payload.size())
+    }
+}

@@ -1,0 +1,119 @@
+//! Writes an archive member by member.
+
+use std::collections::HashSet;
+use std::fmt;
+use std::fs::File;
+use std::io::{Read, Write};
+use std::path::Path;
+
+use super::append::Append;
+use super::compressor::{Compressor, SAMPLE_LEN, check_options};
+use super::sink::Sink;
+use crate::dense::member::label;
+use crate::io::jobs::Sampled;
+use crate::io::spill::SPILL_LIMIT;
+use crate::lossless::{Options, Summary};
+use crate::sequence::record::quoted;
+use crate::{Error, Result};
+
+/// Writes an `.apz` archive of named members, in one pass and in bounded memory.
+///
+/// The archive is whole only after [`finish`](Self::finish). Of the [`Options`], the profile and the
+/// trailer have no say here.
+pub struct Writer<W> {
+    output: W,
+    options: Options,
+    /// `None` once a write has failed.
+    sink: Option<Sink>,
+    names: HashSet<String>,
+    append: Option<Append>,
+}
+
+impl Writer<File> {
+    /// A writer that adds members to the archive at `path`, whose own are not coded again.
+    ///
+    /// The file keeps its old content until [`finish`](Self::finish) succeeds, however the process
+    /// ends. It is an error if another append to it is under way.
+    pub fn append(path: impl AsRef<Path>, options: &Options) -> Result<Self> {
+        check_options(options)?;
+        let (append, sink, names) = Append::begin(path.as_ref(), options.isa)?;
+        let writer = Self::new(append.output()?, options)?;
+        Ok(Self { sink: Some(sink), names, append: Some(append), ..writer })
+    }
+}
+
+impl<W: Write + Send> Writer<W> {
+    /// A writer of a new archive.
+    pub fn new(output: W, options: &Options) -> Result<Self> {
+        check_options(options)?;
+        Ok(Self {
+            output,
+            options: options.clone(),
+            sink: Some(Sink::new(options.isa)),
+            names: HashSet::new(),
+            append: None,
+        })
+    }
+
+    /// Adds all of `input` as a member, and says what that did. With an empty `name` it is part of the
+    /// original, but no member that can be opened alone.
+    ///
+    /// A name that is taken, has a control character or is over 1,024 bytes long is refused, and the
+    /// writer can go on. After any other error it cannot.
+    pub fn add(&mut self, name: &str, mut input: impl Read + Send) -> Result<Summary> {
+        self.add_member(name, None, &mut input)
+    }
+
+    /// Like [`add`](Self::add), for an array. Readers are told its `element_type` and its `shape`.
+    pub fn add_array(
+        &mut self,
+        name: &str,
+        element_type: &str,
+        shape: &[u64],
+        mut input: impl Read + Send,
+    ) -> Result<Summary> {
+        self.add_member(name, Some((element_type, shape)), &mut input)
+    }
+
+    fn add_member(
+        &mut self,
+        name: &str,
+        array: Option<(&str, &[u64])>,
+        input: &mut (dyn Read + Send),
+    ) -> Result<Summary> {
+        let label = label(name, array)?;
+        if !name.is_empty() && !self.names.insert(name.into()) {
+            let name = quoted(name.as_bytes());
+            return Err(Error::Invalid(format!("the archive already has a member named {name}")));
+        }
+        let (sink, input) = (self.take_sink()?, Sampled::new(input, SAMPLE_LEN)?);
+        let before = (sink.contents.size, sink.len);
+        let mut member =
+            Compressor::begin(sink, label, &self.options, input.sample(), SPILL_LIMIT)?;
+        let job_len = member.job_len();
+        input.feed(job_len, |jobs, next| member.push(jobs, next, &mut self.output))?;
+        let (sink, warnings) = member.end(&mut self.output)?;
+        let (original_size, archive_size) = (sink.contents.size - before.0, sink.len - before.1);
+        self.sink = Some(sink);
+        Ok(Summary { original_size, archive_size, warnings })
+    }
+
+    /// Ends the archive. After an append, the file is synced to its disk.
+    pub fn finish(mut self) -> Result<()> {
+        let mut sink = self.take_sink()?;
+        match self.append {
+            Some(append) => append.commit(sink),
+            None => sink.finish(&mut self.output),
+        }
+    }
+
+    fn take_sink(&mut self) -> Result<Sink> {
+        self.sink.take().ok_or_else(|| Error::Invalid("an earlier member failed".into()))
+    }
+}
+
+impl<W> fmt::Debug for Writer<W> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Writer").field("options", &self.options).finish_non_exhaustive()
+    }
+}
