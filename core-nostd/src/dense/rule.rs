@@ -14,7 +14,13 @@ crate::macros::rules! {
         C9 => "an index or the directory does not match the records",
         C10 => "the archive is followed by something that is no sound .apz archive",
 
-        Y1 => "a block of bytes is malformed",
+        Y1 => "damaged block of bytes: its segments do not fill it",
+        Y2 => "damaged block of bytes: a segment has a bad size",
+        Y3 => "damaged block of bytes: a segment's streams are too large",
+        Y4 => "damaged block of bytes: a segment without commands is not its literals",
+        Y5 => "damaged block of bytes: a piece has a bad stored size",
+        Y6 => "damaged block of bytes: a rANS body is bad",
+        Y7 => "damaged block of bytes: a segment's commands are bad",
 
         N1 => "a block of reads is malformed",
     }

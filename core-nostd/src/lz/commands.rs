@@ -70,7 +70,7 @@ impl<'a> Input<'a> {
         Some(bytes)
     }
 
-    /// Takes a distance or a length.
+    /// Takes a LEB.
     #[inline]
     pub(crate) fn number(&mut self) -> Result<u32, Error> {
         let (value, len) = leb::read(self.rest(), 5).ok_or(Error::Number)?;
@@ -98,15 +98,26 @@ impl Default for Progress {
 }
 
 impl Progress {
-    /// Runs commands until `out`, the whole block, is full or an input runs low.
-    pub(crate) fn run(&mut self, inputs: &mut [Input<'_>; 4], out: &mut [u8]) -> Result<(), Error> {
+    /// Runs commands until `out`, which starts with the block, is full or an input runs low.
+    /// `distance` takes a new distance from its input.
+    pub(crate) fn run<'a>(
+        &mut self,
+        inputs: &mut [Input<'a>; 4],
+        out: &mut [u8],
+        distance: impl Fn(&mut Input<'a>) -> Result<u32, Error>,
+    ) -> Result<(), Error> {
         while self.produced < out.len() && !inputs.iter().any(Input::is_low) {
-            self.step(inputs, out)?;
+            self.step(inputs, out, &distance)?;
         }
         Ok(())
     }
 
-    fn step(&mut self, inputs: &mut [Input<'_>; 4], out: &mut [u8]) -> Result<(), Error> {
+    fn step<'a>(
+        &mut self,
+        inputs: &mut [Input<'a>; 4],
+        out: &mut [u8],
+        distance: &impl Fn(&mut Input<'a>) -> Result<u32, Error>,
+    ) -> Result<(), Error> {
         let [lit, off, len, cmd] = inputs;
         let command = cmd.take(1).ok_or(Error::Underrun)?[0];
         let extra = match command {
@@ -126,7 +137,7 @@ impl Progress {
                 }
             }
             MATCH..=LONG_MATCH => {
-                self.remember(off.number()?, 3);
+                self.remember(distance(off)?, 3);
                 if command == LONG_MATCH { len.number()? } else { (command - MATCH).into() }
             }
             RESET => {

@@ -2,6 +2,7 @@
 
 mod counts;
 mod leb;
+pub(crate) mod pieces;
 pub(crate) mod rans;
 
 pub(crate) use counts::{Counts, LOG_BITS, count, entropy, log2};

@@ -5,7 +5,7 @@
 
 pub(crate) mod levels;
 mod parse;
-mod prices;
+pub(crate) mod prices;
 pub(crate) mod sample;
 mod simd;
 pub(crate) mod write;

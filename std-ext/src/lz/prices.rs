@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use apexz_core::low_level::commands::MAX_LITERALS;
 
-use crate::entropy::{Counts, LOG_BITS, count, log2};
+use crate::entropy::{Counts, LOG_BITS, log2};
 
 const PRICE_BITS: u32 = 4;
 /// The price of one bit.
@@ -83,13 +83,10 @@ impl Statistics {
         Self { counts, total: counts.iter().sum() }
     }
 
-    /// Counts `bytes`, and lets older counts fade.
-    pub(crate) fn learn(&mut self, bytes: &[u8]) {
-        if bytes.is_empty() {
-            return;
-        }
+    /// Adds `counts`, and lets older ones fade.
+    pub(crate) fn learn(&mut self, counts: &Counts) {
         let fade = u32::from(self.total > MEMORY);
-        for (old, new) in self.counts.iter_mut().zip(count(bytes)) {
+        for (old, new) in self.counts.iter_mut().zip(counts) {
             *old = ((*old + fade) >> fade) + new * WEIGHT;
         }
         self.total = self.counts.iter().sum();

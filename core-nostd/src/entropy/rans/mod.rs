@@ -56,6 +56,20 @@ impl<'a> Decoder<'a> {
         self.read_plain(&mut rest[count..])
     }
 
+    /// Decodes the front of two bodies side by side, which hides the latency of each, and returns how
+    /// many bytes of each that was. Nothing of either is read yet.
+    #[cfg(feature = "bytes")]
+    pub(crate) fn read_pair(pair: [&mut Self; 2], outs: [&mut [u8]; 2]) -> usize {
+        let [a, b] = pair;
+        if a.only_symbol.or(b.only_symbol).is_some() {
+            return 0;
+        }
+        let (states, words) = ([&mut a.states, &mut b.states], [&mut a.words, &mut b.words]);
+        let count = simd::read_pairs(a.isa, [a.table, b.table], states, words, outs);
+        (a.done, b.done) = (count, count);
+        count
+    }
+
     fn read_plain(&mut self, out: &mut [u8]) -> Result<(), Error> {
         let (slots, mut words) = (self.table.as_chunks().0, self.words);
         for (byte, i) in out.iter_mut().zip(self.done..) {

@@ -102,7 +102,7 @@ impl Loader<'_> {
             }
             let mut inputs = from_fn(|i| windows[i].input(buffers[i], at[i], end[i]));
             simd::commands(self.context.isa, &mut progress, &mut inputs, out);
-            progress.run(&mut inputs, out).map_err(Rule::from)?;
+            progress.run(&mut inputs, out, Input::number).map_err(Rule::from)?;
             for i in 0..4 {
                 at[i] += inputs[i].used as u64;
             }

@@ -6,7 +6,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::commands::run_commands;
+use super::commands::run_with_lebs;
 use crate::bytes::array_at;
 use crate::lz::commands::{Input, Progress};
 
@@ -28,7 +28,7 @@ static DEAL_NUMBERS: Shuffles = {
     Shuffles(table)
 };
 
-/// Decodes the LEBs that fill `padded[..len]`, as [`run_commands`] asks.
+/// Decodes the LEBs that fill `padded[..len]`, as [`run_with_lebs`] asks.
 #[inline]
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
@@ -59,5 +59,5 @@ fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn commands(progress: &mut Progress, inputs: &mut [Input<'_>; 4], out: &mut [u8]) {
-    run_commands(progress, inputs, out, |padded, len, out| read_numbers(padded, len, out));
+    run_with_lebs(progress, inputs, out, |padded, len, out| read_numbers(padded, len, out));
 }

@@ -13,8 +13,8 @@ use crate::lz::commands::{
 use crate::lz::wide::{NARROW, WIDE, copy, copy_match, should_widen};
 use crate::simd::cold_path;
 
-/// The bytes of `off` that are turned into distances at a time.
-const BATCH: usize = 512;
+/// The most distances that are read at a time.
+pub(crate) const BATCH: usize = 512;
 const MOST_LITERALS: u8 = REPEAT - 1;
 
 /// What the common path needs to know of a command.
@@ -53,21 +53,52 @@ static WIDE_COMMANDS: [Command; 256] = describe_commands(WIDE);
 
 /// Runs commands while they are valid and far from any end.
 ///
+/// `read_distances(off, out)` takes up to `BATCH` distances and returns their count. It may scribble
+/// on 8 places after them. The result is how many of them no command used.
+#[inline(always)]
+pub(crate) fn run_commands(
+    progress: &mut Progress,
+    inputs: &mut [Input<'_>; 4],
+    out: &mut [u8],
+    read_distances: impl Fn(&mut Input<'_>, &mut [u32]) -> usize,
+) -> usize {
+    let [.., cmd] = &inputs;
+    if should_widen(cmd.rest(), |byte| WIDE_COMMANDS[usize::from(byte)].len.into()) {
+        run::<WIDE>(&WIDE_COMMANDS, progress, inputs, out, read_distances)
+    } else {
+        run::<NARROW>(&NARROW_COMMANDS, progress, inputs, out, read_distances)
+    }
+}
+
+/// [`run_commands`], where the distances are LEBs.
+///
 /// `read_numbers(padded, len, out)` decodes the LEBs that fill `padded[..len]` and returns their
 /// count. It may scribble on 8 places after them, and give any value of 2^28 or more for a LEB of
 /// more than four bytes.
 #[inline(always)]
-pub(super) fn run_commands(
+pub(super) fn run_with_lebs(
     progress: &mut Progress,
     inputs: &mut [Input<'_>; 4],
     out: &mut [u8],
     read_numbers: impl Fn(&[u8], usize, &mut [u32]) -> usize,
 ) {
-    let [.., cmd] = &inputs;
-    if should_widen(cmd.rest(), |byte| WIDE_COMMANDS[usize::from(byte)].len.into()) {
-        run::<WIDE>(&WIDE_COMMANDS, progress, inputs, out, read_numbers);
-    } else {
-        run::<NARROW>(&NARROW_COMMANDS, progress, inputs, out, read_numbers);
+    let mut unused = run_commands(
+        progress,
+        inputs,
+        out,
+        #[inline(always)]
+        |off, distances| {
+            let bytes = &off.padded[off.used..];
+            let whole = bytes[..BATCH.min(off.len - off.used)].iter().rposition(|&b| b < 0x80);
+            let Some(end) = whole else { return 0 };
+            off.used += end + 1;
+            read_numbers(bytes, end + 1, distances)
+        },
+    );
+    let [_, off, ..] = inputs;
+    while unused > 0 {
+        off.used -= 1;
+        unused -= usize::from(off.used == 0 || off.padded[off.used - 1] < 0x80);
     }
 }
 
@@ -77,9 +108,9 @@ fn run<const WIDTH: usize>(
     progress: &mut Progress,
     [lit, off, len, cmd]: &mut [Input<'_>; 4],
     out: &mut [u8],
-    read_numbers: impl Fn(&[u8], usize, &mut [u32]) -> usize,
-) {
-    let Some(limit) = out.len().checked_sub(MAX_LITERALS) else { return };
+    read_distances: impl Fn(&mut Input<'_>, &mut [u32]) -> usize,
+) -> usize {
+    let Some(limit) = out.len().checked_sub(MAX_LITERALS) else { return 0 };
     assert!(lit.used <= lit.len && lit.len + PADDING <= lit.padded.len());
     const { assert!(PADDING >= MAX_LITERALS && MAX_LITERALS >= WIDE) };
 
@@ -147,13 +178,9 @@ fn run<const WIDTH: usize>(
             continue;
         }
         if byte >= MATCH && latest == last {
-            let bytes = &off.padded[off.used..];
-            let whole = bytes[..BATCH.min(off.len - off.used)].iter().rposition(|&b| b < 0x80);
-            let Some(end) = whole else { break };
             distances.copy_within(latest - 3..=latest, 0);
-            (latest, last) = (3, 3 + read_numbers(bytes, end + 1, &mut distances[4..]));
+            (latest, last) = (3, 3 + read_distances(off, &mut distances[4..]));
             distances[last + 1] = 0;
-            off.used += end + 1;
         }
 
         let (place, short, is_long) = if byte >= MATCH {
@@ -180,14 +207,9 @@ fn run<const WIDTH: usize>(
         (at, latest, rest) = (at + length, latest.max(place), tail);
     }
 
-    // Gives back the distances that no command took.
-    let mut unused = last - latest;
-    while unused > 0 {
-        off.used -= 1;
-        unused -= usize::from(off.used == 0 || off.padded[off.used - 1] < 0x80);
-    }
     progress.produced = at;
     progress.distances = [0, 1, 2, 3].map(|age| distances[latest - age]);
     lit.used = literal.addr() - lit.padded.as_ptr().addr();
     cmd.used = cmd.len - rest.len();
+    last - latest
 }

@@ -1,14 +1,14 @@
 //! The command loop, for each vector unit.
 
 mod avx2;
-mod commands;
+pub(crate) mod commands;
 mod neon;
 mod simd128;
 
 use super::commands::{Input, Progress};
 use crate::isa::{Isa, dispatch};
 
-/// Runs commands while they are valid and far from any end.
+/// Runs commands while they are valid and far from any end. Their distances are LEBs.
 #[inline]
 pub(crate) fn commands(
     isa: Isa,

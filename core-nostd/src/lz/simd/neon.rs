@@ -6,11 +6,11 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::commands::run_commands;
+use super::commands::run_with_lebs;
 use crate::bytes::array_at;
 use crate::lz::commands::{Input, Progress};
 
-/// Decodes the LEBs that fill `padded[..len]`, as [`run_commands`] asks.
+/// Decodes the LEBs that fill `padded[..len]`, as [`run_with_lebs`] asks.
 ///
 /// It decodes one from every byte, eight at a time, and keeps those from the bytes that start one.
 #[inline]
@@ -40,5 +40,5 @@ fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
 
 #[target_feature(enable = "neon")]
 pub(super) fn commands(progress: &mut Progress, inputs: &mut [Input<'_>; 4], out: &mut [u8]) {
-    run_commands(progress, inputs, out, |padded, len, out| read_numbers(padded, len, out));
+    run_with_lebs(progress, inputs, out, |padded, len, out| read_numbers(padded, len, out));
 }

@@ -6,11 +6,11 @@ use core::arch::wasm32::*;
 
 use bytemuck::cast;
 
-use super::commands::run_commands;
+use super::commands::run_with_lebs;
 use crate::bytes::{array_at, u32_at};
 use crate::lz::commands::{Input, Progress};
 
-/// Decodes the LEBs that fill `padded[..len]`, as [`run_commands`] asks.
+/// Decodes the LEBs that fill `padded[..len]`, as [`run_with_lebs`] asks.
 ///
 /// It gathers four bytes from the start of each, and then closes their gaps four numbers at a time.
 fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
@@ -37,5 +37,5 @@ fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
 }
 
 pub(super) fn commands(progress: &mut Progress, inputs: &mut [Input<'_>; 4], out: &mut [u8]) {
-    run_commands(progress, inputs, out, read_numbers);
+    run_with_lebs(progress, inputs, out, read_numbers);
 }

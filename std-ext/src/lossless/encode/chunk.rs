@@ -1,13 +1,15 @@
 //! Chooses how to code each chunk: by its size, and by what it will take to decode.
 
 use apexz_core::low_level::bytes::put;
-use apexz_core::low_level::lossless::chunk::{MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD};
+use apexz_core::low_level::lossless::chunk::{
+    MODE_DNA, MODE_OPEN_DNA, MODE_PIECE, MODE_ZSTD, PIECE_RANS, PIECE_RAW,
+};
 use apexz_core::low_level::lossless::stream::{Coding, LIT, StreamLayout};
 
 use super::dna;
 use super::frames::Frames;
-use super::pieces::{Pieces, penalty};
 use super::settings::{Coders, Settings};
+use crate::entropy::pieces::{Choice, Pieces, penalty};
 use crate::entropy::{count, entropy};
 use crate::lz::sample;
 use crate::{Result, memory};
@@ -112,10 +114,12 @@ impl ChunkEncoder {
             if plain.cost <= self.cheapest.cost {
                 let coding = if which == LIT {
                     out.push(MODE_PIECE);
-                    self.pieces.append(data, &plain, out);
+                    append_piece(&mut self.pieces, data, &plain, out);
                     Coding::Tagged
+                } else if self.pieces.append_body(data, &plain, out) {
+                    Coding::Rans
                 } else {
-                    self.pieces.append_body(data, &plain, out)
+                    Coding::Raw
                 };
                 return Ok(Coded { coding, has_zstd: false });
             }
@@ -175,7 +179,7 @@ impl ChunkEncoder {
         append_four(out, |i, out| {
             let bytes = [&dna.bases, runs, gaps, &dna.values][i];
             let choice = pieces.choose(bytes, &if i == 0 { counts } else { count(bytes) });
-            pieces.append(bytes, &choice, out);
+            append_piece(pieces, bytes, &choice, out);
             cost += choice.cost;
             Ok(())
         })?;
@@ -205,6 +209,17 @@ impl ChunkEncoder {
         })?;
         cheapest.offer(cheapest.candidate.len() + penalty(HUFFMAN_PENALTY, dna.bases.len()), true);
         Ok(())
+    }
+}
+
+/// Appends a piece: nothing for no bytes, or else a byte that names the body, and the body.
+fn append_piece(pieces: &mut Pieces, data: &[u8], choice: &Choice, out: &mut Vec<u8>) {
+    if !data.is_empty() {
+        let start = out.len();
+        out.push(PIECE_RAW);
+        if pieces.append_body(data, choice, out) {
+            out[start] = PIECE_RANS;
+        }
     }
 }
 

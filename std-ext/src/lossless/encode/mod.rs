@@ -2,12 +2,11 @@
 //
 //   settings                    what to do, once for an archive
 //   BlockEncoder                a block becomes commands or tokens, through `lz`
-//   chunk → dna, pieces, frames a chunk of a stream becomes a body
+//   chunk → dna, frames         a chunk of a stream becomes a body
 
 mod chunk;
 mod dna;
 mod frames;
-mod pieces;
 mod settings;
 #[cfg(test)]
 mod tests;
@@ -17,7 +16,7 @@ pub(super) use chunk::{ChunkEncoder, Coded};
 pub(super) use settings::{SAMPLE_LEN, Settings};
 
 use crate::lz::Parser;
-use crate::lz::write::{Commands, Flattener, TokenBuffers, Tokens};
+use crate::lz::write::{Commands, Flattener, Lebs, TokenBuffers, Tokens};
 use crate::{Result, memory};
 
 /// Covers heads, padding, and the vectors that are written past the end of a stream.
@@ -56,7 +55,7 @@ impl BlockEncoder {
         for (stream, most) in streams.iter_mut().zip(most) {
             memory::reserve(stream, most + SLACK)?;
         }
-        let mut writer = Commands::new(block, streams, self.flattener.as_mut());
+        let mut writer = Commands::<Lebs>::new(block, streams, self.flattener.as_mut());
         self.parser.parse(
             self.settings.isa,
             self.settings.search_for(block),

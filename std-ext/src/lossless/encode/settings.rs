@@ -55,9 +55,9 @@ pub(super) struct Coders {
     pub(super) zstd_pack: bool,
     /// Whether literals are long reads, which get frames of their own kind.
     pub(super) splits_reads: bool,
-    /// The [penalty](super::pieces::penalty) of rANS.
+    /// The [penalty](crate::entropy::pieces::penalty) of rANS.
     pub(super) rans_penalty: usize,
-    /// The [penalty](super::pieces::penalty) of zstd.
+    /// The [penalty](crate::entropy::pieces::penalty) of zstd.
     pub(super) zstd_penalty: usize,
 }
 

@@ -15,7 +15,7 @@ use crate::entropy::{LOG_BITS, count, entropy, log2, rans};
 use crate::lossless::options::Tuning;
 use crate::lossless::{Options, Profile};
 use crate::lz::sample::Kind;
-use crate::lz::write::{Commands, Flattener, Match, Writer};
+use crate::lz::write::{Commands, Flattener, Lebs, Match, Writer};
 
 const CHUNK_LEN: usize = 1 << 16;
 
@@ -169,7 +169,7 @@ fn a_copy_of_a_copy_is_pointed_at_the_original() {
     let distances = |max_distance| {
         let (block, mut streams) = ([0; 100], Default::default());
         let mut flattener = Flattener::new(max_distance);
-        let mut writer = Commands::new(&block, &mut streams, Some(&mut flattener));
+        let mut writer = Commands::<Lebs>::new(&block, &mut streams, Some(&mut flattener));
         // The second lies in the first, the third only in part, and the fifth in a run of period 3.
         for (at, len, distance) in
             [(20, 10, 19), (40, 8, 18), (50, 10, 25), (60, 20, 3), (90, 6, 23)]

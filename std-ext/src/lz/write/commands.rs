@@ -1,16 +1,20 @@
-//! The commands of version 2, and what they cost.
+//! The commands that `.aet` version 2 and `.apz` share, and what they cost.
+
+use std::marker::PhantomData;
 
 use apexz_core::low_level::commands::{
     FIRST_DISTANCES, LONG_MATCH, LONG_REPEAT, MATCH, MAX_LITERALS, MIN_MATCH, REPEAT,
 };
 use apexz_core::low_level::lossless::stream::{CMD, LEN, LIT, OFF};
 
+use super::distances::DistanceCode;
 use super::{Flattener, Match, Writer, push_first, push_literals};
-use crate::entropy::push_leb;
+use crate::entropy::{count, push_leb};
 use crate::lz::prices::{BIT, Prices, Statistics};
 
 /// Appends a block's slices to the four streams.
-pub(crate) struct Commands<'a> {
+pub(crate) struct Commands<'a, D> {
+    distance_code: PhantomData<D>,
     block: &'a [u8],
     streams: &'a mut [Vec<u8>; 4],
     flattener: Option<&'a mut Flattener>,
@@ -21,7 +25,7 @@ pub(crate) struct Commands<'a> {
     statistics: Option<[Statistics; 4]>,
 }
 
-impl<'a> Commands<'a> {
+impl<'a, D: DistanceCode> Commands<'a, D> {
     pub(crate) fn new(
         block: &'a [u8],
         streams: &'a mut [Vec<u8>; 4],
@@ -29,12 +33,52 @@ impl<'a> Commands<'a> {
     ) -> Self {
         let counted = streams.each_ref().map(Vec::len);
         let repeats = FIRST_DISTANCES;
-        Self { block, streams, flattener, anchor: 0, repeats, counted, statistics: None }
+        Self {
+            distance_code: PhantomData,
+            block,
+            streams,
+            flattener,
+            anchor: 0,
+            repeats,
+            counted,
+            statistics: None,
+        }
     }
 
     /// Writes the literals after the last match.
     pub(crate) fn finish(mut self) {
         self.literals(self.block.len() - self.anchor);
+    }
+
+    /// What is written so far.
+    #[inline(always)]
+    pub(crate) fn streams(&self) -> &[Vec<u8>; 4] {
+        self.streams
+    }
+
+    /// Writes the next `count` bytes as literals, with no match after them.
+    pub(crate) fn pass(&mut self, count: usize) {
+        self.literals(count);
+        self.anchor += count;
+    }
+
+    /// Empties the streams and forgets the remembered distances, for commands that parse alone.
+    pub(crate) fn restart(&mut self) {
+        self.learn();
+        self.streams.iter_mut().for_each(Vec::clear);
+        (self.counted, self.repeats) = ([0; 4], FIRST_DISTANCES);
+    }
+
+    /// Brings the statistics up to date, if a parser has asked for any.
+    fn learn(&mut self) -> Option<&[Statistics; 4]> {
+        let statistics = self.statistics.as_mut()?;
+        for (which, stream) in self.streams.iter().enumerate() {
+            let new = &stream[std::mem::replace(&mut self.counted[which], stream.len())..];
+            if !new.is_empty() {
+                statistics[which].learn(&if which == OFF { D::count(new) } else { count(new) });
+            }
+        }
+        Some(statistics)
     }
 
     #[inline(always)]
@@ -53,8 +97,8 @@ impl<'a> Commands<'a> {
     fn first_statistics(&self) -> [Statistics; 4] {
         let mut statistics = [Statistics::guess(|_| 1); 4];
         // A small sample: the commonest bytes tend to end up in matches and not among the literals.
-        statistics[LIT].learn(&self.block[..self.block.len().min(32)]);
-        statistics[OFF] = Statistics::guess(|byte| if byte < 16 { 8 } else { 2 });
+        statistics[LIT].learn(&count(&self.block[..self.block.len().min(32)]));
+        statistics[OFF] = D::guess();
         statistics[LEN] = Statistics::guess(|byte| if byte < 128 { 2 } else { 1 });
         statistics[CMD] = Statistics::guess(|byte| match byte {
             ..REPEAT => 1 + 64 / (u32::from(byte) + 1),
@@ -100,16 +144,7 @@ pub(crate) fn remember(repeats: [u32; 4], distance: u32) -> ([u32; 4], Option<us
     }
 }
 
-/// Appends `distance`, which is under 2^28, as a LEB, with no branch on its length.
-#[inline(always)]
-fn push_distance(out: &mut Vec<u8>, distance: u32) {
-    let more = (distance | 1).ilog2() / 7;
-    let digits = (0..4).fold(0, |digits, i| digits | (distance & 0x7F << (7 * i)) << i);
-    let flags = 0x0080_8080 >> (24 - 8 * more);
-    push_first(out, &(digits | flags).to_le_bytes(), more as usize + 1);
-}
-
-impl Writer for Commands<'_> {
+impl<D: DistanceCode> Writer for Commands<'_, D> {
     const MIN_DISTANCE: usize = 1;
     const HAS_REPEATS: bool = true;
 
@@ -133,7 +168,7 @@ impl Writer for Commands<'_> {
         let repeat;
         (self.repeats, repeat) = remember(self.repeats, distance);
         if repeat.is_none() {
-            push_distance(&mut self.streams[OFF], distance);
+            D::push(&mut self.streams[OFF], distance);
         }
         let (byte, number) = command(repeat, found.len);
         self.streams[CMD].push(byte);
@@ -144,14 +179,9 @@ impl Writer for Commands<'_> {
     }
 
     fn reprice(&mut self, prices: &mut Prices) {
-        let mut statistics = self.statistics.unwrap_or_else(|| self.first_statistics());
-        for ((statistics, stream), counted) in
-            statistics.iter_mut().zip(&*self.streams).zip(&mut self.counted)
-        {
-            statistics.learn(&stream[std::mem::replace(counted, stream.len())..]);
-        }
-        self.statistics = Some(statistics);
-        let [lit, off, len, cmd] = &statistics;
+        self.statistics = self.statistics.or_else(|| Some(self.first_statistics()));
+        let Some(statistics) = self.learn() else { return };
+        let [lit, off, len, cmd] = statistics;
         let time = prices.time;
         let (commands, lengths) = (cmd.prices(), len.prices());
 
@@ -171,10 +201,6 @@ impl Writer for Commands<'_> {
                     + time.of_command(length, is_odd);
             }
         }
-        let more = off.mean(0x80..0x100);
-        let last: [u32; 7] = std::array::from_fn(|bit| off.mean(1 << bit..2 << bit));
-        for (bit, price) in prices.distance.iter_mut().enumerate() {
-            *price = (bit / 7) as u32 * more + last[bit % 7];
-        }
+        prices.distance = D::prices(off);
     }
 }

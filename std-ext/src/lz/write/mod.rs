@@ -1,10 +1,12 @@
-//! Turns the matches that a parser picks into version 2 commands or version 3 tokens.
+//! Turns the matches that a parser picks into commands, or into the tokens of `.aet` version 3.
 
 mod commands;
+mod distances;
 mod flatten;
 mod tokens;
 
 pub(crate) use commands::{Commands, remember};
+pub(crate) use distances::{Lebs, Planes};
 pub(crate) use flatten::Flattener;
 pub(crate) use tokens::{TokenBuffers, Tokens};
 

@@ -7,6 +7,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
+use super::gathering::run;
 use crate::bytes::array_at;
 use crate::entropy::rans::table::{LANES, SLOTS, Table};
 
@@ -37,31 +38,19 @@ pub(super) fn groups(
     out: &mut [u8],
     prefetch: Option<usize>,
 ) -> usize {
-    let mut x: [__m256i; 4] = cast(*states);
-    let (mut rest, mut done) = (*words, 0);
-    for group in out.as_chunks_mut::<LANES>().0 {
-        let Some(next) = rest.first_chunk() else { break };
-        prefetch_letters(prefetch, done);
-        rest = &rest[decode_group(table, &mut x, next, group)..];
-        done += LANES;
-    }
-    (*states, *words) = (cast(x), rest);
-    done
+    side_by_side([table], [states], [words], [out], prefetch)
 }
 
-/// Prefetches the place of the letters of the group that starts at byte `done`.
 #[inline]
-#[target_feature(enable = "sse")]
-pub(super) fn prefetch_letters(prefetch: Option<usize>, done: usize) {
-    if let Some(prefetch) = prefetch {
-        let ahead = core::ptr::without_provenance::<i8>(prefetch).wrapping_add(4 * done);
-        #[allow(unused_unsafe, reason = "the oldest supported Rust asks for it")]
-        // SAFETY: a prefetch touches no memory, so any address will do.
-        unsafe {
-            _mm_prefetch::<_MM_HINT_T1>(ahead);
-            _mm_prefetch::<_MM_HINT_T1>(ahead.wrapping_add(64));
-        }
-    }
+#[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
+pub(super) fn side_by_side<const N: usize>(
+    tables: [&Table; N],
+    states: [&mut [u32; LANES]; N],
+    words: [&mut &[[u8; 2]]; N],
+    outs: [&mut [u8]; N],
+    prefetch: Option<usize>,
+) -> usize {
+    run(states, words, outs, prefetch, |i, x, words, out| decode_group(tables[i], x, words, out))
 }
 
 /// Decodes one byte in each lane, and returns how many of `words` that took.

@@ -2,6 +2,7 @@
 
 mod avx2;
 mod avx512;
+mod gathering;
 mod neon;
 mod simd128;
 
@@ -71,4 +72,18 @@ pub(super) fn read_groups(
         *words = words.get(padded.len() - left.len()..).ok_or(Error::WordCount)?;
     }
     Ok(count)
+}
+
+/// Decodes equally many whole groups of two bodies, and returns the byte count of each.
+///
+/// Only the kernels that gather wait on latency, so only they have this form.
+#[cfg(feature = "bytes")]
+pub(super) fn read_pairs(
+    isa: Isa,
+    tables: [&Table; 2],
+    states: [&mut [u32; LANES]; 2],
+    words: [&mut &[[u8; 2]]; 2],
+    outs: [&mut [u8]; 2],
+) -> usize {
+    dispatch!(isa, [avx512, avx2]::side_by_side(tables, states, words, outs, None::<usize>), else 0)
 }
