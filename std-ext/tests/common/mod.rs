@@ -21,3 +21,27 @@ pub(crate) fn sequence_section(bytes: &[u8]) -> apexz_core::low_level::trailer::
     let trailer = archive.layout().unwrap().trailer().unwrap();
     trailer.section(bytes.into(), *b"SEQI").unwrap().unwrap()
 }
+
+/// Whole reads of about this many bytes in all.
+pub(crate) fn fastq(len: usize) -> Vec<u8> {
+    let (mut rng, mut data) = (rng(4), Vec::new());
+    while data.len() < len {
+        let name = format!("@run:7:{}:{} 1:N:0\n", data.len(), rng.random_range(1000..30_000));
+        data.extend(name.bytes());
+        data.extend((0..100).map(|_| b"ACGT"[rng.random_range(0..4)]));
+        data.extend(b"\n+\n");
+        data.extend((0..100).map(|column| b"FFFFFF:,#"[rng.random_range(0..7 + column / 40)]));
+        data.push(b'\n');
+    }
+    data
+}
+
+/// An `.apz` archive of these members in small blocks, and its original.
+pub(crate) fn of_members(members: &[(&str, Vec<u8>)]) -> (Vec<u8>, Vec<u8>) {
+    let mut file = Vec::new();
+    let options = options(Profile::Dense).block_size(4096);
+    let mut writer = apexz::dense::Writer::new(&mut file, &options).unwrap();
+    members.iter().for_each(|(name, data)| drop(writer.add(name, &data[..]).unwrap()));
+    writer.finish().unwrap();
+    (file, members.iter().flat_map(|member| member.1.clone()).collect())
+}
