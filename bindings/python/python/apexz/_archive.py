@@ -1,5 +1,6 @@
 """Open lossless archives, and the sequences in them."""
 
+import functools
 import operator
 from collections.abc import Iterable, Iterator
 from typing import Any, SupportsIndex
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._notes import warn
-from ._source import Opened, Origin, Source, memory_of
+from ._source import Opened, memory_of
 
 # A genome's records all fit, while a pass over a billion reads keeps memory bounded.
 CACHED_RECORDS = 4096
@@ -35,22 +36,15 @@ class Archive(Opened[_native.Archive]):
     An archive of FASTA or FASTQ also maps names to sequences: ``archive["chr20"][1000:2000]``.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        *,
-        verify: bool = True,
-        threads: int = 0,
-        memory_limit: int | None = None,
-    ) -> None:
-        origin = Origin(source)
-        if origin.native.holds_floats():
+    @staticmethod
+    def _open(source: _native.Source, options: _native.ReadOptions) -> _native.Archive:
+        if source.holds_floats():
             raise ValueError("the file holds floats: use Array or decompress_array")
-        handle = _native.Archive(
-            origin.native, _native.ReadOptions(bool(verify), threads, memory_limit)
-        )
-        super().__init__(handle, origin, verify=verify, threads=threads, memory_limit=memory_limit)
-        self._records: dict[str, tuple[_native.Record, bool]] = {}
+        return _native.Archive(source, options)
+
+    @functools.cached_property
+    def _records(self) -> dict[str, tuple[_native.Record, bool]]:
+        return {}
 
     @property
     def size(self) -> int:

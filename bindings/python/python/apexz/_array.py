@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._source import Opened, Origin, Source, memory_of
+from ._source import Opened, memory_of
 
 
 class Array(Opened[_native.Array]):
@@ -19,19 +19,7 @@ class Array(Opened[_native.Array]):
     the size of its file, so it has no `memory_limit` by default.
     """
 
-    def __init__(
-        self,
-        source: Source,
-        *,
-        verify: bool = True,
-        threads: int = 0,
-        memory_limit: int | None = None,
-    ) -> None:
-        origin = Origin(source)
-        handle = _native.Array(
-            origin.native, _native.ReadOptions(bool(verify), threads, memory_limit)
-        )
-        super().__init__(handle, origin, verify=verify, threads=threads, memory_limit=memory_limit)
+    _open = _native.Array
 
     @property
     def shape(self) -> tuple[int, ...]:

@@ -7,7 +7,7 @@ import io
 import mmap
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, Protocol, Self, TypeAlias, TypeVar, Union
 
 import numpy as np
@@ -132,11 +132,23 @@ Native = TypeVar("Native", _native.Archive, _native.Array)
 
 
 class Opened(Generic[Native]):
-    """What both kinds of open file share: closing, pickling and verifying."""
+    """What both kinds of open file share: opening, closing, pickling and verifying."""
 
-    def __init__(self, handle: Native, origin: Origin, **options: Any) -> None:
+    _open: Callable[[_native.Source, _native.ReadOptions], Native]
+    _options: dict[str, Any]
+
+    def __init__(
+        self,
+        source: Source,
+        *,
+        verify: bool = True,
+        threads: int = 0,
+        memory_limit: int | None = None,
+    ) -> None:
+        origin = Origin(source)
+        handle = self._open(origin.native, _native.ReadOptions(bool(verify), threads, memory_limit))
         warn(handle.warnings())
-        self._options = options
+        self._options = {"verify": verify, "threads": threads, "memory_limit": memory_limit}
         self._state: tuple[Native, Origin] | None = (handle, origin)
 
     def _open_state(self) -> tuple[Native, Origin]:
