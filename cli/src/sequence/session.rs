@@ -80,11 +80,10 @@ impl Session<'_> {
         let sequences = self.sequences;
         let mut order: Vec<usize> = (0..requests.len()).collect();
         order.sort_by_cached_key(|&i| sequences.sort_key(&requests[i].label));
-        let mut resolved: Vec<_> =
-            order.iter().map(|&i| (i, requests[i].resolve(sequences))).collect();
-        resolved.sort_by_cached_key(|(i, _)| *i);
+        let mut resolved = Vec::from_iter(requests.iter().map(|_| None));
+        order.into_iter().for_each(|i| resolved[i] = Some(requests[i].resolve(sequences)));
 
-        for (request, (_, region)) in requests.iter().zip(resolved) {
+        for (request, region) in requests.iter().zip(resolved.into_iter().flatten()) {
             let archive = self.archive;
             let place = || request.line.map_or(archive.to_owned(), |n| format!("{file}, line {n}"));
             match region {

@@ -34,7 +34,7 @@ impl Region {
     fn cut(
         (record, is_repeated): (Record, bool),
         bounds: Bounds,
-        label: impl Fn() -> String,
+        label: &dyn Fn() -> String,
     ) -> Self {
         let mut region = Self::from(record);
         let (len, name) = (region.record.len(), || quoted(&region.record.name));
@@ -89,9 +89,9 @@ impl Sequences<'_> {
             let found = found.ok_or_else(|| unknown(if bounds.is_ok() { name } else { text }))?;
             let bounds =
                 bounds.map_err(|why| Error::Invalid(format!("{}: {why}", quoted(text))))?;
-            return Ok(Region::cut(found, bounds, || quoted(text)));
+            return Ok(Region::cut(found, bounds, &|| quoted(text)));
         };
-        let mut region = Region::cut(found, EVERYTHING, || quoted(text));
+        let mut region = Region::cut(found, EVERYTHING, &|| quoted(text));
         if name != text && parse_range(range).is_ok() && self.search(name)?.is_some() {
             let other = quoted(&[b"{", name, b"}:", range].concat());
             region.warnings.push(format!("{} is taken as a name, not as {other}", quoted(text)));
@@ -113,7 +113,7 @@ impl Sequences<'_> {
         let found = self.search(name)?.ok_or_else(|| unknown(name))?;
         let positions = || format!(":{}-{end}", u128::from(start) + 1);
         let label = || quoted(&[name, positions().as_bytes()].concat());
-        Ok(Region::cut(found, Bounds::Bases { start, end: Some(end) }, label))
+        Ok(Region::cut(found, Bounds::Bases { start, end: Some(end) }, &label))
     }
 
     /// A key to sort regions by, so that resolving them walks the text forwards and each part is
