@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use apexz::{DecodeError, Error, Salvage};
 
-use crate::failure::{ADVICE, About, SALVAGE, say, warn};
+use crate::failure::{About, SALVAGE, say, warn};
 use crate::output::Output;
 use crate::{Failure, Result, report};
 
@@ -20,7 +20,7 @@ pub(crate) fn verdict(
     let is_wrong_hash =
         matches!(&error, Error::Decode(cause) if DecodeError::rule(cause) == Some("X1"));
     let cause = match Err(error).about(name) {
-        Err(Failure::Damage(cause)) => cause,
+        Err(Failure::Damage { cause, advice }) => cause + advice,
         other => return other,
     };
     let ranges = damaged().about(name)?;
@@ -30,17 +30,16 @@ pub(crate) fn verdict(
         _ if !has_checksums => "without block checksums, not all damage can be placed".into(),
         0 if is_wrong_hash => "no checksum shows where, so any part may be wrong".into(),
         0 => "all data is still readable".into(),
-        lost => format!("{lost} of {size} bytes are lost, the rest is readable{ADVICE} {SALVAGE}"),
+        lost => format!("{lost} of {size} bytes are lost, the rest is readable{SALVAGE}"),
     };
-    Err(Failure::Damage(format!("{cause}; {extent}")))
+    Err(Failure::damage(format!("{cause}; {extent}")))
 }
 
 /// Rewords a step that fails on damage if it `is_salvage`: the usual advice would lead in a circle.
 pub(crate) fn reworded<T>(is_salvage: bool, step: Result<T>) -> Result<T> {
     step.map_err(|failure| match failure {
-        Failure::Damage(message) if is_salvage => {
-            let cause = message.split(ADVICE).next().unwrap_or_default();
-            Failure::Damage(format!("{cause}; no block is whole, so nothing can be salvaged"))
+        Failure::Damage { cause, .. } if is_salvage => {
+            Failure::Damage { cause, advice: "; no block is whole, so nothing can be salvaged" }
         }
         other => other,
     })
@@ -66,7 +65,7 @@ pub(crate) fn finish_salvage(
     // Standard output may hold the data.
     salvage.lost.iter().for_each(|range| say(line(range)));
     let state = if salvage.is_verified { "verified" } else { "not verified, and may be wrong" };
-    Err(Failure::Damage(match total(&salvage.lost) {
+    Err(Failure::damage(match total(&salvage.lost) {
         0 => format!("{name}: {cause}; all {size} bytes were written, and are {state}"),
         lost => format!(
             "{name}: {cause}; {lost} of {size} bytes are lost and written as {filler}, \

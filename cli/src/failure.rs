@@ -6,16 +6,15 @@ use std::process::ExitCode;
 
 use apexz::{DecodeError, Error};
 
-/// How the advice at the end of a message about damage starts.
-pub(crate) const ADVICE: &str = "; apexz decompress";
-pub(crate) const SALVAGE: &str = "--salvage writes what is left";
+pub(crate) const SALVAGE: &str = "; apexz decompress --salvage writes what is left";
+const NO_VERIFY: &str = "; apexz decompress --no-verify reads without the trailer";
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
 #[derive(Debug)]
 pub(crate) enum Failure {
-    /// Damaged data or a missed bound.
-    Damage(String),
+    /// Damaged data or a missed bound. The message ends with the `advice`, which may be empty.
+    Damage { cause: String, advice: &'static str },
     /// A usage or file error.
     Usage(String),
     /// Whoever read standard output has seen enough, where the command allows that.
@@ -23,6 +22,10 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    pub(crate) fn damage(cause: String) -> Self {
+        Self::Damage { cause, advice: "" }
+    }
+
     pub(crate) fn usage(message: impl Into<String>) -> Self {
         Self::Usage(message.into())
     }
@@ -38,14 +41,16 @@ impl Failure {
     pub(crate) fn exit_code(&self) -> ExitCode {
         ExitCode::from(match self {
             Self::ClosedPipe => 0,
-            Self::Damage(_) => 1,
+            Self::Damage { .. } => 1,
             Self::Usage(_) => 2,
         })
     }
 
     pub(crate) fn print(&self, program: &str) {
-        if let Self::Damage(message) | Self::Usage(message) = self {
-            say(format_args!("{program}: {message}"));
+        match self {
+            Self::Damage { cause, advice } => say(format_args!("{program}: {cause}{advice}")),
+            Self::Usage(message) => say(format_args!("{program}: {message}")),
+            Self::ClosedPipe => {}
         }
     }
 }
@@ -75,43 +80,44 @@ pub(crate) trait About<T> {
 
 impl<T> About<T> for apexz::Result<T> {
     fn about(self, input: &str) -> Result<T> {
-        self.map_err(|error| match error {
-            Error::Write(error) => Failure::write(error),
-            Error::Spill(_) => {
-                let folder = std::env::temp_dir();
-                Failure::Usage(format!("{error}; TMPDIR moves it out of {}", folder.display()))
-            }
-            Error::Read(error) if error.kind() == io::ErrorKind::InvalidData => {
-                Failure::Damage(format!("{input}: {error}"))
-            }
-            Error::Decode(cause @ DecodeError::Trailer(_)) if cause.rule() != Some("A6") => {
-                Failure::Damage(format!(
-                    "{input}: {error}{ADVICE} --no-verify reads without the trailer"
-                ))
-            }
-            Error::Memory { limit: Some(_), .. } => Failure::Usage(format!(
-                "{input}: {error}; the --memory-limit flag of apexz changes it"
-            )),
-            Error::Decode(cause) if matches!(cause.rule(), Some("H6" | "F2" | "S8")) => {
-                Failure::Damage(format!("{input}: {error}{ADVICE} {SALVAGE}"))
-            }
-            _ if error.is_damage() => Failure::Damage(format!("{input}: {error}")),
-            _ => Failure::Usage(format!("{input}: {error}")),
-        })
+        self.map_err(|error| explained(error, input))
+    }
+}
+
+fn explained(error: Error, input: &str) -> Failure {
+    let cause = format!("{input}: {error}");
+    match error {
+        Error::Write(error) => Failure::write(error),
+        Error::Spill(_) => {
+            let folder = std::env::temp_dir();
+            Failure::Usage(format!("{error}; TMPDIR moves it out of {}", folder.display()))
+        }
+        Error::Read(error) if error.kind() == io::ErrorKind::InvalidData => Failure::damage(cause),
+        Error::Decode(fault @ DecodeError::Trailer(_)) if fault.rule() != Some("A6") => {
+            Failure::Damage { cause, advice: NO_VERIFY }
+        }
+        Error::Memory { limit: Some(_), .. } => {
+            Failure::Usage(format!("{cause}; the --memory-limit flag of apexz changes it"))
+        }
+        Error::Decode(fault) if matches!(fault.rule(), Some("H6" | "F2" | "S8")) => {
+            Failure::Damage { cause, advice: SALVAGE }
+        }
+        _ if error.is_damage() => Failure::damage(cause),
+        _ => Failure::Usage(cause),
     }
 }
 
 impl<T> About<T> for apexz_gpu::Result<T> {
     fn about(self, input: &str) -> Result<T> {
-        self.or_else(|error| match error {
-            apexz_gpu::Error::Codec(error) => Err::<T, _>(error).about(input),
-            other => Err(Failure::Usage(other.to_string())),
+        self.map_err(|error| match error {
+            apexz_gpu::Error::Codec(error) => explained(error, input),
+            other => Failure::Usage(other.to_string()),
         })
     }
 }
 
 impl<T> About<T> for io::Result<T> {
     fn about(self, input: &str) -> Result<T> {
-        self.map_err(Error::Read).about(input)
+        self.map_err(|error| explained(Error::Read(error), input))
     }
 }

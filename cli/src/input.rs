@@ -235,6 +235,6 @@ fn container_of(head: &[u8], name: &str) -> Result<Container> {
             Some(signature) => format!("this is {signature}, not an .aet or .fsz file"),
             None => "not an .aet or .fsz file".into(),
         };
-        Failure::Damage(format!("{name}: {what}"))
+        Failure::damage(format!("{name}: {what}"))
     })
 }

@@ -87,7 +87,7 @@ fn test(flags: &Flags) -> Result<()> {
     let archive = Archive::with_options(&bytes, &variables::read_options(flags)).about(name)?;
     let (out, decompress_time) = best_time(|| archive.decompress().about(name))?;
     if out != data {
-        return Err(Failure::Damage(format!("{name}: the round trip changed the data")));
+        return Err(Failure::damage(format!("{name}: the round trip changed the data")));
     }
     let [c, d] =
         [compress_time, decompress_time].map(|time| data.len() as f64 / time.as_secs_f64() / 1e6);

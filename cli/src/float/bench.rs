@@ -54,9 +54,9 @@ fn round_trip<F: Element>(
         .print(args.json)?;
     match quality {
         Quality { lost: lost @ 1.., .. } => {
-            Err(Failure::Damage(format!("{name}: {lost} NaN or infinite values were lost")))
+            Err(Failure::damage(format!("{name}: {lost} NaN or infinite values were lost")))
         }
-        Quality { max_error, .. } if max_error > bound => Err(Failure::Damage(format!(
+        Quality { max_error, .. } if max_error > bound => Err(Failure::damage(format!(
             "{name}: an error of {max_error:e} misses the bound {bound:e}"
         ))),
         _ => Ok(()),

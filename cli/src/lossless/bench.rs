@@ -26,7 +26,7 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
         None => best_time(|| archive.decompress_into(&mut out).about(name))?.1,
     };
     if out != data {
-        return Err(Failure::Damage(format!("{name}: the round trip changed the data")));
+        return Err(Failure::damage(format!("{name}: the round trip changed the data")));
     }
     Report::default()
         .with("codec", "lossless")
