@@ -286,8 +286,9 @@ fn a_repeated_name_warns_and_gives_the_first() {
         assert_eq!(sequences.bases(region.record(), ..).unwrap(), b"AC");
         assert_eq!(region.warnings(), ["the name 'a' occurs again; this is the first"]);
         assert!(sequences.region("b").unwrap().warnings().is_empty());
-        let is_repeated = ["a", "b", "c"].map(|name| sequences.is_repeated(name).unwrap());
-        assert_eq!(is_repeated, [true, false, false]);
+        let is_repeated =
+            [b"a", b"b", b"c"].map(|name| sequences.search(name).unwrap().map(|found| found.1));
+        assert_eq!(is_repeated, [Some(true), Some(false), None]);
     }
 }
 

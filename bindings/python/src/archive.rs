@@ -176,11 +176,8 @@ impl Archive {
 
     /// The first record of this name, and whether there is another.
     fn find(&self, py: Python<'_>, name: &[u8]) -> Result<Option<(Record, bool)>> {
-        detached(py, || -> Result<_> {
-            let sequences = self.0.sequences()?;
-            let Some(record) = sequences.find(name)? else { return Ok(None) };
-            Ok(Some((Record(record), sequences.is_repeated(name)?)))
-        })
+        let found = detached(py, || self.0.sequences()?.search(name))?;
+        Ok(found.map(|(record, is_repeated)| (Record(record), is_repeated)))
     }
 
     fn record_count(&self, py: Python<'_>) -> Result<u64> {
@@ -192,13 +189,8 @@ impl Archive {
     }
 
     fn records(&self, py: Python<'_>, start: u64, stop: u64) -> Result<Vec<Record>> {
-        detached(py, || {
-            self.0
-                .sequences()?
-                .records(start..stop)
-                .map(|r| r.map(Record))
-                .collect::<apexz::Result<_>>()
-        })
+        let list = || self.0.sequences()?.records(start..stop).collect::<apexz::Result<Vec<_>>>();
+        Ok(detached(py, list)?.into_iter().map(Record).collect())
     }
 
     /// The record, start, stop and warnings of a region as samtools writes it.

@@ -18,11 +18,12 @@ impl Sequences<'_> {
     ///
     /// Like samtools, it lists neither empty records nor the later ones of a repeated name.
     pub fn write_fai(&self, output: &mut dyn Write) -> Result<()> {
+        let has_repeats = self.index.core.summary().repeats > 0;
         for record in self.records(..) {
             let Record { name, location: Location { number, len, bases, scores, .. }, .. } =
                 record?;
             let is_later = |first: Record| first.number() != number;
-            if len == 0 || self.is_repeated(&name)? && self.find(&name)?.is_some_and(is_later) {
+            if len == 0 || has_repeats && self.find(&name)?.is_some_and(is_later) {
                 continue;
             }
             let Wrapping::Even(Lines { width, stride }) = bases.wrapping else {

@@ -36,10 +36,15 @@ impl<'a> Sequences<'a> {
         Ok(self.search(name.as_ref())?.map(|found| found.0))
     }
 
-    /// Whether more than one record has this name, as the mates of interleaved reads do.
-    pub fn is_repeated(&self, name: impl AsRef<[u8]>) -> Result<bool> {
-        let has_repeats = self.index.core.summary().repeats > 0;
-        Ok(has_repeats && self.search(name.as_ref())?.is_some_and(|found| found.1))
+    /// The first record with this name, and whether there is another, as with interleaved mates.
+    pub fn search(&self, name: &[u8]) -> Result<Option<(Record, bool)>> {
+        let mut input = self.input();
+        let found = self.index.core.find(&mut input, [&mut Vec::new(), &mut Vec::new()], name)?;
+        Ok(found.map(|(location, is_repeated)| {
+            let mut record = Record { name: name.to_vec(), location, text: Vec::new() };
+            hold(&mut record, &input);
+            (record, is_repeated)
+        }))
     }
 
     /// The record with this number, from 0, if there are that many.
@@ -78,17 +83,6 @@ impl<'a> Sequences<'a> {
             Ok(())
         })?;
         Ok(lister.records)
-    }
-
-    /// The first record with this name, and whether there is another.
-    pub(super) fn search(&self, name: &[u8]) -> Result<Option<(Record, bool)>> {
-        let mut input = self.input();
-        let found = self.index.core.find(&mut input, [&mut Vec::new(), &mut Vec::new()], name)?;
-        Ok(found.map(|(location, is_repeated)| {
-            let mut record = Record { name: name.to_vec(), location, text: Vec::new() };
-            hold(&mut record, &input);
-            (record, is_repeated)
-        }))
     }
 
     pub(super) fn input(&self) -> Input<'a> {
