@@ -127,7 +127,8 @@ impl Axis {
 /// A part of an array, such as `10:20, :, 5`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Selection {
-    pub(super) parent: Shape,
+    /// The shape that it selects from.
+    pub(crate) parent: Shape,
     pub(super) axes: [Axis; MAX_RANK],
 }
 
@@ -180,8 +181,6 @@ impl Selection {
 
 /// How a [`Selection`] is divided among threads or calls.
 pub trait SelectionExt: Sized {
-    /// The shape that it selects from.
-    fn parent(&self) -> &Shape;
     /// Only `count` positions from `start`, which must exist, along this axis of the result.
     fn narrow(self, axis: usize, start: u64, count: u64) -> Self;
     /// The first and second half of the result, if it has two values or more.
@@ -189,10 +188,6 @@ pub trait SelectionExt: Sized {
 }
 
 impl SelectionExt for Selection {
-    fn parent(&self) -> &Shape {
-        &self.parent
-    }
-
     fn narrow(mut self, axis: usize, start: u64, count: u64) -> Self {
         let kept = self.axes.iter_mut().filter(|axis| axis.is_kept).nth(axis);
         let axis = kept.filter(|axis| start + count <= axis.count).expect("a part of the result");

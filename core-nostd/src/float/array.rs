@@ -8,7 +8,6 @@ use super::layout::{Layout, Promise};
 use super::tile::{ENTRY_LEN, MAX_GROUP_TILES, TILE};
 use super::{Element, ElementType, Rule, Selection};
 use crate::array::runs::Run;
-use crate::array::select::SelectionExt;
 use crate::error::{check_output, check_range};
 use crate::isa::{Isa, WithIsa};
 use crate::{Error, Result, Source, SourceKind};
@@ -112,12 +111,20 @@ impl<'a> Array<'a> {
         out: &mut [F],
         scratch: &mut [u8],
     ) -> Result<()> {
-        if *selection.parent() != self.header().shape {
+        if selection.parent != self.header().shape {
             return Err(Error::OtherShape);
         }
-        self.check_range::<F>(0, selection.parent().len())?;
+        self.check_range::<F>(0, selection.parent.len())?;
         check_output(selection.shape().len(), out.len())?;
         if out.is_empty() { Ok(()) } else { self.read_runs(&mut selection.runs(), out, scratch) }
+    }
+
+    /// Refuses a request for the wrong type, or for values that the array does not have.
+    fn check_range<F: Element>(&self, offset: u64, len: u64) -> Result<()> {
+        if F::TYPE != self.header().element {
+            return Err(Error::ElementType);
+        }
+        check_range(offset, len, self.header().shape.len())
     }
 
     /// Leads to code that is not generic, so that the kernels are compiled here, and not again in
@@ -244,8 +251,6 @@ impl<'a> Array<'a> {
 pub trait ArrayExt<'a>: Sized {
     /// The file that `layout` was parsed from. `offsets` are those of `find_offsets`, or none.
     fn from_parts(source: Source<'a>, layout: Layout, offsets: &'a [u64]) -> Self;
-    /// Refuses a request for the wrong type, or for values that the array does not have.
-    fn check_range<F: Element>(&self, offset: u64, len: u64) -> Result<()>;
     /// Sums the whole table into `offsets`, which has a place for each group.
     fn find_offsets(&self, offsets: &mut [u64]) -> Result<()>;
     /// The error for a group that cannot be trusted.
@@ -255,13 +260,6 @@ pub trait ArrayExt<'a>: Sized {
 impl<'a> ArrayExt<'a> for Array<'a> {
     fn from_parts(source: Source<'a>, layout: Layout, offsets: &'a [u64]) -> Self {
         Self { source, layout, offsets, isa: Isa::best() }
-    }
-
-    fn check_range<F: Element>(&self, offset: u64, len: u64) -> Result<()> {
-        if F::TYPE != self.header().element {
-            return Err(Error::ElementType);
-        }
-        check_range(offset, len, self.header().shape.len())
     }
 
     fn find_offsets(&self, offsets: &mut [u64]) -> Result<()> {

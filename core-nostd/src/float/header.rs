@@ -108,8 +108,6 @@ pub trait HeaderExt: Sized {
     fn parse(bytes: &[u8]) -> Result<Self, Rule>;
     /// Writes the header into `buf`, and returns the part that it takes.
     fn write<'b>(&self, buf: &'b mut [u8; Header::MAX_LEN]) -> &'b [u8];
-    /// The number of tiles.
-    fn tiles(&self) -> u64;
     /// The tiles in every group but the last.
     fn tiles_per_group(&self) -> usize;
     /// The values in every group but the last.
@@ -212,10 +210,6 @@ impl HeaderExt for Header {
         &buf[..self.version.header_len()]
     }
 
-    fn tiles(&self) -> u64 {
-        self.shape.len().div_ceil(TILE as u64)
-    }
-
     fn tiles_per_group(&self) -> usize {
         match self.version {
             Version::One if self.shape.len() > SMALL_GROUPS_UP_TO => MAX_GROUP_TILES,
@@ -232,7 +226,7 @@ impl HeaderExt for Header {
     }
 
     fn table_len(&self) -> u64 {
-        self.tiles() * ENTRY_LEN as u64
+        self.shape.len().div_ceil(TILE as u64) * ENTRY_LEN as u64
     }
 
     fn records_len(&self) -> u64 {
