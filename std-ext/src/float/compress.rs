@@ -1,7 +1,7 @@
 //! Drives a compression: tries the planned attempts, piece by piece, and assembles the file.
 
 use std::fs::File;
-use std::io::{BufRead, BufReader, Seek, Write};
+use std::io::Write;
 
 use apexz_core::low_level::float::{
     ENTRY_LEN, HeaderExt, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version,
@@ -9,11 +9,11 @@ use apexz_core::low_level::float::{
 
 use super::encode::piece::{Outcome, Piece};
 use super::plan::{Attempt, Plan};
-use super::store::{Appender, Store};
+use super::store::{Appender, Spool, Store};
 use super::view::JOB;
 use super::{Element, ElementType, Header, Input, Options, Promise, SuspectedFill, encode};
 use crate::io::spill::Spill;
-use crate::{Error, Isa, Result, interrupt, memory, threads};
+use crate::{Error, Isa, Result, memory, threads};
 
 /// The bytes of an index, or of a file bound for a stream, that wait in memory rather than on disk.
 const IN_MEMORY: usize = 32 << 20;
@@ -95,19 +95,10 @@ pub fn write_through<T, E: From<Error>>(
     out: &mut dyn Write,
     assemble: impl FnOnce(&mut dyn Store) -> Result<T, E>,
 ) -> Result<T, E> {
-    // In memory the spool grows by doubling, and would abort if it could not.
-    let has_room = memory::require_headroom(3 * IN_MEMORY).is_ok();
-    let mut spool = tempfile::spooled_tempfile(if has_room { IN_MEMORY } else { 0 });
+    let mut spool = Spool::new(IN_MEMORY);
     let result = assemble(&mut spool)?;
-    spool.rewind().map_err(Error::Spill)?;
-    let mut spool = BufReader::with_capacity(1 << 18, spool);
-    loop {
-        interrupt::check()?;
-        let bytes = spool.fill_buf().map_err(Error::Spill)?;
-        let len @ 1.. = bytes.len() else { return Ok(result) };
-        out.write_all(bytes).map_err(Error::Write)?;
-        spool.consume(len);
-    }
+    spool.write_to(out)?;
+    Ok(result)
 }
 
 /// Something that codes tiles.

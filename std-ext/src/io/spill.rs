@@ -9,7 +9,7 @@ use crate::{Error, ReadAt, Result, interrupt, memory};
 /// What each growing part of an archive or index keeps in memory when its input is a stream.
 pub(crate) const SPILL_LIMIT: usize = 16 << 20;
 /// The bytes that move to or from a temporary file at a time.
-const PIECE: u64 = 1 << 18;
+pub(crate) const PIECE: u64 = 1 << 18;
 
 /// An append-only buffer that moves to a temporary file once it outgrows a limit.
 ///
@@ -30,6 +30,11 @@ impl Spill {
         Self { limit, file: None, file_len: 0, recent: Vec::new() }
     }
 
+    /// The first `file_len` bytes of a temporary file, to be read.
+    pub(crate) fn of_file(file: File, file_len: u64) -> Self {
+        Self { file: Some(file), file_len, ..Self::new(0) }
+    }
+
     /// The bytes appended so far.
     pub(crate) fn size(&self) -> u64 {
         self.file_len + self.recent.len() as u64
@@ -40,10 +45,7 @@ impl Spill {
         if bytes.len() <= self.limit - self.recent.len() {
             return memory::extend(&mut self.recent, bytes);
         }
-        let file = match &mut self.file {
-            Some(file) => file,
-            none => none.insert(tempfile::tempfile().map_err(Error::Spill)?),
-        };
+        let file = temporary(&mut self.file)?;
         file.write_all(&self.recent).and_then(|()| file.write_all(bytes)).map_err(Error::Spill)?;
         self.file_len += (self.recent.len() + bytes.len()) as u64;
         self.recent.clear();
@@ -92,6 +94,14 @@ impl Spill {
 impl From<Vec<u8>> for Spill {
     fn from(bytes: Vec<u8>) -> Self {
         Self { recent: bytes, ..Self::new(usize::MAX) }
+    }
+}
+
+/// The temporary file in `slot`, which is made on first use.
+pub(crate) fn temporary(slot: &mut Option<File>) -> Result<&mut File> {
+    match slot {
+        Some(file) => Ok(file),
+        none => Ok(none.insert(tempfile::tempfile().map_err(Error::Spill)?)),
     }
 }
 
