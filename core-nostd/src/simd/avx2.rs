@@ -129,13 +129,13 @@ impl Lanes for Ints {
     }
 
     #[inline(always)]
-    fn outlined(work: impl FnOnce()) {
+    fn outlined<T>(work: impl FnOnce() -> T) -> T {
         #[inline(never)]
         #[target_feature(enable = "avx2,bmi1,bmi2,fma,popcnt")]
-        fn call(work: impl FnOnce()) {
-            work();
+        fn call<T>(work: impl FnOnce() -> T) -> T {
+            work()
         }
-        avx2!(call(work));
+        avx2!(call(work))
     }
 
     #[inline(always)]

@@ -50,8 +50,8 @@ pub trait Lanes:
     /// Runs `work` as a function of its own, with this unit's instructions. A large step that many
     /// kernels share is then compiled once, and not into each.
     #[inline(never)]
-    fn outlined(work: impl FnOnce()) {
-        work();
+    fn outlined<T>(work: impl FnOnce() -> T) -> T {
+        work()
     }
 
     /// Asks for the cache line at `address`, which need not be valid.

@@ -33,6 +33,19 @@ impl<F: Element> Quantiser<F> {
         work: &mut Work<V, F>,
         out: &mut Coded,
     ) -> bool {
+        V::outlined(
+            #[inline(always)]
+            || self.code_inline(values, work, out),
+        )
+    }
+
+    #[inline(always)]
+    fn code_inline<V: Lanes>(
+        &self,
+        values: &[F; TILE],
+        work: &mut Work<V, F>,
+        out: &mut Coded,
+    ) -> bool {
         let m = (values[0] * self.inv).rint();
         let is_near = m.magnitude() < F::from_i32(integer_limit::<F>());
         let mu = if is_near { m * self.step } else { values[0] };
