@@ -85,6 +85,9 @@ pub(crate) struct Decompress {
 pub(crate) struct Get {
     /// An .aet or .fsz file
     pub(crate) archive: PathBuf,
+    /// Read from this member of an .apz archive; alone, all of it. It may be given several times
+    #[arg(long = "member", value_name = "NAME")]
+    pub(crate) members: Vec<String>,
     /// Bytes of the original, such as 1000:16K
     #[arg(long, value_name = "OFFSET:LENGTH", num_args = 1.., value_parser = number::byte_range)]
     pub(crate) bytes: Vec<ByteRange>,

@@ -72,7 +72,8 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
 
 pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     let name = &stored.origin.name;
-    if args.sequences.is_given() || args.bytes.is_empty() == args.floats.slice.is_none() {
+    let wants_other = args.sequences.is_given() || !args.members.is_empty();
+    if wants_other || args.bytes.is_empty() == args.floats.slice.is_none() {
         let ways = "either --slice 10:20,:,5 or --bytes OFFSET:LENGTH";
         return Err(Failure::usage(format!("{name} holds an array of floats: use {ways}")));
     }

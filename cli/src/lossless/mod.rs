@@ -1,20 +1,22 @@
 //! The commands on `.aet` archives.
 
 mod bench;
+mod get;
 mod gpu;
 mod inspect;
 mod ranges;
 
 use apexz::lossless::{self};
 pub(crate) use bench::bench;
+pub(crate) use get::get;
 pub(crate) use inspect::{info, verify};
 pub(crate) use ranges::copy_ranges;
 
-use crate::args::{Compress, Decompress, Get};
+use crate::args::{Compress, Decompress};
 use crate::failure::{About, say, warn};
 use crate::input::{Original, Stored};
 use crate::output::Output;
-use crate::{Failure, Result, damage, progress, sequence};
+use crate::{Failure, Result, damage, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
     if args.run.device.open(false)?.is_some() {
@@ -47,24 +49,6 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     match stream {
         Some(stream) => gpu::decompress(&stream, &archive, writer).about(name)?,
         None => archive.decompress_to(writer).about(name)?,
-    }
-    output.commit()
-}
-
-pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
-    let name = &stored.origin.name;
-    if args.floats.is_given() {
-        return Err(Failure::usage(format!("{name} holds bytes, not an array: use --bytes")));
-    }
-    if args.bytes.is_empty() != args.sequences.is_given() {
-        return Err(Failure::usage("say what to get: either regions, or --bytes OFFSET:LENGTH"));
-    }
-    let archive = stored.archive(&args.reading.options(&args.run))?;
-    let mut output = Output::part(&args.output, &stored.origin)?;
-    if args.bytes.is_empty() {
-        sequence::get(&archive, name, args, &mut output)?;
-    } else {
-        copy_ranges(&archive, name, &args.bytes, args.run.device, &mut output)?;
     }
     output.commit()
 }

@@ -1,0 +1,36 @@
+//! `get` on an archive, or on some of its members.
+
+use super::ranges::copy_ranges;
+use crate::args::Get;
+use crate::failure::About;
+use crate::input::Stored;
+use crate::number::ByteRange;
+use crate::output::Output;
+use crate::{Failure, Result, sequence};
+
+pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
+    let name = &stored.origin.name;
+    if args.floats.is_given() {
+        return Err(Failure::usage(format!("{name} holds bytes, not an array: use --bytes")));
+    }
+    let (has_bytes, has_regions) = (!args.bytes.is_empty(), args.sequences.is_given());
+    if has_bytes == has_regions && (has_bytes || args.members.is_empty()) {
+        return Err(Failure::usage("say what to get: either regions, or --bytes OFFSET:LENGTH"));
+    }
+    let whole = stored.archive(&args.reading.options(&args.run))?;
+    let archives = match args.members.as_slice() {
+        [] => vec![whole],
+        members => members.iter().map(|it| whole.member(it).about(name)).collect::<Result<_>>()?,
+    };
+    let mut output = Output::part(&args.output, &stored.origin)?;
+    if has_regions {
+        archives.iter().try_for_each(|it| sequence::get(it, name, args, &mut output))?;
+        return output.commit();
+    }
+    for archive in &archives {
+        let all = [ByteRange { offset: 0, len: archive.size() }];
+        let ranges = if has_bytes { &args.bytes[..] } else { &all };
+        copy_ranges(archive, name, ranges, args.run.device, &mut output)?;
+    }
+    output.commit()
+}
