@@ -51,4 +51,5 @@ pub mod float {
 pub mod sequence {
     pub use crate::sequence::print::Printer;
     pub use crate::sequence::record::quoted;
+    pub use crate::sequence::region::{Query, resolve_all};
 }

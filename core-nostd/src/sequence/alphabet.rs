@@ -15,7 +15,7 @@ pub fn is_space(byte: u8) -> bool {
 /// How many bytes at the start of `text` are bases. It is quickest if that is `guess`, as it mostly
 /// is for the length of the line before.
 #[inline(always)]
-pub(super) fn run(text: &[u8], guess: usize) -> usize {
+pub fn run(text: &[u8], guess: usize) -> usize {
     if let Some((line, [next, ..])) = text.split_at_checked(guess)
         && let Some(last) = line.last_chunk()
         && !is_base(*next)

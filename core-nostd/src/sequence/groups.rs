@@ -20,10 +20,11 @@ pub const MAX_RUN_LEN: u64 = 8 << 20;
 pub struct Group<'a> {
     format: Format,
     /// The numbers of its records.
-    pub(super) records: Range<u64>,
-    pub(super) text: Range<u64>,
+    pub records: Range<u64>,
+    /// Their text.
+    pub text: Range<u64>,
     /// The name and location of a long record.
-    long: Option<(&'a [u8], Location)>,
+    pub long: Option<(&'a [u8], Location)>,
 }
 
 impl Group<'_> {
@@ -51,11 +52,12 @@ impl Group<'_> {
 }
 
 /// Reads the groups of a page in order.
-pub(super) struct GroupReader<'a> {
+#[derive(Debug)]
+pub struct GroupReader<'a> {
     page: &'a [u8],
     format: Format,
-    /// The size of the whole text.
-    text_len: u64,
+    /// Where the whole text ends.
+    text_end: u64,
     /// The first record of the next group.
     pub(super) record: u64,
     /// Where the next group starts.
@@ -63,9 +65,10 @@ pub(super) struct GroupReader<'a> {
 }
 
 impl<'a> GroupReader<'a> {
-    pub(super) fn new(mut page: &'a [u8], index: &Index) -> Result<Self, Rule> {
-        let (record, offset) = (take(&mut page)?, take(&mut page)?);
-        Ok(Self { page, format: index.summary.format, text_len: index.text_len, record, offset })
+    /// A reader at the start of a page of `index`.
+    pub fn new(mut page: &'a [u8], index: &Index) -> Result<Self, Rule> {
+        let (record, offset) = (index.first + take(&mut page)?, index.origin + take(&mut page)?);
+        Ok(Self { page, format: index.summary.format, text_end: index.text_end, record, offset })
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -73,7 +76,7 @@ impl<'a> GroupReader<'a> {
     }
 
     /// The group that comes after `skip` more.
-    pub(super) fn nth(&mut self, skip: u64) -> Result<Group<'a>, Rule> {
+    pub fn nth(&mut self, skip: u64) -> Result<Group<'a>, Rule> {
         (0..skip).try_for_each(|_| self.next().map(drop))?;
         self.next()
     }
@@ -81,7 +84,7 @@ impl<'a> GroupReader<'a> {
     #[inline]
     pub(super) fn next(&mut self) -> Result<Group<'a>, Rule> {
         let (count, size) = (take(&mut self.page)?, take(&mut self.page)?);
-        let end = self.offset.checked_add(size).filter(|&end| end <= self.text_len);
+        let end = self.offset.checked_add(size).filter(|&end| end <= self.text_end);
         let text = self.offset..end.ok_or(Rule::Q3)?;
         Rule::Q4.require(count == 0 || (count <= MAX_RUN_RECORDS && size <= MAX_RUN_LEN))?;
         let long = if count == 0 { Some(self.long(text.clone())?) } else { None };

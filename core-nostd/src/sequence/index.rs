@@ -102,7 +102,10 @@ pub struct Index {
     pub(super) names: NameTable,
     /// Where the directory starts, and so the bytes of all pages.
     pub(super) directory: u64,
-    pub(super) text_len: u64,
+    /// The number of the first record, and where the text starts and ends.
+    pub(super) first: u64,
+    pub(super) origin: u64,
+    pub(super) text_end: u64,
 }
 
 impl Index {
@@ -115,7 +118,35 @@ impl Index {
         let names = NameTable::new(summary.name_pages, summary.check_bits, summary.groups)?;
         let entries = summary.page_counts().into_iter().fold(1, u64::saturating_add);
         let directory = at.checked_sub(entries.saturating_mul(8)).ok_or(Rule::Q1)?;
-        Ok(Self { summary, names, directory, text_len })
+        Ok(Self { summary, names, directory, first: 0, origin: 0, text_end: text_len })
+    }
+
+    /// The index of a text that follows `records` records and `bytes` bytes of other texts.
+    /// Both must stay below 2⁶².
+    #[must_use]
+    pub fn behind(self, records: u64, bytes: u64) -> Self {
+        let (origin, text_end) = (self.origin + bytes, self.text_end + bytes);
+        Self { first: self.first + records, origin, text_end, ..self }
+    }
+
+    /// The numbers of its records.
+    pub fn records(&self) -> Range<u64> {
+        self.first..self.first + self.summary.records
+    }
+
+    /// Where its text lies.
+    pub fn text(&self) -> Range<u64> {
+        self.origin..self.text_end
+    }
+
+    /// The bytes of all pages.
+    pub fn pages_len(&self) -> u64 {
+        self.directory
+    }
+
+    /// The dimensions of its name table.
+    pub fn names(&self) -> NameTable {
+        self.names
     }
 
     /// What the index holds.
@@ -124,7 +155,7 @@ impl Index {
     }
 
     /// The checked content of a page.
-    pub(super) fn page<'b, I: Input>(
+    pub fn page<'b, I: Input>(
         &self,
         input: &mut I,
         buffer: &'b mut I::Buffer,

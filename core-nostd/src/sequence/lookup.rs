@@ -82,7 +82,7 @@ impl Index {
         record: u64,
     ) -> Result<u64, I::Error> {
         let mut pages = 0..self.summary.page_counts()[Table::Groups as usize];
-        while record > 0 && pages.end - pages.start > 1 {
+        while record > self.first && pages.end - pages.start > 1 {
             let middle = pages.start.midpoint(pages.end);
             let page = self.page(input, buffer, Table::Groups, middle)?;
             let first = GroupReader::new(page, self)?.record;
@@ -93,7 +93,7 @@ impl Index {
 }
 
 /// Walks the group table a page at a time.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Cursor {
     /// The records that have not been visited yet.
     wanted: Range<u64>,
@@ -104,7 +104,13 @@ pub struct Cursor {
 impl Cursor {
     /// A cursor over those records of `wanted` that `index` has.
     pub fn new(index: &Index, wanted: Range<u64>) -> Self {
-        Self { wanted: wanted.start..wanted.end.min(index.summary.records), page: None }
+        let Range { start, end } = index.records();
+        Self { wanted: wanted.start.max(start)..wanted.end.min(end), page: None }
+    }
+
+    /// Whether the walk has ended.
+    pub fn is_done(&self) -> bool {
+        self.wanted.is_empty()
     }
 
     /// Shows `visit` the groups of the next page that hold wanted records, of which there are

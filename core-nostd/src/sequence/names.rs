@@ -42,15 +42,26 @@ impl NameTable {
         ((scaled >> 64) as u64, key << self.group_bits)
     }
 
-    /// The groups that `page` lists from the entry `first` on, under its key, in rising order.
-    pub(super) fn groups(self, page: &[u8], first: u64) -> Result<impl Iterator<Item = u64>, Rule> {
-        let mut entries = rice_codes(page, self.low_bits()).scan(0u64, |least, gap| {
+    /// The entries of `page`, which rise. One that is too large comes out as `u64::MAX`.
+    #[inline]
+    pub fn entries(self, page: &[u8]) -> impl Iterator<Item = u64> + Clone {
+        rice_codes(page, self.low_bits()).scan(0u64, |least, gap| {
             let entry = least.saturating_add(gap);
             *least = entry.saturating_add(1);
             Some(entry)
-        });
+        })
+    }
+
+    /// The entries that share a key.
+    pub fn key_len(self) -> u64 {
+        1 << self.group_bits
+    }
+
+    /// The groups that `page` lists from the entry `first` on, under its key, in rising order.
+    pub(super) fn groups(self, page: &[u8], first: u64) -> Result<impl Iterator<Item = u64>, Rule> {
+        let mut entries = self.entries(page);
         let entries = entries.find(|&entry| entry >= first).into_iter().chain(entries);
-        let end = first + (1 << self.group_bits);
+        let end = first + self.key_len();
         Rule::Q7.require(entries.clone().find(|&entry| entry >= end) != Some(u64::MAX))?;
         Ok(entries.take_while(move |&entry| entry < end).map(move |entry| entry - first))
     }

@@ -80,6 +80,6 @@ impl Index {
         let page = self.page(input, buffer, Table::Marks, number / PAGE_MARKS)?;
         let at = 8 * (number % PAGE_MARKS) as usize;
         Rule::Q6.require(at + 8 <= page.len())?;
-        Ok(u64_at(page, at))
+        Ok(u64_at(page, at).saturating_add(self.origin))
     }
 }

@@ -8,7 +8,7 @@ use apexz_core::sequence::Format;
 use super::build::Builder;
 use super::lookup::Sequences;
 use super::record::{Record, quoted};
-use super::store::Store;
+use super::store::{Index, Store};
 use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::Archive;
 use crate::{Error, ReadAt, Result};
@@ -18,7 +18,8 @@ impl Sequences<'_> {
     ///
     /// Like samtools, it lists neither empty records nor the later ones of a repeated name.
     pub fn write_fai(&self, output: &mut dyn Write) -> Result<()> {
-        let has_repeats = self.index.core.summary().repeats > 0;
+        let has_repeats =
+            !matches!(&self.index.links[..], [only] if only.core.summary().repeats == 0);
         for record in self.records(..) {
             let Record { name, location: Location { number, len, bases, scores, .. }, .. } =
                 record?;
@@ -62,7 +63,8 @@ impl<R: ReadAt> Archive<R> {
         if offset == 0 {
             return Err(Error::Invalid("it lists no sequences".to_owned()));
         }
-        self.keep_index(Store::Built(builder.finish(Format::Fasta)?.0)).map(drop)
+        self.keep_index(Index::open(self, Store::Built(builder.finish(Format::Fasta)?.0))?);
+        Ok(())
     }
 }
 

@@ -1,5 +1,6 @@
 //! Reads bases, quality scores and headers out of the text.
 
+use std::borrow::Cow;
 use std::ops::{Range, RangeBounds};
 
 use apexz_core::low_level::check_range;
@@ -25,19 +26,16 @@ impl Sequences<'_> {
 
     /// The header line of `record` from its name on, without the line end.
     pub fn header(&self, record: &Record) -> Result<Vec<u8>> {
-        let line_end = |text: &[u8]| memchr::memchr2(b'\n', b'\r', text);
-        let (mut line, Range { start, end }) = (record.text.clone(), record.location.text.clone());
+        let (mut line, Range { start, end }) =
+            (Cow::from(&record.text), record.location.text.clone());
         while line_end(&line).is_none() && (line.len() as u64) < end - start {
             let len = (end - start).min(4 * line.len() as u64 + 256);
             self.original.check_memory(len)?;
-            line = memory::zeroed(len)?;
-            self.original.read(&mut [(start, &mut line)])?;
+            let mut longer = memory::zeroed(len)?;
+            self.original.read(&mut [(start, &mut longer)])?;
+            line = longer.into();
         }
-        line.truncate(line_end(&line).unwrap_or(line.len()));
-        let lead = 1 + line.iter().skip(1).take_while(|&&byte| is_space(byte)).count();
-        let header = line.get(lead..).filter(|header| header.starts_with(&record.name));
-        let lost = || format!("the index does not locate the header of {}", quoted(&record.name));
-        header.map(Vec::from).ok_or_else(|| Error::Invalid(lost()))
+        Ok(line[header_in(&line, &record.name)?].to_vec())
     }
 
     /// What follows the name in the header of `record`, without white space around it.
@@ -62,7 +60,7 @@ impl Sequences<'_> {
 
     /// Appends the bases of `span` to `out`.
     pub(super) fn read_span(&self, mut span: Span, out: &mut Vec<u8>) -> Result<()> {
-        let mut input = self.input();
+        let mut input = self.input(self.index.link_at(span.text().start));
         while !span.text().is_empty() {
             let text = input.read_text(span.text())?;
             append(&mut span, text, out)?;
@@ -72,8 +70,22 @@ impl Sequences<'_> {
 
     /// Locates `range` in a track of `record`, within which it lies.
     pub(super) fn span(&self, record: &Record, track: Track, range: Range<u64>) -> Result<Span> {
-        self.index.core.span(&mut self.input(), &mut Vec::new(), (track, record.len()), range)
+        let link = self.index.link_at(track.start);
+        link.core.span(&mut self.input(link), &mut Vec::new(), (track, record.len()), range)
     }
+}
+
+fn line_end(text: &[u8]) -> Option<usize> {
+    memchr::memchr2(b'\n', b'\r', text)
+}
+
+/// Where the header lies, from the name on, in the `text` that the record `name` starts with.
+pub(super) fn header_in(text: &[u8], name: &[u8]) -> Result<Range<usize>> {
+    let line = &text[..line_end(text).unwrap_or(text.len())];
+    let lead = 1 + line.iter().skip(1).take_while(|&&byte| is_space(byte)).count();
+    let lost = || format!("the index does not locate the header of {}", quoted(name));
+    let header = line.get(lead..).filter(|header| header.starts_with(name));
+    header.map(|_| lead..line.len()).ok_or_else(|| Error::Invalid(lost()))
 }
 
 /// Takes `text` off the front of `span`, and appends the wanted bases in it to `out`.

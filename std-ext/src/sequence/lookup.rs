@@ -3,17 +3,19 @@
 use std::mem;
 use std::ops::{Bound, Range, RangeBounds};
 
-use apexz_core::low_level::sequence::{Cursor, Location, Visitor};
+use apexz_core::low_level::sequence::{Cursor, Group, Location, Visitor};
 use apexz_core::sequence::Format;
 
 use super::record::{Record, part};
-use super::store::{Index, Input, Original};
+use super::store::{Index, Input, Link, Original};
 use crate::Result;
 
 /// The most text that a record keeps from its lookup. Short reads are then decoded only once.
-const HELD_LEN: usize = 896;
+pub(super) const HELD_LEN: usize = 896;
 
 /// The records of an archive. It is cheap to make and to copy, and threads may share it.
+///
+/// The records of an archive of several members are numbered through them all.
 #[derive(Clone, Copy)]
 pub struct Sequences<'a> {
     pub(super) original: &'a dyn Original,
@@ -23,12 +25,12 @@ pub struct Sequences<'a> {
 impl<'a> Sequences<'a> {
     /// Whether the original is FASTA or FASTQ.
     pub fn format(&self) -> Format {
-        self.index.core.summary().format
+        self.index.links[0].core.summary().format
     }
 
     /// The number of records, which is at least one.
     pub fn count(&self) -> u64 {
-        self.index.core.summary().records
+        self.index.count()
     }
 
     /// The first record with this name.
@@ -38,13 +40,23 @@ impl<'a> Sequences<'a> {
 
     /// The first record with this name, and whether there is another, as with interleaved mates.
     pub fn search(&self, name: &[u8]) -> Result<Option<(Record, bool)>> {
-        let mut input = self.input();
-        let found = self.index.core.find(&mut input, [&mut Vec::new(), &mut Vec::new()], name)?;
-        Ok(found.map(|(location, is_repeated)| {
-            let mut record = Record { name: name.to_vec(), location, text: Vec::new() };
-            hold(&mut record, &input);
-            (record, is_repeated)
-        }))
+        let (mut first, mut pages): (Option<Found>, _) = (None, [Vec::new(), Vec::new()]);
+        for link in &self.index.links {
+            let mut input = self.input(link);
+            match (link.core.find(&mut input, pages.each_mut(), name)?, &mut first) {
+                (None, _) => continue,
+                (Some(_), Some(first)) => first.1 = true,
+                (Some((location, is_repeated)), None) => {
+                    let mut record = Record { name: name.to_vec(), location, text: Vec::new() };
+                    hold(&mut record, &input);
+                    first = Some((record, is_repeated));
+                }
+            }
+            if matches!(first, Some((_, true))) {
+                break;
+            }
+        }
+        Ok(first)
     }
 
     /// The record with this number, from 0, if there are that many.
@@ -59,10 +71,9 @@ impl<'a> Sequences<'a> {
         &self,
         numbers: B,
     ) -> impl Iterator<Item = Result<Record>> + use<'a, B> {
-        let (sequences, wanted) = (*self, bounded(&numbers, self.count()));
-        let mut cursor = Cursor::new(&self.index.core, wanted.clone());
+        let mut walk = self.walk(bounded(&numbers, self.count()));
         let pages = std::iter::from_fn(move || {
-            let (records, error) = match sequences.list(&mut cursor, wanted.clone()) {
+            let (records, error) = match walk.list() {
                 Ok(records) if records.is_empty() => return None,
                 Ok(records) => (records, None),
                 Err(error) => (Vec::new(), Some(Err(error))),
@@ -72,21 +83,58 @@ impl<'a> Sequences<'a> {
         pages.flatten()
     }
 
-    /// The records of the cursor's next page.
-    fn list(&self, cursor: &mut Cursor, wanted: Range<u64>) -> Result<Vec<Record>> {
-        let mut lister = Lister { wanted, name: Vec::new(), records: Vec::new() };
-        let (mut input, mut page) = (self.input(), Vec::new());
-        cursor.next_page(&self.index.core, &mut input, &mut page, |input, group| {
+    /// A walk over the groups that hold the `wanted` records.
+    pub(super) fn walk(&self, wanted: Range<u64>) -> Walk<'a> {
+        let (original, links) = (self.original, &self.index.links);
+        Walk { original, link: &links[0], rest: links, cursor: Cursor::default(), wanted }
+    }
+
+    pub(super) fn input(&self, link: &'a Link) -> Input<'a> {
+        Input::new(self.original, &link.store)
+    }
+}
+
+/// The first record of a name, and whether there is another.
+pub(super) type Found = (Record, bool);
+
+/// Walks the group tables of all links, a page at a time.
+pub(super) struct Walk<'a> {
+    original: &'a dyn Original,
+    /// The link that `cursor` is in, and those behind it.
+    link: &'a Link,
+    rest: &'a [Link],
+    cursor: Cursor,
+    wanted: Range<u64>,
+}
+
+impl<'a> Walk<'a> {
+    /// Shows `visit` the wanted groups of the next page, or returns `false`. An error ends the walk.
+    pub(super) fn next_page(
+        &mut self,
+        visit: impl FnMut(&mut Input<'a>, &Group<'_>) -> Result<()>,
+    ) -> Result<bool> {
+        let mut rest = mem::take(&mut self.rest);
+        while self.cursor.is_done() {
+            let Some(link) = rest.split_off_first() else { return Ok(false) };
+            (self.link, self.cursor) = (link, Cursor::new(&link.core, self.wanted.clone()));
+        }
+        let mut input = Input::new(self.original, &self.link.store);
+        self.cursor.next_page(&self.link.core, &mut input, &mut Vec::new(), visit)?;
+        self.rest = rest;
+        Ok(true)
+    }
+
+    /// The records of the next page.
+    fn list(&mut self) -> Result<Vec<Record>> {
+        let mut lister =
+            Lister { wanted: self.wanted.clone(), name: Vec::new(), records: Vec::new() };
+        self.next_page(|input, group| {
             let old = lister.records.len();
             group.visit(input, &mut lister)?;
             lister.records[old..].iter_mut().for_each(|record| hold(record, input));
             Ok(())
         })?;
         Ok(lister.records)
-    }
-
-    pub(super) fn input(&self) -> Input<'a> {
-        Input::new(self.original, &self.index.store)
     }
 }
 

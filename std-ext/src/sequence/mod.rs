@@ -21,20 +21,27 @@
 // The rules of the format are in `apexz_core::sequence`. This module writes the index, lends the
 // core memory to read it in, and adds regions and printing.
 //
-//   writing:  indexer → build → names, pages
-//   reading:  archive → store → lookup → region;  then fetch or print
+//   writing:  survey, on any thread → indexer → build → names, pages
+//   reading:  archive → store → lookup, or groups → many;  then region, fetch, batch, pairs or print
 
 mod archive;
+mod batch;
 mod build;
 mod fai;
 mod fetch;
+mod groups;
 mod indexer;
 mod lookup;
+mod many;
+mod mates;
 mod names;
 mod pages;
+mod pairs;
 pub(crate) mod print;
 pub(crate) mod record;
-mod region;
+pub(crate) mod region;
+mod sample;
+mod scan;
 mod sort;
 mod store;
 mod strand;
@@ -42,10 +49,13 @@ mod strand;
 mod tests;
 
 pub use apexz_core::sequence::Format;
+pub use batch::{Batch, Entry};
 pub(crate) use indexer::Indexer;
 pub use lookup::Sequences;
+pub use pairs::Pairs;
 pub use record::Record;
 pub use region::Region;
+pub use sample::subsample;
 pub(crate) use store::Index;
 pub use strand::reverse_complement;
 

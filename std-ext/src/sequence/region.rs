@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lookup::Sequences;
+use super::lookup::{Found, Sequences};
 use super::record::{Record, quoted};
 use crate::{Error, Result};
 
@@ -31,11 +31,7 @@ impl Region {
     }
 
     /// The part of a record that `bounds` select. Warnings call it `label`.
-    fn cut(
-        (record, is_repeated): (Record, bool),
-        bounds: Bounds,
-        label: &dyn Fn() -> String,
-    ) -> Self {
+    fn cut((record, is_repeated): Found, bounds: Bounds, label: &dyn Fn() -> String) -> Self {
         let mut region = Self::from(record);
         let (len, name) = (region.record.len(), || quoted(&region.record.name));
         if is_repeated {
@@ -80,49 +76,93 @@ impl Sequences<'_> {
     /// Text that is a name in whole is taken as one; `{name}:start-end` leaves no doubt. An unknown
     /// name or a reversed range gives [`Error::Invalid`].
     pub fn region(&self, text: impl AsRef<[u8]>) -> Result<Region> {
-        let text = text.as_ref();
-        let (name, range) = split(text);
-        let Some(found) = self.search(text)? else {
-            let found = if name == text { None } else { self.search(name)? };
-            let bounds = parse_range(range);
-            // What does not look like a range is part of the unknown name.
-            let found = found.ok_or_else(|| unknown(if bounds.is_ok() { name } else { text }))?;
-            let bounds =
-                bounds.map_err(|why| Error::Invalid(format!("{}: {why}", quoted(text))))?;
-            return Ok(Region::cut(found, bounds, &|| quoted(text)));
-        };
-        let mut region = Region::cut(found, EVERYTHING, &|| quoted(text));
-        if name != text && parse_range(range).is_ok() && self.search(name)?.is_some() {
-            let other = quoted(&[b"{", name, b"}:", range].concat());
-            region.warnings.push(format!("{} is taken as a name, not as {other}", quoted(text)));
-        }
-        Ok(region)
+        resolve(text.as_ref(), &mut |name| self.search(name))
     }
 
     /// Resolves a row of a BED file: a name as it is, and bases counted from 0.
     ///
     /// An unknown name or a reversed range gives [`Error::Invalid`].
     pub fn interval(&self, name: impl AsRef<[u8]>, range: Range<u64>) -> Result<Region> {
-        let (name, Range { start, end }) = (name.as_ref(), range);
-        if end < start {
-            let name = quoted(name);
-            return Err(Error::Invalid(format!(
-                "the range {start} to {end} of {name} is reversed"
-            )));
-        }
-        let found = self.search(name)?.ok_or_else(|| unknown(name))?;
-        let positions = || format!(":{}-{end}", u128::from(start) + 1);
-        let label = || quoted(&[name, positions().as_bytes()].concat());
-        Ok(Region::cut(found, Bounds::Bases { start, end: Some(end) }, &label))
+        resolve_interval(name.as_ref(), range, &mut |name| self.search(name))
     }
 
     /// A key to sort regions by, so that resolving them walks the text forwards and each part is
     /// decoded once. It is only a hint, so faults are left for the lookup to report.
     pub fn sort_key(&self, text: &[u8]) -> u64 {
-        let (mut input, mut page) = (self.input(), Vec::new());
-        let mut group = |name| self.index.core.candidates(&mut input, &mut page, name).ok()?.next();
+        let mut page = Vec::new();
+        let mut group = |name| {
+            self.index.links.iter().find_map(|link| {
+                let groups = link.core.candidates(&mut self.input(link), &mut page, name);
+                groups.ok()?.next()?.checked_add(link.core.records().start)
+            })
+        };
         group(split(text).0).or_else(|| group(text)).unwrap_or(0)
     }
+}
+
+/// What [`Sequences::region`] or [`Sequences::interval`] takes.
+#[derive(Clone, Debug)]
+pub enum Query<'a> {
+    /// A region as samtools writes it.
+    Region(&'a [u8]),
+    /// A name, and bases counted from 0.
+    Interval(&'a [u8], Range<u64>),
+}
+
+/// Resolves many queries, which share their decoding. A bad one gives [`Error::Invalid`] in its place.
+pub fn resolve_all<'q>(
+    sequences: Sequences<'_>,
+    queries: &'q [Query<'q>],
+) -> Result<impl Iterator<Item = Result<Region>> + use<'q>> {
+    // A query is a name in whole, or has one in front of a range.
+    let names = |query: &Query<'q>| match *query {
+        Query::Region(text) => [Some(text), Some(split(text).0).filter(|&name| name != text)],
+        Query::Interval(name, _) => [Some(name), None],
+    };
+    let all: Vec<_> = queries.iter().flat_map(names).flatten().collect();
+    let mut found = sequences.search_many(&all, true)?.into_iter();
+    Ok(queries.iter().map(move |query| {
+        let names = names(query);
+        let mut found = names.map(|name| name.and_then(|_| found.next()?));
+        let mut search = |name: &[u8]| Ok(found[usize::from(Some(name) != names[0])].take());
+        match query {
+            Query::Region(text) => resolve(text, &mut search),
+            Query::Interval(name, range) => resolve_interval(name, range.clone(), &mut search),
+        }
+    }))
+}
+
+/// Looks a name up. It is asked for each name once at most.
+type Search<'a> = &'a mut dyn FnMut(&[u8]) -> Result<Option<Found>>;
+
+fn resolve(text: &[u8], search: Search<'_>) -> Result<Region> {
+    let (name, range) = split(text);
+    let Some(found) = search(text)? else {
+        let found = if name == text { None } else { search(name)? };
+        let bounds = parse_range(range);
+        // What does not look like a range is part of the unknown name.
+        let found = found.ok_or_else(|| unknown(if bounds.is_ok() { name } else { text }))?;
+        let bounds = bounds.map_err(|why| Error::Invalid(format!("{}: {why}", quoted(text))))?;
+        return Ok(Region::cut(found, bounds, &|| quoted(text)));
+    };
+    let mut region = Region::cut(found, EVERYTHING, &|| quoted(text));
+    if name != text && parse_range(range).is_ok() && search(name)?.is_some() {
+        let other = quoted(&[b"{", name, b"}:", range].concat());
+        region.warnings.push(format!("{} is taken as a name, not as {other}", quoted(text)));
+    }
+    Ok(region)
+}
+
+fn resolve_interval(name: &[u8], range: Range<u64>, search: Search<'_>) -> Result<Region> {
+    let Range { start, end } = range;
+    if end < start {
+        let name = quoted(name);
+        return Err(Error::Invalid(format!("the range {start} to {end} of {name} is reversed")));
+    }
+    let found = search(name)?.ok_or_else(|| unknown(name))?;
+    let positions = || format!(":{}-{end}", u128::from(start) + 1);
+    let label = || quoted(&[name, positions().as_bytes()].concat());
+    Ok(Region::cut(found, Bounds::Bases { start, end: Some(end) }, &label))
 }
 
 fn unknown(name: &[u8]) -> Error {

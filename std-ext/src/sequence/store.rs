@@ -29,21 +29,53 @@ pub(super) enum Store {
     Built(Spill),
 }
 
-/// An open index.
+/// The index of an original, or of one of its members.
 #[derive(Debug)]
-pub(crate) struct Index {
+pub(super) struct Link {
     pub(super) store: Store,
     pub(super) core: sequence::Index,
 }
 
+/// An open index: a chain of at least one link, through which records and bytes are counted.
+#[derive(Debug, Default)]
+pub(crate) struct Index {
+    pub(super) links: Vec<Link>,
+}
+
 impl Index {
+    /// The index of the whole original.
     pub(super) fn open(original: &dyn Original, store: Store) -> Result<Self> {
+        let mut index = Self::default();
+        index.push(original, store, 0..original.len()).map(|()| index)
+    }
+
+    /// Adds the index of `text`, which follows that of the other links.
+    pub(super) fn push(
+        &mut self,
+        original: &dyn Original,
+        store: Store,
+        text: Range<u64>,
+    ) -> Result<()> {
         let len = match &store {
             Store::Trailer(section) => section.end - section.start,
             Store::Built(section) => section.size(),
         };
-        let core = sequence::Index::open(&mut Input::new(original, &store), len, original.len())?;
-        Ok(Self { store, core })
+        let mut input = Input::new(original, &store);
+        let core = sequence::Index::open(&mut input, len, text.end - text.start)?;
+        if self.links.first().is_some_and(|it| it.core.summary().format != core.summary().format) {
+            return Err(Error::Invalid("there are members of FASTA and of FASTQ: name one".into()));
+        }
+        self.links.push(Link { store, core: core.behind(self.count(), text.start) });
+        Ok(())
+    }
+
+    pub(super) fn count(&self) -> u64 {
+        self.links.last().map_or(0, |link| link.core.records().end)
+    }
+
+    /// The link whose text holds `offset`, or else the nearest.
+    pub(super) fn link_at(&self, offset: u64) -> &Link {
+        &self.links[self.links[1..].partition_point(|link| link.core.text().start <= offset)]
     }
 }
 

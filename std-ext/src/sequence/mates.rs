@@ -1,0 +1,45 @@
+//! How the names of two mates belong together.
+
+/// What may stand before the digit that tells mates apart: `/1` is Illumina's old style, `.1` is
+/// SRA's, and `_1` is that of several simulators.
+const SEPARATORS: &[u8] = b"/._";
+
+/// A name without the ending that would number a mate, and that ending.
+pub(super) fn split(name: &[u8]) -> (&[u8], &[u8]) {
+    match name {
+        // Where index reads are counted too, the second mate is the third or fourth.
+        [stem @ .., separator, b'1'..=b'4'] if SEPARATORS.contains(separator) => {
+            name.split_at(stem.len())
+        }
+        _ => (name, &[]),
+    }
+}
+
+/// Whether the names are equal, as Casava and SRA leave them, or differ only in the mate's number.
+pub(super) fn are_mates(first: &[u8], second: &[u8]) -> bool {
+    let [(stem, ending), (other_stem, other_ending)] = [first, second].map(split);
+    if first == second {
+        // Two reads named `x/1` are one read twice. `SRR1.1` is the first spot of a run.
+        return !matches!(ending, b"/1" | b"/2");
+    }
+    stem == other_stem && ending.first() == other_ending.first()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mates_share_all_but_their_number() {
+        let are_mates = |names: &str| {
+            let (first, second) = names.split_once(' ').unwrap();
+            are_mates(first.as_bytes(), second.as_bytes())
+        };
+        for names in ["a a", "a/1 a/2", "a/2 a/1", "a/1 a/3", "S.1 S.1", "S.7.1 S.7.2", "a_1 a_2"] {
+            assert!(are_mates(names), "{names}");
+        }
+        for names in ["a b", "a/1 b/2", "a/1 a/1", "a/1 a", "a/1 a.2", "a1 a2", "S.11 S.12"] {
+            assert!(!are_mates(names), "{names}");
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! Paired reads, from two mate files or from an interleaved one.
+
+use std::ops::{Range, RangeBounds};
+
+use apexz_core::sequence::Format;
+use apexz_core::trailer::Rule;
+
+use super::batch::{BATCH_LEN, Batch};
+use super::lookup::{Sequences, bounded};
+use super::many::check_numbers;
+use super::mates::{are_mates, split};
+use super::record::{Record, quoted};
+use crate::{Error, Result};
+
+/// Paired reads, numbered from 0.
+///
+/// Mates have equal names, or names that differ only in a last `/1` and `/2`, `.1` and `.2`, or
+/// `_1` and `_2`. Every pair that is fetched is checked, and any other gives [`Error::Invalid`].
+///
+/// ```
+/// use apexz::lossless::{Archive, Options, compress};
+///
+/// let reads = b"@a/1\nAC\n+\nII\n@a/2\nGG\n+\nII\n@b/1\nTT\n+\nII\n@b/2\nCA\n+\nII\n";
+/// let archive = Archive::new(compress(reads, &Options::new())?)?;
+/// let pairs = archive.sequences()?.pairs()?;
+///
+/// let found = Vec::from_iter(pairs.find_many(&["b"])?.into_iter().flatten());
+/// let batch = pairs.load(&found)?;
+/// assert_eq!(Vec::from_iter(batch.iter().map(|mate| mate.bases)), [b"TT", b"CA"]);
+/// # Ok::<(), apexz::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Pairs<'a> {
+    /// Where the first and the second mates are. Both may be the same.
+    sides: [Sequences<'a>; 2],
+    lanes: Vec<Lane>,
+    /// From the record of one pair to that of the next: 2 if they are interleaved.
+    step: u64,
+}
+
+/// Pairs whose records follow each other: those of two mate files, or of an interleaved one.
+#[derive(Clone)]
+struct Lane {
+    pairs: Range<u64>,
+    /// The records of its first pair.
+    starts: [u64; 2],
+}
+
+impl<'a> Sequences<'a> {
+    /// The reads as pairs. If the first member starts with the mates of the second, members are
+    /// taken two by two. Otherwise the reads must be interleaved.
+    ///
+    /// Mate files of unequal counts and an odd number of interleaved reads give [`Error::Invalid`].
+    pub fn pairs(&self) -> Result<Pairs<'a>> {
+        let members = Vec::from_iter(self.index.links.iter().map(|link| link.core.records()));
+        if self.is_interleaved()? || members.len() == 1 {
+            return match self.count() {
+                count if count % 2 == 1 => Err(Error::Invalid(format!(
+                    "the reads are not interleaved pairs: there are {count}, an odd number"
+                ))),
+                count => {
+                    Pairs::of([*self; 2], vec![Lane { pairs: 0..count / 2, starts: [0, 1] }], 2)
+                }
+            };
+        }
+        let (twos, []) = members.as_chunks() else {
+            return Err(Error::Invalid(format!(
+                "{} members of reads do not make pairs: name the two mate files",
+                members.len()
+            )));
+        };
+        Pairs::of([*self; 2], lanes(twos)?, 1)
+    }
+
+    /// Whether this is FASTQ that starts as pairs do: interleaved, or in members two by two.
+    pub fn is_paired(&self) -> Result<bool> {
+        if self.format() != Format::Fastq {
+            return Ok(false);
+        }
+        let links = &self.index.links;
+        let in_members = || self.has_mates_at(&[0, links[1].core.records().start]);
+        Ok(self.is_interleaved()? || links.len().is_multiple_of(2) && in_members()?)
+    }
+
+    fn is_interleaved(&self) -> Result<bool> {
+        // One pair is not enough: SRA names single reads `run.1`, `run.2` and so on.
+        let count = self.index.links[0].core.records().end.min(6) / 2 * 2;
+        Ok(count > 0 && self.has_mates_at(&Vec::from_iter(0..count))?)
+    }
+
+    /// Whether these records, taken two by two, are mates.
+    fn has_mates_at(&self, numbers: &[u64]) -> Result<bool> {
+        let records = self.records_at(numbers)?;
+        Ok(records.as_chunks().0.iter().all(|[a, b]| are_mates(&a.name, &b.name)))
+    }
+}
+
+/// The lanes of mate files that hold these records.
+fn lanes(mates: &[[Range<u64>; 2]]) -> Result<Vec<Lane>> {
+    let mut end = 0;
+    let lanes = mates.iter().map(|mates| match mates.each_ref().map(|it| it.end - it.start) {
+        [count, other] if count == other => {
+            end += count;
+            Ok(Lane { pairs: end - count..end, starts: [mates[0].start, mates[1].start] })
+        }
+        [count, other] => Err(Error::Invalid(format!(
+            "the mate files do not make pairs: one has {count} reads, and the other {other}"
+        ))),
+    });
+    lanes.collect()
+}
+
+impl<'a> Pairs<'a> {
+    /// The pairs of two mate files, such as two members of an archive.
+    ///
+    /// Unequal counts give [`Error::Invalid`].
+    pub fn new(first: Sequences<'a>, second: Sequences<'a>) -> Result<Self> {
+        if first.format() != second.format() {
+            return Err(Error::Invalid("one mate file is FASTA, and the other FASTQ".into()));
+        }
+        Self::of([first, second], lanes(&[[0..first.count(), 0..second.count()]])?, 1)
+    }
+
+    fn of(sides: [Sequences<'a>; 2], lanes: Vec<Lane>, step: u64) -> Result<Self> {
+        let pairs = Self { sides, lanes, step };
+        pairs.records_at(&[0]).map(|_| pairs)
+    }
+
+    /// The number of pairs, which is at least one.
+    pub fn count(&self) -> u64 {
+        self.lanes.last().map_or(0, |lane| lane.pairs.end)
+    }
+
+    /// What holds the first mates, and what holds the second.
+    pub fn sides(&self) -> [Sequences<'a>; 2] {
+        self.sides
+    }
+
+    /// The first pairs of `numbers`, as [`Sequences::batch`] gives records. Mates follow each other.
+    pub fn batch(&self, numbers: impl RangeBounds<u64>) -> Result<Batch> {
+        let Range { start, end } = bounded(&numbers, self.count());
+        if start >= end.min(self.count()) {
+            return Ok(Batch::default());
+        }
+        let [first, second] = self.records_of(start);
+        let len = (end.min(self.lane(start).pairs.end) - start) * self.step;
+        let groups = self.sides[0].groups(first..first + len, BATCH_LEN / 2 * self.step)?;
+        let reached = groups.last().ok_or(Rule::Q3)?.records.end;
+        let len = len.min((reached - first).next_multiple_of(self.step));
+        let mut batch = self.sides[0].read_batch(first..first + len, u64::MAX)?;
+        if self.step == 1 {
+            batch = batch.interleave(&self.sides[1].read_batch(second..second + len, u64::MAX)?)?;
+        }
+        let mut names = batch.iter().map(|mate| mate.name);
+        (start..start + len / self.step).try_for_each(|number| {
+            check(number, [names.next(), names.next()].map(Option::unwrap_or_default))
+        })?;
+        drop(names);
+        Ok(batch)
+    }
+
+    /// The pairs with these numbers, which may come in any order. One past the last is an error.
+    pub fn records_at(&self, numbers: &[u64]) -> Result<Vec<[Record; 2]>> {
+        check_numbers(numbers, self.count())?;
+        let records = numbers.iter().map(|&number| self.records_of(number));
+        if self.step == 2 {
+            let mut mates =
+                self.sides[0].records_at(&Vec::from_iter(records.flatten()))?.into_iter();
+            return joined(numbers, std::iter::from_fn(|| mates.next().zip(mates.next())));
+        }
+        let (first, second): (Vec<_>, Vec<_>) = records.map(<(u64, u64)>::from).unzip();
+        let first = self.sides[0].records_at(&first)?;
+        joined(numbers, first.into_iter().zip(self.sides[1].records_at(&second)?))
+    }
+
+    /// The first pair with each of these names. A name may be that of either mate, or lack the
+    /// ending that numbers the mate. `/1` and `/2` are understood in files that do not have them.
+    pub fn find_many(&self, names: &[impl AsRef<[u8]>]) -> Result<Vec<Option<[Record; 2]>>> {
+        let sample = self.records_at(&[0])?.remove(0);
+        let ending = if sample[0].name == sample[1].name { &[] } else { split(&sample[0].name).1 };
+        // Without its ending, SRA's `run.7.1` is `run.7`, and `run.1.1` is `run.1`. So a name is
+        // first taken as one that has lost its ending, and only then as one that has it.
+        let spellings: [&dyn Fn(&[u8]) -> Option<Vec<u8>>; 3] = [
+            &|name| Some([name, ending].concat()),
+            &|name| match split(name) {
+                (stem, [mark, _]) if *mark == b'/' || ending.first() == Some(mark) => {
+                    Some([stem, ending].concat())
+                }
+                _ => None,
+            },
+            &|name| (!ending.is_empty()).then(|| name.to_vec()),
+        ];
+        let mut found: Vec<Option<Record>> = vec![None; names.len()];
+        for spelling in spellings {
+            let missing = found.iter_mut().zip(names).filter(|(found, _)| found.is_none());
+            let (places, names): (Vec<_>, Vec<_>) =
+                missing.filter_map(|(place, name)| Some((place, spelling(name.as_ref())?))).unzip();
+            let records = self.sides[0].find_many(&names)?;
+            places.into_iter().zip(records).for_each(|(place, record)| *place = record);
+        }
+
+        let numbers = found.iter().flatten().map(|record| self.pair_of(record.number()));
+        let numbers = numbers.collect::<Option<Vec<_>>>().ok_or(Rule::Q3)?;
+        let is_first = |record: &Record, number| record.number() == self.records_of(number)[0];
+        let mate =
+            |(record, &number)| self.records_of(number)[usize::from(is_first(record, number))];
+        let mates = Vec::from_iter(found.iter().flatten().zip(&numbers).map(mate));
+        let mut mates = self.sides[1].records_at(&mates)?.into_iter().zip(numbers);
+        let pairs = found.into_iter().map(|record| {
+            let (record, (mate, number)) = record.and_then(|it| Some((it, mates.next()?)))?;
+            let pair = if is_first(&record, number) { [record, mate] } else { [mate, record] };
+            Some(check(number, pair.each_ref().map(Record::name)).map(|()| pair))
+        });
+        pairs.map(Option::transpose).collect()
+    }
+
+    /// These pairs whole, in the order given. Mates follow each other.
+    pub fn load(&self, pairs: &[[Record; 2]]) -> Result<Batch> {
+        if self.step == 2 {
+            return self.sides[0].load(pairs.as_flattened());
+        }
+        let side = |side: usize| self.sides[side].load_each(pairs.iter().map(|pair| &pair[side]));
+        side(0)?.interleave(&side(1)?)
+    }
+
+    fn lane(&self, pair: u64) -> &Lane {
+        &self.lanes[self.lanes.partition_point(|lane| lane.pairs.end <= pair)]
+    }
+
+    fn records_of(&self, pair: u64) -> [u64; 2] {
+        let lane = self.lane(pair);
+        lane.starts.map(|start| start + (pair - lane.pairs.start) * self.step)
+    }
+
+    /// The pair that a record of the first side belongs to.
+    fn pair_of(&self, record: u64) -> Option<u64> {
+        let lanes = self.lanes.partition_point(|lane| lane.starts[0] <= record);
+        let Lane { pairs, starts } = &self.lanes[lanes - 1];
+        // Where both mate files are members of that side, it may be a second mate.
+        let start = if self.step == 1 && starts[1] <= record { starts[1] } else { starts[0] };
+        Some(pairs.start + (record - start) / self.step).filter(|pair| pairs.contains(pair))
+    }
+}
+
+/// The checked pairs with these `numbers`.
+fn joined(
+    numbers: &[u64],
+    mates: impl Iterator<Item = (Record, Record)>,
+) -> Result<Vec<[Record; 2]>> {
+    let pairs = mates.zip(numbers);
+    pairs.map(|((a, b), &number)| check(number, [&a.name, &b.name]).map(|()| [a, b])).collect()
+}
+
+fn check(pair: u64, [first, second]: [&[u8]; 2]) -> Result<()> {
+    if are_mates(first, second) {
+        return Ok(());
+    }
+    let (place, first, second) = (pair + 1, quoted(first), quoted(second));
+    Err(Error::Invalid(format!("pair {place} would be {first} and {second}, which are not mates")))
+}
