@@ -71,6 +71,9 @@ pub enum Error {
     /// A block is of a kind that this build lacks. The Cargo feature of this name adds it.
     #[cfg(feature = "bytes")]
     NeedsKind(&'static str),
+    /// Several members have the name that was asked for, as archives that were joined may.
+    #[cfg(feature = "bytes")]
+    AmbiguousMember,
 }
 
 impl Error {
@@ -111,6 +114,11 @@ pub fn check_range(offset: u64, len: u64, size: u64) -> Result<()> {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
+            // Telling an `.apz` file from any other would cost every firmware some code.
+            #[cfg(not(feature = "bytes"))]
+            Self::Lossless(rule @ lossless::Rule::H1) => {
+                write!(f, "{rule}; an .apz archive needs the `bytes` feature of apexz-core")
+            }
             Self::Lossless(rule) => rule.fmt(f),
             Self::EarlyArchive(rule) => write!(
                 f,
@@ -152,6 +160,8 @@ impl fmt::Display for Error {
             Self::NeedsKind(kind) => {
                 write!(f, "the archive has blocks of {kind}: enable the `{kind}` feature")
             }
+            #[cfg(feature = "bytes")]
+            Self::AmbiguousMember => f.write_str("several members have that name"),
         }
     }
 }

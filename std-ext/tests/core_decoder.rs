@@ -1,5 +1,6 @@
 //! The core's decoder as firmware uses it, on archives that the library writes.
 
+mod chip;
 mod common;
 
 use std::sync::Mutex;
@@ -11,40 +12,13 @@ use apexz_core::lossless::{
 };
 use apexz_core::storage::{Storage, StorageError};
 use apexz_core::{Error, ReadAt, ReadError, SourceKind};
+use chip::{Chip, Timeout};
 use common::{PROFILES, genome, noise, options, rng, text};
 use rand::Rng;
 
-/// A driver that needs `&mut self`, counts what it reads, and fails once `reads_left` is used up.
-struct Chip {
-    bytes: Vec<u8>,
-    fetched: usize,
-    reads_left: usize,
-}
-
-#[derive(Debug, PartialEq)]
-struct Timeout;
-
-impl Storage for Chip {
-    type Error = Timeout;
-
-    fn size(&self) -> u64 {
-        self.bytes.len() as u64
-    }
-
-    fn read_exact_at(&mut self, buf: &mut [u8], offset: u64) -> Result<(), Timeout> {
-        self.reads_left = self.reads_left.wrapping_sub(1);
-        if self.reads_left == usize::MAX {
-            return Err(Timeout);
-        }
-        self.fetched += buf.len();
-        buf.copy_from_slice(&self.bytes[offset as usize..][..buf.len()]);
-        Ok(())
-    }
-}
-
 fn chip(data: &[u8], profile: Profile, block_size: u32) -> Chip {
     let bytes = compress(data, &options(profile).block_size(block_size)).unwrap();
-    Chip { bytes, fetched: 0, reads_left: usize::MAX }
+    Chip::new(bytes)
 }
 
 /// A decoder with dirty scratch: the least that will do, or else enough for full speed.
@@ -122,8 +96,7 @@ fn the_constant_sizes_are_enough() {
                 let bytes = compress(&data, &options.block_size(block_size)).unwrap();
                 let in_place = Decoder::open(&bytes[..]).unwrap().scratch_len();
                 assert!(in_place <= enough(block_size, SourceKind::Slice));
-                let chip = Chip { bytes, fetched: 0, reads_left: usize::MAX };
-                let fetched = Decoder::open(chip).unwrap().scratch_len();
+                let fetched = Decoder::open(Chip::new(bytes)).unwrap().scratch_len();
                 assert!(fetched <= enough(block_size, SourceKind::Reader));
             }
         }

@@ -2,13 +2,15 @@
 //
 // A read takes this path:
 //
-//   container::chain → directory → member      once, to find the member
-//   reader (scratch) → container::index → record → block → bytes or reads
+//   catalog → container::chain → directory → member      to find the member
+//   progress → reader (scratch) → container::index → record → block → bytes or reads
 
 pub(crate) mod block;
 pub(crate) mod bytes;
+pub(crate) mod catalog;
 pub(crate) mod container;
 pub(crate) mod kind;
+pub(crate) mod progress;
 pub(crate) mod reader;
 #[cfg(feature = "reads")]
 pub(crate) mod reads;
@@ -16,3 +18,6 @@ mod rule;
 pub(crate) mod scratch;
 
 pub use rule::Rule;
+pub use scratch::bytes_scratch_len;
+#[cfg(feature = "reads")]
+pub use scratch::reads_scratch_len;

@@ -2,6 +2,7 @@
 
 use super::block::{model_len, work_len};
 use super::container::index::MAX_PAGE_LEN;
+use super::container::member::Member;
 use super::container::record::MAX_FRAME_LEN;
 use super::kind::Kind;
 use crate::SourceKind;
@@ -33,6 +34,8 @@ pub struct Buffers<'a> {
 }
 
 impl ScratchLayout {
+    const EMPTY: Self = Self { stored: 0, block: 0, work: 0, model: 0 };
+
     /// Grows to serve a member with these `kinds` too.
     #[must_use]
     pub const fn covering(mut self, block_size: u32, kinds: u32, source: SourceKind) -> Self {
@@ -57,6 +60,12 @@ impl ScratchLayout {
         self
     }
 
+    /// Grows to serve `member` too, which may be shorter than one of its blocks.
+    #[must_use]
+    pub fn serving(self, member: &Member, source: SourceKind) -> Self {
+        self.covering(member.size().min(member.block_size().into()) as u32, member.kinds(), source)
+    }
+
     /// The least bytes of the whole buffer. With more, a reader fetches more records at a time.
     pub const fn total(&self) -> usize {
         LINE + MAX_PAGE_LEN + self.stored + self.block + self.work + self.model
@@ -64,10 +73,35 @@ impl ScratchLayout {
 
     /// Divides `scratch`, which has at least [`total`](Self::total) bytes.
     pub fn split<'a>(&self, scratch: &'a mut [u8]) -> Buffers<'a> {
-        let skip = scratch.as_ptr().addr().wrapping_neg() % LINE;
+        let skip = misalignment(scratch);
         let mut rest = &mut scratch[skip..];
         let [model, work, block, page] = [self.model, self.work, self.block, MAX_PAGE_LEN]
             .map(|len| rest.split_off_mut(..len).expect("the total"));
         Buffers { page, stored: rest, block, work, model }
     }
+}
+
+/// The bytes before the first cache line of `scratch`.
+pub(super) fn misalignment(scratch: &[u8]) -> usize {
+    scratch.as_ptr().addr().wrapping_neg() % LINE
+}
+
+/// Scratch that is enough for any `.apz` file whose blocks are all of the kind `bytes`, and of at most
+/// this size.
+///
+/// ```
+/// use apexz_core::{SourceKind, dense::bytes_scratch_len};
+///
+/// let scratch = [0u8; bytes_scratch_len(4096, SourceKind::Reader)];
+/// assert!(scratch.len() > 2 * 4096);
+/// ```
+pub const fn bytes_scratch_len(block_size: u32, source: SourceKind) -> usize {
+    ScratchLayout::EMPTY.covering(block_size, Kind::Bytes.bit(), source).total()
+}
+
+/// The same for a file of FASTQ, whose blocks are of the kinds `reads` and `bytes`.
+#[cfg(feature = "reads")]
+pub const fn reads_scratch_len(block_size: u32, source: SourceKind) -> usize {
+    let kinds = Kind::Bytes.bit() | Kind::Reads.bit();
+    ScratchLayout::EMPTY.covering(block_size, kinds, source).total()
 }

@@ -1,18 +1,18 @@
 //! A [`Decoder`] over async storage.
 
-use super::layout::{Layout, OpenOptions};
+use super::framing::Framing;
 use super::{Decoder, Zstd};
+use crate::error::check_range;
 use crate::storage::{AsyncStorage, Buffered, StorageError};
 use crate::{Result, SourceKind};
 
 impl<S: AsyncStorage, C: AsMut<[u8]>> Decoder<Buffered<S, C>> {
     /// Like [`open`](Decoder::open). The buffer must hold all that one block is decoded from: a page of
-    /// the tables, and the stored block or the stored chunks that it overlaps.
+    /// the tables, and the stored block or the stored chunks that it overlaps. For `.apz` it must hold
+    /// the directories too, but not at the same time.
     pub async fn open_async(mut storage: Buffered<S, C>) -> Result<Self, StorageError<S::Error>> {
-        let layout = storage
-            .with_source(|source| Ok(Layout::open(source, OpenOptions::default(), &mut [0; 256])?))
-            .await?;
-        let mut decoder = layout.into_decoder(storage, SourceKind::Reader);
+        let framing = storage.with_source(|source| Framing::open(source, true)).await?;
+        let mut decoder = Self::new(framing, storage, SourceKind::Reader);
         // Cursors fetch a few bytes at a time, and every fetch would begin the block again.
         decoder.state.setup.allows_cursors = false;
         Ok(decoder)
@@ -26,17 +26,28 @@ impl<S: AsyncStorage, C: AsMut<[u8]>, B: AsMut<[u8]>, Z: Zstd> Decoder<Buffered<
         mut out: &mut [u8],
         mut offset: u64,
     ) -> Result<(), StorageError<S::Error>> {
-        self.state.setup.layout.check_range(offset, out.len() as u64)?;
-        let block_size = u64::from(self.block_size());
+        check_range(offset, out.len() as u64, self.size())?;
         while !out.is_empty() {
+            let (end, is_sequential) =
+                self.storage.with_source(|source| self.state.seek(source, offset)).await?;
             let part;
-            (part, out) =
-                out.split_at_mut(out.len().min((block_size - offset % block_size) as usize));
+            (part, out) = out.split_at_mut(out.len().min((end - offset) as usize));
             self.storage
-                .with_source(|source| self.state.read::<false>(source, part, offset, true))
+                .with_source(|source| self.state.read::<false>(source, part, offset, is_sequential))
                 .await?;
             offset += part.len() as u64;
         }
         Ok(())
+    }
+
+    /// Like [`find_member`](Decoder::find_member).
+    #[cfg(feature = "bytes")]
+    pub async fn find_member_async(
+        &mut self,
+        name: &str,
+    ) -> Result<Option<core::ops::Range<u64>>, StorageError<S::Error>> {
+        let framing = &self.state.setup.framing;
+        let part = self.storage.with_source(|source| framing.find(source, name)).await?;
+        Ok(part.map(|part| part.range()))
     }
 }

@@ -2,18 +2,16 @@
 
 use core::fmt;
 
-use super::layout::{Layout, OpenOptions};
-use super::reader::{Cache, Reader};
-use super::scratch::{ScratchLayout, misalignment};
-use super::streams::cursor::Cursors;
-use super::streams::refill::{by_cursor, by_pair};
+use super::framing::Framing;
+use super::layout::Layout;
+use super::state::{Memory, Setup, State};
 use super::{DefaultZstd, Zstd};
 use crate::error::check_output;
 use crate::isa::{Isa, WithIsa};
 use crate::storage::{Storage, StorageError};
 use crate::{Result, Source, SourceKind};
 
-/// An open `.aet` archive, with the memory to decode it.
+/// An open `.aet` archive or, with the feature `bytes`, an `.apz` file, and the memory to decode it.
 ///
 /// Reads that follow one another share their work, so the archive is fetched and decoded once however
 /// small they are. The decoder is `Send` and `Sync` if its storage `S`, its scratch `B` and its zstd
@@ -37,62 +35,20 @@ pub struct Decoder<S, B = [u8; 0], Z = DefaultZstd> {
     pub(super) state: State<B, Z>,
 }
 
-/// All of a decoder but its storage, so that both can be borrowed at once.
-pub(super) struct State<B, Z> {
-    pub(super) setup: Setup,
-    scratch: B,
-    zstd: Option<Z>,
-    /// `None` before the first read.
-    held: Option<Held>,
-}
-
-pub(super) struct Setup {
-    pub(super) layout: Layout,
-    kind: SourceKind,
-    isa: Isa,
-    /// Whether too little scratch for whole chunks leads to cursors, where the archive allows them.
-    pub(super) allows_cursors: bool,
-}
-
-/// How the scratch is divided, and what it holds.
-struct Held {
-    /// The length and the misalignment of the scratch. An array that moves may get another.
-    place: (usize, usize),
-    parts: ScratchLayout,
-    cache: Cache,
-    cursors: Option<Cursors>,
-    /// Where the last read ended.
-    end: u64,
-}
-
-impl Setup {
-    /// The best division of `len` bytes of scratch, or else the smallest, and whether it is for
-    /// cursors.
-    fn divide(&self, len: usize, has_zstd: bool, may_use_cursors: bool) -> (ScratchLayout, bool) {
-        let Self { layout, kind, .. } = self;
-        let [full, lean] =
-            [false, true].map(|is_lean| ScratchLayout::new(layout, *kind, has_zstd, is_lean));
-        match ScratchLayout::for_cursors(layout, *kind)
-            .filter(|_| may_use_cursors && self.allows_cursors)
-        {
-            _ if full.len() <= len => (full, false),
-            // Lean scratch decodes faster than cursors, but fetches each chunk four times.
-            Some(least) if lean.len() > len || *kind == SourceKind::Reader => (least, true),
-            _ => (lean, false),
-        }
-    }
-}
-
 impl Layout {
     /// A decoder of the archive that this was parsed from, without scratch so far.
     ///
     /// A `storage` of `()` makes one that [is lent its source](DecoderExt::read_from) for each read.
     pub fn into_decoder<S>(self, storage: S, kind: SourceKind) -> Decoder<S> {
-        let setup = Setup { layout: self, kind, isa: Isa::best(), allows_cursors: true };
-        Decoder {
-            storage,
-            state: State { setup, scratch: [], zstd: DefaultZstd::IF_ENABLED, held: None },
-        }
+        Decoder::new(Framing::Lossless(self), storage, kind)
+    }
+}
+
+impl<S> Decoder<S> {
+    pub(super) fn new(framing: Framing, storage: S, kind: SourceKind) -> Self {
+        let setup = Setup { framing, kind, isa: Isa::best(), allows_cursors: true };
+        let (zstd, memory) = (DefaultZstd::IF_ENABLED, Memory::default());
+        Self { storage, state: State { setup, scratch: [], zstd, memory } }
     }
 }
 
@@ -104,17 +60,29 @@ impl<S: Storage> Decoder<S> {
         Self::open_with(storage, true)
     }
 
-    /// Opens without looking at the trailer, to salvage an archive that lost it.
+    /// Opens without looking at the trailer, to salvage an archive that lost it. The blocks of an
+    /// `.apz` file are then read without their checksums.
     pub fn open_unverified(storage: S) -> Result<Self, StorageError<S::Error>> {
         Self::open_with(storage, false)
     }
 
-    fn open_with(mut storage: S, use_trailer: bool) -> Result<Self, StorageError<S::Error>> {
-        let options = OpenOptions { use_trailer, ..OpenOptions::default() };
-        let (layout, kind) = storage.with_source(|source| {
-            Ok((Layout::open(source, options, &mut [0; 256])?, source.kind()))
-        })?;
-        Ok(layout.into_decoder(storage, kind))
+    fn open_with(mut storage: S, verifies: bool) -> Result<Self, StorageError<S::Error>> {
+        let (framing, kind) =
+            storage.with_source(|source| Ok((Framing::open(source, verifies)?, source.kind())))?;
+        Ok(Self::new(framing, storage, kind))
+    }
+}
+
+#[cfg(feature = "bytes")]
+impl<S: Storage, B, Z> Decoder<S, B, Z> {
+    /// Where the member with this name lies in the original. Only an `.apz` file has members.
+    pub fn find_member(
+        &mut self,
+        name: &str,
+    ) -> Result<Option<core::ops::Range<u64>>, StorageError<S::Error>> {
+        let part =
+            self.storage.with_source(|source| self.state.setup.framing.find(source, name))?;
+        Ok(part.map(|part| part.range()))
     }
 }
 
@@ -123,20 +91,20 @@ impl<S, B, Z> Decoder<S, B, Z> {
     /// [`scratch_len`](Self::scratch_len) bytes.
     pub fn with_scratch<C: AsMut<[u8]>>(self, scratch: C) -> Decoder<S, C, Z> {
         let State { setup, zstd, .. } = self.state;
-        let state = State { setup, scratch, zstd, held: None };
+        let state = State { setup, scratch, zstd, memory: Memory::default() };
         Decoder { storage: self.storage, state }
     }
 
     /// Decodes in `scratch` from here on, and returns the scratch that it had.
     pub fn replace_scratch(&mut self, scratch: B) -> B {
-        self.state.held = None;
+        self.state.memory = Memory::default();
         core::mem::replace(&mut self.state.scratch, scratch)
     }
 
     /// Decodes zstd frames with `zstd`. Their room counts in the scratch sizes from here on.
     pub fn with_zstd<Y: Zstd>(self, zstd: Y) -> Decoder<S, B, Y> {
         let State { setup, scratch, .. } = self.state;
-        let state = State { setup, scratch, zstd: Some(zstd), held: None };
+        let state = State { setup, scratch, zstd: Some(zstd), memory: Memory::default() };
         Decoder { storage: self.storage, state }
     }
 
@@ -147,17 +115,18 @@ impl<S, B, Z> Decoder<S, B, Z> {
 
     /// The bytes of the original.
     pub fn size(&self) -> u64 {
-        self.state.setup.layout.header.size
+        self.state.setup.framing.summary().0
     }
 
     /// The unit of decoding and of checking: the original bytes in each block but the last.
+    /// If members differ in it, this is the largest.
     pub fn block_size(&self) -> u32 {
-        self.state.setup.layout.header.block_size
+        self.state.setup.framing.summary().1
     }
 
     /// Whether reads check what they return against checksums.
     pub fn is_verified(&self) -> bool {
-        self.state.setup.layout.index.is_some()
+        self.state.setup.framing.summary().2
     }
 
     /// The least scratch that a read needs.
@@ -166,12 +135,12 @@ impl<S, B, Z> Decoder<S, B, Z> {
     /// times slower with it. [`open_scratch_len`](super::open_scratch_len) gives a size at compile
     /// time.
     pub fn scratch_len(&self) -> usize {
-        self.state.setup.divide(0, self.state.zstd.is_some(), true).0.len()
+        self.state.scratch_len(0)
     }
 
     /// The scratch with which reads run at full speed.
     pub fn full_scratch_len(&self) -> usize {
-        self.state.setup.divide(usize::MAX, self.state.zstd.is_some(), true).0.len()
+        self.state.scratch_len(usize::MAX)
     }
 }
 
@@ -183,66 +152,19 @@ impl<S: Storage, B: AsMut<[u8]>, Z: Zstd> Decoder<S, B, Z> {
             .with_source(|source| self.state.read::<true>(source, out, offset, is_sequential))
     }
 
-    /// Fills `out`, which is [`size`](Self::size) long, and checks it against the header's hash.
+    /// Fills `out`, which is [`size`](Self::size) long, and checks it against the header's hash, if
+    /// there is one.
     pub fn decompress(&mut self, out: &mut [u8]) -> Result<(), StorageError<S::Error>> {
         check_output(self.size(), out.len())?;
         self.read_at(out, 0)?;
-        Ok(self.state.setup.layout.check_hash(out)?)
-    }
-}
-
-impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
-    /// A chunk is fetched whole, so decoding less of it would only mean fetching it again.
-    fn should_read_ahead(&self, offset: u64) -> bool {
-        self.setup.kind == SourceKind::Reader
-            || self.held.as_ref().is_some_and(|held| held.end == offset)
-    }
-
-    /// With `CURSORS`, too little scratch for whole chunks leads to cursors. Without, their code is
-    /// not linked.
-    pub(super) fn read<const CURSORS: bool>(
-        &mut self,
-        source: Source<'_>,
-        out: &mut [u8],
-        offset: u64,
-        is_sequential: bool,
-    ) -> Result<()> {
-        let (layout, isa, scratch) = (&self.setup.layout, self.setup.isa, self.scratch.as_mut());
-        if out.is_empty() {
-            return layout.check_range(offset, 0);
-        }
-        let place = (scratch.len(), misalignment(scratch));
-        if self
-            .held
-            .as_ref()
-            .is_some_and(|held| held.place != place || !CURSORS && held.cursors.is_some())
-        {
-            self.held = None;
-        }
-        let Held { parts, cache, cursors, end, .. } = self.held.get_or_insert_with(|| {
-            let (parts, has_cursors) =
-                self.setup.divide(scratch.len(), self.zstd.is_some(), CURSORS);
-            Held {
-                place,
-                parts,
-                cache: Cache::default(),
-                cursors: has_cursors.then(Cursors::default),
-                end: 0,
-            }
-        });
-        *end = offset.saturating_add(out.len() as u64);
-        let zstd = self.zstd.as_mut().map(|zstd| zstd as _);
-        let (refill, cursors) =
-            (if CURSORS && cursors.is_some() { by_cursor } else { by_pair }, cursors.as_mut());
-        Reader { layout, source, parts, scratch, cache, zstd, refill, cursors, isa, is_sequential }
-            .read(offset, out)
+        Ok(self.state.setup.framing.check_hash(out)?)
     }
 }
 
 /// What a reader with threads needs of a [`Decoder`].
 pub trait DecoderExt {
-    /// The archive's framing.
-    fn layout(&self) -> &Layout;
+    /// The framing of an `.aet` archive.
+    fn layout(&self) -> Option<&Layout>;
 
     /// Like [`Decoder::read_at`], from a `source` with the archive's bytes that is lent for this read.
     ///
@@ -257,8 +179,12 @@ pub trait DecoderExt {
 }
 
 impl<S, B: AsMut<[u8]>, Z: Zstd> DecoderExt for Decoder<S, B, Z> {
-    fn layout(&self) -> &Layout {
-        &self.state.setup.layout
+    fn layout(&self) -> Option<&Layout> {
+        match &self.state.setup.framing {
+            Framing::Lossless(layout) => Some(layout),
+            #[cfg(feature = "bytes")]
+            Framing::Dense(_) => None,
+        }
     }
 
     fn read_from(
@@ -282,7 +208,8 @@ impl<S, B, Z> WithIsa for Decoder<S, B, Z> {
 impl<S, B, Z> fmt::Debug for Decoder<S, B, Z> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Decoder")
-            .field("header", &self.state.setup.layout.header)
+            .field("size", &self.size())
+            .field("block_size", &self.block_size())
             .finish_non_exhaustive()
     }
 }

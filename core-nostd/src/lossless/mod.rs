@@ -1,4 +1,5 @@
-//! The lossless codec: ACEPX2 archives, versions 2 and 3 (`spec/acepx2.md`).
+//! The lossless codec: ACEPX2 archives, versions 2 and 3 (`spec/acepx2.md`). With the feature
+//! `bytes`, [`Decoder`] and [`Archive`] read `.apz` files too.
 //!
 //! | start at | for |
 //! |---|---|
@@ -8,7 +9,7 @@
 //
 // A read takes this path:
 //
-//   decoder or archive → layout (header, index) → reader (scratch) → page (table)
+//   decoder (state) or archive → framing → layout (header, index) → reader (scratch) → page (table)
 //     → fast      version 3
 //     → streams   version 2
 
@@ -17,6 +18,7 @@ mod archive;
 mod asynchronous;
 pub(crate) mod decoder;
 pub(crate) mod fast;
+pub(crate) mod framing;
 pub(crate) mod header;
 pub(crate) mod index;
 pub(crate) mod layout;
@@ -25,6 +27,7 @@ mod reader;
 mod rule;
 pub(crate) mod scratch;
 mod scratch_sizes;
+mod state;
 pub(crate) mod streams;
 pub(crate) mod table;
 pub(crate) mod whole;

@@ -5,8 +5,10 @@ use core::ops::Range;
 use super::alphabet::for_each_run;
 use super::index::{Index, Input, TAG};
 use super::track::{Format, Location, Track};
+#[cfg(feature = "bytes")]
+use crate::dense::catalog::Part;
 use crate::error::{Error, check_range};
-use crate::lossless::layout::{Layout, OpenOptions};
+use crate::lossless::framing::Framing;
 use crate::lossless::{Decoder, Zstd};
 use crate::storage::{Storage, StorageError};
 use crate::trailer::Rule;
@@ -17,7 +19,7 @@ type Result<T, R> =
 
 /// Reads ranges of an archive's original, by any means. A [`Decoder`] is one.
 pub trait Reader {
-    /// What holds the `.aet` file.
+    /// What holds the archive.
     type Storage: Storage;
 
     /// The file, from which the index is read.
@@ -78,26 +80,46 @@ pub struct Sequences<'a, R> {
 }
 
 impl<'a, R: Reader> Sequences<'a, R> {
-    /// Opens the index of an archive, if it stores one.
+    /// Opens the index of an archive, if it stores one. An `.apz` file of several members has
+    /// one for each instead.
     ///
     /// `buffer` holds pages of the index and pieces of text. For what apexz writes, 8 KiB is enough
     /// unless records of 32 KiB or more have names of over 40 bytes. If a page does not fit, the
     /// call fails with [`Error::ScratchSize`], which gives a length for `buffer` that would hold it.
     pub fn open(reader: &'a mut R, buffer: &'a mut [u8]) -> Result<Option<Self>, R> {
-        let (section, text_len) = reader.storage().with_source(|file| {
-            let layout = Layout::open(file, OpenOptions::default(), &mut [0; 256])?;
-            let section =
-                layout.trailer().map_or(Ok(None), |trailer| trailer.section(file, TAG))?;
-            Ok((section, layout.header().size()))
+        let place = reader.storage().with_source(|file| match Framing::open(file, true)? {
+            Framing::Lossless(layout) => {
+                let section =
+                    layout.trailer().map_or(Ok(None), |trailer| trailer.section(file, TAG))?;
+                let text = 0..layout.header().size();
+                Ok(section.map(|it| Place { section: it.offset..it.offset + it.len, text }))
+            }
+            #[cfg(feature = "bytes")]
+            Framing::Dense(catalog) => Ok(catalog.only.and_then(Place::of)),
         })?;
-        let Some(section) = section else { return Ok(None) };
+        place.map(|place| Self::at(place, reader, buffer)).transpose()
+    }
 
+    /// Like [`open`](Self::open), for the member with this name, if there is one and it has an index.
+    #[cfg(feature = "bytes")]
+    pub fn open_member(
+        reader: &'a mut R,
+        name: &str,
+        buffer: &'a mut [u8],
+    ) -> Result<Option<Self>, R> {
+        let part =
+            reader.storage().with_source(|file| Framing::open(file, true)?.find(file, name))?;
+        part.and_then(Place::of).map(|place| Self::at(place, reader, buffer)).transpose()
+    }
+
+    fn at(place: Place, reader: &'a mut R, buffer: &'a mut [u8]) -> Result<Self, R> {
+        let [len, text_len] = [&place.section, &place.text].map(|range| range.end - range.start);
         let (given, quarter) = (buffer.len() as u64, buffer.len() / 4);
         let (name_page, rest) = buffer.split_at_mut(quarter);
         let (page, text) = rest.split_at_mut(2 * quarter);
-        let mut input = Stored { reader, offset: section.offset, text, given };
-        let index = Index::open(&mut input, section.len, text_len)?;
-        Ok(Some(Self { index, input, name_page, page }))
+        let mut input = Stored { reader, place, text, given };
+        let index = Index::open(&mut input, len, text_len)?;
+        Ok(Self { index, input, name_page, page })
     }
 
     /// Whether the original is FASTA or FASTQ.
@@ -149,11 +171,23 @@ impl<'a, R: Reader> Sequences<'a, R> {
     }
 }
 
-/// An index in the trailer of an archive.
+/// Where an index lies in the file, and its text in the original.
+struct Place {
+    section: Range<u64>,
+    text: Range<u64>,
+}
+
+#[cfg(feature = "bytes")]
+impl Place {
+    fn of(part: Part) -> Option<Self> {
+        Some(Self { section: part.stored.sequences()?, text: part.range() })
+    }
+}
+
+/// An index that an archive stores.
 struct Stored<'a, R> {
     reader: &'a mut R,
-    /// Where the section starts.
-    offset: u64,
+    place: Place,
     text: &'a mut [u8],
     /// The length of the caller's whole buffer.
     given: u64,
@@ -171,7 +205,8 @@ impl<R: Reader> Input for Stored<'_, R> {
     }
 
     fn read_section(&mut self, buf: &mut [u8], offset: u64) -> Result<(), R> {
-        self.reader.storage().read_exact_at(buf, self.offset + offset).map_err(StorageError::Read)
+        let offset = self.place.section.start + offset;
+        self.reader.storage().read_exact_at(buf, offset).map_err(StorageError::Read)
     }
 
     fn read_text(&mut self, range: Range<u64>) -> Result<&[u8], R> {
@@ -179,7 +214,7 @@ impl<R: Reader> Input for Stored<'_, R> {
         if len == 0 {
             return Err(Error::ScratchSize { needed: 1, given: self.given }.into());
         }
-        self.reader.read_original(&mut self.text[..len], range.start)?;
+        self.reader.read_original(&mut self.text[..len], self.place.text.start + range.start)?;
         Ok(&self.text[..len])
     }
 }

@@ -34,7 +34,7 @@ impl<'a> Decode<'a> for Decoder<'a> {
     }
 
     fn framing(&self) -> (&Layout, &[u8]) {
-        (self.core.layout(), self.bytes)
+        (self.core.layout().expect("the core is built without `.apz`"), self.bytes)
     }
 
     fn read_one(&mut self, offset: u64, out: &mut [u8]) -> Result<(), Code> {

@@ -160,7 +160,7 @@ impl Catalog {
     /// The scratch that serves every member.
     pub(crate) fn scratch(&self, source: SourceKind) -> ScratchLayout {
         self.parts.iter().fold(ScratchLayout::default(), |scratch, Part { stored, .. }| {
-            scratch.covering(stored.block_size(), stored.kinds(), source)
+            scratch.serving(stored, source)
         })
     }
 }

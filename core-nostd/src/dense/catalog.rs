@@ -1,0 +1,106 @@
+//! An open `.apz` file, for readers without an allocator.
+//!
+//! It has no room for a list of the members, so it goes through the directories to find one.
+
+use core::ops::Range;
+
+use super::Rule;
+use super::container::chain::{find_end, for_each_archive};
+use super::container::directory::LABEL_BUFFER_LEN;
+use super::container::label::Label;
+use super::container::member::Member;
+use super::scratch::ScratchLayout;
+use crate::{Error, Result, Source};
+
+/// A member, and where it starts in the file's original.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Part {
+    pub(crate) origin: u64,
+    pub(crate) stored: Member,
+}
+
+impl Part {
+    /// Its place in the original.
+    pub(crate) fn range(&self) -> Range<u64> {
+        self.origin..self.origin + self.stored.size()
+    }
+}
+
+/// What all the directories of a file add up to.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Catalog {
+    /// Where the last archive ends.
+    end: u64,
+    pub(crate) size: u64,
+    /// The largest of any member.
+    pub(crate) block_size: u32,
+    /// It serves every member.
+    pub(crate) scratch: ScratchLayout,
+    /// The member that is the whole original, if one is.
+    pub(crate) only: Option<Part>,
+    pub(crate) verifies: bool,
+}
+
+impl Catalog {
+    /// Checks the headers and the directories.
+    #[inline(never)] // Keeps its buffer off the caller's stack frame.
+    pub(crate) fn open(source: Source<'_>, verifies: bool) -> Result<Self> {
+        let buf = &mut [0; LABEL_BUFFER_LEN];
+        let end = find_end(source, buf)?;
+        let mut catalog = Self { end, block_size: 1, verifies, ..Self::default() };
+        for_each_archive(source, end, buf, |directory, buf| {
+            let mut add = |stored: &Member, label: &[u8]| catalog.add(source, stored, label);
+            directory.for_each_member(source, buf, &mut add as Visit<'_, Member>).map(drop)
+        })?;
+        Ok(catalog)
+    }
+
+    fn add(&mut self, source: Source<'_>, stored: &Member, label: &[u8]) -> Result<()> {
+        Label::parse(label)?;
+        self.block_size = self.block_size.max(stored.block_size());
+        if stored.size() > 0 {
+            self.only = (self.size == 0).then_some(Part { origin: 0, stored: *stored });
+            self.size += stored.size();
+            self.scratch = self.scratch.serving(stored, source.kind());
+        }
+        Ok(Rule::C9.require(self.size < 1 << 62)?)
+    }
+
+    /// Shows `visit` each member with its label, which is whole if `buf` has [`LABEL_BUFFER_LEN`]
+    /// bytes. Joined archives come last first.
+    pub(crate) fn for_each_part(
+        &self,
+        source: Source<'_>,
+        buf: &mut [u8],
+        visit: Visit<'_, Part>,
+    ) -> Result<()> {
+        let mut origin = self.size;
+        for_each_archive(source, self.end, buf, |directory, buf| {
+            let mut list = |visit: Visit<'_, Member>| directory.for_each_member(source, buf, visit);
+            origin = origin.checked_sub(list(&mut |_, _| Ok(()))?).ok_or(Rule::C9)?;
+            list(&mut |&stored, label| {
+                visit(&Part { origin: origin + stored.start(), stored }, label)
+            })
+            .map(drop)
+        })?;
+        // Storage that has changed since it was opened must not leave a part of a read unfilled.
+        Ok(Rule::C9.require(origin == 0)?)
+    }
+
+    /// The member with this name.
+    #[inline(never)] // As for `open`.
+    pub(crate) fn find(&self, source: Source<'_>, name: &str) -> Result<Option<Part>> {
+        let mut found = None;
+        self.for_each_part(source, &mut [0; LABEL_BUFFER_LEN], &mut |part, label| {
+            let is_match = !name.is_empty() && Label::parse(label)?.name() == name;
+            if is_match && found.replace(*part).is_some() {
+                return Err(Error::AmbiguousMember);
+            }
+            Ok(())
+        })?;
+        Ok(found)
+    }
+}
+
+/// Takes each `T` with its label. It is dynamic so that the loops are linked once.
+type Visit<'a, T> = &'a mut dyn FnMut(&T, &[u8]) -> Result<()>;
