@@ -33,7 +33,6 @@ impl Unit for Avx2 {
     }
 }
 
-/// LZCNT came before BMI2, and no CPU has the later without the earlier.
 #[target_feature(enable = "avx2,bmi1,bmi2,lzcnt,popcnt")]
 pub(super) fn run(kernel: impl Kernel) {
     kernel.run(Avx2);

@@ -15,5 +15,8 @@ use crate::Isa;
 
 /// Runs `kernel` with the instructions of `isa`.
 pub(super) fn run(isa: Isa, kernel: impl Kernel) {
+    // An `Isa` does not vouch for LZCNT, which the parsers use.
+    #[cfg(target_arch = "x86_64")]
+    let isa = if is_x86_feature_detected!("lzcnt") { isa } else { Isa::PORTABLE };
     dispatch!(isa, [avx2, neon]::run(kernel), else kernel.run(Portable));
 }
