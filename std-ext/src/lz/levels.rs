@@ -1,13 +1,13 @@
 //! What each level searches with. `docs/profiles.md` has the sizes and speeds that result.
 
-use super::parse::Strategy::{Greedy, Optimal, Sparse, Sweep};
+use super::parse::Strategy::{Greedy, Lazy, Optimal, Sparse, Sweep};
 use super::parse::{Search, Strategy, TableSize};
 use super::prices::{BIT, TimePrices};
 
 /// A row of a table below: the strategy, the shortest match, and each table's length and bits.
 type Row = (Strategy, usize, &'static [(u32, u32)]);
 
-/// Version 2, levels 1 to 9.
+/// Commands, levels 1 to 9.
 const GENERAL: [Row; 9] = [
     (Sparse, 8, &[(7, 15)]),
     (Greedy, 7, &[(7, 17)]),
@@ -24,7 +24,10 @@ const GENERAL: [Row; 9] = [
     ),
 ];
 
-/// The same for blocks of DNA, where a base costs two bits and so only a long match pays.
+/// In place of level 3, for blocks that are mostly long matches: as small, and over twice as fast.
+const REPETITIVE: Row = (Lazy, 6, &[(6, 17), (16, 17)]);
+
+/// Levels 1 to 9 for blocks of DNA, where a base costs two bits and so only a long match pays.
 const DNA: [Row; 9] = [
     (Sparse, 32, &[(16, 12)]),
     (Sparse, 26, &[(16, 14)]),
@@ -60,7 +63,7 @@ fn search((strategy, min_len, tables): Row, time: TimePrices) -> Search {
         tables: tables.iter().map(|&(len, bits)| TableSize { len, bits }).collect(),
         min_len,
         max_distance: usize::MAX,
-        skip_shift: if strategy == Greedy { 7 } else { 11 },
+        skip_shift: if matches!(strategy, Greedy | Lazy) { 7 } else { 11 },
         time,
         is_packed: false,
     }
@@ -68,6 +71,10 @@ fn search((strategy, min_len, tables): Row, time: TimePrices) -> Search {
 
 pub(crate) fn general(level: u8) -> Search {
     search(GENERAL[usize::from(level - 1)], TimePrices { command: 0, branch: BIT })
+}
+
+pub(crate) fn repetitive() -> Search {
+    search(REPETITIVE, TimePrices::default())
 }
 
 pub(crate) fn dna(level: u8) -> Search {

@@ -51,7 +51,7 @@ fn mixture() -> Vec<u8> {
 
 #[test]
 fn every_level_round_trips() {
-    let block = mixture();
+    let block = [text(200_000), noise(70_000), genome(60_000)].concat();
     let sizes = Vec::from_iter((1..=9).map(|level| round_trip(&block, level).len()));
     assert!(sizes[8] < sizes[2] && sizes[2] < sizes[0], "{sizes:?}");
 }
@@ -63,6 +63,21 @@ fn blocks_of_any_length_round_trip() {
             round_trip(&sample[..len], 3);
         }
     }
+}
+
+#[test]
+fn a_repetitive_block_round_trips_in_less_than_a_greedy_parse_takes() {
+    let (lines, mut rng) = (noise(6000), rng(3));
+    let mut block = Vec::new();
+    while block.len() < 600_000 {
+        block.extend(&lines[60 * rng.random_range(0..100)..][..rng.random_range(20..60)]);
+        block.push(rng.random_range(b'0'..=b'9'));
+    }
+    let mut encoder = Encoder::new(Isa::best(), 3);
+    let search = encoder.repetitive.unwrap();
+    assert!(encoder.buffers.is_repetitive(&search, &block, &mut Vec::new()).unwrap());
+    assert!(!encoder.buffers.is_repetitive(&search, &noise(600_000), &mut Vec::new()).unwrap());
+    assert!(round_trip(&block, 3).len() < encoded(&block, 2).len());
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::lz::simd::{Unit, WIDTH};
 use crate::lz::write::Writer;
 
 /// The stride over unmatched bytes grows no further, so that a match after them is still found.
-const MAX_STRIDE: usize = 63;
+pub(super) const MAX_STRIDE: usize = 63;
 
 pub(super) struct Greedy;
 

@@ -1,6 +1,7 @@
-//! The three parsers, which choose a block's matches. Each serves both versions of the format.
+//! The parsers, which choose a block's matches. Each serves every writer.
 
 mod greedy;
+mod lazy;
 mod match_finder;
 mod optimal;
 mod pricing;
@@ -10,6 +11,7 @@ mod table;
 mod text;
 
 use greedy::Greedy;
+use lazy::Lazy;
 use optimal::Optimal;
 use search::ParseBlock;
 pub(crate) use search::{Search, Strategy};
@@ -45,6 +47,7 @@ impl Parser {
         match search.strategy {
             Strategy::Greedy | Strategy::Sparse => simd::run(isa, (Greedy, input)),
             Strategy::Sweep => simd::run(isa, (Sweep, input)),
+            Strategy::Lazy => simd::run(isa, (Lazy, input)),
             Strategy::Optimal => simd::run(isa, (Optimal, input)),
         }
         // The slow parsers give up when they are interrupted.

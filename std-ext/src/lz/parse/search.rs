@@ -13,6 +13,8 @@ pub(crate) enum Strategy {
     Greedy,
     /// The same at only some positions, which suits long matches.
     Sparse,
+    /// Has two tables.
+    Lazy,
     /// Has up to three tables.
     Sweep,
     Optimal,

@@ -28,7 +28,7 @@ impl Match {
     }
 }
 
-/// Writes one block, in one version of the format. What lies between matches is literals.
+/// Writes one block, in one format. What lies between matches is literals.
 pub(crate) trait Writer {
     /// The shortest distance that can be written.
     const MIN_DISTANCE: usize;
