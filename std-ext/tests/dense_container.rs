@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::sync::Mutex;
 
-use apexz::dense::{Writer, decompress_members, decompress_stream};
+use apexz::dense::{StreamReader, Writer, decompress_members, decompress_stream};
 use apexz::lossless::{
     Archive, Encoder, Profile, compress, compress_bound, compress_stream, decompress,
 };
@@ -16,8 +16,12 @@ use rand::Rng;
 
 fn streamed(file: &[u8]) -> apexz::Result<(Vec<u8>, Option<String>)> {
     let mut out = Vec::new();
-    let warning = decompress_stream(file, &mut out, &ReadOptions::new())?;
-    Ok((out, warning))
+    let warning = decompress_stream(file, &mut out, &ReadOptions::new());
+    let (mut reader, mut read) = (StreamReader::new(file, &ReadOptions::new()), Vec::new());
+    assert_eq!(reader.read_to_end(&mut read).is_ok(), warning.is_ok());
+    assert_eq!(reader.read(&mut [0]).ok(), warning.is_ok().then_some(0));
+    assert!(read == out);
+    Ok((out, warning.inspect(|warning| assert_eq!(*warning, reader.warning()))?))
 }
 
 /// Storage that is not in memory, and logs the length of each read.

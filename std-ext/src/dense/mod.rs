@@ -20,8 +20,8 @@
 //! ```
 //
 //   writing:       write::writer (append) → compressor (bytes, reads) → sink → contents
-//   by region:     read::catalog (recover) → decoder → the core
-//   from a pipe:   read::stream → records → contents
+//   by region:     read::catalog (recover → search) → decoder → the core
+//   from a pipe:   read::stream or adapter → job → records → contents
 
 mod bytes;
 mod contents;
@@ -31,5 +31,6 @@ mod reads;
 pub(crate) mod write;
 
 pub use member::Member;
+pub use read::adapter::StreamReader;
 pub use read::stream::{decompress_members, decompress_stream};
 pub use write::writer::Writer;

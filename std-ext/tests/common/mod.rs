@@ -5,6 +5,7 @@
 mod samples;
 
 use apexz::lossless::{Options, Profile};
+use rand::Rng;
 #[allow(unused_imports, reason = "each test file uses its own part")]
 pub(crate) use samples::*;
 

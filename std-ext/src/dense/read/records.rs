@@ -38,7 +38,7 @@ pub(super) enum Event {
 
 /// The records of a file.
 pub(super) struct Records<'a> {
-    input: BufReader<&'a mut (dyn Read + Send)>,
+    input: BufReader<Box<dyn Read + Send + 'a>>,
     isa: Isa,
     verifies: bool,
     /// The header of the archive in hand, until its last directory has passed.
@@ -57,7 +57,7 @@ pub(super) struct Records<'a> {
 }
 
 impl<'a> Records<'a> {
-    pub(super) fn new(input: &'a mut (dyn Read + Send), isa: Isa, verifies: bool) -> Self {
+    pub(super) fn new(input: Box<dyn Read + Send + 'a>, isa: Isa, verifies: bool) -> Self {
         let input = BufReader::with_capacity(BUFFER_LEN, input);
         let (header, offset, contents, member, shared, position, rest_len) = Default::default();
         Self { input, isa, verifies, header, offset, contents, member, shared, position, rest_len }
