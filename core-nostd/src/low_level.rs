@@ -22,6 +22,12 @@ pub mod checksum {
     pub use crate::checksum::*;
 }
 
+/// The modes of a list of integers, and its reader.
+#[cfg(feature = "reads")]
+pub mod list {
+    pub use crate::entropy::{fields::*, list::*};
+}
+
 /// The constants of the rANS coder.
 pub mod rans {
     pub use crate::entropy::rans::table::*;

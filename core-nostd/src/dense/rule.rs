@@ -22,6 +22,15 @@ crate::macros::rules! {
         Y6 => "damaged block of bytes: a rANS body is bad",
         Y7 => "damaged block of bytes: a segment's commands are bad",
 
-        N1 => "a block of reads is malformed",
+        N1 => "damaged reads: a field passes the end of its record, or bytes are left over",
+        N2 => "damaged reads: a list of numbers is malformed",
+        N3 => "damaged tables for reads",
+        N4 => "damaged block of reads: a count or a length is too large",
+        N5 => "damaged block of reads: its records do not fit its length",
+        N6 => "damaged block of reads: the wrong number of bases or qualities",
+        N7 => "damaged block of reads: a bad template for the names",
+        N8 => "damaged block of reads: a field of a name is out of range",
+        N9 => "damaged block of reads: a bad run of bases or qualities",
+        N10 => "damaged block of reads: bad rANS states or words",
     }
 }

@@ -1,6 +1,7 @@
 //! Kernels that are written once, and compiled for each vector unit.
 
 mod avx2;
+mod byte_map;
 mod lanes;
 mod neon;
 mod portable;
@@ -8,6 +9,8 @@ mod simd128;
 #[cfg(test)]
 mod tests;
 
+#[cfg(all(feature = "reads", target_arch = "x86_64"))]
+pub use byte_map::ByteMap;
 pub(crate) use lanes::cold_path;
 pub use lanes::{Floats, Kernel, Lanes};
 

@@ -1,9 +1,13 @@
 //! Entropy coding, whatever container holds the result.
 
+mod bits;
 mod counts;
 mod leb;
+mod list;
 pub(crate) mod pieces;
 pub(crate) mod rans;
 
+pub(crate) use bits::BitWriter;
 pub(crate) use counts::{Counts, LOG_BITS, count, entropy, log2};
 pub(crate) use leb::push_leb;
+pub(crate) use list::push_list;

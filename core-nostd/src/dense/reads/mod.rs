@@ -1,35 +1,79 @@
-//! The `reads` kind.
+//! The `reads` kind: FASTQ as columns (`spec/apz-reads.md`).
+//
+// A tables record takes the path `tables` → `model`, and a block this one:
+//
+//   block                        finds the parts of the payload
+//   track → classes, symbols, letters decodes the bases and the qualities
+//   text → names, record         joins them with the names into records
+
+mod block;
+mod classes;
+mod letters;
+mod limits;
+mod model;
+mod names;
+mod record;
+mod symbols;
+mod tables;
+mod text;
+mod track;
+mod wide;
 
 use core::ops::Range;
 
+pub use classes::{ByColumn, Classes};
+pub use limits::*;
+pub use model::MODEL_LEN;
+pub use record::{Shape, Sink, Style};
+pub use symbols::tile::{ROWS, Row, Tile};
+pub use tables::{Automaton, Coding, TrackTables, parse_tables};
+pub use wide::MARGIN;
+
 use super::Rule;
 use crate::Isa;
-
-/// The largest block of this kind.
-pub const MAX_BLOCK_LEN: usize = 1 << 16;
-/// The largest payload of a tables record.
-pub const MAX_TABLES_LEN: usize = 0;
-/// The scratch for the built tables.
-pub const MODEL_LEN: usize = 0;
+use crate::entropy::{fields, list};
+use block::Block;
+use model::Model;
 
 /// The scratch for a block of `block_len` bytes.
-pub const fn work_len(_block_len: usize) -> usize {
-    0
+pub const fn work_len(block_len: usize) -> usize {
+    // The names take over the room in which the symbols were decoded.
+    names::room_len(block_len) + block_len + 2 * track::SLACK
 }
 
 /// Builds `model` from stored `tables`.
-pub fn load(_isa: Isa, _tables: &[u8], _model: &mut [u8]) -> Result<(), Rule> {
-    Err(Rule::N1)
+pub fn load(_isa: Isa, tables: &[u8], model: &mut [u8]) -> Result<(), Rule> {
+    model::build(parse_tables(tables)?, model)
 }
 
 /// Decodes at least `out[wanted]`, where `out` is the whole block.
 pub fn decode(
-    _isa: Isa,
-    _model: &[u8],
-    _payload: &[u8],
-    _work: &mut [u8],
-    _out: &mut [u8],
-    _wanted: Range<usize>,
+    isa: Isa,
+    model: &[u8],
+    payload: &[u8],
+    work: &mut [u8],
+    out: &mut [u8],
+    wanted: Range<usize>,
 ) -> Result<(), Rule> {
-    Err(Rule::N1)
+    let models = Model::both(model);
+    let (room, values) = work.split_at_mut(names::room_len(out.len()));
+    let mut template = names::Template::default();
+    let block = Block::parse(payload, out.len(), models.map(|model| model.coding), &mut template)?;
+    let tracks = track::decode_both(isa, &models, &block, room, values)?;
+    text::write(isa, &block, &mut template, tracks, room, out, wanted)
+}
+
+impl From<fields::Cut> for Rule {
+    fn from(_: fields::Cut) -> Self {
+        Self::N1
+    }
+}
+
+impl From<list::Error> for Rule {
+    fn from(error: list::Error) -> Self {
+        match error {
+            list::Error::Cut => Self::N1,
+            list::Error::Malformed => Self::N2,
+        }
+    }
 }

@@ -1,7 +1,7 @@
 //! Static order-0 rANS over bytes, with 32 interleaved states and 16-bit refills.
 
 pub(crate) mod compact;
-mod simd;
+pub(crate) mod simd;
 pub(crate) mod table;
 
 use table::{Body, Table};

@@ -1,46 +1,40 @@
-//! The encoder of the `reads` kind.
+//! The encoder of the `reads` kind (`spec/apz-reads.md`).
+//
+//   parse                        finds the records of a block, and splits them into columns
+//   encode → names               stores those
+//          → track → symbols
+//   train → model                learns the tables, and learns them again when the data drifts
 
-use crate::{Isa, Result};
+mod encode;
+mod model;
+mod names;
+mod parse;
+mod ranks;
+mod symbols;
+mod track;
+mod train;
+
+pub(super) use encode::Encoder;
+pub(super) use model::Model;
+pub(super) use train::Trainer;
+
+use parse::Columns;
 
 /// The default block size for a member that starts with `sample`, if that is FASTQ.
-pub(super) fn block_size(_sample: &[u8], _level: u8) -> Option<u32> {
-    None
-}
-
-/// The tables that blocks share.
-pub(super) struct Model;
-
-impl Model {
-    /// The payload of its record.
-    pub(super) fn stored(&self) -> &[u8] {
-        &[]
+pub(super) fn block_size(sample: &[u8], level: u8) -> Option<u32> {
+    const PROBES: usize = 5;
+    const PROBE_LEN: usize = 1 << 16;
+    let (mut columns, mut probes, mut fitting, mut is_proven) = (Columns::default(), 0, 0, false);
+    for piece in sample.chunks(sample.len().div_ceil(PROBES).max(PROBE_LEN)) {
+        let fits = columns.parse(&piece[..piece.len().min(PROBE_LEN)]);
+        (probes, fitting) = (probes + 1, fitting + usize::from(fits));
+        is_proven |= fits && columns.tracks.iter().all(|track| !track.is_empty());
     }
-}
-
-/// Decides when to learn tables.
-pub(super) struct Trainer;
-
-impl Trainer {
-    pub(super) fn new(_isa: Isa, _level: u8) -> Self {
-        Self
-    }
-
-    /// New tables for `job` and what follows, if the last ones will not do.
-    pub(super) fn review(&mut self, _job: &[u8], _block_size: usize) -> Result<Option<Model>> {
-        Ok(None)
-    }
-}
-
-/// One thread's encoder.
-pub(super) struct Encoder;
-
-impl Encoder {
-    pub(super) fn new(_isa: Isa, _level: u8) -> Self {
-        Self
-    }
-
-    /// Appends the payload for `block`, or returns `false` if it is better stored as bytes.
-    pub(super) fn encode(&mut self, _: &Model, _block: &[u8], _out: &mut Vec<u8>) -> Result<bool> {
-        Ok(false)
-    }
+    // Any very long line could be part of a read, so somewhere bases must lead to qualities.
+    is_proven = is_proven || 2 * fitting > probes && parse::has_record(sample);
+    (2 * fitting > probes && is_proven).then_some(match level {
+        ..=4 => 32 << 10,
+        5..=6 => 64 << 10,
+        _ => 128 << 10,
+    })
 }

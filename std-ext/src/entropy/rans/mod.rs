@@ -1,7 +1,7 @@
 //! The rANS encoder.
 
-mod avx2;
-mod words;
+pub(crate) mod avx2;
+pub(crate) mod words;
 
 use std::collections::BinaryHeap;
 
@@ -85,25 +85,24 @@ impl Model {
 #[inline]
 fn encode_group(symbols: &Symbols, bytes: &[u8], states: &mut [u32; LANES], words: &mut Words<'_>) {
     for (state, &byte) in states.iter_mut().zip(bytes).rev() {
-        let symbol = symbols[usize::from(byte)];
-        let (base, frequency) = (symbol >> 16, symbol & 0xFFFF);
-        let is_full = *state >> (32 - SCALE_BITS) >= frequency;
-        words.buffer[words.start - 1] = (*state as u16).to_le_bytes();
-        words.start -= usize::from(is_full);
-        let kept = *state >> (16 * u32::from(is_full));
-        *state = ((kept / frequency) << SCALE_BITS) + kept % frequency + base;
+        words.encode::<SCALE_BITS>(state, symbols[usize::from(byte)]);
     }
 }
 
 /// Scales `counts` to frequencies that add up to `SLOTS`, with at least 1 for each that occurs.
 pub(crate) fn normalise(counts: &Counts) -> [u32; 256] {
+    normalise_to(counts, SLOTS)
+}
+
+/// The same for a table of `slots`.
+pub(crate) fn normalise_to(counts: &Counts, slots: usize) -> [u32; 256] {
     let total: u64 = counts.iter().map(|&count| u64::from(count)).sum();
-    let scale = ((SLOTS as u64) << 40) / total;
+    let scale = ((slots as u64) << 40) / total;
     let rounded = |count: u32| ((u64::from(count) * scale + (1 << 39)) >> 40) as u32;
     let mut frequencies = counts.map(|count| rounded(count).max(count.min(1)));
 
     // Rounding leaves some slots over or short. Each goes where it changes the size for the best.
-    let short = SLOTS as i32 - frequencies.iter().sum::<u32>() as i32;
+    let short = slots as i32 - frequencies.iter().sum::<u32>() as i32;
     let step = short.signum();
     let offer = |symbol: usize, frequency: u32| {
         (frequency.saturating_add_signed(step.min(0)) > 0).then(|| {

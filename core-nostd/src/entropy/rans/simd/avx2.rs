@@ -75,18 +75,23 @@ fn decode_group(
             _mm256_mullo_epi32(_mm256_srli_epi32::<20>(slot), _mm256_srli_epi32::<12>(x[i]));
         let state =
             _mm256_add_epi32(scaled, _mm256_and_si256(_mm256_srli_epi32::<8>(slot), low_12));
-
-        let is_low = _mm256_cmpeq_epi32(_mm256_srli_epi32::<16>(state), _mm256_setzero_si256());
-        let mask = _mm256_movemask_ps(_mm256_castsi256_ps(is_low)) as u8;
-        let next =
-            _mm256_broadcastsi128_si256(cast(array_at::<16>(words.as_flattened(), 2 * used)));
-        let dealt = _mm256_shuffle_epi8(next, cast(DEAL_WORDS.0[usize::from(mask)]));
-        let shift = _mm256_and_si256(is_low, _mm256_set1_epi32(16));
-        x[i] = _mm256_or_si256(_mm256_sllv_epi32(state, shift), dealt);
-        used += mask.count_ones() as usize;
+        x[i] = refill(state, words, &mut used);
     }
     let halves = [0, 2].map(|i| _mm256_packus_epi32(symbols[i], symbols[i + 1]));
     let bytes = _mm256_packus_epi16(halves[0], halves[1]);
     *out = cast(_mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7)));
     used
+}
+
+/// Gives the next of `words` to each state that is too small, and adds their number to `used`.
+#[inline]
+#[target_feature(enable = "avx2,popcnt")]
+pub(crate) fn refill(state: __m256i, words: &[[u8; 2]], used: &mut usize) -> __m256i {
+    let is_low = _mm256_cmpeq_epi32(_mm256_srli_epi32::<16>(state), _mm256_setzero_si256());
+    let mask = _mm256_movemask_ps(_mm256_castsi256_ps(is_low)) as u8;
+    let next = _mm256_broadcastsi128_si256(cast(array_at::<16>(words.as_flattened(), 2 * *used)));
+    let dealt = _mm256_shuffle_epi8(next, cast(DEAL_WORDS.0[usize::from(mask)]));
+    let shift = _mm256_and_si256(is_low, _mm256_set1_epi32(16));
+    *used += mask.count_ones() as usize;
+    _mm256_or_si256(_mm256_sllv_epi32(state, shift), dealt)
 }

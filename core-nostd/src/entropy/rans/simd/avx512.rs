@@ -1,4 +1,4 @@
-//! The one kernel that gains from AVX-512. The others wait on memory or on branches.
+//! The rANS kernel for AVX-512.
 
 #![cfg(all(feature = "simd", target_arch = "x86_64"))]
 #![allow(unsafe_code)]
@@ -54,12 +54,18 @@ fn decode_group(
         let scaled = _mm512_mullo_epi32(_mm512_srli_epi32::<20>(slot), _mm512_srli_epi32::<12>(*x));
         let state =
             _mm512_add_epi32(scaled, _mm512_and_si512(_mm512_srli_epi32::<8>(slot), low_12));
-
-        let is_low = _mm512_cmplt_epu32_mask(state, _mm512_set1_epi32(MIN_STATE as i32));
-        let fresh = _mm512_cvtepu16_epi32(cast(array_at::<32>(words.as_flattened(), 2 * used)));
-        let dealt = _mm512_maskz_expand_epi32(is_low, fresh);
-        *x = _mm512_mask_or_epi32(state, is_low, _mm512_slli_epi32::<16>(state), dealt);
-        used += is_low.count_ones() as usize;
+        *x = refill(state, words, &mut used);
     }
     used
+}
+
+/// Gives the next of `words` to each state that is too small, and adds their number to `used`.
+#[inline]
+#[target_feature(enable = "avx512f,popcnt")]
+pub(crate) fn refill(state: __m512i, words: &[[u8; 2]], used: &mut usize) -> __m512i {
+    let is_low = _mm512_cmplt_epu32_mask(state, _mm512_set1_epi32(MIN_STATE as i32));
+    let fresh = _mm512_cvtepu16_epi32(cast(array_at::<32>(words.as_flattened(), 2 * *used)));
+    let dealt = _mm512_maskz_expand_epi32(is_low, fresh);
+    *used += is_low.count_ones() as usize;
+    _mm512_mask_or_epi32(state, is_low, _mm512_slli_epi32::<16>(state), dealt)
 }

@@ -1,10 +1,10 @@
 //! The rANS kernels, for each vector unit.
 
-mod avx2;
-mod avx512;
+pub(crate) mod avx2;
+pub(crate) mod avx512;
 mod gathering;
-mod neon;
-mod simd128;
+pub(crate) mod neon;
+pub(crate) mod simd128;
 
 use super::table::{Body, Error, LANES, Table, build, fill_slots};
 use crate::isa::{Isa, dispatch};

@@ -35,8 +35,6 @@ pub(super) fn groups(
 ) -> usize {
     let slots = table.as_chunks::<4>().0;
     let low_12 = vdupq_n_u32(SLOTS as u32 - 1);
-    // One sum across the lanes gives the mask in its low four bits and the count above them.
-    let weights: uint32x4_t = cast([0x11u32, 0x12, 0x14, 0x18]);
     let mut done = 0;
     for group in out.as_chunks_mut::<LANES>().0 {
         let Some(next) = words.first_chunk::<LANES>() else { break };
@@ -47,16 +45,23 @@ pub(super) fn groups(
             let slot: uint32x4_t = cast(entries);
             let place = vandq_u32(vshrq_n_u32::<8>(slot), low_12);
             let state = vmlaq_u32(place, vshrq_n_u32::<20>(slot), vshrq_n_u32::<12>(cast(*x)));
-
-            let is_low = vcltq_u32(state, vdupq_n_u32(MIN_STATE));
-            let sum = vaddvq_u32(vandq_u32(is_low, weights)) as usize;
-            let four =
-                vcombine_u8(cast(array_at::<8>(next.as_flattened(), 2 * used)), vdup_n_u8(0));
-            let dealt = vreinterpretq_u32_u8(vqtbl1q_u8(four, cast(DEAL_WORDS[sum % 16])));
-            *x = cast(vbslq_u32(is_low, vsliq_n_u32::<16>(dealt, state), state));
-            used += sum / 16;
+            *x = cast(refill(state, next, &mut used));
         }
         (*words, done) = (&words[used..], done + LANES);
     }
     done
+}
+
+/// Gives the next of `words` to each state that is too small, and adds their number to `used`.
+#[inline]
+#[target_feature(enable = "neon")]
+pub(crate) fn refill(state: uint32x4_t, words: &[[u8; 2]], used: &mut usize) -> uint32x4_t {
+    // One sum across the lanes gives the mask in its low four bits and the count above them.
+    let weights: uint32x4_t = cast([0x11u32, 0x12, 0x14, 0x18]);
+    let is_low = vcltq_u32(state, vdupq_n_u32(MIN_STATE));
+    let sum = vaddvq_u32(vandq_u32(is_low, weights)) as usize;
+    let four = vcombine_u8(cast(array_at::<8>(words.as_flattened(), 2 * *used)), vdup_n_u8(0));
+    let dealt = vreinterpretq_u32_u8(vqtbl1q_u8(four, cast(DEAL_WORDS[sum % 16])));
+    *used += sum / 16;
+    vbslq_u32(is_low, vsliq_n_u32::<16>(dealt, state), state)
 }

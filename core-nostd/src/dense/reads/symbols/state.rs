@@ -1,0 +1,17 @@
+//! What the kernels share with the plain code.
+//!
+//! A kernel takes rows of class starts and turns them into rows of symbols: each step shifts a class
+//! out at the bottom of a word, and a symbol in at the top. It returns how many words it used.
+
+use super::tile::{Row, Tile};
+use crate::entropy::rans::LANES;
+
+/// The most words that a tile can use.
+pub(super) type Words = [[u8; 2]; LANES * Tile::LEN];
+
+/// What each lane carries from one symbol to the next.
+#[repr(align(64))]
+pub(super) struct State {
+    pub(super) states: Row,
+    pub(super) contexts: Row,
+}
