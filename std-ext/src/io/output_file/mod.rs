@@ -17,14 +17,20 @@ use tempfile::TempPath;
 pub struct OutputOptions {
     overwrite: bool,
     sync: bool,
-    source: Option<Metadata>,
+    sources: Vec<Metadata>,
     keep_time: bool,
     replace_source: bool,
 }
 
 impl Default for OutputOptions {
     fn default() -> Self {
-        Self { overwrite: false, sync: true, source: None, keep_time: true, replace_source: false }
+        Self {
+            overwrite: false,
+            sync: true,
+            sources: Vec::new(),
+            keep_time: true,
+            replace_source: false,
+        }
     }
 }
 
@@ -44,12 +50,13 @@ impl OutputOptions {
         Self { sync, ..self }
     }
 
-    /// The regular file that the data comes from, if any.
+    /// Adds a regular file that the data comes from, if there is one.
     ///
-    /// The output gets its modification time, and nobody can read the output who could not read
-    /// it. Writing to that very file is [`ErrorKind::InvalidInput`].
-    pub fn source(self, source: Option<&Metadata>) -> Self {
-        Self { source: source.filter(|source| source.is_file()).cloned(), ..self }
+    /// The output gets the latest modification time of its sources, and nobody can read it who could
+    /// not read them all. Writing to one of them is [`ErrorKind::InvalidInput`].
+    pub fn source(mut self, source: Option<&Metadata>) -> Self {
+        self.sources.extend(source.filter(|source| source.is_file()).cloned());
+        self
     }
 
     /// With `false`, the output does not get the source's time. That suits a part of the source.
@@ -87,12 +94,12 @@ impl OutputOptions {
 
         // Replacing what a link points to keeps the link.
         let target = path.canonicalize().or_else(|_| std::path::absolute(path))?;
-        let create = |path: &Path| system::create(path, self.source.as_ref(), existing.as_ref());
+        let create = |path: &Path| system::create(path, &self.sources, existing.as_ref());
         let mut builder = tempfile::Builder::new();
         let made = builder.prefix(".apexz-").suffix(".tmp").make_in(folder_of(&target), create)?;
         let (file, temporary) = made.into_parts();
-        let source = self.source.as_ref().filter(|_| self.keep_time);
-        let modified = source.and_then(|source| source.modified().ok());
+        let times = self.sources.iter().filter_map(|source| source.modified().ok());
+        let modified = times.max().filter(|_| self.keep_time);
         let pending = Pending { temporary, target, overwrite: self.overwrite, modified };
         Ok(OutputFile { file, sync: self.sync, pending: Some(pending) })
     }
@@ -106,7 +113,7 @@ impl OutputOptions {
     }
 
     fn refuse_source(&self, output: &Metadata) -> io::Result<()> {
-        if self.source.as_ref().is_some_and(|source| system::is_same_file(source, output)) {
+        if self.sources.iter().any(|source| system::is_same_file(source, output)) {
             let why = "the file is both the input and the output";
             return Err(io::Error::new(ErrorKind::InvalidInput, why));
         }

@@ -8,7 +8,7 @@ pub(super) fn open_descriptor(_: &Path) -> Option<io::Result<File>> {
     None
 }
 
-pub(super) fn create(path: &Path, _: Option<&Metadata>, _: Option<&Metadata>) -> io::Result<File> {
+pub(super) fn create(path: &Path, _: &[Metadata], _: Option<&Metadata>) -> io::Result<File> {
     File::create_new(path)
 }
 

@@ -39,18 +39,19 @@ fn is_descriptor(path: &Path) -> bool {
     })
 }
 
-/// Creates a file that nobody can read or write who could not do so with the `source`, or with the
+/// Creates a file that nobody can read or write who could not do so with the `sources`, or with the
 /// file that it will replace. The umask still applies.
 pub(super) fn create(
     path: &Path,
-    source: Option<&Metadata>,
+    sources: &[Metadata],
     replaced: Option<&Metadata>,
 ) -> io::Result<File> {
     let open = |mode| File::options().write(true).create_new(true).mode(mode).open(path);
-    let Some(model) = source.or(replaced) else { return open(0o666) };
+    let Some(model) = sources.first().or(replaced) else { return open(0o666) };
     let mode_in = |group| {
         let allowed = replaced.map_or(0o777, |replaced| mode_for(replaced, group) | 0o100);
-        mode_for(model, group) & allowed | 0o600
+        let narrow = |mode, source| mode & mode_for(source, group);
+        sources.iter().fold(mode_for(model, group) & allowed, narrow) | 0o600
     };
     let file = open(mode_in(model.gid()))?;
     let made = file.metadata()?;
