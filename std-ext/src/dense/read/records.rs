@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use apexz_core::dense::Rule;
+use apexz_core::low_level::Container;
 use apexz_core::low_level::bytes::array_at;
 use apexz_core::low_level::checksum::Checksum;
 use apexz_core::low_level::dense::{
@@ -88,6 +89,11 @@ impl<'a> Records<'a> {
             } else {
                 self.skip_rest(&bytes[..len]).map(|()| false)
             };
+        }
+        if self.offset == 0
+            && Container::detect(&bytes[..len]).is_some_and(|it| it != Container::Dense)
+        {
+            return Err(Error::Invalid("only an .apz archive can be decoded as it arrives".into()));
         }
         Rule::C1.require(MAGIC.iter().zip(&bytes[..len]).all(|(a, b)| a == b))?;
         Rule::C3.require(len == HEADER_LEN)?;
