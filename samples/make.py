@@ -36,6 +36,21 @@ def genome() -> bytes:
     return "".join(line + "\n" for line in lines).encode()
 
 
+def reads() -> bytes:
+    """Short reads with Illumina's names, whose binned scores fall towards their ends."""
+    rng = random.Random(2)
+    source, lines = chromosome(rng, 30_000).upper().lstrip("N"), []
+    for number in range(400):
+        at, place = (
+            rng.randrange(len(source) - 100),
+            f"{rng.randrange(32_000)}:{1000 + 16 * number}",
+        )
+        scores = (rng.choices("F:,", weights=(300, 5 + i // 4, 2 + i // 9))[0] for i in range(100))
+        lines += [f"@A01:7:SYNTHETIC:1:1101:{place} 1:N:0:ACGT", source[at : at + 100]]
+        lines += ["+", "".join(scores)]
+    return "".join(line + "\n" for line in lines).encode()
+
+
 def temperature(level: int, row: int, column: int) -> float:
     latitude, longitude = math.pi * (row / 47 - 0.5), 2 * math.pi * column / 96
     waves = 6 * math.sin(3 * longitude + level / 3) * math.sin(2 * latitude)
@@ -50,4 +65,5 @@ def field() -> bytes:
 if __name__ == "__main__":
     folder = Path(__file__).parent
     (folder / "genome.fa").write_bytes(genome())
+    (folder / "reads.fq").write_bytes(reads())
     (folder / "temperature_8x48x96.f32").write_bytes(field())
