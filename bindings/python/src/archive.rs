@@ -1,20 +1,25 @@
 //! The lossless codec and its sequences.
 
+use std::fs::File;
+use std::io::Write;
 use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use apexz::io::Signature;
-use apexz::{lossless, sequence};
+use apexz::{dense, lossless, sequence};
+use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
 use crate::error::{Count, Result, invalid};
-use crate::files::{Input, Output, Salvaged, salvaged};
+use crate::files::{Input, Output, Salvaged, made_from, salvaged};
 use crate::interrupt::detached;
 use crate::io::{ReadOptions, Source, Storage};
 use crate::memory::{Buffer, bytes_of, filled};
 
 #[pyclass(frozen, module = "apexz._native")]
-pub struct Options(lossless::Options);
+pub struct Options(pub lossless::Options);
 
 #[pymethods]
 impl Options {
@@ -58,6 +63,40 @@ impl Options {
         let summary = detached(py, || lossless::compress_stream(&mut *src, dst, &self.0))?;
         Ok(warnings(&src.head, summary))
     }
+
+    /// Writes an `.apz` archive of the names and inputs that `members` yields. Returns the warnings.
+    fn compress_members(&self, members: &Bound<'_, PyAny>, dst: &mut Output) -> Result<Vec<Note>> {
+        add_members(dense::Writer::new(dst, &self.0)?, members)
+    }
+
+    /// The same, added to the archive at `path`.
+    fn append_members(
+        &self,
+        members: &Bound<'_, PyAny>,
+        path: PathBuf,
+        sources: Vec<PyRef<'_, Input>>,
+    ) -> Result<Vec<Note>> {
+        made_from(&sources).wrap(File::open(&path)?).map_err(invalid)?;
+        add_members(detached(members.py(), || dense::Writer::append(path, &self.0))?, members)
+    }
+}
+
+/// A member's name, and a warning about it.
+type Note = (String, String);
+
+fn add_members(
+    mut writer: dense::Writer<impl Write + Send>,
+    members: &Bound<'_, PyAny>,
+) -> Result<Vec<Note>> {
+    let mut notes = Vec::new();
+    for member in members.try_iter()? {
+        let (name, input): (String, Bound<'_, Input>) = member?.extract()?;
+        let input = &mut *input.borrow_mut();
+        let summary = detached(members.py(), || writer.add(&name, &mut *input))?;
+        notes.extend(warnings(&input.head, summary).into_iter().map(|note| (name.clone(), note)));
+    }
+    detached(members.py(), || writer.finish())?;
+    Ok(notes)
 }
 
 /// What to tell the user about an original that starts with `head`.
@@ -70,14 +109,25 @@ fn warnings(head: &[u8], summary: lossless::Summary) -> Vec<String> {
 
 /// An open archive, and the storage that it reads.
 #[pyclass(frozen, module = "apexz._native")]
-pub struct Archive(pub lossless::Archive<Storage>, pub Storage);
+pub struct Archive(pub Arc<lossless::Archive<Storage>>, pub Storage);
 
 #[pymethods]
 impl Archive {
     #[new]
     fn new(py: Python<'_>, source: &Source, options: &ReadOptions) -> Result<Self> {
         let open = || lossless::Archive::with_options(source.0.clone(), &options.0);
-        Ok(Self(detached(py, open)?, source.0.clone()))
+        Ok(Self(detached(py, open)?.into(), source.0.clone()))
+    }
+
+    fn members(&self) -> Vec<&str> {
+        self.0.members().iter().map(dense::Member::name).collect()
+    }
+
+    fn member(&self, name: &str) -> Result<Self> {
+        match self.0.member(name) {
+            Err(_) if !self.members().contains(&name) => Err(PyKeyError::new_err(name.to_owned()))?,
+            member => Ok(Self(member?.into(), self.1.clone())),
+        }
     }
 
     fn warnings(&self, py: Python<'_>) -> Result<Vec<String>> {

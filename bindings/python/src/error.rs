@@ -31,6 +31,11 @@ impl From<PyErr> for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
+        // `Read` and `Write` carry the library's errors inside their own.
+        let error = match error.downcast::<apexz::Error>() {
+            Ok(error) => return error.into(),
+            Err(error) => error,
+        };
         Self(match error.raw_os_error() {
             Some(errno) if cfg!(unix) => PyOSError::new_err((errno, error.to_string())),
             // This also gives back the exception that a Python file object raised.

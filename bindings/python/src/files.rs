@@ -12,7 +12,7 @@ use pyo3::prelude::*;
 use crate::descriptor;
 use crate::error::{Result, invalid};
 use crate::interrupt::detached;
-use crate::io::{Sink, Source, Storage, Stream};
+use crate::io::{ReadOptions, Sink, Source, Storage, Stream};
 use crate::memory::Buffer;
 
 /// What is read. It fails if its file on disk changes meanwhile.
@@ -46,6 +46,16 @@ impl Input {
             (Some(file), None) => Arc::new(file),
             (None, storage) => storage.ok_or_else(closed)?.0.clone(),
         }))
+    }
+
+    /// Decodes it as an `.apz` file, from front to back. Returns the warnings.
+    fn decompress_to(
+        &mut self,
+        py: Python<'_>,
+        dst: &mut Output,
+        options: &ReadOptions,
+    ) -> Result<Vec<String>> {
+        detached(py, || apexz::dense::decompress_stream(self, dst, &options.0).map(Vec::from_iter))
     }
 
     fn close(&mut self) {
@@ -107,12 +117,12 @@ impl Output {
     fn path(
         py: Python<'_>,
         path: PathBuf,
-        source: &Input,
+        sources: Vec<PyRef<'_, Input>>,
         overwrite: bool,
         replace_source: bool,
         sync: bool,
     ) -> Result<Self> {
-        let options = OutputOptions::new().source(source.metadata.as_ref()).sync(sync);
+        let options = made_from(&sources).sync(sync);
         let options = options.overwrite(overwrite).replace_source(replace_source);
         let file = detached(py, || {
             options.create(&path).map_err(|error| match (error.kind(), error.raw_os_error()) {
@@ -125,16 +135,16 @@ impl Output {
         Ok(Self(Some(Target::File(file))))
     }
 
-    /// A file object. If it has a `fileno`, that may not be the file of `source`.
+    /// A file object. If it has a `fileno`, that may not be the file of a source.
     #[staticmethod]
     fn object(
         py: Python<'_>,
         object: Py<PyAny>,
-        source: &Input,
+        sources: Vec<PyRef<'_, Input>>,
         fileno: Option<i32>,
     ) -> Result<Self> {
         if let Some(file) = fileno.and_then(descriptor::duplicate) {
-            OutputOptions::new().source(source.metadata.as_ref()).wrap(file?).map_err(invalid)?;
+            made_from(&sources).wrap(file?).map_err(invalid)?;
         }
         Ok(Self(Some(Target::Object(Sink::new(py, object)?))))
     }
@@ -155,6 +165,11 @@ impl Output {
 }
 
 impl Output {
+    /// Moves what it writes to into a new value, and leaves this one closed.
+    pub fn take(&mut self) -> Self {
+        Self(self.0.take())
+    }
+
     /// The file, if it is new, so that it can be written at any offset.
     pub fn new_file(&self) -> Option<&std::fs::File> {
         let Some(Target::File(file)) = &self.0 else { return None };
@@ -173,6 +188,10 @@ impl Write for Output {
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
+}
+
+pub fn made_from(sources: &[PyRef<'_, Input>]) -> OutputOptions {
+    sources.iter().fold(OutputOptions::new(), |all, source| all.source(source.metadata.as_ref()))
 }
 
 fn closed() -> io::Error {

@@ -13,6 +13,8 @@ mod files;
 mod interrupt;
 mod io;
 mod memory;
+mod original;
+mod records;
 
 #[pyo3::pymodule]
 mod _native {
@@ -30,6 +32,10 @@ mod _native {
     use crate::files::{Input, Output};
     #[pymodule_export]
     use crate::io::{ReadOptions, Source};
+    #[pymodule_export]
+    use crate::original::{Encoder, Reader};
+    #[pymodule_export]
+    use crate::records::Records;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

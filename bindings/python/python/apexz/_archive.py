@@ -2,14 +2,15 @@
 
 import functools
 import operator
-from collections.abc import Iterable, Iterator
-from typing import Any, SupportsIndex
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self, SupportsIndex
 
 import numpy as np
 from numpy.typing import NDArray
 
 from . import _native
 from ._notes import warn
+from ._records import Record, Records, encode_name
 from ._source import Opened, memory_of
 
 # A genome's records all fit, while a pass over a billion reads keeps memory bounded.
@@ -17,16 +18,8 @@ CACHED_RECORDS = 4096
 RECORDS_PER_CALL = 1024
 
 
-def encode_name(name: str) -> bytes:
-    if not isinstance(name, str):
-        raise TypeError(
-            f"a sequence name is a str, not {type(name).__name__}; sequence() takes a number"
-        )
-    return name.encode(errors="surrogateescape")
-
-
 class Archive(Opened[_native.Archive]):
-    """An open ``.aet`` archive. Threads and forked processes can share it, and it pickles.
+    """An open ``.aet`` or ``.apz`` archive. Threads and forked processes share it, and it pickles.
 
     `source` is a path, the archive's bytes, or a seekable binary file object. With
     ``verify=False`` checksums are ignored, which salvages what still decodes. `threads` is the
@@ -36,6 +29,8 @@ class Archive(Opened[_native.Archive]):
     An archive of FASTA or FASTQ also maps names to sequences: ``archive["chr20"][1000:2000]``.
     """
 
+    _member: str | None = None
+
     @staticmethod
     def _open(source: _native.Source, options: _native.ReadOptions) -> _native.Archive:
         if source.holds_floats():
@@ -43,7 +38,7 @@ class Archive(Opened[_native.Archive]):
         return _native.Archive(source, options)
 
     @functools.cached_property
-    def _records(self) -> dict[str, tuple[_native.Record, bool]]:
+    def _found(self) -> dict[str, tuple[_native.Record, bool]]:
         return {}
 
     @property
@@ -55,6 +50,19 @@ class Archive(Opened[_native.Archive]):
     def is_verified(self) -> bool:
         """Whether every read is checked against block checksums."""
         return self._handle.is_verified
+
+    @property
+    def members(self) -> list[str]:
+        """The names of the parts of an ``.apz`` archive, in the order of the original."""
+        return self._handle.members()
+
+    def member(self, name: str) -> Self:
+        """That part as an archive of its own, which stays open when this one is closed."""
+        handle, origin = self._open_state()
+        member = type(self).__new__(type(self))
+        member._state, member._options = (handle.member(name), origin), self._options
+        member._member = name
+        return member
 
     def read(self, offset: int, length: int) -> bytes:
         """`length` bytes of the original. A range that passes the end raises `IndexError`."""
@@ -124,6 +132,25 @@ class Archive(Opened[_native.Archive]):
         number %= count
         return Sequence(self, self._handle.records(number, number + 1)[0])
 
+    def records(self, *, shard: tuple[int, int] | None = None) -> Records[Record]:
+        """The whole records of FASTA or FASTQ, or with ``shard=(i, n)`` the `i`-th of `n` runs."""
+        return Records(self._native_records, False, shard)
+
+    def pairs(
+        self, mates: "Archive | None" = None, *, shard: tuple[int, int] | None = None
+    ) -> Records[tuple[Record, Record]]:
+        """Paired reads: of two members, of an interleaved file, or of this archive and `mates`."""
+        return Records(functools.partial(self._native_records, True, mates), True, shard)
+
+    def _native_records(
+        self, is_paired: bool = False, mates: "Archive | None" = None
+    ) -> _native.Records:
+        return _native.Records(self._handle, is_paired, None if mates is None else mates._handle)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        whole = super().__reduce__()
+        return whole if self._member is None else (open_member, (*whole, self._member))
+
     def __getitem__(self, name: str) -> "Sequence":
         """The first sequence of this name. It warns if there are more."""
         return Sequence(self, self._record(name))
@@ -140,12 +167,12 @@ class Archive(Opened[_native.Archive]):
 
     def _record(self, name: str) -> _native.Record:
         key = encode_name(name)
-        if (found := self._records.get(name)) is None:
+        if (found := self._found.get(name)) is None:
             if (found := self._handle.find(key)) is None:
                 raise KeyError(name)
-            if len(self._records) >= CACHED_RECORDS:
-                self._records.clear()
-            self._records[name] = found
+            if len(self._found) >= CACHED_RECORDS:
+                self._found.clear()
+            self._found[name] = found
         record, is_repeated = found
         if is_repeated:
             # The text omits the name, since Python remembers every text that it has shown.
@@ -154,6 +181,11 @@ class Archive(Opened[_native.Archive]):
 
     # Stored pickles call it by this name.
     _numbered = sequence
+
+
+def open_member(opener: Callable[..., Archive], arguments: tuple[Any, ...], name: str) -> Archive:
+    """Loads the pickle of a member. Stored pickles call it by this name."""
+    return opener(*arguments).member(name)
 
 
 class Sequence:

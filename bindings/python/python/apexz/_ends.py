@@ -5,7 +5,7 @@ import errno
 import io
 import os
 import pathlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from . import _native
@@ -14,6 +14,13 @@ from ._source import FileObject, Origin, Path, Writable, naming
 
 def is_path(place: object) -> bool:
     return isinstance(place, str | os.PathLike)
+
+
+def is_pipe(src: Any) -> bool:
+    """Whether it can only be read from front to back."""
+    if is_path(src):
+        return pathlib.Path(os.fsdecode(src)).is_fifo()
+    return hasattr(src, "read") and not getattr(src, "seekable", lambda: hasattr(src, "seek"))()
 
 
 @contextlib.contextmanager
@@ -42,20 +49,25 @@ def at_offsets(src: Any, source: _native.Input) -> _native.Source:
 
 @contextlib.contextmanager
 def writing(
-    dst: Path | Writable, source: _native.Input, *, overwrite: bool, is_lossy: bool, sync: bool
+    dst: Path | Writable,
+    sources: Sequence[_native.Input],
+    *,
+    overwrite: bool,
+    is_lossy: bool,
+    sync: bool,
 ) -> Iterator[_native.Output]:
-    """A path appears only if the block succeeds. A lossy result may not replace its source."""
+    """A path appears only if the block succeeds. A lossy result may not replace a source."""
     with pipe_opened(dst, "ab") as place:
         if not is_path(place):
             check_file(place, "write")
-            yield _native.Output.object(place, source, fileno(place) if is_lossy else None)
+            yield _native.Output.object(place, sources, fileno(place) if is_lossy else None)
             return
         path = os.fsdecode(place)
         if os.path.islink(path) and not os.path.exists(path):
             path = os.path.realpath(path)
         with naming_output(path):
             replace_source = not (is_lossy and overwrite)
-            out = _native.Output.path(path, source, bool(overwrite), replace_source, bool(sync))
+            out = _native.Output.path(path, sources, bool(overwrite), replace_source, bool(sync))
         with contextlib.closing(out):
             yield out
             with naming_output(path):
@@ -69,7 +81,7 @@ def check_file(file: object, method: str) -> None:
 
 def pipe_opened(place: Any, mode: str) -> contextlib.AbstractContextManager[Any]:
     """A pipe waits for its other end, and only Python's own calls let Ctrl-C end that wait."""
-    if is_path(place) and pathlib.Path(os.fsdecode(place)).is_fifo():
+    if is_path(place) and is_pipe(place):
         return open(place, mode, buffering=0)
     return contextlib.nullcontext(place)
 

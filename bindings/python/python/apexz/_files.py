@@ -1,21 +1,21 @@
 """Compression from file to file, in bounded memory."""
 
-import os
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native, _npy
-from ._ends import at_offsets, check_file, is_path, reading, writing
+from ._ends import at_offsets, check_file, is_path, is_pipe, reading, writing
+from ._members import Members, write_members
 from ._notes import warn
-from ._options import Profile, choose
+from ._options import DENSE_SUFFIX, Profile, choose, has_suffix, profile_for
 from ._source import Origin, Path, Readable, Source, Writable
 
 
 def compress_file(
-    src: Path | Readable,
+    src: Path | Readable | Members,
     dst: Path | Writable,
     *,
     abs: float | None = None,
@@ -28,6 +28,7 @@ def compress_file(
     block_size: int | None = None,
     threads: int = 0,
     overwrite: bool = False,
+    append: bool = False,
     sync: bool = True,
 ) -> None:
     """Compress `src` to `dst`: paths or binary file objects. A path appears only when whole.
@@ -35,22 +36,35 @@ def compress_file(
     A file object is read from its position. With a bound, `src` is a seekable ``.npy`` file, or
     raw little-endian values of `dtype` and `shape`. With ``sync=False`` the call does not wait
     until a path would survive a power cut. The other options are those of `compress_array`.
+
+    A path that ends in ``.apz``, or ``profile="dense"``, selects that container. There `src` may
+    be a list of paths, which become members with their file names, or a dict from name to path or
+    file. With `append` they are added to the archive at `dst`.
     """
+    if abs is None and rel is None:
+        profile = profile_for(dst, profile)
+    elif has_suffix(dst, DENSE_SUFFIX):
+        raise ValueError("the name ends in .apz, but an error bound writes .fsz")
     options = choose(abs, rel, fill, profile, level, block_size, threads)
+    if profile != "dense" and (append or isinstance(src, list | tuple | Mapping)):
+        raise ValueError('members need .apz: end the name so, or pass profile="dense"')
     if isinstance(options, _native.FloatOptions):
         with reading(src) as source:
             values = at_offsets(src, source)
             name = raw_dtype(values, dtype)
-            with writing(dst, source, overwrite=overwrite, is_lossy=True, sync=sync) as out:
+            with writing(dst, [source], overwrite=overwrite, is_lossy=True, sync=sync) as out:
                 warn(options.compress_to(values, name, shape, out)[2])
         return
     if dtype is not None or shape is not None:
         raise ValueError("dtype and shape need an error bound: abs or rel")
+    if profile == "dense":
+        write_members(src, dst, options, overwrite=overwrite, append=append, sync=sync)
+        return
     if not is_path(src):
         check_file(src, "read")
     with (
         reading(src) as source,
-        writing(dst, source, overwrite=overwrite, is_lossy=False, sync=sync) as out,
+        writing(dst, [source], overwrite=overwrite, is_lossy=False, sync=sync) as out,
     ):
         warn(options.compress_stream(source, out))
 
@@ -97,7 +111,7 @@ class Salvage(NamedTuple):
 
 
 def decompress_file(
-    src: Source,
+    src: Source | Readable,
     dst: Path | Writable,
     *,
     threads: int = 0,
@@ -110,22 +124,28 @@ def decompress_file(
 
     Floats are written as ``.npy`` to a path with that suffix, and otherwise raw and little-endian.
     `memory_limit` holds for the decoder's buffers, and not for the output. `sync` is that of
-    `compress_file`.
+    `compress_file`. An ``.apz`` archive may come from a pipe.
 
     With `salvage`, all that can be read of a damaged or cut file is written, in its place. The
     call then warns of any damage, and returns what is lost.
     """
-    stored = Origin(src).native
     options = _native.ReadOptions(True, threads, memory_limit, bool(salvage))
+    if is_pipe(src) and not salvage:
+        with (
+            reading(src) as source,
+            writing(dst, [source], overwrite=overwrite, is_lossy=False, sync=sync) as out,
+        ):
+            warn(source.decompress_to(out, options))
+        return None
+    stored = Origin(cast(Source, src)).native
     file = (_native.Array if stored.holds_floats() else _native.Archive)(stored, options)
     warn(file.warnings())
-    as_npy = isinstance(dst, str | os.PathLike) and os.fsdecode(dst).endswith(".npy")
     with (
         reading(src) as source,
-        writing(dst, source, overwrite=overwrite, is_lossy=salvage, sync=sync) as out,
+        writing(dst, [source], overwrite=overwrite, is_lossy=salvage, sync=sync) as out,
     ):
         if isinstance(file, _native.Array):
-            found = file.write_to(out, bool(salvage), as_npy)
+            found = file.write_to(out, bool(salvage), has_suffix(dst, ".npy"))
         else:
             found = file.write_to(out, bool(salvage))
         if found is None:

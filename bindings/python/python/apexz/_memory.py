@@ -23,9 +23,10 @@ def compress(
 ) -> bytes:
     """Compress bytes losslessly. FASTA and FASTQ are indexed by name.
 
-    `profile` is "default" (smallest), "open" (no zstd; fastest on a GPU) or "fast" (fastest on a
-    CPU). `level` is 1 to 9, or 1 to 8 when fast. A read decodes whole blocks of `block_size`
-    bytes; it is chosen from the data unless given. `threads` is 0 for one per core.
+    `profile` is "dense" for ``.apz``, or for ``.aet`` "default", "open" (no zstd; fastest on a GPU)
+    or "fast" (fastest on a CPU). `level` is 1 to 9, or 1 to 8 when fast. A read decodes whole
+    blocks of `block_size` bytes; it is chosen from the data unless given. `threads` is 0 for one
+    per core.
     """
     archive, notes = _native.Options(profile, level, block_size, threads).compress(byte_view(data))
     warn(notes)

@@ -1,10 +1,13 @@
 """Chooses the codec from the arguments, and refuses those of the other codec."""
 
+import os
 from typing import Literal, TypeAlias
 
 from . import _native
 
-Profile: TypeAlias = Literal["default", "open", "fast"]
+Profile: TypeAlias = Literal["default", "open", "fast", "dense"]
+
+DENSE_SUFFIX = ".apz"
 
 
 def choose(
@@ -23,3 +26,16 @@ def choose(
     if (profile, level, block_size) != ("default", None, None):
         raise ValueError("profile, level and block_size do not go with an error bound")
     return _native.FloatOptions(abs, rel, fill, threads, "strict")
+
+
+def has_suffix(place: object, suffix: str) -> bool:
+    return isinstance(place, str | os.PathLike) and os.fsdecode(place).endswith(suffix)
+
+
+def profile_for(dst: object, profile: Profile) -> Profile:
+    """A name that ends in ``.apz`` selects that container."""
+    if not has_suffix(dst, DENSE_SUFFIX):
+        return profile
+    if profile not in ("default", "dense"):
+        raise ValueError(f"the name ends in .apz, but the profile {profile!r} writes .aet")
+    return "dense"

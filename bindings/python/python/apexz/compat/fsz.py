@@ -109,7 +109,7 @@ def compress_file(
     )
     with reading(src) as source:
         check_raw(values := at_offsets(src, source), dtype)
-        with writing(dst, source, overwrite=True, is_lossy=True, sync=True) as out:
+        with writing(dst, [source], overwrite=True, is_lossy=True, sync=True) as out:
             n, cmp_size, notes = options.compress_to(values, little_endian(kind), dims, out)
             warn(notes)
     return {"n": n, "cmp_size": cmp_size, "cr": n * kind.itemsize / cmp_size}
@@ -121,7 +121,7 @@ def decompress_file(src: Path, dst: Path | None = None) -> NDArray[Any]:
     if dst is not None:
         with (
             reading(src) as source,
-            writing(dst, source, overwrite=True, is_lossy=False, sync=True) as out,
+            writing(dst, [source], overwrite=True, is_lossy=False, sync=True) as out,
         ):
             out.write(byte_view(values))
     return values

@@ -1,0 +1,65 @@
+"""Writes files as the members of an ``.apz`` archive."""
+
+import contextlib
+import os
+from collections.abc import Generator, Mapping
+from typing import Any, TypeAlias
+
+from . import _native
+from ._ends import check_file, is_path, is_pipe, reading, writing
+from ._notes import warn
+from ._source import Path, Readable, Writable, naming
+
+Members: TypeAlias = list[Any] | tuple[Path, ...] | Mapping[str, Path | Readable]
+
+
+def write_members(
+    src: Path | Readable | Members,
+    dst: Path | Writable,
+    options: _native.Options,
+    *,
+    overwrite: bool,
+    append: bool,
+    sync: bool,
+) -> None:
+    files = by_name(src)
+    sources = [examined(file) for file in files.values() if not (is_path(file) and is_pipe(file))]
+    with contextlib.closing(opened_in_turn(files)) as inputs:
+        if not append:
+            with writing(dst, sources, overwrite=overwrite, is_lossy=False, sync=sync) as out:
+                notes = options.compress_members(inputs, out)
+        elif isinstance(dst, str | os.PathLike):
+            with naming(dst):
+                notes = options.append_members(inputs, os.fsdecode(dst), sources)
+        else:
+            raise TypeError("append needs the path of an archive")
+    warn(f"{name}: {note}" if len(files) > 1 else note for name, note in notes)
+
+
+def by_name(src: Any) -> dict[str, Any]:
+    if isinstance(src, Mapping):
+        return dict(src)
+    if not isinstance(src, list | tuple):
+        return {os.path.basename(os.fsdecode(src)) if is_path(src) else "": src}
+    files = {}
+    for path in src:
+        if not is_path(path):
+            raise TypeError("a list takes paths: give file objects in a dict, by name")
+        if (name := os.path.basename(os.fsdecode(path))) in files:
+            raise ValueError(f"two files are named {name!r}: name the members in a dict")
+        files[name] = path
+    return files
+
+
+def examined(file: Any) -> _native.Input:
+    """It is closed again, since there may be thousands, but knows which file it was."""
+    if not is_path(file):
+        check_file(file, "read")
+    with reading(file) as source:
+        return source
+
+
+def opened_in_turn(files: dict[str, Any]) -> Generator[tuple[str, _native.Input], None, None]:
+    for name, file in files.items():
+        with reading(file) as source:
+            yield name, source
