@@ -6,13 +6,17 @@
 //! Calls take device memory and a [`Stream`]. Both can be the caller's own, from the CUDA runtime
 //! or from a framework: see [`DeviceSlice::from_raw`] and [`Stream::from_raw`].
 
+mod archive;
+mod call;
 mod cuda;
+mod dense;
 mod error;
 #[cfg(test)]
 #[path = "../tests/abi/export.rs"]
 mod export;
 pub mod float;
 pub mod lossless;
+mod sequence;
 
 pub use cuda::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, PinnedBuffer, Stream};
 pub use error::{Error, Result};

@@ -9,7 +9,7 @@ pub use crate::io::read_options::ReadOptionsExt;
 
 /// Allocation that fails with an error.
 pub mod memory {
-    pub use crate::memory::{refused, room, zeroed};
+    pub use crate::memory::{extend, refused, room, zeroed};
 }
 
 /// Work on threads that live for one call.
@@ -49,6 +49,7 @@ pub mod float {
 
 /// Sequences as the commands print them.
 pub mod sequence {
+    pub use crate::sequence::outline::for_each_group;
     pub use crate::sequence::print::Printer;
     pub use crate::sequence::record::quoted;
     pub use crate::sequence::region::{Query, resolve_all};

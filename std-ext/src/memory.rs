@@ -34,7 +34,7 @@ pub(crate) fn reserve<T>(buf: &mut Vec<T>, more: usize) -> Result<()> {
 }
 
 /// Appends `more` to `buf`.
-pub(crate) fn extend<T: Copy>(buf: &mut Vec<T>, more: &[T]) -> Result<()> {
+pub fn extend<T: Copy>(buf: &mut Vec<T>, more: &[T]) -> Result<()> {
     reserve(buf, more.len()).map(|()| buf.extend_from_slice(more))
 }
 

@@ -6,7 +6,7 @@ use super::Rule;
 use super::block::{Block, load_tables};
 use super::container::index::{Entry, PAGE_BLOCKS, entries};
 use super::container::member::Member;
-use super::container::record::{MAX_FRAME_LEN, Record, Role, id};
+use super::container::record::{MAX_FRAME_LEN, Record, Role};
 use super::kind::Kind;
 use super::scratch::{Buffers, ScratchLayout};
 use crate::error::check_range;
@@ -165,15 +165,9 @@ impl<'a> Reader<'a> {
             return Err(Error::NeedsKind(kind.name()));
         }
         self.cache.model = None;
-        let place = self.member.shared(self.source, number)?;
-        Rule::C8.require(place.end - place.start <= work.len() as u64)?;
-        let bytes = self.source.get(place.start, (place.end - place.start) as usize, work)?;
-        let is_sound = |record: &Record<'_>| {
-            (record.head().id(), record.head().number()) == (id::SHARED + kind as u8, number)
-                && (!self.verifies || record.is_intact(self.isa, place.start - base))
-        };
-        let record = Record::parse(bytes).ok().filter(is_sound).ok_or(Rule::C8)?;
-        load_tables(self.isa, kind, record.payload(), model)?;
+        let verifier = self.verifies.then_some(self.isa);
+        let tables = self.member.shared_payload(self.source, (kind, number), verifier, work)?;
+        load_tables(self.isa, kind, tables, model)?;
         self.cache.model = Some((kind, number, base));
         Ok(())
     }

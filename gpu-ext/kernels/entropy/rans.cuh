@@ -1,9 +1,11 @@
-// rANS with 32 interleaved states, which are the 32 lanes.
+// rANS bodies, whose 32 interleaved states are the 32 lanes.
 #pragma once
 
+#include "abi/call.cuh"
 #include "common/numbers.cuh"
+#include "entropy/refills.cuh"
 
-constexpr u32 SLOTS = 4096, SLOT_BITS = 12, LOWEST_STATE = 0x10000, BITMAP = 32;
+constexpr u32 SLOTS = 4096, SLOT_BITS = 12, BITMAP = 32;
 
 // Symbols go by their rank among those present.
 struct Model {
@@ -66,60 +68,6 @@ struct Model {
     }
 };
 
-// The refill words, passing through a ring of two batches with one more load in flight. The first
-// batch is repeated behind the second, so that the steps between two top-ups need not wrap.
-class Refills {
-public:
-    static constexpr u32 STEPS = 8;
-    static constexpr u32 BATCH = STEPS * WARP, RING = 2 * BATCH;
-
-    using Shared = u32[(RING + BATCH) / 2];
-
-    // The four bytes of the count come first, so that there is something to load.
-    DEVICE Refills(Shared& ring, const u8* count, u32 len) : ring(ring), words(count, len) {
-        load();
-    }
-
-    DEVICE u32 used() const { return wrapped + place / 2; }
-
-    // Provides for STEPS steps.
-    DEVICE void top_up() {
-        if (place >= 2 * RING) place -= 2 * RING, wrapped += RING;
-        if (stored - used() >= BATCH) return;
-        __syncwarp();
-        u32* own = ring + stored % RING / 2 + lane_id();
-#pragma unroll
-        for (u32 i = 0; i < STEPS / 2; i++) {
-            own[i * WARP] = words.join(ahead[i]);
-            if (stored % RING == 0) own[RING / 2 + i * WARP] = words.join(ahead[i]);
-        }
-        stored += BATCH;
-        load();
-        __syncwarp();
-    }
-
-    DEVICE u32 refill(u32 state, bool is_low) {
-        const u32 lanes = lanes_with(is_low);
-        const u8* next = reinterpret_cast<const u8*>(ring) + place;
-        const u32 word = reinterpret_cast<const u16*>(next)[rank_in(lanes)];
-        place += 2 * __popc(lanes);
-        return is_low ? __byte_perm(word, state, 0x5410) : state;
-    }
-
-private:
-    u32* ring;
-    Words words;
-    uint2 ahead[STEPS / 2];
-    u32 place = 0;  // of the next word in the ring, in bytes
-    u32 stored = 0, wrapped = 0;
-
-    DEVICE void load() {
-#pragma unroll
-        for (u32 i = 0; i < STEPS / 2; i++)
-            ahead[i] = words.load(1 + stored / 2 + i * WARP + lane_id());
-    }
-};
-
 DEVICE u32 decode_symbols(const Model& model, Refills& refills, u32 state, u8* out, u32 len) {
     const auto step = [&](u8* to, bool is_active) {
         const u32 slot = state % SLOTS;
@@ -139,4 +87,38 @@ DEVICE u32 decode_symbols(const Model& model, Refills& refills, u32 state, u8* o
     refills.top_up();
     for (u32 i = 0; i < len; i += WARP) step(out + i, i + lane_id() < len);
     return state;
+}
+
+struct RansShared {
+    Model model;
+    union {
+        Model::Work model;
+        Refills::Shared refills;
+    } work;
+};
+
+// Decodes a body of `stored` bytes to `len` bytes.
+DEVICE Rule decode_rans(RansShared& shared, const u8* body, u32 stored, u8* out, u32 len) {
+    constexpr u32 STATES = 4 * WARP, WORD_COUNT = 4;
+    auto& [model, work] = shared;
+    if (stored < BITMAP + STATES + WORD_COUNT) return R1;
+    u32 symbol_count;
+    const u32 states_at = model.read(body, stored, symbol_count, work.model),
+              count_at = states_at + STATES;
+    if (states_at == 0 || count_at + WORD_COUNT > stored) return R1;
+    u32 state = load_le(body + states_at + 4 * lane_id());
+    const u32 word_count = load_le(body + count_at);
+    if (any_lane(state < LOWEST_STATE)) return R2;
+    if (2 * u64(word_count) != stored - count_at - WORD_COUNT) return R3;
+
+    Refills refills(work.refills, {body + count_at, stored - count_at});
+    if (symbol_count == 1) {
+        // A symbol that owns every slot leaves the states as they are.
+        fill_bytes(out, model.symbols[0], len);
+    } else {
+        model.fill_owners(work.model);
+        state = decode_symbols(model, refills, state, out, len);
+    }
+    if (refills.used() != word_count) return R3;
+    return any_lane(state != LOWEST_STATE) ? R4 : OK;
 }

@@ -1,7 +1,8 @@
 // What the block kernels of both versions share: where a block goes, and its checksum.
 #pragma once
 
-#include "lossless/jobs.cuh"
+#include "abi/lossless.cuh"
+#include "call/jobs.cuh"
 #include "lz/executor.cuh"
 
 struct BlockJob {

@@ -3,8 +3,9 @@
 // The hash scrambles its eight accumulators after every KiB. What a KiB adds to them is worked out
 // in parallel; the scrambling is a chain that one warp has to follow.
 
+#include "abi/lossless.cuh"
+#include "call/jobs.cuh"
 #include "common/xxhash.cuh"
-#include "lossless/jobs.cuh"
 
 namespace {
 

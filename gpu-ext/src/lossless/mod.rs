@@ -1,7 +1,8 @@
-//! Decodes `.aet` archives of every profile on the GPU.
+//! Decodes `.apz` archives, and `.aet` archives of every profile, on the GPU.
 //!
 //! - A [`Plan`] and the archive's bytes in device memory make a [`Resident`] archive, whose calls
-//!   only queue kernels: whole decodes, byte ranges and batches of windows.
+//!   only queue kernels: whole decodes, byte ranges, batches of windows, and with a [`ReadIndex`]
+//!   batches of reads.
 //! - A [`Pipeline`] takes an archive on the host through the card in pieces, so neither the
 //!   archive nor its original has to fit there.
 //!
@@ -24,17 +25,14 @@
 //! ```
 
 mod abi;
-mod channel;
+pub(crate) mod decoder;
 mod fast;
-mod launch;
-mod pipeline;
-mod plan;
-mod resident;
+pub(crate) mod hash;
 mod scratch;
-mod status;
 mod streams;
 mod tables;
 
-pub use pipeline::Pipeline;
-pub use plan::Plan;
-pub use resident::Resident;
+pub use crate::archive::pipeline::Pipeline;
+pub use crate::archive::plan::Plan;
+pub use crate::archive::resident::Resident;
+pub use crate::sequence::reads::{ReadBatch, ReadIndex};

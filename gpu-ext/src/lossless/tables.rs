@@ -4,22 +4,21 @@ use std::array;
 use std::ops::Range;
 
 use apexz::lossless::Archive;
-use apexz::low_level::ReadOptionsExt;
 use apexz::low_level::lossless::ArchiveExt;
 use apexz::{DecodeError, ReadAt};
 use apexz_core::low_level::lossless::table::BlockInput;
 use apexz_core::low_level::lossless::{Body, Header, OpenOptions};
 use apexz_core::trailer::Rule;
 
-use super::abi::{Chunk, STREAMS};
+use super::abi::Chunk;
 use super::streams::chunks::ChunkIndex;
 use crate::Result;
+use crate::call::abi::STREAMS;
+use crate::call::decoder::most_spanned;
 
 #[derive(Debug)]
 pub(super) struct Tables {
     pub(super) header: Header,
-    /// Whether the header's hash is wanted, and nothing else would check the content.
-    pub(super) needs_hash: bool,
     /// Whether the streams' own tables, which the device goes by, differ from the trailer's copies.
     pub(super) has_damaged_tables: bool,
     /// The header's, or the size of an original that is shorter. Not zero.
@@ -45,7 +44,6 @@ impl Tables {
         let header = *layout.header();
         let mut tables = Self {
             header,
-            needs_hash: archive.options().verifies() && !archive.is_verified(),
             has_damaged_tables: false,
             block_size: header.size().clamp(1, header.block_size().into()) as u32,
             blocks: match header.body() {
@@ -121,15 +119,11 @@ impl Tables {
 
     /// The most chunks of each stream, and blocks, that `count` ranges of `len` bytes touch.
     pub(super) fn most_touched(&self, count: u64, len: u64) -> ([u32; STREAMS], u32) {
-        let spanned = |len: u64, unit: u32| match len {
-            0 => 0,
-            _ => (len - 1).div_ceil(unit.into()).saturating_add(1),
-        };
         let of_all = |each: u64, all: u32| each.saturating_mul(count).min(all.into()) as u32;
-        let blocks = spanned(len, self.block_size);
+        let blocks = most_spanned(len, self.block_size);
         let chunks = array::from_fn(|name| {
             let (stream, bytes) = (&self.streams[name], blocks.saturating_mul(self.longest[name]));
-            of_all(spanned(bytes, stream.chunk_size), stream.chunks())
+            of_all(most_spanned(bytes, stream.chunk_size), stream.chunks())
         });
         (chunks, of_all(blocks, self.header.blocks()))
     }
@@ -139,20 +133,4 @@ impl Tables {
 fn units_of(bytes: &Range<u64>, size: u32) -> Range<u32> {
     let units = (bytes.start / u64::from(size)) as u32..bytes.end.div_ceil(size.into()) as u32;
     if bytes.is_empty() { 0..0 } else { units }
-}
-
-/// The longest start of `blocks` that `fits`, and at least one. What fits must fit in part too.
-pub(super) fn longest_prefix(
-    blocks: &Range<u32>,
-    fits: impl Fn(&Range<u32>) -> bool,
-) -> Range<u32> {
-    let (mut good, mut most) = (blocks.start + 1, blocks.end);
-    if fits(blocks) {
-        return blocks.clone();
-    }
-    while good < most {
-        let end = good + (most - good).div_ceil(2);
-        if fits(&(blocks.start..end)) { good = end } else { most = end - 1 }
-    }
-    blocks.start..good
 }

@@ -59,16 +59,19 @@ pub(crate) struct Export {
 }
 
 impl Export {
-    pub(crate) fn new(folder: &'static str) -> Self {
+    pub(crate) fn new(folder: &'static str, uses: &[&str]) -> Self {
         let note =
             format!("// Written by kernels/build from src/{folder}/abi.rs, which explains it.\n");
-        let header =
+        let mut header =
             format!("{note}#pragma once\n#include <cstddef>\n#include \"common/warp.cuh\"\n");
+        header.extend(uses.iter().map(|used| format!("#include \"abi/{used}.cuh\"\n")));
         Self { folder, header, assertions: note }
     }
 
     pub(crate) fn constant(&mut self, name: &str, rust_type: &str, value: impl Display) {
-        self.header += &format!("constexpr {} = {value}u;\n", declaration(name, rust_type));
+        let is_enum = rust_type.starts_with(char::is_uppercase);
+        let value = if is_enum { format!("{rust_type}({value}u)") } else { format!("{value}u") };
+        self.header += &format!("constexpr {} = {value};\n", declaration(name, rust_type));
     }
 
     pub(crate) fn enumeration(&mut self, name: &str, repr: &str, all: &[(&str, impl Display)]) {
@@ -113,6 +116,7 @@ impl Export {
         for (extension, text) in [("cuh", self.header), ("rs", self.assertions)] {
             let path = root().join(format!("abi/{}.{extension}", self.folder));
             if env::var_os("APEXZ_WRITE_ABI").is_some() {
+                fs::create_dir_all(path.parent().unwrap()).unwrap();
                 fs::write(&path, &text).unwrap();
             }
             let is_current = fs::read_to_string(&path).is_ok_and(|found| found == text);

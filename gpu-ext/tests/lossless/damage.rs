@@ -1,7 +1,5 @@
 //! Damaged archives get the CPU's verdict.
 
-use std::env;
-
 use apexz::lossless::Profile;
 use apexz::low_level::lossless::{ArchiveExt, Tuning};
 use apexz_gpu::Stream;
@@ -9,7 +7,10 @@ use rand::Rng;
 
 use crate::common::Test;
 use crate::data::{genome, noise, options, rng};
-use crate::harness::{Loaded, Outcome, Sample, assert_same, fixtures, open, samples, small_blocks};
+use crate::harness::{
+    Loaded, Outcome, Sample, assert_same, fixtures, mutations, on_cpu, on_gpu, open, samples,
+    small_blocks,
+};
 
 pub(crate) const TESTS: &[Test] = &[
     ("archives_get_the_verdict_of_the_cpu", archives_get_the_verdict_of_the_cpu),
@@ -18,23 +19,8 @@ pub(crate) const TESTS: &[Test] = &[
     ("ranges_beside_a_damaged_chunk_decode", ranges_beside_a_damaged_chunk_decode),
 ];
 
-/// The bytes, or the error's text.
-type Verdict = Result<Vec<u8>, String>;
-
-fn on_cpu(bytes: &[u8], verify: bool) -> Verdict {
-    open(bytes, verify).and_then(|archive| archive.decompress()).map_err(|error| error.to_string())
-}
-
-fn on_gpu(stream: &Stream, bytes: &[u8], verify: bool, skew: usize) -> Verdict {
-    let decoded = Loaded::new(stream, bytes, verify, skew).and_then(|loaded| loaded.decompress());
-    decoded.map_err(|error| {
-        assert!(matches!(error, apexz_gpu::Error::Codec(_)), "{error}");
-        error.to_string()
-    })
-}
-
 fn archives_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
-    let mut archives = fixtures();
+    let mut archives = fixtures("aet");
     for Sample { name, mut bytes, .. } in samples(3000, |profile| options(profile).trailer(false)) {
         archives.push((format!("{name}, cut"), bytes[..bytes.len() - 1].to_vec()));
         bytes[28] ^= 1;
@@ -52,12 +38,12 @@ fn archives_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
 fn mutants_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
     let mut seeds = samples(20_000, small_blocks);
     seeds.extend(samples(9000, |profile| small_blocks(profile).zstd_level(9).trailer(false)));
-    for (name, bytes) in fixtures() {
+    for (name, bytes) in fixtures("aet") {
         let original =
             on_cpu(&bytes, true).ok().filter(|original| (1..70_000).contains(&original.len()));
         seeds.extend(original.map(|original| Sample { name, original, bytes }));
     }
-    let count = env::var("APEXZ_MUTATIONS").map_or(Ok(10_000), |count| count.parse())?;
+    let count = mutations();
     let (mut rng, mut refused) = (rng(7), 0);
     for i in 0..count {
         let seed = &seeds[i % seeds.len()];

@@ -49,17 +49,17 @@ pub(crate) fn small_blocks(profile: Profile) -> Options {
 }
 
 /// The archives in `APEXZ_FIXTURES`, good and bad, with their names.
-pub(crate) fn fixtures() -> Vec<(String, Vec<u8>)> {
+pub(crate) fn fixtures(extension: &str) -> Vec<(String, Vec<u8>)> {
     fn collect(path: &Path, found: &mut Vec<PathBuf>) {
         match fs::read_dir(path) {
             Ok(entries) => entries.for_each(|entry| collect(&entry.unwrap().path(), found)),
-            Err(_) if path.extension().is_some_and(|ext| ext == "aet") => found.push(path.into()),
-            Err(_) => {}
+            Err(_) => found.push(path.into()),
         }
     }
     let mut found = Vec::new();
     let folders = env::var_os("APEXZ_FIXTURES").unwrap_or_default();
     env::split_paths(&folders).for_each(|folder| collect(&folder, &mut found));
+    found.retain(|path| path.extension().is_some_and(|its| its == extension));
     found.sort();
     found.iter().map(|path| (path.display().to_string(), fs::read(path).unwrap())).collect()
 }
@@ -144,6 +144,26 @@ impl<'a> Loaded<'a> {
             archive.read_windows(self.stream, out, on_device.as_slice(), len, scratch)
         })
     }
+}
+
+/// The bytes, or the error's text.
+type Verdict = std::result::Result<Vec<u8>, String>;
+
+pub(crate) fn on_cpu(bytes: &[u8], verify: bool) -> Verdict {
+    open(bytes, verify).and_then(|archive| archive.decompress()).map_err(|error| error.to_string())
+}
+
+pub(crate) fn on_gpu(stream: &Stream, bytes: &[u8], verify: bool, skew: usize) -> Verdict {
+    let decoded = Loaded::new(stream, bytes, verify, skew).and_then(|loaded| loaded.decompress());
+    decoded.map_err(|error| {
+        assert!(matches!(error, apexz_gpu::Error::Codec(_)), "{error}");
+        error.to_string()
+    })
+}
+
+/// How many damaged archives a test tries.
+pub(crate) fn mutations() -> usize {
+    env::var("APEXZ_MUTATIONS").map_or(10_000, |count| count.parse().unwrap())
 }
 
 /// Compares without printing megabytes.

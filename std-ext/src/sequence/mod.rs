@@ -35,6 +35,7 @@ mod lookup;
 mod many;
 mod mates;
 mod names;
+pub(crate) mod outline;
 mod pages;
 mod pairs;
 pub(crate) mod print;

@@ -3,11 +3,12 @@
 use core::ops::Range;
 
 use super::index::{PAGE_BLOCKS, index_len};
-use super::record::{OFFSET_LEN, OFFSET_LIMIT, offset_at, parse_span};
+use super::record::{OFFSET_LEN, OFFSET_LIMIT, Record, id, offset_at, parse_span};
 use crate::bytes::u32_at;
 use crate::dense::Rule;
+use crate::dense::kind::Kind;
 use crate::entropy::leb;
-use crate::{Result, Source};
+use crate::{Isa, Result, Source};
 
 /// The bytes that locate one shared record: its offset and its length.
 pub const SHARED_ENTRY_LEN: usize = OFFSET_LEN + 4;
@@ -107,6 +108,31 @@ impl Member {
         let Scope { base, limit, .. } = self.scope;
         (place.start < place.end && place.end <= limit)
             .then(|| base + place.start..base + place.end)
+    }
+
+    /// The number of shared records in its archive.
+    pub fn shared_count(&self) -> u64 {
+        self.scope.shared.1
+    }
+
+    /// The payload of the shared record of this kind and number, if the record fits `buf`. Its
+    /// checksum is checked with `verifier`, if there is one.
+    #[inline]
+    pub fn shared_payload<'a>(
+        &self,
+        source: Source<'a>,
+        (kind, number): (Kind, u64),
+        verifier: Option<Isa>,
+        buf: &'a mut [u8],
+    ) -> Result<&'a [u8]> {
+        let place = self.shared(source, number)?;
+        Rule::C8.require(place.end - place.start <= buf.len() as u64)?;
+        let bytes = source.get(place.start, (place.end - place.start) as usize, buf)?;
+        let is_sound = |record: &Record<'_>| {
+            (record.head().id(), record.head().number()) == (id::SHARED + kind as u8, number)
+                && verifier.is_none_or(|isa| record.is_intact(isa, place.start - self.base()))
+        };
+        Ok(Record::parse(bytes).ok().filter(is_sound).ok_or(Rule::C8)?.payload())
     }
 
     /// Where the shared record with this number lies in the file.

@@ -1,7 +1,8 @@
 // Which piece a thread block decodes, and where chunks and pieces go.
 #pragma once
 
-#include "lossless/jobs.cuh"
+#include "abi/lossless.cuh"
+#include "call/jobs.cuh"
 
 DEVICE u8* chunk_out(const ChunkStream& stream, u32 slot) {
     return stream.decoded + u64(slot) * stream.chunk_size;

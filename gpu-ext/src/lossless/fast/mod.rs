@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use super::abi::{self, Blocks, DecodeTokens, Status};
+use super::abi::{self, Blocks, DecodeTokens};
+use crate::call::abi::Status;
 use crate::cuda::{Grid, Kernel, Ptr};
 use crate::{Device, Result, Stream};
 

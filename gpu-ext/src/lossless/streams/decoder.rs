@@ -3,10 +3,10 @@
 #![allow(unsafe_code)]
 
 use super::chunks::ChunkIndex;
+use crate::call::abi::{STREAMS, Status};
 use crate::cuda::{Grid, Kernel, Ptr};
 use crate::lossless::abi::{
-    self, Blocks, Chunk, ChunkStreams, DecodeCommands, DecodePieces, LIT, STREAMS, Status,
-    UnpackDna,
+    self, Blocks, Chunk, ChunkStreams, DecodeCommands, DecodePieces, LIT, UnpackDna,
 };
 use crate::{DeviceBuffer, Result, Stream};
 

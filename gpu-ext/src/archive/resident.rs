@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use apexz_core::low_level::check_output;
 
-use super::abi::STREAMS;
-use super::launch::{Call, Files};
 use super::plan::Plan;
+use crate::call::abi::{STREAMS, Windows};
+use crate::call::launch::{Call, Files};
+use crate::sequence::reads::{ReadBatch, ReadIndex};
 use crate::{DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// A [`Plan`] and its archive in device memory.
@@ -67,7 +68,7 @@ impl Resident<'_> {
         out: DeviceSliceMut<'_>,
         scratch: DeviceSliceMut<'_>,
     ) -> Result<()> {
-        if self.plan.tables.needs_hash {
+        if self.plan.needed_hash().is_some() {
             return self.decompress_and_hash(stream, out, scratch);
         }
         check_output(self.plan.size(), out.len())?;
@@ -75,7 +76,7 @@ impl Resident<'_> {
     }
 
     /// As [`decompress`](Self::decompress), but it always checks the header's hash. That is a serial
-    /// chain, and takes several times as long as decoding.
+    /// chain, and takes several times as long as decoding. An `.apz` archive has no such hash.
     pub fn decompress_and_hash(
         &self,
         stream: &Stream,
@@ -83,7 +84,8 @@ impl Resident<'_> {
         scratch: DeviceSliceMut<'_>,
     ) -> Result<()> {
         check_output(self.plan.size(), out.len())?;
-        self.decode(stream, &out, 0, scratch, self.plan.min_scratch_len())?.hash(out.as_slice())
+        let call = self.decode(stream, &out, 0, scratch, self.plan.min_scratch_len())?;
+        self.plan.hash.iter().try_for_each(|hash| hash.check(&call, out.as_slice()))
     }
 
     /// Fills `out` with a window of `len` bytes from each of `offsets`, back to back.
@@ -102,13 +104,34 @@ impl Resident<'_> {
         check_output((offsets.len() as u64).saturating_mul(len.into()), out.len())?;
         let files = self.files(&(0..self.plan.size()))?;
         let least = self.plan.windows_scratch_len(offsets.len(), len);
-        let mut call = Call::start(self.plan, stream, scratch, least as u64)?;
+        let mut call = self.plan.start(stream, scratch, least)?;
         if out.is_empty() {
             return Ok(());
         }
+        let offsets = (offsets.ptr(), offsets.len());
+        let windows = Windows::new(offsets, len, self.plan.size(), out.as_slice().ptr())?;
         // SAFETY: `range` has checked `len`, which is not 0 if there is output; `check_output` has
         // checked the output, and `files` the whole archive.
-        unsafe { call.windows(files, offsets, len, &out) }
+        unsafe { self.plan.decoder.windows(&mut call, files, windows) }
+    }
+
+    /// Fills a row of `out` with the read of each of `numbers`, which count from 0.
+    ///
+    /// `index` is of the same archive. A number past the last read gets an empty row and fails the
+    /// verdict.
+    pub fn read_batch(
+        &self,
+        stream: &Stream,
+        out: ReadBatch<'_>,
+        index: &ReadIndex,
+        numbers: DeviceSlice<'_, u64>,
+        scratch: DeviceSliceMut<'_>,
+    ) -> Result<()> {
+        let files = self.files(&(0..self.plan.size()))?;
+        let least = self.plan.reads_scratch_len(index, numbers.len());
+        let mut call = self.plan.start(stream, scratch, least)?;
+        // SAFETY: `files` has checked the whole archive.
+        unsafe { index.launch(&mut call, (&*self.plan.decoder, files), numbers, out) }
     }
 
     fn decode<'a>(
@@ -120,14 +143,14 @@ impl Resident<'_> {
         least_scratch: usize,
     ) -> Result<Call<'a>> {
         let files = self.files(&self.plan.range(offset, out.len() as u64)?)?;
-        let call = Call::start(self.plan, stream, scratch, least_scratch as u64)?;
+        let call = self.plan.start(stream, scratch, least_scratch)?;
         // SAFETY: `Plan::range` has checked the range, and `Files::new` that the files cover it.
-        unsafe { call.range(files, offset, out) }?;
+        unsafe { self.plan.decoder.range(&call, files, offset, out) }?;
         Ok(call)
     }
 
     fn files(&self, range: &Range<u64>) -> Result<Files> {
-        let tables = &self.plan.tables;
-        Files::new(self.held, &tables.stored(&tables.blocks_of(range)))
+        let decoder = &self.plan.decoder;
+        Files::new(self.held, &decoder.stored(&decoder.blocks_of(range)))
     }
 }

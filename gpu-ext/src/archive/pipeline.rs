@@ -4,7 +4,6 @@
 
 use std::hash::Hasher;
 use std::io::Write;
-use std::iter;
 use std::ops::Range;
 
 use apexz::ReadAt;
@@ -12,9 +11,9 @@ use apexz::lossless::Archive;
 use apexz::low_level::lossless::{ArchiveExt, XxHash3_64};
 use apexz_core::lossless::Rule;
 
-use super::channel::{Channel, PieceLayout};
+use super::channel::{Channel, Input, PieceLayout};
 use super::plan::Plan;
-use super::tables::longest_prefix;
+use crate::call::decoder::cut;
 use crate::{Device, DeviceSliceMut, Result, Stream};
 
 /// The pieces in flight. A piece's kernels take several times as long as its upload.
@@ -38,7 +37,7 @@ const MAX_TRANSFER: usize = 16 << 20;
 /// # Ok::<(), apexz_gpu::Error>(())
 /// ```
 pub struct Pipeline<'a> {
-    input: &'a dyn ReadAt,
+    input: Input<'a>,
     plan: Plan,
     channels: Vec<Channel>,
     memory_limit: u64,
@@ -47,9 +46,10 @@ pub struct Pipeline<'a> {
 impl<'a> Pipeline<'a> {
     /// Plans the archive, as [`Plan::new`] does.
     pub fn new(device: &Device, archive: &'a Archive<impl ReadAt>) -> Result<Self> {
+        let (plan, decoded) = Plan::without_streams(&Stream::new(device)?, archive)?;
         Ok(Self {
-            input: archive.input(),
-            plan: Plan::without_streams(&Stream::new(device)?, archive)?,
+            input: Input { file: archive.input(), decoded },
+            plan,
             channels: (0..CHANNELS).map(|_| Channel::new(device)).collect::<Result<_>>()?,
             memory_limit: (device.free_memory()? / 2).min(1 << 30),
         })
@@ -68,14 +68,14 @@ impl<'a> Pipeline<'a> {
     /// With block checksums, only verified bytes are written. Without, the header's hash gives its
     /// verdict after the last byte.
     pub fn decompress_to(&mut self, mut output: impl Write) -> Result<()> {
-        let mut hasher = self.plan.tables.needs_hash.then(XxHash3_64::new);
+        let expected = self.plan.needed_hash().map(|hash| hash.expected);
+        let mut hasher = expected.map(|_| XxHash3_64::new());
         self.run(0..self.plan.size(), None, &mut |bytes| {
             hasher.iter_mut().for_each(|hasher| hasher.write(bytes));
             output.write_all(bytes)
         })?;
         output.flush().map_err(apexz::Error::Write)?;
-        let expected = self.plan.tables.header.hash();
-        Ok(Rule::X1.require(hasher.is_none_or(|hasher| hasher.finish() == expected))?)
+        Ok(Rule::X1.require(hasher.map(|hasher| hasher.finish()) == expected)?)
     }
 
     /// Writes `len` bytes of the original from `offset`, checking block checksums if there are any.
@@ -110,7 +110,7 @@ impl<'a> Pipeline<'a> {
                 let out = out.as_mut().map(|out| out.reborrow().slice(part));
                 // SAFETY: `Plan::range` has checked the range that `cut` divided. The channel's
                 // last piece is finished, and `WaitOnDrop` waits for this one.
-                unsafe { channel.start(plan, self.input, piece, out, limit) }?;
+                unsafe { channel.start(plan, &self.input, piece, out, limit) }?;
             }
         }
         Ok(())
@@ -118,22 +118,16 @@ impl<'a> Pipeline<'a> {
 
     /// Cuts `range` at block borders into pieces that fit a channel.
     fn cut(&self, range: &Range<u64>, is_downloaded: bool) -> Vec<Range<u64>> {
-        let tables = &self.plan.tables;
+        let decoder = &*self.plan.decoder;
         let bytes = |blocks: &Range<u32>| {
-            let start_of = |block| tables.header.block_start(block);
+            let start_of = |block| decoder.bytes_of(block).map_or(u64::MAX, |bytes| bytes.start);
             start_of(blocks.start).max(range.start)..start_of(blocks.end).min(range.end)
         };
         let fits = |blocks: &Range<u32>| {
-            let room = PieceLayout::of(tables, &bytes(blocks), is_downloaded);
+            let room = PieceLayout::of(decoder, &bytes(blocks), is_downloaded);
             room.transfer_len() <= MAX_TRANSFER && room.len() <= self.channel_limit()
         };
-        let mut left = tables.blocks_of(range);
-        iter::from_fn(|| {
-            let blocks = (!left.is_empty()).then(|| longest_prefix(&left, fits))?;
-            left.start = blocks.end;
-            Some(bytes(&blocks))
-        })
-        .collect()
+        cut(decoder.blocks_of(range), fits).map(|blocks| bytes(&blocks)).collect()
     }
 
     fn channel_limit(&self) -> usize {

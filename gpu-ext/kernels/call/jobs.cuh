@@ -1,10 +1,10 @@
-// How a lossless kernel finds its job, and reports a failure.
+// How a kernel that reads an archive finds its job, and reports a failure.
 //
-// Each piece, chunk and block is the job of one warp, which is a thread block of its own. The host
-// has checked that every stored range lies in the archive; what those bytes say is untrusted.
+// Each piece, chunk and block is the job of one warp. The host has checked that every stored range
+// lies in the archive; what those bytes say is untrusted.
 #pragma once
 
-#include "abi/lossless.cuh"
+#include "abi/call.cuh"
 #include "common/bytes.cuh"
 
 // The thread blocks that a multiprocessor can hold; kernels keep to the registers for that many.
@@ -17,7 +17,7 @@ DEVICE Rule first_broken(Rule rule) {
 }
 
 DEVICE void report(Status* status, Stage stage, u32 unit, Rule rule) {
-    atomicOr(&status->flags, u32(FLAG_OF_STAGE >> 8 * u32(stage) & 0xFF));
+    atomicOr(&status->flags, 1u << (FLAG_OF_STAGE >> 4 * u32(stage) & 15));
     atomicMax(&status->first, ~(u64(stage) << STAGE_SHIFT | u64(unit) << UNIT_SHIFT | rule));
 }
 

@@ -1,4 +1,4 @@
-//! One piece of a [`Pipeline`](super::Pipeline) in flight: upload, kernels and download, in order
+//! One piece of a [`Pipeline`](crate::lossless::Pipeline) in flight: upload, kernels and download, in order
 //! on a stream of its own.
 
 #![allow(unsafe_code)]
@@ -8,12 +8,18 @@ use std::ops::Range;
 
 use apexz::ReadAt;
 
-use super::abi::{STREAMS, Status};
-use super::launch::{Call, Files};
 use super::plan::Plan;
-use super::scratch::Arena;
-use super::tables::Tables;
+use crate::call::abi::{STREAMS, Status};
+use crate::call::decoder::Decoder;
+use crate::call::launch::Files;
+use crate::lossless::decoder::HostStreams;
 use crate::{Device, DeviceBuffer, DeviceSliceMut, PinnedBuffer, Result, Stream};
+
+/// What the pieces are uploaded from.
+pub(super) struct Input<'a> {
+    pub(super) file: &'a dyn ReadAt,
+    pub(super) decoded: HostStreams,
+}
 
 /// How a piece divides a channel's device memory: scratch, each stream's stored bytes, and output.
 pub(super) struct PieceLayout {
@@ -24,11 +30,11 @@ pub(super) struct PieceLayout {
 
 impl PieceLayout {
     /// For these bytes of the original. The output needs room only on its way to the host.
-    pub(super) fn of(tables: &Tables, range: &Range<u64>, is_downloaded: bool) -> Self {
-        let blocks = tables.blocks_of(range);
+    pub(super) fn of(decoder: &dyn Decoder, range: &Range<u64>, is_downloaded: bool) -> Self {
+        let blocks = decoder.blocks_of(range);
         Self {
-            scratch: Arena::measure(|arena| tables.pass(arena, &blocks)) as usize,
-            stored: tables.stored(&blocks),
+            scratch: decoder.pass_len(&blocks) as usize,
+            stored: decoder.stored(&blocks),
             out: if is_downloaded { (range.end - range.start) as usize } else { 0 },
         }
     }
@@ -85,12 +91,12 @@ impl Channel {
     pub(super) unsafe fn start(
         &mut self,
         plan: &Plan,
-        input: &dyn ReadAt,
+        Input { file: input, decoded }: &Input<'_>,
         range: &Range<u64>,
         out: Option<DeviceSliceMut<'_>>,
         limit: usize,
     ) -> Result<()> {
-        let room = PieceLayout::of(&plan.tables, range, out.is_none());
+        let room = PieceLayout::of(&*plan.decoder, range, out.is_none());
         self.reserve(&room, input.as_bytes().is_none(), limit)?;
         let (mut scratch, rest) = self.memory.as_mut_slice().split_at(room.scratch);
         let (mut stored, rest) = rest.split_at(room.input_len());
@@ -99,7 +105,7 @@ impl Channel {
         for (name, span) in room.stored.iter().enumerate() {
             let place = starts[name]..starts[name] + (span.end - span.start) as usize;
             starts[name + 1] = place.start + padded_len(span);
-            let bytes = match plan.tables.streams[name].decoded.as_deref().or(input.as_bytes()) {
+            let bytes = match decoded[name].as_deref().or(input.as_bytes()) {
                 Some(file) => &file[span.start as usize..span.end as usize],
                 None => {
                     let staged = &mut self.staging[place.clone()];
@@ -116,12 +122,12 @@ impl Channel {
         let files = Files::new(array::from_fn(|i| (held(i), room.stored[i].start)), &room.stored)?;
 
         let own_out = rest.slice(0..room.out);
-        let call = Call::start(plan, &self.stream, scratch.reborrow(), room.scratch as u64)?;
+        let call = plan.start(&self.stream, scratch.reborrow(), room.scratch)?;
         self.downloading = room.out;
         // SAFETY: `Files::new` has checked that the files cover the range, and only `finish` reads
         // the host buffers, after its wait.
         unsafe {
-            call.range(files, range.start, out.as_ref().unwrap_or(&own_out))?;
+            plan.decoder.range(&call, files, range.start, out.as_ref().unwrap_or(&own_out))?;
             if out.is_none() {
                 self.stream.enqueue_download(own_out.as_slice(), &mut self.output[..room.out])?;
             }
@@ -136,7 +142,7 @@ impl Channel {
     /// Waits for the piece's verdict, and returns the bytes that it brought to the host.
     pub(super) fn finish(&self, plan: &Plan) -> Result<&[u8]> {
         self.wait()?;
-        self.status[0].verdict(&plan.tables)?;
+        self.status[0].verdict(&*plan.decoder)?;
         Ok(&self.output[..self.downloading])
     }
 

@@ -1,0 +1,7 @@
+// Written by kernels/build from src/call/abi.rs, which explains it.
+const _: () = assert!(size_of::<Status>() == 16 && std::mem::offset_of!(Status, flags) == 0 && std::mem::offset_of!(Status, unused) == 4 && std::mem::offset_of!(Status, first) == 8, "run kernels/build");
+const _: () = assert!(size_of::<Selection>() == 24 && std::mem::offset_of!(Selection, list) == 0 && std::mem::offset_of!(Selection, marks) == 8 && std::mem::offset_of!(Selection, first) == 16 && std::mem::offset_of!(Selection, count) == 20, "run kernels/build");
+const _: () = assert!(size_of::<Windows>() == 32 && std::mem::offset_of!(Windows, offsets) == 0 && std::mem::offset_of!(Windows, out) == 8 && std::mem::offset_of!(Windows, last_offset) == 16 && std::mem::offset_of!(Windows, count) == 24 && std::mem::offset_of!(Windows, len) == 28, "run kernels/build");
+const _: () = assert!(size_of::<Marks>() == 32 && std::mem::offset_of!(Marks, list) == 0 && std::mem::offset_of!(Marks, marks) == 8 && std::mem::offset_of!(Marks, units) == 16 && std::mem::offset_of!(Marks, unit_size) == 20 && std::mem::offset_of!(Marks, room) == 24 && std::mem::offset_of!(Marks, unused) == 28, "run kernels/build");
+const _: () = assert!(size_of::<AllMarks>() == 160 && std::mem::offset_of!(AllMarks, of) == 0, "run kernels/build");
+const _: () = assert!(size_of::<ListMarks>() == 160 && std::mem::offset_of!(ListMarks, all) == 0, "run kernels/build");

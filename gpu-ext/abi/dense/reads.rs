@@ -1,0 +1,6 @@
+// Written by kernels/build from src/dense/reads/abi.rs, which explains it.
+const _: () = assert!(size_of::<TrackModel>() == 788 && std::mem::offset_of!(TrackModel, width) == 0 && std::mem::offset_of!(TrackModel, has_classes) == 4 && std::mem::offset_of!(TrackModel, letters) == 8 && std::mem::offset_of!(TrackModel, map) == 16 && std::mem::offset_of!(TrackModel, class_starts) == 272, "run kernels/build");
+const _: () = assert!(size_of::<ModelPlace>() == 16 && std::mem::offset_of!(ModelPlace, at) == 0 && std::mem::offset_of!(ModelPlace, len) == 8 && std::mem::offset_of!(ModelPlace, broken) == 12, "run kernels/build");
+const _: () = assert!(size_of::<Models>() == 16 && std::mem::offset_of!(Models, places) == 0 && std::mem::offset_of!(Models, words) == 8, "run kernels/build");
+const _: () = assert!(size_of::<DecodeTracks>() == 136 && std::mem::offset_of!(DecodeTracks, blocks) == 0 && std::mem::offset_of!(DecodeTracks, models) == 104 && std::mem::offset_of!(DecodeTracks, staged_len) == 120 && std::mem::offset_of!(DecodeTracks, status) == 128, "run kernels/build");
+const _: () = assert!(size_of::<WriteText>() == 128 && std::mem::offset_of!(WriteText, blocks) == 0 && std::mem::offset_of!(WriteText, models) == 104 && std::mem::offset_of!(WriteText, status) == 120, "run kernels/build");

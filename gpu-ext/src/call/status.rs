@@ -1,0 +1,34 @@
+//! The verdict that kernels leave at the start of a call's scratch.
+
+use std::ops::Range;
+
+use apexz::DecodeError;
+use apexz_core::trailer;
+
+use super::abi::{Rule, STAGE_SHIFT, Stage, Status, UNIT_SHIFT};
+use super::decoder::Decoder;
+use crate::{Error, Result};
+
+impl Status {
+    pub(crate) fn verdict(self, decoder: &dyn Decoder) -> Result<()> {
+        if self.flags == 0 {
+            return Ok(());
+        }
+        let (first, size) = (!self.first, decoder.size());
+        let (stage, unit) = (Stage((first >> STAGE_SHIFT) as u32), (first >> UNIT_SHIFT) as u32);
+        let error = match stage {
+            Stage::NUMBER => Some(Error::invalid(format!(
+                "row {unit} of the batch asks for a read past the last"
+            ))),
+            Stage::WINDOW => {
+                Some(Error::invalid(format!("window {unit} passes the end of the data at {size}")))
+            }
+            Stage::RECORD | Stage::CHECKSUM => decoder
+                .bytes_of(unit)
+                .map(|Range { start, end }| DecodeError::Checksum { start, end }.into()),
+            Stage::READ => Some(trailer::Rule::Q4.into()),
+            _ => decoder.refusal(Rule(first as u32 % (1 << UNIT_SHIFT))),
+        };
+        Err(error.unwrap_or_else(|| Error::invalid("the scratch buffer holds no call's verdict")))
+    }
+}

@@ -1,0 +1,216 @@
+//! Queues the kernels that decode an `.apz` file.
+
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use apexz::lossless::Archive;
+use apexz::low_level::ReadOptionsExt;
+use apexz::low_level::dense::Catalog;
+use apexz::low_level::lossless::ArchiveExt;
+use apexz::{DecodeError, ReadAt};
+use apexz_core::dense;
+use apexz_core::low_level::dense::Kind;
+use bytemuck::Zeroable;
+
+use super::abi::{self, Blocks, CheckRecords, CutBlocks, KIND_LIMIT, MarkBlocks, Member, Place};
+use super::kind::KindDecoder;
+use super::kinds;
+use super::shared::SharedRecords;
+use super::tables::Tables;
+use crate::call::abi::{AllMarks, ListMarks, Marks, Rule, STREAMS, Selection, Windows, list_marks};
+use crate::call::arena::Arena;
+use crate::call::decoder::Decoder;
+use crate::call::launch::{Call, Files};
+use crate::cuda::{Grid, Kernel, Ptr, WARP};
+use crate::{DeviceBuffer, Error, Result, Stream};
+
+#[derive(Debug)]
+pub(crate) struct ApzDecoder {
+    tables: Tables,
+    members: DeviceBuffer<Member>,
+    places: DeviceBuffer<Place>,
+    /// The largest that the directory gives, which a short member may not reach.
+    block_size: u32,
+    verifies: bool,
+    /// One for each kind that the file has.
+    kinds: Vec<Box<dyn KindDecoder>>,
+    /// The scratch of a block. The kinds take turns at it.
+    work_len: u64,
+    check_records: Kernel<CheckRecords>,
+    mark_blocks: Kernel<MarkBlocks>,
+    list_marks: Kernel<ListMarks>,
+    cut_blocks: Kernel<CutBlocks>,
+}
+
+/// The room for a batch of windows.
+struct Batch {
+    blocks: Blocks,
+    marks: Marks,
+    zeroed: Range<usize>,
+}
+
+impl ApzDecoder {
+    /// Uploads the indexes and the shared records of `archive`, whose framing is `catalog`.
+    pub(crate) fn new(
+        stream: &Stream,
+        archive: &Archive<impl ReadAt>,
+        catalog: &Catalog,
+    ) -> Result<Self> {
+        let (device, options, file_size) = (stream.device(), archive.options(), catalog.end());
+        let (mut kinds, mut work_len) = (Vec::new(), 0);
+        let tables = Tables::read(archive.input(), catalog.parts(), file_size)?;
+        with_source(archive, |source| {
+            let shared = SharedRecords { source, options, archives: &tables.archives, file_size };
+            for kind in Kind::ALL {
+                let members = tables.members.iter().filter(|member| member.kinds & kind.bit() != 0);
+                let Some(largest) = members.map(|member| member.block_size).max() else { continue };
+                let decoder = kinds::load(kind, stream, &shared)?;
+                work_len = decoder.work_len(largest).next_multiple_of(16).max(work_len);
+                kinds.push(decoder);
+            }
+            Ok(())
+        })?;
+        Ok(Self {
+            members: stream.to_device(&tables.members)?,
+            places: stream.to_device(&tables.places)?,
+            tables,
+            block_size: catalog.block_size(),
+            verifies: options.verifies(),
+            kinds,
+            work_len,
+            check_records: abi::check_records(device)?,
+            mark_blocks: abi::mark_blocks(device)?,
+            list_marks: list_marks(device)?,
+            cut_blocks: abi::cut_blocks(device)?,
+        })
+    }
+
+    /// The job of decoding `selection`, with its scratch, but without its input and output.
+    fn job(&self, arena: &mut Arena, selection: Selection) -> Blocks {
+        Blocks {
+            selection,
+            members: self.members.as_slice().ptr(),
+            places: self.places.as_slice().ptr(),
+            work: arena.take(self.work_len.saturating_mul(selection.count.into())),
+            work_len: self.work_len,
+            end: self.tables.size,
+            member_count: self.members.len() as u32,
+            block_size: self.tables.block_size,
+            ..Blocks::zeroed()
+        }
+    }
+
+    fn pass_job(&self, arena: &mut Arena, blocks: &Range<u32>) -> Blocks {
+        let edges = arena.take(2 * u64::from(self.tables.block_size));
+        Blocks { edges, ..self.job(arena, Selection::of(blocks)) }
+    }
+
+    fn batch(&self, arena: &mut Arena, count: u64, len: u64) -> Batch {
+        let (size, room) = (self.tables.block_size, self.tables.most_touched(count, len));
+        let ([marks], zeroed) = arena.take_marks([(self.places.len() as u32, size, room)]);
+        let out = arena.take(u64::from(room) * u64::from(size));
+        Batch { blocks: Blocks { out, ..self.job(arena, marks.selection()) }, marks, zeroed }
+    }
+
+    /// # Safety
+    ///
+    /// `blocks` must point to the file's bytes and to the room for its selection.
+    unsafe fn decode(&self, call: &Call<'_>, blocks: Blocks) -> Result<()> {
+        let known = Kind::ALL.iter().fold(0, |known, kind| known | kind.bit());
+        let (verifies, status) = (self.verifies.into(), call.status());
+        let check = CheckRecords { blocks, known, verifies, status };
+        // SAFETY: `Tables::read` kept each place inside the file, and the caller vouches for the rest.
+        unsafe {
+            self.check_records.launch(call.stream, Grid::warps(blocks.selection.count), check)?;
+            self.kinds.iter().try_for_each(|kind| kind.launch(call, blocks))
+        }
+    }
+}
+
+impl Decoder for ApzDecoder {
+    fn size(&self) -> u64 {
+        self.tables.size
+    }
+
+    fn block_size(&self) -> u32 {
+        self.block_size
+    }
+
+    fn is_verified(&self) -> bool {
+        self.verifies
+    }
+
+    fn blocks_of(&self, bytes: &Range<u64>) -> Range<u32> {
+        self.tables.blocks_of(bytes)
+    }
+
+    fn bytes_of(&self, block: u32) -> Option<Range<u64>> {
+        self.tables.bytes_of(block)
+    }
+
+    fn stored(&self, blocks: &Range<u32>) -> [Range<u64>; STREAMS] {
+        [self.tables.stored(blocks), 0..0, 0..0, 0..0]
+    }
+
+    fn pass_len(&self, blocks: &Range<u32>) -> u64 {
+        Arena::measure(|arena| self.pass_job(arena, blocks))
+    }
+
+    fn most_for_pass(&self, len: u64) -> u64 {
+        self.pass_len(&(0..self.tables.most_touched(1, len)))
+    }
+
+    fn take_batch(&self, arena: &mut Arena, count: u64, len: u64) {
+        self.batch(arena, count, len);
+    }
+
+    unsafe fn pass(
+        &self,
+        call: &Call<'_>,
+        Files([file, ..]): Files,
+        blocks: &Range<u32>,
+        &Range { start, end }: &Range<u64>,
+        out: Ptr<u8>,
+    ) -> Result<()> {
+        let job = call.divide(|arena| self.pass_job(arena, blocks))?;
+        // SAFETY: `divide` has found room for the pass, and the caller vouches for the file.
+        unsafe { self.decode(call, Blocks { file, out, start, end, ..job }) }
+    }
+
+    unsafe fn windows(&self, call: &mut Call<'_>, files: Files, windows: Windows) -> Result<()> {
+        let (count, len) = (windows.count.into(), windows.len.into());
+        let Batch { blocks, marks, zeroed } = call.divide(|arena| self.batch(arena, count, len))?;
+        call.zero(zeroed)?;
+        let (blocks, stream) = (Blocks { file: files.0[0], ..blocks }, call.stream);
+        let mark = MarkBlocks { windows, blocks, marks, status: call.status() };
+        let all = AllMarks { of: [marks; STREAMS + 1] };
+        // SAFETY: `divide` has found room for the batch, and `most_touched` gave its list room for
+        // all that the windows touch. Kernels skip windows past `last_offset`.
+        unsafe {
+            self.mark_blocks.launch(stream, windows.marking(), mark)?;
+            self.list_marks.launch(stream, Grid::new(1, WARP * WARP), ListMarks { all })?;
+            self.decode(call, blocks)?;
+            self.cut_blocks.launch(stream, windows.cutting(), CutBlocks { windows, blocks })
+        }
+    }
+
+    fn refusal(&self, broken: Rule) -> Option<Error> {
+        if (1..KIND_LIMIT).contains(&broken.0) {
+            return Some(DecodeError::UnknownKind(broken.0 as u8).into());
+        }
+        dense::Rule::ALL.iter().find(|&&rule| abi::code(rule) == broken).map(|&rule| rule.into())
+    }
+}
+
+/// As [`ArchiveExt::with_source`], for code that may also fail on the device.
+fn with_source<T>(
+    archive: &Archive<impl ReadAt>,
+    run: impl FnOnce(apexz_core::Source<'_>) -> Result<T>,
+) -> Result<T> {
+    // The archive turns a failed read into the I/O error behind it.
+    archive.with_source(|source| match run(source) {
+        Err(Error::Codec(error)) => Err(error),
+        result => Ok(result),
+    })?
+}

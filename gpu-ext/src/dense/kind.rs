@@ -1,0 +1,26 @@
+//! What the container needs of a kind of block.
+
+#![allow(unsafe_code)]
+
+use std::fmt::Debug;
+use std::panic::{RefUnwindSafe, UnwindSafe};
+
+use super::abi::Blocks;
+use crate::Result;
+use crate::call::launch::Call;
+
+/// The kernels of one kind, and what they need of one file's shared records.
+pub(super) trait KindDecoder: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
+    /// The scratch for one block of up to `block_size` bytes.
+    fn work_len(&self, block_size: u32) -> u64;
+
+    /// Queues the decoding of those of `blocks` that are of this kind. The kernels may run on
+    /// records that fail their checksums.
+    ///
+    /// # Safety
+    ///
+    /// `blocks` must be of the file that this was made for, with the file's bytes and the room that
+    /// its selection needs. Kernels must pass over a block whose member does not list their kind,
+    /// as `BlockJob::is_of` does, since it may lack that room.
+    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()>;
+}

@@ -1,0 +1,14 @@
+//! Decodes `.apz` archives.
+//!
+//! The host reads the directories, the indexes and the shared records. The device parses and checks
+//! each block's record, so planning never reads a block. A kind of block is a folder here, one of
+//! the same name in `kernels/dense`, and an arm in [`kinds`].
+
+mod abi;
+mod bytes;
+pub(crate) mod decoder;
+mod kind;
+mod kinds;
+mod reads;
+mod shared;
+mod tables;

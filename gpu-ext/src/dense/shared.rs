@@ -1,0 +1,58 @@
+//! Reads the shared records of a file.
+
+use apexz::DecodeError;
+use apexz::lossless::ReadOptions;
+use apexz::low_level::{Isa, ReadOptionsExt, memory};
+use apexz_core::Source;
+use apexz_core::dense::Rule;
+use apexz_core::low_level::dense::{Kind, MAX_FRAME_LEN, Member};
+
+use crate::Result;
+
+/// The shared records of all the archives of a file, in the order in which kernels number them.
+pub(super) struct SharedRecords<'a> {
+    pub(super) source: Source<'a>,
+    pub(super) options: &'a ReadOptions,
+    /// A member of each archive.
+    pub(super) archives: &'a [Member],
+    pub(super) file_size: u64,
+}
+
+impl SharedRecords<'_> {
+    /// Shows `visit` each record's payload, if that is sound, of `kind` and at most `most` bytes.
+    /// A block that needs any other breaks rule C8.
+    pub(super) fn for_each(
+        &self,
+        kind: Kind,
+        most: usize,
+        mut visit: impl FnMut(Option<&[u8]>) -> Result<()>,
+    ) -> Result<()> {
+        let mut buf = memory::zeroed((most + MAX_FRAME_LEN) as u64)?;
+        for member in self.archives {
+            for number in 0..member.shared_count() {
+                let payload = self.payload(member, number, kind, &mut buf)?;
+                visit(payload.filter(|payload| payload.len() <= most))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Refuses to keep `needed` bytes for them, if that is beyond the limit for this file.
+    pub(super) fn check_memory(&self, needed: u64) -> Result<()> {
+        Ok(self.options.check_scratch(needed, self.file_size)?)
+    }
+
+    fn payload<'b>(
+        &'b self,
+        member: &Member,
+        number: u64,
+        kind: Kind,
+        buf: &'b mut [u8],
+    ) -> Result<Option<&'b [u8]>> {
+        let verifies = self.options.verifies().then(Isa::best);
+        match member.shared_payload(self.source, (kind, number), verifies, buf) {
+            Err(DecodeError::Dense(Rule::C8)) => Ok(None),
+            payload => Ok(Some(payload?)),
+        }
+    }
+}

@@ -1,0 +1,20 @@
+//! The `.apz` decoder on the GPU, held to the CPU's bytes and verdicts.
+//!
+//! `APEXZ_FIXTURES` adds the archives of a folder to those that the tests make, and
+//! `APEXZ_MUTATIONS` sets how many damaged archives are tried (10,000).
+
+mod batches;
+mod calls;
+#[path = "../common/mod.rs"]
+mod common;
+mod damage;
+#[path = "../../../std-ext/tests/common/mod.rs"]
+mod data;
+#[allow(dead_code, reason = "some of it serves only `.aet`")]
+#[path = "../lossless/harness.rs"]
+mod harness;
+mod samples;
+
+fn main() {
+    common::run(&[calls::TESTS, damage::TESTS, batches::TESTS].concat())
+}
