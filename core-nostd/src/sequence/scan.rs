@@ -72,7 +72,7 @@ type Result<T> = core::result::Result<T, SyntaxError>;
 /// The part of a record that the next line continues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Part {
-    /// Before the first record.
+    /// Before the first record, or behind skipped ones.
     #[default]
     Preamble,
     Bases,
@@ -151,6 +151,20 @@ impl Scanner {
         }
         self.offset += text.len() as u64;
         Ok(())
+    }
+
+    /// Passes over `count` reads of four lines and `len` bytes in all, which the caller has checked
+    /// and which another header follows. Returns their offset, or `None` if no read can start here.
+    pub fn skip_reads(&mut self, count: u64, len: u64, visitor: &mut impl Visitor) -> Option<u64> {
+        let is_between = (self.part, self.place) == (Part::Scores, Place::Start);
+        if !is_between || self.numbers.end - self.numbers.start <= count {
+            return None;
+        }
+        // If this fails it changes nothing, and a scan of the reads will report it.
+        self.end_record(Fastq, self.offset, visitor).ok()?;
+        (self.part, self.line) = (Part::Preamble, self.line + 4 * count);
+        (self.numbers.start, self.offset) = (self.numbers.start + count, self.offset + len);
+        Some(self.offset - len)
     }
 
     /// Ends the text, and returns its format and the numbers that were left over.

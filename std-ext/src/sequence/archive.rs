@@ -100,7 +100,7 @@ impl<R: ReadAt> Archive<R> {
         }
         for part in parts.iter().filter(lacks_index) {
             let Range { start, end } = part.range();
-            let head = self.index_range(start..end.min(start + HEAD_LEN))?.finish()?;
+            let head = self.index_range(start..end.min(start + HEAD_LEN))?.finish(1)?;
             let is_foreign = head.section.is_none() && head.warnings.is_empty();
             if self.name_of(part).is_none() || !is_foreign {
                 return Ok(false);
@@ -137,7 +137,7 @@ impl<R: ReadAt> Archive<R> {
         for part in catalog.parts() {
             let store = match part.stored.sequences() {
                 Some(section) => self.member_store(section, catalog)?,
-                None => match (self.index_range(part.range())?.finish()?, self.name_of(part)) {
+                None => match (self.index_range(part.range())?.finish(1)?, self.name_of(part)) {
                     (Indexed { section: Some((_, section)), .. }, _) => Store::Built(section),
                     // Joined archives may be the pieces of one file, cut anywhere.
                     (_, None) => return Ok(None),

@@ -5,25 +5,30 @@ use std::ops::Range;
 
 use apexz_core::low_level::sequence::{
     Lines, Location, MAX_RUN_LEN, MAX_RUN_RECORDS, NameTable, PAGE_GROUPS, PAGE_MARKS, Summary,
-    Table, Wrapping,
+    Table, Wrapping, run,
 };
 use apexz_core::sequence::Format;
 
-use super::names::{self, NameWriter};
+use super::names::{self, NameHash, NameWriter};
 use super::pages::{self, PageWriter};
 use super::record::quoted;
+use super::shards::SHARDS;
+use super::survey::{LONG_READ_LEN, Read};
 use crate::io::spill::Spill;
-use crate::{Error, Result};
+use crate::{Error, Result, threads};
 
 /// A run may end once it has this much text. Less would not make a lookup decode less.
 const RUN_LEN: u64 = 8 << 10;
+/// A FASTA record of this size is a group of its own.
+const LONG_SEQUENCE_LEN: u64 = 32 << 10;
+/// The fewest names that are worth a thread to sort.
+const THREAD_NAMES: u64 = 1 << 13;
 /// The bytes of names kept so that a warning can quote a repeated one.
 const EARLY_NAMES_LEN: usize = 1 << 20;
 
 /// Turns records into the three tables.
 #[derive(Debug)]
 pub(super) struct Builder {
-    spill_limit: usize,
     /// The number and the text of the short records since the last finished group.
     run: (u64, Range<u64>),
     records: u64,
@@ -39,7 +44,6 @@ pub(super) struct Builder {
 impl Builder {
     pub(super) fn new(spill_limit: usize) -> Self {
         Self {
-            spill_limit,
             run: (0, 0..0),
             records: 0,
             groups: 0,
@@ -59,19 +63,36 @@ impl Builder {
         record: &Location,
         marks: &[Vec<u64>; 2],
     ) -> Result<()> {
-        let (long_len, least_records) = match record.scores {
-            None => (32 << 10, 1),
-            // A read may cost four bytes. So reads share groups, and share them more widely as the
-            // groups' numbers, which the name table holds, grow longer.
-            Some(_) => (MAX_RUN_LEN / 2, 4.max(self.groups >> 15)),
-        };
+        let is_read = record.scores.is_some();
+        let long_len = if is_read { LONG_READ_LEN } else { LONG_SEQUENCE_LEN };
         if record.text.end - record.text.start >= long_len {
             return self.add_long(name, record, marks);
         }
+        self.remember(|| name);
+        self.add_short(NameHash::of(name), record.text.clone(), is_read)
+    }
+
+    /// Adds the next records, which are the `reads` of `text`. That starts at `offset`.
+    pub(super) fn add_reads(&mut self, reads: &[Read], text: &[u8], offset: u64) -> Result<()> {
+        let mut at = 0;
+        for read in reads {
+            let (header, start) = (&text[at + 1..], offset + at as u64);
+            self.remember(|| &header[..run(header, 0)]);
+            self.add_short(read.name, start..start + u64::from(read.size), true)?;
+            at += read.size as usize;
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn add_short(&mut self, name: NameHash, text: Range<u64>, is_read: bool) -> Result<()> {
+        // A read may cost four bytes. So reads share groups, and share them more widely as the
+        // groups' numbers, which the name table holds, grow longer.
+        let least_records = if is_read { 4.max(self.groups >> 15) } else { 1 };
         self.add_name(name)?;
-        let start = if self.run.0 == 0 { record.text.start } else { self.run.1.start };
-        let (count, size) = (self.run.0 + 1, record.text.end - start);
-        self.run = (count, start..record.text.end);
+        let start = if self.run.0 == 0 { text.start } else { self.run.1.start };
+        let (count, size) = (self.run.0 + 1, text.end - start);
+        self.run = (count, start..text.end);
         let is_full = count == MAX_RUN_RECORDS || size >= MAX_RUN_LEN / 2;
         if is_full || (count >= least_records && size >= RUN_LEN) { self.end_run() } else { Ok(()) }
     }
@@ -85,7 +106,8 @@ impl Builder {
     ) -> Result<()> {
         self.end_run()?;
         self.begin_group(self.records, 0, &record.text);
-        self.add_name(name)?;
+        self.remember(|| name);
+        self.add_name(NameHash::of(name))?;
         self.group_pages.put([name.len() as u64]);
         self.group_pages.page.extend_from_slice(name);
         self.group_pages.put([record.len]);
@@ -100,11 +122,17 @@ impl Builder {
         self.end_group()
     }
 
-    fn add_name(&mut self, name: &[u8]) -> Result<()> {
+    /// Keeps an early name. Later ones are not even looked at.
+    #[inline]
+    fn remember<'n>(&mut self, name: impl FnOnce() -> &'n [u8]) {
         if self.early_names.len() < EARLY_NAMES_LEN {
-            self.early_names.extend_from_slice(name);
+            self.early_names.extend_from_slice(name());
             self.early_names.push(b'\n');
         }
+    }
+
+    #[inline]
+    fn add_name(&mut self, name: NameHash) -> Result<()> {
         self.records += 1;
         let group = u32::try_from(self.groups);
         self.names.push(name, group.map_err(|_| Error::Invalid("too many sequences".into()))?)
@@ -135,9 +163,13 @@ impl Builder {
     }
 
     /// The section, and a warning if names repeat. There must be a record.
-    pub(super) fn finish(mut self, format: Format) -> Result<(Spill, Option<String>)> {
+    pub(super) fn finish(
+        mut self,
+        format: Format,
+        threads: usize,
+    ) -> Result<(Spill, Option<String>)> {
         self.end_run()?;
-        let Self { records, groups, marks, spill_limit, .. } = self;
+        let Self { records, groups, marks, .. } = self;
         let (name_pages, check_bits) = if format == Format::Fasta {
             // Every region is also tried as a whole name, so misses are common and must be cheap.
             names::dimensions(records, groups, u64::MAX, 10)
@@ -146,12 +178,12 @@ impl Builder {
             names::dimensions(records, groups, 8 * (4 * records).saturating_sub(spent) / records, 5)
         };
         let table = NameTable::new(name_pages, check_bits, groups)?;
-        let mut names = PageWriter::new(Table::Names, spill_limit);
-        let repeats = self.names.finish(table, name_pages, &mut names)?;
+        let threads = threads::count(threads, (records / THREAD_NAMES).min(SHARDS as u64));
+        let (names, repeats) = self.names.finish(table, threads)?;
         let summary = Summary { format, records, repeats, marks, groups, name_pages, check_bits };
         let tables = [self.mark_pages, self.group_pages, names];
         let warning = (repeats > 0).then(|| repeat_warning(repeats, &self.early_names));
-        Ok((pages::assemble(tables, summary, spill_limit)?, warning))
+        Ok((pages::assemble(tables, summary)?, warning))
     }
 }
 

@@ -63,7 +63,7 @@ impl<R: ReadAt> Archive<R> {
         if offset == 0 {
             return Err(Error::Invalid("it lists no sequences".to_owned()));
         }
-        self.keep_index(Index::open(self, Store::Built(builder.finish(Format::Fasta)?.0))?);
+        self.keep_index(Index::open(self, Store::Built(builder.finish(Format::Fasta, 1)?.0))?);
         Ok(())
     }
 }

@@ -8,6 +8,7 @@ use apexz_core::low_level::sequence::{
 
 use super::build::Builder;
 use super::record::quoted;
+use super::survey::{Survey, find_stray};
 use crate::io::spill::Spill;
 use crate::{Error, Result};
 
@@ -45,24 +46,40 @@ impl Indexer {
         std::mem::replace(&mut self.collector.added, Ok(()))
     }
 
-    /// Ends the text. One that cannot be indexed is no error.
-    pub(crate) fn finish(self) -> Result<Indexed> {
-        self.end(false)
+    /// Like [`push`](Self::push), but much quicker for the reads that a `survey` of `text` has found.
+    pub(crate) fn push_surveyed(&mut self, text: &[u8], survey: &Survey) -> Result<()> {
+        let mut done = 0;
+        for (row, reads) in survey.rows() {
+            self.push(&text[done..row.start])?;
+            let Ok(scanner) = &mut self.scanner else { return Ok(()) };
+            let (count, len) = (reads.len() as u64, row.len() as u64);
+            done = row.start;
+            if let Some(offset) = scanner.skip_reads(count, len, &mut self.collector) {
+                self.collector.builder.add_reads(reads, &text[row.clone()], offset)?;
+                done = row.end;
+            }
+        }
+        self.push(&text[done..])
+    }
+
+    /// Ends the text, on at most `threads` threads. One that cannot be indexed is no error.
+    pub(crate) fn finish(self, threads: usize) -> Result<Indexed> {
+        self.end(false, threads)
     }
 
     /// Ends the text, which must have an index.
     pub(super) fn into_section(self) -> Result<Spill> {
-        let Indexed { section, warnings } = self.end(true)?;
+        let Indexed { section, warnings } = self.end(true, 1)?;
         Ok(section.ok_or_else(|| Error::Invalid(warnings.concat()))?.1)
     }
 
-    fn end(mut self, warns_of_foreign: bool) -> Result<Indexed> {
+    fn end(mut self, warns_of_foreign: bool, threads: usize) -> Result<Indexed> {
         let scanned = self.scanner.and_then(|scanner| scanner.finish(&mut self.collector));
         let Collector { builder, name, stray, added, .. } = self.collector;
         added?;
         Ok(match scanned {
             Ok((format, _)) => {
-                let (section, repeats) = builder.finish(format)?;
+                let (section, repeats) = builder.finish(format, threads)?;
                 let warnings = stray.into_iter().chain(repeats).collect();
                 Indexed { section: Some((TAG, section)), warnings }
             }
@@ -110,7 +127,7 @@ impl Visitor for Collector {
     #[inline]
     fn bases(&mut self, text: &[u8], line: u64) {
         if self.stray.is_none()
-            && let Some(at) = memchr::memchr3(b'>', b'@', b'#', text)
+            && let Some(at) = find_stray(text)
         {
             let line = line + memchr::memchr_iter(b'\n', &text[..at]).count() as u64;
             self.stray = Some(stray_warning(text[at].into(), line, &self.name));

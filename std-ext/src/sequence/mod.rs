@@ -21,7 +21,7 @@
 // The rules of the format are in `apexz_core::sequence`. This module writes the index, lends the
 // core memory to read it in, and adds regions and printing.
 //
-//   writing:  survey, on any thread → indexer → build → names, pages
+//   writing:  survey, on any thread → indexer → build → names (shards, sort), pages
 //   reading:  archive → store → lookup, or groups → many;  then region, fetch, batch, pairs or print
 
 mod archive;
@@ -43,9 +43,11 @@ pub(crate) mod record;
 pub(crate) mod region;
 mod sample;
 mod scan;
+mod shards;
 mod sort;
 mod store;
 mod strand;
+mod survey;
 #[cfg(test)]
 mod tests;
 
@@ -59,6 +61,7 @@ pub use region::Region;
 pub use sample::subsample;
 pub(crate) use store::Index;
 pub use strand::reverse_complement;
+pub(crate) use survey::Survey;
 
 #[cfg(doc)]
 use crate::lossless::Archive;

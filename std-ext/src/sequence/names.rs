@@ -1,11 +1,15 @@
 //! Writes the name table.
 
-use apexz_core::low_level::sequence::{NameTable, SLOT_BITS};
+use apexz_core::low_level::sequence::{NameTable, SLOT_BITS, Table};
 use twox_hash::XxHash3_64;
 
 use super::pages::PageWriter;
+use super::shards::{SHARDS, Shards};
 use super::sort::Sorter;
-use crate::Result;
+use crate::{Result, memory, threads};
+
+/// The bytes of pages that a thread keeps in memory.
+const PART_LIMIT: usize = 2 << 20;
 
 /// The pages and check bits for `records` names in about `bits` bits each.
 pub(super) fn dimensions(records: u64, groups: u64, bits: u64, max_check_bits: u64) -> (u64, u64) {
@@ -14,50 +18,105 @@ pub(super) fn dimensions(records: u64, groups: u64, bits: u64, max_check_bits: u
     (records.div_ceil(1 << SLOT_BITS), spare.min(max_check_bits))
 }
 
+/// What stands for a name in the index.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct NameHash {
+    hash: u64,
+    /// Another, which tells colliding names from repeated ones.
+    other: u32,
+}
+
+impl NameHash {
+    #[inline]
+    pub(super) fn of(name: &[u8]) -> Self {
+        Self {
+            hash: XxHash3_64::oneshot(name),
+            other: XxHash3_64::oneshot_with_seed(1, name) as u32,
+        }
+    }
+}
+
 /// Collects the names of a file.
 #[derive(Debug)]
 pub(super) struct NameWriter {
-    /// From the top: the hash, 32 bits of another that tell colliding names apart, the group.
-    entries: Sorter,
+    /// From the top: the two hashes, and the group.
+    items: Shards,
+    spill_limit: usize,
+}
+
+/// The entries of one shard. Its first and its last page also take those of its neighbours.
+struct Part {
+    first: Vec<u64>,
+    /// The pages between the two, if they differ.
+    inner: Option<PageWriter>,
+    last: Vec<u64>,
+    repeats: u64,
 }
 
 impl NameWriter {
     pub(super) fn new(spill_limit: usize) -> Self {
-        Self { entries: Sorter::new(spill_limit) }
+        Self { items: Shards::new(spill_limit), spill_limit }
     }
 
-    pub(super) fn push(&mut self, name: &[u8], group: u32) -> Result<()> {
-        let rest = XxHash3_64::oneshot_with_seed(1, name) << 32 | u64::from(group);
-        self.entries.push(u128::from(XxHash3_64::oneshot(name)) << 64 | u128::from(rest))
+    #[inline]
+    pub(super) fn push(&mut self, name: NameHash, group: u32) -> Result<()> {
+        let rest = u64::from(name.other) << 32 | u64::from(group);
+        self.items.push(u128::from(name.hash) << 64 | u128::from(rest))
     }
 
-    /// Writes the `count` pages of the table, and returns how many names repeat an earlier one.
-    pub(super) fn finish(
-        self,
-        table: NameTable,
-        count: u64,
-        pages: &mut PageWriter,
-    ) -> Result<u64> {
-        let mut entries = Vec::new();
+    /// The pages of the table, and how many names repeat an earlier one.
+    pub(super) fn finish(self, table: NameTable, threads: usize) -> Result<(PageWriter, u64)> {
+        let mut pages = PageWriter::new(Table::Names, self.spill_limit);
+        let (mut shards, mut entries, mut repeats) = (0..SHARDS, Vec::new(), 0);
+        threads::pipeline(
+            threads,
+            || (0, None),
+            |job| Ok(shards.next().map(|shard| job.0 = shard).is_some()),
+            |job| self.part(table, job.0).map(|part| job.1 = Some(part)),
+            |job| {
+                let part = job.1.take().expect("the job has been worked");
+                repeats += part.repeats;
+                memory::extend(&mut entries, &part.first)?;
+                let Some(inner) = part.inner else { return Ok(()) };
+                write_page(table, &mut entries, &mut pages)?;
+                entries = part.last;
+                pages.append(&inner)
+            },
+        )?;
+        write_page(table, &mut entries, &mut pages)?;
+        Ok((pages, repeats))
+    }
+
+    fn part(&self, table: NameTable, shard: usize) -> Result<Part> {
+        let mut sorter = Sorter::new(self.spill_limit);
+        self.items.replay(shard, |item| sorter.push(item))?;
+
+        let place = |item: u128| table.place((item >> 64) as u64);
+        let end = if shard + 1 < SHARDS { Shards::start(shard + 1) } else { u128::MAX };
+        let (first_page, last_page) = (place(Shards::start(shard)).0, place(end).0);
+        let limit = self.spill_limit.min(PART_LIMIT);
+        let mut inner = PageWriter::starting_at(first_page + 1, Table::Names, limit);
+        let (mut first, mut entries) = (Vec::new(), Vec::new());
         let (mut last_name, mut copies, mut repeats) = (None, 0u64, 0);
-        self.entries.drain(|item| {
+        sorter.drain(|item| {
             let name = Some(item >> 32);
             copies = if name == last_name { copies + 1 } else { 0 };
             (last_name, repeats) = (name, repeats + copies.min(1));
             // The second copy lets a reader warn. More would only lengthen its search.
             if copies < 2 {
-                let (page, first) = table.place((item >> 64) as u64);
-                while pages.count() < page {
-                    write_page(table, &mut entries, pages)?;
+                let (page, key) = place(item);
+                while inner.number() < page {
+                    write_page(table, &mut entries, &mut inner)?;
                 }
-                entries.push(first | u64::from(item as u32));
+                let entries = if page == first_page { &mut first } else { &mut entries };
+                entries.push(key | u64::from(item as u32));
             }
             Ok(())
         })?;
-        while pages.count() < count {
-            write_page(table, &mut entries, pages)?;
+        while inner.number() < last_page {
+            write_page(table, &mut entries, &mut inner)?;
         }
-        Ok(repeats)
+        Ok(Part { first, inner: (first_page < last_page).then_some(inner), last: entries, repeats })
     }
 }
 

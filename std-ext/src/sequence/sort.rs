@@ -5,10 +5,10 @@ use std::collections::BinaryHeap;
 use std::collections::binary_heap::PeekMut;
 use std::ops::Range;
 
-use crate::Result;
 use crate::io::spill::Spill;
+use crate::{Result, memory};
 
-const ITEM_LEN: usize = size_of::<u128>();
+pub(super) const ITEM_LEN: usize = size_of::<u128>();
 /// The items that a run fetches at a time while merging.
 const FETCH: u64 = 512;
 
@@ -21,21 +21,20 @@ pub(super) struct Sorter {
 }
 
 impl Sorter {
-    /// A sorter that holds about `memory` bytes, and never more than 16 MiB: longer runs would
-    /// stall the compressor's pipeline while they are sorted.
+    /// A sorter that holds about `memory` bytes, and never more than 8 MiB, since each thread has one.
     pub(super) fn new(memory: usize) -> Self {
-        let run_len = (memory / ITEM_LEN).clamp(FETCH as usize, 1 << 20);
+        let run_len = (memory.min(8 << 20) / ITEM_LEN).max(FETCH as usize);
         Self { run_len, recent: Vec::new(), runs: Spill::new(0) }
     }
 
+    #[inline]
     pub(super) fn push(&mut self, item: u128) -> Result<()> {
         if self.recent.len() == self.run_len {
             self.recent.sort_unstable();
             self.runs.push(bytemuck::cast_slice(&self.recent))?;
             self.recent.clear();
         }
-        self.recent.push(item);
-        Ok(())
+        memory::extend(&mut self.recent, &[item])
     }
 
     /// Shows `visit` every item, smallest first.

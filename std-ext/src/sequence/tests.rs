@@ -49,7 +49,7 @@ fn section<'a>(pieces: impl Iterator<Item = &'a [u8]>, spill_limit: usize) -> Ve
     let mut indexer = Indexer::new(spill_limit);
     pieces.for_each(|piece| indexer.push(piece).unwrap());
     let mut bytes = Vec::new();
-    indexer.finish().unwrap().section.unwrap().1.write_to(&mut bytes).unwrap();
+    indexer.finish(3).unwrap().section.unwrap().1.write_to(&mut bytes).unwrap();
     bytes
 }
 
@@ -73,6 +73,66 @@ fn piece_borders_and_spills_do_not_change_the_index() {
             assert_eq!(section(text.chunks(piece), spill_limit), whole, "pieces of {piece}");
         }
     }
+}
+
+/// The section and the warnings for `text`, which arrives in pieces, and the reads that surveys found.
+fn outcome(text: &[u8], piece: usize, surveys: bool) -> ((Option<Vec<u8>>, Vec<String>), usize) {
+    let (mut indexer, mut survey, mut found) = (Indexer::new(1 << 16), Survey::default(), 0);
+    for piece in text.chunks(piece) {
+        survey.take(if surveys { piece } else { &[] }).unwrap();
+        found += survey.rows().map(|(_, reads)| reads.len()).sum::<usize>();
+        indexer.push_surveyed(piece, &survey).unwrap();
+    }
+    let indexed = indexer.finish(1 + 3 * usize::from(surveys)).unwrap();
+    ((indexed.section.map(|section| section.1.into_vec().unwrap()), indexed.warnings), found)
+}
+
+#[test]
+fn surveys_change_neither_the_index_nor_the_warnings() {
+    let plain = ["@a\nACGT\n+\nIIII\n", "@b 1:N\r\nAC\r\n+b\r\n@I\r\n", "@c\tx\nA\n+\n+\n"];
+    // The scores of the second look like two plain reads.
+    let odd = [
+        "@w\nAC\nGT\n+\nII\nII\n",
+        "@d\nACGTACGTAC\n+\n@x\nA\n+\nI\n@y\nC\n+\nI\n",
+        "@e\n\n+\n\n",
+        "@s\nA#\n+\nII\n",
+        "@é\nA\n+\nI\n",
+        "@r\rA\r+\rI\r",
+        "\n",
+        "@short\nACG\n+\nII\n",
+        "@p\nACG\n",
+        "\0",
+    ];
+    let (mut rng, mut found, mut indexed) = (SmallRng::seed_from_u64(3), 0, [0, 0]);
+    for _ in 0..1500 {
+        let mut pick = |_| match rng.random_range(0..60) {
+            n if n < odd.len() => odd[n],
+            n => plain[n % plain.len()],
+        };
+        let text: String = (0..20).map(&mut pick).collect();
+        let surveyed = outcome(text.as_bytes(), rng.random_range(30..400), true);
+        assert_eq!(surveyed.0, outcome(text.as_bytes(), text.len(), false).0, "{text:?}");
+        indexed[usize::from(surveyed.0.0.is_some())] += 1;
+        found += surveyed.1;
+    }
+    assert!(found > 10_000 && indexed.iter().all(|&count| count > 300), "{found} {indexed:?}");
+}
+
+#[test]
+fn every_name_is_found_after_its_shard_has_spilled() {
+    // Enough for several pages to a shard, and one name that fills a shard by itself.
+    let name = |i: u64| if i % 5 == 0 { "same".into() } else { format!("r{i}") };
+    let text: String = (0..70_000).map(|i| format!("@{}\nA\n+\nI\n", name(i))).collect();
+    let (surveyed, _) = outcome(text.as_bytes(), 100_000, true);
+    assert!(surveyed.1[0].starts_with("13999 records repeat an earlier name, such as 'same'"));
+    assert_eq!(surveyed.0, Some(section([text.as_bytes()].into_iter(), usize::MAX)));
+
+    let text = Plain { len: text.len() as u64, head: text.into_bytes() };
+    let index = Index::open(&text, Store::Built(surveyed.0.unwrap().into())).unwrap();
+    let names = Vec::from_iter((0..70_000).map(name));
+    let found = Sequences { original: &text, index: &index }.find_many(&names).unwrap();
+    let expected = (0..70_000).map(|i| if i % 5 == 0 { 0 } else { i });
+    assert!(found.into_iter().map(|record| record.unwrap().number()).eq(expected));
 }
 
 /// The format is frozen, and this pins the hash, the codes and the checksums.
@@ -113,7 +173,7 @@ fn whatever_is_indexed_reads_back() {
         head.extend((0..rng.random_range(0..14)).map(|_| words[rng.random_range(0..words.len())]));
         let mut indexer = Indexer::new(usize::MAX);
         indexer.push(head.as_bytes()).unwrap();
-        let Some((_, section)) = indexer.finish().unwrap().section else { continue };
+        let Some((_, section)) = indexer.finish(3).unwrap().section else { continue };
         indexed[round % 2] += 1;
 
         let text = Plain { len: head.len() as u64, head: head.into_bytes() };
@@ -160,6 +220,7 @@ fn forge(section: &[u8], rng: &mut SmallRng) -> Vec<u8> {
 
 #[test]
 fn a_forged_index_is_refused_or_harmless() {
+    const NAMES: [&str; 4] = ["s7", "even", "uneven", "none"];
     let head = sample(20);
     let section = section([&head[..]].into_iter(), usize::MAX);
     let text = Plain { len: head.len() as u64, head };
@@ -167,7 +228,8 @@ fn a_forged_index_is_refused_or_harmless() {
     let (mut refused, mut accepted) = (0, 0);
     for _ in 0..4000 {
         let forged = forge(&section, &mut rng);
-        let used = Index::open(&text, Store::Built(forged.into())).and_then(|index| {
+        let open = || Index::open(&text, Store::Built(forged.clone().into()));
+        let used = open().and_then(|index| {
             let sequences = Sequences { original: &text, index: &index };
             for record in sequences.records(..) {
                 let record = record?;
@@ -175,8 +237,15 @@ fn a_forged_index_is_refused_or_harmless() {
                 let bases = sequences.bases(&record, range.clone())?;
                 assert_eq!(bases.len() as u64, range.end - range.start);
             }
-            ["s7", "even", "uneven", "none"].iter().try_for_each(|n| sequences.find(n).map(drop))
+            NAMES.iter().try_for_each(|n| sequences.find(n).map(drop))
         });
+        // The calls for many records have checks of their own, and may also miss a header.
+        if let Ok(index) = &open() {
+            let sequences = Sequences { original: &text, index };
+            let _ = sequences.find_many(&NAMES);
+            let _ = sequences.records_at(&[21, 0, 20]).and_then(|it| sequences.load(&it));
+            let _ = (sequences.batch(3..), sequences.pairs().and_then(|pairs| pairs.batch(..)));
+        }
         match used {
             Ok(()) => accepted += 1,
             Err(error) if error.is_damage() => refused += 1,

@@ -86,6 +86,7 @@ impl Compressor {
         let Self { sink, level, options, blocks, trainer, tables, indexer } = self;
         let (block_size, mut next_shared) =
             (blocks.block_size as usize, sink.contents.shared_count());
+        let surveys = indexer.is_some() && trainer.is_some();
         threads::pipeline(
             threads::count(options.threads, jobs),
             || Job::new(options.isa, *level),
@@ -104,9 +105,16 @@ impl Compressor {
                 job.tables.clone_from(tables);
                 Ok(true)
             },
-            |job| job.encode(block_size),
             |job| {
-                indexer.as_mut().map_or(Ok(()), |indexer| indexer.push(&job.input))?;
+                if surveys {
+                    job.survey.take(&job.input)?;
+                }
+                job.encode(block_size)
+            },
+            |job| {
+                if let Some(indexer) = indexer {
+                    indexer.push_surveyed(&job.input, &job.survey)?;
+                }
                 if let Some((model, _)) = job.tables.as_ref().filter(|_| job.has_new_tables) {
                     sink.add_shared(Kind::Reads, model.stored())?;
                 }
@@ -129,7 +137,8 @@ impl Compressor {
 
     /// Ends the member, and returns the archive with the warnings for the user.
     pub(super) fn end(mut self, output: &mut dyn Write) -> Result<(Sink, Vec<String>)> {
-        let indexed = self.indexer.map(Indexer::finish).transpose()?.unwrap_or_default();
+        let indexed = self.indexer.map(|indexer| indexer.finish(self.options.threads));
+        let indexed = indexed.transpose()?.unwrap_or_default();
         self.sink.end_member(&self.blocks, indexed.section.map(|section| section.1), output)?;
         Ok((self.sink, indexed.warnings))
     }

@@ -7,6 +7,7 @@ use apexz_core::low_level::dense::Kind;
 
 use crate::dense::{bytes, reads};
 use crate::entropy::push_leb;
+use crate::sequence::Survey;
 use crate::{Isa, Result, memory};
 
 /// Under this much input, new tables may cost more than they save.
@@ -21,6 +22,7 @@ pub(super) struct Job<'a> {
     pub(super) tables: Option<Tables>,
     /// Whether `tables` are yet to be stored.
     pub(super) has_new_tables: bool,
+    pub(super) survey: Survey,
     /// The payloads back to back.
     payloads: Vec<u8>,
     /// The kind of each block, and where its payload ends.
@@ -31,9 +33,9 @@ pub(super) struct Job<'a> {
 
 impl Job<'_> {
     pub(super) fn new(isa: Isa, level: u8) -> Self {
-        let (input, tables, has_new_tables, payloads, blocks) = Default::default();
+        let (input, tables, has_new_tables, survey, payloads, blocks) = Default::default();
         let (bytes, reads) = (bytes::Encoder::new(isa, level), reads::Encoder::new(isa, level));
-        Self { input, tables, has_new_tables, payloads, blocks, bytes, reads }
+        Self { input, tables, has_new_tables, survey, payloads, blocks, bytes, reads }
     }
 
     pub(super) fn encode(&mut self, block_size: usize) -> Result<()> {

@@ -123,7 +123,8 @@ impl Compressor {
         self.waiting.extend(last_chunks.filter(|(_, data)| !data.is_empty()));
         self.push_slice(&[])?;
         self.container.fit_literals(&self.settings, self.threads)?;
-        let indexed = self.indexer.map(Indexer::finish).transpose()?.unwrap_or_default();
+        let indexed = self.indexer.map(|indexer| indexer.finish(self.threads));
+        let indexed = indexed.transpose()?.unwrap_or_default();
         Ok((self.container.close(self.hasher.finish(), indexed.section)?, indexed.warnings))
     }
 }
