@@ -5,7 +5,7 @@
 const SEPARATORS: &[u8] = b"/._";
 
 /// A name without the ending that would number a mate, and that ending.
-pub(super) fn split(name: &[u8]) -> (&[u8], &[u8]) {
+fn split(name: &[u8]) -> (&[u8], &[u8]) {
     match name {
         // Where index reads are counted too, the second mate is the third or fourth.
         [stem @ .., separator, b'1'..=b'4'] if SEPARATORS.contains(separator) => {
@@ -24,6 +24,35 @@ pub(super) fn are_mates(first: &[u8], second: &[u8]) -> bool {
     }
     stem == other_stem && ending.first() == other_ending.first()
 }
+
+/// Whether a file that starts with these `names` has each read followed by its mate.
+pub(super) fn are_interleaved(names: &[&[u8]]) -> bool {
+    let is_numbered = |name: &&[u8]| split(name).0 == split(names[0]).0;
+    // `run.1`, `run.2`, `run.3` are single reads, although the first two look like mates.
+    let are_single = names.len() > 2 && names[0] != names[1] && names[1..3].iter().all(is_numbered);
+    names.len() >= 2 && !are_single && names.as_chunks().0.iter().all(|[a, b]| are_mates(a, b))
+}
+
+/// The ending that tells the `first` mate from the `second`, which is empty if their names are equal.
+pub(super) fn ending<'a>(first: &'a [u8], second: &[u8]) -> &'a [u8] {
+    if first == second { &[] } else { split(first).1 }
+}
+
+/// What a name may stand for in a file whose first mates have an [`ending`].
+type Spelling = fn(name: &[u8], ending: &[u8]) -> Option<Vec<u8>>;
+
+/// Without its ending, SRA's `run.7.1` is `run.7`, and `run.1.1` is `run.1`. So a name is first
+/// taken as one that has lost its ending, then as that of either mate, and last as it is.
+pub(super) const SPELLINGS: [Spelling; 3] = [
+    |name, ending| Some([name, ending].concat()),
+    |name, ending| match split(name) {
+        (stem, [mark, _]) if *mark == b'/' || ending.first() == Some(mark) => {
+            Some([stem, ending].concat())
+        }
+        _ => None,
+    },
+    |name, ending| (!ending.is_empty()).then(|| name.to_vec()),
+];
 
 #[cfg(test)]
 mod tests {

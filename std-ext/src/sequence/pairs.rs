@@ -8,7 +8,7 @@ use apexz_core::trailer::Rule;
 use super::batch::{BATCH_LEN, Batch};
 use super::lookup::{Sequences, bounded};
 use super::many::check_numbers;
-use super::mates::{are_mates, split};
+use super::mates::{SPELLINGS, are_interleaved, are_mates, ending};
 use super::record::{Record, quoted};
 use crate::{Error, Result};
 
@@ -47,13 +47,14 @@ struct Lane {
 }
 
 impl<'a> Sequences<'a> {
-    /// The reads as pairs. If the first member starts with the mates of the second, members are
-    /// taken two by two. Otherwise the reads must be interleaved.
+    /// The reads as pairs: those of an interleaved file, or of members that are mate files. Each
+    /// member is taken with the next one that starts with the mate of its first read.
     ///
-    /// Mate files of unequal counts and an odd number of interleaved reads give [`Error::Invalid`].
+    /// Mate files of unequal counts, a member without a mate file and an odd number of interleaved
+    /// reads give [`Error::Invalid`].
     pub fn pairs(&self) -> Result<Pairs<'a>> {
-        let members = Vec::from_iter(self.index.links.iter().map(|link| link.core.records()));
-        if self.is_interleaved()? || members.len() == 1 {
+        let links = &self.index.links;
+        if links.len() == 1 || self.is_interleaved()? {
             return match self.count() {
                 count if count % 2 == 1 => Err(Error::Invalid(format!(
                     "the reads are not interleaved pairs: there are {count}, an odd number"
@@ -63,35 +64,52 @@ impl<'a> Sequences<'a> {
                 }
             };
         }
-        let (twos, []) = members.as_chunks() else {
-            return Err(Error::Invalid(format!(
-                "{} members of reads do not make pairs: name the two mate files",
-                members.len()
-            )));
+        let mates = match self.mate_files()? {
+            // There is no other way to take two, and their first pair will show what is wrong.
+            _ if links.len() == 2 => vec![[0, 1]],
+            (mates, None) => mates,
+            (_, Some(lone)) => {
+                return Err(Error::Invalid(format!(
+                    "the member that starts with {} has no mate file: name the members to read",
+                    quoted(&lone.name)
+                )));
+            }
         };
-        Pairs::of([*self; 2], lanes(twos)?, 1)
+        let records = mates.into_iter().map(|two| two.map(|link| links[link].core.records()));
+        Pairs::of([*self; 2], lanes(&Vec::from_iter(records))?, 1)
     }
 
-    /// Whether this is FASTQ that starts as pairs do: interleaved, or in members two by two.
+    /// Whether this is FASTQ that starts as pairs do: interleaved, or with members that are mate files.
     pub fn is_paired(&self) -> Result<bool> {
-        if self.format() != Format::Fastq {
-            return Ok(false);
-        }
-        let links = &self.index.links;
-        let in_members = || self.has_mates_at(&[0, links[1].core.records().start]);
-        Ok(self.is_interleaved()? || links.len().is_multiple_of(2) && in_members()?)
+        Ok(self.format() == Format::Fastq
+            && (self.is_interleaved()? || !self.mate_files()?.0.is_empty()))
+    }
+
+    /// Whether this and `other` are FASTQ, and start as two mate files do.
+    pub fn is_mate_of(&self, other: Sequences<'_>) -> Result<bool> {
+        Ok([self.format(), other.format()] == [Format::Fastq; 2]
+            && are_mates(&self.records_at(&[0])?[0].name, &other.records_at(&[0])?[0].name))
     }
 
     fn is_interleaved(&self) -> Result<bool> {
         // One pair is not enough: SRA names single reads `run.1`, `run.2` and so on.
-        let count = self.index.links[0].core.records().end.min(6) / 2 * 2;
-        Ok(count > 0 && self.has_mates_at(&Vec::from_iter(0..count))?)
+        let count = self.index.links[0].core.records().end.min(6);
+        let records = self.records_at(&Vec::from_iter(0..count))?;
+        Ok(are_interleaved(&Vec::from_iter(records.iter().map(Record::name))))
     }
 
-    /// Whether these records, taken two by two, are mates.
-    fn has_mates_at(&self, numbers: &[u64]) -> Result<bool> {
-        let records = self.records_at(numbers)?;
-        Ok(records.as_chunks().0.iter().all(|[a, b]| are_mates(&a.name, &b.name)))
+    /// The links that are mate files, and the first record of one that is not.
+    fn mate_files(&self) -> Result<(Vec<[usize; 2]>, Option<Record>)> {
+        let starts = self.index.links.iter().map(|link| link.core.records().start);
+        let (mut mates, mut lone) = (Vec::new(), Vec::<(usize, Record)>::new());
+        for (link, record) in self.records_at(&Vec::from_iter(starts))?.into_iter().enumerate() {
+            match lone.iter().position(|(_, other)| are_mates(&other.name, &record.name)) {
+                Some(place) => mates.push([lone.remove(place).0, link]),
+                None => lone.push((link, record)),
+            }
+        }
+        mates.sort_unstable();
+        Ok((mates, lone.into_iter().next().map(|(_, record)| record)))
     }
 }
 
@@ -176,25 +194,20 @@ impl<'a> Pairs<'a> {
     /// The first pair with each of these names. A name may be that of either mate, or lack the
     /// ending that numbers the mate. `/1` and `/2` are understood in files that do not have them.
     pub fn find_many(&self, names: &[impl AsRef<[u8]>]) -> Result<Vec<Option<[Record; 2]>>> {
-        let sample = self.records_at(&[0])?.remove(0);
-        let ending = if sample[0].name == sample[1].name { &[] } else { split(&sample[0].name).1 };
-        // Without its ending, SRA's `run.7.1` is `run.7`, and `run.1.1` is `run.1`. So a name is
-        // first taken as one that has lost its ending, and only then as one that has it.
-        let spellings: [&dyn Fn(&[u8]) -> Option<Vec<u8>>; 3] = [
-            &|name| Some([name, ending].concat()),
-            &|name| match split(name) {
-                (stem, [mark, _]) if *mark == b'/' || ending.first() == Some(mark) => {
-                    Some([stem, ending].concat())
-                }
-                _ => None,
-            },
-            &|name| (!ending.is_empty()).then(|| name.to_vec()),
-        ];
+        // Mate files that were sequenced apart may be named in different styles.
+        let starts = Vec::from_iter(self.lanes.iter().map(|lane| lane.pairs.start));
+        let samples = self.records_at(&starts)?;
+        let mut endings = Vec::from_iter(samples.iter().map(|[a, b]| ending(&a.name, &b.name)));
+        endings.sort_unstable();
+        endings.dedup();
+        let spellings =
+            SPELLINGS.into_iter().flat_map(|it| endings.iter().map(move |end| (it, *end)));
         let mut found: Vec<Option<Record>> = vec![None; names.len()];
-        for spelling in spellings {
+        for (spelling, ending) in spellings {
             let missing = found.iter_mut().zip(names).filter(|(found, _)| found.is_none());
-            let (places, names): (Vec<_>, Vec<_>) =
-                missing.filter_map(|(place, name)| Some((place, spelling(name.as_ref())?))).unzip();
+            let (places, names): (Vec<_>, Vec<_>) = missing
+                .filter_map(|(place, name)| Some((place, spelling(name.as_ref(), ending)?)))
+                .unzip();
             let records = self.sides[0].find_many(&names)?;
             places.into_iter().zip(records).for_each(|(place, record)| *place = record);
         }
@@ -234,11 +247,11 @@ impl<'a> Pairs<'a> {
 
     /// The pair that a record of the first side belongs to.
     fn pair_of(&self, record: u64) -> Option<u64> {
-        let lanes = self.lanes.partition_point(|lane| lane.starts[0] <= record);
-        let Lane { pairs, starts } = &self.lanes[lanes - 1];
-        // Where both mate files are members of that side, it may be a second mate.
-        let start = if self.step == 1 && starts[1] <= record { starts[1] } else { starts[0] };
-        Some(pairs.start + (record - start) / self.step).filter(|pair| pairs.contains(pair))
+        self.lanes.iter().find_map(|Lane { pairs, starts }| {
+            // Where both mate files are members of that side, it may be a second mate.
+            let numbers = starts.iter().filter_map(|&start| record.checked_sub(start));
+            numbers.map(|past| pairs.start + past / self.step).find(|pair| pairs.contains(pair))
+        })
     }
 }
 

@@ -75,6 +75,16 @@ impl<'a> Printer<'a> {
         Self { format: if is_fasta { Format::Fasta } else { self.sequences.format() }, ..self }
     }
 
+    /// Takes later regions from `sequences`, which have the same format, such as the other mates.
+    pub fn switch_to(&mut self, sequences: Sequences<'a>) -> Result<()> {
+        // The steps that wait hold offsets in the former text.
+        if self.text_len > 0 && !std::ptr::eq(self.sequences.index, sequences.index) {
+            self.run()?;
+        }
+        self.sequences = sequences;
+        Ok(())
+    }
+
     /// Prints `region` under `label`, from the other strand if `reverse`.
     pub fn print(&mut self, label: &[u8], region: &Region, reverse: bool) -> Result<()> {
         let order = |backwards| if reverse { backwards } else { Order::Forward };

@@ -85,19 +85,6 @@ impl Sequences<'_> {
     pub fn interval(&self, name: impl AsRef<[u8]>, range: Range<u64>) -> Result<Region> {
         resolve_interval(name.as_ref(), range, &mut |name| self.search(name))
     }
-
-    /// A key to sort regions by, so that resolving them walks the text forwards and each part is
-    /// decoded once. It is only a hint, so faults are left for the lookup to report.
-    pub fn sort_key(&self, text: &[u8]) -> u64 {
-        let mut page = Vec::new();
-        let mut group = |name| {
-            self.index.links.iter().find_map(|link| {
-                let groups = link.core.candidates(&mut self.input(link), &mut page, name);
-                groups.ok()?.next()?.checked_add(link.core.records().start)
-            })
-        };
-        group(split(text).0).or_else(|| group(text)).unwrap_or(0)
-    }
 }
 
 /// What [`Sequences::region`] or [`Sequences::interval`] takes.
