@@ -22,6 +22,16 @@ pub(crate) struct GetArgs {
     /// Records by their place in the file; from 1, the last included
     #[arg(long, value_name = "FIRST-LAST", value_parser = record_numbers)]
     pub(crate) reads: Option<Numbers>,
+    /// Print both mates of each name or number, from two mate files or an interleaved one
+    #[arg(long, conflicts_with = "bed")]
+    pub(crate) pairs: bool,
+    /// Print N records chosen at random, in the order of the file; of paired reads, N pairs
+    #[arg(long, value_name = "N", value_parser = count)]
+    #[arg(conflicts_with_all = ["regions", "region_file", "bed", "reads"])]
+    pub(crate) subsample: Option<u64>,
+    /// The same seed gives the same sample
+    #[arg(long, value_name = "S", default_value_t = 0, requires = "subsample")]
+    pub(crate) seed: u64,
     /// Print the other strand
     #[arg(short = 'i', long)]
     pub(crate) reverse_complement: bool,
@@ -37,7 +47,8 @@ pub(crate) struct GetArgs {
     /// Keep the description that follows the name in a header
     #[arg(long)]
     pub(crate) full_header: bool,
-    /// The bases on a line, 0 for one line, or 'input' for as many as the original has [default: 60]
+    /// The bases on a line, 0 for one line, or 'input' for as many as the original has [default: input
+    /// for .apz, 60 for .aet]
     #[arg(short = 'n', long, visible_alias = "length", value_name = "N", value_parser = width)]
     pub(crate) width: Option<Width>,
     /// Print only the header of a region that is not there, and go on
@@ -48,7 +59,7 @@ pub(crate) struct GetArgs {
 impl GetArgs {
     pub(crate) fn is_given(&self) -> bool {
         let has_list = self.region_file.is_some() || self.bed.is_some();
-        has_list || !self.regions.is_empty() || self.reads.is_some()
+        has_list || !self.regions.is_empty() || self.reads.is_some() || self.subsample.is_some()
     }
 }
 
@@ -65,6 +76,10 @@ fn width(text: &str) -> Result<Width, &'static str> {
     }
 }
 
+fn count(text: &str) -> Result<u64, &'static str> {
+    whole_number(text.trim().as_bytes()).ok_or("expected a whole number of records")
+}
+
 /// Records, counted from 1.
 #[derive(Clone, Copy)]
 pub(crate) struct Numbers {
@@ -73,11 +88,11 @@ pub(crate) struct Numbers {
 }
 
 impl Numbers {
-    /// The records counted from 0, if a file of `count` has them all.
-    pub(crate) fn within(self, count: u64) -> Result<Range<u64>, String> {
+    /// The records counted from 0, if a file of `count` has them all. Each is called a `unit`.
+    pub(crate) fn within(self, count: u64, unit: &str) -> Result<Range<u64>, String> {
         match self.last.unwrap_or(count).max(self.first) {
             last if last <= count => Ok(self.first - 1..last),
-            last => Err(format!("there is no record {last}: the last is {count}")),
+            last => Err(format!("there is no {unit} {last}: the last is {count}")),
         }
     }
 }

@@ -24,7 +24,7 @@ pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     };
     let mut output = Output::part(&args.output, &stored.origin)?;
     if has_regions {
-        archives.iter().try_for_each(|it| sequence::get(it, name, args, &mut output))?;
+        sequence::get(&archives, name, args, &mut output)?;
         return output.commit();
     }
     for archive in &archives {

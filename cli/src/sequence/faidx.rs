@@ -9,6 +9,7 @@ use std::time::SystemTime;
 use apexz::low_level::sequence::Printer;
 use apexz::sequence::Sequences;
 
+use super::finder::Finder;
 use super::lists::{Kind, List};
 use super::request::Request;
 use super::session::{Session, WIDTH};
@@ -74,7 +75,7 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
 
     let mut output = Output::stdout()?;
     let session = Session {
-        sequences,
+        finder: Finder::Regions(sequences),
         is_terminal: output.is_terminal(),
         printer: Printer::new(sequences, &mut output, width).fasta(true),
         archive: name,

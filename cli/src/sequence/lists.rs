@@ -1,8 +1,10 @@
 //! Files of regions and BED files, as editors, spreadsheets and scripts leave them.
 
-use std::io::{BufRead, BufReader, Read};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
+use apexz::io::spool;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use eolify::{IoExt, LF};
 
@@ -45,6 +47,22 @@ pub(super) struct List {
     line: u64,
 }
 
+/// A list in a temporary file.
+pub(super) struct KeptList {
+    name: String,
+    kind: Kind,
+    copy: File,
+}
+
+impl KeptList {
+    /// The list from its start. One that was opened earlier must not be read any more.
+    pub(super) fn open(&self) -> Result<List> {
+        let mut copy = self.copy.try_clone().about(&self.name)?;
+        copy.rewind().about(&self.name)?;
+        Ok(List::new(self.name.clone(), self.kind, copy))
+    }
+}
+
 impl List {
     /// Opens `path`, which may be gzipped, or standard input for `-`.
     pub(super) fn open(path: &Path, kind: Kind) -> Result<Self> {
@@ -59,9 +77,19 @@ impl List {
         }
         // A byte-order mark selects UTF-16. Other bytes pass as they are, like names in the archive.
         let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        let text = Box::new(BufReader::new(LF::wrap_reader(text)));
+        Ok(Self::new(name, kind, LF::wrap_reader(text)))
+    }
+
+    fn new(name: String, kind: Kind, text: impl Read + 'static) -> Self {
+        let text = Box::new(BufReader::new(text));
         let (has_regions, headers, titles, table, line) = Default::default();
-        Ok(Self { name, has_regions, headers, titles, table, kind, text, line })
+        Self { name, has_regions, headers, titles, table, kind, text, line }
+    }
+
+    /// Copies a list that has just been opened, so that it can be read several times.
+    pub(super) fn keep(self) -> Result<KeptList> {
+        let copy = spool(self.text).about(&self.name)?;
+        Ok(KeptList { name: self.name, kind: self.kind, copy })
     }
 
     /// The next region. `exists` tells a region from a comment or header that looks like one.

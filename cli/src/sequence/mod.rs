@@ -1,6 +1,8 @@
 //! The commands on FASTA and FASTQ records.
 
 mod faidx;
+mod finder;
+mod get;
 mod lists;
 mod request;
 mod session;
@@ -9,64 +11,13 @@ mod table;
 use std::io::{BufWriter, Write};
 
 use apexz::lossless::Archive;
-use apexz::low_level::sequence::Printer;
-use apexz::sequence::Region;
 pub(crate) use faidx::faidx;
-use lists::{Kind, List};
-use request::Request;
-use session::{Session, WIDTH, shown};
+pub(crate) use get::get;
+use session::shown;
 
-use crate::args::Get;
-use crate::args::sequence::Width;
-use crate::failure::{About, say};
+use crate::failure::About;
 use crate::output::Output;
 use crate::{Failure, Result};
-
-/// Above this size, building an index on demand takes long enough to mention.
-const SLOW_INDEX_SIZE: u64 = 256 << 20;
-
-pub(crate) fn get(archive: &Archive, name: &str, get: &Get, output: &mut Output) -> Result<()> {
-    let (args, is_quiet) = (&get.sequences, get.output.quiet);
-    let bed = Kind::Bed { is_stranded: args.stranded };
-    let lists = [(&args.region_file, Kind::Regions), (&args.bed, bed)].into_iter();
-    let lists = lists.filter_map(|(path, kind)| Some(List::open(path.as_ref()?, kind)));
-    let lists = lists.collect::<Result<Vec<_>>>()?;
-    if !is_quiet && archive.size() > SLOW_INDEX_SIZE && !archive.has_sequence_index().about(name)? {
-        say(format_args!("apexz: {name} has no usable sequence index, so it is read in whole"));
-    }
-    let sequences = archive.sequences().about(name)?;
-    let numbers = args.reads.map(|reads| reads.within(sequences.count())).transpose();
-    let numbers = numbers.map_err(|why| Failure::usage(format!("{name}: {why}")))?;
-
-    let is_terminal = output.is_terminal();
-    let printer = match args.width.unwrap_or(Width::Bases(WIDTH)) {
-        Width::Bases(width) => Printer::new(sequences, output, width),
-        Width::Input => Printer::new(sequences, output, WIDTH).input_width(true),
-    };
-    let session = Session {
-        sequences,
-        printer: printer.fasta(args.fasta),
-        full_header: args.full_header,
-        is_terminal,
-        archive: name,
-        program: "apexz",
-        reverse: args.reverse_complement,
-        strand_marks: args.mark_strand.clone(),
-        goes_on: args.goes_on,
-        is_quiet,
-        missing: 0,
-    };
-    session.run(|session| {
-        // Like samtools, a file's regions come before those on the command line.
-        lists.into_iter().try_for_each(|list| session.list(list))?;
-        session.batch(&Vec::from_iter(args.regions.iter().map(Request::argument)), "")?;
-        sequences.records(numbers.unwrap_or_default()).try_for_each(|record| {
-            let region = Region::from(record.about(name)?);
-            session.print(region.record().name(), &region, false)
-        })
-    })?;
-    Ok(())
-}
 
 /// `info --sequences`.
 pub(crate) fn list(archive: &Archive, name: &str, json: bool) -> Result<()> {

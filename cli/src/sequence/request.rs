@@ -3,9 +3,7 @@
 use std::ffi::OsString;
 use std::ops::Range;
 
-use apexz::Error;
-use apexz::low_level::sequence::quoted;
-use apexz::sequence::{Region, Sequences};
+use apexz::low_level::sequence::{Query, quoted};
 
 use crate::number::whole_number;
 
@@ -69,11 +67,17 @@ impl Request {
         }
     }
 
-    pub(super) fn resolve(&self, sequences: Sequences<'_>) -> apexz::Result<Region> {
+    /// Whether it is text as the user wrote it, and not a row of a table.
+    pub(super) fn is_label(&self) -> bool {
+        matches!(self.target, Target::Label)
+    }
+
+    /// What to look up, or why it is no region.
+    pub(super) fn query(&self) -> Result<Query<'_>, &str> {
         match &self.target {
-            Target::Label => sequences.region(&self.label),
-            Target::Interval(len, range) => sequences.interval(&self.label[..*len], range.clone()),
-            Target::Invalid(why) => Err(Error::Invalid(why.clone())),
+            Target::Label => Ok(Query::Region(&self.label)),
+            Target::Interval(len, range) => Ok(Query::Interval(&self.label[..*len], range.clone())),
+            Target::Invalid(why) => Err(why),
         }
     }
 }

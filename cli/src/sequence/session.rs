@@ -2,10 +2,10 @@
 
 use std::fmt::Display;
 
-use apexz::Error;
 use apexz::low_level::sequence::Printer;
-use apexz::sequence::{Region, Sequences};
+use apexz::sequence::{Format, Record, Region, Sequences};
 
+use super::finder::{Answer, Finder};
 use super::lists::{Kind, List};
 use super::request::Request;
 use crate::failure::{About, printable, say};
@@ -15,12 +15,16 @@ use crate::{Failure, Result};
 pub(super) const WIDTH: usize = 60;
 /// The requests that are resolved together.
 const BATCH_LEN: usize = 1 << 16;
-/// A batch ends early once its labels take this many bytes.
-const BATCH_BYTES: usize = 8 << 20;
+/// The same for reads. A batch of them decodes most of the archive, so fewer batches are quicker.
+const READS_BATCH_LEN: usize = 1 << 19;
+/// A batch ends early once its labels take this many bytes on average.
+const LABEL_LEN: usize = 128;
+/// The records that are fetched together by number.
+const NUMBERS_LEN: usize = 1 << 13;
 
 /// One run of a command that prints regions.
 pub(super) struct Session<'a> {
-    pub(super) sequences: Sequences<'a>,
+    pub(super) finder: Finder<'a>,
     pub(super) printer: Printer<'a>,
     /// What messages call the archive and this program.
     pub(super) archive: &'a str,
@@ -38,7 +42,7 @@ pub(super) struct Session<'a> {
     pub(super) missing: u64,
 }
 
-impl Session<'_> {
+impl<'a> Session<'a> {
     /// Runs `work`, and returns how many regions were missing.
     pub(super) fn run(mut self, work: impl FnOnce(&mut Self) -> Result<()>) -> Result<u64> {
         let worked = work(&mut self);
@@ -51,7 +55,8 @@ impl Session<'_> {
 
     pub(super) fn list(&mut self, mut list: List) -> Result<()> {
         let (mut batch, mut bytes) = (Vec::new(), 0);
-        let sequences = self.sequences;
+        let sequences = self.finder.sequences();
+        let most = if sequences.format() == Format::Fastq { READS_BATCH_LEN } else { BATCH_LEN };
         let ended = loop {
             match list.next(|text| sequences.region(text).is_ok()) {
                 Ok(Some(request)) => {
@@ -60,7 +65,7 @@ impl Session<'_> {
                 }
                 ended => break ended.map(drop),
             }
-            if batch.len() == BATCH_LEN || bytes >= BATCH_BYTES {
+            if batch.len() == most || bytes >= most * LABEL_LEN {
                 self.batch(&std::mem::take(&mut batch), &list.name)?;
                 bytes = 0;
             }
@@ -77,44 +82,78 @@ impl Session<'_> {
 
     /// Prints `requests`, whose lines are those of `file`.
     pub(super) fn batch(&mut self, requests: &[Request], file: &str) -> Result<()> {
-        let sequences = self.sequences;
-        let mut order: Vec<usize> = (0..requests.len()).collect();
-        order.sort_by_cached_key(|&i| sequences.sort_key(&requests[i].label));
-        let mut resolved = Vec::from_iter(requests.iter().map(|_| None));
-        order.into_iter().for_each(|i| resolved[i] = Some(requests[i].resolve(sequences)));
-
-        for (request, region) in requests.iter().zip(resolved.into_iter().flatten()) {
-            let archive = self.archive;
+        let archive = self.archive;
+        for (request, answer) in requests.iter().zip(self.finder.answers(requests).about(archive)?)
+        {
             let place = || request.line.map_or(archive.to_owned(), |n| format!("{file}, line {n}"));
-            match region {
-                Ok(region) => {
+            match answer {
+                Answer::Region(region) => {
                     region.warnings().iter().for_each(|w| self.warn(format!("{}: {w}", place())));
-                    self.print(&request.label, &region, request.is_reversed)?;
+                    let sequences = self.finder.sequences();
+                    self.print(sequences, &request.label, &region, request.is_reversed)?;
                 }
-                Err(Error::Invalid(why)) if self.goes_on => {
+                Answer::Read(record) => self.print_whole([record])?,
+                Answer::Pair(mates) => self.print_whole(*mates)?,
+                Answer::Missing(why) if self.goes_on => {
                     say(format_args!("{}: {}: {why}", self.program, place()));
                     self.missing += 1;
                     let label =
                         self.header(&request.label, self.reverse != request.is_reversed, b"");
-                    self.printer.print_missing(&label).about(archive)?;
+                    // Two empty records keep the later pairs in step.
+                    for _ in 0..1 + u8::from(matches!(self.finder, Finder::Pairs(_))) {
+                        self.printer.print_missing(&label).about(archive)?;
+                    }
                 }
-                Err(Error::Invalid(why)) => {
-                    return Err(Failure::usage(format!("{}: {why}", place())));
-                }
-                Err(error) => return Err(error).about(archive),
+                Answer::Missing(why) => return Err(Failure::usage(format!("{}: {why}", place()))),
             }
         }
         Ok(())
     }
 
-    pub(super) fn print(&mut self, label: &[u8], region: &Region, is_reversed: bool) -> Result<()> {
+    /// Prints the records, or the pairs, with these `numbers`.
+    pub(super) fn numbered(&mut self, mut numbers: impl Iterator<Item = u64>) -> Result<()> {
+        loop {
+            let some = Vec::from_iter(numbers.by_ref().take(NUMBERS_LEN));
+            match &self.finder {
+                _ if some.is_empty() => return Ok(()),
+                Finder::Regions(sequences) | Finder::Reads(sequences) => {
+                    let records = sequences.records_at(&some).about(self.archive)?;
+                    records.into_iter().try_for_each(|record| self.print_whole([record]))?;
+                }
+                Finder::Pairs(pairs) => {
+                    let pairs = pairs.records_at(&some).about(self.archive)?;
+                    pairs.into_iter().try_for_each(|mates| self.print_whole(mates))?;
+                }
+            }
+        }
+    }
+
+    /// Prints a record, or the two of a pair.
+    fn print_whole<const N: usize>(&mut self, records: [Record; N]) -> Result<()> {
+        for (side, region) in records.into_iter().map(Region::from).enumerate() {
+            let sequences = match &self.finder {
+                Finder::Regions(sequences) | Finder::Reads(sequences) => *sequences,
+                Finder::Pairs(pairs) => pairs.sides()[side],
+            };
+            self.print(sequences, region.record().name(), &region, false)?;
+        }
+        Ok(())
+    }
+
+    fn print(
+        &mut self,
+        sequences: Sequences<'a>,
+        label: &[u8],
+        region: &Region,
+        is_reversed: bool,
+    ) -> Result<()> {
         let reverse = self.reverse != is_reversed;
         let (record, mut rest) = (region.record(), Vec::new());
         if self.full_header {
-            rest =
-                self.sequences.header(record).about(self.archive)?.split_off(record.name().len());
+            rest = sequences.header(record).about(self.archive)?.split_off(record.name().len());
         }
         let label = self.header(label, reverse, &rest);
+        self.printer.switch_to(sequences).about(self.archive)?;
         self.printer.print(&label, region, reverse).about(self.archive)
     }
 
@@ -123,7 +162,7 @@ impl Session<'_> {
         shown(header, self.is_terminal)
     }
 
-    fn warn(&self, warning: impl Display) {
+    pub(super) fn warn(&self, warning: impl Display) {
         if !self.is_quiet {
             say(format_args!("{}: {warning}", self.program));
         }

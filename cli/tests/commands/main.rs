@@ -10,4 +10,5 @@ mod float;
 mod fsz;
 mod lossless;
 mod manual;
+mod reads;
 mod sequence;
