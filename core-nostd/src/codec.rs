@@ -5,6 +5,7 @@ pub const LOSSLESS_MAGIC: [u8; 8] = *b"ACEPX2\0\0";
 /// The first bytes of every float file.
 pub const FLOAT_MAGIC: [u8; 4] = *b"FSZ1";
 /// The first bytes of every `.apz` archive.
+#[cfg_attr(not(feature = "bytes"), allow(unreachable_pub, reason = "that feature exports it"))]
 pub const DENSE_MAGIC: [u8; 4] = *b"\x89APZ";
 
 /// The two ways to read a file.

@@ -3,13 +3,16 @@
 mod chip;
 mod common;
 
+use std::cell::Cell;
+use std::collections::HashMap;
+
 use apexz::dense::Writer;
 use apexz::lossless::{Profile, compress};
 use apexz_core::dense::{bytes_scratch_len, reads_scratch_len};
 use apexz_core::lossless::{Archive, Decoder};
 use apexz_core::sequence::Sequences;
 use apexz_core::storage::{Storage, StorageError};
-use apexz_core::{Error, SourceKind};
+use apexz_core::{Error, ReadAt, ReadError, Source, SourceKind};
 use chip::{Chip, Timeout};
 use common::{genome, noise, options, rng, text};
 use rand::Rng;
@@ -98,9 +101,13 @@ fn members_are_found_by_name() {
     let (bytes, members) = mixed();
     let (archive, mut decoder) =
         (Archive::open(&bytes[..]).unwrap(), decoder(Chip::new(bytes.clone())));
-    let mut start = 0;
+    let (mut start, mut mapped, mut serial) = (0, HashMap::new(), HashMap::new());
+    archive.for_each_member(|name, range| drop(mapped.insert(name.to_owned(), range))).unwrap();
+    decoder.for_each_member(|name, range| drop(serial.insert(name.to_owned(), range))).unwrap();
+    assert!(mapped == serial && mapped.len() == members.len() - 1);
     for (name, data) in &members {
         let range = (!name.is_empty()).then_some(start..start + data.len() as u64);
+        assert_eq!(mapped.get(name), range.as_ref());
         assert_eq!(archive.find_member(name), Ok(range.clone()));
         assert_eq!(decoder.find_member(name), Ok(range));
         start += data.len() as u64;
@@ -199,7 +206,8 @@ fn damage_never_gives_wrong_bytes() {
         match opened.and_then(|mut decoder| decoder.decompress(&mut out)) {
             Ok(()) => assert!(out == data),
             Err(error) => {
-                assert!(Error::from(error).is_damage(), "{error} at {at}");
+                let error = Error::from(error);
+                assert!(error.is_damage(), "{error} at {at}");
                 refused += 1;
             }
         }
@@ -226,4 +234,35 @@ fn a_failed_read_keeps_its_cause_and_can_be_retried() {
         first.is_err()
     });
     assert!(failures.count() > 5);
+}
+
+#[test]
+fn storage_that_is_rewritten_while_open_is_refused() {
+    struct Rewritten<'a>(Cell<&'a [u8]>);
+    impl ReadAt for Rewritten<'_> {
+        fn size(&self) -> u64 {
+            self.0.get().len() as u64
+        }
+
+        fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> Result<(), ReadError> {
+            buf.copy_from_slice(&self.0.get()[offset as usize..][..buf.len()]);
+            Ok(())
+        }
+    }
+
+    // Two files of one length and one original, of which the second needs more scratch.
+    let file = |name_len, block_size| {
+        archive(&[("a".repeat(name_len), noise(16_000)), ("b".into(), vec![7])], block_size)
+    };
+    let (old, new) = (200..400)
+        .flat_map(|len| {
+            [(file(200, 4096), file(len, 16_384)), (file(200, 5000), file(len, 16_384))]
+        })
+        .find(|(old, new)| old.len() == new.len())
+        .unwrap();
+    let storage = Rewritten(Cell::new(&old));
+    let archive = Archive::open(Source::Reader(&storage)).unwrap();
+    storage.0.set(&new);
+    let read = archive.read_at(&mut [0], 5, &mut vec![0; archive.scratch_len()]);
+    assert!(read.unwrap_err().is_damage());
 }

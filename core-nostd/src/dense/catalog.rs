@@ -10,7 +10,7 @@ use super::container::directory::LABEL_BUFFER_LEN;
 use super::container::label::Label;
 use super::container::member::Member;
 use super::scratch::ScratchLayout;
-use crate::{Error, Result, Source};
+use crate::{Result, Source};
 
 /// A member, and where it starts in the file's original.
 #[derive(Clone, Copy, Debug)]
@@ -77,28 +77,33 @@ impl Catalog {
         let mut origin = self.size;
         for_each_archive(source, self.end, buf, |directory, buf| {
             let mut list = |visit: Visit<'_, Member>| directory.for_each_member(source, buf, visit);
+            // Storage may have changed since it was opened. That must not leave a read unfilled.
             origin = origin.checked_sub(list(&mut |_, _| Ok(()))?).ok_or(Rule::C9)?;
             list(&mut |&stored, label| {
+                // Nor may it lead to a block that the scratch has no room for.
+                let fits = self.scratch.serving(&stored, source.kind()) == self.scratch;
+                Rule::C9.require(fits || stored.size() == 0)?;
                 visit(&Part { origin: origin + stored.start(), stored }, label)
             })
             .map(drop)
         })?;
-        // Storage that has changed since it was opened must not leave a part of a read unfilled.
         Ok(Rule::C9.require(origin == 0)?)
     }
 
-    /// The member with this name.
+    /// Shows `visit` each member that has a name, in the same order.
     #[inline(never)] // As for `open`.
-    pub(crate) fn find(&self, source: Source<'_>, name: &str) -> Result<Option<Part>> {
-        let mut found = None;
+    pub(crate) fn for_each_named(
+        &self,
+        source: Source<'_>,
+        visit: &mut dyn FnMut(&str, &Part),
+    ) -> Result<()> {
         self.for_each_part(source, &mut [0; LABEL_BUFFER_LEN], &mut |part, label| {
-            let is_match = !name.is_empty() && Label::parse(label)?.name() == name;
-            if is_match && found.replace(*part).is_some() {
-                return Err(Error::AmbiguousMember);
+            let name = Label::parse(label)?.name();
+            if !name.is_empty() {
+                visit(name, part);
             }
             Ok(())
-        })?;
-        Ok(found)
+        })
     }
 }
 

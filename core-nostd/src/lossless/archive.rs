@@ -1,5 +1,8 @@
 //! A reader that keeps nothing between its reads.
 
+#[cfg(feature = "bytes")]
+use core::ops::Range;
+
 use super::DefaultZstd;
 use super::framing::Framing;
 use super::layout::Layout;
@@ -92,12 +95,6 @@ impl<'a> Archive<'a> {
         ScratchLayout::new(layout, self.source.kind(), cfg!(feature = "zstd"), is_lean)
     }
 
-    /// Where the member with this name lies in the original. Only an `.apz` file has members.
-    #[cfg(feature = "bytes")]
-    pub fn find_member(&self, name: &str) -> Result<Option<core::ops::Range<u64>>> {
-        Ok(self.framing.find(self.source, name)?.map(|part| part.range()))
-    }
-
     /// Fills `out` with the original bytes from `offset`. On an error its content means nothing.
     pub fn read_at(&self, out: &mut [u8], offset: u64, scratch: &mut [u8]) -> Result<()> {
         let (source, isa, mut zstd) = (self.source, self.isa, DefaultZstd::IF_ENABLED);
@@ -128,6 +125,20 @@ impl<'a> Archive<'a> {
         check_output(self.size(), out.len())?;
         self.read_at(out, 0, scratch)?;
         self.framing.check_hash(out)
+    }
+}
+
+#[cfg(feature = "bytes")]
+impl Archive<'_> {
+    /// Where the member with this name lies in the original. Only an `.apz` file has members.
+    pub fn find_member(&self, name: &str) -> Result<Option<Range<u64>>> {
+        Ok(self.framing.find(self.source, name)?.map(|part| part.range()))
+    }
+
+    /// Shows `visit` the name and the place of each member. They come in order, except that
+    /// archives which were joined come last first.
+    pub fn for_each_member(&self, mut visit: impl FnMut(&str, Range<u64>)) -> Result<()> {
+        self.framing.for_each_member(self.source, &mut |name, part| visit(name, part.range()))
     }
 }
 

@@ -1,6 +1,8 @@
 //! A reader that keeps its scratch, and what that holds, from one read to the next.
 
 use core::fmt;
+#[cfg(feature = "bytes")]
+use core::ops::Range;
 
 use super::framing::Framing;
 use super::layout::Layout;
@@ -79,10 +81,21 @@ impl<S: Storage, B, Z> Decoder<S, B, Z> {
     pub fn find_member(
         &mut self,
         name: &str,
-    ) -> Result<Option<core::ops::Range<u64>>, StorageError<S::Error>> {
+    ) -> Result<Option<Range<u64>>, StorageError<S::Error>> {
         let part =
             self.storage.with_source(|source| self.state.setup.framing.find(source, name))?;
         Ok(part.map(|part| part.range()))
+    }
+
+    /// Like [`Archive::for_each_member`](super::Archive::for_each_member).
+    pub fn for_each_member(
+        &mut self,
+        mut visit: impl FnMut(&str, Range<u64>),
+    ) -> Result<(), StorageError<S::Error>> {
+        let framing = &self.state.setup.framing;
+        self.storage.with_source(|source| {
+            framing.for_each_member(source, &mut |name, part| visit(name, part.range()))
+        })
     }
 }
 
@@ -166,7 +179,7 @@ pub trait DecoderExt {
     /// The framing of an `.aet` archive.
     fn layout(&self) -> Option<&Layout>;
 
-    /// Like [`Decoder::read_at`], from a `source` with the archive's bytes that is lent for this read.
+    /// Like [`Decoder::read_at`] for an `.aet` archive, from a `source` that is lent for this read.
     ///
     /// `is_sequential` says that the next read follows closely, which makes reading ahead pay.
     fn read_from(
@@ -180,11 +193,7 @@ pub trait DecoderExt {
 
 impl<S, B: AsMut<[u8]>, Z: Zstd> DecoderExt for Decoder<S, B, Z> {
     fn layout(&self) -> Option<&Layout> {
-        match &self.state.setup.framing {
-            Framing::Lossless(layout) => Some(layout),
-            #[cfg(feature = "bytes")]
-            Framing::Dense(_) => None,
-        }
+        self.state.setup.framing.layout()
     }
 
     fn read_from(
@@ -194,7 +203,7 @@ impl<S, B: AsMut<[u8]>, Z: Zstd> DecoderExt for Decoder<S, B, Z> {
         offset: u64,
         is_sequential: bool,
     ) -> Result<()> {
-        self.state.read::<false>(source, out, offset, is_sequential)
+        self.state.read_aet::<false>(source, out, offset, is_sequential)
     }
 }
 

@@ -1,9 +1,13 @@
 //! What the readers need to know of an archive, whichever container it is.
 
 use super::layout::{Layout, OpenOptions};
-use crate::{Result, Source};
 #[cfg(feature = "bytes")]
-use crate::{codec::Container, dense::catalog::Catalog};
+use crate::{
+    Error,
+    codec::Container,
+    dense::catalog::{Catalog, Part},
+};
+use crate::{Result, Source};
 
 /// The checked framing of an open archive.
 #[derive(Clone, Debug)]
@@ -35,25 +39,42 @@ impl Framing {
         }
     }
 
-    /// Checks the whole original against the header's hash, if there is one.
-    pub(super) fn check_hash(&self, original: &[u8]) -> Result<()> {
+    /// That of an `.aet` archive.
+    #[inline]
+    pub(super) fn layout(&self) -> Option<&Layout> {
         match self {
-            Self::Lossless(layout) => layout.check_hash(original),
+            Self::Lossless(layout) => Some(layout),
             #[cfg(feature = "bytes")]
-            Self::Dense(_) => Ok(()),
+            Self::Dense(_) => None,
         }
     }
 
-    /// The member with this name. Only an `.apz` archive has any.
-    #[cfg(feature = "bytes")]
-    pub(crate) fn find(
+    /// Checks the whole original against the header's hash, if there is one.
+    pub(super) fn check_hash(&self, original: &[u8]) -> Result<()> {
+        self.layout().map_or(Ok(()), |layout| layout.check_hash(original))
+    }
+}
+
+#[cfg(feature = "bytes")]
+impl Framing {
+    /// Shows `visit` each member that has a name. Only an `.apz` archive has any.
+    pub(super) fn for_each_member(
         &self,
         source: Source<'_>,
-        name: &str,
-    ) -> Result<Option<crate::dense::catalog::Part>> {
+        visit: &mut dyn FnMut(&str, &Part),
+    ) -> Result<()> {
         match self {
-            Self::Lossless(_) => Ok(None),
-            Self::Dense(catalog) => catalog.find(source, name),
+            Self::Lossless(_) => Ok(()),
+            Self::Dense(catalog) => catalog.for_each_named(source, visit),
         }
+    }
+
+    /// The member with this name.
+    pub(crate) fn find(&self, source: Source<'_>, name: &str) -> Result<Option<Part>> {
+        let (mut found, mut is_repeated) = (None, false);
+        self.for_each_member(source, &mut |other, part| {
+            is_repeated |= other == name && found.replace(*part).is_some();
+        })?;
+        if is_repeated { Err(Error::AmbiguousMember) } else { Ok(found) }
     }
 }

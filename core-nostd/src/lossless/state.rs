@@ -1,12 +1,12 @@
 //! What a [`Decoder`](super::Decoder) keeps from one read to the next.
 
-use super::Zstd;
 use super::framing::Framing;
 use super::layout::Layout;
 use super::reader::{Cache, Reader};
 use super::scratch::{ScratchLayout, misalignment};
 use super::streams::cursor::Cursors;
 use super::streams::refill::{by_cursor, by_pair};
+use super::{Rule, Zstd};
 #[cfg(feature = "bytes")]
 use crate::dense::progress::Progress;
 use crate::{Isa, Result, Source, SourceKind};
@@ -122,16 +122,26 @@ impl<B: AsMut<[u8]>, Z: Zstd> State<B, Z> {
         offset: u64,
         is_sequential: bool,
     ) -> Result<()> {
-        let (isa, scratch) = (self.setup.isa, self.scratch.as_mut());
-        #[allow(clippy::infallible_destructuring_match, reason = "a feature adds an arm")]
-        let layout = match &self.setup.framing {
-            Framing::Lossless(layout) => layout,
+        match &self.setup.framing {
+            Framing::Lossless(_) => self.read_aet::<CURSORS>(source, out, offset, is_sequential),
             #[cfg(feature = "bytes")]
             Framing::Dense(catalog) => {
-                let file = (catalog, source, isa);
-                return self.memory.dense.read(file, scratch, (offset, out), is_sequential);
+                let (file, scratch) = ((catalog, source, self.setup.isa), self.scratch.as_mut());
+                self.memory.dense.read(file, scratch, (offset, out), is_sequential)
             }
-        };
+        }
+    }
+
+    /// The same, without linking the reader of `.apz`.
+    pub(super) fn read_aet<const CURSORS: bool>(
+        &mut self,
+        source: Source<'_>,
+        out: &mut [u8],
+        offset: u64,
+        is_sequential: bool,
+    ) -> Result<()> {
+        let (isa, scratch) = (self.setup.isa, self.scratch.as_mut());
+        let layout = self.setup.framing.layout().ok_or(Rule::H1)?;
         if out.is_empty() {
             return layout.check_range(offset, 0);
         }
