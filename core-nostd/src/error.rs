@@ -150,7 +150,10 @@ impl fmt::Display for Error {
                 f.write_str("this decoder needs an archive made with `--profile fast`")
             }
             Self::Read => f.write_str("reading the archive failed"),
-            #[cfg(feature = "bytes")]
+            // The npm package's module for `.aet` has no room for these messages.
+            #[cfg(all(feature = "bytes", apexz_only = "aet"))]
+            Self::Dense(_) => unreachable!(),
+            #[cfg(all(feature = "bytes", not(apexz_only = "aet")))]
             Self::Dense(rule) => rule.fmt(f),
             #[cfg(feature = "bytes")]
             Self::UnknownKind(id) => {

@@ -11,6 +11,10 @@ use crate::dense::read::{decoder, recover};
 use crate::io::storage::AnyStorage;
 use crate::{ReadOptions, Result};
 
+/// `--cfg apexz_only` leaves out the reader of one container, for the modules of the npm package.
+/// They do not salvage either.
+pub(super) const READS_AET: bool = !cfg!(apexz_only = "apz");
+
 /// The checked framing of an open archive.
 #[derive(Debug)]
 #[allow(clippy::large_enum_variant, reason = "an archive has one")]
@@ -23,8 +27,9 @@ pub enum Framing {
 
 impl Framing {
     pub(super) fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<Self> {
-        match input.container()? {
-            Some(Container::Dense) if options.salvage => {
+        let container = if cfg!(apexz_only = "aet") { None } else { input.container()? };
+        match container {
+            Some(Container::Dense) if options.salvage && READS_AET => {
                 recover::open(input, options).map(Self::Dense)
             }
             Some(Container::Dense) => Catalog::open(input).map(Self::Dense),
@@ -76,7 +81,7 @@ impl Framing {
 
     /// The cut that holds `offset`, if the original is cut about every `len` bytes, between blocks.
     /// The blocks of a cut are equally long, but for the last.
-    pub(super) fn cut_at(&self, offset: u64, len: u64) -> Range<u64> {
+    pub fn cut_at(&self, offset: u64, len: u64) -> Range<u64> {
         let (member, block_size) = match self {
             Self::Lossless(layout) => (0..layout.header().size(), layout.header().block_size()),
             Self::Dense(catalog) => {
@@ -101,6 +106,7 @@ pub(super) fn parse(
     options: &ReadOptions,
     use_trailer: bool,
 ) -> Result<Layout> {
+    apexz_core::dense::Rule::C1.require(READS_AET)?;
     let open = OpenOptions { use_trailer, old_chunk_len: options.old_chunk_len };
     input.with_source(|source| Layout::open(source, open, &mut [0; 1 << 14]))
 }

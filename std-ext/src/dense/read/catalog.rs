@@ -1,5 +1,7 @@
 //! The members of an open file, from the directories of all its archives.
 
+#![cfg_attr(apexz_only = "aet", allow(unreachable_code, unused_variables, reason = "see `Absent`"))]
+
 use std::ops::Range;
 
 use apexz_core::dense::Rule;
@@ -47,6 +49,20 @@ pub struct Catalog {
     /// Where the file's last archive ends.
     end: u64,
     is_member: bool,
+    #[cfg(apexz_only = "aet")]
+    _absent: Absent,
+}
+
+/// It has no values, so a build without `.apz` has no catalog, and drops all code that takes one.
+#[cfg(apexz_only = "aet")]
+#[derive(Debug)]
+enum Absent {}
+
+#[cfg(apexz_only = "aet")]
+impl Default for Absent {
+    fn default() -> Self {
+        unreachable!("this build opens no .apz file")
+    }
 }
 
 impl Catalog {
@@ -115,6 +131,8 @@ impl Catalog {
             block_size: part.map_or(self.block_size, |part| part.stored.block_size()),
             end: self.end,
             is_member: true,
+            #[cfg(apexz_only = "aet")]
+            _absent: Absent::default(),
         })
     }
 
