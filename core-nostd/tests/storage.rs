@@ -16,6 +16,8 @@ use embedded_storage::nor_flash::NorFlashErrorKind;
 const OPEN: &[u8] = include_bytes!("../../spec/fixtures/acepx2/open_fasta_trailer.aet");
 const FAST: &[u8] = include_bytes!("../../spec/fixtures/acepx2/fast_fasta_trailer.aet");
 const PLAIN: &[u8] = include_bytes!("../../spec/fixtures/acepx2/fast_tokens.aet");
+const BUNDLE: &[u8] = include_bytes!("../../bindings/firmware/flash/bundle.apz");
+const READS: &[u8] = include_bytes!("../../bindings/firmware/flash/reads.apz");
 const FLOATS: &[u8] = include_bytes!("../../spec/fixtures/fsz/v1_first_rung.fsz");
 /// Where a partition starts. It is no multiple of any read size.
 const START: u32 = 1001;
@@ -166,7 +168,7 @@ async fn read_async(storage: impl AsyncStorage, buffer_len: usize) -> Result<Vec
 
 #[test]
 fn every_adapter_gives_the_original() {
-    for file in [OPEN, FAST, PLAIN] {
+    for file in [OPEN, FAST, PLAIN, BUNDLE, READS] {
         let (original, (device, range)) = (decompress(file).unwrap(), Device::with(file));
         for decoded in [
             decompress(Partition { device, range }),
@@ -211,6 +213,22 @@ fn a_dropped_read_leaves_the_decoder_usable() {
         block_on(decoder.read_at_async(&mut out, 500)).unwrap();
         assert_eq!(out, original[500..600]);
     }
+}
+
+#[test]
+fn a_member_is_found_and_read_through_a_small_buffer() {
+    let (genome, mut out) = (include_bytes!("../../samples/genome.fa"), [0; 9000]);
+    block_on(async {
+        let decoder =
+            Decoder::open_async(Buffered::new(nor::<4>(BUNDLE), [0; 8192])).await.unwrap();
+        let scratch = vec![0xA5; decoder.scratch_len()];
+        let mut decoder = decoder.with_scratch(scratch);
+        assert_eq!(decoder.find_member_async("genome").await, Ok(None));
+        let range = decoder.find_member_async("genome.fa").await.unwrap().unwrap();
+        assert_eq!(range.end - range.start, genome.len() as u64);
+        decoder.read_at_async(&mut out, range.start + 50_000).await.unwrap();
+    });
+    assert!(genome[50_000..].starts_with(&out));
 }
 
 #[test]
