@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use apexz::{DecodeError, Error, Salvage};
 
-use crate::failure::{About, SALVAGE, say, warn};
-use crate::output::Output;
+use crate::failure::{SALVAGE, explained, say, warn};
 use crate::{Failure, Result, report};
 
 /// Lists the `damaged` ranges of an original of `size` bytes that `verify` has refused with `error`,
@@ -16,23 +15,31 @@ pub(crate) fn verdict(
     damaged: impl FnOnce() -> apexz::Result<Vec<Range<u64>>>,
     size: u64,
     has_checksums: bool,
-) -> Result<()> {
+) -> Failure {
     let is_wrong_hash =
         matches!(&error, Error::Decode(cause) if DecodeError::rule(cause) == Some("X1"));
-    let cause = match Err(error).about(name) {
-        Err(Failure::Damage { cause, advice }) => cause + advice,
+    let cause = match explained(error, name) {
+        Failure::Damage { cause, advice } => cause + advice,
         other => return other,
     };
-    let ranges = damaged().about(name)?;
-    // A closed pipe must not hide the verdict.
-    let _ = report::print(&ranges.iter().map(|range| line(range) + "\n").collect::<String>());
-    let extent = match total(&ranges) {
+    let lost = match damaged() {
+        Ok(ranges) => list(&ranges),
+        Err(error) => return explained(error, name),
+    };
+    let extent = match lost {
         _ if !has_checksums => "without block checksums, not all damage can be placed".into(),
         0 if is_wrong_hash => "no checksum shows where, so any part may be wrong".into(),
         0 => "all data is still readable".into(),
         lost => format!("{lost} of {size} bytes are lost, the rest is readable{SALVAGE}"),
     };
-    Err(Failure::damage(format!("{cause}; {extent}")))
+    Failure::damage(format!("{cause}; {extent}"))
+}
+
+/// Prints the damaged `ranges`, and returns their total length.
+pub(crate) fn list(ranges: &[Range<u64>]) -> u64 {
+    // A closed pipe must not hide the verdict.
+    let _ = report::print(&ranges.iter().map(|range| line(range) + "\n").collect::<String>());
+    total(ranges)
 }
 
 /// Rewords a step that fails on damage if it `is_salvage`: the usual advice would lead in a circle.
@@ -45,16 +52,14 @@ pub(crate) fn reworded<T>(is_salvage: bool, step: Result<T>) -> Result<T> {
     })
 }
 
-/// Puts a salvaged original of `size` bytes in place, lists what it lacks, and returns the verdict.
-/// `filler` stands for the lost bytes.
-pub(crate) fn finish_salvage(
+/// Lists what a salvaged original of `size` bytes lacks, and returns the verdict. `filler` stands for
+/// the lost bytes.
+pub(crate) fn salvage_verdict(
     salvage: &Salvage,
-    output: Output,
     name: &str,
     size: u64,
     filler: &str,
 ) -> Result<()> {
-    output.commit()?;
     let Some(cause) = &salvage.cause else {
         warn(
             name,

@@ -27,4 +27,12 @@ impl Choice {
             Self::Auto | Self::Cpu => Ok(None),
         }
     }
+
+    /// Refuses a GPU for lossless compression.
+    pub(crate) fn require_cpu(self) -> Result<()> {
+        match self.open(false)? {
+            Some(_) => Err(Failure::usage("only the CPU compresses losslessly: drop --device gpu")),
+            None => Ok(()),
+        }
+    }
 }

@@ -2,12 +2,13 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::process::ExitCode;
 
 use apexz::{DecodeError, Error};
 
 pub(crate) const SALVAGE: &str = "; apexz decompress --salvage writes what is left";
 const NO_VERIFY: &str = "; apexz decompress --no-verify reads without the trailer";
+/// The rules whose breach stops a whole read, but not a salvage.
+const SALVAGEABLE: [&str; 10] = ["H6", "F2", "S8", "C1", "C3", "C4", "C5", "C8", "C9", "C10"];
 
 pub(crate) type Result<T, E = Failure> = std::result::Result<T, E>;
 
@@ -38,12 +39,14 @@ impl Failure {
         }
     }
 
-    pub(crate) fn exit_code(&self) -> ExitCode {
-        ExitCode::from(match self {
+    /// Prints it, and returns its exit status.
+    pub(crate) fn report(&self, program: &str) -> u8 {
+        self.print(program);
+        match self {
             Self::ClosedPipe => 0,
             Self::Damage { .. } => 1,
             Self::Usage(_) => 2,
-        })
+        }
     }
 
     pub(crate) fn print(&self, program: &str) {
@@ -84,7 +87,7 @@ impl<T> About<T> for apexz::Result<T> {
     }
 }
 
-fn explained(error: Error, input: &str) -> Failure {
+pub(crate) fn explained(error: Error, input: &str) -> Failure {
     let cause = format!("{input}: {error}");
     match error {
         Error::Write(error) => Failure::write(error),
@@ -99,7 +102,7 @@ fn explained(error: Error, input: &str) -> Failure {
         Error::Memory { limit: Some(_), .. } => {
             Failure::Usage(format!("{cause}; the --memory-limit flag of apexz changes it"))
         }
-        Error::Decode(fault) if matches!(fault.rule(), Some("H6" | "F2" | "S8")) => {
+        Error::Decode(fault) if fault.rule().is_some_and(|rule| SALVAGEABLE.contains(&rule)) => {
             Failure::Damage { cause, advice: SALVAGE }
         }
         _ if error.is_damage() => Failure::damage(cause),

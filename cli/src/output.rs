@@ -1,16 +1,17 @@
 //! Where commands write: the library's output file, with the command's names, hints and signals.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::mem::ManuallyDrop;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use apexz::io::{OutputFile, OutputOptions, Signature};
 use noodles_bgzf::io::Writer as Bgzf;
 
 use crate::args::Destination;
 use crate::failure::{printable, say};
-use crate::input::{Origin, as_file};
+use crate::input::{Origin, Wrapping, as_file};
+use crate::modes::{audience, take_mode_and_owner};
 use crate::{Failure, Result, interrupt};
 
 /// An output in the making. Dropping it without [`commit`](Self::commit) leaves no trace.
@@ -38,13 +39,25 @@ impl Output {
         gunzip: bool,
         suffix: &str,
     ) -> Result<Self> {
-        let default = from.path.clone().map(|mut path| {
-            if gunzip && promise_of(&path) == Some(Signature::Gzip) {
-                path.set_extension("");
+        let path = to.compressed_path(from, Wrapping::gzip_if(gunzip), suffix);
+        Self::archive(path.as_deref(), to, &[from])
+    }
+
+    /// Compressed data that is made of all the `inputs`.
+    pub(crate) fn archive(
+        path: Option<&Path>,
+        to: &Destination,
+        inputs: &[&Origin],
+    ) -> Result<Self> {
+        let output = match inputs {
+            [from] => Self::copy(path, to, from)?,
+            _ => {
+                inputs.iter().try_for_each(|from| refuse_overlap(path, from))?;
+                let files = inputs.iter().filter_map(|from| from.metadata.as_ref());
+                let model = files.min_by_key(|file| audience(file));
+                Self::named(path, to, to.options(model).keep_time(false))?
             }
-            path.with_added_extension(suffix)
-        });
-        let output = Self::named(to.path.as_deref().or(default.as_deref()), to, to.options(from))?;
+        };
         if output.is_terminal() && !to.force {
             return Err(Failure::usage(
                 "will not write compressed data to a terminal: use -o or -f",
@@ -55,25 +68,25 @@ impl Output {
 
     /// The output of `decompress`: by default the input's name without its suffix.
     pub(crate) fn decompressed(to: &Destination, from: &Origin) -> Result<Self> {
-        let is_ours = |end: &std::ffi::OsStr| ["aet", "axf", "fsz"].iter().any(|it| end == *it);
-        let path = match (&to.path, &from.path) {
-            (None, Some(input)) if input.extension().is_some_and(is_ours) => {
-                Some(input.with_extension(""))
-            }
-            (None, Some(_)) => {
-                let why = "does not end in .aet or .fsz: name the output with -o";
-                return Err(Failure::usage(format!("{} {why}", from.name)));
-            }
-            (path, _) => path.clone(),
-        };
-        Ok(Self::named(path.as_deref(), to, to.options(from))?.may_close())
+        Ok(Self::copy(to.decompressed_path(from)?.as_deref(), to, from)?.may_close())
+    }
+
+    /// An output that stands for the file `from`, and so takes its mode and its time.
+    pub(crate) fn copy(path: Option<&Path>, to: &Destination, from: &Origin) -> Result<Self> {
+        let model = from.metadata.as_ref();
+        let output = Self::named(path, to, to.options(model))?;
+        if let (Some(model), Some(_), true) = (model, output.file.temporary_path(), to.is_exact) {
+            take_mode_and_owner(output.file.as_file(), model);
+        }
+        Ok(output)
     }
 
     /// The output of `get`: by default standard output. A name that ends in `.gz` gets BGZF.
     pub(crate) fn part(to: &Destination, from: &Origin) -> Result<Self> {
         // Scripts print many small parts, and each sync would cost more than its part.
         let is_file = to.path.as_ref().is_some_and(|path| path != "-");
-        let options = to.options(from).keep_time(false).sync(is_file && !to.no_sync);
+        let options =
+            to.options(from.metadata.as_ref()).keep_time(false).sync(is_file && !to.no_sync);
         let output = Self::named(to.path.as_deref(), to, options)?.may_close();
         Ok(Self { may_pack: true, ..output })
     }
@@ -91,17 +104,12 @@ impl Output {
     /// An output at `path`, or standard output for none or `-`. It takes the bytes as they are.
     pub(crate) fn create(path: Option<&Path>, options: &OutputOptions) -> Result<Self> {
         let path = path.filter(|path| *path != "-");
-        let name = path.map_or("standard output".into(), |path| printable(path.display()));
+        let name = name_of(path);
         let file = match path {
             Some(path) => options.create(path),
             None => as_file(io::stdout()).and_then(|file| options.wrap(file)),
         };
-        let file = file.map_err(|error| match error.kind() {
-            ErrorKind::AlreadyExists => {
-                Failure::usage(format!("{name} exists: use -f to replace it"))
-            }
-            _ => Failure::usage(format!("cannot write {name}: {error}")),
-        })?;
+        let file = file.map_err(|error| cannot_write(path, error))?;
         Ok(Self {
             name,
             is_stdout: path.is_none_or(|path| path == "/dev/stdout" || path == "/dev/fd/1"),
@@ -190,9 +198,71 @@ impl Write for Output {
 }
 
 impl Destination {
-    fn options(&self, from: &Origin) -> OutputOptions {
-        from.output_options().overwrite(self.force).sync(!self.no_sync)
+    /// Where the compressed form of `from` goes. `None` is standard output.
+    pub(crate) fn compressed_path(
+        &self,
+        from: &Origin,
+        wrapping: Wrapping,
+        suffix: &str,
+    ) -> Option<PathBuf> {
+        let beside = || Some(wrapping.strip(from.path.as_ref()?).with_added_extension(suffix));
+        self.path.clone().or_else(beside)
     }
+
+    /// Where the original of `from` goes. `None` is standard output.
+    pub(crate) fn decompressed_path(&self, from: &Origin) -> Result<Option<PathBuf>> {
+        let (None, Some(input)) = (&self.path, &from.path) else { return Ok(self.path.clone()) };
+        let why = "does not end in .apz, .aet or .fsz: name the output with -o";
+        let refusal = || Failure::usage(format!("{} {why}", from.name));
+        without_suffix(input).map(Some).ok_or_else(refusal)
+    }
+
+    /// Whether what is made of `from` goes to standard output.
+    pub(crate) fn is_stdout(&self, from: &Origin) -> bool {
+        self.path.as_ref().map_or(from.path.is_none(), |path| path == "-")
+    }
+
+    /// The folder that `-o` names, by a slash at its end or by being one.
+    pub(crate) fn folder(&self) -> Option<&Path> {
+        let has_slash = |path: &Path| path.to_string_lossy().ends_with(std::path::is_separator);
+        self.path.as_deref().filter(|path| *path != "-" && (has_slash(path) || path.is_dir()))
+    }
+
+    fn options(&self, model: Option<&Metadata>) -> OutputOptions {
+        OutputOptions::new().source(model).overwrite(self.force).sync(!self.no_sync)
+    }
+}
+
+/// `path` without its suffix, if that is one of ours.
+pub(crate) fn without_suffix(path: &Path) -> Option<PathBuf> {
+    let ending = path.extension()?.to_str()?;
+    matches!(ending, "apz" | "aet" | "axf" | "fsz").then(|| path.with_extension(""))
+}
+
+/// Refuses to write to the file at `path`, or to standard output for none, if it is `input`.
+pub(crate) fn refuse_overlap(path: Option<&Path>, input: &Origin) -> Result<()> {
+    let path = path.filter(|path| *path != "-");
+    let file = match path {
+        Some(path) if !path.is_file() => return Ok(()),
+        Some(path) => File::open(path),
+        None => as_file(io::stdout()),
+    };
+    // A file that cannot be read is no input.
+    let checked = file.map_or(Ok(()), |file| input.output_options().wrap(file).map(drop));
+    checked.map_err(|error| cannot_write(path, error))
+}
+
+/// Why there can be no output at `path`, or on standard output for none.
+pub(crate) fn cannot_write(path: Option<&Path>, error: io::Error) -> Failure {
+    let name = name_of(path);
+    Failure::usage(match error.kind() {
+        ErrorKind::AlreadyExists => format!("{name} exists: use -f to replace it"),
+        _ => format!("cannot write {name}: {error}"),
+    })
+}
+
+fn name_of(path: Option<&Path>) -> String {
+    path.map_or("standard output".into(), |path| printable(path.display()))
 }
 
 fn promise_of(path: &Path) -> Option<Signature> {

@@ -10,7 +10,12 @@ use crate::output::Output;
 /// A bar over `total` bytes, or a counter if that is unknown. Wrap a reader or a writer in it; it
 /// clears itself when dropped.
 pub(crate) fn bar(total: Option<u64>, to: &Destination, output: &Output) -> ProgressBar {
-    if to.quiet || output.is_terminal() || !io::stderr().is_terminal() {
+    bar_unless(to.quiet || output.is_terminal(), total)
+}
+
+/// Like [`bar`], for work that has no one output.
+pub(crate) fn bar_unless(is_hidden: bool, total: Option<u64>) -> ProgressBar {
+    if is_hidden || !io::stderr().is_terminal() {
         return ProgressBar::hidden();
     }
     let (bar, template) = match total {

@@ -40,7 +40,7 @@ impl Report {
 
     /// Prints it for `info`, whose reader may stop early.
     pub(crate) fn list(self, json: bool) -> Result<()> {
-        Output::stdout()?.write_all(self.text(json).as_bytes()).map_err(Failure::write)
+        list(&self.text(json))
     }
 
     pub(crate) fn print(self, json: bool) -> Result<()> {
@@ -68,6 +68,11 @@ impl Report {
 pub(crate) fn print(text: &str) -> Result<()> {
     let mut output = Output::create(None, &OutputOptions::new().sync(false))?;
     output.write_all(text.as_bytes()).map_err(Failure::write)
+}
+
+/// Like [`print()`], for a listing whose reader may stop early.
+pub(crate) fn list(text: &str) -> Result<()> {
+    Output::stdout()?.write_all(text.as_bytes()).map_err(Failure::write)
 }
 
 pub(crate) fn rounded(value: f64, decimals: i32) -> f64 {

@@ -28,6 +28,8 @@ pub mod lossless {
 
 /// The inside of `.apz` archives.
 pub mod dense {
+    pub use apexz_core::low_level::dense::Kind;
+
     pub use crate::dense::read::catalog::{Catalog, Part};
 }
 

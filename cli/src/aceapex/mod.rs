@@ -71,7 +71,7 @@ fn compress(flags: &Flags) -> Result<()> {
 }
 
 fn decompress(flags: &Flags) -> Result<()> {
-    let stored = Stored::open(flags.input()?)?;
+    let stored = Stored::open_inherited(flags.input()?)?;
     let (origin, archive) = (&stored.origin, stored.archive(&variables::read_options(flags))?);
     let mut output = Output::create(Some(flags.output()?), &origin.output_options())?.may_close();
     archive.decompress_to(&mut output).about(&origin.name)?;
@@ -103,7 +103,7 @@ fn region(flags: &Flags) -> Result<()> {
     // Here `-` is a file like any other.
     let [input, output] =
         [flags.input()?, flags.output()?].map(|path| std::path::Path::new(".").join(path));
-    let stored = Stored::open(&input)?;
+    let stored = Stored::open_inherited(&input)?;
     let (origin, archive) = (&stored.origin, stored.archive(&variables::read_options(flags))?);
     let mut output = Output::create(Some(&output), &origin.output_options().keep_time(false))?;
     crate::lossless::copy_ranges(&archive, &origin.name, &[range], Choice::Cpu, &mut output)?;

@@ -2,12 +2,14 @@
 
 pub(crate) mod float;
 pub(crate) mod sequence;
+pub(crate) mod short;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use apexz::ReadOptions;
 use apexz::lossless::{Options, Profile};
-use clap::error::ErrorKind;
+use apexz::low_level::Container;
+use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, Parser, Subcommand};
 
 use crate::device::Choice;
@@ -17,20 +19,25 @@ use crate::number::{self, ByteRange};
 /// Fast compression for large data that is read in pieces: lossless for genomes, reads and general
 /// data, error-bounded for arrays of floats.
 ///
+/// Without a command it works as zstd does: FILE becomes FILE.apz, and -d restores it. With no FILE
+/// it reads standard input and writes standard output.
+///
 /// A file name of `-` is standard input or output. The exit status is 0 on success, 1 for damaged
 /// data or a missed bound, and 2 for a usage or file error.
 #[derive(Parser)]
-#[command(name = "apexz", version)]
+#[command(name = "apexz", version, args_conflicts_with_subcommands = true)]
 pub(crate) struct Cli {
     #[command(subcommand)]
-    command: Command,
+    pub(crate) command: Option<Command>,
+    #[command(flatten)]
+    pub(crate) short: short::Short,
 }
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Compress a file: losslessly, or as floats if given an error bound
+    /// Compress files: losslessly, or as floats if given an error bound
     Compress(Compress),
-    /// Restore a whole file
+    /// Restore a whole file, or members of it
     Decompress(Decompress),
     /// Read parts of a file: sequences, bytes or a slice of an array
     Get(Get),
@@ -54,8 +61,15 @@ pub(crate) enum Command {
 
 #[derive(Args)]
 pub(crate) struct Compress {
-    /// The file to compress; it is kept
-    pub(crate) input: PathBuf,
+    /// The file to compress; it is kept. An .apz archive takes several, each as a member
+    #[arg(value_name = "INPUT", required = true)]
+    pub(crate) inputs: Vec<PathBuf>,
+    /// Add the inputs to the .apz archive that -o names, or begin it
+    #[arg(long, requires = "path")]
+    pub(crate) append: bool,
+    /// The name of the member, given once for each input [default: the file's name]
+    #[arg(long = "member", value_name = "NAME", value_parser = NonEmptyStringValueParser::new())]
+    pub(crate) members: Vec<String>,
     #[command(flatten)]
     pub(crate) output: Destination,
     #[command(flatten)]
@@ -66,11 +80,15 @@ pub(crate) struct Compress {
 
 #[derive(Args)]
 pub(crate) struct Decompress {
-    /// An .aet or .fsz file; it is kept
+    /// An .apz, .aet or .fsz file; it is kept
     pub(crate) input: PathBuf,
     /// Write all that can be read of a damaged file, with zeros or NaN for the rest
     #[arg(long)]
     pub(crate) salvage: bool,
+    /// Restore only this member of an .apz archive, by default under its own name. With -o FOLDER/
+    /// alone, every member becomes a file there
+    #[arg(long, value_name = "NAME")]
+    pub(crate) member: Option<String>,
     #[command(flatten)]
     pub(crate) output: Destination,
     #[command(flatten)]
@@ -83,7 +101,7 @@ pub(crate) struct Decompress {
 
 #[derive(Args)]
 pub(crate) struct Get {
-    /// An .aet or .fsz file
+    /// An .apz, .aet or .fsz file
     pub(crate) archive: PathBuf,
     /// Read from this member of an .apz archive; alone, all of it. It may be given several times
     #[arg(long = "member", value_name = "NAME")]
@@ -105,7 +123,7 @@ pub(crate) struct Get {
 
 #[derive(Args)]
 pub(crate) struct Verify {
-    /// An .aet or .fsz file
+    /// An .apz, .aet or .fsz file
     pub(crate) archive: PathBuf,
     /// The most threads to use [default: one per core]
     #[arg(short = 'T', long, value_name = "N", default_value_t = 0, hide_default_value = true)]
@@ -116,7 +134,7 @@ pub(crate) struct Verify {
 
 #[derive(Args)]
 pub(crate) struct Info {
-    /// An .aet or .fsz file
+    /// An .apz, .aet or .fsz file
     pub(crate) archive: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -124,6 +142,12 @@ pub(crate) struct Info {
     /// List the name and length of each sequence
     #[arg(long)]
     pub(crate) sequences: bool,
+    /// List the name and size of each member, and the type and shape of an array
+    #[arg(long, conflicts_with = "sequences")]
+    pub(crate) members: bool,
+    /// List the sequences of this member alone
+    #[arg(long, value_name = "NAME", requires = "sequences", conflicts_with = "members")]
+    pub(crate) member: Option<String>,
     #[command(flatten)]
     pub(crate) limit: Limit,
 }
@@ -141,7 +165,7 @@ pub(crate) struct Bench {
     pub(crate) codec: CodecArgs,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub(crate) struct Destination {
     /// Where to write
     #[arg(short = 'o', long = "output", value_name = "FILE")]
@@ -155,6 +179,9 @@ pub(crate) struct Destination {
     /// Do not wait until the output is safely on the disk
     #[arg(long)]
     pub(crate) no_sync: bool,
+    /// Whether the output takes the input's very mode and its owner, as zstd's does.
+    #[arg(skip)]
+    pub(crate) is_exact: bool,
 }
 
 #[derive(Args)]
@@ -176,12 +203,50 @@ pub(crate) struct Reading {
     pub(crate) limit: Limit,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Copy)]
 pub(crate) struct Limit {
-    /// The most memory that an .aet file may ask for, such as 256M [default: 192M plus 4096 times
+    /// The most memory that an archive may ask for, such as 256M [default: 192M plus 4096 times
     /// its size, up to 16G]
     #[arg(short = 'M', long, value_name = "BYTES", value_parser = number::size)]
-    memory_limit: Option<u64>,
+    pub(crate) memory_limit: Option<u64>,
+}
+
+impl Compress {
+    /// The first input, which is the only one unless the container is `.apz`.
+    pub(crate) fn input(&self) -> &Path {
+        &self.inputs[0]
+    }
+
+    /// The container that the options and the output's name select, if they agree.
+    pub(crate) fn container(&self) -> Result<Container> {
+        let ending = self.output.path.as_deref().and_then(Path::extension);
+        let asks_for_dense = self.append || ending.is_some_and(|ending| ending == "apz");
+        let container = match self.codec.lossless.profile {
+            _ if self.codec.float.is_selected() => Container::Float,
+            Some(Profile::Dense) => Container::Dense,
+            None if asks_for_dense => Container::Dense,
+            _ => Container::Lossless,
+        };
+        let has_members = self.inputs.len() > 1 || !self.members.is_empty();
+        Err(Failure::usage(match container {
+            Container::Dense if self.codec.no_trailer => {
+                "an .apz archive has no trailer, and always has checksums: drop --no-trailer"
+            }
+            Container::Dense if self.inputs.len() > 1 && self.output.path.is_none() => {
+                "several inputs make one archive: name it with -o"
+            }
+            Container::Float if asks_for_dense || has_members => {
+                "floats within a bound go into .fsz files, one array to a file"
+            }
+            Container::Lossless if asks_for_dense => {
+                "that profile writes .aet, not .apz: drop --profile, or name the output otherwise"
+            }
+            Container::Lossless if has_members => {
+                "only .apz holds several inputs or named members: use -o NAME.apz"
+            }
+            _ => return Ok(container),
+        }))
+    }
 }
 
 impl CodecArgs {
@@ -192,6 +257,12 @@ impl CodecArgs {
         let options = profile.into_iter().fold(options, Options::profile);
         let options = level.into_iter().fold(options, Options::level);
         block_size.into_iter().fold(options, Options::block_size)
+    }
+}
+
+impl Verify {
+    pub(crate) fn options(&self) -> ReadOptions {
+        self.limit.read_options().threads(self.threads)
     }
 }
 
@@ -225,8 +296,9 @@ pub(crate) struct CodecArgs {
 #[group(id = "lossless")]
 #[command(next_help_heading = "Lossless")]
 struct LosslessArgs {
-    /// default is smallest; open needs no zstd and suits GPUs; fast has no entropy coding
-    #[arg(long, value_name = "default|open|fast")]
+    /// dense writes .apz, as an output name with that ending does. The others write .aet: default
+    /// is smallest; open needs no zstd and suits GPUs; fast has no entropy coding
+    #[arg(long, value_name = "default|open|fast|dense")]
     profile: Option<Profile>,
     /// 1 (quickest) to 9 (smallest); 1 to 8 in the fast profile, or 11 to 18 to select it
     #[arg(short, long, value_name = "N")]
@@ -237,24 +309,6 @@ struct LosslessArgs {
     /// Do not index FASTA or FASTQ input by name
     #[arg(long)]
     no_index: bool,
-}
-
-/// The command of this process. Help and the version are printed here, and end it.
-pub(crate) fn parse() -> Result<Command> {
-    Cli::try_parse().map(|cli| cli.command).map_err(|error| {
-        if !error.use_stderr()
-            || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand
-        {
-            error.exit();
-        }
-        // The cause, and any tip, on one line like every other error; the usage is left to --help.
-        let text = error.to_string();
-        let lines = text
-            .lines()
-            .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
-        let words: Vec<&str> = lines.flat_map(str::split_whitespace).skip(1).collect();
-        Failure::usage(format!("{} (see --help)", words.join(" ").replace(" tip: ", "; ")))
-    })
 }
 
 #[cfg(test)]

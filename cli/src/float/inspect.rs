@@ -8,27 +8,29 @@ use apexz::{ReadOptions, with_element};
 
 use crate::args::{Info, Verify};
 use crate::input::Stored;
-use crate::report::{self, Report};
+use crate::report::Report;
 use crate::{Failure, Result, damage};
 
-pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
+/// Returns the verdict on a sound file.
+pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<&'static str> {
     let name = &stored.origin.name;
     let array = stored.array(&ReadOptions::new().threads(args.threads))?;
     let (header, is_verified) = (array.header(), array.promise().is_some());
     match array.verify() {
-        Ok(()) if is_verified => report::print(&format!("{name}: ok\n")),
-        Ok(()) => report::print(&format!("{name}: ok, as far as can be told without checksums\n")),
+        Ok(()) if is_verified => Ok("ok"),
+        Ok(()) => Ok("ok, as far as can be told without checksums"),
         Err(error) => {
             let size = header.shape.len() * header.element.size() as u64;
-            damage::verdict(error, name, || array.damaged_ranges(), size, is_verified)
+            Err(damage::verdict(error, name, || array.damaged_ranges(), size, is_verified))
         }
     }
 }
 
 pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
     let name = &stored.origin.name;
-    if args.sequences {
-        return Err(Failure::usage(format!("{name} holds an array of floats, not sequences")));
+    if args.sequences || args.members {
+        let asked = if args.members { "members" } else { "sequences" };
+        return Err(Failure::usage(format!("{name} holds an array of floats, not {asked}")));
     }
     let size = stored.size()?;
     let array = stored.array(&ReadOptions::new())?;

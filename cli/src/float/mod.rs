@@ -28,7 +28,7 @@ use crate::{Failure, Result, damage, progress};
 pub(crate) fn compress(args: &Compress) -> Result<()> {
     let options = args.codec.float.options(!args.codec.no_trailer, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
-    let original = crate::input::Original::open(&args.input, args.codec.gunzip)?;
+    let original = crate::input::Original::open(args.input(), args.codec.gunzip)?;
     let mut output = Output::compressed(&args.output, &original.origin, args.codec.gunzip, "fsz")?;
     let original = Original::new(original, &args.codec)?;
     let name = &original.name;
@@ -47,6 +47,9 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
 
 pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let (origin, name) = (&stored.origin, &stored.origin.name);
+    if args.member.is_some() {
+        return Err(Failure::usage(format!("{name} holds an array of floats, not members")));
+    }
     let options = args.reading.options(&args.run).salvage(args.salvage);
     let array = damage::reworded(args.salvage, stored.array(&options))?;
     let device = Device::choose(args.run.device)?;
@@ -64,7 +67,8 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let writer = progress::bar(Some(size), &args.output, &output).wrap_write(&mut output);
     if args.salvage {
         let salvage = damage::reworded(true, array.salvage_to(writer, as_npy).about(name))?;
-        return damage::finish_salvage(&salvage, output, name, size, "NaN");
+        output.commit()?;
+        return damage::salvage_verdict(&salvage, name, size, "NaN");
     }
     device.write(&array, as_npy, writer).about(name)?;
     output.commit()

@@ -1,7 +1,10 @@
 //! `verify` and `info` on an archive.
 
+use apexz::dense::Member;
 use apexz::lossless::{Profile, ReadOptions};
+use apexz::low_level::dense::Kind;
 use apexz::low_level::lossless::{ArchiveExt, Framing};
+use serde_json::{Value, json};
 
 use crate::args::{Info, Verify};
 use crate::failure::About;
@@ -9,21 +12,19 @@ use crate::input::Stored;
 use crate::report::{self, Report};
 use crate::{Result, damage, sequence};
 
-pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
+/// Returns the verdict on a sound `.aet` archive.
+pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<String> {
     let name = &stored.origin.name;
-    let options = args.limit.read_options().threads(args.threads);
-    let archive = stored.archive(&options)?;
+    let archive = stored.archive(&args.options())?;
     if let Err(error) = archive.verify() {
         let damaged = || archive.damaged_ranges();
-        return damage::verdict(error, name, damaged, archive.size(), archive.is_verified());
+        return Err(damage::verdict(error, name, damaged, archive.size(), archive.is_verified()));
     }
-    let end = match archive.framing() {
-        Framing::Lossless(layout) => layout.trailer().map_or(layout.header().end(), |it| it.end()),
-        Framing::Dense(catalog) => catalog.end(),
-    };
-    report::print(&match stored.size()? - end {
-        0 => format!("{name}: ok\n"),
-        extra => format!("{name}: ok, but {extra} bytes at its end are no part of it\n"),
+    let layout = archive.layout().about(name)?;
+    let end = layout.trailer().map_or(layout.header().end(), |trailer| trailer.end());
+    Ok(match stored.size()? - end {
+        0 => "ok".into(),
+        extra => format!("ok, but {extra} bytes at its end are no part of it"),
     })
 }
 
@@ -34,23 +35,64 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
     let options = if args.sequences { args.limit.read_options() } else { unlimited };
     let archive = stored.archive(&options)?;
     if args.sequences {
-        return sequence::list(&archive, name, args.json);
+        let member = args.member.as_ref().map(|member| archive.member(member)).transpose();
+        return sequence::list(&member.about(name)?.unwrap_or(archive), name, args.json);
+    }
+    if args.members {
+        return list_members(archive.members(), args.json);
     }
     let info = archive.info().about(name)?;
-    let features: &[&str] = if info.profile == Profile::Default { &["zstd"] } else { &[] };
-    Report::default()
-        .with("codec", "lossless")
-        .with("format", format!("ACEPX2 version {}", info.version))
-        .with("profile", info.profile.to_string())
-        .with_sizes(info.original_size, info.file_size)
-        .with("block_size", info.block_size)
-        .with("blocks", info.blocks)
-        .with("xxh3", format!("{:016x}", info.hash))
-        .with("trailer_bytes", info.trailer_size)
+    let describe = |format: &str| {
+        Report::default()
+            .with("codec", "lossless")
+            .with("format", format!("{format} version {}", info.version))
+            .with("profile", info.profile.to_string())
+            .with_sizes(info.original_size, info.file_size)
+            .with("block_size", info.block_size)
+            .with("blocks", info.blocks)
+    };
+    let (report, features) = match archive.framing() {
+        Framing::Lossless(_) => {
+            let report = describe("ACEPX2")
+                .with("xxh3", format!("{:016x}", info.hash))
+                .with("trailer_bytes", info.trailer_size);
+            (report, Vec::from_iter((info.profile == Profile::Default).then_some("zstd")))
+        }
+        Framing::Dense(catalog) => {
+            let kinds = Kind::ALL.into_iter().filter(|kind| catalog.kinds() & kind.bit() != 0);
+            let kinds = Vec::from_iter(kinds.map(Kind::name));
+            let report = describe("APZ").with("kinds", kinds.as_slice());
+            (report.with("members", archive.members().len()), kinds)
+        }
+    };
+    report
         .with("regions", if archive.is_verified() { "verified" } else { "unverified" })
         .with("sequence_index", archive.has_sequence_index().about(name)?)
         .with("core_features", features)
         .with("core_scratch_bytes", info.core_scratch)
         .with_scratch(info.decoder_scratch_from_memory, info.decoder_scratch_from_storage)
         .list(args.json)
+}
+
+fn list_members(members: &[Member], json: bool) -> Result<()> {
+    if json {
+        let entry = |member: &Member| {
+            json!({
+                "name": member.name(),
+                "offset": member.range().start,
+                "bytes": member.size(),
+                "type": member.element_type(),
+                "shape": member.shape(),
+            })
+        };
+        return report::list(&format!("{:#}\n", Value::from_iter(members.iter().map(entry))));
+    }
+    // Names and types hold no tab and no line end.
+    let line = |member: &Member| {
+        let array = member.element_type().zip(member.shape()).map(|(element, shape)| {
+            format!("\t{element}\t{}", Vec::from_iter(shape.iter().map(u64::to_string)).join("x"))
+        });
+        format!("{}\t{}{}\n", member.name(), member.size(), array.unwrap_or_default())
+    };
+    report::list(&members.iter().map(line).collect::<String>())
 }

@@ -1,4 +1,4 @@
-//! The commands on `.aet` archives.
+//! The commands on `.aet` archives. `get`, `info` and `bench` serve `.apz` too.
 
 mod bench;
 mod get;
@@ -6,23 +6,24 @@ mod gpu;
 mod inspect;
 mod ranges;
 
-use apexz::lossless::{self};
+use std::io::Write;
+
+use apexz::lossless::{self, Archive};
+use apexz_gpu::Stream;
 pub(crate) use bench::bench;
 pub(crate) use get::get;
 pub(crate) use inspect::{info, verify};
 pub(crate) use ranges::copy_ranges;
 
-use crate::args::{Compress, Decompress};
+use crate::args::{Compress, Decompress, Run};
 use crate::failure::{About, say, warn};
 use crate::input::{Original, Stored};
 use crate::output::Output;
 use crate::{Failure, Result, damage, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
-    if args.run.device.open(false)?.is_some() {
-        return Err(Failure::usage("only the CPU compresses losslessly: drop --device gpu"));
-    }
-    let input = Original::open(&args.input, args.codec.gunzip)?;
+    args.run.device.require_cpu()?;
+    let input = Original::open(args.input(), args.codec.gunzip)?;
     let name = input.origin.name.clone();
     let mut output = Output::compressed(&args.output, &input.origin, args.codec.gunzip, "aet")?;
     if let Some(hint) = input.hint().filter(|_| !args.output.quiet) {
@@ -37,18 +38,37 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
 
 pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let name = &stored.origin.name;
+    if args.member.is_some() {
+        return Err(Failure::usage(format!("{name}: an .aet archive has no members")));
+    }
     let options = args.reading.options(&args.run).salvage(args.salvage);
     let archive = damage::reworded(args.salvage, stored.archive(&options))?;
-    let stream = args.run.device.open(gpu::wins(&archive, args.run.threads))?;
+    let stream = gpu_for(&archive, &args.run)?;
     let mut output = Output::decompressed(&args.output, &stored.origin)?;
     let writer = progress::bar(Some(archive.size()), &args.output, &output).wrap_write(&mut output);
     if args.salvage {
         let salvage = damage::reworded(true, archive.salvage_to(writer).about(name))?;
-        return damage::finish_salvage(&salvage, output, name, archive.size(), "zeros");
+        output.commit()?;
+        return damage::salvage_verdict(&salvage, name, archive.size(), "zeros");
     }
-    match stream {
-        Some(stream) => gpu::decompress(&stream, &archive, writer).about(name)?,
-        None => archive.decompress_to(writer).about(name)?,
-    }
+    decode(stream.as_ref(), &archive, name, writer)?;
     output.commit()
+}
+
+/// The GPU that is to decode all of `archive`, if any.
+pub(crate) fn gpu_for(archive: &Archive, run: &Run) -> Result<Option<Stream>> {
+    run.device.open(gpu::wins(archive, run.threads))
+}
+
+/// Writes the whole original, from the GPU of `stream` if there is one.
+pub(crate) fn decode(
+    stream: Option<&Stream>,
+    archive: &Archive,
+    name: &str,
+    output: impl Write + Send,
+) -> Result<()> {
+    match stream {
+        Some(stream) => gpu::decompress(stream, archive, output).about(name),
+        None => archive.decompress_to(output).about(name),
+    }
 }

@@ -116,7 +116,7 @@ impl fmt::Display for Signature {
             Self::Xz => "xz data",
             Self::Bzip2 => "bzip2 data",
             Self::Lz4 => "LZ4 data",
-            Self::Apexz => "an .aet or .fsz file",
+            Self::Apexz => "an .apz, .aet or .fsz file",
             Self::Zip => "a zip or .npz file",
             Self::Npy => "a .npy file",
             Self::NetCdf => "a netCDF file",

@@ -1,0 +1,10 @@
+//! The commands on `.apz` archives, where they differ from those on `.aet`.
+
+mod folder;
+mod pack;
+mod restore;
+mod verify;
+
+pub(crate) use pack::{Input, Packer, compress};
+pub(crate) use restore::{decompress, decompress_piped};
+pub(crate) use verify::{verify, verify_piped};

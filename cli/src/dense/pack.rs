@@ -1,0 +1,199 @@
+//! Compresses files as the members of a new archive, or of one that exists.
+
+use std::collections::HashMap;
+use std::hash::Hasher;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use apexz::dense::Writer;
+use apexz::lossless::Options;
+use apexz::low_level::lossless::XxHash3_64;
+use apexz::{Error, ReadOptions};
+
+use crate::args::{Compress, Destination};
+use crate::failure::{About, explained, say, warn};
+use crate::input::{Origin, Original, Stored, Wrapping};
+use crate::output::{Output, cannot_write, refuse_overlap};
+use crate::{Failure, Result, progress};
+
+pub(crate) fn compress(args: &Compress) -> Result<()> {
+    args.run.device.require_cpu()?;
+    if ![0, args.inputs.len()].contains(&args.members.len()) {
+        return Err(Failure::usage("give --member once for each input, or not at all"));
+    }
+    let is_alone = args.inputs.len() == 1;
+    let wrapping = match args.codec.gunzip {
+        true if !is_alone => Wrapping::MaybeGzip,
+        gunzip => Wrapping::gzip_if(gunzip),
+    };
+    let input = |(number, path): (usize, &PathBuf)| {
+        let input = Input::new(path, wrapping)?;
+        match (args.members.get(number), path.file_name().unwrap_or_default()) {
+            (Some(member), _) => Ok(Input { member: member.clone(), ..input }),
+            // A name that the archive cannot hold is no reason to refuse a single file.
+            (None, name) if is_alone && !args.append && as_member(name.as_ref()).is_none() => {
+                Ok(input)
+            }
+            (None, name) => input.named(name.as_ref()),
+        }
+    };
+    let inputs = args.inputs.iter().enumerate().map(input).collect::<Result<Vec<_>>>()?;
+    let path = args.output.compressed_path(&inputs[0].origin, wrapping, "apz");
+    let options = args.codec.lossless_options(args.run.threads);
+    match path.as_deref() {
+        Some(path) if args.append && (path == "-" || path.exists()) => {
+            Packer::new(&options, &args.output).append(&inputs, path)
+        }
+        path => {
+            // An archive that appears meanwhile must not be lost to an append.
+            let to =
+                Destination { force: args.output.force && !args.append, ..args.output.clone() };
+            Packer::new(&options, &to).create(&inputs, path)
+        }
+    }
+}
+
+/// A file to compress. It is opened only when its turn comes, since there may be thousands.
+pub(crate) struct Input {
+    pub(crate) origin: Origin,
+    wrapping: Wrapping,
+    /// The name of its member, or empty.
+    member: String,
+}
+
+impl Input {
+    /// An input that gets no name in the archive.
+    pub(crate) fn new(path: &Path, wrapping: Wrapping) -> Result<Self> {
+        Ok(Self { origin: Origin::of(path)?, wrapping, member: String::new() })
+    }
+
+    /// Names its member after the relative `path`. Standard input stays without a name.
+    pub(crate) fn named(self, path: &Path) -> Result<Self> {
+        if self.origin.path.is_none() {
+            return Ok(self);
+        }
+        let why = "its name is not UTF-8 or has a control character, so it cannot name a member";
+        match as_member(&self.wrapping.strip(path)) {
+            Some(member) => Ok(Self { member, ..self }),
+            None => Err(Failure::usage(format!("{}: {why}", self.origin.name))),
+        }
+    }
+
+    fn open(&self) -> Result<Original> {
+        Original::unwrapped(self.origin.path.as_deref().unwrap_or("-".as_ref()), self.wrapping)
+    }
+
+    /// The bytes that it will give, if that is known before it is opened.
+    fn size(&self) -> Option<u64> {
+        self.origin.metadata.as_ref().filter(|_| self.wrapping == Wrapping::None).map(|it| it.len())
+    }
+}
+
+fn as_member(path: &Path) -> Option<String> {
+    let name = path.to_str().filter(|name| !name.contains(|c: char| c.is_ascii_control()))?;
+    Some(name.replace(std::path::MAIN_SEPARATOR, "/"))
+}
+
+/// Writes inputs into an archive. If one fails, no member is added.
+pub(crate) struct Packer<'a> {
+    options: &'a Options,
+    to: &'a Destination,
+    /// If there is one, it is shown all of the original.
+    pub(crate) hasher: Option<XxHash3_64>,
+}
+
+impl<'a> Packer<'a> {
+    pub(crate) fn new(options: &'a Options, to: &'a Destination) -> Self {
+        Self { options, to, hasher: None }
+    }
+
+    /// Writes a new archive at `path`, or to standard output for none.
+    pub(crate) fn create(&mut self, inputs: &[Input], path: Option<&Path>) -> Result<()> {
+        refuse_repeats(inputs, HashMap::new())?;
+        let origins = Vec::from_iter(inputs.iter().map(|input| &input.origin));
+        let mut output = Output::archive(path, self.to, &origins)?;
+        let (name, hides_bar) = (&origins[0].name, output.is_terminal());
+        let writer = Writer::new(&mut output, self.options).about(name)?;
+        self.fill(writer, inputs, hides_bar, explained)?;
+        output.commit()
+    }
+
+    fn append(&mut self, inputs: &[Input], path: &Path) -> Result<()> {
+        if path == "-" || !path.is_file() {
+            return Err(Failure::usage(
+                "--append needs a regular file; cat joins archives in a pipe",
+            ));
+        }
+        inputs.iter().try_for_each(|input| refuse_overlap(Some(path), &input.origin))?;
+        let stored = Stored::open(path)?;
+        let blame = |error, name: &str| match error {
+            Error::Write(error) => cannot_write(Some(path), error),
+            other => explained(other, name),
+        };
+        // Once the writer has begun, the rest of an earlier append is gone.
+        let archive = stored.archive_quietly(&ReadOptions::new());
+        let name = &stored.origin.name;
+        let taken = archive.iter().flat_map(|archive| archive.members());
+        refuse_repeats(inputs, taken.map(|member| (member.name(), None)).collect())?;
+        let writer = Writer::append(path, self.options).map_err(|error| blame(error, name))?;
+        if archive.is_ok_and(|archive| archive.warning().is_some()) {
+            warn(name, ["the rest of an unfinished append, or padding, was cut off its end"]);
+        }
+        self.fill(writer, inputs, false, blame)
+    }
+
+    /// `blame` words an error that came up at the input with a given name.
+    fn fill(
+        &mut self,
+        mut writer: Writer<impl Write + Send>,
+        inputs: &[Input],
+        hides_bar: bool,
+        blame: impl Fn(Error, &str) -> Failure,
+    ) -> Result<()> {
+        let is_quiet = self.to.quiet;
+        let bar = progress::bar_unless(is_quiet || hides_bar, inputs.iter().map(Input::size).sum());
+        for input in inputs {
+            let (name, original) = (&input.origin.name, input.open()?);
+            if let Some(hint) = original.hint().filter(|_| !is_quiet) {
+                bar.suspend(|| say(format_args!("apexz: {hint}")));
+            }
+            let reader = Hashed { reader: bar.wrap_read(original), hasher: self.hasher.as_mut() };
+            let summary = writer.add(&input.member, reader).map_err(|error| blame(error, name))?;
+            if !is_quiet && !summary.warnings.is_empty() {
+                bar.suspend(|| warn(name, summary.warnings));
+            }
+        }
+        writer.finish().map_err(|error| blame(error, &inputs[0].origin.name))
+    }
+}
+
+/// Refuses a name that is given twice or is `taken`, before hours go into the members before it.
+/// `taken` has the input that gave each name, or `None` for the archive.
+fn refuse_repeats<'a>(
+    inputs: &'a [Input],
+    mut taken: HashMap<&'a str, Option<&'a str>>,
+) -> Result<()> {
+    for Input { origin, member, .. } in inputs.iter().filter(|input| !input.member.is_empty()) {
+        let name = &origin.name;
+        let clash = match taken.insert(member, Some(name)) {
+            None => continue,
+            Some(None) => format!("{name}: the archive already has a member named '{member}'"),
+            Some(Some(first)) => format!("{first} and {name} would both be the member '{member}'"),
+        };
+        return Err(Failure::usage(format!("{clash}; compress --member gives other names")));
+    }
+    Ok(())
+}
+
+struct Hashed<'a, R> {
+    reader: R,
+    hasher: Option<&'a mut XxHash3_64>,
+}
+
+impl<R: Read> Read for Hashed<'_, R> {
+    fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
+        let count = self.reader.read(buf)?;
+        self.hasher.iter_mut().for_each(|hasher| hasher.write(&buf[..count]));
+        Ok(count)
+    }
+}

@@ -1,0 +1,228 @@
+//! `decompress`: the whole original or one member, to a file or a folder.
+
+use std::io::{self, Write};
+use std::iter::Peekable;
+use std::path::{Path, PathBuf};
+
+use apexz::Salvage;
+use apexz::dense::decompress_members;
+use apexz::lossless::Archive;
+use apexz_gpu::Stream;
+
+use super::folder::Folder;
+use super::verify::{END_UNKNOWN, knows_its_end};
+use crate::args::Decompress;
+use crate::device::Choice;
+use crate::failure::{About, warn};
+use crate::input::{Origin, Piped, Stored};
+use crate::output::Output;
+use crate::{Failure, Result, damage, lossless, progress};
+
+pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
+    let (origin, name) = (&stored.origin, &stored.origin.name);
+    let options = args.reading.options(&args.run).salvage(args.salvage);
+    let archive = match stored.archive(&options) {
+        // Read from the front, a cut file gives its whole blocks, as it would from a pipe.
+        Err(Failure::Damage { .. }) if can_stream(args) && args.output.is_stdout(origin) => {
+            return decompress_piped(stored.piped()?, args);
+        }
+        opened => damage::reworded(args.salvage, opened)?,
+    };
+    let member = args.member.as_ref().map(|member| archive.member(member)).transpose();
+    let archive = member.about(name)?.unwrap_or(archive);
+    let job = Job { gpu: lossless::gpu_for(&archive, &args.run)?, archive, name, args };
+    let salvage = match folder_for(args, origin) {
+        Some(root) => {
+            let mut files = Splitter::new(Folder::new(root, &args.output, origin), &job.archive)?;
+            let written = job.write(&mut files, false);
+            files.finish(written)?
+        }
+        None => {
+            let mut output = Output::decompressed(&args.output, origin)?;
+            let hides_bar = output.is_terminal();
+            let salvage = job.write(&mut output, hides_bar)?;
+            output.commit()?;
+            hint_at_joining(job.archive.members().len(), args, origin);
+            salvage
+        }
+    };
+    let Some(salvage) = salvage else { return Ok(()) };
+    match damage::salvage_verdict(&salvage, name, job.archive.size(), "zeros") {
+        Err(Failure::Damage { cause, .. }) if !knows_its_end(stored) => {
+            Err(Failure::Damage { cause, advice: END_UNKNOWN })
+        }
+        verdict => verdict,
+    }
+}
+
+/// Like [`decompress`], as the archive arrives.
+pub(crate) fn decompress_piped(piped: Piped, args: &Decompress) -> Result<()> {
+    if !can_stream(args) {
+        return decompress(&piped.store()?, args);
+    }
+    let (origin, mut members) = (&piped.origin.clone(), 0);
+    let Some(root) = folder_for(args, origin) else {
+        let mut output = Output::decompressed(&args.output, origin)?;
+        stream(piped, args, output.is_terminal(), |begins, bytes| {
+            members += usize::from(begins.is_some_and(|name| !name.is_empty()));
+            output.write_all(bytes).map_err(Failure::write)
+        })?;
+        output.commit()?;
+        hint_at_joining(members, args, origin);
+        return Ok(());
+    };
+    let (mut folder, mut is_unnamed) = (Folder::new(root, &args.output, origin), false);
+    stream(piped, args, false, |begins, bytes| {
+        // Archives without names that were joined make one file.
+        if let Some(name) = begins.filter(|name| !(name.is_empty() && is_unnamed)) {
+            is_unnamed = name.is_empty();
+            folder.commit()?;
+            let path = folder.claim(name)?;
+            folder.begin(&path)?;
+        }
+        folder.write(bytes)
+    })?;
+    folder.commit()
+}
+
+/// A salvage and a GPU read at offsets.
+fn can_stream(args: &Decompress) -> bool {
+    !args.salvage && args.run.device != Choice::Gpu
+}
+
+/// The folder in which members become files: that of `-o`, or the archive's own for one member.
+fn folder_for<'a>(args: &'a Decompress, from: &'a Origin) -> Option<&'a Path> {
+    match (&args.output.path, &args.member) {
+        (None, Some(_)) => from.path.as_deref()?.parent(),
+        _ => args.output.folder(),
+    }
+}
+
+fn hint_at_joining(members: usize, args: &Decompress, from: &Origin) {
+    if members > 1 && args.output.path.is_none() && from.path.is_some() && !args.output.quiet {
+        let hint = format!("its {members} members were joined; -o FOLDER/ restores them as files");
+        warn(&from.name, [hint]);
+    }
+}
+
+/// Shows `visit` the wanted bytes in pieces, the first of each member with that member's name.
+fn stream(
+    Piped { origin, reader }: Piped,
+    args: &Decompress,
+    hides_bar: bool,
+    mut visit: impl FnMut(Option<&str>, &[u8]) -> Result<()> + Send,
+) -> Result<()> {
+    let (name, wanted) = (&origin.name, args.member.as_deref());
+    let refusal =
+        |why: &str| Failure::usage(format!("{name}: {why} named '{}'", wanted.unwrap_or_default()));
+    let bar = progress::bar_unless(args.output.quiet || hides_bar, None);
+    let (mut is_found, mut stop) = (false, Stop::default());
+    let decoded =
+        decompress_members(reader, &args.reading.options(&args.run), |member, at, bytes| {
+            if wanted.is_some_and(|wanted| member != wanted || member.is_empty()) {
+                return Ok(());
+            }
+            if wanted.is_some() && at == 0 && std::mem::replace(&mut is_found, true) {
+                return stop.on(Err(refusal("archives were joined, and several members are")));
+            }
+            bar.inc(bytes.len() as u64);
+            stop.on(visit((at == 0).then_some(member), bytes))
+        });
+    drop(bar);
+    warn(name, stop.or(decoded.about(name))?);
+    if wanted.is_some() && !is_found { Err(refusal("there is no member")) } else { Ok(()) }
+}
+
+/// An open archive, and how it is to be decoded.
+struct Job<'a> {
+    archive: Archive,
+    gpu: Option<Stream>,
+    name: &'a str,
+    args: &'a Decompress,
+}
+
+impl Job<'_> {
+    /// Writes the original, and returns what a salvage found.
+    fn write(&self, output: &mut (dyn Write + Send), hides_bar: bool) -> Result<Option<Salvage>> {
+        let Self { archive, gpu, name, args } = self;
+        let bar = progress::bar_unless(args.output.quiet || hides_bar, Some(archive.size()));
+        let output = bar.wrap_write(output);
+        if args.salvage {
+            return damage::reworded(true, archive.salvage_to(output).about(name)).map(Some);
+        }
+        lossless::decode(gpu.as_ref(), archive, name, output).map(|()| None)
+    }
+}
+
+/// Cuts the original that is written to it into the files of a folder. So small members share the
+/// threads of one decode.
+struct Splitter<'a> {
+    folder: Folder<'a>,
+    /// The files that have not begun, each with its start in the original.
+    files: Peekable<std::vec::IntoIter<(u64, PathBuf)>>,
+    position: u64,
+    stop: Stop,
+}
+
+impl<'a> Splitter<'a> {
+    /// Every name is checked before the first file is written.
+    fn new(mut folder: Folder<'a>, archive: &Archive) -> Result<Self> {
+        let (mut files, mut gaps, mut end) = (Vec::new(), Vec::new(), 0);
+        for member in archive.members() {
+            gaps.extend((end < member.range().start).then_some(end));
+            files.push((member.range().start, folder.claim(member.name())?));
+            end = member.range().end;
+        }
+        gaps.extend((end < archive.size() || files.is_empty()).then_some(end));
+        for start in gaps {
+            files.push((start, folder.claim("")?));
+        }
+        // The sort is stable, so an empty member stays before whatever starts at its place.
+        files.sort_by_key(|file| file.0);
+        Ok(Self { folder, files: files.into_iter().peekable(), position: 0, stop: Stop::default() })
+    }
+
+    /// Begins every file that starts here, and takes the bytes up to the next.
+    fn take(&mut self, bytes: &[u8]) -> Result<usize> {
+        while let Some((_, path)) = self.files.next_if(|file| file.0 == self.position) {
+            self.folder.begin(&path)?;
+        }
+        let room = self.files.peek().map_or(u64::MAX, |next| next.0 - self.position);
+        let count = room.min(bytes.len() as u64) as usize;
+        self.position += count as u64;
+        self.folder.write(&bytes[..count]).map(|()| count)
+    }
+
+    /// Ends the last files, if all was `written`.
+    fn finish<T>(mut self, written: Result<T>) -> Result<T> {
+        let outcome = self.stop.or(written)?;
+        self.take(&[])?;
+        self.folder.commit().map(|()| outcome)
+    }
+}
+
+impl Write for Splitter<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        let taken = self.take(bytes);
+        self.stop.on(taken)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+/// Carries a failure around a decoder, which passes on only I/O errors.
+#[derive(Default)]
+struct Stop(Option<Failure>);
+
+impl Stop {
+    fn on<T>(&mut self, step: Result<T>) -> io::Result<T> {
+        step.map_err(|failure| self.0 = Some(failure)).or(Err(io::ErrorKind::Other.into()))
+    }
+
+    /// The failure that stopped the decoder, or else what that `returned`.
+    fn or<T>(&mut self, returned: Result<T>) -> Result<T> {
+        self.0.take().map_or(returned, Err)
+    }
+}

@@ -1,0 +1,43 @@
+//! `verify`: every byte is checked, and what a salvage would lack is listed.
+
+use apexz::ReadOptions;
+use apexz::dense::decompress_stream;
+
+use crate::args::Verify;
+use crate::failure::{About, SALVAGE};
+use crate::input::{Piped, Stored};
+use crate::{Failure, Result, damage};
+
+pub(super) const END_UNKNOWN: &str = "; the original may have been longer";
+
+/// Returns the verdict on a sound archive.
+pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<String> {
+    let cause = match verify_piped(&mut stored.piped()?, args) {
+        Err(Failure::Damage { cause, .. }) => cause,
+        verdict => return verdict,
+    };
+    let left = stored.archive_quietly(&args.options().salvage(true)).and_then(|archive| {
+        Ok((archive.damaged_ranges().about(&stored.origin.name)?, archive.size()))
+    });
+    let (ranges, size) = match left {
+        Err(Failure::Damage { .. }) => return Err(Failure::damage(cause)),
+        left => left?,
+    };
+    let extent = match damage::list(&ranges) {
+        0 => format!("all {size} bytes are readable"),
+        lost => format!("{lost} of {size} bytes are lost, the rest is readable"),
+    };
+    let doubt = if knows_its_end(stored) { "" } else { END_UNKNOWN };
+    Err(Failure::Damage { cause: format!("{cause}; {extent}{doubt}"), advice: SALVAGE })
+}
+
+/// Like [`verify`], but it stops at the first fault.
+pub(crate) fn verify_piped(piped: &mut Piped, args: &Verify) -> Result<String> {
+    let checked = decompress_stream(&mut piped.reader, std::io::sink(), &args.options());
+    Ok(checked.about(&piped.origin.name)?.map_or("ok".into(), |rest| format!("ok, but {rest}")))
+}
+
+/// Whether the directories are intact, which alone say how long the original is.
+pub(super) fn knows_its_end(stored: &Stored) -> bool {
+    stored.archive_quietly(&ReadOptions::new()).is_ok()
+}

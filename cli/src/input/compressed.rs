@@ -1,0 +1,130 @@
+//! Compressed files, which are read at offsets or as they arrive.
+
+use std::fs::File;
+use std::io::{Cursor, Read, Seek};
+use std::path::Path;
+
+use apexz::float::Array;
+use apexz::io::Signature;
+use apexz::lossless::Archive;
+use apexz::low_level::Container;
+use apexz::{ReadAt, ReadOptions};
+
+use super::origin::{Origin, Peeked, head_of};
+use crate::failure::{About, warn};
+use crate::{Failure, Result};
+
+/// A compressed file. Only `.apz` is read from a pipe without a temporary copy.
+pub(crate) enum Compressed {
+    Stored(Stored),
+    Piped(Piped),
+}
+
+impl Compressed {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        let (origin, mut file) = Origin::open(path)?;
+        if origin.metadata.is_some() && file.stream_position().is_ok_and(|start| start == 0) {
+            return Ok(Self::Stored(Stored { origin, file }));
+        }
+        // Foreign data is refused at its first bytes, not after an endless pipe has filled the disk.
+        let head = head_of(&mut file, &origin.name)?;
+        let container = container_of(&head, &origin.name)?;
+        let piped = Piped { origin, reader: Cursor::new(head).chain(file) };
+        match container {
+            Container::Dense => Ok(Self::Piped(piped)),
+            Container::Lossless | Container::Float => piped.store().map(Self::Stored),
+        }
+    }
+}
+
+/// An `.apz` file that is read from front to back.
+pub(crate) struct Piped {
+    pub(crate) origin: Origin,
+    pub(crate) reader: Peeked<File>,
+}
+
+impl Piped {
+    /// Copies it to a temporary file.
+    pub(crate) fn store(self) -> Result<Stored> {
+        let file = apexz::io::spool(self.reader).about(&self.origin.name)?;
+        Ok(Stored { origin: self.origin, file })
+    }
+}
+
+/// A compressed file that can be read at offsets. A pipe is copied to a temporary file first.
+pub(crate) struct Stored {
+    pub(crate) origin: Origin,
+    file: File,
+}
+
+impl Stored {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
+        match Compressed::open(path)? {
+            Compressed::Stored(stored) => Ok(stored),
+            Compressed::Piped(piped) => piped.store(),
+        }
+    }
+
+    /// Like [`open`](Self::open) for the drop-in `aceapex`, which knows no more formats than ACEAPEX.
+    pub(crate) fn open_inherited(path: &Path) -> Result<Self> {
+        let name = match Compressed::open(path)? {
+            Compressed::Stored(it) if !matches!(it.container(), Ok(Container::Dense)) => {
+                return Ok(it);
+            }
+            Compressed::Stored(Self { origin, .. }) | Compressed::Piped(Piped { origin, .. }) => {
+                origin.name
+            }
+        };
+        Err(Failure::damage(format!("{name}: not an ACEPX2 archive, but .apz: apexz reads it")))
+    }
+
+    /// The same file, to be read from its start.
+    pub(crate) fn piped(&self) -> Result<Piped> {
+        let mut file = self.file.try_clone().about(&self.origin.name)?;
+        file.rewind().about(&self.origin.name)?;
+        Ok(Piped { origin: self.origin.clone(), reader: Cursor::default().chain(file) })
+    }
+
+    /// Opens it as an archive, and warns of what is odd about it.
+    pub(crate) fn archive(&self, options: &ReadOptions) -> Result<Archive> {
+        let archive = self.archive_quietly(options)?;
+        warn(&self.origin.name, archive.warning());
+        Ok(archive)
+    }
+
+    pub(crate) fn archive_quietly(&self, options: &ReadOptions) -> Result<Archive> {
+        let name = &self.origin.name;
+        Archive::with_options(self.file.try_clone().about(name)?, options).about(name)
+    }
+
+    /// Opens it as an array, and warns of what is odd about it.
+    pub(crate) fn array(&self, options: &ReadOptions) -> Result<Array> {
+        let name = &self.origin.name;
+        let array = Array::with_options(self.file.try_clone().about(name)?, options).about(name)?;
+        warn(name, array.warning());
+        Ok(array)
+    }
+
+    pub(crate) fn size(&self) -> Result<u64> {
+        self.file.size().about(&self.origin.name)
+    }
+
+    pub(crate) fn container(&self) -> Result<Container> {
+        let name = &self.origin.name;
+        let head = &mut [0; 8][..self.size()?.min(8) as usize];
+        self.file.read_exact_at(head, 0).about(name)?;
+        container_of(head, name)
+    }
+}
+
+fn container_of(head: &[u8], name: &str) -> Result<Container> {
+    const FOREIGN: &str = "not an .aet or .fsz file, nor an .apz archive";
+    Container::detect(head).ok_or_else(|| {
+        let what = match Signature::detect(head) {
+            _ if head.is_empty() => "the file is empty".into(),
+            Some(signature) => format!("this is {signature}, {FOREIGN}"),
+            None => FOREIGN.into(),
+        };
+        Failure::damage(format!("{name}: {what}"))
+    })
+}

@@ -1,0 +1,102 @@
+//! Turns the words of this process into the arguments of `apexz`.
+
+use std::ffi::OsString;
+use std::io::{self, IsTerminal};
+use std::path::Path;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, Parser, Subcommand};
+
+use crate::args::{Cli, Command};
+use crate::{Failure, Result};
+
+/// Help and the version are printed here, and end the process.
+pub(crate) fn arguments() -> Result<Cli> {
+    let mut words: Vec<OsString> = std::env::args_os().collect();
+    let first = words.get(1).map(|word| word.to_string_lossy());
+    match first.as_deref() {
+        Some(word) if word == "help" || Command::has_subcommand(word) => {}
+        Some(word) => {
+            refuse_misspelling(word)?;
+            words = spell_out_levels(words);
+        }
+        // Whoever types the bare name wants to know what it does.
+        None if io::stdin().is_terminal() => {
+            Cli::command().arg_required_else_help(true).try_get_matches().map_err(refusal)?;
+        }
+        None => {}
+    }
+    Cli::try_parse_from(words).map_err(refusal)
+}
+
+/// Writes each `-N` as `--level=N`, also among other flags. As flags, the digits of `-19` would be
+/// two levels.
+fn spell_out_levels(mut words: Vec<OsString>) -> Vec<OsString> {
+    let cli = Cli::command();
+    let with_value = cli.get_arguments().filter(|arg| arg.get_action().takes_values());
+    let with_value: Vec<char> = with_value.filter_map(clap::Arg::get_short).collect();
+    let files = words.split_off(words.iter().position(|it| it == "--").unwrap_or(words.len()));
+    let is_digit = |letter: char| letter.is_ascii_digit();
+    let mut spelled = Vec::new();
+    for word in words {
+        let flags = word.to_str().and_then(|word| word.strip_prefix('-'));
+        let Some(mut flags) = flags.filter(|it| !it.is_empty() && !it.starts_with('-')) else {
+            spelled.push(word);
+            continue;
+        };
+        while !flags.is_empty() {
+            let (prefix, end) = match flags.find(is_digit) {
+                Some(0) => ("--level=", flags.find(|letter| !is_digit(letter))),
+                // The digits of `-kT4` are a value.
+                digit => ("-", digit.filter(|&at| !flags[..at].contains(&with_value[..]))),
+            };
+            let part;
+            (part, flags) = flags.split_at(end.unwrap_or(flags.len()));
+            spelled.push(format!("{prefix}{part}").into());
+        }
+    }
+    [spelled, files].concat()
+}
+
+/// Stops `apexz decompres x.apz`, which would otherwise miss one file and compress the other.
+fn refuse_misspelling(word: &str) -> Result<()> {
+    if !word.chars().all(char::is_alphabetic) || Path::new(word).symlink_metadata().is_ok() {
+        return Ok(());
+    }
+    let commands = Command::augment_subcommands(clap::Command::new("apexz"));
+    let error = commands.try_get_matches_from(["apexz", word]).err();
+    match error.as_ref().and_then(|error| error.get(ContextKind::SuggestedSubcommand)) {
+        Some(similar) => Err(Failure::usage(format!(
+            "there is no file and no command '{word}'; a similar command is: {similar}"
+        ))),
+        None => Ok(()),
+    }
+}
+
+fn refusal(error: clap::Error) -> Failure {
+    if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
+        error.exit();
+    }
+    // The cause, and any tip, on one line like every other error; the usage is left to --help.
+    let text = error.to_string();
+    let lines = text
+        .lines()
+        .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
+    let words: Vec<&str> = lines.flat_map(str::split_whitespace).skip(1).collect();
+    Failure::usage(format!("{} (see --help)", words.join(" ").replace(" tip: ", "; ")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn digits_are_a_level_unless_they_are_a_value() {
+        for (typed, meant) in [
+            ("-19 - a1", "--level=19 - a1"),
+            ("-k9f -kT4 -3T16", "-k --level=9 -f -kT4 --level=3 -T16"),
+            ("-fo1.apz --threads=2 -- -5", "-fo1.apz --threads=2 -- -5"),
+        ] {
+            let words = super::spell_out_levels(typed.split(' ').map(Into::into).collect());
+            assert_eq!(words, Vec::from_iter(meant.split(' ')));
+        }
+    }
+}
