@@ -40,12 +40,15 @@ pub(crate) fn decompress(args: &Decompress) -> Result<()> {
 /// Returns the line that says that the file is sound.
 pub(crate) fn verify(args: &Verify) -> Result<String> {
     let (verdict, origin) = match Compressed::open(&args.archive)? {
-        Compressed::Piped(mut piped) => (dense::verify_piped(&mut piped, args)?, piped.origin),
+        Compressed::Piped(mut piped) => {
+            dense::verify_piped(&mut piped, args)?;
+            ("ok".into(), piped.origin)
+        }
         Compressed::Stored(stored) => {
             let verdict = match stored.container()? {
                 Container::Lossless => lossless::verify(&stored, args)?,
                 Container::Float => float::verify(&stored, args)?.into(),
-                Container::Dense => dense::verify(&stored, args)?,
+                Container::Dense => dense::verify(&stored, args).map(|()| "ok")?.into(),
             };
             (verdict, stored.origin)
         }

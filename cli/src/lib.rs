@@ -15,7 +15,6 @@ mod input;
 mod interrupt;
 mod lossless;
 mod manual;
-mod modes;
 mod number;
 mod output;
 #[cfg(doctest)]

@@ -11,7 +11,6 @@ use noodles_bgzf::io::Writer as Bgzf;
 use crate::args::Destination;
 use crate::failure::{printable, say};
 use crate::input::{Origin, Wrapping, as_file};
-use crate::modes::{audience, take_mode_and_owner};
 use crate::{Failure, Result, interrupt};
 
 /// An output in the making. Dropping it without [`commit`](Self::commit) leaves no trace.
@@ -51,12 +50,7 @@ impl Output {
     ) -> Result<Self> {
         let output = match inputs {
             [from] => Self::copy(path, to, from)?,
-            _ => {
-                inputs.iter().try_for_each(|from| refuse_overlap(path, from))?;
-                let files = inputs.iter().filter_map(|from| from.metadata.as_ref());
-                let model = files.min_by_key(|file| audience(file));
-                Self::named(path, to, to.options(model).keep_time(false))?
-            }
+            _ => Self::named(path, to, to.options(inputs))?,
         };
         if output.is_terminal() && !to.force {
             return Err(Failure::usage(
@@ -73,9 +67,9 @@ impl Output {
 
     /// An output that stands for the file `from`, and so takes its mode and its time.
     pub(crate) fn copy(path: Option<&Path>, to: &Destination, from: &Origin) -> Result<Self> {
-        let model = from.metadata.as_ref();
-        let output = Self::named(path, to, to.options(model))?;
-        if let (Some(model), Some(_), true) = (model, output.file.temporary_path(), to.is_exact) {
+        let output = Self::named(path, to, to.options(&[from]))?;
+        let is_own_file = output.file.temporary_path().is_some();
+        if let Some(model) = from.metadata.as_ref().filter(|_| to.is_exact && is_own_file) {
             take_mode_and_owner(output.file.as_file(), model);
         }
         Ok(output)
@@ -85,8 +79,7 @@ impl Output {
     pub(crate) fn part(to: &Destination, from: &Origin) -> Result<Self> {
         // Scripts print many small parts, and each sync would cost more than its part.
         let is_file = to.path.as_ref().is_some_and(|path| path != "-");
-        let options =
-            to.options(from.metadata.as_ref()).keep_time(false).sync(is_file && !to.no_sync);
+        let options = to.options(&[from]).keep_time(false).sync(is_file && !to.no_sync);
         let output = Self::named(to.path.as_deref(), to, options)?.may_close();
         Ok(Self { may_pack: true, ..output })
     }
@@ -228,8 +221,12 @@ impl Destination {
         self.path.as_deref().filter(|path| *path != "-" && (has_slash(path) || path.is_dir()))
     }
 
-    fn options(&self, model: Option<&Metadata>) -> OutputOptions {
-        OutputOptions::new().source(model).overwrite(self.force).sync(!self.no_sync)
+    pub(crate) fn options(&self, inputs: &[&Origin]) -> OutputOptions {
+        let sources = inputs.iter().map(|input| input.metadata.as_ref());
+        sources
+            .fold(OutputOptions::new(), OutputOptions::source)
+            .overwrite(self.force)
+            .sync(!self.no_sync)
     }
 }
 
@@ -237,19 +234,6 @@ impl Destination {
 pub(crate) fn without_suffix(path: &Path) -> Option<PathBuf> {
     let ending = path.extension()?.to_str()?;
     matches!(ending, "apz" | "aet" | "axf" | "fsz").then(|| path.with_extension(""))
-}
-
-/// Refuses to write to the file at `path`, or to standard output for none, if it is `input`.
-pub(crate) fn refuse_overlap(path: Option<&Path>, input: &Origin) -> Result<()> {
-    let path = path.filter(|path| *path != "-");
-    let file = match path {
-        Some(path) if !path.is_file() => return Ok(()),
-        Some(path) => File::open(path),
-        None => as_file(io::stdout()),
-    };
-    // A file that cannot be read is no input.
-    let checked = file.map_or(Ok(()), |file| input.output_options().wrap(file).map(drop));
-    checked.map_err(|error| cannot_write(path, error))
 }
 
 /// Why there can be no output at `path`, or on standard output for none.
@@ -268,3 +252,17 @@ fn name_of(path: Option<&Path>) -> String {
 fn promise_of(path: &Path) -> Option<Signature> {
     Signature::of_extension(path.extension()?.to_str()?)
 }
+
+/// Gives `file` the very mode of `model`, whatever the umask, and its owner. Where the system or the
+/// group forbids that, the file keeps what it has, which lets in nobody whom `model` keeps out.
+#[cfg(unix)]
+fn take_mode_and_owner(file: &File, model: &Metadata) {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+    if file.metadata().is_ok_and(|made| made.gid() == model.gid()) {
+        let _ = file.set_permissions(PermissionsExt::from_mode(model.mode() & 0o777));
+    }
+    let _ = fchown(file, Some(model.uid()), None);
+}
+
+#[cfg(not(unix))]
+fn take_mode_and_owner(_: &File, _: &Metadata) {}

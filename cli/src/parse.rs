@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
-use clap::error::{ContextKind, ErrorKind};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::args::{Cli, Command};
@@ -65,12 +65,13 @@ fn refuse_misspelling(word: &str) -> Result<()> {
     }
     let commands = Command::augment_subcommands(clap::Command::new("apexz"));
     let error = commands.try_get_matches_from(["apexz", word]).err();
-    match error.as_ref().and_then(|error| error.get(ContextKind::SuggestedSubcommand)) {
-        Some(similar) => Err(Failure::usage(format!(
-            "there is no file and no command '{word}'; a similar command is: {similar}"
-        ))),
-        None => Ok(()),
-    }
+    let similar = match error.as_ref().and_then(|it| it.get(ContextKind::SuggestedSubcommand)) {
+        // The likeliest comes last.
+        Some(ContextValue::Strings(commands)) => commands.last(),
+        _ => None,
+    };
+    let tip = |it| format!("there is no file and no command '{word}': did you mean '{it}'?");
+    similar.map(tip).map_or(Ok(()), |tip| Err(Failure::usage(tip)))
 }
 
 fn refusal(error: clap::Error) -> Failure {

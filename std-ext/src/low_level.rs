@@ -6,6 +6,7 @@
 pub use apexz_core::low_level::{Container, Isa, WithIsa, check_range};
 
 pub use crate::io::read_options::ReadOptionsExt;
+pub use crate::io::storage::container_of;
 
 /// Allocation that fails with an error.
 pub mod memory {

@@ -1,6 +1,7 @@
 //! Compresses files as the members of a new archive, or of one that exists.
 
 use std::collections::HashMap;
+use std::fs::File;
 use std::hash::Hasher;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use apexz::{Error, ReadOptions};
 use crate::args::{Compress, Destination};
 use crate::failure::{About, explained, say, warn};
 use crate::input::{Origin, Original, Stored, Wrapping};
-use crate::output::{Output, cannot_write, refuse_overlap};
+use crate::output::{Output, cannot_write};
 use crate::{Failure, Result, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
@@ -89,6 +90,10 @@ impl Input {
     }
 }
 
+pub(crate) fn origins(inputs: &[Input]) -> Vec<&Origin> {
+    inputs.iter().map(|input| &input.origin).collect()
+}
+
 fn as_member(path: &Path) -> Option<String> {
     let name = path.to_str().filter(|name| !name.contains(|c: char| c.is_ascii_control()))?;
     Some(name.replace(std::path::MAIN_SEPARATOR, "/"))
@@ -110,7 +115,7 @@ impl<'a> Packer<'a> {
     /// Writes a new archive at `path`, or to standard output for none.
     pub(crate) fn create(&mut self, inputs: &[Input], path: Option<&Path>) -> Result<()> {
         refuse_repeats(inputs, HashMap::new())?;
-        let origins = Vec::from_iter(inputs.iter().map(|input| &input.origin));
+        let origins = origins(inputs);
         let mut output = Output::archive(path, self.to, &origins)?;
         let (name, hides_bar) = (&origins[0].name, output.is_terminal());
         let writer = Writer::new(&mut output, self.options).about(name)?;
@@ -124,7 +129,11 @@ impl<'a> Packer<'a> {
                 "--append needs a regular file; cat joins archives in a pipe",
             ));
         }
-        inputs.iter().try_for_each(|input| refuse_overlap(Some(path), &input.origin))?;
+        // An archive that is its own input would never end.
+        let options = self.to.options(&origins(inputs));
+        File::open(path)
+            .and_then(|it| options.wrap(it))
+            .map_err(|error| cannot_write(Some(path), error))?;
         let stored = Stored::open(path)?;
         let blame = |error, name: &str| match error {
             Error::Write(error) => cannot_write(Some(path), error),

@@ -4,14 +4,13 @@ use apexz::ReadOptions;
 use apexz::dense::decompress_stream;
 
 use crate::args::Verify;
-use crate::failure::{About, SALVAGE};
+use crate::failure::{About, SALVAGE, warn};
 use crate::input::{Piped, Stored};
 use crate::{Failure, Result, damage};
 
 pub(super) const END_UNKNOWN: &str = "; the original may have been longer";
 
-/// Returns the verdict on a sound archive.
-pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<String> {
+pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
     let cause = match verify_piped(&mut stored.piped()?, args) {
         Err(Failure::Damage { cause, .. }) => cause,
         verdict => return verdict,
@@ -32,9 +31,10 @@ pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<String> {
 }
 
 /// Like [`verify`], but it stops at the first fault.
-pub(crate) fn verify_piped(piped: &mut Piped, args: &Verify) -> Result<String> {
+pub(crate) fn verify_piped(piped: &mut Piped, args: &Verify) -> Result<()> {
     let checked = decompress_stream(&mut piped.reader, std::io::sink(), &args.options());
-    Ok(checked.about(&piped.origin.name)?.map_or("ok".into(), |rest| format!("ok, but {rest}")))
+    let name = &piped.origin.name;
+    checked.about(name).map(|warning| warn(name, warning))
 }
 
 /// Whether the directories are intact, which alone say how long the original is.

@@ -7,7 +7,7 @@ use std::path::Path;
 use apexz::float::Array;
 use apexz::io::Signature;
 use apexz::lossless::Archive;
-use apexz::low_level::Container;
+use apexz::low_level::{Container, container_of};
 use apexz::{ReadAt, ReadOptions};
 
 use super::origin::{Origin, Peeked, head_of};
@@ -28,7 +28,7 @@ impl Compressed {
         }
         // Foreign data is refused at its first bytes, not after an endless pipe has filled the disk.
         let head = head_of(&mut file, &origin.name)?;
-        let container = container_of(&head, &origin.name)?;
+        let container = Container::detect(&head).ok_or_else(|| foreign(&head, &origin.name))?;
         let piped = Piped { origin, reader: Cursor::new(head).chain(file) };
         match container {
             Container::Dense => Ok(Self::Piped(piped)),
@@ -111,20 +111,21 @@ impl Stored {
 
     pub(crate) fn container(&self) -> Result<Container> {
         let name = &self.origin.name;
+        if let Some(container) = container_of(&self.file).about(name)? {
+            return Ok(container);
+        }
         let head = &mut [0; 8][..self.size()?.min(8) as usize];
         self.file.read_exact_at(head, 0).about(name)?;
-        container_of(head, name)
+        Err(foreign(head, name))
     }
 }
 
-fn container_of(head: &[u8], name: &str) -> Result<Container> {
-    const FOREIGN: &str = "not an .aet or .fsz file, nor an .apz archive";
-    Container::detect(head).ok_or_else(|| {
-        let what = match Signature::detect(head) {
-            _ if head.is_empty() => "the file is empty".into(),
-            Some(signature) => format!("this is {signature}, {FOREIGN}"),
-            None => FOREIGN.into(),
-        };
-        Failure::damage(format!("{name}: {what}"))
+/// Refuses a file that starts with `head`.
+fn foreign(head: &[u8], name: &str) -> Failure {
+    const NOT_OURS: &str = "not an .aet or .fsz file, nor an .apz archive";
+    Failure::damage(match Signature::detect(head) {
+        _ if head.is_empty() => format!("{name}: the file is empty"),
+        Some(signature) => format!("{name}: this is {signature}, {NOT_OURS}"),
+        None => format!("{name}: {NOT_OURS}"),
     })
 }

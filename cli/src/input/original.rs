@@ -122,11 +122,11 @@ impl Original {
     /// What to tell the user if it is compressed already.
     pub(crate) fn hint(&self) -> Option<String> {
         let signature = self.signature.filter(|signature| signature.is_compressed())?;
-        Some(format!(
-            "{} is {signature}, which hardly shrinks: {}",
-            self.origin.name,
-            advice(signature)
-        ))
+        let advice = match Container::detect(self.head()) {
+            Some(Container::Lossless) => "unpack it first, or let apexz --convert make it .apz",
+            _ => advice(signature),
+        };
+        Some(format!("{} is {signature}, which hardly shrinks: {advice}", self.origin.name))
     }
 
     /// Refuses to read it as raw floats if it is something else. `flag` says that it is not.

@@ -15,7 +15,7 @@ use indicatif::HumanBytes;
 use crate::args::float::DecompressArgs;
 use crate::args::short::{Packing, Short};
 use crate::args::{Decompress, Destination, Limit, Reading, Run, Verify};
-use crate::dense::{Input, Packer};
+use crate::dense::{Input, Packer, origins};
 use crate::device::Choice;
 use crate::failure::{printable, say, warn};
 use crate::input::{Origin, Wrapping};
@@ -116,7 +116,7 @@ impl<'a> Session<'a> {
     }
 
     fn pack(&mut self, inputs: &[Input], output: Option<&Path>) -> Result<()> {
-        let origins = Vec::from_iter(inputs.iter().map(|input| &input.origin));
+        let origins = origins(inputs);
         let file = self.file_for(origins[0], output)?;
         let mut packer = Packer::new(&self.options, &self.to);
         packer.hasher = file.filter(|_| self.args.rm).map(|_| Default::default());

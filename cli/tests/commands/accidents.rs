@@ -11,7 +11,7 @@ use crate::float::{raw, wave};
 use crate::lossless::{data, folder};
 
 /// Bytes that do not compress, and that overfill a pipe.
-fn noise(len: usize) -> Vec<u8> {
+pub(crate) fn noise(len: usize) -> Vec<u8> {
     use rand::{RngCore, SeedableRng};
     let mut bytes = vec![0; len];
     rand::rngs::SmallRng::seed_from_u64(1).fill_bytes(&mut bytes);
@@ -105,6 +105,7 @@ fn the_file_and_then_its_folder_are_synced() {
     };
     for command in [
         "apexz compress data -o out",
+        "apexz data -o out",
         "apexz compress in.f32 --abs 1 -o out",
         "apexz decompress data.aet -o out",
         "apexz get data.aet --bytes 0:9 -o out",

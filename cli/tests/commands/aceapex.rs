@@ -45,3 +45,18 @@ fn aceapex_variables_shape_the_archive() {
         "AX_ENC=l1 AX_HLOG=9 AX_SKIP=2 AX_NOFLAT=1 AX_MAXDIST=500 AX_HASH12=1 LIT_LEVEL=-3 aceapex c",
     );
 }
+
+#[test]
+fn aceapex_neither_reads_nor_writes_apz() {
+    let folder = folder();
+    folder.ok("apexz data && aceapex c --in data --out named.apz");
+    assert!(folder.read("named.apz").starts_with(b"ACEPX2"));
+    folder.fails("aceapex c --in data --out x --profile dense", 1, "unknown profile");
+    for script in [
+        "aceapex d --in data.apz --out x",
+        "cat data.apz | aceapex d --in - --out x",
+        "aceapex r --in data.apz --out x --region 0 1",
+    ] {
+        folder.fails(script, 1, "not an ACEPX2 archive");
+    }
+}

@@ -6,9 +6,11 @@ mod accidents;
 mod aceapex;
 #[path = "../common/mod.rs"]
 mod common;
+mod dense;
 mod float;
 mod fsz;
 mod lossless;
 mod manual;
 mod reads;
 mod sequence;
+mod short;

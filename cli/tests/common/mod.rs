@@ -2,7 +2,6 @@
 
 #![allow(dead_code, reason = "each test program uses its own part")]
 
-use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -56,13 +55,19 @@ impl Folder {
         fs::read(self.path(name)).unwrap()
     }
 
-    /// The name and content of every file.
-    pub(crate) fn files(&self) -> Vec<(OsString, Vec<u8>)> {
-        let entries = fs::read_dir(&self.0).unwrap().map(Result::unwrap);
-        let mut files: Vec<_> =
-            entries.map(|entry| (entry.file_name(), fs::read(entry.path()).unwrap())).collect();
-        files.sort();
-        files
+    /// The path and content of every file, at any depth. Only a regular file has content.
+    pub(crate) fn files(&self) -> Vec<(PathBuf, Vec<u8>)> {
+        let entries = walkdir::WalkDir::new(&self.0).min_depth(1).sort_by_file_name();
+        let file = |entry: walkdir::DirEntry| {
+            let content = entry.file_type().is_file().then(|| fs::read(entry.path()).unwrap());
+            (entry.path().strip_prefix(&self.0).unwrap().into(), content.unwrap_or_default())
+        };
+        entries.into_iter().map(Result::unwrap).map(file).collect()
+    }
+
+    /// The paths of [`files`](Self::files), with spaces between them.
+    pub(crate) fn listing(&self) -> String {
+        Vec::from_iter(self.files().iter().map(|file| file.0.to_str().unwrap())).join(" ")
     }
 
     pub(crate) fn command(&self, program: &str, args: &[&str]) -> Command {

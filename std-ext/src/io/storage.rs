@@ -13,6 +13,11 @@ const HEAD_LEN: u64 = 128;
 /// The size that a file which is cut short is taken to have, so that its header is believed.
 const UNBOUNDED: u64 = 1 << 62;
 
+/// What the first bytes of `input` say that it is. If they are damaged, its last bytes may tell.
+pub fn container_of(input: &dyn ReadAt) -> Result<Option<Container>> {
+    with_source(&input, input.size().map_err(Error::Read)?, Container::of)
+}
+
 /// A compressed file whose first and last bytes, which opening needs, were fetched in one batch.
 #[derive(Clone)]
 pub(crate) struct Storage<R: ?Sized> {
@@ -73,7 +78,7 @@ impl AnyStorage<'_> {
         })
     }
 
-    /// What the file's first bytes say that it is. If they are damaged, its last bytes may tell.
+    /// As [`container_of`].
     pub(crate) fn container(&self) -> Result<Option<Container>> {
         self.with_source(Container::of)
     }
