@@ -1,6 +1,6 @@
 //! Finds the archives of a file. There are several if files were joined.
 
-use super::directory::{Directory, Footer};
+use super::directory::{Directory, Footer, TAIL_LEN};
 use super::header::{HEADER_LEN, Header};
 use super::record::{Head, MAX_HEAD_LEN, Role, id};
 use crate::codec::{Container, DENSE_MAGIC};
@@ -59,7 +59,9 @@ pub fn find_end(source: Source<'_>, buf: &mut [u8]) -> Result<u64> {
             check(end)?;
             let mut first = [0];
             source.copy(end, &mut first)?;
-            check_rest(first[0], Footer::before(source, source.size())?, source.size() - base)?;
+            let footer = Footer::before(source, source.size())?;
+            let own = footer.filter(|_| source.size() - end >= TAIL_LEN as u64);
+            check_rest(first[0], own, source.size() - base)?;
             Ok(end)
         }
         Err(error) if !error.is_damage() => Err(error),

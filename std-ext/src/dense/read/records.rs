@@ -13,7 +13,7 @@ use apexz_core::low_level::dense::{
     TAIL_LEN, check_rest, parse_span, take_leb,
 };
 
-use crate::dense::contents::{Blocks, Contents};
+use crate::dense::contents::{self, Blocks, Contents};
 use crate::io::read_at::read_full;
 use crate::{DecodeError, Error, Isa, Result, interrupt, memory};
 
@@ -154,6 +154,9 @@ impl<'a> Records<'a> {
             Role::Shared => return self.take_shared(&record, place),
             Role::Index => self.member.iter_mut().for_each(|member| member.1 = Some(payload_at)),
             Role::Directory => {
+                // The footer that was expected counts on the shortest head.
+                let shortest = contents::head(head.id(), head.number(), None, head.stored());
+                Rule::C9.require(head.head_len() == shortest.len())?;
                 let header = self.header.take_if(|it| it.commits(place.end, head.number()));
                 Rule::C9.require(
                     header.is_some() || self.header.is_some_and(|it| it.end > place.end),
