@@ -25,6 +25,8 @@ pub struct Case {
 pub enum Task {
     /// The original of an `.aet` archive.
     Lossless,
+    /// The original of an `.apz` file.
+    Dense,
     /// The values of an `.fsz` file: little-endian, in stored order.
     Float,
     /// A list of the records in an `.aet` archive, made through its sequence index.
@@ -36,8 +38,18 @@ impl Task {
     pub fn name(self) -> &'static str {
         match self {
             Self::Lossless => "lossless",
+            Self::Dense => "dense",
             Self::Float => "float",
             Self::Sequences => "sequences",
+        }
+    }
+
+    /// The ending of its files' names.
+    pub(crate) fn extension(self) -> &'static str {
+        match self {
+            Self::Lossless | Self::Sequences => "aet",
+            Self::Dense => "apz",
+            Self::Float => "fsz",
         }
     }
 }

@@ -1,9 +1,11 @@
 //! The parts of the formats, so that a decoder is judged on just those that it claims.
 
+use std::fmt;
+
 use apexz::Codec;
 use clap::ValueEnum;
 
-use crate::{CHECKSUM, Case, Expect, Task, float, lossless};
+use crate::{CHECKSUM, Case, Expect, Task, dense, float, lossless};
 
 /// Something that a decoder may claim.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
@@ -14,6 +16,10 @@ pub enum Feature {
     Open,
     /// ACEPX2 version 3
     Fast,
+    /// The .apz container, and its blocks of bytes
+    Bytes,
+    /// Its blocks of reads
+    Reads,
     /// FSZ version 1
     Fsz1,
     /// FSZ version 2
@@ -35,6 +41,7 @@ impl Feature {
     fn task(self) -> Option<Task> {
         match self {
             Self::Default | Self::Open | Self::Fast => Some(Task::Lossless),
+            Self::Bytes | Self::Reads => Some(Task::Dense),
             Self::Fsz1 | Self::Fsz2 => Some(Task::Float),
             Self::Sequences => Some(Task::Sequences),
             Self::Hash | Self::Trailer | Self::Verify | Self::Rules => None,
@@ -54,7 +61,8 @@ impl Feature {
                 Self::Fast => has_version(8, 3),
                 Self::Fsz1 => has_version(4, 1),
                 Self::Fsz2 => has_version(4, 2),
-                Self::Sequences => true,
+                Self::Bytes | Self::Sequences => true,
+                Self::Reads => dense::has_kind(&case.bytes, self),
                 Self::Hash => rule == "X1",
                 // A group's length in the trailer can break S9 where the table alone does not.
                 Self::Trailer => {
@@ -67,19 +75,26 @@ impl Feature {
     }
 }
 
+impl fmt::Display for Feature {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.to_possible_value().expect("none is hidden").get_name())
+    }
+}
+
 /// The claims that a decoder needs for `case`, with commas between, or `-`.
 pub fn needs(case: &Case) -> String {
     let needs = Feature::value_variants().iter().filter(|feature| feature.is_needed_for(case));
-    let needs: Vec<_> = needs.map(|feature| format!("{feature:?}").to_lowercase()).collect();
+    let needs: Vec<_> = needs.map(Feature::to_string).collect();
     if needs.is_empty() { "-".into() } else { needs.join(",") }
 }
 
 /// The name of every rule that an error can cite.
 pub fn rules() -> impl Iterator<Item = &'static str> {
     let lossless = apexz_core::lossless::Rule::ALL.iter().map(|rule| rule.name());
+    let dense = apexz_core::dense::Rule::ALL.iter().map(|rule| rule.name());
     let float = apexz_core::float::Rule::ALL.iter().map(|rule| rule.name());
     let trailer = apexz_core::trailer::Rule::ALL.iter().map(|rule| rule.name());
-    lossless.chain(float).chain(trailer).chain([CHECKSUM])
+    lossless.chain(dense).chain(float).chain(trailer).chain([CHECKSUM])
 }
 
 /// What a decoder is held to.
@@ -87,7 +102,7 @@ pub fn rules() -> impl Iterator<Item = &'static str> {
 pub struct Claims {
     /// What the decoder reads and checks
     #[arg(long = "claims", value_name = "LIST", value_delimiter = ',')]
-    #[arg(default_value = "default,open,fast,fsz1,fsz2,hash,trailer")]
+    #[arg(default_value = "default,open,fast,bytes,reads,fsz1,fsz2,hash,trailer")]
     pub features: Vec<Feature>,
     /// Rules that it does not check, such as S9,A6
     #[arg(long, value_name = "RULES", value_delimiter = ',')]
@@ -119,14 +134,19 @@ impl Claims {
     pub(crate) fn allow_refusal(&self, case: &Case, named: Option<&str>) -> bool {
         match &case.expect {
             Expect::Decodes(_) => false,
-            // To a decoder of both formats, this file is of neither.
-            _ if matches!(named, None | Some("H1" | "S1"))
+            // To a decoder of several formats, this file is of none.
+            _ if matches!(named, None | Some("H1" | "C1" | "S1"))
                 && Codec::detect(&case.bytes).is_none() =>
             {
                 true
             }
             Expect::Refused(rules) | Expect::Latent { rules, .. } => {
+                // A reader of regions sees only that a block is not the one that the index promises.
+                let is_unplaced = named == Some(CHECKSUM)
+                    && !self.features.contains(&Feature::Verify)
+                    && rules.iter().any(|rule| ["C4", "C5", "C9"].contains(&rule.as_str()));
                 rules.iter().any(|rule| named == Some(rule))
+                    || is_unplaced
                     || !self.features.contains(&Feature::Rules)
             }
             Expect::Damaged(_) => true,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use crate::{Case, clauses, float, lossless, sequences};
+use crate::{Case, clauses, dense, float, lossless, sequences};
 
 /// The folder of the project's own fixtures.
 pub fn own_fixtures() -> PathBuf {
@@ -60,15 +60,19 @@ impl Group {
     pub fn cases(&self) -> Vec<Case> {
         let mut cases = match self {
             Self::Fixtures(_, folder) => {
-                let all = [lossless::cases, float::cases, sequences::cases];
+                let all = [lossless::cases, dense::cases, float::cases, sequences::cases];
                 let cases: Vec<Case> = all.iter().flat_map(|cases| cases(folder)).collect();
                 assert!(!cases.is_empty(), "{} holds no cases", folder.display());
                 cases
             }
-            Self::Clauses => clauses::cases(),
-            Self::Generated => lossless::generated().chain(float::generated()).collect(),
-            Self::Mutated => lossless::mutated().chain(float::mutated()).collect(),
-            Self::Large => vec![float::large()],
+            Self::Clauses => [clauses::cases(), dense::clauses()].concat(),
+            Self::Generated => {
+                lossless::generated().chain(dense::generated()).chain(float::generated()).collect()
+            }
+            Self::Mutated => {
+                lossless::mutated().chain(dense::mutated()).chain(float::mutated()).collect()
+            }
+            Self::Large => dense::large().into_iter().chain([float::large()]).collect(),
         };
         cases.iter_mut().for_each(|case| case.name = format!("{}/{}", self.name(), case.name));
         cases

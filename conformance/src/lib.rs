@@ -3,14 +3,16 @@
 //! A [`Group`] gives [`Case`]s, a [`Decoder`] takes those that its [`Claims`] cover, and a [`Report`]
 //! says what it got wrong. A decoder is [`linked`] into this crate, or an [`Outside`] command.
 //!
-//! The judges and generators in [`lossless`], [`float`] and [`trailer`] follow `spec/` and share no
-//! code with the product.
+//! The judges and generators in [`lossless`], [`dense`], [`float`] and [`trailer`] follow `spec/` and
+//! share no code with the product.
 
 mod bytes;
 mod case;
 mod claims;
 mod clauses;
 mod decoder;
+pub mod dense;
+mod draw;
 mod export;
 pub mod float;
 mod group;
@@ -35,7 +37,8 @@ pub use report::Report;
 
 /// Every CPU route through the Rust crates, and the judges.
 pub fn linked() -> Vec<Decoder> {
-    [lossless::decoders(), float::decoders(), sequences::decoders()].into_iter().flatten().collect()
+    let all = [lossless::decoders, dense::decoders, float::decoders, sequences::decoders];
+    all.iter().flat_map(|decoders| decoders()).collect()
 }
 
 /// One test for each of `decoders` on each of `groups`.

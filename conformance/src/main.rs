@@ -5,10 +5,11 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use apexz_conformance::{Case, Decoder, Group, Outside, Report, Task, export, linked, rules};
+use apexz_conformance::{Case, Decoder, Group, Outside, Report, Task};
+use apexz_conformance::{dense, export, linked, own_fixtures, rules};
 use clap::{Parser, Subcommand};
 
-/// Holds decoders of .aet and .fsz files to the specification.
+/// Holds decoders of .aet, .apz and .fsz files to the specification.
 ///
 /// Exit status: 0 if none failed, 1 if one did, 2 for a usage or file error.
 #[derive(Parser)]
@@ -31,6 +32,12 @@ enum Action {
     Linked,
     /// Write the cases and their manifest.tsv to a new or empty folder
     Export { folder: PathBuf },
+    /// Add the .apz fixtures that spec/fixtures lacks
+    Freeze {
+        /// Make all of them again. Only for a format that has not been released
+        #[arg(long)]
+        anew: bool,
+    },
 }
 
 fn main() -> ExitCode {
@@ -47,6 +54,10 @@ fn run(Arguments { action, skip, jobs }: Arguments) -> Result<bool, String> {
     let decoders = match action {
         Action::Judge(outside) => vec![checked(outside)?],
         Action::Linked => linked(),
+        Action::Freeze { anew } => {
+            let frozen = dense::freeze(&own_fixtures(), anew);
+            return frozen.map(|()| true).map_err(|error| error.to_string());
+        }
         Action::Export { folder } => {
             if folder.read_dir().is_ok_and(|mut entries| entries.next().is_some()) {
                 return Err(format!("{} is not empty", folder.display()));
@@ -71,7 +82,7 @@ fn run(Arguments { action, skip, jobs }: Arguments) -> Result<bool, String> {
 fn checked(outside: Outside) -> Result<Decoder, String> {
     let claims = &outside.claims;
     if claims.has_task(Task::Sequences)
-        && [Task::Lossless, Task::Float].map(|task| claims.has_task(task)) != [false; 2]
+        && [Task::Lossless, Task::Dense, Task::Float].iter().any(|&task| claims.has_task(task))
     {
         return Err("a command either lists sequences or decodes: judge the two apart".into());
     }

@@ -31,7 +31,9 @@ fn fixtures_are_frozen() {
     let mut found = BTreeMap::new();
     hashes(&own_fixtures(), "", &mut found);
     let listed: BTreeSet<String> = cases().into_iter().map(|case| case.name).collect();
-    for name in found.keys().filter(|name| name.ends_with(".aet") || name.ends_with(".fsz")) {
+    for name in
+        found.keys().filter(|name| [".aet", ".apz", ".fsz"].iter().any(|it| name.ends_with(it)))
+    {
         assert!(listed.contains(&format!("spec/{name}")), "no manifest lists {name}");
     }
     for line in fs::read_to_string(own_fixtures().join("SHA256SUMS")).unwrap().lines() {
@@ -44,7 +46,7 @@ fn fixtures_are_frozen() {
 #[test]
 fn the_manifests_say_what_each_fixture_needs() {
     let cases = cases();
-    for (folder, ending) in [("acepx2", ""), ("fsz", ".fsz")] {
+    for (folder, ending) in [("acepx2", ""), ("apz", ""), ("fsz", ".fsz")] {
         let manifest =
             fs::read_to_string(own_fixtures().join(folder).join("manifest.tsv")).unwrap();
         for row in manifest.lines().skip(1) {
@@ -57,6 +59,7 @@ fn the_manifests_say_what_each_fixture_needs() {
 
 #[test]
 fn each_rule_has_a_clause_case_and_each_case_a_name_of_its_own() {
+    assert_eq!(rules().collect::<BTreeSet<_>>().len(), rules().count(), "two rules share a name");
     let cases = Group::Clauses.cases();
     let broken: BTreeSet<&str> =
         cases.iter().flat_map(|case| case.expect.rules()).map(|rule| &**rule).collect();
@@ -76,9 +79,9 @@ fn a_region_is_read_from_the_most_literal_chunks() {
 
 #[test]
 fn the_specification_states_exactly_the_rules_that_errors_cite() {
-    let pages = ["acepx2", "fsz", "trailer", "sequences"];
-    let read = |page| fs::read_to_string(own_fixtures().join(format!("../{page}.md"))).unwrap();
-    let text = pages.map(read).concat();
+    let entries = own_fixtures().join("..").read_dir().unwrap().map(|entry| entry.unwrap().path());
+    let pages = entries.filter(|path| path.is_file());
+    let text: String = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
     // A rule is stated in bold, at the start of a list item or of a table row.
     let bold =
         text.lines().filter_map(|line| line.strip_prefix("- **").or(line.strip_prefix("| **")));
@@ -93,7 +96,9 @@ fn the_specification_states_exactly_the_rules_that_errors_cite() {
 fn each_rule_has_a_fixture_in_each_codec_that_it_binds() {
     let cases = cases();
     for rule in rules() {
+        let is_dense = apexz_core::dense::Rule::ALL.iter().any(|dense| dense.name() == rule);
         let tasks: &[Task] = match rule.as_bytes()[0] {
+            _ if is_dense => &[Task::Dense],
             b'S' => &[Task::Float],
             b'Q' => &[Task::Sequences],
             b'A' if rule != "A5" => &[Task::Lossless, Task::Float],

@@ -23,7 +23,7 @@ use crate::bytes::{ints, number};
 use crate::{Case, Expect, Task, sha256};
 
 pub(crate) fn cases() -> Vec<Case> {
-    let mut cases = Cases(Vec::new());
+    let mut cases = Cases::default();
     let lossless = [header::add, blocks::add, streams::add, chunks::add, packs::add, fast::add];
     lossless.iter().for_each(|add| add(&mut cases));
     fsz::add(&mut cases);
@@ -33,26 +33,33 @@ pub(crate) fn cases() -> Vec<Case> {
 }
 
 /// The cases so far. A name starts with the rule whose clause it tries.
-struct Cases(Vec<Case>);
+#[derive(Default)]
+pub(crate) struct Cases(Vec<Case>);
+
+impl From<Cases> for Vec<Case> {
+    fn from(cases: Cases) -> Self {
+        cases.0
+    }
+}
 
 impl Cases {
-    fn valid(&mut self, name: impl Display, file: File) {
+    pub(crate) fn valid(&mut self, name: impl Display, file: File) {
         self.push(format!("valid/{name}"), Expect::Decodes(sha256(&file.output)), file);
     }
 
-    fn bad(&mut self, name: impl Display, file: File) {
+    pub(crate) fn bad(&mut self, name: impl Display, file: File) {
         self.push(format!("bad/{name}"), Expect::Refused(broken_rules(&name)), file);
     }
 
     /// A bad case whose fault lies where no read has to look.
-    fn latent(&mut self, name: impl Display, file: File) {
+    pub(crate) fn latent(&mut self, name: impl Display, file: File) {
         let expect = Expect::Latent { rules: broken_rules(&name), hash: sha256(&file.output) };
         self.push(format!("latent/{name}"), expect, file);
     }
 
     fn push(&mut self, name: String, expect: Expect, File { task, bytes, .. }: File) {
-        let ending = if task == Task::Float { "fsz" } else { "aet" };
-        self.0.push(Case { name: format!("{name}.{ending}"), task, bytes, expect });
+        let name = format!("{}.{}", name.replace(' ', "_"), task.extension());
+        self.0.push(Case { name, task, bytes, expect });
     }
 }
 
@@ -64,34 +71,39 @@ fn broken_rules(name: &impl Display) -> Vec<String> {
 
 /// A file in the making, and what a decoder should give for it. Each method gives a changed copy.
 #[derive(Clone)]
-struct File {
-    task: Task,
-    bytes: Vec<u8>,
-    output: Vec<u8>,
+pub(crate) struct File {
+    pub(crate) task: Task,
+    pub(crate) bytes: Vec<u8>,
+    pub(crate) output: Vec<u8>,
 }
 
 impl File {
+    /// With `output` as what a decoder should give.
+    pub(crate) fn giving(&self, output: &[u8]) -> Self {
+        Self { output: output.to_vec(), ..self.clone() }
+    }
+
     fn get(&self, at: usize, len: usize) -> usize {
         number(&self.bytes[at..at + len]) as usize
     }
 
     /// With `value` in the field of `len` bytes at `at`.
-    fn put(&self, at: usize, len: usize, value: usize) -> Self {
+    pub(crate) fn put(&self, at: usize, len: usize, value: usize) -> Self {
         self.with_bytes(put(&self.bytes, at, len, value))
     }
 
     /// With `step` added to that field, which wraps.
-    fn add(&self, at: usize, len: usize, step: isize) -> Self {
+    pub(crate) fn add(&self, at: usize, len: usize, step: isize) -> Self {
         self.put(at, len, self.get(at, len).wrapping_add_signed(step))
     }
 
     /// Without its last `count` bytes.
-    fn cut(&self, count: usize) -> Self {
+    pub(crate) fn cut(&self, count: usize) -> Self {
         self.with_bytes(cut(&self.bytes, count))
     }
 
     /// With `more` at its end.
-    fn then(&self, more: &[u8]) -> Self {
+    pub(crate) fn then(&self, more: &[u8]) -> Self {
         self.with_bytes(join(&self.bytes, more))
     }
 
@@ -108,6 +120,6 @@ fn cut(bytes: &[u8], count: usize) -> Vec<u8> {
     bytes[..bytes.len() - count].to_vec()
 }
 
-fn join(front: &[u8], back: &[u8]) -> Vec<u8> {
+pub(crate) fn join(front: &[u8], back: &[u8]) -> Vec<u8> {
     [front, back].concat()
 }

@@ -14,7 +14,7 @@ use crate::{Decoder, Failure, Feature, Task, vector_units};
 
 pub(crate) fn decoders() -> Vec<Decoder> {
     let decoder = |name, decode: fn(&[u8]) -> Answer| Decoder::new(Task::Lossless, name, decode);
-    let mut all = vec![
+    let minimal = [
         decoder("minimal", |bytes| minimal(bytes, ruzstd, minimal::Archive::decompress))
             .without(Feature::Trailer),
         decoder("minimal, regions in a batch, libzstd", |bytes| {
@@ -24,6 +24,14 @@ pub(crate) fn decoders() -> Vec<Decoder> {
         })
         .without(Feature::Hash)
         .without(Feature::Trailer),
+    ];
+    minimal.into_iter().chain(readers(Task::Lossless)).collect()
+}
+
+/// The routes that open both `.aet` and `.apz` files, for the cases of `task`.
+pub(crate) fn readers(task: Task) -> Vec<Decoder> {
+    let decoder = |name, decode: fn(&[u8]) -> Answer| Decoder::new(task, name, decode);
+    let mut all = vec![
         decoder("core, reader, least scratch", |bytes| {
             core_whole((&Flash(bytes)).into(), Isa::best(), true)
         }),
@@ -50,10 +58,10 @@ pub(crate) fn decoders() -> Vec<Decoder> {
         }),
     ];
     for (unit, isa) in vector_units() {
-        all.push(Decoder::with(Task::Lossless, format!("core, {unit}"), &isa, |&isa, bytes| {
+        all.push(Decoder::with(task, format!("core, {unit}"), &isa, |&isa, bytes| {
             core_whole(bytes.into(), isa, false)
         }));
-        all.push(Decoder::with(Task::Lossless, format!("std, {unit}"), &isa, |&isa, bytes| {
+        all.push(Decoder::with(task, format!("std, {unit}"), &isa, |&isa, bytes| {
             std_whole(bytes, &ReadOptions::new().with_isa(isa).threads(1))
         }));
     }

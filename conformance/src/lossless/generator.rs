@@ -7,6 +7,7 @@ use rand::{Rng, SeedableRng};
 
 use super::parts::{self, RANS, RAW, Rans};
 use crate::bytes::{ints, leb};
+use crate::draw::Draw;
 
 /// The parts of the format to draw from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,13 +51,11 @@ struct Generator {
 
 impl Generator {
     fn below(&mut self, limit: usize) -> usize {
-        self.rng.random_range(0..limit)
+        self.rng.below(limit)
     }
 
-    /// A number up to `most`, with small ones as likely as large ones.
     fn up_to(&mut self, most: usize) -> usize {
-        let bits = self.below(usize::BITS as usize + 1 - most.leading_zeros() as usize);
-        self.below(most.min(1 << bits) + 1)
+        self.rng.up_to(most)
     }
 
     fn letters(&mut self, count: usize) -> Vec<u8> {

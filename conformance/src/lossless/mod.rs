@@ -9,7 +9,7 @@ pub(crate) mod seal;
 use std::path::Path;
 
 pub use decoders::Flash;
-pub(crate) use decoders::decoders;
+pub(crate) use decoders::{decoders, readers};
 pub use generator::{Kind, generate};
 pub use judge::{judge, libzstd};
 pub(crate) use seal::has_frames;

@@ -9,11 +9,11 @@ use std::time::Instant;
 
 use super::{MAX_OUTPUT, Outside, Process};
 use crate::decoder::Answer;
-use crate::{Case, Failure, Task};
+use crate::{Case, Failure};
 
 pub(super) fn ask(outside: &Outside, case: &Case) -> io::Result<Answer> {
     let folder = tempfile::tempdir()?;
-    let input = folder.path().join(if case.task == Task::Float { "in.fsz" } else { "in.aet" });
+    let input = folder.path().join("in").with_extension(case.task.extension());
     let output = folder.path().join("out");
     fs::write(&input, &case.bytes)?;
 

@@ -7,9 +7,10 @@ use apexz_gpu::{DeviceBuffer, DeviceSliceMut, Result, Stream};
 
 use crate::{CARD, failure};
 
-pub(crate) fn decoders() -> Vec<Decoder> {
+/// The routes open both `.aet` and `.apz` files. These take the cases of `task`.
+pub(crate) fn decoders(task: Task) -> Vec<Decoder> {
     let decoder = |name: &str, decode: fn(&Stream, &[u8]) -> Result<Vec<u8>>| {
-        Decoder::with(Task::Lossless, name, &CARD, move |device, bytes| {
+        Decoder::with(task, name, &CARD, move |device, bytes| {
             Stream::new(device).and_then(|stream| decode(&stream, bytes)).map_err(failure)
         })
     };

@@ -7,7 +7,7 @@ mod lossless;
 
 use std::sync::LazyLock;
 
-use apexz_conformance::{Failure, Group, decoder_trials};
+use apexz_conformance::{Failure, Group, Task, decoder_trials};
 use apexz_gpu::{Device, Error};
 
 /// One handle for all tests, so that the kernels are loaded once, or why there is none.
@@ -24,8 +24,8 @@ fn failure(error: Error) -> Failure {
 fn main() {
     let mut groups = Group::all();
     groups.retain(|group| CARD.is_ok() || !matches!(group, Group::Large));
-    let decoders = lossless::decoders().into_iter().chain(float::decoders()).collect();
-    let mut trials = decoder_trials(decoders, &groups);
+    let decoders = [Task::Lossless, Task::Dense].into_iter().flat_map(lossless::decoders);
+    let mut trials = decoder_trials(decoders.chain(float::decoders()).collect(), &groups);
     trials.extend(groups.iter().flat_map(float::encoder_trials));
     libtest_mimic::run(&libtest_mimic::Arguments::from_args(), trials).exit()
 }

@@ -1,0 +1,162 @@
+//! Makes the files of `spec/fixtures/apz`.
+
+use std::collections::BTreeMap;
+use std::error::Error;
+use std::fs;
+use std::path::Path;
+
+use apexz::dense::Writer;
+use apexz::lossless::{Options, Profile, compress};
+use rand::SeedableRng;
+use rand::rngs::SmallRng;
+
+use super::{KINDS, generate, generator, has_kind, judge, recipe};
+use crate::draw::Draw;
+use crate::{Expect, manifest, needs, rules, sha256};
+
+type Result<T> = std::result::Result<T, Box<dyn Error>>;
+
+/// A file's name in the folder, its corner, its bytes, and the rules that it breaks.
+struct Fixture(String, String, Vec<u8>, Vec<String>);
+
+/// Adds the fixtures that `fixtures/apz` lacks, and lists them in its manifest and in `SHA256SUMS`.
+/// Those that are there stay as they are, unless all are to be made `anew`.
+pub fn freeze(fixtures: &Path, anew: bool) -> Result<()> {
+    let (folder, sums_path) = (fixtures.join("apz"), fixtures.join("SHA256SUMS"));
+    let mut rows = BTreeMap::new();
+    let mut sums: Vec<String> = fs::read_to_string(&sums_path)?.lines().map(Into::into).collect();
+    for row in manifest::rows(&folder.join("manifest.tsv")) {
+        if anew {
+            fs::remove_file(folder.join(&row["name"]))?;
+            sums.retain(|line| !line.ends_with(&format!("  apz/{}", row["name"])));
+        } else {
+            rows.insert(row["name"].clone(), COLUMNS.map(|column| row[column].clone()));
+        }
+    }
+
+    fs::create_dir_all(folder.join("bad"))?;
+    for Fixture(name, corner, bytes, rules) in encoded()?.into_iter().chain(drawn()).chain(bad()) {
+        let case = super::case(name, bytes, Expect::Refused(rules));
+        if rows.contains_key(&case.name) {
+            continue;
+        }
+        let [size, verdict] = match case.expect.rules() {
+            [] => {
+                let original = judge(&case.bytes)?.original;
+                [original.len().to_string(), sha256(&original)]
+            }
+            rules => ["refuse".into(), rules.join(",")],
+        };
+        fs::write(folder.join(&case.name), &case.bytes)?;
+        sums.push(format!("{}  apz/{}", sha256(&case.bytes), case.name));
+        rows.insert(case.name.clone(), [case.name.clone(), corner, size, verdict, needs(&case)]);
+    }
+    let lines = rows.values().map(|row| row.join("\t") + "\n").collect::<String>();
+    fs::write(folder.join("manifest.tsv"), COLUMNS.join("\t") + "\n" + &lines)?;
+    Ok(fs::write(sums_path, sums.join("\n") + "\n")?)
+}
+
+const COLUMNS: [&str; 5] = ["name", "features", "decoded_size", "sha256_or_rule", "needs"];
+
+fn good(name: impl Into<String>, corner: impl Into<String>, bytes: Vec<u8>) -> Fixture {
+    Fixture(name.into(), corner.into(), bytes, Vec::new())
+}
+
+/// For each rule, its first clause that every reader must refuse.
+fn bad() -> Vec<Fixture> {
+    let cases = super::clauses();
+    let first = |rule: &str| {
+        let mut refused = cases.iter().filter(|case| matches!(case.expect, Expect::Refused(_)));
+        let case = refused.find(|case| case.expect.rule() == Some(rule))?;
+        let (_, corner) = case.name.trim_end_matches(".apz").split_once('_')?;
+        let (name, rules) = (format!("bad/{rule}"), case.expect.rules().to_vec());
+        Some(Fixture(name, corner.replace('_', " "), case.bytes.clone(), rules))
+    };
+    rules().filter_map(first).collect()
+}
+
+/// Small generated files.
+fn drawn() -> Vec<Fixture> {
+    let mut all = Vec::new();
+    let files =
+        (0..).map(|seed| generate(seed, 300)).filter(|file| (800..3000).contains(&file.len()));
+    for (number, file) in files.take(3).enumerate() {
+        all.push(good(format!("drawn_container_{number}"), "the container's free choices", file));
+    }
+    for kind in KINDS {
+        let files = (0..).map(|seed| recipe::write(&generator::of_kind(kind, seed, 6000)));
+        let files = files.filter(|file| file.len() < 4000 && has_kind(file, kind.feature));
+        for (number, file) in files.take(4).enumerate() {
+            let (name, corner) = (kind.feature, "the kind's free choices");
+            all.push(good(format!("drawn_{name}_{number}"), corner, file));
+        }
+    }
+    all
+}
+
+/// Files from the encoder, of made-up text and reads.
+fn encoded() -> Result<Vec<Fixture>> {
+    let (rng, options) = (&mut SmallRng::seed_from_u64(0), Options::new().profile(Profile::Dense));
+    let (text, reads, small) =
+        (text(rng, 12_000), reads(rng, 150), options.clone().block_size(4096));
+    let notes = &text[..5000];
+
+    let (folder, mut members) = (tempfile::tempdir()?, Vec::new());
+    let mut writer = Writer::new(&mut members, &small)?;
+    writer.add("notes.txt", notes)?;
+    writer.add("reads.fq", &reads[..])?;
+    writer.add("empty", &[][..])?;
+    writer.add_array("ramp", "U8", &[4, 16], &Vec::from_iter(0..64)[..])?;
+    writer.finish()?;
+
+    let (path, first) = (folder.path().join("grown.apz"), compress(&notes[..1500], &options)?);
+    fs::write(&path, &first)?;
+    let mut writer = Writer::append(&path, &options)?;
+    writer.add("more.txt", &notes[1500..3000])?;
+    let begun = fs::read(&path)?;
+    writer.finish()?;
+    let appended = fs::read(&path)?;
+    let interrupted = [&begun[..first.len()], &appended[first.len()..appended.len() - 30]].concat();
+
+    let crlf = String::from_utf8(reads.clone())?.replace('\n', "\r\n");
+    let unindexed = options.clone().sequence_index(false);
+    Ok(vec![
+        good("empty", "an empty original", compress(&[], &options)?),
+        good("text", "text in one block", compress(&text, &options)?),
+        good("reads", "FASTQ with a sequence index", compress(&reads, &options)?),
+        good(
+            "reads_crlf",
+            "FASTQ with CRLF, at level 9",
+            compress(crlf.as_bytes(), &unindexed.level(9))?,
+        ),
+        good(
+            "members",
+            "notes.txt, reads.fq, empty and the array ramp, in blocks of 4 KiB",
+            members,
+        ),
+        good("joined", "an appended archive and another", [&appended[..], &first].concat()),
+        good("appended", "an unnamed member, and more.txt behind it", appended),
+        good("interrupted_append", "the same append, cut short before its commit", interrupted),
+    ])
+}
+
+fn text(rng: &mut SmallRng, len: usize) -> Vec<u8> {
+    let words: Vec<_> =
+        (0..200).map(|word| rng.letters(b"eeettaaoinshrdlu", 2 + word % 7)).collect();
+    let word =
+        |_| [&words[rng.up_to(199)][..], if rng.one_in(12) { b".\n" } else { b" " }].concat();
+    (0..).flat_map(word).take(len).collect()
+}
+
+/// Reads of 100 bases, named `run.1`, `run.2` and so on.
+fn reads(rng: &mut SmallRng, count: usize) -> Vec<u8> {
+    let read = |number| {
+        let header = format!("@run.{number} lane:{}:{}\n", 1101 + number / 40, rng.below(30_000));
+        let mut bases = rng.letters(b"ACGT", 100);
+        if rng.one_in(20) {
+            bases[rng.below(100)] = b'N';
+        }
+        [header.into(), bases, b"\n+\n".into(), rng.letters(b"FFFFFFFFFFFF::,#", 100), b"\n".into()]
+    };
+    (1..=count).flat_map(read).flatten().collect()
+}

@@ -1,0 +1,136 @@
+//! The `.apz` cases: fixtures, clauses, generated files, and damaged ones with the judge's verdict.
+//!
+//! Each kind of block has a folder with its judge, generator and clauses, and a line in [`KINDS`].
+
+mod bytes;
+mod clauses;
+mod cursor;
+mod decoders;
+mod fields;
+mod freeze;
+mod generator;
+mod judge;
+mod kind;
+mod ledger;
+mod reads;
+mod recipe;
+mod record;
+
+use std::path::Path;
+
+pub use cursor::Verdict;
+pub(crate) use decoders::decoders;
+pub use freeze::freeze;
+pub use generator::generate;
+pub use judge::{Contents, Member, judge};
+use kind::Kind;
+use recipe::Step;
+pub use recipe::one_block;
+pub use record::{Record, archives, seal};
+
+use crate::clauses::{Cases, File};
+use crate::group::mutants;
+use crate::{Case, Expect, Feature, Task, lossless, sha256};
+
+const KINDS: &[&Kind] = &[&bytes::KIND, &reads::KIND];
+
+/// The kind that no reader knows.
+const RESERVED: u8 = 31;
+
+/// The cases in `folder/apz`.
+pub(crate) fn cases(folder: &Path) -> Vec<Case> {
+    lossless::listed(folder, "apz", Task::Dense)
+}
+
+/// The cases for each clause of the container's rules and of each kind's.
+pub(crate) fn clauses() -> Vec<Case> {
+    let mut cases = Cases::default();
+    clauses::add(&mut cases);
+    KINDS.iter().for_each(|kind| (kind.clauses)(&mut cases));
+    cases.into()
+}
+
+/// Valid files that use the format in ways that no encoder does.
+pub(crate) fn generated() -> impl Iterator<Item = Case> {
+    let mixed = (0..200).map(|seed| {
+        (
+            format!("mixed_{seed}"),
+            generate(seed, [20, 500, 6000, 20_000, 60_000][seed as usize % 5]),
+        )
+    });
+    let single = KINDS.iter().flat_map(|kind| {
+        (0..200).map(|seed| {
+            let block_size = if seed % 20 == 0 { 200_000 } else { 300 << (seed % 7) };
+            let steps = generator::of_kind(kind, seed, kind.max_len.min(block_size));
+            (format!("{}_{seed}", kind.feature), recipe::write(&steps))
+        })
+    });
+    mixed.chain(single).map(|(name, bytes)| valid(name, sound(file(bytes))))
+}
+
+/// Generated files with a byte or two of a payload changed, or that payload cut short. Their
+/// checksums are right, so that the kind's own rules decide.
+pub(crate) fn mutated() -> impl Iterator<Item = Case> {
+    let of = |kind: &'static Kind, seed: u64| {
+        let mut steps = generator::of_kind(kind, seed, [600, 1500, 5000][seed as usize % 3]);
+        steps.retain(|step| !matches!(step, Step::Spare));
+        let payloads = steps.iter().enumerate().filter_map(|(place, step)| match step {
+            Step::Shared { kind: id, payload } | Step::Block { kind: id, payload, .. } => {
+                (*id == kind.id && !payload.is_empty()).then(|| (place, payload.clone()))
+            }
+            _ => None,
+        });
+        let payloads: Vec<_> = payloads.collect();
+        let chosen = payloads.get(seed as usize % payloads.len().max(1)).cloned();
+        let changed = chosen.into_iter().flat_map(move |(place, payload)| {
+            mutants(payload, seed).map(move |(number, payload)| (place, number, payload))
+        });
+        changed.map(move |(place, number, payload)| {
+            let bytes = recipe::write_edited(&steps, |at, draft| {
+                if at == place {
+                    draft.payload.field("payload").clone_from(&payload);
+                }
+            });
+            let expect = match judge(&bytes) {
+                Ok(contents) => Expect::Decodes(sha256(&contents.original)),
+                Err(rule) => Expect::Damaged(rule.into()),
+            };
+            case(format!("{}_{seed}_{number}", kind.feature), bytes, expect)
+        })
+    };
+    KINDS.iter().flat_map(move |kind| (0..80).flat_map(move |seed| of(kind, seed)))
+}
+
+/// Valid files at the limits that take many megabytes.
+pub(crate) fn large() -> [Case; 2] {
+    [
+        valid("longest_block".into(), bytes::longest()),
+        valid("widest_index".into(), clauses::widest()),
+    ]
+}
+
+/// Whether `file` has a block of the kind that `feature` claims.
+pub(crate) fn has_kind(file: &[u8], feature: Feature) -> bool {
+    let mut ids = archives(file).into_iter().flat_map(|archive| archive.1).map(|record| record.id);
+    ids.any(|id| KINDS.iter().any(|kind| (kind.id, kind.feature) == (id, feature)))
+}
+
+/// A case in the making, which stands for no bytes until it is given some.
+fn file(bytes: Vec<u8>) -> File {
+    File { task: Task::Dense, bytes, output: Vec::new() }
+}
+
+/// `file`, standing for what the judge reads in it.
+#[track_caller]
+fn sound(file: File) -> File {
+    let output = judge(&file.bytes).expect("the judge accepts the file").original;
+    File { output, ..file }
+}
+
+fn valid(name: String, file: File) -> Case {
+    case(name, file.bytes, Expect::Decodes(sha256(&file.output)))
+}
+
+fn case(name: String, bytes: Vec<u8>, expect: Expect) -> Case {
+    Case { name: name + ".apz", task: Task::Dense, bytes, expect }
+}
