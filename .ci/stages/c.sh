@@ -13,6 +13,20 @@ stage_c() {
   build_c_tests "$PWD" "$work"
   ctest --test-dir "$work/build" --output-on-failure --parallel 2
   run_c_programs "$PWD" "$work"
+
+  example "$PWD" c c 3 >"$work/members.c"
+  cc -Wall -Werror "$work/members.c" -o "$work/members" -I"$work/.local/include" \
+    -L"$work/.local/lib" -Wl,-rpath,"$work/.local/lib" -lapexz
+  "$work/members" bindings/firmware/flash/bundle.apz | grep '^genome.fa: 198282 bytes'
+}
+
+# example CHECKOUT PAGE LANGUAGE NUMBER: prints that block of code from the manual.
+example() {
+  awk -v fence="\`\`\`$3" -v number="$4" '
+    /^```$/ { is_inside = 0 }
+    is_inside
+    $0 == fence && ++count == number { is_inside = 1 }
+    END { exit count < number }' "$1/docs/$2.md"
 }
 
 # install_c HOME: installs the libraries in HOME/.local, as the manual does.
@@ -37,19 +51,11 @@ run_c_programs() (
   local root=$1 work=$2 prefix=$2/.local
   cd "$work"
 
-  # example PAGE LANGUAGE NUMBER: prints that block of code from the manual.
-  example() {
-    awk -v fence="\`\`\`$2" -v number="$3" '
-      /^```$/ { is_inside = 0 }
-      is_inside
-      $0 == fence && ++count == number { is_inside = 1 }
-      END { exit count < number }' "$root/docs/$1.md"
-  }
-  example c c 1 >region.c
-  example c c 2 >plane.c
-  example c cmake 1 >CMakeLists.txt
-  example fortran fortran 1 >field.f90
-  { example c sh 2 && example fortran sh 1; } | HOME=$work bash -e
+  example "$root" c c 1 >region.c
+  example "$root" c c 2 >plane.c
+  example "$root" c cmake 1 >CMakeLists.txt
+  example "$root" fortran fortran 1 >field.f90
+  { example "$root" c sh 2 && example "$root" fortran sh 1; } | HOME=$work bash -e
   cmake --log-level WARNING -B manual -DCMAKE_PREFIX_PATH="$prefix"
   cmake --build manual -- --silent
   [[ $(manual/plane) == 42.0 ]]

@@ -53,9 +53,15 @@ typedef struct apexz_read_options {
     uint64_t reserved[4];
 } apexz_read_options;
 
-/* ---- Lossless archives (.aet) ---- */
+/* ---- Lossless archives (.aet and .apz) ---- */
 
-enum { APEXZ_PROFILE_DEFAULT = 0, APEXZ_PROFILE_OPEN = 1, APEXZ_PROFILE_FAST = 2 };
+/* The dense profile writes .apz, and the others write .aet. There is no profile 3. */
+enum {
+    APEXZ_PROFILE_DEFAULT = 0,
+    APEXZ_PROFILE_OPEN = 1,
+    APEXZ_PROFILE_FAST = 2,
+    APEXZ_PROFILE_DENSE = 4
+};
 
 /* Start from all zeros, which are the defaults. */
 typedef struct apexz_options {
@@ -98,6 +104,23 @@ apexz_status apexz_archive_read(const apexz_archive* archive, uint64_t offset, v
 
 /* Checks every block, the hash, the tables and the trailer. */
 apexz_status apexz_archive_verify(const apexz_archive* archive);
+
+/* ---- Members: the named parts of an .apz archive, such as the files that it was made from ---- */
+
+/* It is 0 for an .aet archive, and for what apexz_compress writes. */
+apexz_status apexz_member_count(const apexz_archive* archive, uint64_t* count);
+
+/* The name of member `number`, from 0, in UTF-8. It is data from the file: check it before you use
+ * it as a path. */
+apexz_status apexz_member_name(const apexz_archive* archive, uint64_t number, apexz_buffer* out);
+
+/* Where member `number` lies in the original. */
+apexz_status apexz_member_range(const apexz_archive* archive, uint64_t number, uint64_t* offset,
+                                uint64_t* size);
+
+/* Opens the member with this name as an archive whose original is that member alone. It shares the
+ * file or the memory of `archive`. Close both, in any order. */
+apexz_status apexz_member_open(const apexz_archive* archive, const char* name, apexz_archive** out);
 
 /* ---- Sequences, in archives of FASTA or FASTQ ----
  *

@@ -27,6 +27,7 @@ mod native {
     mod archive;
     mod array;
     mod buffer;
+    mod member;
     mod sequence;
     mod status;
 }

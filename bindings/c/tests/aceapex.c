@@ -114,7 +114,15 @@ static void damage_fails_one_range(void) {
     SAME(out.data, data.data + data.size - 99, 99);
 }
 
+static void apz_is_refused(void) {
+    const bytes file = load(BUNDLE);
+    aceapex_streams_t got;
+    CHECK(stream(file, genome(1), 0) == ACEAPEX_ERR_DATA);
+    CHECK(aceapex_decode_streams(file.data, file.size, &got) == ACEAPEX_ERR_DATA);
+}
+
 int main(void) {
+    apz_is_refused();
     levels();
     callbacks(genome(20), 1);
     callbacks(genome(20), 11);

@@ -15,8 +15,12 @@ static void regions(int profile) {
     apexz_buffer file;
     apexz_archive* archive;
     OK(apexz_compress(data.data, data.size, &options, &file));
-    CHECK(file.data[8] == (profile == APEXZ_PROFILE_FAST ? 3 : 2));
-    SAME(file.data + 20, "\0\x10\0", 4); /* the block size */
+    if (profile == APEXZ_PROFILE_DENSE) {
+        SAME(file.data + 1, "APZ", 3);
+    } else {
+        CHECK(file.data[8] == (profile == APEXZ_PROFILE_FAST ? 3 : 2));
+        SAME(file.data + 20, "\0\x10\0", 4); /* the block size */
+    }
     OK(apexz_archive_open_memory(file.data, file.size, NULL, &archive));
     CHECK(apexz_archive_size(archive) == data.size && apexz_archive_is_verified(archive));
     OK(apexz_archive_verify(archive));
@@ -111,12 +115,13 @@ static void is_text(apexz_buffer* buffer, const char* text) {
     apexz_buffer_free(buffer);
 }
 
-static void sequences(void) {
+static void sequences(int profile) {
+    const apexz_options options = {.profile = profile};
     const char fastq[] = "@one first\nACGTA\n+\nIIHGF\n@two\nTTG\n+\n#AB\n";
     apexz_buffer file, text;
     apexz_archive* archive;
     uint64_t number;
-    OK(apexz_compress(fastq, strlen(fastq), NULL, &file));
+    OK(apexz_compress(fastq, strlen(fastq), &options, &file));
     OK(apexz_archive_open_memory(file.data, file.size, NULL, &archive));
     CHECK(apexz_sequence_count(archive, &number) == APEXZ_OK && number == 2);
     CHECK(apexz_sequence_name(archive, 1, &text, &number) == APEXZ_OK && number == 3);
@@ -130,6 +135,43 @@ static void sequences(void) {
     OK(apexz_sequence_qualities(archive, "two:2-99", &text));
     is_text(&text, "AB");
     FAILS(apexz_sequence_bases(archive, "three", &text), APEXZ_ERROR_ARGUMENT, "'three'");
+    apexz_archive_close(archive);
+}
+
+static void members(void) {
+    const bytes licence = load("LICENSE-APACHE"), fasta = genome(1), out = allocate(fasta.size);
+    apexz_archive *archive, *member;
+    apexz_buffer text;
+    uint64_t count, offset, size;
+    OK(apexz_archive_open(BUNDLE, NULL, &archive));
+    CHECK(apexz_member_count(archive, &count) == APEXZ_OK && count == 2);
+    OK(apexz_member_name(archive, 1, &text));
+    is_text(&text, "genome.fa");
+    OK(apexz_member_range(archive, 1, &offset, &size));
+    CHECK(offset == licence.size && size == fasta.size);
+    OK(apexz_archive_read(archive, offset - 10, out.data, 15));
+    SAME(out.data, licence.data + licence.size - 10, 10);
+    SAME(out.data + 10, ">chr1", 5);
+    CHECK(apexz_member_name(archive, 2, &text) == APEXZ_ERROR_RANGE);
+    CHECK(apexz_member_range(archive, UINT64_MAX, &offset, &size) == APEXZ_ERROR_RANGE);
+    FAILS(apexz_member_range(archive, 0, &offset, NULL), APEXZ_ERROR_ARGUMENT, "`size`");
+    FAILS(apexz_member_open(archive, "\xff", &member), APEXZ_ERROR_ARGUMENT, "`name`");
+    FAILS(apexz_member_open(archive, "genome", &member), APEXZ_ERROR_ARGUMENT, "'genome'");
+    CHECK(member == NULL);
+
+    OK(apexz_member_open(archive, "genome.fa", &member));
+    apexz_archive_close(archive);
+    CHECK(apexz_archive_size(member) == fasta.size);
+    OK(apexz_archive_read(member, 0, out.data, out.size));
+    SAME(out.data, fasta.data, fasta.size);
+    OK(apexz_sequence_bases(member, "chr1:1-50", &text));
+    SAME(text.data, strchr((const char*)fasta.data, '\n') + 1, 50);
+    apexz_buffer_free(&text);
+    apexz_archive_close(member);
+
+    OK(apexz_archive_open("spec/fixtures/acepx2/open_text_trailer.aet", NULL, &archive));
+    CHECK(apexz_member_count(archive, &count) == APEXZ_OK && count == 0);
+    FAILS(apexz_member_open(archive, "text", &member), APEXZ_ERROR_ARGUMENT, "no members");
     apexz_archive_close(archive);
 }
 
@@ -180,9 +222,12 @@ static void floats(void) {
 int main(void) {
     CHECK(strchr(apexz_version(), '.') && !*apexz_last_error());
     for (int profile = 0; profile < 3; ++profile) regions(profile);
+    regions(APEXZ_PROFILE_DENSE);
     files_and_options();
     warnings();
     memory_limit();
-    sequences();
+    sequences(APEXZ_PROFILE_DEFAULT);
+    sequences(APEXZ_PROFILE_DENSE);
+    members();
     floats();
 }

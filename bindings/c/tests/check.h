@@ -7,6 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* An .apz archive whose members are LICENSE-APACHE and samples/genome.fa. */
+#define BUNDLE "bindings/firmware/flash/bundle.apz"
+
 #define CHECK(holds) check((holds), __FILE__, __LINE__, #holds)
 #define SAME(a, b, size) CHECK(memcmp((a), (b), (size)) == 0)
 

@@ -54,8 +54,17 @@ static void arguments(void) {
     aceapex_dec_close(NULL);
 }
 
+static void apz_is_refused(void) {
+    const bytes file = load(BUNDLE), out = allocate(1 << 20);
+    CHECK(aceapex_decoded_size(file.data, file.size) == ACEAPEX_ERR_DATA);
+    CHECK(aceapex_decompress(file.data, file.size, out.data, out.size) == ACEAPEX_ERR_DATA);
+    CHECK(aceapex_decompress_region(file.data, file.size, out.data, 9, 0, 9) == ACEAPEX_ERR_DATA);
+    CHECK(aceapex_dec_open(file.data, file.size) == NULL);
+}
+
 int main(void) {
     arguments();
+    apz_is_refused();
     leniency("A2", 1, 0);
     leniency("A3", 1, 1);
     leniency("A6", 1, 1);

@@ -34,6 +34,7 @@ impl Options {
             0 => Profile::Default,
             1 => Profile::Open,
             2 => Profile::Fast,
+            4 => Profile::Dense,
             _ => return Err(Error::Invalid(format!("there is no profile {profile}"))),
         };
         let mut options = lossless::Options::new().profile(profile).threads(thread_count(threads));
