@@ -23,7 +23,8 @@ TARGETS = {
 }
 PREFACE = """\
 The Python and npm packages of apexz contain some or all of the third-party code below. Where its
-authors offer a choice of licences that includes MIT, apexz uses it under MIT.
+authors offer a choice of licences that includes MIT, apexz uses it under MIT, unless they ship no
+text for that.
 """
 
 Crate = dict[str, Any]
@@ -51,6 +52,9 @@ def notices(crate: Crate) -> Iterator[tuple[str, str]]:
     files = sorted(folder.glob("[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*"))
     if " AND " not in crate["license"]:
         files = [file for file in files if "MIT" in file.name.upper()] or files
+    # MIT's text needs the authors' own copyright line. Apache's is the same for everyone.
+    if not files and re.fullmatch(r"MIT(/| OR )Apache-2\.0", crate["license"]):
+        files = [HERE.parent / "LICENSE-APACHE"]
     if not files:
         sys.exit(f"{crate['name']} has no licence file in {folder}")
     for file in [*files, *sorted(folder.glob("NOTICE*"))]:

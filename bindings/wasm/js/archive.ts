@@ -25,7 +25,23 @@ export interface Region {
   warnings: string[];
 }
 
-/** An open `.aet` archive. */
+/** A named part of an `.apz` archive, such as one of the files that it was made from. */
+export interface Member {
+  /** It comes from the file: show it as text, and check it before you use it as a path. */
+  name: string;
+  /** Where it starts in the original. */
+  offset: number;
+  size: number;
+  /** If it is an array: the type of its elements, such as `F32`, and its axes, slowest first. */
+  type?: string;
+  shape?: number[];
+}
+
+type Facts = [size: number, blockSize: number, verified: number, warning: string];
+/** The axes follow. The rank of what is no array is negative. */
+type MemberFacts = [name: string, offset: number, size: number, type: string, rank: number];
+
+/** An open `.aet` or `.apz` archive, or one member of it. */
 export class Archive {
   readonly codec = "lossless";
   /** The bytes of the original. */
@@ -36,16 +52,31 @@ export class Archive {
   readonly verified: boolean;
   /** What a user should be told although the file opened, such as that stray bytes follow it. */
   readonly warning: string | undefined;
+  /** The named parts of the original, in order. Only an `.apz` archive has any. */
+  readonly members: readonly Member[];
   readonly #handle: Handle;
 
   /** @internal */
   constructor(handle: Handle, values: Values) {
-    const [size, blockSize, verified, warning] = values as [number, number, number, string];
+    const [, size, blockSize, verified, warning] = values as [string, ...Facts];
     this.#handle = handle;
     this.size = size;
     this.blockSize = blockSize;
     this.verified = verified === 1;
     this.warning = warning || undefined;
+    const members: Member[] = (this.members = []);
+    for (let at = 5; at < values.length;) {
+      const [name, offset, size, type, rank] = values.slice(at, (at += 5)) as MemberFacts;
+      const array = rank >= 0 && { type, shape: values.slice(at, (at += rank)) as number[] };
+      members.push({ name, offset, size, ...array });
+    }
+  }
+
+  /** The member with this name, as an archive of its own. It shares the source, and may outlive this. */
+  async member(name: string): Promise<Archive> {
+    checkText("a name", name);
+    if (!this.#handle.isDense) throw new ApexzError("invalid", "an .aet archive has no members");
+    return new Archive(...(await this.#handle.member(name)));
   }
 
   /** Bytes of the original. A range that passes the end is an error, never cut short. */
@@ -58,6 +89,8 @@ export class Archive {
 
   /** The whole original, checked even if the archive is not `verified`. */
   async decompress(): Promise<Uint8Array<ArrayBuffer>> {
+    // A member is a small part of its file, and every block of an `.apz` has a checksum.
+    if (this.#handle.isDense) return this.read(0, this.size);
     await this.#handle.ask("check_bytes", [0, this.size]);
     return this.#handle.whole("decompress", this.size);
   }

@@ -24,7 +24,11 @@ export class FloatArray {
 
   /** @internal */
   constructor(handle: Handle, values: Values) {
-    const [type, verified, bound, fill, ...shape] = values as ["f32" | "f64", ...number[]];
+    const [, type, verified, bound, fill, ...shape] = values as [
+      string,
+      "f32" | "f64",
+      ...number[],
+    ];
     this.#handle = handle;
     this.type = type;
     this.shape = shape;

@@ -1,4 +1,4 @@
-// The WebAssembly module, and the calls into it that `src/lib.rs` describes.
+// The WebAssembly modules, and the calls into them that `src/lib.rs` describes.
 
 import { download, unreadable } from "./download.js";
 import { ApexzError, type ErrorCode } from "./error.js";
@@ -38,8 +38,11 @@ const CODES: ErrorCode[] = ["damaged", "invalid", "memory"];
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-async function compile(): Promise<WebAssembly.Module> {
-  const url = new URL("./apexz.wasm", import.meta.url);
+async function compile(isDense: boolean): Promise<WebAssembly.Module> {
+  // Bundlers find a module by this very form.
+  const url = isDense
+    ? new URL("./apz.wasm", import.meta.url)
+    : new URL("./apexz.wasm", import.meta.url);
   if (url.protocol === "file:") {
     return WebAssembly.compile(await process.getBuiltinModule("node:fs/promises").readFile(url));
   }
@@ -47,29 +50,39 @@ async function compile(): Promise<WebAssembly.Module> {
   if (decoder.decode(body.subarray(0, 4)) === "\0asm") return WebAssembly.compile(body);
   // A development server answers for a missing file with its front page.
   const why = ok ? "it is not WebAssembly" : `HTTP ${status}`;
-  const advice = `Serve apexz.wasm there or, in Vite, add "apexz" to optimizeDeps.exclude`;
+  const advice = `Serve the module there or, in Vite, add "apexz" to optimizeDeps.exclude`;
   throw unreadable(url, `${why}. ${advice}`);
 }
 
-/** An instance of the module. All open files share one. */
+/** An instance of a module: that for `.apz`, or that for `.aet` and `.fsz`. Open files share it. */
 export class Engine {
-  static #shared: Promise<Engine> | undefined;
+  static #shared = new Map<boolean, Promise<Engine>>();
 
+  readonly isDense: boolean;
   #exports!: WebAssembly.Exports;
   #attempt: Attempt | undefined;
   /** A trap leaves the module's memory in an unknown state. */
   #trap: ApexzError | undefined;
 
-  static shared(): Promise<Engine> {
-    return (Engine.#shared ??= reading(async () => {
-      const engine = new Engine();
-      const instance = await WebAssembly.instantiate(await compile(), { host: engine.#imports() });
-      engine.#exports = instance.exports;
-      return engine;
-    }).catch((error: unknown) => {
-      Engine.#shared = undefined;
-      throw error;
-    }));
+  private constructor(isDense: boolean) {
+    this.isDense = isDense;
+  }
+
+  static shared(isDense: boolean): Promise<Engine> {
+    const engine =
+      Engine.#shared.get(isDense) ??
+      reading(() => new Engine(isDense).#start()).catch((error: unknown) => {
+        Engine.#shared.delete(isDense);
+        throw error;
+      });
+    Engine.#shared.set(isDense, engine);
+    return engine;
+  }
+
+  async #start(): Promise<Engine> {
+    const module = await compile(this.isDense);
+    this.#exports = (await WebAssembly.instantiate(module, { host: this.#imports() })).exports;
+    return this;
   }
 
   #imports(): WebAssembly.ModuleImports {
@@ -124,7 +137,7 @@ export class Engine {
     try {
       return (this.#exports[name] as (...numbers: number[]) => number)(...numbers);
     } catch (cause) {
-      Engine.#shared = undefined;
+      Engine.#shared.delete(this.isDense);
       const message = "the decoder stopped, most likely out of memory: open the file again";
       throw (this.#trap = new ApexzError("memory", message, { cause }));
     } finally {

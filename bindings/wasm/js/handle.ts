@@ -23,6 +23,18 @@ export class Handle {
     forgotten.register(this, this.#free, this);
   }
 
+  /** Whether the file is an `.apz`. */
+  get isDense(): boolean {
+    return this.#engine.isDense;
+  }
+
+  /** Opens the member of an archive, which is closed apart from it. Gives what is said of it too. */
+  async member(name: string): Promise<[Handle, Values]> {
+    const storage = this.#open();
+    const values = await this.ask("member", [], name);
+    return [new Handle(this.#engine, storage, values.pop() as number, "close_archive"), values];
+  }
+
   close(): void {
     if (forgotten.unregister(this)) this.#free();
     this.#storage = undefined;

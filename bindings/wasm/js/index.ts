@@ -7,7 +7,7 @@ import { Handle } from "./handle.js";
 import { openUrl } from "./http.js";
 import { PageCache, type Reader, type Storage, inMemory, reading } from "./storage.js";
 
-export type { Archive, Region, SequenceRecord, Sequences } from "./archive.js";
+export type { Archive, Member, Region, SequenceRecord, Sequences } from "./archive.js";
 export type { FloatArray, Slice } from "./array.js";
 export type { HttpOptions } from "./download.js";
 export { ApexzError, type ErrorCode } from "./error.js";
@@ -21,20 +21,26 @@ export interface OpenOptions extends HttpOptions {
   memoryLimit?: number;
 }
 
-/** Opens an `.aet` archive or an `.fsz` array; `codec` tells which. Only the framing is read. */
+/** The first byte of an `.apz` file, and of no other that apexz reads. */
+const DENSE_MARK = 0x89;
+
+/** Opens an archive or an `.fsz` array; `codec` tells which. Only the framing is read. */
 export async function open(source: Source, options?: OpenOptions): Promise<Archive | FloatArray> {
   const memoryLimit = options?.memoryLimit;
   if (memoryLimit !== undefined) checkCount("memoryLimit", memoryLimit);
-  const [engine, storage] = await Promise.all([Engine.shared(), storageOf(source, options)]);
+  const storage = await storageOf(source, options);
+  const [cursor, first] = [storage.cursor(), new Uint8Array(Math.min(storage.size, 1))];
+  while (!cursor.copy(first, 0)) await cursor.load(0, 1);
+  const engine = await Engine.shared(first[0] === DENSE_MARK);
   const numbers = [storage.size, memoryLimit ?? -1];
-  const { values } = await engine.run(storage.cursor(), { name: "open", numbers });
-  const [codec, pointer, ...facts] = values as [string, number, ...typeof values];
-  return codec === "float"
-    ? new FloatArray(new Handle(engine, storage, pointer, "close_array"), facts)
-    : new Archive(new Handle(engine, storage, pointer, "close_archive"), facts);
+  const { values } = await engine.run(cursor, { name: "open", numbers });
+  const pointer = values.pop() as number;
+  return values[0] === "float"
+    ? new FloatArray(new Handle(engine, storage, pointer, "close_array"), values)
+    : new Archive(new Handle(engine, storage, pointer, "close_archive"), values);
 }
 
-/** Like `open`, for a file that must be an `.aet` archive. */
+/** Like `open`, for a file that must be an `.aet` or `.apz` archive. */
 export async function openArchive(source: Source, options?: OpenOptions): Promise<Archive> {
   const file = await open(source, options);
   if (file.codec === "lossless") return file;
@@ -56,6 +62,8 @@ async function storageOf(source: Source, options?: OpenOptions): Promise<Storage
     return inMemory(new Uint8Array(source.buffer, source.byteOffset, source.byteLength));
   }
   if (typeof source === "string" || source instanceof URL) {
+    // The likely module downloads while the server answers. If it is needed, it reports its errors.
+    Engine.shared(/\.apz\b/.test(String(source))).catch(() => {});
     return new PageCache(await reading(() => openUrl(source, options)));
   }
   if (source instanceof Blob) {

@@ -2,24 +2,30 @@
 
 use apexz::float::{Element, ElementType, Header, Selection};
 use apexz::low_level::float::SelectionExt;
-use apexz::{Error, ReadOptions, Result};
+use apexz::{Codec, Error, ReadAt, ReadOptions, Result};
 
 use crate::host::{self, File, Reply};
 use crate::status::{Status, handle, status};
 
 type Array = apexz::float::Array<File>;
 
+pub(crate) fn is_array(file: &File) -> Result<bool> {
+    let head = &mut [0; 8][..file.size.min(8) as usize];
+    file.read_exact_at(head, 0).map_err(Error::Read)?;
+    Ok(Codec::detect(head) == Some(Codec::Float))
+}
+
 pub(crate) fn open(file: File, options: &ReadOptions) -> Result<Reply> {
     let array = Array::with_options(file, options)?;
     let (Header { element, shape, stored_bound, .. }, promise) = (*array.header(), array.promise());
     Ok(Reply
         .text("float")
-        .count(handle(array))
         .text(element.to_string())
         .count(promise.is_some())
         .number(promise.map_or(stored_bound, |promise| promise.bound))
         .number(promise.and_then(|promise| promise.fill).unwrap_or(f64::NAN))
-        .counts(shape.dims()))
+        .counts(shape.dims())
+        .count(handle(array)))
 }
 
 #[unsafe(no_mangle)]

@@ -1,4 +1,7 @@
-//! The module behind the npm package. `js/engine.ts` is its only caller.
+//! The modules behind the npm package. `js/engine.ts` is their only caller.
+//!
+//! `./build` makes two of this crate, so that nobody downloads a decoder that they do not use: one
+//! for `.aet` and `.fsz`, and one for `.apz`.
 //!
 //! An open file is a pointer that JavaScript holds until it closes it. Counts arrive as `f64`, checked
 //! to be whole. Every call returns a [`Status`] and gives its results through [`host::Reply`].
@@ -6,17 +9,22 @@
 //! A long read is made of many calls. Each is told how much is `done`, and replies with about `limit`
 //! more, so that little is lost when one must be repeated and the module's memory stays small.
 
+#[cfg(not(apexz_only = "apz"))]
 mod float;
 mod host;
 mod lossless;
 mod status;
 
-use apexz::low_level::Container;
-use apexz::{Error, ReadAt, ReadOptions};
+use apexz::ReadOptions;
 use host::File;
 use status::{Status, status};
 
-/// Replies with the codec's name, the open file, and what that codec says of it.
+/// The standard library's allocator would add a kilobyte to each download.
+#[cfg(target_family = "wasm")]
+#[global_allocator]
+static ALLOCATOR: rlsf::GlobalTlsf = rlsf::GlobalTlsf::new();
+
+/// Replies with the codec's name, what that codec says of the file, and the open file.
 ///
 /// A negative `memory_limit` stands for the default.
 #[unsafe(no_mangle)]
@@ -26,12 +34,11 @@ extern "C" fn open(size: f64, memory_limit: f64) -> Status {
     let options = options.threads(1);
     let file = File { size: size as u64 };
     status(|| {
-        let head = &mut [0; 8][..file.size.min(8) as usize];
-        file.read_exact_at(head, 0).map_err(Error::Read)?;
-        match Container::detect(head) {
-            Some(Container::Float) => float::open(file, &options),
-            // Its error names the rule that a foreign file breaks.
-            Some(Container::Lossless | Container::Dense) | None => lossless::open(file, &options),
+        #[cfg(not(apexz_only = "apz"))]
+        if float::is_array(&file)? {
+            return float::open(file, &options);
         }
+        // Its error names the rule that a foreign file breaks.
+        lossless::open(file, &options)
     })
 }

@@ -1,7 +1,8 @@
-//! Bytes and sequences of `.aet` archives.
+//! Bytes and sequences of `.aet` and `.apz` archives.
 
 use std::ops::Range;
 
+use apexz::low_level::lossless::ArchiveExt;
 use apexz::sequence::{Format, Sequences};
 use apexz::{Error, ReadOptions, Result};
 
@@ -11,16 +12,34 @@ use crate::status::{Status, handle, status};
 type Archive = apexz::lossless::Archive<File>;
 
 pub(crate) fn open(file: File, options: &ReadOptions) -> Result<Reply> {
-    let archive = Archive::with_options(file, options)?;
-    let (size, block_size) = (archive.size(), archive.block_size());
-    let (is_verified, warning) = (archive.is_verified(), archive.warning());
-    Ok(Reply
+    Archive::with_options(file, options).map(hand_over)
+}
+
+/// Replies with what JavaScript shows of the archive, each of its members, and the archive itself.
+fn hand_over(archive: Archive) -> Reply {
+    let mut reply = Reply
         .text("lossless")
-        .count(handle(archive))
-        .count(size)
-        .count(block_size)
-        .count(is_verified)
-        .text(warning.unwrap_or_default()))
+        .count(archive.size())
+        .count(archive.block_size())
+        .count(archive.is_verified())
+        .text(archive.warning().unwrap_or_default());
+    for member in archive.members() {
+        let shape = member.shape();
+        reply = reply
+            .text(member.name())
+            .counts(&[member.range().start, member.size()])
+            .text(member.element_type().unwrap_or_default())
+            .number(shape.map_or(-1.0, |shape| shape.len() as f64))
+            .counts(shape.unwrap_or_default());
+    }
+    reply.count(handle(archive))
+}
+
+/// Opens the member that the text argument names, and replies as `open` does.
+#[cfg(not(apexz_only = "aet"))]
+#[unsafe(no_mangle)]
+extern "C" fn member(archive: &Archive) -> Status {
+    status(|| archive.member(&String::from_utf8_lossy(&host::text())).map(hand_over))
 }
 
 #[unsafe(no_mangle)]
@@ -37,13 +56,15 @@ extern "C" fn check_bytes(archive: &Archive, offset: f64, len: f64) -> Status {
 
 #[unsafe(no_mangle)]
 extern "C" fn bytes(archive: &Archive, offset: f64, len: f64, done: f64, limit: u32) -> Status {
-    let (start, block_size) = ((offset + done) as u64, archive.block_size().into());
-    let end = (start + u64::from(limit)).next_multiple_of(block_size).min((offset + len) as u64);
+    let (start, end) = ((offset + done) as u64, (offset + len) as u64);
+    let last_block = archive.framing().cut_at(end.min(start + u64::from(limit)) - 1, 1);
+    let end = end.min(last_block.end);
     let mut out = vec![0; (end - start) as usize];
     status(|| archive.read_at(&mut out, start).map(|()| Reply.bytes(&out)))
 }
 
 /// Replies with the whole original in one call, since its hash may be the only check.
+#[cfg(not(apexz_only = "apz"))]
 #[unsafe(no_mangle)]
 extern "C" fn decompress(archive: &Archive) -> Status {
     status(|| archive.decompress_to(Reply).map(|()| Reply))

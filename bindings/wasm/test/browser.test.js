@@ -102,6 +102,26 @@ test("waiting for a free connection is no stall", async () => {
   await read(slow, { count: 56, timeout: 3000 });
 });
 
+test("a page downloads only the module that its file needs", async () => {
+  for (const [name, module, profile] of [
+    ["text.aet", "apexz.wasm", "open"],
+    ["text.apz", "apz.wasm", "dense"],
+  ]) {
+    const { url, sent } = await serve({
+      "index.js": dist("index.js"),
+      [module]: dist(module),
+      [name]: apexz("compress", "some text", `--profile=${profile}`),
+    });
+    const length = await page.evaluate(
+      async ([library, file]) => {
+        return (await (await (await import(library)).openArchive(file)).decompress()).length;
+      },
+      [`${url}/index.js`, `${url}/${name}`],
+    );
+    assert.deepEqual([length, sent.missing], [9, 0]);
+  }
+});
+
 test("a module that a bundler left behind is named, with the remedy", async () => {
   const spa = await listen((request, response) => {
     if (request.url !== "/index.js") send(request, response, Buffer.from("<!doctype html>"));

@@ -26,6 +26,16 @@ export function apexz(command, input, ...rest) {
   return readFileSync(to);
 }
 
+/** An `.apz` archive with these members.
+ * @param {Record<string, string>} members @param {string[]} rest */
+export function bundle(members, ...rest) {
+  const cwd = mkdtempSync(join(folder, "members-"));
+  for (const [name, text] of Object.entries(members)) writeFileSync(join(cwd, name), text);
+  const command = ["compress", ...Object.keys(members), "-o", "all.apz", ...rest];
+  execFileSync(tool, command, { cwd, stdio: "pipe" });
+  return readFileSync(join(cwd, "all.apz"));
+}
+
 /** The same numbers in `0..1` on every run. @param {number} seed */
 export function random(seed) {
   return () => (seed = (Math.imul(seed, 1664525) + 1013904223) >>> 0) / 2 ** 32;
@@ -76,10 +86,13 @@ export function send(request, response, file) {
 export async function serve(files) {
   /** @type {Record<string, string>} */
   const types = { html: "text/html", js: "text/javascript" };
-  const sent = { requests: 0, bytes: 0 };
+  const sent = { requests: 0, bytes: 0, missing: 0 };
   const url = await listen((request, response) => {
     const name = request.url?.slice(1) ?? "";
-    if (!Object.hasOwn(files, name)) return response.writeHead(404).end();
+    if (!Object.hasOwn(files, name)) {
+      sent.missing += 1;
+      return response.writeHead(404).end();
+    }
     response.setHeader("Content-Type", types[extname(name).slice(1)] ?? "application/octet-stream");
     sent.requests += 1;
     sent.bytes += send(request, response, files[name]);

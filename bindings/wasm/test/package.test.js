@@ -7,17 +7,19 @@ import { tmpdir } from "node:os";
 import { basename, join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
-import { apexz, root } from "./common.js";
+import { apexz, bundle, root } from "./common.js";
 
 const home = join(root, "bindings/wasm");
 
-test("what a browser loads is at most 100 KiB gzipped", (t) => {
-  const names = readdirSync(join(home, "dist")).filter((name) => /\.(js|wasm)$/.test(name));
-  const sizes = names.map((name) => gzipSync(readFileSync(join(home, "dist", name)), { level: 9 }));
-  const total = sizes.reduce((sum, { length }) => sum + length, 0);
-  t.diagnostic(`${total} bytes`);
-  assert(names.includes("apexz.wasm") && total <= 100 << 10, `${total} bytes`);
-});
+for (const [module, limit] of Object.entries({ "apexz.wasm": 100, "apz.wasm": 100 })) {
+  test(`${module} and the JavaScript are at most ${limit} KiB gzipped`, (t) => {
+    const scripts = readdirSync(join(home, "dist")).filter((name) => name.endsWith(".js"));
+    const files = [module, ...scripts].map((name) => readFileSync(join(home, "dist", name)));
+    const total = files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0);
+    t.diagnostic(`${total} bytes`);
+    assert(total <= limit << 10, `${total} bytes`);
+  });
+}
 
 test("it installs from its tarball with its licences, and runs the manual's example", (t) => {
   const cwd = mkdtempSync(join(tmpdir(), "apexz-"));
@@ -39,6 +41,7 @@ test("it installs from its tarball with its licences, and runs the manual's exam
     join(cwd, "temperature.fsz"),
     apexz("compress", field, "--abs=0.01", "--type=f32", "--dims=8x48x96"),
   );
+  writeFileSync(join(cwd, "run.apz"), bundle({ "a.fq": "@r1\nACGT\n+\nIIII\n", "b.txt": "b" }));
   const manual = readFileSync(join(root, "docs/wasm.md"), "utf8");
   writeFileSync(
     join(cwd, "example.js"),
@@ -46,5 +49,8 @@ test("it installs from its tarball with its licences, and runs the manual's exam
   );
 
   const chr2 = genome.split(">chr2 synthetic")[1].replaceAll("\n", "");
-  assert.equal(run(process.execPath, "example.js"), `${chr2.slice(10000, 10060)}\n[ 48, 96 ] 4608`);
+  assert.equal(
+    run(process.execPath, "example.js"),
+    `${chr2.slice(10000, 10060)}\n[ 48, 96 ] 4608\na.fq 16\nb.txt 1\nACGT`,
+  );
 });

@@ -19,7 +19,7 @@ test("bytes of every profile", async () => {
   ];
   const original = Buffer.concat(files.map((name) => readFileSync(join(root, name))));
   const next = random(1);
-  for (const profile of ["default", "open", "fast"]) {
+  for (const profile of ["default", "open", "fast", "dense"]) {
     for (const blockSize of ["4096", "1048576"]) {
       const stored = apexz("compress", original, "--profile", profile, "--block-size", blockSize);
       for (const source of [stored, new Blob([stored])]) {
@@ -43,7 +43,8 @@ test("bytes of every profile", async () => {
 });
 
 test("regions of FASTA", async () => {
-  for (const source of [genome, new Blob([genome])]) {
+  const dense = apexz("compress", fasta(records), "--profile=dense");
+  for (const source of [genome, new Blob([genome]), dense, new Blob([dense])]) {
     const sequences = await (await openArchive(source)).sequences();
     assert.deepEqual([sequences.format, sequences.count], ["fasta", 3]);
     const expected = Object.entries(records).map(([name, { length }]) => ({ name, length }));
