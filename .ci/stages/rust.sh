@@ -45,6 +45,7 @@ stage_cross() {
   local arm=(--locked -Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz)
   cross_cargo test "${arm[@]}" --test suite -- neon | some_passed
   cross_cargo test "${arm[@]}" --test lossless_levels every_level_round | some_passed
+  cross_cargo test "${arm[@]}" --test core_dense | some_passed
 }
 
 # Passes a test log on, and fails if a filter left no test to run.

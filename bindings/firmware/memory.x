@@ -1,5 +1,5 @@
-/* The board has more RAM. Linking against this much holds the example to its budget. */
+/* Each program holds itself to a smaller budget of RAM. */
 MEMORY {
   FLASH : ORIGIN = 0, LENGTH = 1M
-  RAM : ORIGIN = 0x20000000, LENGTH = 32K
+  RAM : ORIGIN = 0x20000000, LENGTH = 512K
 }

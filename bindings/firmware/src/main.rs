@@ -1,23 +1,19 @@
 //! Reads verified regions and a slice of a float array from flash, on a Cortex-M4 with no allocator
 //! and 32 KiB of RAM.
 //!
-//! Each result is compared with the original. `docs/firmware.md` says how `flash/` was made.
+//! Each result is compared with the original. `flash/make` makes the files.
 
 #![no_std]
 #![no_main]
 
-mod spi_flash;
-
-use core::panic::PanicInfo;
-
 use apexz_core::float::{Array, Index, Selection};
 use apexz_core::lossless::{Decoder, FastArchive, open_scratch_len};
-use apexz_core::storage::{NorPartition, Storage, StorageError};
+use apexz_core::storage::{Storage, StorageError};
 use apexz_core::{Error, Result, SourceKind};
-use cortex_m_rt::{STACK_PAINT_VALUE, entry};
-use cortex_m_semihosting::{debug, hprintln};
+use apexz_firmware::{SpiFlash, finish, on_chip};
+use cortex_m_rt::entry;
+use cortex_m_semihosting::hprintln;
 use embedded_storage::nor_flash::NorFlashErrorKind;
-use spi_flash::SpiFlash;
 
 static OPEN: &[u8] = include_bytes!("../flash/genome_open.aet");
 static FAST: &[u8] = include_bytes!("../flash/genome_fast.aet");
@@ -40,13 +36,7 @@ fn main() -> ! {
     fast_blocks(SCRATCH).expect("the fast archive, by blocks");
     float_slice().expect("the float array");
     refusals(SCRATCH);
-    report_ram();
-    exit(debug::EXIT_SUCCESS)
-}
-
-/// A partition need not end where its archive does.
-fn on_chip(device: SpiFlash) -> NorPartition<SpiFlash> {
-    NorPartition { device, range: 0..SpiFlash::CAPACITY }
+    finish(32 << 10)
 }
 
 /// Reads across the borders of blocks, from back to front.
@@ -128,33 +118,4 @@ fn refusal(chip: SpiFlash, scratch: &mut [u8]) -> StorageError<NorFlashErrorKind
         (0..decoder.size()).step_by(BLOCK_SIZE).try_for_each(|at| decoder.read_at(&mut [0], at))
     };
     read().expect_err("it is refused")
-}
-
-/// The runtime paints the stack at reset, so the paint that is left shows how deep it has been.
-fn report_ram() {
-    unsafe extern "C" {
-        static _stack_end: u32;
-        static _stack_start: u32;
-        static _ram_start: u32;
-    }
-    let (bottom, top) = (&raw const _stack_end, &raw const _stack_start);
-    // SAFETY: the words lie in the stack, and the search ends at this function's own frame.
-    let is_painted = |&i: &usize| unsafe { bottom.add(i).read_volatile() } == STACK_PAINT_VALUE;
-    let unused = 4 * (0..).take_while(is_painted).count();
-    assert!(unused > 0, "the stack overflowed");
-    let statics = bottom.addr() - (&raw const _ram_start).addr();
-    let stack = top.addr() - bottom.addr() - unused;
-    hprintln!("RAM: {} bytes, of which {} are stack", statics + stack, stack);
-}
-
-#[panic_handler]
-fn panic(info: &PanicInfo<'_>) -> ! {
-    hprintln!("{}", info);
-    exit(debug::EXIT_FAILURE)
-}
-
-fn exit(status: debug::ExitStatus) -> ! {
-    loop {
-        debug::exit(status);
-    }
 }

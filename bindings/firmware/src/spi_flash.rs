@@ -1,5 +1,6 @@
 //! A stand-in for a serial flash chip and its driver.
 
+use apexz_core::storage::NorPartition;
 use embedded_storage::nor_flash::{ErrorType, NorFlashErrorKind, ReadNorFlash};
 
 /// A chip that is read in whole words, through calls. It is erased past its content.
@@ -13,8 +14,11 @@ pub struct SpiFlash {
     pub traffic: usize,
 }
 
-impl SpiFlash {
-    pub const CAPACITY: u32 = 1 << 20;
+const CAPACITY: u32 = 1 << 20;
+
+/// A partition need not end where its archive does.
+pub fn on_chip(device: SpiFlash) -> NorPartition<SpiFlash> {
+    NorPartition { device, range: 0..CAPACITY }
 }
 
 impl ErrorType for SpiFlash {
@@ -37,6 +41,6 @@ impl ReadNorFlash for SpiFlash {
     }
 
     fn capacity(&self) -> usize {
-        Self::CAPACITY as usize
+        CAPACITY as usize
     }
 }
