@@ -23,7 +23,7 @@ pub mod checksum {
 }
 
 /// The modes of a list of integers, and its reader.
-#[cfg(feature = "reads")]
+#[cfg(any(feature = "bases", feature = "reads"))]
 pub mod list {
     pub use crate::entropy::{fields::*, list::*};
 }
@@ -65,6 +65,11 @@ pub mod dense {
     pub use crate::dense::{block::*, kind::*, reader::*, scratch::*};
     pub use crate::entropy::leb::take as take_leb;
 
+    /// The `bases` and `copies` kinds.
+    #[cfg(feature = "bases")]
+    pub mod bases {
+        pub use crate::dense::bases::*;
+    }
     /// The `bytes` kind.
     pub mod bytes {
         pub use crate::dense::bytes::*;

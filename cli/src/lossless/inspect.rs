@@ -60,9 +60,11 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
         }
         Framing::Dense(catalog) => {
             let kinds = Kind::ALL.into_iter().filter(|kind| catalog.kinds() & kind.bit() != 0);
+            let mut features = Vec::from_iter(kinds.clone().map(Kind::feature));
+            features.dedup();
             let kinds = Vec::from_iter(kinds.map(Kind::name));
             let report = describe("APZ").with("kinds", kinds.as_slice());
-            (report.with("members", archive.members().len()), kinds)
+            (report.with("members", archive.members().len()), features)
         }
     };
     report

@@ -2,6 +2,8 @@
 
 use core::ops::Range;
 
+#[cfg(feature = "bases")]
+use super::bases::{self, NoSources, Spaces};
 use super::container::record::Record;
 use super::kind::Kind;
 #[cfg(feature = "reads")]
@@ -24,7 +26,7 @@ impl<'a> Block<'a> {
         let (id, mut body) = (record.head().id(), record.payload());
         let kind = Kind::from_id(id).ok_or(Error::UnknownKind(id))?;
         let tables = match kind {
-            Kind::Bytes => None,
+            Kind::Bytes | Kind::Bases | Kind::Copies => None,
             Kind::Reads => Some(leb::take(&mut body).ok_or(Rule::C8)?),
         };
         Ok(Self { kind, tables, body })
@@ -42,7 +44,7 @@ impl<'a> Block<'a> {
     /// Decodes at least `out[wanted]`, where `out` is the whole block.
     ///
     /// `work` has [`work_len`] bytes, and `model` is what [`load_tables`] made of the block's tables.
-    /// Both start at a cache line.
+    /// Both start at a cache line. A `copies` block needs its sources, which only `bases::decode` takes.
     #[cfg_attr(not(feature = "reads"), allow(unused_variables))]
     pub fn decode(
         &self,
@@ -54,6 +56,13 @@ impl<'a> Block<'a> {
     ) -> Result<()> {
         match self.kind {
             Kind::Bytes => Ok(bytes::decode(isa, self.body, work, out, wanted)?),
+            #[cfg(feature = "bases")]
+            Kind::Bases | Kind::Copies => {
+                let spaces = Spaces { start: 0, pool: &mut NoSources, founders: &mut NoSources };
+                bases::decode(isa, (self.kind, self.body), spaces, work, (out, wanted))
+            }
+            #[cfg(not(feature = "bases"))]
+            Kind::Bases | Kind::Copies => Err(Error::NeedsKind(self.kind.feature())),
             #[cfg(feature = "reads")]
             Kind::Reads => {
                 Rule::C6.require(out.len() <= reads::MAX_BLOCK_LEN)?;
@@ -69,7 +78,7 @@ impl<'a> Block<'a> {
 #[cfg_attr(not(feature = "reads"), allow(unused_variables))]
 pub fn load_tables(isa: Isa, kind: Kind, tables: &[u8], model: &mut [u8]) -> Result<()> {
     match kind {
-        Kind::Bytes => Err(Rule::C8.into()),
+        Kind::Bytes | Kind::Bases | Kind::Copies => Err(Rule::C8.into()),
         #[cfg(feature = "reads")]
         Kind::Reads => {
             Rule::C8.require(tables.len() <= reads::MAX_TABLES_LEN)?;
@@ -84,6 +93,10 @@ pub fn load_tables(isa: Isa, kind: Kind, tables: &[u8], model: &mut [u8]) -> Res
 pub const fn work_len(kind: Kind, block_size: usize) -> usize {
     match kind {
         Kind::Bytes => bytes::work_len(block_size),
+        #[cfg(feature = "bases")]
+        Kind::Bases | Kind::Copies => bases::work_len(kind),
+        #[cfg(not(feature = "bases"))]
+        Kind::Bases | Kind::Copies => 0,
         #[cfg(feature = "reads")]
         Kind::Reads => {
             use super::container::record::MAX_FRAME_LEN;
@@ -100,7 +113,7 @@ pub const fn work_len(kind: Kind, block_size: usize) -> usize {
 /// The scratch for the built tables of `kind`.
 pub const fn model_len(kind: Kind) -> usize {
     match kind {
-        Kind::Bytes => 0,
+        Kind::Bytes | Kind::Bases | Kind::Copies => 0,
         #[cfg(feature = "reads")]
         Kind::Reads => reads::MODEL_LEN,
         #[cfg(not(feature = "reads"))]

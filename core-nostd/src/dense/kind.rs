@@ -8,23 +8,39 @@ pub enum Kind {
     Bytes = 1,
     /// FASTQ as columns.
     Reads = 2,
+    /// FASTA with two bits for each base.
+    Bases = 3,
+    /// FASTA whose bases are mostly copied from earlier blocks.
+    Copies = 4,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 2] = [Self::Bytes, Self::Reads];
+    pub const ALL: [Self; 4] = [Self::Bytes, Self::Reads, Self::Bases, Self::Copies];
 
     /// The kind of a block record with this id.
     pub fn from_id(id: u8) -> Option<Self> {
         Self::ALL.into_iter().find(|&kind| kind as u8 == id)
     }
 
-    /// Its name in the specification, which is also that of its Cargo feature.
+    /// Its name in the specification.
     pub const fn name(self) -> &'static str {
         match self {
             Self::Bytes => "bytes",
             Self::Reads => "reads",
+            Self::Bases => "bases",
+            Self::Copies => "copies",
         }
+    }
+
+    /// The Cargo feature that decodes it.
+    pub const fn feature(self) -> &'static str {
+        if self.is_genome() { Self::Bases.name() } else { self.name() }
+    }
+
+    /// Whether it is one of the two kinds for FASTA.
+    pub const fn is_genome(self) -> bool {
+        matches!(self, Self::Bases | Self::Copies)
     }
 
     /// Its bit in a member's set of kinds.

@@ -5,6 +5,8 @@
 //   catalog → container::chain → directory → member      to find the member
 //   progress → reader (scratch) → container::index → record → block → bytes or reads
 
+#[cfg(feature = "bases")]
+pub(crate) mod bases;
 pub(crate) mod block;
 pub(crate) mod bytes;
 pub(crate) mod catalog;
@@ -16,8 +18,14 @@ pub(crate) mod reader;
 pub(crate) mod reads;
 mod rule;
 pub(crate) mod scratch;
+#[cfg(feature = "bases")]
+mod sources;
+#[cfg(any(feature = "bases", feature = "reads"))]
+mod spell;
 
 pub use rule::Rule;
 pub use scratch::bytes_scratch_len;
 #[cfg(feature = "reads")]
 pub use scratch::reads_scratch_len;
+#[cfg(feature = "bases")]
+pub use scratch::{bases_scratch_len, cohort_scratch_len};

@@ -53,6 +53,7 @@ impl Progress {
             Reader {
                 source,
                 member: &part.stored,
+                members: None,
                 origin: part.origin,
                 parts: &catalog.scratch,
                 scratch,

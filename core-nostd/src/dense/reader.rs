@@ -3,12 +3,16 @@
 use core::ops::Range;
 
 use super::Rule;
+#[cfg(feature = "bases")]
+use super::bases::{self, Spaces};
 use super::block::{Block, load_tables};
 use super::container::index::{Entry, PAGE_BLOCKS, entries};
 use super::container::member::Member;
-use super::container::record::{MAX_FRAME_LEN, Record, Role};
+use super::container::record::Record;
 use super::kind::Kind;
 use super::scratch::{Buffers, ScratchLayout};
+#[cfg(feature = "bases")]
+use super::sources::{Fetcher, Held};
 use crate::error::check_range;
 use crate::{Error, Isa, Result, Source, SourceKind};
 
@@ -22,6 +26,9 @@ pub struct Cache {
     block: Option<((u64, u64), Range<usize>)>,
     /// The shared record of this kind and number, in the archive that starts here.
     model: Option<(Kind, u64, u64)>,
+    /// A page of the pool, and a founder.
+    #[cfg(feature = "bases")]
+    sources: [Option<Held>; 2],
 }
 
 /// Everything that one read needs.
@@ -30,6 +37,9 @@ pub struct Reader<'a> {
     pub source: Source<'a>,
     /// The member to read.
     pub member: &'a Member,
+    /// Finds the member that holds an offset of the same archive's original, for blocks that copy.
+    /// Without it, the directory is searched each time.
+    pub members: Option<&'a dyn Fn(u64) -> Member>,
     /// Where the member starts in the original, as errors are to count it.
     pub origin: u64,
     /// It must cover the member.
@@ -108,8 +118,9 @@ impl<'a> Reader<'a> {
             let block = Block::parse(&record)?;
             Rule::C9.require(member.kinds() & block.kind().bit() != 0)?;
             self.load_model(&block, buffers.work, buffers.model)?;
+            let memory = (&*buffers.model, &mut *buffers.work, &mut *buffers.sources);
             if part.len() == len {
-                block.decode(self.isa, buffers.model, buffers.work, part, wanted)?;
+                self.decode(&block, number, memory, (part, wanted))?;
                 continue;
             }
             // A block that is asked for twice will probably be asked for again.
@@ -117,7 +128,7 @@ impl<'a> Reader<'a> {
                 if self.is_sequential || held.is_some() { 0..len } else { wanted.clone() };
             self.cache.block = None;
             let spare = &mut buffers.block[..len];
-            block.decode(self.isa, buffers.model, buffers.work, spare, decoded.clone())?;
+            self.decode(&block, number, memory, (spare, decoded.clone()))?;
             self.cache.block = Some((key, decoded));
             part.copy_from_slice(&spare[wanted]);
         }
@@ -129,29 +140,48 @@ impl<'a> Reader<'a> {
         &mut self,
         buf: &'b mut [u8],
         number: u64,
-        Entry { place, tag }: &Entry,
+        entry: &Entry,
         fetch_end: u64,
     ) -> Result<Record<'b>>
     where
         'a: 'b,
     {
-        let (member, range) = (self.member, self.member.block_range(number));
-        let damage =
-            Error::Checksum { start: self.origin + range.start, end: self.origin + range.end };
-        let span = range.end - range.start;
-        let end = place.end.min(place.start + span + MAX_FRAME_LEN as u64);
-        let in_file = member.in_file(place.start..end).ok_or(damage)?;
-        let fetch_end = member.in_file(place.start..fetch_end).map_or(0, |ahead| ahead.end);
-        let bytes = fetch(self.source, buf, &mut self.cache.stored, &in_file, fetch_end)?;
+        let (member, damage) = (self.member, self.damage(number));
+        let place = member.block_place(number, entry).ok_or(damage)?;
+        let fetch_end = member.in_file(entry.place.start..fetch_end).map_or(0, |ahead| ahead.end);
+        let bytes = fetch(self.source, buf, &mut self.cache.stored, &place, fetch_end)?;
+        member.block(number, entry, bytes, self.verifies.then_some(self.isa)).ok_or(damage)
+    }
 
-        let is_sound = |record: &Record<'_>| {
-            let head = record.head();
-            (head.role(), head.number(), u64::from(head.span())) == (Role::Block, number, span)
-                && (!self.verifies
-                    || record.check() as u16 == *tag
-                        && record.is_intact(self.isa, place.start + member.start()))
-        };
-        Record::parse(bytes).ok().filter(is_sound).ok_or(damage)
+    /// The error for block `number`, if it or a source of it is damaged.
+    fn damage(&self, number: u64) -> Error {
+        let Range { start, end } = self.member.block_range(number);
+        Error::Checksum { start: self.origin + start, end: self.origin + end }
+    }
+
+    /// Decodes at least `out[wanted]` of block `number`.
+    #[cfg_attr(not(feature = "bases"), allow(unused_variables))]
+    fn decode(
+        &mut self,
+        block: &Block<'_>,
+        number: u64,
+        (model, work, sources): (&[u8], &mut [u8], &mut [u8]),
+        (out, wanted): (&mut [u8], Range<usize>),
+    ) -> Result<()> {
+        #[cfg(feature = "bases")]
+        if block.kind() == Kind::Copies {
+            let Self { source, member, members, isa, .. } = *self;
+            let (verifier, damage) = (self.verifies.then_some(isa), &self.damage(number));
+            let fetcher =
+                |buf, held| Fetcher { source, member, members, verifier, damage, buf, held };
+            let ([page, founder], bufs) =
+                (&mut self.cache.sources, sources.split_at_mut(sources.len() / 2));
+            let (pool, founders) = (&mut fetcher(bufs.0, page), &mut fetcher(bufs.1, founder));
+            let spaces =
+                Spaces { start: member.start() + member.block_range(number).start, pool, founders };
+            return bases::decode(isa, (Kind::Copies, block.body()), spaces, work, (out, wanted));
+        }
+        block.decode(self.isa, model, work, out, wanted)
     }
 
     /// Builds the tables that `block` needs in `model`, unless they are there.
@@ -188,8 +218,13 @@ fn fetch<'a>(
     }
     if range.start < held.start || range.end > held.end {
         let end = ahead.min(range.start + buf.len() as u64).max(range.end);
+        // The last read ahead may have ended within this range.
+        let kept = if held.contains(&range.start) { (held.end - range.start) as usize } else { 0 };
+        let held_len = (held.end - held.start) as usize;
+        buf.copy_within(held_len - kept..held_len, 0);
         *held = 0..0;
-        source.get(range.start, (end - range.start) as usize, buf)?;
+        let from = range.start + kept as u64;
+        source.get(from, (end - from) as usize, &mut buf[kept..])?;
         *held = range.start..end;
     }
     Ok(&buf[(range.start - held.start) as usize..][..len])

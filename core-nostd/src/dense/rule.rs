@@ -32,5 +32,14 @@ crate::macros::rules! {
         N8 => "damaged block of reads: a field of a name is out of range",
         N9 => "damaged block of reads: a bad run of bases or qualities",
         N10 => "damaged block of reads: bad rANS states or words",
+
+        G1 => "damaged block of bases: a field is cut short or malformed",
+        G2 => "damaged block of bases: its flags, or a count, are out of range",
+        G3 => "damaged block of bases: a change of case or a run of other letters is out of range",
+        G4 => "damaged block of bases: its lines do not fill it",
+        G5 => "damaged block of bases: its lines do not take exactly its letters",
+        G6 => "damaged block of copies: a count is out of range",
+        G7 => "damaged block of copies: its steps or patches do not fit its bases",
+        G8 => "damaged block of copies: it copies from where nothing may be copied",
     }
 }

@@ -17,6 +17,7 @@ pub struct ScratchLayout {
     block: usize,
     work: usize,
     model: usize,
+    sources: usize,
 }
 
 /// The parts of a scratch buffer.
@@ -31,10 +32,12 @@ pub struct Buffers<'a> {
     pub work: &'a mut [u8],
     /// The tables that blocks share.
     pub model: &'a mut [u8],
+    /// The blocks that a `copies` block copies from.
+    pub sources: &'a mut [u8],
 }
 
 impl ScratchLayout {
-    const EMPTY: Self = Self { stored: 0, block: 0, work: 0, model: 0 };
+    const EMPTY: Self = Self { stored: 0, block: 0, work: 0, model: 0, sources: 0 };
 
     /// Grows to serve a member with these `kinds` too.
     #[must_use]
@@ -48,6 +51,10 @@ impl ScratchLayout {
         grow(&mut self.block, block_size);
         if matches!(source, SourceKind::Reader) {
             grow(&mut self.stored, block_size + MAX_FRAME_LEN);
+            #[cfg(feature = "bases")]
+            if kinds & Kind::Copies.bit() != 0 {
+                grow(&mut self.sources, 2 * super::sources::BUFFER_LEN);
+            }
         }
         let mut i = 0;
         while i < Kind::ALL.len() {
@@ -68,16 +75,17 @@ impl ScratchLayout {
 
     /// The least bytes of the whole buffer. With more, a reader fetches more records at a time.
     pub const fn total(&self) -> usize {
-        LINE + MAX_PAGE_LEN + self.stored + self.block + self.work + self.model
+        LINE + MAX_PAGE_LEN + self.stored + self.block + self.work + self.model + self.sources
     }
 
     /// Divides `scratch`, which has at least [`total`](Self::total) bytes.
     pub fn split<'a>(&self, scratch: &'a mut [u8]) -> Buffers<'a> {
         let skip = misalignment(scratch);
         let mut rest = &mut scratch[skip..];
-        let [model, work, block, page] = [self.model, self.work, self.block, MAX_PAGE_LEN]
-            .map(|len| rest.split_off_mut(..len).expect("the total"));
-        Buffers { page, stored: rest, block, work, model }
+        let [model, work, block, sources, page] =
+            [self.model, self.work, self.block, self.sources, MAX_PAGE_LEN]
+                .map(|len| rest.split_off_mut(..len).expect("the total"));
+        Buffers { page, stored: rest, block, work, model, sources }
     }
 }
 
@@ -103,5 +111,19 @@ pub const fn bytes_scratch_len(block_size: u32, source: SourceKind) -> usize {
 #[cfg(feature = "reads")]
 pub const fn reads_scratch_len(block_size: u32, source: SourceKind) -> usize {
     let kinds = Kind::Bytes.bit() | Kind::Reads.bit();
+    ScratchLayout::EMPTY.covering(block_size, kinds, source).total()
+}
+
+/// The same for a genome, whose blocks are of the kinds `bases` and `bytes`.
+#[cfg(feature = "bases")]
+pub const fn bases_scratch_len(block_size: u32, source: SourceKind) -> usize {
+    let kinds = Kind::Bytes.bit() | Kind::Bases.bit();
+    ScratchLayout::EMPTY.covering(block_size, kinds, source).total()
+}
+
+/// The same for a cohort of genomes, which also has blocks of the kind `copies`.
+#[cfg(feature = "bases")]
+pub const fn cohort_scratch_len(block_size: u32, source: SourceKind) -> usize {
+    let kinds = Kind::Bytes.bit() | Kind::Bases.bit() | Kind::Copies.bit();
     ScratchLayout::EMPTY.covering(block_size, kinds, source).total()
 }

@@ -1,10 +1,10 @@
 //! Entropy coders, whatever container holds them. Each has errors of its own, which a container maps
 //! to its rules.
 
-#[cfg(feature = "reads")]
+#[cfg(any(feature = "bases", feature = "reads"))]
 pub(crate) mod fields;
 pub(crate) mod leb;
-#[cfg(feature = "reads")]
+#[cfg(any(feature = "bases", feature = "reads"))]
 pub(crate) mod list;
 pub(crate) mod rans;
 pub(crate) mod zstd;

@@ -5,7 +5,7 @@ use apexz_core::low_level::dense::Kind;
 use super::kind::KindDecoder;
 use super::shared::SharedRecords;
 use super::{bytes, reads};
-use crate::{Result, Stream};
+use crate::{Error, Result, Stream};
 
 /// Loads the kernels of `kind`, and uploads what they need of `shared`.
 pub(super) fn load(
@@ -16,5 +16,11 @@ pub(super) fn load(
     Ok(match kind {
         Kind::Bytes => Box::new(bytes::Decoder::new(stream.device())?),
         Kind::Reads => Box::new(reads::Decoder::new(stream, shared)?),
+        Kind::Bases | Kind::Copies => {
+            let name = kind.name();
+            return Err(Error::invalid(format!(
+                "the GPU does not decode blocks of the kind {name}"
+            )));
+        }
     })
 }

@@ -6,7 +6,7 @@ use apexz_gpu::{Result, Stream};
 use rand::Rng;
 
 use crate::common::Test;
-use crate::data::{genome, of_members, options, rng, text};
+use crate::data::{of_members, options, rng, text};
 use crate::harness::{Loaded, Outcome, Sample, assert_same, dirty};
 use crate::samples::{STYLES, dense, reads};
 
@@ -71,7 +71,8 @@ fn bad_batches_are_errors(stream: &Stream) -> Outcome {
         let index = ReadIndex::new(stream, &Archive::new(&bytes)?.sequences()?);
         Ok((Loaded::new(stream, &bytes, true, 0)?, index))
     };
-    let (fasta, refused) = load(genome(30_000))?;
+    let protein = |len: usize| [&b">p\n"[..], &b"MKVLAAGIVGLLLAQ\n".repeat(len / 16)].concat();
+    let (fasta, refused) = load(protein(30_000))?;
     assert!(refused.unwrap_err().to_string().contains("FASTA"));
 
     let (fastq, index) = load(STYLES[0].1.fastq(20_000))?;
@@ -83,6 +84,6 @@ fn bad_batches_are_errors(stream: &Stream) -> Outcome {
 
     // The index of another archive finds no reads, and stays inside this one.
     assert!(batch((stream, &fasta), &index, &[3], 10)?.2.unwrap_err().is_damage());
-    assert!(batch((stream, &load(genome(100))?.0), &index, &[3], 10).is_err());
+    assert!(batch((stream, &load(protein(100))?.0), &index, &[3], 10).is_err());
     Ok(())
 }

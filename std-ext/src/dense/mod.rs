@@ -23,8 +23,10 @@
 //   by region:     read::catalog (recover → search) → decoder → the core
 //   from a pipe:   read::stream or adapter → job → records → contents
 
+mod bases;
 mod bytes;
 mod contents;
+mod kept;
 mod member;
 pub(crate) mod read;
 mod reads;

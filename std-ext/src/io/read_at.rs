@@ -148,7 +148,12 @@ pub(crate) struct Sequential<'a> {
 impl<'a> Sequential<'a> {
     /// The first `size` bytes of `input`.
     pub(crate) fn new(input: &'a dyn ReadAt, size: u64) -> Self {
-        Self { input, rest: 0..size }
+        Self::within(input, 0..size)
+    }
+
+    /// This part of `input`.
+    pub(crate) fn within(input: &'a dyn ReadAt, range: std::ops::Range<u64>) -> Self {
+        Self { input, rest: range }
     }
 }
 

@@ -13,7 +13,7 @@
 //! # Ok::<(), apexz::Error>(())
 //! ```
 
-mod encode;
+pub(crate) mod encode;
 pub(crate) mod options;
 mod write;
 

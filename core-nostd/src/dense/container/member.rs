@@ -2,8 +2,10 @@
 
 use core::ops::Range;
 
-use super::index::{PAGE_BLOCKS, index_len};
-use super::record::{OFFSET_LEN, OFFSET_LIMIT, Record, id, offset_at, parse_span};
+use super::index::{Entry, PAGE_BLOCKS, index_len};
+use super::record::{
+    MAX_FRAME_LEN, OFFSET_LEN, OFFSET_LIMIT, Record, Role, id, offset_at, parse_span,
+};
 use crate::bytes::u32_at;
 use crate::dense::Rule;
 use crate::dense::kind::Kind;
@@ -108,6 +110,60 @@ impl Member {
         let Scope { base, limit, .. } = self.scope;
         (place.start < place.end && place.end <= limit)
             .then(|| base + place.start..base + place.end)
+    }
+
+    /// Where the record of block `number` lies in the file, with whatever follows it, by its `entry`.
+    #[inline]
+    pub fn block_place(&self, number: u64, Entry { place, .. }: &Entry) -> Option<Range<u64>> {
+        let range = self.block_range(number);
+        let most = range.end - range.start + MAX_FRAME_LEN as u64;
+        self.in_file(place.start..place.end.min(place.start + most))
+    }
+
+    /// The record that `bytes` start with, if it is block `number` and has this `entry`. Its checksum
+    /// is checked with `verifier`, if there is one.
+    #[inline]
+    pub fn block<'a>(
+        &self,
+        number: u64,
+        Entry { place, tag }: &Entry,
+        bytes: &'a [u8],
+        verifier: Option<Isa>,
+    ) -> Option<Record<'a>> {
+        let (record, range) = (Record::parse(bytes).ok()?, self.block_range(number));
+        let (head, span) = (record.head(), range.end - range.start);
+        let is_intact =
+            |isa| record.check() as u16 == *tag && record.is_intact(isa, place.start + self.start);
+        let fits =
+            (head.role(), head.number(), u64::from(head.span())) == (Role::Block, number, span);
+        (fits && verifier.is_none_or(is_intact)).then_some(record)
+    }
+
+    /// A number that only the members of its own archive share.
+    #[inline]
+    pub fn archive_key(&self) -> u64 {
+        self.scope.shared.0
+    }
+
+    /// The member that holds this offset of its archive's original, which lies before its own end.
+    #[cfg(feature = "bases")]
+    pub(crate) fn sibling_at(&self, source: Source<'_>, offset: u64) -> Result<Self> {
+        if offset >= self.start {
+            return Ok(*self);
+        }
+        let (list, count) = self.scope.shared;
+        let (mut at, mut start) = (list + count * SHARED_ENTRY_LEN as u64, 0);
+        loop {
+            let mut entry = [0; MAX_ENTRY_LEN];
+            source.copy(at, &mut entry)?;
+            let mut rest = &entry[..];
+            let (member, label_len) = Self::take(&mut rest, self.scope, start)?;
+            (at, start) =
+                (at + (MAX_ENTRY_LEN - rest.len()) as u64 + label_len, start + member.size);
+            if offset < start {
+                return Ok(member);
+            }
+        }
     }
 
     /// The number of shared records in its archive.

@@ -8,7 +8,6 @@
 
 mod block;
 mod classes;
-mod letters;
 mod limits;
 mod model;
 mod names;

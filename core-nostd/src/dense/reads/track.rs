@@ -2,7 +2,6 @@
 
 use super::block::{Block, Track};
 use super::classes::{ByColumn, Classes};
-use super::letters::{spell_pairs, spell_ranks};
 use super::limits::{STEPS, lane_len};
 use super::model::Model;
 use super::names::BATCH;
@@ -11,6 +10,7 @@ use super::tables::Coding;
 use super::wide::MARGIN;
 use crate::Isa;
 use crate::dense::Rule;
+use crate::dense::spell::{spell_pairs, spell_ranks};
 use crate::entropy::list::List;
 use crate::entropy::rans::LANES;
 

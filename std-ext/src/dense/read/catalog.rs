@@ -3,6 +3,7 @@
 #![cfg_attr(apexz_only = "aet", allow(unreachable_code, unused_variables, reason = "see `Absent`"))]
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use apexz_core::dense::Rule;
 use apexz_core::low_level::dense::{
@@ -38,7 +39,9 @@ impl Part {
 #[derive(Debug, Default)]
 pub struct Catalog {
     /// Those that are not empty, in order.
-    parts: Vec<Part>,
+    parts: Arc<Vec<Part>>,
+    /// For one member, the parts of the whole file, which it may copy from, and its place among them.
+    file: Option<(Arc<Vec<Part>>, u64)>,
     /// Those that have a name, in order.
     members: Vec<Member>,
     /// The places in `members`, sorted by name.
@@ -48,7 +51,6 @@ pub struct Catalog {
     block_size: u32,
     /// Where the file's last archive ends.
     end: u64,
-    is_member: bool,
     #[cfg(apexz_only = "aet")]
     _absent: Absent,
 }
@@ -101,7 +103,7 @@ impl Catalog {
         }
         self.block_size = self.block_size.max(stored.block_size());
         if stored.size() > 0 {
-            memory::extend(&mut self.parts, &[Part { origin, stored: *stored }])?;
+            memory::extend(Arc::make_mut(&mut self.parts), &[Part { origin, stored: *stored }])?;
         }
         Ok(())
     }
@@ -124,13 +126,13 @@ impl Catalog {
         };
         let part = (member.size() > 0).then(|| *self.part_at(member.range().start));
         Ok(Self {
-            parts: part.map(|part| Part { origin: 0, ..part }).into_iter().collect(),
+            parts: Arc::new(part.map(|part| Part { origin: 0, ..part }).into_iter().collect()),
+            file: self.file.clone().or_else(|| Some((self.parts.clone(), member.range().start))),
             members: vec![member.moved_to(0)],
             by_name: vec![0],
             size: member.size(),
             block_size: part.map_or(self.block_size, |part| part.stored.block_size()),
             end: self.end,
-            is_member: true,
             #[cfg(apexz_only = "aet")]
             _absent: Absent::default(),
         })
@@ -143,7 +145,14 @@ impl Catalog {
 
     /// The part that holds this byte of the original.
     pub fn part_at(&self, offset: u64) -> &Part {
-        &self.parts[self.parts.partition_point(|part| part.origin <= offset) - 1]
+        part_at(&self.parts, offset)
+    }
+
+    /// The stored member that holds this offset of the original of the archive that `part` is from.
+    pub fn sibling_at(&self, part: &Part, offset: u64) -> core::Member {
+        let (parts, origin) =
+            self.file.as_ref().map_or((&self.parts, part.origin), |it| (&it.0, it.1));
+        part_at(parts, origin - part.stored.start() + offset).stored
     }
 
     /// The bytes of the original.
@@ -172,7 +181,7 @@ impl Catalog {
 
     /// Whether it stands for one member, and not for the file.
     pub(crate) fn is_member(&self) -> bool {
-        self.is_member
+        self.file.is_some()
     }
 
     /// The scratch that serves every member.
@@ -181,4 +190,8 @@ impl Catalog {
             scratch.serving(stored, source)
         })
     }
+}
+
+fn part_at(parts: &[Part], offset: u64) -> &Part {
+    &parts[parts.partition_point(|part| part.origin <= offset) - 1]
 }

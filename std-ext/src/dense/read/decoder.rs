@@ -43,8 +43,21 @@ impl Decoder {
                 out.split_at_mut((part.range().end - offset).min(out.len() as u64) as usize);
             let Self { parts, scratch, cache, isa, verifies } = self;
             let (member, origin, isa, verifies) = (&part.stored, part.origin, *isa, *verifies);
-            Reader { source, member, origin, parts, scratch, cache, isa, verifies, is_sequential }
-                .read(offset - origin, piece)?;
+            let find = |offset| catalog.sibling_at(part, offset);
+            let members = Some(&find as _);
+            Reader {
+                source,
+                member,
+                members,
+                origin,
+                parts,
+                scratch,
+                cache,
+                isa,
+                verifies,
+                is_sequential,
+            }
+            .read(offset - origin, piece)?;
             offset += piece.len() as u64;
         }
         Ok(())

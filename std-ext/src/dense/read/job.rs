@@ -4,21 +4,25 @@ use std::sync::Arc;
 
 use apexz_core::SourceKind;
 use apexz_core::dense::Rule;
-use apexz_core::low_level::dense::{Block, Record, ScratchLayout, id, load_tables};
+use apexz_core::low_level::dense::{Block, Kind, Record, ScratchLayout, id, load_tables};
 
 use super::records::{Event, Records, Shared};
+use crate::dense::kept::Shelf;
 use crate::io::read_options::ReadOptionsExt;
 use crate::{Error, ReadOptions, Result, memory};
+use apexz_core::low_level::dense::bases::{self, Spaces};
 
-/// A job ends once it has this many original bytes, or this many members.
+/// A job ends once it has this many original bytes, or this many members or blocks.
 pub(super) const JOB_LEN: usize = 1 << 20;
-const JOB_MEMBERS: usize = 1 << 10;
+const JOB_RECORDS: usize = 1 << 10;
 
 /// A run of blocks that need the same shared record, and the memory to decode them.
 #[derive(Default)]
 pub(super) struct Job {
     records: Vec<u8>,
     shared: Option<Arc<Shared>>,
+    /// Where each block starts in its archive's original, and what it may copy from.
+    places: Vec<(u64, Arc<Shelf>)>,
     /// The members that start among the blocks, and where in `out`.
     pub(super) members: Vec<(String, usize)>,
     len: usize,
@@ -36,11 +40,15 @@ impl Job {
     /// Takes the next blocks, and returns whether more may follow.
     pub(super) fn fill(&mut self, records: &mut Records<'_>) -> bool {
         self.records.clear();
+        self.places.clear();
         self.members.clear();
         (self.shared, self.len) = (records.shared.clone(), 0);
-        while self.len < JOB_LEN && self.members.len() < JOB_MEMBERS {
+        while self.len < JOB_LEN && self.members.len().max(self.places.len()) < JOB_RECORDS {
             match records.next(&mut self.records) {
-                Ok(Some(Event::Block(span))) => self.len += span as usize,
+                Ok(Some(Event::Block(start, span))) => {
+                    self.places.push((start, records.shelf.clone()));
+                    self.len += span as usize;
+                }
                 Ok(Some(Event::Member(name))) => self.members.push((name, self.len)),
                 Ok(Some(Event::Shared)) => break,
                 Ok(None) => return false,
@@ -58,10 +66,11 @@ impl Job {
     }
 
     pub(super) fn decode(&mut self, options: &ReadOptions) -> Result<()> {
-        options.check_memory(self.len as u64)?;
+        let kept = self.places.last().map_or(0, |(_, shelf)| shelf.size());
+        options.check_memory(self.len as u64 + kept)?;
         let (mut records, mut out) =
             (self.records.as_slice(), memory::room(&mut self.out, self.len)?);
-        while !records.is_empty() {
+        for &(start, ref shelf) in &self.places {
             let record = Record::parse(records)?;
             let (block, span) = (Block::parse(&record)?, record.head().span());
             let parts = self.parts.covering(span, block.kind().bit(), SourceKind::Slice);
@@ -82,7 +91,15 @@ impl Job {
             }
             let decoded;
             (decoded, out) = out.split_at_mut(span as usize);
-            block.decode(options.isa, buffers.model, buffers.work, decoded, 0..span as usize)?;
+            let (isa, all) = (options.isa, 0..span as usize);
+            if block.kind() == Kind::Copies {
+                let (pool, founders) = (&mut shelf.sources(), &mut shelf.sources());
+                let (block, spaces) =
+                    ((Kind::Copies, block.body()), Spaces { start, pool, founders });
+                bases::decode(isa, block, spaces, buffers.work, (decoded, all))?;
+            } else {
+                block.decode(isa, buffers.model, buffers.work, decoded, all)?;
+            }
             records = &records[record.head().record_len() as usize..];
         }
         Ok(())

@@ -9,11 +9,12 @@ use apexz_core::low_level::Container;
 use apexz_core::low_level::bytes::array_at;
 use apexz_core::low_level::checksum::Checksum;
 use apexz_core::low_level::dense::{
-    CHECK_LEN, Footer, HEADER_LEN, Head, Header, Label, MAGIC, MAX_HEAD_LEN, Record, Role,
+    CHECK_LEN, Footer, HEADER_LEN, Head, Header, Kind, Label, MAGIC, MAX_HEAD_LEN, Record, Role,
     TAIL_LEN, check_rest, parse_span, take_leb,
 };
 
 use crate::dense::contents::{self, Blocks, Contents};
+use crate::dense::kept::{KeptBlock, Shelf};
 use crate::io::read_at::read_full;
 use crate::{DecodeError, Error, Isa, Result, interrupt, memory};
 
@@ -33,8 +34,8 @@ pub(super) enum Event {
     Member(String),
     /// [`Records::shared`] has changed.
     Shared,
-    /// A block of this many original bytes was appended to the buffer.
-    Block(u32),
+    /// A block was appended to the buffer. It has this start in its archive's original, and this span.
+    Block(u64, u32),
 }
 
 /// The records of a file.
@@ -51,6 +52,9 @@ pub(super) struct Records<'a> {
     member: Option<(Blocks, Option<u64>)>,
     /// The latest shared record, which is the only one that a block may use.
     pub(super) shared: Option<Arc<Shared>>,
+    /// The blocks of that archive which later ones may copy from, unless none are to be kept.
+    pub(super) shelf: Arc<Shelf>,
+    keeps_sources: bool,
     /// The original bytes so far, in all archives.
     position: u64,
     /// The bytes behind the last archive.
@@ -61,7 +65,26 @@ impl<'a> Records<'a> {
     pub(super) fn new(input: Box<dyn Read + Send + 'a>, isa: Isa, verifies: bool) -> Self {
         let input = BufReader::with_capacity(BUFFER_LEN, input);
         let (header, offset, contents, member, shared, position, rest_len) = Default::default();
-        Self { input, isa, verifies, header, offset, contents, member, shared, position, rest_len }
+        let (shelf, keeps_sources) = (Arc::default(), true);
+        Self {
+            input,
+            isa,
+            verifies,
+            header,
+            offset,
+            contents,
+            member,
+            shared,
+            shelf,
+            keeps_sources,
+            position,
+            rest_len,
+        }
+    }
+
+    /// For a reader that decodes no block.
+    pub(super) fn without_sources(self) -> Self {
+        Self { keeps_sources: false, ..self }
     }
 
     /// Reads on to the next event, or to the end of the file. Only a block is left in `buf`.
@@ -69,7 +92,7 @@ impl<'a> Records<'a> {
         let start = buf.len();
         while self.header.is_some() || self.begin_archive()? {
             let event = self.read_record(buf);
-            if !matches!(event, Ok(Some(Event::Block(_)))) {
+            if !matches!(event, Ok(Some(Event::Block(..)))) {
                 buf.truncate(start);
             }
             if let Some(event) = event? {
@@ -99,6 +122,7 @@ impl<'a> Records<'a> {
         Rule::C3.require(len == HEADER_LEN)?;
         self.header = Some(Header::parse(&bytes)?);
         (self.offset, self.contents, self.shared) = (HEADER_LEN as u64, Contents::default(), None);
+        self.shelf = Arc::default();
         Ok(true)
     }
 
@@ -194,9 +218,17 @@ impl<'a> Records<'a> {
             return Err(DecodeError::Checksum { start, end }.into());
         }
         Rule::C5.require(head.number() == blocks.count() && blocks.admits(head.span()))?;
-        blocks.add(head.id(), head.span(), place, record.check())?;
-        self.position += u64::from(head.span());
-        Ok(Event::Block(head.span()))
+        let (start, span) = (self.contents.size + blocks.size, head.span());
+        blocks.add(head.id(), span, place, record.check())?;
+        let is_appended = self.header.is_some_and(|header| header.end > 0);
+        if let Some(kind) = Kind::from_id(head.id()).filter(|_| self.keeps_sources)
+            && let Some(kept) =
+                KeptBlock::new((start, span), (kind, record.payload()), is_appended)?
+        {
+            self.shelf.push(kept)?;
+        }
+        self.position += u64::from(span);
+        Ok(Event::Block(start, span))
     }
 
     /// Ends the member in hand, if its index has passed.

@@ -4,8 +4,9 @@ use std::io::{self, Read, Write};
 
 use super::job::{JOB_LEN, Job};
 use super::records::Records;
+use crate::dense::kept::KeptBlock;
 use crate::io::read_options::ReadOptionsExt;
-use crate::{Error, ReadOptions, Result, threads};
+use crate::{Error, Isa, ReadOptions, Result, threads};
 
 /// About what a thread holds at the default block sizes.
 const THREAD_MEMORY: u64 = 8 << 20;
@@ -68,7 +69,18 @@ pub(crate) fn decode(
 
 /// Checks all of a file but what its blocks decode to.
 pub(super) fn check_records(input: &mut (dyn Read + Send), options: &ReadOptions) -> Result<()> {
-    let (mut records, mut buf) = (Records::new(Box::new(input), options.isa, true), Vec::new());
+    pass_all(&mut Records::new(Box::new(input), options.isa, true).without_sources())
+}
+
+/// The blocks of one archive that later ones may copy from.
+pub(in crate::dense) fn read_sources(input: impl Read + Send, isa: Isa) -> Result<Vec<KeptBlock>> {
+    let mut records = Records::new(Box::new(input), isa, true);
+    pass_all(&mut records)?;
+    Ok(records.shelf.take())
+}
+
+fn pass_all(records: &mut Records<'_>) -> Result<()> {
+    let mut buf = Vec::new();
     while records.next(&mut buf)?.is_some() {
         crate::interrupt::check()?;
         buf.clear();

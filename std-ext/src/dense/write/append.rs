@@ -7,11 +7,14 @@ use std::ops::Range;
 use std::path::Path;
 
 use apexz_core::low_level::Container;
-use apexz_core::low_level::dense::{Directory, Header};
+use apexz_core::low_level::dense::{Directory, Header, Kind};
 
 use super::sink::Sink;
+use crate::dense::bases::Earlier;
 use crate::dense::contents::Contents;
 use crate::dense::read::catalog::Catalog;
+use crate::dense::read::stream::read_sources;
+use crate::io::read_at::Sequential;
 use crate::io::storage::{AnyStorage, Storage};
 use crate::{Error, Isa, ReadAt, Result, memory};
 
@@ -21,6 +24,7 @@ pub(super) struct Append {
     file: File,
     /// Where the file's last archive lies.
     archive: Range<u64>,
+    has_genomes: bool,
     /// The header to put back.
     undo: Option<Header>,
 }
@@ -55,7 +59,8 @@ impl Append {
 
         let archive = directory.base()..directory.end();
         let len = archive.end - archive.start;
-        let append = Self { file, archive, undo: Some(header) };
+        let has_genomes = catalog.kinds() & Kind::Bases.bit() != 0;
+        let append = Self { file, archive, has_genomes, undo: Some(header) };
         // With the end in the header, readers need not search for it among an unfinished append.
         append.set(Header { end: len }, append.archive.end).map_err(Error::Write)?;
         Ok((append, Sink::resume(isa, contents, len), names))
@@ -64,6 +69,18 @@ impl Append {
     /// A handle that writes behind the archive.
     pub(super) fn output(&self) -> Result<File> {
         self.file.try_clone().map_err(Error::Write)
+    }
+
+    /// A call that reads the blocks of the archive which genomes may copy from.
+    pub(super) fn sources(&self, isa: Isa) -> Result<Earlier> {
+        let (file, archive, has_genomes) = (self.output()?, self.archive.clone(), self.has_genomes);
+        Ok(Box::new(move || {
+            let input = has_genomes.then(|| Sequential::within(&file, archive));
+            let sources = input.map(|input| read_sources(input, isa)).transpose()?;
+            // On Windows, reading has moved the place where the next write goes.
+            (&file).seek(SeekFrom::End(0)).map_err(Error::Write)?;
+            Ok(sources.unwrap_or_default())
+        }))
     }
 
     /// Makes the members that `sink` was given part of the archive.

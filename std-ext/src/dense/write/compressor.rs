@@ -1,5 +1,6 @@
 //! Runs the encoders of a member on threads, and writes its records in order.
 
+use std::borrow::Cow;
 use std::io::Write;
 use std::sync::Arc;
 
@@ -8,6 +9,7 @@ use apexz_core::low_level::dense::{Kind, MAX_BLOCK_SIZE};
 
 use super::job::{Job, Tables};
 use super::sink::Sink;
+use crate::dense::bases::{Genome, Genomes};
 use crate::dense::contents::Blocks;
 use crate::dense::{bytes, reads};
 use crate::io::jobs::{NextJob, feed_slice};
@@ -16,7 +18,7 @@ use crate::lossless::{Options, Summary};
 use crate::sequence::Indexer;
 use crate::{Result, memory, threads};
 
-/// A member's settings depend on this many bytes at its start. It is also the least input of a job.
+/// A member's settings depend on this many bytes at its start. It is also the usual input of a job.
 pub(crate) const SAMPLE_LEN: usize = 2 << 20;
 
 /// Refuses options that are out of range, and returns the level.
@@ -28,9 +30,12 @@ pub(crate) fn check_options(options: &Options) -> Result<u8> {
 /// A member in the making, with the archive that it goes into.
 pub(crate) struct Compressor {
     sink: Sink,
+    genomes: Genomes,
     level: u8,
     options: Options,
     blocks: Blocks,
+    /// Only a member of nucleotides has one.
+    genome: Option<Genome>,
     /// Only a member of FASTQ has one.
     trainer: Option<reads::Trainer>,
     tables: Option<Tables>,
@@ -40,12 +45,18 @@ pub(crate) struct Compressor {
 impl Compressor {
     /// Begins an archive of one member without a name.
     pub(crate) fn new(options: &Options, sample: &[u8], spill_limit: usize) -> Result<Self> {
-        Self::begin(Sink::new(options.isa), Vec::new(), options, sample, spill_limit)
+        Self::begin(
+            (Sink::new(options.isa), Genomes::default()),
+            Vec::new(),
+            options,
+            sample,
+            spill_limit,
+        )
     }
 
     /// Begins the next member of `sink`. `sample` is its start, from which defaults are chosen.
     pub(super) fn begin(
-        mut sink: Sink,
+        (mut sink, mut genomes): (Sink, Genomes),
         label: Vec<u8>,
         options: &Options,
         sample: &[u8],
@@ -54,7 +65,11 @@ impl Compressor {
         memory::require_headroom(0)?;
         let (level, sample) = (check_options(options)?, &sample[..sample.len().min(SAMPLE_LEN)]);
         let for_reads = reads::block_size(sample, level);
-        let block_size = match (for_reads, options.block_size) {
+        let genome = match for_reads {
+            Some(_) => None,
+            None => genomes.begin((sample, !label.is_empty()), level, options.block_size)?,
+        };
+        let block_size = match (for_reads, genome.map(|it| it.block_size).or(options.block_size)) {
             (Some(_), Some(asked)) => asked.min(MAX_BLOCK_LEN as u32),
             (Some(size), None) | (None, Some(size)) => size,
             (None, None) => bytes::block_size(sample, level),
@@ -62,6 +77,8 @@ impl Compressor {
         Ok(Self {
             blocks: sink.begin_member(block_size, label)?,
             sink,
+            genomes,
+            genome,
             level,
             options: options.clone(),
             trainer: for_reads.map(|_| reads::Trainer::new(options.isa, level)),
@@ -72,29 +89,58 @@ impl Compressor {
 
     /// The input of one job: whole blocks.
     pub(crate) fn job_len(&self) -> usize {
-        SAMPLE_LEN.next_multiple_of(self.blocks.block_size as usize)
+        match self.genome.filter(|genome| genome.is_in_cohort) {
+            Some(genome) => genome.job_len(),
+            None => SAMPLE_LEN.next_multiple_of(self.blocks.block_size as usize),
+        }
     }
 
     /// Takes the input of at most `jobs` jobs from `next`, until it gives an empty one. Only the
     /// member's last job may be short.
-    pub(crate) fn push(
+    pub(crate) fn push<'a>(
         &mut self,
         jobs: u64,
-        next: NextJob<'_, '_>,
+        next: NextJob<'_, 'a>,
         output: &mut (dyn Write + Send),
     ) -> Result<()> {
-        let Self { sink, level, options, blocks, trainer, tables, indexer } = self;
+        loop {
+            let round = self.genome.as_mut().map(|it| self.genomes.round(it, self.blocks.size));
+            let (mut left, mut has_ended) = (round.transpose()?.unwrap_or(u64::MAX), false);
+            let threads = threads::count(self.options.threads, jobs.min(left));
+            let mut load = |input: &mut Cow<'a, [u8]>| {
+                let Some(later) = left.checked_sub(1) else { return Ok(false) };
+                next(input)?;
+                (left, has_ended) = (later, input.is_empty());
+                Ok(!has_ended)
+            };
+            self.run(threads, &mut load, output)?;
+            if has_ended {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Encodes and writes jobs for as long as `load` gives one.
+    fn run<'a>(
+        &mut self,
+        threads: usize,
+        load: &mut (dyn FnMut(&mut Cow<'a, [u8]>) -> Result<bool> + Send),
+        output: &mut (dyn Write + Send),
+    ) -> Result<()> {
+        let Self { sink, genomes, level, options, blocks, genome, trainer, tables, indexer } = self;
+        let Genomes { cohort, lessons, .. } = genomes;
+        let mut start = sink.contents.size + blocks.size;
         let (block_size, mut next_shared) =
             (blocks.block_size as usize, sink.contents.shared_count());
         let surveys = indexer.is_some() && trainer.is_some();
         threads::pipeline(
-            threads::count(options.threads, jobs),
+            threads,
             || Job::new(options.isa, *level),
             |job| {
-                next(&mut job.input)?;
-                if job.input.is_empty() {
+                if !load(&mut job.input)? {
                     return Ok(false);
                 }
+                (job.start, start) = (start, start + job.input.len() as u64);
                 let review = trainer.as_mut().map(|trainer| trainer.review(&job.input, block_size));
                 let learned = review.transpose()?.flatten();
                 job.has_new_tables = learned.is_some();
@@ -109,7 +155,10 @@ impl Compressor {
                 if surveys {
                     job.survey.take(&job.input)?;
                 }
-                job.encode(block_size)
+                match *genome {
+                    Some(it) => job.encode_genome(block_size, it.is_in_cohort.then_some(&*cohort)),
+                    None => job.encode(block_size),
+                }
             },
             |job| {
                 if let Some(indexer) = indexer {
@@ -119,6 +168,7 @@ impl Compressor {
                     sink.add_shared(Kind::Reads, model.stored())?;
                 }
                 for (kind, span, payload) in job.blocks(block_size) {
+                    lessons.push((sink.contents.size + blocks.size, span), (kind, payload))?;
                     sink.add_block(blocks, kind, span, payload)?;
                 }
                 sink.flush(output)
@@ -136,16 +186,16 @@ impl Compressor {
     }
 
     /// Ends the member, and returns the archive with the warnings for the user.
-    pub(super) fn end(mut self, output: &mut dyn Write) -> Result<(Sink, Vec<String>)> {
+    pub(super) fn end(mut self, output: &mut dyn Write) -> Result<(Sink, Genomes, Vec<String>)> {
         let indexed = self.indexer.map(|indexer| indexer.finish(self.options.threads));
         let indexed = indexed.transpose()?.unwrap_or_default();
         self.sink.end_member(&self.blocks, indexed.section.map(|section| section.1), output)?;
-        Ok((self.sink, indexed.warnings))
+        Ok((self.sink, self.genomes, indexed.warnings))
     }
 
     /// Ends the member and the archive.
     pub(crate) fn finish(self, output: &mut dyn Write) -> Result<Summary> {
-        let (mut sink, warnings) = self.end(output)?;
+        let (mut sink, _, warnings) = self.end(output)?;
         sink.finish(output)?;
         Ok(Summary { original_size: sink.contents.size, archive_size: sink.len, warnings })
     }

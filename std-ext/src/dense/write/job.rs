@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use apexz_core::low_level::dense::Kind;
 
+use crate::dense::bases::{self, Cohort};
 use crate::dense::{bytes, reads};
 use crate::entropy::push_leb;
 use crate::sequence::Survey;
@@ -19,6 +20,8 @@ pub(super) type Tables = (Arc<reads::Model>, u64);
 /// A run of blocks, and the encoders and buffers for it.
 pub(super) struct Job<'a> {
     pub(super) input: Cow<'a, [u8]>,
+    /// Where the input starts in the archive's original.
+    pub(super) start: u64,
     pub(super) tables: Option<Tables>,
     /// Whether `tables` are yet to be stored.
     pub(super) has_new_tables: bool,
@@ -29,13 +32,15 @@ pub(super) struct Job<'a> {
     blocks: Vec<(Kind, usize)>,
     bytes: bytes::Encoder,
     reads: reads::Encoder,
+    bases: bases::Encoder,
 }
 
 impl Job<'_> {
     pub(super) fn new(isa: Isa, level: u8) -> Self {
-        let (input, tables, has_new_tables, survey, payloads, blocks) = Default::default();
+        let (input, start, tables, has_new_tables, survey, payloads, blocks) = Default::default();
         let (bytes, reads) = (bytes::Encoder::new(isa, level), reads::Encoder::new(isa, level));
-        Self { input, tables, has_new_tables, survey, payloads, blocks, bytes, reads }
+        let bases = bases::Encoder::new(isa, level);
+        Self { input, start, tables, has_new_tables, survey, payloads, blocks, bytes, reads, bases }
     }
 
     pub(super) fn encode(&mut self, block_size: usize) -> Result<()> {
@@ -51,6 +56,36 @@ impl Job<'_> {
                 self.tables = Some(tables);
                 self.encode_blocks(block_size)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Encodes the input of a genome, which may be part of a `cohort`.
+    pub(super) fn encode_genome(
+        &mut self,
+        block_size: usize,
+        cohort: Option<&Cohort>,
+    ) -> Result<()> {
+        let out = &mut self.payloads;
+        out.clear();
+        self.blocks.clear();
+        for (block, start) in self.input.chunks(block_size).zip((self.start..).step_by(block_size))
+        {
+            let at = out.len();
+            let mut kind = self.bases.encode((block, start), cohort, out)?;
+            let limit =
+                kind.map_or(Some(usize::MAX), |_| self.bases.doubt(&out[at..], cohort.is_some()));
+            if let Some(limit) = limit {
+                let end = out.len();
+                self.bytes.encode(block, out)?;
+                if out.len() - end < limit {
+                    out.drain(at..end);
+                    kind = None;
+                } else {
+                    out.truncate(end);
+                }
+            }
+            self.blocks.push((kind.unwrap_or(Kind::Bytes), out.len()));
         }
         Ok(())
     }

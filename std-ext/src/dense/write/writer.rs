@@ -9,6 +9,7 @@ use std::path::Path;
 use super::append::Append;
 use super::compressor::{Compressor, SAMPLE_LEN, check_options};
 use super::sink::Sink;
+use crate::dense::bases::Genomes;
 use crate::dense::member::label;
 use crate::io::jobs::Sampled;
 use crate::io::spill::SPILL_LIMIT;
@@ -16,7 +17,10 @@ use crate::lossless::{Options, Summary};
 use crate::sequence::record::quoted;
 use crate::{Error, Result};
 
-/// Writes an `.apz` archive of named members, in one pass and in bounded memory.
+/// Writes an `.apz` archive of named members, in one pass.
+///
+/// Named members that are genomes form a cohort: each copies from those before it. For that the writer
+/// keeps two to three bytes for each base that is new. Anything else is written in bounded memory.
 ///
 /// The archive is whole only after [`finish`](Self::finish). Of the [`Options`], the profile and the
 /// trailer have no say here.
@@ -25,6 +29,7 @@ pub struct Writer<W> {
     options: Options,
     /// `None` once a write has failed.
     sink: Option<Sink>,
+    genomes: Genomes,
     names: HashSet<String>,
     append: Option<Append>,
 }
@@ -38,7 +43,8 @@ impl Writer<File> {
         check_options(options)?;
         let (append, sink, names) = Append::begin(path.as_ref(), options.isa)?;
         let writer = Self::new(append.output()?, options)?;
-        Ok(Self { sink: Some(sink), names, append: Some(append), ..writer })
+        let genomes = Genomes::resume(append.sources(options.isa)?);
+        Ok(Self { sink: Some(sink), genomes, names, append: Some(append), ..writer })
     }
 }
 
@@ -50,6 +56,7 @@ impl<W: Write + Send> Writer<W> {
             output,
             options: options.clone(),
             sink: Some(Sink::new(options.isa)),
+            genomes: Genomes::default(),
             names: HashSet::new(),
             append: None,
         })
@@ -88,13 +95,14 @@ impl<W: Write + Send> Writer<W> {
         }
         let (sink, input) = (self.take_sink()?, Sampled::new(input, SAMPLE_LEN)?);
         let before = (sink.contents.size, sink.len);
+        let genomes = std::mem::take(&mut self.genomes);
         let mut member =
-            Compressor::begin(sink, label, &self.options, input.sample(), SPILL_LIMIT)?;
+            Compressor::begin((sink, genomes), label, &self.options, input.sample(), SPILL_LIMIT)?;
         let job_len = member.job_len();
         input.feed(job_len, |jobs, next| member.push(jobs, next, &mut self.output))?;
-        let (sink, warnings) = member.end(&mut self.output)?;
+        let (sink, genomes, warnings) = member.end(&mut self.output)?;
         let (original_size, archive_size) = (sink.contents.size - before.0, sink.len - before.1);
-        self.sink = Some(sink);
+        (self.sink, self.genomes) = (Some(sink), genomes);
         Ok(Summary { original_size, archive_size, warnings })
     }
 

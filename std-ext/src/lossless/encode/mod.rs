@@ -5,7 +5,7 @@
 //   chunk → dna, frames         a chunk of a stream becomes a body
 
 mod chunk;
-mod dna;
+pub(crate) mod dna;
 mod frames;
 mod settings;
 #[cfg(test)]

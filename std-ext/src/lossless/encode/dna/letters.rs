@@ -4,13 +4,13 @@ use crate::lz::sample::{LOWER_CASE, code, is_base};
 
 /// Thirty-two letters. Bit `i` of a mask stands for letter `i`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Letters {
+pub(crate) struct Letters {
     /// Two bits a letter, as the packs store them; 0 for an exception.
-    pub(super) bases: [u8; 8],
+    pub(crate) bases: [u8; 8],
     /// The lower-case bases.
-    pub(super) lower: u32,
+    pub(crate) lower: u32,
     /// The letters that are no bases.
-    pub(super) exceptions: u32,
+    pub(crate) exceptions: u32,
 }
 
 impl Letters {

@@ -4,12 +4,19 @@ mod avx2;
 mod letters;
 
 use apexz_core::low_level::dispatch;
-use letters::Letters;
+pub(crate) use letters::Letters;
 
 use crate::Isa;
 use crate::entropy::{Counts, count, push_leb};
 
 const GROUP_LEN: usize = 32;
+
+/// Appends a group for each 32 of `letters`, and one for the rest.
+pub(crate) fn split_groups(isa: Isa, letters: &[u8], groups: &mut Vec<Letters>) {
+    let whole = letters.as_chunks::<GROUP_LEN>().0;
+    let done = dispatch!(isa, [avx2]::split_bases(whole, groups), else 0);
+    groups.extend(letters[GROUP_LEN * done..].chunks(GROUP_LEN).map(Letters::new));
+}
 
 /// A chunk's letters, taken apart. The buffers serve one chunk after another.
 #[derive(Default)]
@@ -29,9 +36,7 @@ impl Split {
     pub(super) fn split(&mut self, isa: Isa, letters: &[u8]) -> Counts {
         self.len = letters.len();
         self.groups.clear();
-        let whole = letters.as_chunks::<GROUP_LEN>().0;
-        let done = dispatch!(isa, [avx2]::split_bases(whole, &mut self.groups), else 0);
-        self.groups.extend(letters[GROUP_LEN * done..].chunks(GROUP_LEN).map(Letters::new));
+        split_groups(isa, letters, &mut self.groups);
 
         self.bases.clear();
         self.bases.extend(self.groups.iter().flat_map(|group| group.bases));

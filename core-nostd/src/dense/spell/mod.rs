@@ -7,6 +7,7 @@ mod simd128;
 use crate::isa::{Isa, dispatch};
 
 /// Writes four letters for each byte of `ranks`, from its lowest two bits on.
+#[inline]
 pub(super) fn spell_ranks(isa: Isa, letters: &[u8; 16], ranks: &[u8], out: &mut [u8]) {
     // The letters of the first and of the second rank in a nibble.
     let tables: &[[u8; 16]; 2] =
@@ -18,6 +19,7 @@ pub(super) fn spell_ranks(isa: Isa, letters: &[u8; 16], ranks: &[u8], out: &mut 
 }
 
 /// Writes two letters for each byte of `pairs`, that of its low nibble first.
+#[cfg(feature = "reads")]
 pub(super) fn spell_pairs(isa: Isa, letters: &[u8; 16], pairs: &[u8], out: &mut [u8]) {
     let done = dispatch!(isa, [avx2, neon, simd128]::spell_pairs(letters, pairs, out), else 0);
     for (byte, two) in pairs[done..].iter().zip(out[2 * done..].as_chunks_mut().0) {

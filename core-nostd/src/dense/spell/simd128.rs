@@ -16,6 +16,7 @@ pub(super) fn spell_ranks(tables: &[[u8; 16]; 2], ranks: &[u8], out: &mut [u8]) 
     16 * groups.len()
 }
 
+#[cfg(feature = "reads")]
 pub(super) fn spell_pairs(letters: &[u8; 16], pairs: &[u8], out: &mut [u8]) -> usize {
     let (groups, _) = pairs.as_chunks::<16>();
     for (&pairs, out) in groups.iter().zip(out.as_chunks_mut::<32>().0) {

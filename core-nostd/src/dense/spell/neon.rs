@@ -18,6 +18,7 @@ pub(super) fn spell_ranks(tables: &[[u8; 16]; 2], ranks: &[u8], out: &mut [u8]) 
     done
 }
 
+#[cfg(feature = "reads")]
 #[target_feature(enable = "neon")]
 pub(super) fn spell_pairs(letters: &[u8; 16], pairs: &[u8], out: &mut [u8]) -> usize {
     let letters = cast(*letters);

@@ -1,0 +1,62 @@
+//! Decodes blocks of the `bases` and `copies` kinds, as `spec/apz-bases.md` says.
+//
+//   payload → lines → letters → packed bases, which are the literals or come from copies → script
+
+mod copies;
+mod letters;
+mod lines;
+mod packed;
+mod payload;
+mod script;
+mod values;
+
+use core::ops::Range;
+
+pub use copies::{NoSources, Pages, SourceBlock, Sources, Spaces, expand};
+use letters::Letters;
+use lines::Lines;
+pub use packed::{Packed, WORD_BASES, packed_room, reverse_complement};
+pub use payload::{Front, MAX_COPIES_LEN, MAX_WIDTH, Payload, flag};
+pub use script::{Cursor, Move, Script, Step, Steps, max_steps};
+
+use super::kind::Kind;
+use crate::{Isa, Result};
+
+/// The scratch for a block of `kind`.
+pub const fn work_len(kind: Kind) -> usize {
+    match kind {
+        // Its own bases, and those of a founder.
+        Kind::Copies => lines::TILE_ROOM + 2 * packed_room(MAX_COPIES_LEN),
+        _ => lines::TILE_ROOM,
+    }
+}
+
+/// Decodes `out[wanted]`, where `out` is the whole block. `work` has [`work_len`] bytes.
+pub fn decode(
+    isa: Isa,
+    (kind, payload): (Kind, &[u8]),
+    spaces: Spaces<'_>,
+    work: &mut [u8],
+    (out, wanted): (&mut [u8], Range<usize>),
+) -> Result<()> {
+    let payload = Payload::parse(kind, payload, out.len())?;
+    let (tile, work) = work.split_at_mut(lines::TILE_ROOM);
+    let (mut lines, mut letters) = (Lines::new(&payload, out.len())?, Letters::new(&payload)?);
+    let first = letters.skip(lines.skip(wanted.start)?)?;
+    let bases = match &payload.script {
+        None => payload.front.literals.skip(first),
+        Some(script) => {
+            let (own, spare) = work.split_at_mut(packed_room(MAX_COPIES_LEN));
+            // No byte takes more than one base.
+            let range = first..script.len().min(first + wanted.len());
+            expand((&payload.front, script), range, spaces, own, spare)?
+        }
+    };
+    let is_last = wanted.end == out.len();
+    lines.write(&mut out[wanted], tile, |out| letters.write(isa, (bases, first), out))?;
+    if is_last {
+        lines.finish()?;
+        letters.finish()?;
+    }
+    Ok(())
+}

@@ -1,0 +1,208 @@
+//! The steps and patches of a `copies` block.
+
+use core::ops::Range;
+
+use super::payload::flag;
+use super::values::{Column, Values, take_count, take_leb};
+use crate::dense::Rule;
+use crate::entropy::fields::{Bits, Fields};
+
+const MAX_ADDRESS_BITS: u32 = 48;
+
+/// The most steps of a block with `len` bases. It bounds the sources that one block can ask for.
+pub const fn max_steps(len: usize) -> usize {
+    len / 8 + 16
+}
+
+/// What a step does before it copies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Move {
+    /// Advances the cursor, or takes it back.
+    Shift(i32),
+    /// Takes so many literals.
+    Insert(u32),
+    /// Takes so many literals, and advances the cursor by as much.
+    Replace(u32),
+    /// Takes literals, and sets the cursor to the next address.
+    Jump {
+        /// How many.
+        literals: u32,
+        /// The cursor's direction.
+        is_reverse: bool,
+        /// Its space.
+        is_founder: bool,
+    },
+}
+
+impl Move {
+    #[inline(always)]
+    fn parse(code: u32) -> Self {
+        let a = code / 4;
+        match code % 4 {
+            0 => Self::Shift((a >> 1) as i32 ^ -((a & 1) as i32)),
+            1 => Self::Insert(a),
+            2 => Self::Replace(a),
+            _ => Self::Jump { literals: a / 4, is_reverse: a & 1 != 0, is_founder: a & 2 != 0 },
+        }
+    }
+
+    /// The move as it is stored.
+    #[inline]
+    pub fn code(self) -> u32 {
+        match self {
+            Self::Shift(by) => 4 * (by << 1 ^ by >> 31) as u32,
+            Self::Insert(literals) => 4 * literals + 1,
+            Self::Replace(literals) => 4 * literals + 2,
+            Self::Jump { literals, is_reverse, is_founder } => {
+                16 * literals + 8 * u32::from(is_founder) + 4 * u32::from(is_reverse) + 3
+            }
+        }
+    }
+}
+
+/// Where a copy takes its bases from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Cursor {
+    /// Going backward, the first base is the one before this.
+    pub address: i64,
+    /// Whether it goes backward, on the other strand.
+    pub is_reverse: bool,
+    /// Whether it is in the founders, and not in the pool.
+    pub is_founder: bool,
+}
+
+impl Cursor {
+    /// The cursor after so many bases.
+    #[inline(always)]
+    #[must_use]
+    pub fn advanced(self, by: i64) -> Self {
+        Self { address: self.address + if self.is_reverse { -by } else { by }, ..self }
+    }
+
+    /// The lowest address of the next `len` bases.
+    #[inline(always)]
+    pub fn lowest(self, len: usize) -> i64 {
+        self.address - if self.is_reverse { len as i64 } else { 0 }
+    }
+}
+
+/// Some literals and then a copy, all within the block's bases and literals.
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// The block's literals that it takes. They end where the copy starts.
+    pub literals: Range<usize>,
+    /// The block's bases that the copy gives.
+    pub copy: Range<usize>,
+    /// Where the copy starts in its source.
+    pub cursor: Cursor,
+}
+
+/// The fields of a script.
+#[derive(Clone, Copy)]
+pub struct Script<'a> {
+    len: usize,
+    moves: Column<'a>,
+    lengths: Column<'a>,
+    jumps: u32,
+    width: u32,
+    addresses: Bits<'a>,
+    patches: Column<'a>,
+}
+
+impl<'a> Script<'a> {
+    pub(super) fn parse(fields: &mut Fields<'a>, flags: u8, span: usize) -> Result<Self, Rule> {
+        let (len, steps) = (take_leb(fields)?, take_leb(fields)?);
+        Rule::G6.require(len <= span && (1..=max_steps(len)).contains(&steps))?;
+        let (moves, lengths) = (Column::parse(fields, steps)?, Column::parse(fields, steps - 1)?);
+        let (jumps, width) = (take_leb(fields)?, u32::from(fields.byte().or(Err(Rule::G1))?));
+        Rule::G6.require(jumps <= steps && width <= MAX_ADDRESS_BITS)?;
+        let addresses = fields.bits(jumps as u64 * u64::from(width)).or(Err(Rule::G1))?;
+        let patches = take_count(fields, flags & flag::PATCHES != 0, span)?;
+        let patches = Column::parse(fields, patches)?;
+        Ok(Self { len, moves, lengths, jumps: jumps as u32, width, addresses, patches })
+    }
+
+    /// The number of bases that it gives.
+    #[inline]
+    #[allow(clippy::len_without_is_empty, reason = "nobody asks")]
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Its steps, in a block with so many `literals`.
+    #[inline]
+    pub fn steps(&self, literals: usize) -> Steps<'_, 'a> {
+        let (moves, lengths) = (self.moves.values(), self.lengths.values());
+        let (cursor, at, taken, jumps) = Default::default();
+        Steps { script: self, moves, lengths, literals, cursor, at, taken, jumps }
+    }
+
+    /// Applies the patches within `range` to `bases`, which start where that does.
+    #[inline]
+    pub(super) fn patch(&self, range: Range<usize>, bases: &mut [u8]) -> Result<(), Rule> {
+        let (mut patches, mut batch, mut next) = (self.patches, [0; 64], 0);
+        while let batch @ [_, ..] = patches.read(&mut batch)? {
+            // Most batches lie before a window, and a sum is much quicker than the loop below.
+            let passed: u64 = batch.iter().map(|&patch| u64::from(patch / 3 + 1)).sum();
+            if next as u64 + passed <= range.start as u64 {
+                next += passed as usize;
+                continue;
+            }
+            for &patch in batch {
+                let at = next + (patch / 3) as usize;
+                if at >= range.end {
+                    return Rule::G7.require(at < self.len);
+                }
+                if let Some(at) = at.checked_sub(range.start) {
+                    bases[at / 4] ^= ((patch % 3 + 1) << (at % 4 * 2)) as u8;
+                }
+                next = at + 1;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Goes through the steps of a script.
+pub struct Steps<'s, 'a> {
+    script: &'s Script<'a>,
+    moves: Values<'a>,
+    lengths: Values<'a>,
+    literals: usize,
+    cursor: Cursor,
+    /// The bases, literals and addresses so far.
+    at: usize,
+    taken: usize,
+    jumps: u32,
+}
+
+impl Steps<'_, '_> {
+    /// The next step, if there is one.
+    #[inline(always)]
+    pub fn take(&mut self) -> Result<Option<Step>, Rule> {
+        let script = self.script;
+        let Some(code) = self.moves.take()? else {
+            let is_spent = (self.at, self.taken) == (script.len, self.literals);
+            return Rule::G7.require(is_spent && self.jumps == script.jumps).map(|()| None);
+        };
+        let (literals, cursor) = match Move::parse(code) {
+            Move::Shift(by) => (0, self.cursor.advanced(by.into())),
+            Move::Insert(literals) => (literals, self.cursor),
+            Move::Replace(literals) => (literals, self.cursor.advanced(literals.into())),
+            Move::Jump { literals, is_reverse, is_founder } => {
+                Rule::G7.require(self.jumps < script.jumps)?;
+                let address = script.addresses.number(self.jumps * script.width, script.width);
+                self.jumps += 1;
+                (literals, Cursor { address: address as i64, is_reverse, is_founder })
+            }
+        };
+        let (literals, start) =
+            (self.taken..self.taken + literals as usize, self.at + literals as usize);
+        Rule::G7.require(literals.end <= self.literals && start <= script.len)?;
+        let len = self.lengths.take()?.map_or(script.len - start, |len| len as usize);
+        Rule::G7.require(len <= script.len - start)?;
+        (self.cursor, self.at, self.taken) =
+            (cursor.advanced(len as i64), start + len, literals.end);
+        Ok(Some(Step { literals, copy: start..self.at, cursor }))
+    }
+}

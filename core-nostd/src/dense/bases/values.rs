@@ -1,0 +1,95 @@
+//! Reads a list of integers one value at a time.
+
+use crate::dense::Rule;
+use crate::entropy::fields::Fields;
+use crate::entropy::list::List;
+
+/// Lists are quickest in batches, and a reader of a window seldom needs many values.
+const BATCH_LEN: usize = 32;
+
+/// A list of which a known number of values are left.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Column<'a> {
+    list: List<'a>,
+    len: usize,
+}
+
+impl<'a> Column<'a> {
+    /// Takes a list of `len` values. One of none is not stored.
+    #[inline]
+    pub(super) fn parse(fields: &mut Fields<'a>, len: usize) -> Result<Self, Rule> {
+        if len == 0 {
+            return Ok(Self::default());
+        }
+        Ok(Self { list: List::parse(fields, len).or(Err(Rule::G1))?, len })
+    }
+
+    /// Reads as many values as are left and fit in `batch`.
+    #[inline(never)] // All lists share one copy of the code.
+    pub(super) fn read<'b>(&mut self, batch: &'b mut [u32]) -> Result<&'b [u32], Rule> {
+        let len = self.len.min(batch.len());
+        self.list.read(&mut batch[..len]).or(Err(Rule::G1))?;
+        self.len -= len;
+        Ok(&batch[..len])
+    }
+
+    /// Its values, one by one.
+    #[inline]
+    pub(super) fn values(self) -> Values<'a> {
+        Values { column: self, batch: [0; BATCH_LEN], next: 0, end: 0 }
+    }
+}
+
+/// The values of a list.
+pub(super) struct Values<'a> {
+    column: Column<'a>,
+    batch: [u32; BATCH_LEN],
+    next: usize,
+    end: usize,
+}
+
+impl Values<'_> {
+    /// The next value, if there is one.
+    #[inline]
+    pub(super) fn take(&mut self) -> Result<Option<u32>, Rule> {
+        if self.next == self.end {
+            if self.column.len == 0 {
+                return Ok(None);
+            }
+            (self.next, self.end) = (0, self.column.read(&mut self.batch)?.len());
+        }
+        self.next += 1;
+        Ok(Some(self.batch[(self.next - 1) % BATCH_LEN]))
+    }
+}
+
+/// The next value of each of several lists, which are equally long.
+#[inline]
+pub(super) fn take_row<const N: usize>(
+    lists: &mut [Values<'_>; N],
+) -> Result<Option<[u32; N]>, Rule> {
+    let mut row = [0; N];
+    for (value, list) in row.iter_mut().zip(lists) {
+        let Some(next) = list.take()? else { return Ok(None) };
+        *value = next;
+    }
+    Ok(Some(row))
+}
+
+#[inline]
+pub(super) fn take_leb(fields: &mut Fields<'_>) -> Result<usize, Rule> {
+    Ok(fields.leb().or(Err(Rule::G1))? as usize)
+}
+
+/// Takes a count from 1 to `most` if it `is_present`.
+#[inline]
+pub(super) fn take_count(
+    fields: &mut Fields<'_>,
+    is_present: bool,
+    most: usize,
+) -> Result<usize, Rule> {
+    if !is_present {
+        return Ok(0);
+    }
+    Some(take_leb(fields)?).filter(|count| (1..=most).contains(count)).ok_or(Rule::G2)
+}
