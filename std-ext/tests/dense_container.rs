@@ -253,6 +253,21 @@ fn an_append_that_stops_anywhere_loses_nothing() {
 }
 
 #[test]
+fn an_unfinished_append_hides_no_long_archive_before_a_join() {
+    // Readers step over fewer records than this to find an end.
+    let (file, original) = (tempfile::NamedTempFile::new().unwrap(), vec![7; 4200 * 4096]);
+    let options = options(Profile::Dense).block_size(4096).level(1);
+    let before = [compress(&original, &options).unwrap(), of_members(&[]).0].concat();
+    fs::write(&file, &before).unwrap();
+    let mut writer = Writer::append(&file, &options).unwrap();
+    writer.add("new", &noise(300)[..]).unwrap();
+    let unfinished = fs::read(&file).unwrap();
+    assert!(unfinished.len() > before.len() && decompress(&unfinished).unwrap() == original);
+    drop(writer);
+    assert!(fs::read(&file).unwrap() == before);
+}
+
+#[test]
 fn appended_reads_bring_tables_of_their_own() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let (before, mut original) = of_members(&[("1.fq", fastq(400_000))]);

@@ -6,8 +6,9 @@ use std::io::{self, Seek, SeekFrom, Write};
 use std::ops::Range;
 use std::path::Path;
 
+use apexz_core::dense::Rule;
 use apexz_core::low_level::Container;
-use apexz_core::low_level::dense::{Directory, Header, Kind};
+use apexz_core::low_level::dense::{Header, Kind, for_each_archive};
 
 use super::sink::Sink;
 use crate::dense::bases::Earlier;
@@ -25,8 +26,9 @@ pub(super) struct Append {
     /// Where the file's last archive lies.
     archive: Range<u64>,
     has_genomes: bool,
-    /// The header to put back.
-    undo: Option<Header>,
+    /// Where the archives lie whose headers stated no end.
+    unstated: Vec<Range<u64>>,
+    is_committed: bool,
 }
 
 impl Append {
@@ -43,11 +45,19 @@ impl Append {
         }
         let catalog = Catalog::open(input)?;
         let names = catalog.members().iter().map(|member| member.name().into()).collect();
-        let (header, directory, size) = input.with_source(|source| -> Result<_> {
+        let (mut last, mut unstated) = (None, Vec::new());
+        let (directory, size) = input.with_source(|source| -> Result<_> {
             let mut buf = memory::zeroed(1 << 16)?;
-            let directory = Directory::ending_at(source, catalog.end(), &mut buf)?;
-            let size = directory.for_each_member(source, &mut buf, |_, _| Ok::<_, Error>(()))?;
-            Ok((Header::read(source, directory.base())?, directory, size))
+            for_each_archive(source, catalog.end(), &mut buf, |directory, _| {
+                last.get_or_insert(*directory);
+                if Header::read(source, directory.base())?.end == 0 {
+                    memory::reserve(&mut unstated, 1)?;
+                    unstated.push(directory.base()..directory.end());
+                }
+                Ok::<_, Error>(())
+            })?;
+            let last = last.ok_or(Rule::C3)?;
+            Ok((last, last.for_each_member(source, &mut buf, |_, _| Ok::<_, Error>(()))?))
         })?;
         let read = |range: Range<u64>| -> Result<Vec<u8>> {
             let mut bytes = memory::zeroed(range.end - range.start)?;
@@ -60,9 +70,11 @@ impl Append {
         let archive = directory.base()..directory.end();
         let len = archive.end - archive.start;
         let has_genomes = catalog.kinds() & Kind::Bases.bit() != 0;
-        let append = Self { file, archive, has_genomes, undo: Some(header) };
-        // With the end in the header, readers need not search for it among an unfinished append.
-        append.set(Header { end: len }, append.archive.end).map_err(Error::Write)?;
+        let append = Self { file, archive, has_genomes, unstated, is_committed: false };
+        // With every end in a header, readers need not search for one before an unfinished append.
+        let state = |archive: &Range<u64>| append.store(archive.start, archive.end - archive.start);
+        append.unstated.iter().try_for_each(state).map_err(Error::Write)?;
+        append.end_at(len).map_err(Error::Write)?;
         Ok((append, Sink::resume(isa, contents, len), names))
     }
 
@@ -89,30 +101,35 @@ impl Append {
             sink.finish(&mut self.file)?;
             // The header must not reach the disk before what it points at.
             self.file.sync_data().map_err(Error::Write)?;
-            self.set(Header { end: sink.len }, self.archive.start + sink.len)
-                .map_err(Error::Write)?;
-            self.undo = None;
+            self.end_at(sink.len).map_err(Error::Write)?;
+            self.is_committed = true;
         }
         Ok(())
     }
 
-    /// Stores `header`, and only then ends the file at `end`, where the next write goes.
-    fn set(&self, header: Header, end: u64) -> io::Result<()> {
+    /// Stores a header with this `end` at `base`.
+    fn store(&self, base: u64, end: u64) -> io::Result<()> {
         let mut file = &self.file;
-        file.seek(SeekFrom::Start(self.archive.start))?;
-        file.write_all(&header.to_bytes())?;
+        file.seek(SeekFrom::Start(base))?;
+        file.write_all(&Header { end }.to_bytes())
+    }
+
+    /// States that the last archive has `len` bytes, and only then ends the file there, where the
+    /// next write goes.
+    fn end_at(&self, len: u64) -> io::Result<()> {
+        let (mut file, base) = (&self.file, self.archive.start);
+        self.store(base, len)?;
         file.sync_data()?;
-        file.set_len(end)?;
-        file.seek(SeekFrom::Start(end)).map(drop)
+        file.set_len(base + len)?;
+        file.seek(SeekFrom::Start(base + len)).map(drop)
     }
 }
 
 impl Drop for Append {
     fn drop(&mut self) {
-        if let Some(header) = self.undo {
-            // Whichever step fails, the file reads as it did before.
-            let (len, end) = (self.archive.end - self.archive.start, self.archive.end);
-            let _ = self.set(Header { end: len }, end).and_then(|()| self.set(header, end));
+        // Whichever step fails, the file reads as it did before.
+        if !self.is_committed && self.end_at(self.archive.end - self.archive.start).is_ok() {
+            let _ = self.unstated.iter().try_for_each(|archive| self.store(archive.start, 0));
         }
     }
 }
