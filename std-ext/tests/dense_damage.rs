@@ -4,7 +4,7 @@ mod common;
 
 use std::ops::Range;
 
-use apexz::dense::decompress_stream;
+use apexz::dense::{Writer, decompress_stream};
 use apexz::lossless::{Archive, Profile, compress};
 use apexz::{ReadOptions, Salvage};
 use apexz_core::low_level::dense::{Head, Role};
@@ -146,6 +146,33 @@ fn blocks_are_found_behind_bytes_that_were_zeroed_lost_or_inserted() {
                 "{removed} for {inserted} at {at}: {saved}"
             );
         }
+    }
+}
+
+#[test]
+fn bytes_that_come_twice_cost_nothing() {
+    let (sound, original) = of_members(&[("a", noise(40_000)), ("b", noise(40_000))]);
+    for at in (5000..sound.len() - 10_000).step_by(3001) {
+        let file = [&sound[..at + 10_000], &sound[at..]].concat();
+        assert_eq!(salvage(&file, &original).unwrap().0, original.len(), "from {at}");
+    }
+}
+
+#[test]
+fn an_empty_member_lends_its_block_size_to_no_other() {
+    let (file, original) = (tempfile::NamedTempFile::new().unwrap(), noise(20_000));
+    std::fs::write(&file, of_members(&[("empty", vec![])]).0).unwrap();
+    let mut writer = Writer::append(&file, &options(Profile::Dense).block_size(6000)).unwrap();
+    writer.add("noise", &original[..]).unwrap();
+    writer.finish().unwrap();
+    let mut file = std::fs::read(&file).unwrap();
+    let (start, blocks) = (records(&file, Role::Member)[1].start, records(&file, Role::Block));
+    file.pop();
+    assert_eq!(salvage(&file, &original).unwrap().0, 20_000);
+    // Two blocks tell the block size of a member that has lost its start. The last alone does not.
+    for (lost, saved) in [(0, 20_000), (2, 8000), (3, 0)] {
+        file[start..blocks[lost].start].fill(0);
+        assert_eq!(salvage(&file, &original).unwrap().0, saved);
     }
 }
 

@@ -8,7 +8,7 @@ use apexz_core::dense::Rule;
 use apexz_core::low_level::dense::{Directory, HEADER_LEN, check, id};
 
 use super::catalog::{BUFFER_LEN, Catalog};
-use super::search::{Found, FoundBlock, search};
+use super::search::{Found, FoundBlock, FoundMember, search};
 use super::stream::check_records;
 use crate::dense::contents::{Blocks, Contents, head};
 use crate::io::read_at::Sequential;
@@ -69,30 +69,18 @@ impl Patch {
             (contents.shared_count()..number).try_for_each(|_| contents.add_shared(0..0))?;
             contents.add_shared(place.clone())?;
         }
-        for member in &found.members {
+        for (i, member) in found.members.iter().enumerate() {
             let Some(gap) = member.start.checked_sub(contents.size) else { continue };
             if gap > 0 {
                 self.add_member(&mut contents, Blocks::new(LOST_BLOCK_SIZE, Vec::new()), &[], gap)?;
             }
             // An empty member has the same start as the next.
-            let is_own =
-                |block: &&FoundBlock| block.start <= member.start && member.size != Some(0);
+            let is_empty = found.members.get(i + 1).is_some_and(|next| next.start == member.start);
+            let is_own = |block: &&FoundBlock| block.start <= member.start && !is_empty;
             let own;
             (own, blocks) = blocks.split_at(blocks.iter().take_while(is_own).count());
-            let block_size = u64::from(member.block_size);
-            let reach = |last: &FoundBlock| {
-                last.head
-                    .number()
-                    .saturating_mul(block_size)
-                    .saturating_add(last.head.span().into())
-            };
-            let size = member.size.or(own.last().map(reach)).unwrap_or(0);
-            self.add_member(
-                &mut contents,
-                Blocks::new(member.block_size, member.label.clone()),
-                own,
-                size,
-            )?;
+            let (frame, size) = frame(member, own);
+            self.add_member(&mut contents, frame, own, size)?;
         }
 
         let start = self.end();
@@ -129,5 +117,25 @@ impl Patch {
         }
         contents.add_member(&member, self.end(), None)?;
         memory::extend(&mut self.bytes, &member.index()?)
+    }
+}
+
+/// The member that holds these `blocks`, and its size.
+///
+/// Without a directory, they may belong to a member whose start is lost, behind an empty one. So a
+/// block size counts only if a block bears it out.
+fn frame(member: &FoundMember, blocks: &[FoundBlock]) -> (Blocks, u64) {
+    let stated = Blocks::new(member.block_size, member.label.clone());
+    let (None, [first, ..], [.., last]) = (member.size, blocks, blocks) else {
+        return (stated, member.size.unwrap_or(0));
+    };
+    let (number, span) = (last.head.number(), first.head.span());
+    let size = number.saturating_mul(span.into()).saturating_add(last.head.span().into());
+    if span == member.block_size || number == 0 && span < member.block_size {
+        (stated, size)
+    } else if blocks.len() > 1 || number == 0 {
+        (Blocks::new(span, Vec::new()), size)
+    } else {
+        (stated, 0)
     }
 }

@@ -7,7 +7,8 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use apexz_core::low_level::dense::{
-    Directory, Footer, HEADER_LEN, Head, Header, Kind, MAGIC, MAX_HEAD_LEN, Role, TAIL_LEN, id,
+    CHECK_LEN, Directory, Footer, HEADER_LEN, Head, Header, Kind, MAGIC, MAX_HEAD_LEN, Role,
+    TAIL_LEN, id,
 };
 
 use super::catalog::BUFFER_LEN;
@@ -171,20 +172,40 @@ impl Search<'_> {
             && let Some(listed) = &self.listed
         {
             found = verify(&mut self.window, listed, &head, at)?;
-            // Either bytes were lost or inserted, or the damage has hidden a join.
-            match found {
-                Some(_) if at.wrapping_sub(listed.base) < self.hand.reached => {
-                    self.begin(listed.base)
+            if found.is_some() {
+                // Either bytes were lost, inserted or repeated, or the damage has hidden a join.
+                let (base, offset) = (listed.base, at.wrapping_sub(listed.base));
+                if offset < self.hand.reached && !self.is_repeat(&head, at, offset)? {
+                    self.begin(base);
+                } else {
+                    self.adopt();
                 }
-                Some(_) => self.adopt(),
-                None => {}
             }
         }
         found.map_or(Ok(1), |start| self.take(head, at, start).map(|()| head.record_len()))
     }
 
+    /// Whether the archive in hand has had the record at `at` already, at that `offset` of its own.
+    /// If it all lies before the record's archive, the two only have the same content.
+    fn is_repeat(&mut self, head: &Head, at: u64, offset: u64) -> Result<bool> {
+        let first = self.hand.base.wrapping_add(offset);
+        if first >= at || at - first >= self.hand.reached {
+            return Ok(false);
+        }
+        let mut check = |start: u64| {
+            let bytes =
+                self.window.bytes(start + head.record_len() - CHECK_LEN as u64, CHECK_LEN as u64);
+            bytes.map(<[u8]>::to_vec)
+        };
+        Ok(check(first)? == check(at)?)
+    }
+
+    /// Takes an intact record, unless it has been passed before.
     fn take(&mut self, head: Head, at: u64, start: u64) -> Result<()> {
         let (hand, end) = (&mut self.hand, at + head.record_len());
+        if at.wrapping_sub(hand.base) < hand.reached {
+            return Ok(());
+        }
         hand.reached = end.wrapping_sub(hand.base);
         match head.role() {
             Role::Block => memory::extend(&mut hand.blocks, &[FoundBlock { start, head, at }])?,
