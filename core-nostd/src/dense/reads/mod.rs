@@ -4,10 +4,11 @@
 //
 //   block                        finds the parts of the payload
 //   track → classes, symbols, letters decodes the bases and the qualities
-//   text → names, record         joins them with the names into records
+//   text → edge → names, record  joins them with the names into records
 
 mod block;
 mod classes;
+mod edge;
 mod limits;
 mod model;
 mod names;
@@ -41,8 +42,8 @@ pub const fn work_len(block_len: usize) -> usize {
 }
 
 /// Builds `model` from stored `tables`.
-pub fn load(_isa: Isa, tables: &[u8], model: &mut [u8]) -> Result<(), Rule> {
-    model::build(parse_tables(tables)?, model)
+pub fn load(isa: Isa, tables: &[u8], model: &mut [u8]) -> Result<(), Rule> {
+    model::build(isa, parse_tables(tables)?, model)
 }
 
 /// Decodes at least `out[wanted]`, where `out` is the whole block.
@@ -58,7 +59,8 @@ pub fn decode(
     let (room, values) = work.split_at_mut(names::room_len(out.len()));
     let mut template = names::Template::default();
     let block = Block::parse(payload, out.len(), models.map(|model| model.coding), &mut template)?;
-    let tracks = track::decode_both(isa, &models, &block, room, values)?;
+    let prefetch = (wanted.len() == out.len()).then_some(out.as_ptr().addr());
+    let tracks = track::decode_both(isa, &models, &block, room, values, prefetch)?;
     text::write(isa, &block, &mut template, tracks, room, out, wanted)
 }
 

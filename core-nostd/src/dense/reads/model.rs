@@ -3,7 +3,10 @@
 use super::classes::ByColumn;
 use super::limits::*;
 use super::tables::{Coding, TrackTables};
+use super::wide::vectorised;
+use crate::Isa;
 use crate::dense::Rule;
+use crate::entropy::rans::simd::fill_runs;
 
 /// An *entry* has all that decoding needs of a slot. From its lowest bit on, that is the next context,
 /// the symbol, the slot's offset within the symbol's, and the frequency.
@@ -17,7 +20,7 @@ const TABLE_LEN: usize = if cfg!(feature = "simd") { SLOTS } else { MAX_SYMBOLS 
 
 pub(super) type Entries = [[u8; 4]; MAX_TABLES * TABLE_LEN];
 
-/// The coding, whether columns matter, and the letters.
+/// The coding, whether columns matter, the first context, and the letters.
 const HEAD_LEN: usize = 64;
 const LETTERS_AT: usize = 16;
 const CLASSES_LEN: usize = size_of::<ByColumn>();
@@ -35,6 +38,8 @@ pub(super) struct Model<'a> {
     pub(super) letters: &'a [u8; 16],
     /// For each column, where its class starts in the map, unless there is only one class.
     pub(super) class_starts: Option<&'a ByColumn>,
+    /// With one class, a context is held as the number of its table, so that no kernel needs the map.
+    pub(super) first_context: u32,
     pub(super) map: &'a [u8; MAP_LEN],
     pub(super) entries: &'a Entries,
 }
@@ -50,21 +55,29 @@ impl<'a> Model<'a> {
                 coding: Coding::ALL[usize::from(head[0]) % Coding::ALL.len()],
                 letters: &head[LETTERS_AT..].as_chunks().0[0],
                 class_starts: (head[1] != 0).then_some(&classes.as_chunks().0[0]),
+                first_context: head[2].into(),
                 map: &map.as_chunks().0[0],
                 entries: &entries.as_chunks().0.as_chunks().0[0],
             }
         })
     }
 
-    /// The entry for `state` in the table at place `index` of the map.
+    /// The entry for `state` in the table of a class and a context. Only the lowest byte of
+    /// `class_start` counts.
     #[inline(always)]
-    pub(super) fn entry(&self, index: u32, state: u32) -> u32 {
-        let table = usize::from(self.map[index as usize % MAP_LEN]) % MAX_TABLES;
-        look_up(&self.entries.as_chunks::<TABLE_LEN>().0[table], state % SLOTS as u32)
+    pub(super) fn entry<const HAS_CLASSES: bool>(
+        &self,
+        class_start: u32,
+        context: u32,
+        state: u32,
+    ) -> u32 {
+        let place = class_start.wrapping_add(context) as usize % MAP_LEN;
+        let table = if HAS_CLASSES { self.map[place].into() } else { context as usize };
+        look_up(&self.entries.as_chunks::<TABLE_LEN>().0[table % MAX_TABLES], state % SLOTS as u32)
     }
 }
 
-pub(super) fn build(both: [TrackTables<'_>; 2], scratch: &mut [u8]) -> Result<(), Rule> {
+pub(super) fn build(isa: Isa, both: [TrackTables<'_>; 2], scratch: &mut [u8]) -> Result<(), Rule> {
     for (tables, scratch) in both.iter().zip(scratch[..MODEL_LEN].chunks_mut(TRACK_LEN)) {
         let (head, rest) = scratch.split_at_mut(HEAD_LEN);
         let (map, rest) = rest.split_at_mut(MAP_LEN);
@@ -75,36 +88,46 @@ pub(super) fn build(both: [TrackTables<'_>; 2], scratch: &mut [u8]) -> Result<()
         head[LETTERS_AT..].iter_mut().zip(letters).for_each(|(to, &letter)| *to = letter);
         let Some(automaton) = tables.automaton() else { continue };
 
-        head[1] = u8::from(automaton.classes() > 1);
+        let has_classes = automaton.classes() > 1;
         map.copy_from_slice(&automaton.map());
+        let held = |context: u32| if has_classes { context } else { map[context as usize].into() };
+        (head[1], head[2]) = (has_classes.into(), held(0) as u8);
         classes[..COLUMNS].copy_from_slice(&automaton.class_starts());
         let entries = entries.as_chunks_mut().0.as_chunks_mut::<TABLE_LEN>().0;
+        let mut symbols = [0; MAX_SYMBOLS];
+        for (s, symbol) in symbols[..automaton.symbols()].iter_mut().enumerate() {
+            *symbol = match tables.coding() {
+                Coding::Pairs => ((s / letters.len()) << 4 | (s % letters.len())) as u32,
+                _ => letters[s].into(),
+            } << SYMBOL_SHIFT;
+        }
         automaton.rows(|table, frequencies, next| {
-            let firsts = frequencies.iter().zip(next).enumerate().map(|(s, (frequency, next))| {
-                let symbol = match tables.coding() {
-                    Coding::Pairs => (s / letters.len()) << 4 | (s % letters.len()),
-                    _ => letters[s].into(),
-                };
-                frequency << FREQUENCY_SHIFT | (symbol as u32) << SYMBOL_SHIFT | next
+            let firsts = frequencies.iter().zip(next).zip(&symbols);
+            let firsts = firsts.map(|((frequency, &next), symbol)| {
+                frequency << FREQUENCY_SHIFT | symbol | held(next)
             });
-            fill(&mut entries[table], firsts);
+            vectorised(
+                isa,
+                #[inline(always)]
+                || fill(&mut entries[table], firsts.clone()),
+            );
         })?;
     }
     Ok(())
 }
 
 /// Fills a table from the entries of each symbol's first slot.
+#[inline(always)]
 fn fill<const LEN: usize>(table: &mut [[u8; 4]; LEN], firsts: impl Iterator<Item = u32>) {
-    let mut slot = 0;
-    for (symbol, first) in firsts.filter(|first| first >> FREQUENCY_SHIFT > 0).enumerate() {
+    let (mut slot, mut symbol) = (0, 0);
+    for first in firsts {
         let frequency = first >> FREQUENCY_SHIFT;
         if LEN == SLOTS {
-            for (entry, offset) in table[slot as usize..].iter_mut().zip(0..frequency) {
-                *entry = (first | offset << OFFSET_SHIFT).to_ne_bytes();
-            }
-        } else {
+            fill_runs::<OFFSET_SHIFT>(&mut table[slot as usize..], frequency as usize, first);
+        } else if frequency > 0 {
             // The offset's place holds the slot, and the last symbol fills the table.
             table[symbol..].fill((first | slot << OFFSET_SHIFT).to_ne_bytes());
+            symbol += 1;
         }
         slot += frequency;
     }

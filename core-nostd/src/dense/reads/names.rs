@@ -3,14 +3,20 @@
 //! Every part of a name is a stretch of one buffer of characters. It holds the literals, the pools,
 //! and the digits of the numbers of a batch of names.
 
+use core::ops::Range;
+
 use super::limits::{MAX_DIGITS, MAX_FIELDS};
-use super::wide::MARGIN;
+use super::wide::{self, MARGIN};
+use crate::bytes::{array_at, put};
 use crate::dense::Rule;
 use crate::entropy::fields::{Bits, Fields};
 use crate::entropy::list::List;
 
 /// The records that are decoded together, a column at a time.
 pub(super) const BATCH: usize = 64;
+
+/// The bytes after a name that [`Names::write`] may overwrite.
+pub(super) const OVERRUN: usize = 32;
 
 /// For each name of a batch, where a field's characters start, and then how many they are.
 type Column = [[u32; BATCH]; 2];
@@ -160,6 +166,36 @@ impl<'a, 'b> Names<'a, 'b> {
         Ok(lens)
     }
 
+    /// Writes the names in `range` of the batch at their `places` in `out`, a part of all at a time. A
+    /// name that starts within [`OVERRUN`] bytes of the end of another is spoiled.
+    #[inline(always)]
+    pub(super) fn write(&self, range: Range<usize>, places: &[u32], out: &mut [u8]) {
+        let mut cursors = [0; BATCH];
+        let cursors = &mut cursors[range.clone()];
+        cursors.copy_from_slice(&places[range.clone()]);
+        for (number, literal) in self.literals[..=self.columns.len()].iter().enumerate() {
+            for done in (0..literal.len).step_by(OVERRUN) {
+                let chars = array_at::<OVERRUN>(self.chars, (literal.start + done) as usize);
+                cursors.iter().for_each(|&at| put(out, (at + done) as usize, chars));
+            }
+            let Some([starts, sizes]) = self.columns.get(number) else { return };
+            let (starts, sizes) = (&starts[range.clone()], &sizes[range.clone()]);
+            cursors.iter_mut().for_each(|at| *at += literal.len);
+            let parts =
+                cursors.iter().zip(starts).map(|(&at, &start)| (at as usize, start as usize));
+            if sizes.iter().fold(0, |most, &size| size.max(most)) <= MAX_DIGITS as u32 {
+                parts.for_each(|(at, start)| {
+                    put(out, at, array_at::<MAX_DIGITS>(self.chars, start))
+                });
+            } else {
+                for ((at, start), &size) in parts.zip(sizes) {
+                    wide::copy::<OVERRUN>(self.chars, start, out, at, size as usize);
+                }
+            }
+            cursors.iter_mut().zip(sizes).for_each(|(at, size)| *at += size);
+        }
+    }
+
     /// Name `i` of the batch.
     #[inline(always)]
     pub(super) fn get(&self, i: usize) -> Name<'_> {
@@ -176,16 +212,16 @@ pub(super) struct Name<'a> {
     i: usize,
 }
 
-impl Name<'_> {
-    /// Gives `put` each part, as a start and a length in a buffer that has a margin.
-    #[inline(always)]
-    pub(super) fn parts(&self, mut put: impl FnMut(&[u8], usize, usize)) {
+impl<'a> Name<'a> {
+    /// Gives `put` each part in turn.
+    pub(super) fn parts(&self, mut put: impl FnMut(&'a [u8])) {
+        let mut put = |start: u32, len: u32| put(&self.chars[start as usize..][..len as usize]);
         for ([starts, sizes], literal) in self.columns.iter().zip(self.literals) {
-            put(self.chars, literal.start as usize, literal.len as usize);
-            put(self.chars, starts[self.i] as usize, sizes[self.i] as usize);
+            put(literal.start, literal.len);
+            put(starts[self.i], sizes[self.i]);
         }
         let last = self.literals[self.columns.len()];
-        put(self.chars, last.start as usize, last.len as usize);
+        put(last.start, last.len);
     }
 }
 

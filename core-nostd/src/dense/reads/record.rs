@@ -13,6 +13,11 @@ impl Style {
         Self(is_crlf as u32 | (repeats_name as u32) << 1 | (wrap as u32) << 2)
     }
 
+    #[inline]
+    pub(super) const fn of_code(code: u32) -> Self {
+        Self(code)
+    }
+
     /// The number that is stored.
     #[inline]
     pub const fn code(self) -> u32 {

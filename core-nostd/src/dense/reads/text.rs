@@ -3,227 +3,216 @@
 use core::ops::Range;
 
 use super::block::Block;
-use super::names::{self, BATCH, Names, Template};
+use super::edge::{Edge, Name};
+use super::names::{BATCH, Names, OVERRUN, Template};
 use super::record::{Shape, Sink, Style};
-use super::wide::{self, MARGIN};
+use super::wide::{self, vectorised};
 use crate::Isa;
 use crate::dense::Rule;
+use crate::entropy::list::List;
 
-/// Writes at least `out[wanted]`. Each of `tracks` has a margin after its values.
-#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
+/// Writes at least `out[wanted]`.
 pub(super) fn write<'a>(
     isa: Isa,
     block: &Block<'a>,
     template: &mut Template<'a>,
-    tracks: [&[u8]; 2],
+    mut tracks: [&[u8]; 2],
     room: &mut [u8],
     out: &mut [u8],
     wanted: Range<usize>,
 ) -> Result<(), Rule> {
-    #[cfg(feature = "simd")]
-    if let Some(result) = crate::simd::try_run(
-        isa,
-        #[inline(always)]
-        || write_records(block, template, tracks, room, out, &wanted),
-    ) {
-        return result;
-    }
-    write_records(block, template, tracks, room, out, &wanted)
-}
-
-#[inline(always)]
-fn write_records<'a>(
-    block: &Block<'a>,
-    template: &mut Template<'a>,
-    tracks: [&[u8]; 2],
-    room: &mut [u8],
-    out: &mut [u8],
-    wanted: &Range<usize>,
-) -> Result<(), Rule> {
     let is_partial = wanted.len() < out.len();
     let (window, tail) = out.split_at_mut(out.len() - block.tail.len());
     tail.copy_from_slice(block.tail);
-    let lens = [block.tracks[0].len, block.tracks[1].len];
-    let mut used = [0; 2];
-    let first = Source { shape: block.first, tracks, lens };
-    first.write_clipped(Name::First(block.first_name), block.skip, window, &mut used)?;
-    let mut at = block.first.size() - block.skip;
+    let first = Edge { shape: block.first, name: Name::First(block.first_name), skip: block.skip };
+    first.write(&mut tracks, window)?;
 
-    let mut names = Names::new(template, room);
-    let (mut length_list, mut style_list) = (block.lengths, block.styles);
-    let (mut lengths, mut styles) = ([0; BATCH], [0; BATCH]);
+    let mut at = block.first.size() - block.skip;
+    let (mut lists, mut batch) =
+        ([block.lengths, block.styles], Batch::new(Names::new(template, room)));
     for done in (0..block.later).step_by(BATCH) {
         if is_partial && at >= wanted.end {
             return Ok(());
         }
         let count = BATCH.min(block.later - done);
-        length_list.read(&mut lengths[..count])?;
-        style_list.read(&mut styles[..count])?;
-        let name_lens = names.read(count)?;
-        for i in 0..count {
-            let shape = Shape::new(name_lens[i] as usize, lengths[i], styles[i])?;
-            let (end, after) =
-                (at + shape.size(), [used[0] + shape.length, used[1] + shape.length]);
-            if end + MARGIN <= window.len() && after[0] <= lens[0] && after[1] <= lens[1] {
-                if end > wanted.start && at < wanted.end {
-                    let mut sink = Wide { window, at, tracks, used, name: at..at + shape.name_len };
-                    names.get(i).parts(
-                        #[inline(always)]
-                        |chars, start, len| sink.put::<32>(chars, start, len),
-                    );
-                    shape.walk(&mut sink);
-                }
-                used = after;
-            } else {
-                let rest = window.get_mut(at..).filter(|rest| !rest.is_empty()).ok_or(Rule::N5)?;
-                Source { shape, tracks, lens }.write_clipped(
-                    Name::Later(names.get(i)),
-                    0,
-                    rest,
-                    &mut used,
-                )?;
-            }
-            at = end;
-        }
+        vectorised(
+            isa,
+            #[inline(always)]
+            || batch.read(&mut lists, count, at),
+        )?;
+        at = batch.places[count] as usize;
+        batch.write(isa, count, &mut tracks, window, &wanted)?;
     }
     Rule::N5.require(at >= window.len())?;
-    Rule::N6.require(used == lens)
+    Rule::N6.require(tracks.iter().all(|left| left.is_empty()))
 }
 
-/// Writes a record that ends a margin before the window does, and whose values are all there.
-struct Wide<'a> {
-    window: &'a mut [u8],
-    at: usize,
-    tracks: [&'a [u8]; 2],
-    used: [usize; 2],
-    name: Range<usize>,
+/// Later records that are decoded together, a column at a time.
+struct Batch<'a, 'b> {
+    names: Names<'a, 'b>,
+    name_lens: [u32; BATCH],
+    lengths: [u32; BATCH],
+    styles: [u32; BATCH],
+    /// Whether all have the default style, for which the loops are compiled apart.
+    is_plain: bool,
+    /// Where each starts in the window, and then where the last one ends.
+    places: [u32; BATCH + 1],
 }
 
-impl Wide<'_> {
-    #[inline(always)]
-    fn put<const WIDTH: usize>(&mut self, from: &[u8], start: usize, len: usize) {
-        wide::copy::<WIDTH>(from, start, self.window, self.at, len);
-        self.at += len;
-    }
-}
-
-impl Sink for Wide<'_> {
-    #[inline(always)]
-    fn eol(&mut self, style: Style) {
-        crate::bytes::put(self.window, self.at, if style.is_crlf() { *b"\r\n" } else { *b"\n\n" });
-        self.at += style.eol().len();
+impl<'a, 'b> Batch<'a, 'b> {
+    fn new(names: Names<'a, 'b>) -> Self {
+        let [name_lens, lengths, styles] = [[0; BATCH]; 3];
+        Self { names, name_lens, lengths, styles, is_plain: false, places: [0; BATCH + 1] }
     }
 
+    /// Takes the next `count` records, of which the first starts at `at`.
     #[inline(always)]
-    fn plus(&mut self, style: Style) {
-        let at = self.at;
-        self.at += 1;
-        if style.repeats_name() && !self.name.is_empty() {
-            self.window.copy_within(self.name.clone(), at);
-            self.at = at + self.name.len();
+    fn read(&mut self, lists: &mut [List<'_>; 2], count: usize, at: usize) -> Result<(), Rule> {
+        let mut all_bits = [0; 2];
+        for (i, column) in [&mut self.lengths, &mut self.styles].into_iter().enumerate() {
+            lists[i].read(&mut column[..count])?;
+            all_bits[i] = column[..count].iter().fold(0, |bits, value| bits | value);
         }
-        self.window[at] = b'+';
-    }
-
-    #[inline(always)]
-    fn values(&mut self, track: usize, count: usize) {
-        self.put::<MARGIN>(self.tracks[track], self.used[track], count);
-        self.used[track] += count;
-    }
-}
-
-#[derive(Clone, Copy)]
-enum Name<'a> {
-    First(&'a [u8]),
-    /// One of the current batch.
-    Later(names::Name<'a>),
-}
-
-/// A record at an edge of the window.
-struct Source<'a> {
-    shape: Shape,
-    tracks: [&'a [u8]; 2],
-    lens: [usize; 2],
-}
-
-impl Source<'_> {
-    /// Writes what fits in `out` of the text after its first `skip` bytes.
-    #[inline(never)]
-    fn write_clipped(
-        &self,
-        name: Name<'_>,
-        skip: usize,
-        out: &mut [u8],
-        used: &mut [usize; 2],
-    ) -> Result<(), Rule> {
-        let mut values: [&[u8]; 2] = [&[]; 2];
-        for track in 0..2 {
-            let before = |offset| self.shape.values_before(track, offset);
-            let start = used[track];
-            used[track] += before(skip + out.len()) - before(skip);
-            Rule::N6.require(used[track] <= self.lens[track])?;
-            values[track] = &self.tracks[track][start..used[track]];
+        Shape::new(0, all_bits[0], all_bits[1])?;
+        (self.name_lens, self.is_plain) = (self.names.read(count)?, all_bits[1] == 0);
+        // A record is under 2^24 bytes, so the places of a batch cannot overflow.
+        let mut at = at as u32;
+        for i in 0..count {
+            self.places[i] = at;
+            at += if self.is_plain {
+                self.shape::<true>(i).size()
+            } else {
+                self.shape::<false>(i).size()
+            } as u32;
         }
-        let mut sink = Clipped { skip, out, values, name };
-        sink.put_name(0);
-        self.shape.walk(&mut sink);
+        self.places[count] = at;
         Ok(())
     }
-}
 
-/// Drops the first `skip` bytes that it is given, and all that do not fit in `out`.
-struct Clipped<'a> {
-    skip: usize,
-    out: &'a mut [u8],
-    /// Just those that are kept.
-    values: [&'a [u8]; 2],
-    name: Name<'a>,
-}
-
-impl<'a> Clipped<'a> {
-    /// Of the next `len` bytes, how many are skipped, and the place of those that are kept.
-    fn advance(&mut self, len: usize) -> (usize, &'a mut [u8]) {
-        let skipped = len.min(self.skip);
-        self.skip -= skipped;
-        let kept = self.out.len().min(len - skipped);
-        (skipped, self.out.split_off_mut(..kept).unwrap_or_default())
+    #[inline(always)]
+    fn shape<const IS_PLAIN: bool>(&self, i: usize) -> Shape {
+        let style = if IS_PLAIN { Style::default() } else { Style::of_code(self.styles[i]) };
+        Shape { name_len: self.name_lens[i] as usize, length: self.lengths[i] as usize, style }
     }
 
-    fn put(&mut self, bytes: &[u8]) {
-        let (skipped, place) = self.advance(bytes.len());
-        place.copy_from_slice(&bytes[skipped..][..place.len()]);
-    }
+    /// Writes those of its `count` records that reach into `wanted`, and takes the values of all.
+    fn write(
+        &self,
+        isa: Isa,
+        count: usize,
+        tracks: &mut [&[u8]; 2],
+        window: &mut [u8],
+        wanted: &Range<usize>,
+    ) -> Result<(), Rule> {
+        Rule::N5.require((self.places[count - 1] as usize) < window.len())?;
+        let ends = &self.places[1..=count];
+        let inner = ends.partition_point(|&end| end as usize + OVERRUN <= window.len());
+        let first = ends[..inner].partition_point(|&end| end as usize <= wanted.start);
+        let range = first
+            ..first + self.places[first..inner].partition_point(|&at| (at as usize) < wanted.end);
 
-    /// Writes the name less its first `dropped` bytes.
-    fn put_name(&mut self, mut dropped: usize) {
-        let name = self.name;
-        let mut put = |chars: &[u8], start: usize, len: usize| {
-            self.put(&chars[start + dropped.min(len)..start + len]);
-            dropped = dropped.saturating_sub(len);
+        let [skipped, all] =
+            [first, inner].map(|end| self.lengths[..end].iter().sum::<u32>() as usize);
+        let mut take = |track: usize| {
+            Ok::<_, Rule>(&tracks[track].split_off(..all).ok_or(Rule::N6)?[skipped..])
         };
-        match name {
-            Name::First(name) => put(name, 0, name.len()),
-            Name::Later(name) => name.parts(put),
+        let values = [take(0)?, take(1)?];
+        if !range.is_empty() {
+            vectorised(
+                isa,
+                #[inline(always)]
+                || self.names.write(range.clone(), &self.places, window),
+            );
+            if self.is_plain {
+                vectorised(
+                    isa,
+                    #[inline(always)]
+                    || self.write_lines::<true>(range.clone(), values, window),
+                );
+            } else {
+                vectorised(
+                    isa,
+                    #[inline(always)]
+                    || self.write_lines::<false>(range.clone(), values, window),
+                );
+            }
         }
+        (inner..count).try_for_each(|i| {
+            let edge = Edge {
+                shape: self.shape::<false>(i),
+                name: Name::Later(self.names.get(i)),
+                skip: 0,
+            };
+            edge.write(tracks, &mut window[self.places[i] as usize..])
+        })
+    }
+
+    /// Writes what follows each name in `range`.
+    #[inline(always)]
+    fn write_lines<const IS_PLAIN: bool>(
+        &self,
+        range: Range<usize>,
+        mut values: [&[u8]; 2],
+        window: &mut [u8],
+    ) {
+        let mut is_spoiled = false;
+        let mut rest = &mut window[self.places[range.start] as usize..];
+        for i in range.start..range.end.min(BATCH) {
+            let shape = self.shape::<IS_PLAIN>(i);
+            let (name, out) = rest.split_at_mut(shape.name_len);
+            if is_spoiled {
+                self.rewrite_name(i, name);
+            }
+            let mut lines = Lines { name, out, values };
+            shape.walk(&mut lines);
+            (rest, values) = (lines.out, lines.values);
+            is_spoiled = 2 * shape.length < OVERRUN;
+        }
+    }
+
+    #[cold]
+    fn rewrite_name(&self, i: usize, mut out: &mut [u8]) {
+        self.names.get(i).parts(|part| take(&mut out, part.len()).copy_from_slice(part));
     }
 }
 
-impl Sink for Clipped<'_> {
+/// Writes the lines after the name of a record that lies inside the window.
+struct Lines<'a, 'b> {
+    name: &'a [u8],
+    out: &'a mut [u8],
+    values: [&'b [u8]; 2],
+}
+
+impl Sink for Lines<'_, '_> {
+    #[inline(always)]
     fn eol(&mut self, style: Style) {
-        self.put(style.eol());
+        if style.is_crlf() {
+            take(&mut self.out, 1)[0] = b'\r';
+        }
+        take(&mut self.out, 1)[0] = b'\n';
     }
 
+    #[inline(always)]
     fn plus(&mut self, style: Style) {
-        self.put(b"+");
+        take(&mut self.out, 1)[0] = b'+';
         if style.repeats_name() {
-            self.put_name(1);
+            let again = self.name.get(1..).unwrap_or_default();
+            wide::copy_exact(again, take(&mut self.out, again.len()));
         }
     }
 
+    #[inline(always)]
     fn values(&mut self, track: usize, count: usize) {
-        let (_, place) = self.advance(count);
-        let (now, later) = self.values[track].split_at(place.len());
-        place.copy_from_slice(now);
-        self.values[track] = later;
+        let now;
+        (now, self.values[track]) = self.values[track].split_at(count);
+        wide::copy_exact(now, take(&mut self.out, count));
     }
+}
+
+/// Splits `len` bytes off the front of `out`.
+#[inline(always)]
+fn take<'a>(out: &mut &'a mut [u8], len: usize) -> &'a mut [u8] {
+    let now;
+    (now, *out) = core::mem::take(out).split_at_mut(len);
+    now
 }

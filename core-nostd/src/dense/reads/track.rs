@@ -17,16 +17,17 @@ use crate::entropy::rans::LANES;
 /// The room that a track needs after its values: for its padding, a margin, and alignment.
 pub(super) const SLACK: usize = 2 * STEPS * LANES + 2 * MARGIN;
 
-/// Decodes both tracks into `values`, and returns each with its slack. `room` is scratch.
+/// Decodes both tracks into `values`, and returns them. `room` is scratch.
 pub(super) fn decode_both<'a>(
     isa: Isa,
     models: &[Model<'_>; 2],
     block: &Block<'_>,
     room: &mut [u8],
     values: &'a mut [u8],
+    prefetch: Option<usize>,
 ) -> Result<[&'a [u8]; 2], Rule> {
     let is_coded = models.iter().any(|model| model.coding != Coding::Packed);
-    let mut stream = if is_coded { Some(Stream::new(block.stream)?) } else { None };
+    let mut stream = if is_coded { Some(Stream::new(block.stream, prefetch)?) } else { None };
     let (words, room) = room.split_at_mut(symbols::ROOM_LEN);
     let (bases, qualities) = values.split_at_mut((block.tracks[0].len + SLACK) / MARGIN * MARGIN);
     for (number, values) in [&mut *bases, &mut *qualities].into_iter().enumerate() {
@@ -48,7 +49,7 @@ pub(super) fn decode_both<'a>(
         write_runs(track, &mut values[..track.len])?;
     }
     stream.map_or(Ok(()), |stream| stream.finish())?;
-    Ok([bases, qualities])
+    Ok([&bases[..block.tracks[0].len], &qualities[..block.tracks[1].len]])
 }
 
 /// Writes, in the place of each symbol of a track, where its class starts in the map.

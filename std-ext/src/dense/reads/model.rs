@@ -2,8 +2,8 @@
 
 use apexz_core::low_level::dense::reads::*;
 
+use crate::entropy::push_list;
 use crate::entropy::rans::normalise_to;
-use crate::entropy::{LOG_BITS, log2, push_list};
 
 /// The rank of a byte that is not a letter.
 pub(super) const FOREIGN: u8 = 0x80;
@@ -73,14 +73,6 @@ impl Coder {
             frequencies.extend_from_slice(row);
         }
         Self { chooser, frequencies, codes }
-    }
-
-    /// What symbols with these `counts` take, in bits.
-    pub(super) fn cost(&self, counts: &[u32]) -> u64 {
-        let price = |frequency: u32| u64::from((SLOT_BITS << LOG_BITS) - log2(frequency));
-        let costs =
-            counts.iter().zip(&self.frequencies).map(|(&count, &f)| u64::from(count) * price(f));
-        costs.sum::<u64>() >> LOG_BITS
     }
 
     fn write(&self, out: &mut Vec<u8>) {

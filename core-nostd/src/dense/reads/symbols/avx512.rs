@@ -8,17 +8,20 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::state::{State, Words};
+use super::state::{Classes, State, Words};
 use super::tile::Row;
 use crate::dense::reads::limits::{MAX_TABLES, SLOT_BITS, SLOTS, STEPS};
 use crate::dense::reads::model::{FREQUENCY_SHIFT, Model, OFFSET_SHIFT, SYMBOL_SHIFT};
+use crate::entropy::rans::LANES;
 use crate::entropy::rans::simd::avx512::refill;
+use crate::entropy::rans::simd::gathering::prefetch_letters;
 
 /// The truth table of `a | (b & c)`.
 const OR_MASKED: i32 = 0xF8;
 
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi,popcnt")]
-pub(super) fn decode_rows(
+pub(super) fn decode_rows<const HAS_CLASSES: bool>(
+    _: Classes<HAS_CLASSES>,
     model: &Model<'_>,
     state: &mut State,
     words: &Words,
@@ -30,16 +33,17 @@ pub(super) fn decode_rows(
     let map: [__m512i; 2] = cast(*model.map);
     let [mut x, mut contexts]: [[__m512i; 2]; 2] = cast([state.states, state.contexts]);
     let mut used = 0;
-    for row in rows {
+    for (done, row) in (0..).step_by(STEPS).zip(rows) {
         let mut bytes: [__m512i; 2] = cast(*row);
-        for _ in 0..STEPS {
+        for step in done..done + STEPS {
+            prefetch_letters(state.prefetch, step * LANES);
             for i in 0..2 {
-                let table = _mm512_permutex2var_epi8(
-                    map[0],
-                    _mm512_add_epi32(bytes[i], contexts[i]),
-                    map[1],
-                );
-                let table = _mm512_slli_epi32::<SLOT_BITS>(_mm512_and_si512(table, low_table));
+                let index = _mm512_add_epi32(bytes[i], contexts[i]);
+                let mapped =
+                    _mm512_and_si512(_mm512_permutex2var_epi8(map[0], index, map[1]), low_table);
+                let table =
+                    if HAS_CLASSES { mapped } else { _mm512_and_si512(contexts[i], low_table) };
+                let table = _mm512_slli_epi32::<SLOT_BITS>(table);
                 let place = _mm512_ternarylogic_epi32::<OR_MASKED>(table, x[i], low_slot);
                 // SAFETY: the two masks keep each index under `MAX_TABLES * SLOTS`, the number of
                 // entries in a build with the `simd` feature.

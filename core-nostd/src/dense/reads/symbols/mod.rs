@@ -7,7 +7,7 @@ mod simd128;
 mod state;
 pub(super) mod tile;
 
-use state::{State, Words};
+use state::{Classes, PREFETCH_LEN, State, Words};
 use tile::{ROWS, Row, Tile};
 
 use super::limits::{MAX_SYMBOLS, MAX_TABLES, SLOT_BITS, SLOTS, STEPS};
@@ -28,13 +28,14 @@ pub(super) struct Stream<'a> {
 }
 
 impl<'a> Stream<'a> {
-    pub(super) fn new(stored: &'a [u8]) -> Result<Self, Rule> {
+    /// `prefetch` is the address that the text will go to, unless that is likely to be cached.
+    pub(super) fn new(stored: &'a [u8], prefetch: Option<usize>) -> Result<Self, Rule> {
         let mut fields = Fields(stored);
         let states = fields.bytes(4 * LANES)?;
         let states: Row = core::array::from_fn(|lane| u32_at(states, 4 * lane));
         let (words, odd) = fields.0.as_chunks();
         Rule::N10.require(odd.is_empty() && states.iter().all(|&state| state >= MIN_STATE))?;
-        Ok(Self { state: State { states, contexts: [0; LANES] }, words })
+        Ok(Self { state: State { states, contexts: [0; LANES], prefetch }, words })
     }
 
     /// Decodes a track whose lanes have `lane_len` symbols. If `model` has classes, `lanes` holds
@@ -49,23 +50,23 @@ impl<'a> Stream<'a> {
     ) -> Result<(), Rule> {
         let spare: &mut Words = &mut room.as_chunks_mut().0.as_chunks_mut().0[0];
         let (mut tile, state) = (Tile::default(), &mut self.state);
-        state.contexts = [0; LANES];
+        state.contexts = [model.first_context; LANES];
         for at in (0..lane_len).step_by(Tile::LEN) {
             let count = ROWS.min((lane_len - at) / STEPS);
             if model.class_starts.is_some() || count < ROWS {
                 tile.load(isa, &lanes[at..], lane_len);
             }
             let rows = &mut tile.0[..count];
-            if model.class_starts.is_none() {
-                rows.fill([0; LANES]);
-            }
             let words: &Words = self.words.first_chunk().unwrap_or_else(|| {
                 spare[..self.words.len()].copy_from_slice(self.words);
                 spare
             });
-            let used = dispatch!(isa, [avx512, avx2, neon, simd128]::decode_rows(model, state, words, rows),
-                else decode_rows(model, state, words, rows));
+            let used = match model.class_starts {
+                Some(_) => run::<true>(isa, model, state, words, rows),
+                None => run::<false>(isa, model, state, words, rows),
+            };
             self.words = self.words.get(used..).ok_or(Rule::N10)?;
+            state.prefetch = state.prefetch.map(|at| at.wrapping_add(count * STEPS * PREFETCH_LEN));
             tile.store(isa, &mut lanes[at..], lane_len);
         }
         Ok(())
@@ -77,14 +78,32 @@ impl<'a> Stream<'a> {
     }
 }
 
-fn decode_rows(model: &Model<'_>, state: &mut State, words: &Words, rows: &mut [Row]) -> usize {
+fn run<const HAS_CLASSES: bool>(
+    isa: Isa,
+    model: &Model<'_>,
+    state: &mut State,
+    words: &Words,
+    rows: &mut [Row],
+) -> usize {
+    let classes = Classes::<HAS_CLASSES>;
+    dispatch!(isa, [avx512, avx2, neon, simd128]::decode_rows(classes, model, state, words, rows),
+        else decode_rows(classes, model, state, words, rows))
+}
+
+fn decode_rows<const HAS_CLASSES: bool>(
+    _: Classes<HAS_CLASSES>,
+    model: &Model<'_>,
+    state: &mut State,
+    words: &Words,
+    rows: &mut [Row],
+) -> usize {
     let mut used = 0;
     for row in rows {
         for _ in 0..STEPS {
             for ((x, context), bytes) in
                 state.states.iter_mut().zip(&mut state.contexts).zip(&mut *row)
             {
-                let entry = model.entry(bytes.wrapping_add(*context), *x);
+                let entry = model.entry::<HAS_CLASSES>(*bytes, *context, *x);
                 *context = entry % MAX_TABLES as u32;
                 *bytes = *bytes >> 8 | ((entry >> SYMBOL_SHIFT) % MAX_SYMBOLS as u32) << 24;
                 let offset = (entry >> OFFSET_SHIFT) % SLOTS as u32;

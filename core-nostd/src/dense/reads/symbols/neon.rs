@@ -6,14 +6,15 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::state::{State, Words};
+use super::state::{Classes, State, Words};
 use super::tile::Row;
 use crate::dense::reads::limits::{MAX_TABLES, SLOT_BITS, SLOTS, STEPS};
 use crate::dense::reads::model::{FREQUENCY_SHIFT, Model, OFFSET_SHIFT, SYMBOL_SHIFT};
 use crate::entropy::rans::simd::neon::refill;
 
 #[target_feature(enable = "neon")]
-pub(super) fn decode_rows(
+pub(super) fn decode_rows<const HAS_CLASSES: bool>(
+    _: Classes<HAS_CLASSES>,
     model: &Model<'_>,
     state: &mut State,
     words: &Words,
@@ -34,7 +35,10 @@ pub(super) fn decode_rows(
                 let late = vqtbl4q_u8(map[1], vsubq_u8(indices, vdupq_n_u8(64)));
                 let mut tables = vreinterpretq_u32_u8(vorrq_u8(vqtbl4q_u8(map[0], indices), late));
                 for i in half..half + 4 {
-                    let places: [u32; 4] = cast(vsliq_n_u32::<{ SLOT_BITS as i32 }>(x[i], tables));
+                    let places: [u32; 4] = cast(vsliq_n_u32::<{ SLOT_BITS as i32 }>(
+                        x[i],
+                        if HAS_CLASSES { tables } else { contexts[i] },
+                    ));
                     let entry: uint32x4_t = cast(
                         places.map(|place| model.entries[place as usize % (MAX_TABLES * SLOTS)]),
                     );

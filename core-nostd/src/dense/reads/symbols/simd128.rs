@@ -6,13 +6,14 @@ use core::arch::wasm32::*;
 
 use bytemuck::cast;
 
-use super::state::{State, Words};
+use super::state::{Classes, State, Words};
 use super::tile::Row;
 use crate::dense::reads::limits::{MAX_TABLES, SLOT_BITS, SLOTS, STEPS};
 use crate::dense::reads::model::{FREQUENCY_SHIFT, Model, OFFSET_SHIFT, SYMBOL_SHIFT};
 use crate::entropy::rans::simd::simd128::refill;
 
-pub(super) fn decode_rows(
+pub(super) fn decode_rows<const HAS_CLASSES: bool>(
+    _: Classes<HAS_CLASSES>,
     model: &Model<'_>,
     state: &mut State,
     words: &Words,
@@ -29,7 +30,7 @@ pub(super) fn decode_rows(
                 .zip(state.contexts.as_chunks_mut::<4>().0);
             for ((x, contexts), bytes) in lanes.zip(row.as_chunks_mut::<4>().0) {
                 let entry: v128 = cast(
-                    [0, 1, 2, 3].map(|i| model.entry(bytes[i].wrapping_add(contexts[i]), x[i])),
+                    [0, 1, 2, 3].map(|i| model.entry::<HAS_CLASSES>(bytes[i], contexts[i], x[i])),
                 );
                 *contexts = cast(v128_and(entry, u32x4_splat(MAX_TABLES as u32 - 1)));
                 let symbol = v128_and(u32x4_shl(entry, 24 - SYMBOL_SHIFT), u32x4_splat(0x7F << 24));

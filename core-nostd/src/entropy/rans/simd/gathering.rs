@@ -40,9 +40,9 @@ pub(super) fn run<X: Pod, const N: usize>(
     done * LANES
 }
 
-/// Prefetches the place of the letters of the group that starts at byte `done`.
+/// Prefetches four bytes of output for each symbol of the group that starts at symbol `done`.
 #[inline(always)]
-fn prefetch_letters(prefetch: Option<usize>, done: usize) {
+pub(crate) fn prefetch_letters(prefetch: Option<usize>, done: usize) {
     if let Some(prefetch) = prefetch {
         let ahead = core::ptr::without_provenance::<i8>(prefetch).wrapping_add(4 * done);
         // SAFETY: a prefetch touches no memory, so any address will do.

@@ -2,7 +2,7 @@
 
 pub(crate) mod avx2;
 pub(crate) mod avx512;
-mod gathering;
+pub(crate) mod gathering;
 pub(crate) mod neon;
 pub(crate) mod simd128;
 
@@ -20,24 +20,26 @@ pub(super) fn build_table<'a>(
     if let Some(built) = crate::simd::try_run(
         isa,
         #[inline(always)]
-        || build(bytes, table, fill_runs),
+        || build(bytes, table, fill_runs::<8>),
     ) {
         return built;
     }
     build(bytes, table, fill_slots)
 }
 
+/// Writes `count` entries that go up from `first` by 2^`SHIFT`.
+///
 /// Most symbols have few slots. Writing too many, which the next symbol mends, saves a branch.
-#[cfg(feature = "simd")]
+#[cfg(any(feature = "simd", feature = "reads"))]
 #[inline(always)]
-fn fill_runs(slots: &mut [[u8; 4]], count: usize, first: u32) {
+pub(crate) fn fill_runs<const SHIFT: u32>(slots: &mut [[u8; 4]], count: usize, first: u32) {
     const RUN: usize = 32;
-    let mut run: [u32; RUN] = core::array::from_fn(|place| first + ((place as u32) << 8));
+    let mut run: [u32; RUN] = core::array::from_fn(|place| first + ((place as u32) << SHIFT));
     let (runs, rest) = slots.as_chunks_mut::<RUN>();
     let needed = count.div_ceil(RUN);
     for slots in runs.iter_mut().take(needed) {
         *slots = bytemuck::cast(run);
-        run.iter_mut().for_each(|slot| *slot = slot.wrapping_add((RUN as u32) << 8));
+        run.iter_mut().for_each(|slot| *slot = slot.wrapping_add((RUN as u32) << SHIFT));
     }
     if runs.len() < needed {
         rest.iter_mut().zip(run).for_each(|(slot, value)| *slot = value.to_ne_bytes());

@@ -1,14 +1,7 @@
 //! Groups histograms so that coding each with the sum of its group takes few bits.
 
-use apexz_core::low_level::dense::reads::SLOT_BITS;
-
-use crate::entropy::{LOG_BITS, log2};
-
-/// What each symbol takes under a table that is fitted to `counts`, in the unit of [`log2`].
-pub(super) fn prices(counts: &[u32]) -> impl Iterator<Item = u32> {
-    let total = log2(4 * counts.iter().sum::<u32>() + counts.len() as u32);
-    counts.iter().map(move |count| (total - log2(4 * count + 1)).min(SLOT_BITS << LOG_BITS))
-}
+use super::cost::prices;
+use crate::entropy::LOG_BITS;
 
 /// Histograms of equal length, each made of rows that have a table of their own.
 pub(super) struct Items<'a> {

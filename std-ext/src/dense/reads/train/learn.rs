@@ -1,14 +1,15 @@
 //! Learns the model of a track from a sample of blocks.
 
-use apexz_core::low_level::dense::reads::{ByColumn, MAX_TABLES};
+use apexz_core::low_level::dense::reads::ByColumn;
 
 use super::alphabet::Census;
 use super::automaton::{self, BIN_OF_COLUMN, Effort};
+use super::cost::{cost, ideal_cost};
+use super::counts::count_by_symbol;
 use crate::Isa;
-use crate::dense::reads::model::{Alphabet, TrackModel};
+use crate::dense::reads::model::{Alphabet, Coder, TrackModel};
 use crate::dense::reads::parse::Columns;
 use crate::dense::reads::track::Track;
-use crate::entropy::{LOG_BITS, log2};
 
 /// What a level spends on its tables.
 #[derive(Clone, Copy)]
@@ -18,20 +19,22 @@ pub(super) struct Settings {
     rounds: usize,
     /// The thousandths that rANS must save of two bits a value, since it decodes more slowly.
     pub(super) least_saving: u64,
+    least_class_saving: u64,
     /// The thousandths of a bit a value that the speed of pairs is worth.
     pair_allowance: u64,
 }
 
 impl Settings {
     pub(super) fn of(level: u8) -> Self {
-        let (sample_len, rounds, least_saving, pair_allowance) = match level {
-            ..=1 => (128 << 10, 0, 80, 40),
-            2 => (256 << 10, 1, 80, 40),
-            3..=4 => (512 << 10, 2, 80, 40),
-            5..=6 => (1 << 20, 4, 40, 20),
-            _ => (2 << 20, 8, 5, 20),
+        let (sample_len, rounds, least_saving, least_class_saving, pair_allowance) = match level {
+            ..=1 => (128 << 10, 0, 80, 20, 40),
+            2 => (256 << 10, 1, 80, 20, 40),
+            3..=4 => (512 << 10, 3, 80, 10, 40),
+            5..=6 => (1 << 20, 6, 40, 5, 20),
+            7..=8 => (2 << 20, 12, 5, 3, 20),
+            _ => (2 << 20, 20, 5, 3, 20),
         };
-        Self { sample_len, rounds, least_saving, pair_allowance }
+        Self { sample_len, rounds, least_saving, least_class_saving, pair_allowance }
     }
 }
 
@@ -52,25 +55,16 @@ pub(super) fn split(
     sample.iter().map(split).collect()
 }
 
-/// The bits that an ideal table for each row of `counts` would take on more data like this. Fitting
-/// a count saves about 0.72 bits on its own sample and no other, so that is added.
-pub(super) fn ideal_cost(counts: &[u32], row_len: usize) -> u64 {
-    let weigh = |count: u32| u64::from(count) * u64::from(log2(count.max(1)));
-    let row_cost =
-        |row: &[u32]| weigh(row.iter().sum()) - row.iter().map(|&count| weigh(count)).sum::<u64>();
-    let fitted = counts.iter().filter(|&&count| count > 0).count() as u64;
-    (counts.chunks(row_len).map(row_cost).sum::<u64>() >> LOG_BITS) + fitted * 3 / 4
-}
-
-/// The model for track `number`, and for a coded one the counts that its tables were fitted to.
+/// The model for track `number` of `sample`.
 pub(super) fn learn(
     isa: Isa,
     settings: &Settings,
     sample: &[Columns],
     number: usize,
-) -> (TrackModel, Vec<u32>) {
+) -> TrackModel {
+    let Settings { rounds, least_saving, least_class_saving, .. } = *settings;
     let census = Census::new(sample.iter().map(|columns| &columns.tracks[number][..]));
-    let packed = (TrackModel { alphabet: census.packed(), coder: None }, Vec::new());
+    let packed = TrackModel { alphabet: census.packed(), coder: None };
     let packed_bits = 2 * census.len + census.run_bits(4);
     let saves = |bits: u64, thousandths: u64| bits * 1000 < packed_bits * (1000 - thousandths);
 
@@ -78,15 +72,15 @@ pub(super) fn learn(
     let (symbols, run_bits) = (alphabet.symbols(), census.run_bits(alphabet.letters.len()));
     let mut tracks = split(isa, sample, number, &alphabet, &BIN_OF_COLUMN);
     // Most bases are nearly random, which the last symbol is enough to show.
-    let rough_bits = ideal_cost(&automaton::count_by_symbol(&tracks, symbols), symbols) + run_bits;
-    if !saves(rough_bits, settings.least_saving / 2) {
+    let by_symbol = count_by_symbol(&tracks, symbols);
+    if !saves(ideal_cost(&by_symbol, symbols) + run_bits, least_saving / 2) {
         return packed;
     }
-    let effort = Effort { tables: MAX_TABLES, contexts: [32, 16][number], rounds: settings.rounds };
-    let (coder, counts) = automaton::learn(&mut tracks, symbols, effort);
-    // The tables themselves take about a byte for each count.
-    if !saves(coder.cost(&counts) + run_bits + 4 * counts.len() as u64, settings.least_saving) {
-        return packed;
-    }
-    (TrackModel { alphabet, coder: Some(coder) }, counts)
+    // Bases gain more by a long memory, and qualities by their column.
+    let effort = Effort { contexts: [32, 16][number], rounds, least_class_saving };
+    let (chooser, counts) = automaton::learn(isa, &mut tracks, &by_symbol, effort);
+    let coder = Coder::new(chooser, &counts);
+    let table_bits = 4 * counts.len() as u64;
+    let pays = saves(cost(&counts, &coder.frequencies) + run_bits + table_bits, least_saving);
+    if pays { TrackModel { alphabet, coder: Some(coder) } } else { packed }
 }

@@ -8,7 +8,10 @@
 mod alphabet;
 mod automaton;
 mod cluster;
+mod cost;
+mod counts;
 mod learn;
+mod successors;
 
 use apexz_core::low_level::dense::reads::{Coding, MAX_BLOCK_LEN};
 
@@ -16,8 +19,10 @@ use super::model::{Alphabet, Coder, Model, TrackModel};
 use super::parse::Columns;
 use crate::{Isa, Result, memory};
 use alphabet::RUN_BITS;
-use automaton::{BIN_OF_COLUMN, count_by_table};
-use learn::{Settings, ideal_cost, learn, split};
+use automaton::BIN_OF_COLUMN;
+use cost::{cost, ideal_cost};
+use counts::{count_by_symbol, count_by_table};
+use learn::{Settings, learn, split};
 
 /// Each job is checked in this many pieces of this many bytes.
 const PROBES: usize = 3;
@@ -27,8 +32,11 @@ const PROBE_LEN: usize = 8 << 10;
 /// which it is if the last time was long enough ago.
 const RUINOUS: u64 = 250;
 const LARGE: u64 = 60;
-/// The lasting loss from which the frequencies are fitted again.
-const SMALL: u64 = 6;
+/// The loss over recent jobs from which the frequencies are fitted again. New tables are not free:
+/// a reader of regions builds them whenever it moves from one set to another.
+const SMALL: u64 = 10;
+/// A loss of fewer bits than this is noise.
+const LEAST_LOSS: u64 = 1000;
 
 /// Watches the jobs of a member.
 pub(in crate::dense) struct Trainer {
@@ -40,6 +48,8 @@ pub(in crate::dense) struct Trainer {
     rested_at: u64,
     /// Whether the tables come from a job in which the data changed, so that they serve two kinds.
     is_mixed: bool,
+    /// The loss on the job that the tables were learned from, which learning again would not mend.
+    lasting: u64,
 }
 
 /// A track's model, and what has been seen of it.
@@ -62,8 +72,9 @@ impl Bill {
         (self.cost, self.loss) = (self.cost + cost, self.loss + cost.saturating_sub(ideal));
     }
 
-    fn loses(&self, thousandths: u64) -> bool {
-        self.loss * 1000 > self.cost * thousandths
+    /// The loss in thousandths of the cost.
+    fn share(&self) -> u64 {
+        self.loss * 1000 / self.cost.max(1)
     }
 }
 
@@ -76,6 +87,7 @@ impl Trainer {
             jobs: 0,
             rested_at: 0,
             is_mixed: false,
+            lasting: 0,
         }
     }
 
@@ -86,22 +98,29 @@ impl Trainer {
         block_size: usize,
     ) -> Result<Option<Model>> {
         self.jobs += 1;
-        let Some(tracks) = &mut self.tracks else { return self.learn(job, block_size) };
-        let probes = sample(job, PROBES, PROBE_LEN);
-        let (mut now, mut lately) = (Bill::default(), Bill::default());
-        for (number, track) in tracks.iter_mut().enumerate() {
-            track.check(self.isa, &self.settings, &probes, number, &mut now, &mut lately);
-        }
-        let is_ruinous = now.loses(RUINOUS);
-        let was_mixed = std::mem::replace(&mut self.is_mixed, is_ruinous);
-        if is_ruinous || was_mixed || now.loses(LARGE) && self.jobs >= self.rested_at {
+        if self.tracks.is_none() {
             return self.learn(job, block_size);
         }
-        if !lately.loses(SMALL) || lately.loss < 1000 {
+        let [now, lately] = self.check(job);
+        let loss = now.share().saturating_sub(self.lasting);
+        let was_mixed = std::mem::replace(&mut self.is_mixed, loss >= RUINOUS);
+        if loss >= RUINOUS || was_mixed || loss >= LARGE && self.jobs >= self.rested_at {
+            return self.learn(job, block_size);
+        }
+        if lately.share() < SMALL || lately.loss < LEAST_LOSS {
             return Ok(None);
         }
-        tracks.iter_mut().for_each(Watched::refit);
+        self.tracks.iter_mut().flatten().for_each(Watched::refit);
         Ok(self.model())
+    }
+
+    /// The bills for probes of `job`, and for those of recent jobs.
+    fn check(&mut self, job: &[u8]) -> [Bill; 2] {
+        let (probes, mut bills) = (sample(job, PROBES, PROBE_LEN), <[Bill; 2]>::default());
+        for (number, track) in self.tracks.iter_mut().flatten().enumerate() {
+            track.check(self.isa, &self.settings, &probes, number, &mut bills);
+        }
+        bills
     }
 
     fn learn(&mut self, job: &[u8], block_size: usize) -> Result<Option<Model>> {
@@ -113,9 +132,11 @@ impl Trainer {
         }
         self.rested_at = 2 * self.jobs;
         self.tracks = Some([0, 1].map(|number| {
-            let (model, counts) = learn(self.isa, &self.settings, &sample, number);
-            Watched { model, counts: counts.iter().map(|_| 0).collect() }
+            let model = learn(self.isa, &self.settings, &sample, number);
+            let counts = vec![0; model.coder.as_ref().map_or(0, |coder| coder.frequencies.len())];
+            Watched { model, counts }
         }));
+        self.lasting = self.check(job)[0].share();
         Ok(self.model())
     }
 
@@ -132,8 +153,7 @@ impl Watched {
         settings: &Settings,
         probes: &[Columns],
         number: usize,
-        now: &mut Bill,
-        lately: &mut Bill,
+        [now, lately]: &mut [Bill; 2],
     ) {
         let TrackModel { alphabet, coder } = &self.model;
         let as_pairs = Alphabet::new(Coding::Pairs, alphabet.letters.clone());
@@ -142,22 +162,20 @@ impl Watched {
             None => split(isa, probes, number, &as_pairs, &BIN_OF_COLUMN),
         };
         now.add(RUN_BITS * tracks.iter().map(|track| track.run_count() as u64).sum::<u64>(), 0);
-        let Some(coder) = coder else {
-            let counts = automaton::count_by_symbol(&tracks, as_pairs.symbols());
-            let cost = 4 * counts.iter().map(|&count| u64::from(count)).sum::<u64>();
-            return now.add(
-                cost,
-                ideal_cost(&counts, as_pairs.symbols()) + cost * settings.least_saving / 1000,
-            );
+        let Some(Coder { chooser, frequencies, .. }) = coder else {
+            let counts = count_by_symbol(&tracks, as_pairs.symbols());
+            let bits = 4 * counts.iter().map(|&count| u64::from(count)).sum::<u64>();
+            let worth_of_speed = bits * settings.least_saving / 1000;
+            return now.add(bits, ideal_cost(&counts, as_pairs.symbols()) + worth_of_speed);
         };
-        let counts = count_by_table(&coder.chooser, &tracks);
-        let floor = |counts: &[u32]| {
-            Coder::new(coder.chooser.clone(), counts).cost(counts)
-                + counts.iter().filter(|&&c| c > 0).count() as u64 * 3 / 4
-        };
-        now.add(coder.cost(&counts), floor(&counts));
-        self.counts.iter_mut().zip(counts).for_each(|(sum, count)| *sum = *sum - *sum / 16 + count);
-        lately.add(coder.cost(&self.counts), floor(&self.counts));
+        let counts = count_by_table(chooser, &tracks);
+        self.counts
+            .iter_mut()
+            .zip(&counts)
+            .for_each(|(sum, count)| *sum = *sum - *sum / 16 + count);
+        for (bill, counts) in [(now, &counts), (lately, &self.counts)] {
+            bill.add(cost(counts, frequencies), ideal_cost(counts, chooser.symbols));
+        }
     }
 
     fn refit(&mut self) {
