@@ -165,8 +165,10 @@ impl Watched {
         let Some(Coder { chooser, frequencies, .. }) = coder else {
             let counts = count_by_symbol(&tracks, as_pairs.symbols());
             let bits = 4 * counts.iter().map(|&count| u64::from(count)).sum::<u64>();
-            let worth_of_speed = bits * settings.least_saving / 1000;
-            return now.add(bits, ideal_cost(&counts, as_pairs.symbols()) + worth_of_speed);
+            // A saving counts only if it is large enough for learning to choose rANS.
+            let ideal = ideal_cost(&counts, as_pairs.symbols());
+            let would_pay = ideal * 1000 < bits * (1000 - settings.least_saving);
+            return now.add(bits, if would_pay { ideal } else { bits });
         };
         let counts = count_by_table(chooser, &tracks);
         self.counts
