@@ -23,7 +23,7 @@ use core::ops::Range;
 
 pub use classes::{ByColumn, Classes};
 pub use limits::*;
-pub use model::MODEL_LEN;
+pub use model::{MODEL_LEN, PLAIN_MODEL_LEN};
 pub use record::{Shape, Sink, Style};
 pub use symbols::tile::{ROWS, Row, Tile};
 pub use tables::{Automaton, Coding, TrackTables, parse_tables};

@@ -3,10 +3,9 @@
 use super::classes::ByColumn;
 use super::limits::*;
 use super::tables::{Coding, TrackTables};
-use super::wide::vectorised;
-use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::rans::simd::fill_runs;
+use crate::isa::{Isa, vectorised};
 
 /// An *entry* has all that decoding needs of a slot. From its lowest bit on, that is the next context,
 /// the symbol, the slot's offset within the symbol's, and the frequency.
@@ -28,6 +27,8 @@ const TRACK_LEN: usize = HEAD_LEN + MAP_LEN + CLASSES_LEN + size_of::<Entries>()
 
 /// The scratch for the built tables.
 pub const MODEL_LEN: usize = 2 * TRACK_LEN;
+/// What [`MODEL_LEN`] is in a build without the `simd` feature.
+pub const PLAIN_MODEL_LEN: usize = MODEL_LEN - 2 * MAX_TABLES * 4 * (TABLE_LEN - MAX_SYMBOLS);
 
 /// The built model of one track.
 #[derive(Clone, Copy)]

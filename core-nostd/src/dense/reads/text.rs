@@ -6,10 +6,10 @@ use super::block::Block;
 use super::edge::{Edge, Name};
 use super::names::{BATCH, Names, OVERRUN, Template};
 use super::record::{Shape, Sink, Style};
-use super::wide::{self, vectorised};
-use crate::Isa;
+use super::wide;
 use crate::dense::Rule;
 use crate::entropy::list::List;
+use crate::isa::{Isa, vectorised};
 
 /// Writes at least `out[wanted]`.
 pub(super) fn write<'a>(

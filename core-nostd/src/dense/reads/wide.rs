@@ -1,6 +1,5 @@
 //! Short copies in moves of a fixed width, which is faster than calling `memcpy`.
 
-use crate::Isa;
 use crate::bytes::{array_at, put};
 
 /// The bytes past its end that a copy may read and overwrite.
@@ -43,19 +42,4 @@ pub(super) fn copy_exact(from: &[u8], to: &mut [u8]) {
         129..=192 => both_ends::<96>(from, to),
         _ => to.copy_from_slice(from),
     }
-}
-
-/// Runs `job` in the instructions of `isa`.
-#[inline(always)]
-#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
-pub(super) fn vectorised<T>(isa: Isa, mut job: impl FnMut() -> T) -> T {
-    #[cfg(feature = "simd")]
-    if let Some(result) = crate::simd::try_run(
-        isa,
-        #[inline(always)]
-        || job(),
-    ) {
-        return result;
-    }
-    job()
 }
