@@ -15,18 +15,21 @@ pub(crate) fn arguments() -> Result<Cli> {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let first = words.get(1).map(|word| word.to_string_lossy());
     match first.as_deref() {
-        Some(word) if word == "help" || Command::has_subcommand(word) => {}
-        Some(word) => {
-            refuse_misspelling(word)?;
-            words = spell_out_levels(words);
-        }
+        Some(word) if is_command(word) => {}
+        Some(_) => words = spell_out_levels(words),
         // Whoever types the bare name wants to know what it does.
         None if io::stdin().is_terminal() => {
             Cli::command().arg_required_else_help(true).try_get_matches().map_err(refusal)?;
         }
         None => {}
     }
-    Cli::try_parse_from(words).map_err(refusal)
+    let cli = Cli::try_parse_from(words).map_err(refusal)?;
+    let first_file = cli.short.files.first().and_then(|file| file.to_str());
+    first_file.map_or(Ok(()), refuse_stray_command).map(|()| cli)
+}
+
+fn is_command(word: &str) -> bool {
+    word == "help" || Command::has_subcommand(word)
 }
 
 /// Writes each `-N` as `--level=N`, also among other flags. As flags, the digits of `-19` would be
@@ -58,10 +61,14 @@ fn spell_out_levels(mut words: Vec<OsString>) -> Vec<OsString> {
     [spelled, files].concat()
 }
 
-/// Stops `apexz decompres x.apz`, which would otherwise miss one file and compress the other.
-fn refuse_misspelling(word: &str) -> Result<()> {
+/// Stops `apexz decompres x.apz` and `apexz -T2 info x.apz`, which would otherwise miss one file and
+/// compress the other.
+fn refuse_stray_command(word: &str) -> Result<()> {
     if !word.chars().all(char::is_alphabetic) || Path::new(word).symlink_metadata().is_ok() {
         return Ok(());
+    }
+    if is_command(word) {
+        return Err(Failure::usage(format!("the command '{word}' must come before its options")));
     }
     let commands = Command::augment_subcommands(clap::Command::new("apexz"));
     let error = commands.try_get_matches_from(["apexz", word]).err();
@@ -70,8 +77,13 @@ fn refuse_misspelling(word: &str) -> Result<()> {
         Some(ContextValue::Strings(commands)) => commands.last(),
         _ => None,
     };
-    let tip = |it| format!("there is no file and no command '{word}': did you mean '{it}'?");
-    similar.map(tip).map_or(Ok(()), |tip| Err(Failure::usage(tip)))
+    // clap is generous, and a file that is merely missing must not stop the others.
+    match similar.filter(|it| word.starts_with(&it[..1]) && word.len() <= it.len() + 1) {
+        Some(similar) => Err(Failure::usage(format!(
+            "there is no file and no command '{word}': did you mean '{similar}'?"
+        ))),
+        None => Ok(()),
+    }
 }
 
 fn refusal(error: clap::Error) -> Failure {

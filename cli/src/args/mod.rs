@@ -203,7 +203,7 @@ pub(crate) struct Reading {
     pub(crate) limit: Limit,
 }
 
-#[derive(Args, Clone, Copy)]
+#[derive(Args, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Limit {
     /// The most memory that an archive may ask for, such as 256M [default: 192M plus 4096 times
     /// its size, up to 16G]

@@ -3,13 +3,14 @@
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
+use apexz::ReadAt;
 use apexz::io::{InputFile, Signature};
 use apexz::lossless::Reader;
 use apexz::low_level::Container;
-use apexz::{ReadAt, ReadOptions};
 
 use super::compressed::Stored;
 use super::origin::{Origin, Peeked, head_of};
+use crate::args::Limit;
 use crate::failure::About;
 use crate::gunzip::Gunzip;
 use crate::{Failure, Result};
@@ -21,8 +22,8 @@ pub(crate) enum Wrapping {
     Gzip,
     /// gzip if that is what the input is, and else nothing.
     MaybeGzip,
-    /// An `.aet` archive.
-    Lossless,
+    /// An `.aet` archive, which may ask for this much memory.
+    Lossless(Limit),
 }
 
 impl Wrapping {
@@ -38,7 +39,7 @@ impl Wrapping {
             Self::Gzip | Self::MaybeGzip => {
                 Signature::of_extension(ending) == Some(Signature::Gzip)
             }
-            Self::Lossless => matches!(ending, "aet" | "axf"),
+            Self::Lossless(_) => matches!(ending, "aet" | "axf"),
         };
         if is_own { path.with_extension("") } else { path.to_owned() }
     }
@@ -89,16 +90,16 @@ impl Original {
             Wrapping::None => Self::open(path, false),
             Wrapping::Gzip => Self::open(path, true),
             Wrapping::MaybeGzip => Self::open(path, false)?.unpacked(),
-            Wrapping::Lossless => Self::decoded(Stored::open(path)?),
+            Wrapping::Lossless(limit) => Self::decoded(Stored::open(path)?, limit),
         }
     }
 
-    fn decoded(stored: Stored) -> Result<Self> {
+    fn decoded(stored: Stored, limit: Limit) -> Result<Self> {
         let name = &stored.origin.name;
         if stored.container()? != Container::Lossless {
             return Err(Failure::usage(format!("{name} is no .aet archive: drop --convert")));
         }
-        let archive = stored.archive(&ReadOptions::new())?;
+        let archive = stored.archive(&limit.read_options())?;
         let size = Some(archive.size());
         let (signature, reader) = peek(Content::Decoded(Box::new(Reader::new(archive))), name)?;
         Ok(Self { origin: stored.origin, size, signature, reader })

@@ -1,5 +1,7 @@
 //! `verify` and `info` on an archive.
 
+use std::io::IsTerminal;
+
 use apexz::dense::Member;
 use apexz::lossless::{Profile, ReadOptions};
 use apexz::low_level::dense::Kind;
@@ -7,7 +9,7 @@ use apexz::low_level::lossless::{ArchiveExt, Framing};
 use serde_json::{Value, json};
 
 use crate::args::{Info, Verify};
-use crate::failure::About;
+use crate::failure::{About, printable};
 use crate::input::Stored;
 use crate::report::{self, Report};
 use crate::{Result, damage, sequence};
@@ -89,12 +91,15 @@ fn list_members(members: &[Member], json: bool) -> Result<()> {
         };
         return report::list(&format!("{:#}\n", Value::from_iter(members.iter().map(entry))));
     }
-    // Names and types hold no tab and no line end.
+    // Names and types hold no tab and no line end, but may hold control characters beyond ASCII.
+    let is_terminal = std::io::stdout().is_terminal();
+    let shown = |text: &str| if is_terminal { printable(text) } else { text.into() };
     let line = |member: &Member| {
         let array = member.element_type().zip(member.shape()).map(|(element, shape)| {
-            format!("\t{element}\t{}", Vec::from_iter(shape.iter().map(u64::to_string)).join("x"))
+            let shape = Vec::from_iter(shape.iter().map(u64::to_string)).join("x");
+            format!("\t{}\t{shape}", shown(element))
         });
-        format!("{}\t{}{}\n", member.name(), member.size(), array.unwrap_or_default())
+        format!("{}\t{}{}\n", shown(member.name()), member.size(), array.unwrap_or_default())
     };
     report::list(&members.iter().map(line).collect::<String>())
 }

@@ -73,6 +73,7 @@ impl<'a> Session<'a> {
     fn new(args: &'a Short) -> Self {
         let path = args.stdout.then(|| "-".into()).or_else(|| args.output.clone());
         let Short { force, quiet, no_sync, memory_limit, threads, ref packing, .. } = *args;
+        let limit = Limit { memory_limit };
         let options = Options::new().threads(threads).sequence_index(!packing.no_index);
         let options = level(args).into_iter().fold(options, Options::level);
         Self {
@@ -80,11 +81,11 @@ impl<'a> Session<'a> {
             to: Destination { path, force, quiet, no_sync, is_exact: true },
             options: packing.block_size.into_iter().fold(options, Options::block_size),
             wrapping: if packing.convert {
-                Wrapping::Lossless
+                Wrapping::Lossless(limit)
             } else {
                 Wrapping::gzip_if(packing.gunzip)
             },
-            limit: Limit { memory_limit },
+            limit,
             written: HashSet::new(),
         }
     }

@@ -73,6 +73,7 @@ fn a_command_wins_over_a_file_and_a_misspelt_one_does_nothing() {
     folder.ok("apexz ./info && apexz -k verify && apexz -- get -d");
     assert_eq!(folder.listing(), "-d -d.apz get get.apz info info.apz verify verify.apz");
     folder.fails("apexz decompres info.apz", 2, "did you mean 'decompress'");
+    folder.fails("apexz -T2 decompress info.apz", 2, "must come before its options");
 }
 
 #[test]
@@ -90,7 +91,7 @@ fn every_container_is_restored_and_tested() {
 #[test]
 fn a_bad_file_does_not_stop_the_others() {
     let folder = two();
-    let ran = folder.sh("apexz --rm a missing b");
+    let ran = folder.sh("apexz --rm absent a missing b");
     assert!(ran.status == 2 && ran.err.contains("cannot open missing"), "{}", ran.err);
     folder.ok("head -c 40 a.apz >cut.apz");
     assert_eq!(folder.sh("apexz -t a.apz cut.apz b.apz").status, 1);
@@ -210,6 +211,7 @@ fn gzip_and_aet_files_are_converted() {
     folder.ok("gzip <data >a.fq.gz && cp a.fq.gz b.fq.gz && apexz compress data -o c.aet");
     folder.fails("apexz --convert a.fq.gz", 1, "gzip data");
     folder.fails("head -c 999 a.fq.gz | apexz --gunzip -o x", 1, "damaged gzip data");
+    folder.fails("apexz --convert -M 1K c.aet", 2, "--memory-limit");
     folder.ok("apexz --gunzip --rm *.fq.gz && apexz --convert --rm c.aet");
     assert_eq!(folder.listing(), "a.fq.apz b.fq.apz c.apz data");
     assert!(folder.ok("apexz -dc *.apz").out == data().repeat(3));
