@@ -11,9 +11,8 @@ from .task import Skip, Task, Values, benchmark, need, need_modules, output
 
 WASM = ROOT / "bindings/wasm"
 FIRMWARE = """
-source .ci/tools.sh && need_rust_src && cd bindings/firmware
-arm=(--quiet --locked --release -Zbuild-std=core)
-cross_cargo build "${arm[@]}" --bins --examples && ./sizes && cross_cargo run "${arm[@]}" 2>&1
+source .ci/tools.sh && source .ci/stages/embed.sh && need_rust_src && cd bindings/firmware
+CARGO_TERM_QUIET=true run_firmware 2>&1
 """
 
 
@@ -40,8 +39,9 @@ def wasm(task: Task) -> Values:
     yield "version/node", machine.first_line("node", "--version")
     for case in task.cases:
         if case == "package":
-            loaded = (path for path in (WASM / "dist").iterdir() if path.suffix in (".js", ".wasm"))
-            yield "package/gzipped", sum(len(gzip.compress(path.read_bytes())) for path in loaded)
+            for name, module in (("package", "apexz.wasm"), ("package-apz", "apz.wasm")):
+                loaded = ((WASM / "dist" / file).read_bytes() for file in ("index.js", module))
+                yield f"{name}/gzipped", sum(len(gzip.compress(file)) for file in loaded)
         else:
             tool, packed = (yield from task.tool()), task.work / "packed"
             flags = [flag for flag in case.split(",") if flag.startswith("-")]
@@ -56,6 +56,9 @@ def firmware(task: Task) -> Values:
     need("cargo", "micromamba", "qemu-system-arm", "size")
     printed = output(["bash", "-ec", FIRMWARE], cwd=ROOT).decode()
     for name, size, unit in re.findall(r"^(\w+): (\d+) (bytes|lines)", printed, re.MULTILINE):
-        yield f"{name}/{unit}", size
-    for size in re.findall(r"of which (\d+) are stack", printed):
-        yield "stack/bytes", size
+        if name != "RAM":
+            yield f"{name}/{unit}", size
+    runs = re.findall(r"RAM: (\d+) bytes, of which (\d+) are stack", printed)
+    for suffix, (ram, stack) in zip(("", "-bytes", "-reads", "-bases"), runs, strict=True):
+        yield f"RAM{suffix}/bytes", ram
+        yield f"stack{suffix}/bytes", stack

@@ -40,10 +40,13 @@ def python_windows() -> Rows:
     yield [name(HUMAN), numbers(2, gpu), numbers(0, cpu)]
 
 
-@table("a browser loads | bytes, gzipped", "<>")
+@table("for | a browser loads | bytes, gzipped", "<<>")
 def wasm_package() -> Rows:
-    what = "the module, with its simd128 kernels and libzstd's decoder, and the JavaScript"
-    yield [what, numbers(0, Job("wasm").size("package/gzipped"))]
+    for files, what, key in (
+        ("`.aet`, `.fsz`", "`apexz.wasm`, with libzstd's decoder, and the JavaScript", "package"),
+        ("`.apz`", "`apz.wasm` and the JavaScript", "package-apz"),
+    ):
+        yield [files, what, numbers(0, Job("wasm").size(f"{key}/gzipped"))]
 
 
 @table("file | options | MB/s", "<<>", grouped=1)
@@ -65,6 +68,9 @@ def firmware() -> Rows:
         ("fast", "`FastArchive::open` and `read_block`, with checksums"),
         ("open", "`Archive::open` and `read_at`: both profiles, with checksums"),
         ("decoder", "`Decoder::open` and `read_at`: the same, in any amount of scratch"),
+        ("bytes", "`decoder` with the feature `bytes`: `.apz` too"),
+        ("reads", "`decoder` with the feature `reads`"),
+        ("bases", "`decoder` with the feature `bases`"),
         ("float", "`Array::open` and `read` of `f32`, with checksums"),
     ):
         yield [name(program), decoder, numbers(0, Job("firmware").size(f"{program}/bytes"))]
@@ -81,6 +87,9 @@ def firmware_lines() -> Rows:
         yield [part, does, numbers(0, Job("firmware").size(f"{part}/lines"))]
 
 
-@table("bytes of RAM used | of which stack", ">>")
+@table("program | feature | bytes of RAM used | of which stack", "<<>>")
 def firmware_ram() -> Rows:
-    yield [numbers(0, Job("firmware").size(f"{part}/bytes")) for part in ("RAM", "stack")]
+    for kind in ("", "bytes", "reads", "bases"):
+        keys = (f"{part}-{kind}" if kind else part for part in ("RAM", "stack"))
+        sizes = (numbers(0, Job("firmware").size(f"{key}/bytes")) for key in keys)
+        yield [name("dense" if kind else "apexz-firmware"), name(kind) if kind else "none", *sizes]

@@ -1,9 +1,11 @@
 // `.apz` archives: their members, and what is fetched for them.
 
 import assert from "node:assert/strict";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { ApexzError, open, openArchive, openArray } from "apexz";
-import { apexz, bases, bundle, fasta, serve } from "./common.js";
+import { apexz, bases, bundle, fasta, root, serve } from "./common.js";
 
 const chr1 = bases(3_000_000);
 const reads = Array.from({ length: 4000 }, (_, i) => ({
@@ -39,6 +41,12 @@ test("members are listed, and read alone or as one original", async () => {
       await assert.rejects(member.read(content.length, 1), { code: "invalid" });
     }
   }
+});
+
+test("a member that is an array tells its type and its shape", async () => {
+  const { members } = await openArchive(readFileSync(join(root, "spec/fixtures/apz/members.apz")));
+  const described = members.map(({ name, type, shape }) => [name, type, shape].join(" ").trim());
+  assert.deepEqual(described, ["notes.txt", "reads.fq", "empty", "ramp U8 4,16"]);
 });
 
 test("a member has its own sequences, and outlives its archive", async () => {

@@ -1,7 +1,7 @@
 //! Reads members and verified regions of `.apz` files, on a Cortex-M4 with no allocator.
 //!
-//! Each result is compared with the original. Without the feature `reads`, it shows how FASTQ is
-//! refused. `flash/make` makes the files.
+//! Each result is compared with the original. Where a kind's feature is off, it shows how that
+//! kind is refused. `flash/make` makes the files.
 
 #![no_std]
 #![no_main]
@@ -19,11 +19,12 @@ static LICENCE: &[u8] = include_bytes!("../../../../LICENSE-APACHE");
 static GENOME: &[u8] = include_bytes!("../../../../samples/genome.fa");
 static FASTQ: &[u8] = include_bytes!("../../../../samples/reads.fq");
 
-#[cfg(not(feature = "reads"))]
-const SCRATCH_LEN: usize = dense::bytes_scratch_len(4096, SourceKind::Reader);
-#[cfg(feature = "reads")]
-const SCRATCH_LEN: usize = dense::reads_scratch_len(4096, SourceKind::Reader);
-const RAM_BUDGET: usize = if cfg!(feature = "reads") { 336 << 10 } else { 48 << 10 };
+const SCRATCH_LEN: usize = cfg_select! {
+    feature = "reads" => dense::reads_scratch_len(4096, SourceKind::Reader),
+    feature = "bases" => dense::bases_scratch_len(4096, SourceKind::Reader),
+    _ => dense::bytes_scratch_len(4096, SourceKind::Reader),
+};
+const RAM_BUDGET: usize = if cfg!(feature = "reads") { 112 << 10 } else { 48 << 10 };
 
 #[entry]
 fn main() -> ! {
@@ -32,18 +33,19 @@ fn main() -> ! {
 
     list(BUNDLE).expect("the members");
     regions(BUNDLE, Some("LICENSE-APACHE"), LICENCE, SCRATCH).expect("text, mapped");
-    regions(chip(BUNDLE, None), Some("genome.fa"), GENOME, SCRATCH).expect("a genome, serial");
+    regions(chip(BUNDLE, None), Some("LICENSE-APACHE"), LICENCE, SCRATCH).expect("text, serial");
 
-    let worn = regions(chip(BUNDLE, Some(BUNDLE.len() / 2)), Some("genome.fa"), GENOME, SCRATCH);
+    let worn = regions(chip(BUNDLE, Some(1000)), Some("LICENSE-APACHE"), LICENCE, SCRATCH);
     assert!(matches!(worn, Err(Error::Checksum { .. })));
     hprintln!("worn chip: {}", worn.unwrap_err());
 
     let reads = regions(chip(READS, None), None, FASTQ, SCRATCH);
-    if cfg!(feature = "reads") {
-        reads.expect("FASTQ, serial");
-    } else {
-        assert_eq!(reads, Err(Error::NeedsKind("reads")));
-        hprintln!("FASTQ: {}", reads.unwrap_err());
+    let bases = regions(chip(BUNDLE, None), Some("genome.fa"), GENOME, SCRATCH);
+    for (kind, is_linked, result) in
+        [("reads", cfg!(feature = "reads"), reads), ("bases", cfg!(feature = "bases"), bases)]
+    {
+        assert_eq!(result, if is_linked { Ok(()) } else { Err(Error::NeedsKind(kind)) });
+        result.unwrap_or_else(|error| hprintln!("{}", error));
     }
     finish(RAM_BUDGET)
 }
