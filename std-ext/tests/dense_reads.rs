@@ -258,3 +258,13 @@ fn every_unit_gives_one_answer_to_a_forged_block() {
     }
     assert!(accepted > 1000 && refused > 1000, "{accepted} and {refused}");
 }
+
+#[test]
+fn a_tiny_block_may_lie_deep_inside_a_huge_record() {
+    let tables = b"\0\x04ACGT\0\x04IJKL";
+    // Bases 600,000 to 600,003 of 1,000,000, one to a line, in a record without a name.
+    let head = [[0x81, 0x9F, 0x49], [0xC0, 0x84, 0x3D], [4, 0, 0]].concat();
+    let body = [&head[..], &[0], &[4, 0, 0b0001_1011], &[0, 0]].concat();
+    let mut scratch = vec![0; 64 + reads::MODEL_LEN + reads::work_len(8)];
+    assert_eq!(decode_everywhere(tables, &body, 8, &mut scratch).unwrap(), b"T\nG\nC\nA\n");
+}

@@ -90,4 +90,11 @@ impl Sink for Clipped<'_> {
         place.copy_from_slice(now);
         self.values[track] = later;
     }
+
+    /// A tiny block may claim a million lines, and must not take the time of that many.
+    fn drop_lines(&mut self, len: usize, most: usize) -> usize {
+        let count = if self.out.is_empty() { most } else { most.min(self.skip / len) };
+        self.skip = self.skip.saturating_sub(count * len);
+        count
+    }
 }

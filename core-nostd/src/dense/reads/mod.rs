@@ -3,7 +3,7 @@
 // A tables record takes the path `tables` → `model`, and a block this one:
 //
 //   block                        finds the parts of the payload
-//   track → classes, symbols, letters decodes the bases and the qualities
+//   track → classes, symbols     decodes the bases and the qualities
 //   text → edge → names, record  joins them with the names into records
 
 mod block;

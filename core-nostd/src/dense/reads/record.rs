@@ -66,6 +66,12 @@ pub trait Sink {
     fn plus(&mut self, style: Style);
     /// The next `count` bases if `track` is 0, or qualities if it is 1.
     fn values(&mut self, track: usize, count: usize);
+    /// Passes over the next lines, of `len` bytes each and at most `most`, if it would drop them
+    /// anyway. Returns their number.
+    #[inline(always)]
+    fn drop_lines(&mut self, _len: usize, _most: usize) -> usize {
+        0
+    }
 }
 
 /// All that places a record's text.
@@ -126,9 +132,12 @@ impl Shape {
         let (mut left, wrap) = (self.length, self.style.wrap());
         sink.eol(self.style);
         while wrap > 0 && left > wrap {
-            sink.values(track, wrap);
-            sink.eol(self.style);
-            left -= wrap;
+            let dropped = sink.drop_lines(wrap + self.style.eol().len(), (left - 1) / wrap);
+            if dropped == 0 {
+                sink.values(track, wrap);
+                sink.eol(self.style);
+            }
+            left -= wrap * dropped.max(1);
         }
         sink.values(track, left);
         sink.eol(self.style);

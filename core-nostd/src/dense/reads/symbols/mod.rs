@@ -78,6 +78,7 @@ impl<'a> Stream<'a> {
     }
 }
 
+/// Turns `rows` into symbols, and returns how many of `words` that took.
 fn run<const HAS_CLASSES: bool>(
     isa: Isa,
     model: &Model<'_>,

@@ -4,6 +4,10 @@
 //! each job, and compares what the tables charge for them with what tables of their own would. A large
 //! loss means other data, and everything is learned again. A small one that lasts is drift, and only
 //! the frequencies are fitted again, which is nearly free.
+//
+//   learn → alphabet                 chooses a track's letters and coding
+//         → automaton → successors   learns what chooses the tables
+//   cluster, counts, cost            serve them all
 
 mod alphabet;
 mod automaton;
