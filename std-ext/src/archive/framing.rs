@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use apexz_core::SourceKind;
+use apexz_core::dense::Rule;
 use apexz_core::low_level::Container;
 use apexz_core::low_level::lossless::{Layout, OpenOptions, ScratchLayout};
 
@@ -13,7 +14,13 @@ use crate::{ReadOptions, Result};
 
 /// `--cfg apexz_only` leaves out the reader of one container, for the modules of the npm package.
 /// They do not salvage either.
-pub(super) const READS_AET: bool = !cfg!(apexz_only = "apz");
+const READS_AET: bool = !cfg!(apexz_only = "apz");
+
+/// In a build for `.apz` alone this refuses, so that what follows is not linked.
+#[inline(always)]
+pub(super) fn require_aet() -> Result<(), Rule> {
+    Rule::C1.require(READS_AET)
+}
 
 /// The checked framing of an open archive.
 #[derive(Debug)]
@@ -106,7 +113,7 @@ pub(super) fn parse(
     options: &ReadOptions,
     use_trailer: bool,
 ) -> Result<Layout> {
-    apexz_core::dense::Rule::C1.require(READS_AET)?;
+    require_aet()?;
     let open = OpenOptions { use_trailer, old_chunk_len: options.old_chunk_len };
     input.with_source(|source| Layout::open(source, open, &mut [0; 1 << 14]))
 }

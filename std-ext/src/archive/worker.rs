@@ -4,7 +4,7 @@ use apexz_core::lossless::Libzstd;
 use apexz_core::low_level::WithIsa;
 use apexz_core::low_level::lossless::DecoderExt;
 
-use super::framing::{Framing, READS_AET};
+use super::framing::{Framing, require_aet};
 use super::pool::BoxedDecoder;
 use super::view::{Shared, View};
 use crate::Result;
@@ -34,7 +34,7 @@ impl<'a> View<'a> {
         let scratch = zeroed(pool.scratch_len)?;
         Ok(match framing {
             Framing::Lossless(layout) => {
-                assert!(READS_AET);
+                require_aet()?;
                 let decoder = layout.clone().into_decoder((), pool.kind).with_isa(options.isa);
                 let decoder = decoder.with_zstd(Libzstd::default()).with_scratch(scratch);
                 BoxedDecoder::Lossless(Box::new(decoder))
@@ -67,7 +67,7 @@ impl Worker<'_> {
         };
         self.view.with_source(|source| match (decoder, &self.view.shared.framing) {
             (BoxedDecoder::Lossless(decoder), _) => {
-                assert!(READS_AET);
+                require_aet()?;
                 decoder.read_from(source, out, offset, reads_on)
             }
             (BoxedDecoder::Dense(decoder), Framing::Dense(catalog)) => {
