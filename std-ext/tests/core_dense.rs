@@ -10,6 +10,7 @@ use apexz::dense::Writer;
 use apexz::lossless::{Profile, compress};
 use apexz_core::dense::{bytes_scratch_len, reads_scratch_len};
 use apexz_core::lossless::{Archive, Decoder};
+use apexz_core::low_level::dense::reads::{MODEL_LEN, PLAIN_MODEL_LEN};
 use apexz_core::sequence::Sequences;
 use apexz_core::storage::{Storage, StorageError};
 use apexz_core::{Error, ReadAt, ReadError, Source, SourceKind};
@@ -145,18 +146,22 @@ fn sequences_of_a_file_and_of_a_member() {
 #[test]
 fn scratch_sizes_agree_with_the_library_and_with_the_constants() {
     let of = |data: &[u8]| compress(data, &options(Profile::Dense).block_size(4096)).unwrap();
-    let cases: [(_, fn(_, _) -> _, _); 4] = [
-        (of(&text(50_000)), bytes_scratch_len, 4096),
-        (of(&fastq(400)), reads_scratch_len, 4096),
-        (compress(&text(100), &options(Profile::Dense)).unwrap(), bytes_scratch_len, 100),
-        (mixed().0, reads_scratch_len, 16_384),
+    let cases: [(_, fn(_, _) -> _, _, _); 4] = [
+        (of(&text(50_000)), bytes_scratch_len, 4096, false),
+        (of(&fastq(400)), reads_scratch_len, 4096, true),
+        (compress(&text(100), &options(Profile::Dense)).unwrap(), bytes_scratch_len, 100, false),
+        (mixed().0, reads_scratch_len, 16_384, true),
     ];
-    for (bytes, enough, block_size) in cases {
+    for (bytes, enough, block_size, has_reads) in cases {
         let info = apexz::lossless::Archive::new(&bytes).unwrap().info().unwrap();
         let archive = Archive::open(&bytes[..]).unwrap();
         let (mapped, serial) = (decoder(&bytes[..]), decoder(Chip::new(bytes.clone())));
+        // The sizes for firmware leave out the larger tables that only vector kernels use.
+        let for_simd = if has_reads { MODEL_LEN - PLAIN_MODEL_LEN } else { 0 };
+        let [mapped_len, serial_len] =
+            [mapped.scratch_len(), serial.scratch_len()].map(|len| len - for_simd);
         assert_eq!(
-            [archive.scratch_len(), mapped.scratch_len(), serial.scratch_len()].map(|it| it as u64),
+            [archive.scratch_len(), mapped_len, serial_len].map(|it| it as u64),
             [
                 info.core_scratch,
                 info.decoder_scratch_from_memory,

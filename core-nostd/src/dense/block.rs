@@ -120,3 +120,12 @@ pub const fn model_len(kind: Kind) -> usize {
         Kind::Reads => 0,
     }
 }
+
+/// The same in a build without vector kernels.
+pub(super) const fn plain_model_len(kind: Kind) -> usize {
+    #[cfg(feature = "reads")]
+    if matches!(kind, Kind::Reads) {
+        return reads::PLAIN_MODEL_LEN;
+    }
+    model_len(kind)
+}

@@ -1,6 +1,6 @@
 //! How a reader's scratch is divided.
 
-use super::block::{model_len, work_len};
+use super::block::{model_len, plain_model_len, work_len};
 use super::container::index::MAX_PAGE_LEN;
 use super::container::member::Member;
 use super::container::record::MAX_FRAME_LEN;
@@ -76,6 +76,13 @@ impl ScratchLayout {
     /// The least bytes of the whole buffer. With more, a reader fetches more records at a time.
     pub const fn total(&self) -> usize {
         LINE + MAX_PAGE_LEN + self.stored + self.block + self.work + self.model + self.sources
+    }
+
+    /// The same in a build without vector kernels, for a file with these `kinds`.
+    pub fn plain_total(&self, kinds: u32) -> usize {
+        let present = Kind::ALL.into_iter().filter(|kind| kinds & kind.bit() != 0);
+        let models = present.map(plain_model_len);
+        Self { model: models.max().unwrap_or(0).next_multiple_of(LINE), ..*self }.total()
     }
 
     /// Divides `scratch`, which has at least [`total`](Self::total) bytes.

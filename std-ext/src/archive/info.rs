@@ -34,7 +34,8 @@ pub struct Info {
     pub hash: u64,
     /// The least scratch with which the `Archive` of `apexz-core` reads it from memory, in bytes.
     pub core_scratch: u64,
-    /// The least scratch with which the core's `Decoder` reads it from memory, in bytes.
+    /// The least scratch with which the core's `Decoder` reads it from memory, in bytes, if it is
+    /// built as for firmware: without the feature `simd`.
     pub decoder_scratch_from_memory: u64,
     /// The same from storage that is read at offsets, such as SPI flash.
     pub decoder_scratch_from_storage: u64,
@@ -50,7 +51,7 @@ impl View<'_> {
 
     fn dense_info(self, catalog: &Catalog) -> Info {
         let blocks: u64 = catalog.parts().iter().map(|part| part.stored.blocks()).sum();
-        let least = |source| catalog.scratch(source).total() as u64;
+        let least = |source| catalog.scratch(source).plain_total(catalog.kinds()) as u64;
         Info {
             version: apexz_core::low_level::dense::VERSION.into(),
             profile: Profile::Dense,
@@ -60,7 +61,7 @@ impl View<'_> {
             block_size: catalog.block_size(),
             blocks: blocks.try_into().unwrap_or(u32::MAX),
             hash: 0,
-            core_scratch: least(SourceKind::Slice),
+            core_scratch: catalog.scratch(SourceKind::Slice).total() as u64,
             decoder_scratch_from_memory: least(SourceKind::Slice),
             decoder_scratch_from_storage: least(SourceKind::Reader),
         }
