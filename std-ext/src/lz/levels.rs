@@ -24,8 +24,9 @@ const GENERAL: [Row; 9] = [
     ),
 ];
 
-/// In place of level 3, for blocks that are mostly long matches: as small, and over twice as fast.
-const REPETITIVE: Row = (Lazy, 6, &[(6, 17), (16, 17)]);
+/// For blocks that are mostly long matches, at level 3 and above it: as small as the sweep makes
+/// them, and over twice as fast.
+const REPETITIVE: [Row; 2] = [(Lazy, 6, &[(6, 17), (16, 17)]), (Lazy, 6, &[(6, 18), (32, 18)])];
 
 /// Levels 1 to 9 for blocks of DNA, where a base costs two bits and so only a long match pays.
 const DNA: [Row; 9] = [
@@ -73,8 +74,9 @@ pub(crate) fn general(level: u8) -> Search {
     search(GENERAL[usize::from(level - 1)], TimePrices { command: 0, branch: BIT })
 }
 
-pub(crate) fn repetitive() -> Search {
-    search(REPETITIVE, TimePrices::default())
+/// The quickest levels have none.
+pub(crate) fn repetitive(level: u8) -> Option<Search> {
+    (level >= 3).then(|| search(REPETITIVE[usize::from(level > 3)], TimePrices::default()))
 }
 
 pub(crate) fn dna(level: u8) -> Search {

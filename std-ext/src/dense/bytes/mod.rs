@@ -18,6 +18,9 @@ const MIB: u32 = 1 << 20;
 const PROBE_LEN: usize = 48 << 10;
 /// It is if it shrinks by this factor.
 const REPETITIVE_RATIO: usize = 5;
+/// From here on the general search is mostly the better one even then, and so slow that trying both
+/// costs little.
+const THOROUGH_LEVEL: u8 = 5;
 
 /// The block size that suits an input which starts with `sample`.
 pub(super) fn block_size(sample: &[u8], level: u8) -> u32 {
@@ -36,8 +39,9 @@ pub(super) fn block_size(sample: &[u8], level: u8) -> u32 {
 pub(super) struct Encoder {
     general: Search,
     dna: Search,
-    /// Only the default level has a better search for repetitive blocks.
     repetitive: Option<Search>,
+    /// Whether a repetitive block gets the general search too.
+    tries_both: bool,
     buffers: Buffers,
 }
 
@@ -56,23 +60,30 @@ impl Encoder {
         Self {
             general: near(levels::general(level)),
             dna: near(levels::dna(level)),
-            repetitive: (level == 3).then(|| near(levels::repetitive())),
+            repetitive: levels::repetitive(level).map(near),
+            tries_both: level >= THOROUGH_LEVEL,
             buffers: Buffers { isa, parser, streams, coder: PieceCoder::new(isa) },
         }
     }
 
     /// Appends the payload for `block`.
     pub(super) fn encode(&mut self, block: &[u8], out: &mut Vec<u8>) -> Result<()> {
-        // No segment is larger than its streams and its head.
-        memory::reserve(out, block.len() + block.len() / 64 + 64)?;
-        memory::require_headroom(0)?;
-        let search = match &self.repetitive {
-            _ if sample::is_dna(block) => &self.dna,
-            Some(search) if self.buffers.is_repetitive(search, block, out)? => search,
-            _ => &self.general,
+        let Self { general, dna, repetitive, tries_both, buffers } = self;
+        let (search, rival) = match repetitive {
+            _ if sample::is_dna(block) => (&*dna, None),
+            Some(search) if buffers.is_repetitive(search, block, out)? => {
+                (&*search, tries_both.then_some(&*general))
+            }
+            _ => (&*general, None),
         };
         let start = out.len();
-        self.buffers.append_segments(search, block, out)?;
+        buffers.append_segments(search, block, out)?;
+        if let Some(rival) = rival {
+            let middle = out.len();
+            buffers.append_segments(rival, block, out)?;
+            let end = out.len();
+            out.drain(if end - middle < middle - start { start..middle } else { middle..end });
+        }
         if out.len() - start >= block.len() {
             out.truncate(start);
             out.extend_from_slice(block);
@@ -83,6 +94,9 @@ impl Encoder {
 
 impl Buffers {
     fn append_segments(&mut self, search: &Search, block: &[u8], out: &mut Vec<u8>) -> Result<()> {
+        // No segment is larger than its streams and its head.
+        memory::reserve(out, block.len() + block.len() / 64 + 64)?;
+        memory::require_headroom(0)?;
         self.streams.iter_mut().for_each(Vec::clear);
         let commands = Commands::new(block, &mut self.streams, None);
         let mut writer = Segments::new(commands, &mut self.coder, out);

@@ -77,7 +77,8 @@ fn a_repetitive_block_round_trips_in_less_than_a_greedy_parse_takes() {
     let search = encoder.repetitive.unwrap();
     assert!(encoder.buffers.is_repetitive(&search, &block, &mut Vec::new()).unwrap());
     assert!(!encoder.buffers.is_repetitive(&search, &noise(600_000), &mut Vec::new()).unwrap());
-    assert!(round_trip(&block, 3).len() < encoded(&block, 2).len());
+    let [greedy, lazy, larger_tables, both] = [2, 3, 4, 5].map(|it| round_trip(&block, it).len());
+    assert!(lazy < greedy && both <= larger_tables);
 }
 
 #[test]
