@@ -67,10 +67,10 @@ fn blocks_of_any_length_round_trip() {
 
 #[test]
 fn a_repetitive_block_round_trips_in_less_than_a_greedy_parse_takes() {
-    let (lines, mut rng) = (noise(6000), rng(3));
+    let (lines, mut rng) = (noise(3000), rng(3));
     let mut block = Vec::new();
     while block.len() < 600_000 {
-        block.extend(&lines[60 * rng.random_range(0..100)..][..rng.random_range(20..60)]);
+        block.extend(&lines[60 * rng.random_range(0..50)..][..rng.random_range(20..60)]);
         block.push(rng.random_range(b'0'..=b'9'));
     }
     let mut encoder = Encoder::new(Isa::best(), 3);
