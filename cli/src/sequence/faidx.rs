@@ -51,7 +51,7 @@ impl Args {
 /// Runs the command, given the arguments after the word `faidx`.
 pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
     let Args { archive, width, list, regions } = Args::parse(args)?;
-    let stored = Stored::open(&archive)?;
+    let stored = Stored::open_inherited(&archive)?;
     let origin = &stored.origin;
     let (name, fai) = (&origin.name, archive.with_added_extension("fai"));
     let archive = stored.archive(&Default::default())?;

@@ -56,6 +56,7 @@ fn aceapex_neither_reads_nor_writes_apz() {
         "aceapex d --in data.apz --out x",
         "cat data.apz | aceapex d --in - --out x",
         "aceapex r --in data.apz --out x --region 0 1",
+        "aceapex faidx data.apz",
     ] {
         folder.fails(script, 1, "not an ACEPX2 archive");
     }
