@@ -61,14 +61,14 @@ impl Sequences<'_> {
         &self,
         names: &[&[u8]],
         tells_repeats: bool,
-    ) -> Result<Vec<Option<Found>>> {
+    ) -> Result<Vec<Option<Box<Found>>>> {
         // In the order of their hashes, names are in the order of every name table.
         let mut order: Vec<Hashed> =
             names.iter().copied().map(XxHash3_64::oneshot).zip(0..).collect();
         order.sort_unstable();
         let distinct = || order.chunk_by(|a, b| a.0 == b.0 && names[a.1] == names[b.1]);
         let mut wanted: Vec<Wanted<'_>> = distinct().collect();
-        let (mut found, mut room) = (none::<Found>(names.len())?, Room::new(*self));
+        let (mut found, mut room) = (none::<Box<Found>>(names.len())?, Room::new(*self));
 
         for link in &self.index.links {
             interrupt::check()?;
@@ -81,10 +81,10 @@ impl Sequences<'_> {
                 for &(.., copies) in alike.take_while(|it| it.1 == hash) {
                     match &mut found[copies[0].1] {
                         _ if names[copies[0].1] != name => {}
-                        Some((_, is_repeated)) => *is_repeated = true,
+                        Some(first) => first.1 = true,
                         none => {
                             let record = room.record(name, location.clone(), text, copies.len());
-                            *none = Some((record, false));
+                            *none = Some(Box::new((record, false)));
                         }
                     }
                 }

@@ -134,7 +134,9 @@ impl<'a> Printer<'a> {
     }
 
     fn header(&mut self, label: &[u8], width: usize) -> Result<()> {
-        if self.steps.len() >= MAX_STEPS || self.literals.len() as u64 >= TEXT_LIMIT {
+        // Waiting gains nothing unless there is text to decode.
+        let limit = if self.text_len == 0 { OUTPUT_LEN } else { TEXT_LIMIT as usize };
+        if self.steps.len() >= MAX_STEPS || self.literals.len() >= limit {
             self.run()?;
         }
         let mark = if self.format == Format::Fastq { b"@" } else { b">" };

@@ -111,7 +111,8 @@ pub fn resolve_all<'q>(
     Ok(queries.iter().map(move |query| {
         let names = names(query);
         let mut found = names.map(|name| name.and_then(|_| found.next()?));
-        let mut search = |name: &[u8]| Ok(found[usize::from(Some(name) != names[0])].take());
+        let mut search =
+            |name: &[u8]| Ok(found[usize::from(Some(name) != names[0])].take().map(|it| *it));
         match query {
             Query::Region(text) => resolve(text, &mut search),
             Query::Interval(name, range) => resolve_interval(name, range.clone(), &mut search),
