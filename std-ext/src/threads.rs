@@ -168,7 +168,7 @@ fn wait_for<'a, T>(
 }
 
 /// Poison is ignored because the scope passes the panic on anyway.
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

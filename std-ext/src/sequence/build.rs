@@ -36,7 +36,7 @@ pub(super) struct Builder {
     group_pages: PageWriter,
     marks: u64,
     mark_pages: PageWriter,
-    names: NameWriter,
+    pub(super) names: NameWriter,
     /// The first names of the file, each followed by an LF.
     early_names: Vec<u8>,
 }

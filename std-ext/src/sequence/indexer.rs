@@ -1,11 +1,13 @@
 //! Indexes text as it is compressed, and words what is wrong with it.
 
 use std::io;
+use std::sync::Arc;
 
 use apexz_core::low_level::sequence::{
     Location, MAX_NAME_LEN, Scanner, SyntaxError, SyntaxErrorKind, TAG, Visitor,
 };
 
+use super::backlog::Backlog;
 use super::build::Builder;
 use super::record::quoted;
 use super::survey::{Survey, find_stray};
@@ -34,6 +36,11 @@ impl Indexer {
         let (builder, (name, marks, stray)) = (Builder::new(spill_limit), Default::default());
         let collector = Collector { builder, name, marks, stray, added: Ok(()) };
         Self { scanner: Ok(Scanner::new(None, 0, 0..u64::MAX)), collector }
+    }
+
+    /// Work that other threads may take off the indexer while the text goes on.
+    pub(crate) fn backlog(&self) -> Arc<Backlog> {
+        self.collector.builder.names.backlog.clone()
     }
 
     /// Takes the next bytes of the text.

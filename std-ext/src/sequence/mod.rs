@@ -21,10 +21,11 @@
 // The rules of the format are in `apexz_core::sequence`. This module writes the index, lends the
 // core memory to read it in, and adds regions and printing.
 //
-//   writing:  survey, on any thread → indexer → build → names (shards, sort), pages
+//   writing:  survey, on any thread → indexer → build → names (backlog, shards, sort), pages
 //   reading:  archive → store → lookup, or groups → many;  then region, fetch, batch, pairs or print
 
 mod archive;
+mod backlog;
 mod batch;
 mod build;
 mod fai;

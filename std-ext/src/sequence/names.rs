@@ -1,8 +1,12 @@
 //! Writes the name table.
 
+use std::mem;
+use std::sync::Arc;
+
 use apexz_core::low_level::sequence::{NameTable, SLOT_BITS, Table};
 use twox_hash::XxHash3_64;
 
+use super::backlog::{BATCH_LEN, Backlog};
 use super::pages::PageWriter;
 use super::shards::{SHARDS, Shards};
 use super::sort::Sorter;
@@ -40,7 +44,8 @@ impl NameHash {
 #[derive(Debug)]
 pub(super) struct NameWriter {
     /// From the top: the two hashes, and the group.
-    items: Shards,
+    recent: Vec<u128>,
+    pub(super) backlog: Arc<Backlog>,
     spill_limit: usize,
 }
 
@@ -55,24 +60,31 @@ struct Part {
 
 impl NameWriter {
     pub(super) fn new(spill_limit: usize) -> Self {
-        Self { items: Shards::new(spill_limit), spill_limit }
+        let backlog = Arc::new(Backlog::new(Shards::new(spill_limit)));
+        Self { recent: Vec::new(), backlog, spill_limit }
     }
 
     #[inline]
     pub(super) fn push(&mut self, name: NameHash, group: u32) -> Result<()> {
         let rest = u64::from(name.other) << 32 | u64::from(group);
-        self.items.push(u128::from(name.hash) << 64 | u128::from(rest))
+        self.recent.push(u128::from(name.hash) << 64 | u128::from(rest));
+        if self.recent.len() < BATCH_LEN {
+            return Ok(());
+        }
+        self.backlog.add(mem::replace(&mut self.recent, Vec::with_capacity(BATCH_LEN)))
     }
 
     /// The pages of the table, and how many names repeat an earlier one.
     pub(super) fn finish(self, table: NameTable, threads: usize) -> Result<(PageWriter, u64)> {
+        self.backlog.add(self.recent)?;
+        let items = &*self.backlog.finish()?;
         let mut pages = PageWriter::new(Table::Names, self.spill_limit);
         let (mut shards, mut entries, mut repeats) = (0..SHARDS, Vec::new(), 0);
         threads::pipeline(
             threads,
             || (0, None),
             |job| Ok(shards.next().map(|shard| job.0 = shard).is_some()),
-            |job| self.part(table, job.0).map(|part| job.1 = Some(part)),
+            |job| Part::new(items, job.0, table, self.spill_limit).map(|part| job.1 = Some(part)),
             |job| {
                 let part = job.1.take().expect("the job has been worked");
                 repeats += part.repeats;
@@ -86,15 +98,17 @@ impl NameWriter {
         write_page(table, &mut entries, &mut pages)?;
         Ok((pages, repeats))
     }
+}
 
-    fn part(&self, table: NameTable, shard: usize) -> Result<Part> {
-        let mut sorter = Sorter::new(self.spill_limit);
-        self.items.replay(shard, |item| sorter.push(item))?;
+impl Part {
+    fn new(items: &Shards, shard: usize, table: NameTable, spill_limit: usize) -> Result<Self> {
+        let mut sorter = Sorter::new(spill_limit);
+        items.replay(shard, |item| sorter.push(item))?;
 
         let place = |item: u128| table.place((item >> 64) as u64);
         let end = if shard + 1 < SHARDS { Shards::start(shard + 1) } else { u128::MAX };
         let (first_page, last_page) = (place(Shards::start(shard)).0, place(end).0);
-        let limit = self.spill_limit.min(PART_LIMIT);
+        let limit = spill_limit.min(PART_LIMIT);
         let mut inner = PageWriter::starting_at(first_page + 1, Table::Names, limit);
         let (mut first, mut entries) = (Vec::new(), Vec::new());
         let (mut last_name, mut copies, mut repeats) = (None, 0u64, 0);
@@ -116,7 +130,7 @@ impl NameWriter {
         while inner.number() < last_page {
             write_page(table, &mut entries, &mut inner)?;
         }
-        Ok(Part { first, inner: (first_page < last_page).then_some(inner), last: entries, repeats })
+        Ok(Self { first, inner: (first_page < last_page).then_some(inner), last: entries, repeats })
     }
 }
 
@@ -124,7 +138,7 @@ fn write_page(table: NameTable, entries: &mut Vec<u64>, pages: &mut PageWriter) 
     entries.sort();
     entries.dedup();
     let mut least = 0;
-    let gaps = entries.drain(..).map(|entry| entry - std::mem::replace(&mut least, entry + 1));
+    let gaps = entries.drain(..).map(|entry| entry - mem::replace(&mut least, entry + 1));
     put_rice(&mut pages.page, table.low_bits(), gaps);
     pages.end_page()
 }

@@ -47,7 +47,7 @@ impl Shards {
             *chunk_end = self.chunks.size();
             recent.clear();
         }
-        memory::extend(recent, &[item])
+        memory::reserve(recent, 1).map(|()| recent.push(item))
     }
 
     /// Shows `visit` every item of `shard`, in no particular order.

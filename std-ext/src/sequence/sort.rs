@@ -34,7 +34,7 @@ impl Sorter {
             self.runs.push(bytemuck::cast_slice(&self.recent))?;
             self.recent.clear();
         }
-        memory::extend(&mut self.recent, &[item])
+        memory::reserve(&mut self.recent, 1).map(|()| self.recent.push(item))
     }
 
     /// Shows `visit` every item, smallest first.

@@ -46,7 +46,8 @@ impl Survey {
                 && find_stray(&text[read.bases(at)]).is_none()
             {
                 let name = NameHash::of(&text[read.name(at)]);
-                memory::extend(&mut self.reads, &[Read { name, size: read.size as u32 }])?;
+                memory::reserve(&mut self.reads, 1)?;
+                self.reads.push(Read { name, size: read.size as u32 });
                 (at, guess) = (at + read.size, read.len);
             }
             if at > start {

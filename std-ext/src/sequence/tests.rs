@@ -121,7 +121,7 @@ fn surveys_change_neither_the_index_nor_the_warnings() {
 #[test]
 fn every_name_is_found_after_its_shard_has_spilled() {
     // Enough for several pages to a shard, and one name that fills a shard by itself.
-    let name = |i: u64| if i % 5 == 0 { "same".into() } else { format!("r{i}") };
+    let name = |i: u64| if i.is_multiple_of(5) { "same".into() } else { format!("r{i}") };
     let text: String = (0..70_000).map(|i| format!("@{}\nA\n+\nI\n", name(i))).collect();
     let (surveyed, _) = outcome(text.as_bytes(), 100_000, true);
     assert!(surveyed.1[0].starts_with("13999 records repeat an earlier name, such as 'same'"));

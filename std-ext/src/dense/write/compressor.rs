@@ -132,7 +132,7 @@ impl Compressor {
         let mut start = sink.contents.size + blocks.size;
         let (block_size, mut next_shared) =
             (blocks.block_size as usize, sink.contents.shared_count());
-        let surveys = indexer.is_some() && trainer.is_some();
+        let backlog = indexer.as_ref().filter(|_| trainer.is_some()).map(Indexer::backlog);
         threads::pipeline(
             threads,
             || Job::new(options.isa, *level),
@@ -152,7 +152,8 @@ impl Compressor {
                 Ok(true)
             },
             |job| {
-                if surveys {
+                if let Some(backlog) = &backlog {
+                    backlog.clear()?;
                     job.survey.take(&job.input)?;
                 }
                 match *genome {
