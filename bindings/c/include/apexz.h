@@ -146,6 +146,51 @@ apexz_status apexz_sequence_bases(const apexz_archive* archive, const char* regi
 apexz_status apexz_sequence_qualities(const apexz_archive* archive, const char* region,
                                       apexz_buffer* out);
 
+/* ---- Windows: equally long runs of bases from the contigs of a genome or a cohort ---- */
+
+/* All count from 0. An archive without members has just member 0. */
+typedef struct apexz_window {
+    uint32_t member;
+    uint32_t contig; /* within the member */
+    int64_t start;   /* the lowest base, on either strand */
+    int reverse;     /* not 0 for the reverse complement */
+} apexz_window;
+
+typedef enum apexz_encoding {
+    APEXZ_ENCODING_BYTES = 0,  /* the letters; padding is 0 */
+    APEXZ_ENCODING_TOKENS = 1, /* 0 to 3 for ACGT in either case, 4 for others, 5 for padding */
+    APEXZ_ENCODING_ONE_HOT = 2 /* four bytes a letter, all 0 for others and for padding */
+} apexz_encoding;
+
+typedef struct apexz_rows {
+    size_t length;        /* the letters of a window */
+    int encoding;         /* an apexz_encoding */
+    int pad;              /* not 0 if windows may pass the ends of their contigs */
+    uint64_t reserved[4]; /* zero */
+} apexz_rows;
+
+typedef struct apexz_sampling {
+    uint64_t seed;
+    uint64_t first;            /* the number of the first window in the seed's series */
+    double reverse_complement; /* the probability of the other strand */
+    double max_n;              /* the largest share of letters other than ACGT; 1 allows all */
+} apexz_sampling;
+
+/* The number of the first contig with this name in `member`, and its bases unless `length` is
+ * null. */
+apexz_status apexz_contig_find(const apexz_archive* archive, uint32_t member, const char* name,
+                               uint32_t* contig, uint64_t* length);
+
+/* Fills `out`, whose `size` is exactly that of `count` rows. */
+apexz_status apexz_windows_read(const apexz_archive* archive, const apexz_window* windows,
+                                size_t count, const apexz_rows* rows, void* out, size_t size);
+
+/* The same for windows that are drawn uniformly from all that lie within a contig. Their places go
+ * to `windows` unless that is null. */
+apexz_status apexz_windows_sample(const apexz_archive* archive, const apexz_sampling* sampling,
+                                  apexz_window* windows, size_t count, const apexz_rows* rows,
+                                  void* out, size_t size);
+
 /* ---- Float arrays (.fsz) ---- */
 
 /* Each is the size of a value. */

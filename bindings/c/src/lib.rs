@@ -30,6 +30,7 @@ mod native {
     mod member;
     mod sequence;
     mod status;
+    mod windows;
 }
 mod boundary;
 mod card;

@@ -138,6 +138,38 @@ static void sequences(int profile) {
     apexz_archive_close(archive);
 }
 
+static void windows(int profile) {
+    const apexz_options options = {.profile = profile};
+    const char fasta[] = ">a\nACGTN\nNAC\n>b\nGGGTTTAAACCC\n";
+    apexz_buffer file;
+    apexz_archive* archive;
+    OK(apexz_compress(fasta, strlen(fasta), &options, &file));
+    OK(apexz_archive_open_memory(file.data, file.size, NULL, &archive));
+
+    apexz_window places[4] = {{.start = 2}, {.start = 10, .reverse = 1}};
+    apexz_rows rows = {.length = 4, .encoding = APEXZ_ENCODING_TOKENS};
+    uint64_t length;
+    char out[16], again[16];
+    CHECK(apexz_contig_find(archive, 0, "b", &places[1].contig, &length) == APEXZ_OK);
+    CHECK(places[1].contig == 1 && length == 12);
+    FAILS(apexz_contig_find(archive, 0, "c", &places[1].contig, NULL), APEXZ_ERROR_ARGUMENT, "'c'");
+    FAILS(apexz_windows_read(archive, places, 2, &rows, out, 8), APEXZ_ERROR_ARGUMENT, "'b'");
+    rows.pad = 1;
+    CHECK(apexz_windows_read(archive, places, 2, &rows, out, 9) == APEXZ_ERROR_BUFFER);
+    OK(apexz_windows_read(archive, places, 2, &rows, out, 8));
+    SAME(out, "\2\3\4\4\5\5\2\2", 8);
+
+    const apexz_sampling sampling = {.seed = 1, .reverse_complement = 0.5, .max_n = 0.25};
+    rows.encoding = APEXZ_ENCODING_BYTES;
+    OK(apexz_windows_sample(archive, &sampling, places, 4, &rows, out, 16));
+    SAME(out, "TAAAACCCTTTATAAA", 16);
+    OK(apexz_windows_read(archive, places, 4, &rows, again, 16));
+    SAME(out, again, 16);
+    OK(apexz_windows_sample(archive, &sampling, NULL, 4, &rows, again, 16));
+    apexz_archive_close(archive);
+    apexz_buffer_free(&file);
+}
+
 static void members(void) {
     const bytes licence = load("LICENSE-APACHE"), fasta = genome(1), out = allocate(fasta.size);
     apexz_archive *archive, *member;
@@ -228,6 +260,8 @@ int main(void) {
     memory_limit();
     sequences(APEXZ_PROFILE_DEFAULT);
     sequences(APEXZ_PROFILE_DENSE);
+    windows(APEXZ_PROFILE_DEFAULT);
+    windows(APEXZ_PROFILE_DENSE);
     members();
     floats();
 }

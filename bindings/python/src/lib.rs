@@ -15,6 +15,7 @@ mod io;
 mod memory;
 mod original;
 mod records;
+mod windows;
 
 #[pyo3::pymodule]
 mod _native {
@@ -36,6 +37,8 @@ mod _native {
     use crate::original::{Encoder, Reader};
     #[pymodule_export]
     use crate::records::Records;
+    #[pymodule_export]
+    use crate::windows::Windows;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -239,3 +239,23 @@ fn damage_is_placed_and_leaves_no_half_written_file() {
     let salvaged = folder.fails("apexz decompress --salvage bad.apz -o -", 1, "header");
     assert!(salvaged.out == [b"text\n", &original[..]].concat());
 }
+
+#[test]
+fn a_cohort_grows_by_little_and_verify_names_the_members_that_a_bad_page_costs() {
+    let folder = Folder::new();
+    let letters = Vec::from_iter(noise(100_000).iter().map(|byte| b"ACGT"[usize::from(byte & 3)]));
+    for (name, part) in
+        [("a.fa", &letters[..]), ("b.fa", &letters[9..]), ("c.fa", &letters[70_000..])]
+    {
+        folder.write(name, [b">chr1\n", part, b"\n"].concat());
+    }
+    folder.ok("apexz compress a.fa c.fa -o all.apz; apexz compress b.fa --append -o all.apz");
+    let mut file = folder.read("all.apz");
+    assert!(file.len() < 26_000, "{}", file.len());
+    assert!(folder.ok("apexz get all.apz --member b.fa").out == folder.read("b.fa"));
+
+    file[1000] ^= 1;
+    folder.write("bad.apz", file);
+    let said = folder.fails("apexz verify bad.apz", 1, "member 'a.fa': 65536 of 100007 bytes").err;
+    assert!(said.contains("member 'b.fa'") && !said.contains("c.fa"), "{said}");
+}

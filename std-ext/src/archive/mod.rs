@@ -52,6 +52,7 @@ pub struct Archive<R = File> {
     shared: Shared,
     /// Opened or built on first use.
     pub(crate) sequence_index: OnceLock<sequence::Index>,
+    pub(crate) contig_table: OnceLock<sequence::ContigTable>,
 }
 
 impl Archive {
@@ -84,7 +85,7 @@ impl<R: ReadAt> Archive<R> {
 
     fn of(framing: Framing, input: Arc<Storage<R>>, options: &ReadOptions) -> Result<Self> {
         let shared = Shared::new(framing, &*input, options)?;
-        Ok(Self { input, shared, sequence_index: OnceLock::new() })
+        Ok(Self { input, shared, sequence_index: OnceLock::new(), contig_table: OnceLock::new() })
     }
 
     /// The named parts of the original, in order. Only an `.apz` archive has any.
@@ -207,6 +208,20 @@ impl<R: ReadAt> Archive<R> {
     /// What the archive is made of.
     pub fn info(&self) -> Result<Info> {
         self.view().info()
+    }
+
+    /// One thread's decoder, for many small regions.
+    pub(crate) fn region_reader(&self) -> impl FnMut(u64, &mut [u8]) -> Result<()> {
+        let (mut worker, size) = (self.view().worker(), self.size());
+        move |offset, out| {
+            check_range(offset, out.len() as u64, size)?;
+            worker.read(offset, out, false)
+        }
+    }
+
+    /// The threads to use for so many jobs.
+    pub(crate) fn threads_for(&self, jobs: u64) -> usize {
+        self.view().threads(jobs)
     }
 
     fn view(&self) -> View<'_> {

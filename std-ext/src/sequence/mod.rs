@@ -1,6 +1,7 @@
 //! Named sequences and reads in archives of FASTA or FASTQ (`spec/sequences.md`).
 //!
-//! Compression indexes such files by itself. Start at [`Archive::sequences`].
+//! Compression indexes such files by itself. Start at [`Archive::sequences`], or at
+//! [`Archive::contigs`] for batches of equal windows.
 //!
 //! ```
 //! use apexz::lossless::{Archive, Options, compress};
@@ -51,6 +52,7 @@ mod strand;
 mod survey;
 #[cfg(test)]
 mod tests;
+mod windows;
 
 pub use apexz_core::sequence::Format;
 pub use batch::{Batch, Entry};
@@ -63,6 +65,8 @@ pub use sample::subsample;
 pub(crate) use store::Index;
 pub use strand::reverse_complement;
 pub(crate) use survey::Survey;
+pub(crate) use windows::ContigTable;
+pub use windows::{Contig, Contigs, Encoding, Rows, Sampling, Window};
 
 #[cfg(doc)]
 use crate::lossless::Archive;

@@ -30,10 +30,10 @@ pub fn subsample(total: u64, count: u64, seed: u64) -> Result<Vec<u64>> {
 }
 
 /// The generator of Steele, Lea and Flood. Those of `rand` do not promise to keep their output.
-struct SplitMix64(u64);
+pub(super) struct SplitMix64(pub(super) u64);
 
 impl SplitMix64 {
-    fn next(&mut self) -> u64 {
+    pub(super) fn next(&mut self) -> u64 {
         self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
         let mixed = (self.0 ^ self.0 >> 30).wrapping_mul(0xBF58_476D_1CE4_E5B9);
         let mixed = (mixed ^ mixed >> 27).wrapping_mul(0x94D0_49BB_1331_11EB);
@@ -41,7 +41,7 @@ impl SplitMix64 {
     }
 
     /// Lemire's method, which rejects the few draws that would favour some numbers.
-    fn below(&mut self, bound: u64) -> u64 {
+    pub(super) fn below(&mut self, bound: u64) -> u64 {
         loop {
             let scaled = u128::from(self.next()) * u128::from(bound);
             if scaled as u64 >= bound.wrapping_neg() % bound {

@@ -13,10 +13,13 @@ from ._native import DecodeError, DeviceError
 from ._open import open
 from ._records import Record, Records
 from ._source import Source
+from ._windows import Contig, Coordinates
 
 __all__ = [
     "Archive",
     "Array",
+    "Contig",
+    "Coordinates",
     "DecodeError",
     "DeviceError",
     "Record",

@@ -3,15 +3,16 @@
 import functools
 import operator
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, Self, SupportsIndex
+from typing import Any, Literal, Self, SupportsIndex, overload
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._notes import warn
 from ._records import Record, Records, encode_name
 from ._source import Opened, memory_of
+from ._windows import Contig, Coordinates, Encoding, RowReader, coordinates_of, list_contigs
 
 # A genome's records all fit, while a pass over a billion reads keeps memory bounded.
 CACHED_RECORDS = 4096
@@ -141,6 +142,88 @@ class Archive(Opened[_native.Archive]):
     ) -> Records[tuple[Record, Record]]:
         """Paired reads: of two members, of an interleaved file, or of this archive and `mates`."""
         return Records(functools.partial(self._native_records, True, mates), True, shard)
+
+    def contigs(self) -> list[Contig]:
+        """The sequences of all members, with the numbers by which windows are placed."""
+        return list_contigs(self._handle)
+
+    def windows_at(
+        self,
+        member: ArrayLike,
+        contig: ArrayLike,
+        start: ArrayLike,
+        length: int,
+        *,
+        reverse: ArrayLike = False,
+        encoding: Encoding = "bytes",
+        pad: bool = False,
+    ) -> NDArray[np.uint8]:
+        """A row of `length` bases for each `member`, `contig` and `start`, which count from 0.
+
+        One number stands for all rows. Where `reverse` is true, the row is the reverse complement.
+        A window that passes an end of its contig is a `ValueError`, or with `pad` is filled up:
+        with 5 as tokens, and otherwise with 0. `encoding` is as for `sample`.
+        """
+        reader = RowReader(self._handle, length, encoding, pad)
+        return reader.read(coordinates_of(member, contig, start, reverse))
+
+    @overload
+    def sample(
+        self,
+        count: int,
+        length: int,
+        *,
+        seed: int = ...,
+        encoding: Encoding = ...,
+        reverse_complement: float = ...,
+        max_n: float = ...,
+        first: int = ...,
+        coordinates: Literal[False] = ...,
+    ) -> NDArray[np.uint8]: ...
+
+    @overload
+    def sample(
+        self,
+        count: int,
+        length: int,
+        *,
+        seed: int = ...,
+        encoding: Encoding = ...,
+        reverse_complement: float = ...,
+        max_n: float = ...,
+        first: int = ...,
+        coordinates: Literal[True],
+    ) -> tuple[NDArray[np.uint8], Coordinates]: ...
+
+    def sample(
+        self,
+        count: int,
+        length: int,
+        *,
+        seed: int = 0,
+        encoding: Encoding = "bytes",
+        reverse_complement: float = 0.0,
+        max_n: float = 1.0,
+        first: int = 0,
+        coordinates: bool = False,
+    ) -> NDArray[np.uint8] | tuple[NDArray[np.uint8], Coordinates]:
+        """`count` random windows of `length` bases, and with `coordinates` also where they lie.
+
+        Every start at which a window lies within one contig is equally likely. The `encoding`
+        ``"bytes"`` keeps the letters. ``"tokens"`` gives 0 to 3 for ACGT in either case, and 4 for
+        any other letter. ``"one_hot"`` adds an axis of 4, which is all 0 for those.
+
+        A window is on the other strand with the probability `reverse_complement`. It is drawn again
+        if more than the share `max_n` of its letters are not ACGT. A `seed` fixes an endless series
+        of windows, in every release, and the call gives those from number `first` on.
+        """
+        reader = RowReader(self._handle, length, encoding)
+        out = reader.allocate(count)
+        if not 0 <= operator.index(first) < 1 << 63:
+            raise ValueError(f"{first} is negative or too large")
+        numbers = np.arange(count, dtype=np.uint64) + np.uint64(first)
+        places = reader.sample((seed, reverse_complement, max_n), numbers, out)
+        return (out, places) if coordinates else out
 
     def _native_records(
         self, is_paired: bool = False, mates: "Archive | None" = None

@@ -34,6 +34,14 @@ def encode_name(name: str) -> bytes:
     return name.encode(errors="surrogateescape")
 
 
+def shard_of(numbers: range, shard: tuple[int, int] | None) -> range:
+    """All of `numbers`, or with ``shard=(i, n)`` the `i`-th of `n` runs."""
+    index, shards = (0, 1) if shard is None else map(operator.index, shard)
+    if not 0 <= index < shards:
+        raise ValueError(f"there is no shard {index} of {shards}: they count from 0")
+    return numbers[len(numbers) * index // shards : len(numbers) * (index + 1) // shards]
+
+
 class Records(Generic[Item]):
     """What `Archive.records` and `Archive.pairs` return. It pickles if its archive does.
 
@@ -45,11 +53,7 @@ class Records(Generic[Item]):
         self, native: Callable[[], _native.Records], is_paired: bool, shard: tuple[int, int] | None
     ) -> None:
         self._native, self._is_paired = native, is_paired
-        index, shards = (0, 1) if shard is None else map(operator.index, shard)
-        if not 0 <= index < shards:
-            raise ValueError(f"there is no shard {index} of {shards}: they count from 0")
-        count = native().count()
-        self._numbers = range(count * index // shards, count * (index + 1) // shards)
+        self._numbers = shard_of(range(native().count()), shard)
 
     def __len__(self) -> int:
         return len(self._numbers)

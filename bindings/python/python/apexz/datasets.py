@@ -1,7 +1,10 @@
-"""Datasets of equal windows of an archive's original, for PyTorch's ``DataLoader``.
+"""Datasets of equal windows, for PyTorch's ``DataLoader``.
+
+Those named ``…Regions`` give the bases of a genome's contigs. Those named ``…Windows`` give the bytes
+of any original as they are, line ends included.
 
 On the CPU an item is a NumPy array, so PyTorch is optional, and workers can be forked or spawned.
-Given an `apexz.cuda.Archive`, items are tensors on its GPU: use ``num_workers=0``.
+Given an `apexz.cuda.Archive`, ``…Windows`` give tensors on its GPU: use ``num_workers=0``.
 """
 
 import operator
@@ -13,9 +16,18 @@ from numpy.typing import NDArray
 
 from . import cuda
 from ._archive import Archive
+from ._regions import BedRegions, RandomRegions, Regions, TiledRegions
 from ._source import Source
 
-__all__ = ["RandomWindows", "TiledWindows", "Windows"]
+__all__ = [
+    "BedRegions",
+    "RandomRegions",
+    "RandomWindows",
+    "Regions",
+    "TiledRegions",
+    "TiledWindows",
+    "Windows",
+]
 
 
 def _open(source: Source | Archive | cuda.Archive, length: int) -> Archive | cuda.Archive:

@@ -1,0 +1,14 @@
+//! Windows of equal length by coordinate, as rows that a model takes (`spec/windows.md`).
+//
+//   contigs (table) → read → rows, for the windows that the caller gives or that `draw` does
+
+mod contigs;
+mod draw;
+mod read;
+mod rows;
+mod table;
+
+pub use contigs::{Contig, Contigs, Window};
+pub use draw::Sampling;
+pub use rows::{Encoding, Rows};
+pub(crate) use table::ContigTable;
