@@ -10,7 +10,7 @@ use apexz::lossless::{Options, Profile, compress};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
-use super::{KINDS, generate, generator, has_kind, judge, recipe};
+use super::{KINDS, archives, generate, generator, judge, recipe};
 use crate::draw::Draw;
 use crate::{Expect, manifest, needs, rules, sha256};
 
@@ -85,9 +85,12 @@ fn drawn() -> Vec<Fixture> {
     }
     for kind in KINDS {
         let files = (0..).map(|seed| recipe::write(&generator::of_kind(kind, seed, 6000)));
-        let files = files.filter(|file| file.len() < 4000 && has_kind(file, kind.feature));
+        let ends_with_it = |file: &Vec<u8>| {
+            archives(file)[0].1.iter().rfind(|it| it.span > 0).is_some_and(|it| it.id == kind.id)
+        };
+        let files = files.filter(|file| file.len() < 4000 && ends_with_it(file));
         for (number, file) in files.take(4).enumerate() {
-            let (name, corner) = (kind.feature, "the kind's free choices");
+            let (name, corner) = (kind.name, "the kind's free choices");
             all.push(good(format!("drawn_{name}_{number}"), corner, file));
         }
     }
@@ -120,7 +123,15 @@ fn encoded() -> Result<Vec<Fixture>> {
 
     let crlf = String::from_utf8(reads.clone())?.replace('\n', "\r\n");
     let unindexed = options.clone().sequence_index(false);
+    let (genomes, mut cohort) = (genomes(rng), Vec::new());
+    let mut writer = Writer::new(&mut cohort, &options)?;
+    for (number, genome) in genomes.iter().enumerate() {
+        writer.add(&format!("sample{number}.fa"), &genome[..])?;
+    }
+    writer.finish()?;
     Ok(vec![
+        good("genome", "FASTA with lower case and N", compress(&genomes[0], &options)?),
+        good("cohort", "sample0.fa to sample3.fa, which copy from each other", cohort),
         good("empty", "an empty original", compress(&[], &options)?),
         good("text", "text in one block", compress(&text, &options)?),
         good("reads", "FASTQ with a sequence index", compress(&reads, &options)?),
@@ -159,4 +170,19 @@ fn reads(rng: &mut SmallRng, count: usize) -> Vec<u8> {
         [header.into(), bases, b"\n+\n".into(), rng.letters(b"FFFFFFFFFFFF::,#", 100), b"\n".into()]
     };
     (1..=count).flat_map(read).flatten().collect()
+}
+
+/// Four genomes of one chromosome, each a little different from the one before.
+fn genomes(rng: &mut SmallRng) -> [Vec<u8>; 4] {
+    let mut bases = rng.letters(b"ACGT", 12_000);
+    bases[3000..3400].make_ascii_lowercase();
+    bases[7000..7100].fill(b'N');
+    [(); 4].map(|()| {
+        for _ in 0..20 {
+            let (at, lost, new) = (rng.below(bases.len() - 9), rng.up_to(8), rng.up_to(8));
+            bases.splice(at..at + lost, rng.letters(b"ACGT", new));
+        }
+        let lines = [&b">chr1"[..]].into_iter().chain(bases.chunks(60));
+        lines.flat_map(|line| [line, b"\n"]).flatten().copied().collect()
+    })
 }

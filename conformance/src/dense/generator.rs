@@ -4,10 +4,10 @@
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
-use super::kind::Kind;
+use super::kind::{Context, Kind};
 use super::recipe::{Draft, Step, with_end, write_edited};
 use super::record::START;
-use super::{KINDS, RESERVED, bytes};
+use super::{KINDS, RESERVED, bytes, kind_of};
 use crate::bytes::leb;
 use crate::draw::Draw;
 
@@ -26,11 +26,12 @@ pub fn generate(seed: u64, size: usize) -> Vec<u8> {
     file
 }
 
-/// The records of an archive with one member of a few blocks, each of `kind` where that fits.
+/// The records of an archive whose last member has a block or two, of `kind` where that fits.
 pub(super) fn of_kind(kind: &'static Kind, seed: u64, block_size: usize) -> Vec<Step> {
     let rng = &mut SmallRng::seed_from_u64(seed);
     let size = block_size + rng.pick(&[0, 0, block_size / 2]);
-    let mut generator = Generator { rng, steps: Vec::new() };
+    let mut generator = Generator { rng, steps: Vec::new(), context: Context::default() };
+    (kind.prelude)().into_iter().for_each(|step| generator.add(step));
     generator.steps.push(Step::Start { block_size, label: Vec::new() });
     generator.blocks(&[kind], size, block_size);
     generator.steps.extend([Step::Index, Step::Directory]);
@@ -39,8 +40,10 @@ pub(super) fn of_kind(kind: &'static Kind, seed: u64, block_size: usize) -> Vec<
 
 /// An archive, which may be followed by all or part of an append that was not committed.
 fn archive(rng: &mut SmallRng, size: usize, is_interrupted: bool) -> Vec<u8> {
-    let mut generator = Generator { rng, steps: Vec::new() };
-    for _ in 0..generator.rng.pick(&[1, 1, 1, 2, 3]) {
+    let directories = rng.pick(&[1, 1, 1, 2, 3]);
+    let context = Context { states_end: directories > 1 || rng.one_in(3), ..Context::default() };
+    let mut generator = Generator { rng, steps: Vec::new(), context };
+    for _ in 0..directories {
         (0..generator.rng.pick(&[0, 1, 1, 1, 2, 3])).for_each(|_| generator.member(size));
         generator.steps.push(Step::Directory);
     }
@@ -50,14 +53,14 @@ fn archive(rng: &mut SmallRng, size: usize, is_interrupted: bool) -> Vec<u8> {
         generator.steps.push(Step::Directory);
     }
 
-    let Generator { rng, steps } = generator;
+    let Generator { rng, steps, context } = generator;
     let written = |steps: &[Step]| {
         let mut rng = rng.clone();
         write_edited(steps, |number, draft| vary(&mut rng, &steps[number], draft))
     };
     let (archive, whole) = (written(&steps[..committed]), written(&steps));
     let end = archive.len();
-    let archive = if rng.one_in(3) { with_end(&archive, end) } else { archive };
+    let archive = if context.states_end { with_end(&archive, end) } else { archive };
     let cut = if rng.one_in(2) { whole.len() } else { rng.random_range(end..=whole.len()) };
     [&archive, &whole[end..cut]].concat()
 }
@@ -86,9 +89,22 @@ fn vary(rng: &mut SmallRng, step: &Step, draft: &mut Draft) {
 struct Generator<'a> {
     rng: &'a mut SmallRng,
     steps: Vec<Step>,
+    context: Context,
 }
 
 impl Generator<'_> {
+    /// Adds a record. The judge of a block's kind finds what that lends to later ones.
+    fn add(&mut self, step: Step) {
+        if let Step::Block { kind, span, payload } = &step {
+            let kind = kind_of(*kind).expect("it is known");
+            if kind.shared.is_none() {
+                (kind.judge)(&mut self.context, payload, *span).expect("the block is valid");
+            }
+            self.context.start += span;
+        }
+        self.steps.push(step);
+    }
+
     fn member(&mut self, most: usize) {
         let size = if self.rng.one_in(10) { 0 } else { most / 2 + self.rng.below(most / 2 + 1) };
         let block_size = match self.rng.below(8) {
@@ -131,7 +147,7 @@ impl Generator<'_> {
             let stored =
                 || Step::Block { kind: bytes::KIND.id, span, payload: self.rng.noise(span) };
             let block = drawn.unwrap_or_else(stored);
-            self.steps.push(block);
+            self.add(block);
         }
         self.aside();
     }
@@ -158,23 +174,24 @@ impl Generator<'_> {
 
     /// A block of `kind` if the one that is drawn fits. A shared record that it needs is added.
     fn block(&mut self, kind: &Kind, span: usize) -> Option<Step> {
-        let (mut shared, mut payload, mut is_new) = (Vec::new(), Vec::new(), false);
+        let (mut payload, mut is_new) = (Vec::new(), false);
         if let Some(needed) = &kind.shared {
             let latest = self.shared().last().filter(|latest| latest.0 == kind.id);
             let kept = latest.map(|latest| latest.1.to_vec()).filter(|_| !self.rng.one_in(8));
             is_new = kept.is_none();
-            shared = kept.unwrap_or_else(|| (needed.draw)(self.rng));
+            self.context.shared = kept.unwrap_or_else(|| (needed.draw)(self.rng));
             let number = self.shared().count() - usize::from(!is_new);
             payload = leb(number, self.rng.pick(&[1, 1, 1, 2, 9]));
         }
         if span > kind.max_len {
             return None;
         }
-        payload.extend((kind.draw)(self.rng, &shared, span));
+        payload.extend((kind.draw)(self.rng, &self.context, span));
         if payload.len() > span {
             return None;
         }
-        self.steps.extend(is_new.then_some(Step::Shared { kind: kind.id, payload: shared }));
+        let shared = || Step::Shared { kind: kind.id, payload: self.context.shared.clone() };
+        self.steps.extend(is_new.then(shared));
         Some(Step::Block { kind: kind.id, span, payload })
     }
 }

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use super::KINDS;
 use super::cursor::{Cursor, Verdict, require};
+use super::kind::Context;
+use super::kind_of;
 use super::ledger::Ledger;
 use super::record::{self, DIRECTORY, HEADER_LEN, INDEX, Record, SEQUENCES, SHARED, START};
 use crate::bytes::{lebs, number};
@@ -35,7 +36,7 @@ pub fn judge(file: &[u8]) -> Verdict<Contents> {
     let (mut contents, mut start) = (Contents::default(), 0);
     loop {
         let bytes = &file[start..];
-        let archive = Archive { bytes, at: HEADER_LEN, ledger: Ledger::default(), shared: None };
+        let archive = Archive { bytes, at: HEADER_LEN, ..Archive::default() };
         let rest = &bytes[archive.read(&mut contents)?..];
         match rest.first() {
             Some(0x89) => start = file.len() - rest.len(),
@@ -51,6 +52,7 @@ pub fn judge(file: &[u8]) -> Verdict<Contents> {
     }
 }
 
+#[derive(Default)]
 struct Archive<'a> {
     /// From its header to the end of the file.
     bytes: &'a [u8],
@@ -58,12 +60,14 @@ struct Archive<'a> {
     ledger: Ledger,
     /// The id and the payload of the latest shared record.
     shared: Option<(u8, &'a [u8])>,
+    context: Context,
 }
 
 impl<'a> Archive<'a> {
     /// Adds its members to `contents`, and returns its length.
     fn read(mut self, contents: &mut Contents) -> Verdict<usize> {
         let end = self.header()?;
+        self.context.states_end = end != 0;
         loop {
             let mut record = self.next()?;
             while record.id == START {
@@ -151,18 +155,19 @@ impl<'a> Archive<'a> {
         require(record.number == entry.blocks.len(), "C5")?;
         let are_all_full = entry.size == record.number * entry.block_size;
         require(are_all_full && record.span <= entry.block_size, "C5")?;
+        self.context.start = entry.start + entry.size;
         entry.add_block(self.bytes, record.place.clone(), record.span);
 
-        let kind = KINDS.iter().find(|kind| kind.id == record.id).ok_or("C7")?;
+        let kind = kind_of(record.id).ok_or("C7")?;
         require(record.span <= kind.max_len, "C6")?;
-        let (mut cursor, mut shared) = (Cursor::new(self.payload(&record), "C8"), &[][..]);
+        let mut cursor = Cursor::new(self.payload(&record), "C8");
         if let Some(needed) = &kind.shared {
             require(cursor.leb(63)? + 1 == self.ledger.shared.len(), "C8")?;
-            let id;
-            (id, shared) = self.shared.expect("the ledger lists one");
+            let (id, shared) = self.shared.expect("the ledger lists one");
             require(id == SHARED + kind.id && shared.len() <= needed.max_len, "C8")?;
+            self.context.shared = shared.to_vec();
         }
-        (kind.judge)(shared, cursor.rest, record.span)
+        (kind.judge)(&mut self.context, cursor.rest, record.span)
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! Each kind of block has a folder with its judge, generator and clauses, and a line in [`KINDS`].
 
+mod bases;
 mod bytes;
 mod clauses;
 mod cursor;
@@ -12,9 +13,11 @@ mod generator;
 mod judge;
 mod kind;
 mod ledger;
+mod list;
 mod reads;
 mod recipe;
 mod record;
+mod writer;
 
 use std::path::Path;
 
@@ -25,14 +28,13 @@ pub use generator::generate;
 pub use judge::{Contents, Member, judge};
 use kind::Kind;
 use recipe::Step;
-pub use recipe::one_block;
 pub use record::{Record, archives, seal};
 
 use crate::clauses::{Cases, File};
 use crate::group::mutants;
 use crate::{Case, Expect, Feature, Task, lossless, sha256};
 
-const KINDS: &[&Kind] = &[&bytes::KIND, &reads::KIND];
+const KINDS: &[&Kind] = &[&bytes::KIND, &reads::KIND, &bases::BASES, &bases::COPIES];
 
 /// The kind that no reader knows.
 const RESERVED: u8 = 31;
@@ -59,10 +61,10 @@ pub(crate) fn generated() -> impl Iterator<Item = Case> {
         )
     });
     let single = KINDS.iter().flat_map(|kind| {
-        (0..200).map(|seed| {
+        (0..140).map(|seed| {
             let block_size = if seed % 20 == 0 { 200_000 } else { 300 << (seed % 7) };
             let steps = generator::of_kind(kind, seed, kind.max_len.min(block_size));
-            (format!("{}_{seed}", kind.feature), recipe::write(&steps))
+            (format!("{}_{seed}", kind.name), recipe::write(&steps))
         })
     });
     mixed.chain(single).map(|(name, bytes)| valid(name, sound(file(bytes))))
@@ -81,7 +83,7 @@ pub(crate) fn mutated() -> impl Iterator<Item = Case> {
             _ => None,
         });
         let payloads: Vec<_> = payloads.collect();
-        let chosen = payloads.get(seed as usize % payloads.len().max(1)).cloned();
+        let chosen = payloads.iter().rev().take(2).cycle().nth(seed as usize).cloned();
         let changed = chosen.into_iter().flat_map(move |(place, payload)| {
             mutants(payload, seed).map(move |(number, payload)| (place, number, payload))
         });
@@ -91,14 +93,16 @@ pub(crate) fn mutated() -> impl Iterator<Item = Case> {
                     draft.payload.field("payload").clone_from(&payload);
                 }
             });
+            // With an end in the header, no rule of a kind is left to a check of the whole file.
+            let bytes = recipe::with_end(&bytes, bytes.len());
             let expect = match judge(&bytes) {
                 Ok(contents) => Expect::Decodes(sha256(&contents.original)),
                 Err(rule) => Expect::Damaged(rule.into()),
             };
-            case(format!("{}_{seed}_{number}", kind.feature), bytes, expect)
+            case(format!("{}_{seed}_{number}", kind.name), bytes, expect)
         })
     };
-    KINDS.iter().flat_map(move |kind| (0..80).flat_map(move |seed| of(kind, seed)))
+    KINDS.iter().flat_map(move |kind| (0..60).flat_map(move |seed| of(kind, seed)))
 }
 
 /// Valid files at the limits that take many megabytes.
@@ -112,7 +116,21 @@ pub(crate) fn large() -> [Case; 2] {
 /// Whether `file` has a block of the kind that `feature` claims.
 pub(crate) fn has_kind(file: &[u8], feature: Feature) -> bool {
     let mut ids = archives(file).into_iter().flat_map(|archive| archive.1).map(|record| record.id);
-    ids.any(|id| KINDS.iter().any(|kind| (kind.id, kind.feature) == (id, feature)))
+    ids.any(|id| kind_of(id).is_some_and(|kind| kind.feature == feature))
+}
+
+fn kind_of(id: u8) -> Option<&'static Kind> {
+    KINDS.iter().copied().find(|kind| kind.id == id)
+}
+
+/// An archive that ends with a member of one block, behind any that its kind may draw on. A `shared`
+/// record goes before the block, and its number before the payload.
+pub fn one_block(kind: u8, shared: Option<&[u8]>, payload: &[u8], span: usize) -> Vec<u8> {
+    let number = if shared.is_some() { &[0][..] } else { &[] };
+    let mut member = Step::member(kind, span, [number, payload].concat());
+    member.splice(1..1, shared.map(|shared| Step::Shared { kind, payload: shared.to_vec() }));
+    let prelude = kind_of(kind).map(|kind| (kind.prelude)()).unwrap_or_default();
+    recipe::write(&[prelude, member, vec![Step::Directory]].concat())
 }
 
 /// A case in the making, which stands for no bytes until it is given some.

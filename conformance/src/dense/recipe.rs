@@ -28,6 +28,14 @@ pub(super) enum Step {
     Directory,
 }
 
+impl Step {
+    /// A member without a name, of one block.
+    pub(super) fn member(kind: u8, span: usize, payload: Vec<u8>) -> Vec<Self> {
+        let start = Self::Start { block_size: span, label: Vec::new() };
+        vec![start, Self::Block { kind, span, payload }, Self::Index]
+    }
+}
+
 /// A record that is about to be written.
 pub(super) struct Draft {
     pub(super) id: u8,
@@ -117,16 +125,6 @@ fn draft(step: &Step, before: &[Step], ledger: &mut Ledger) -> Draft {
 /// `archive` with another `end` in its header.
 pub(super) fn with_end(archive: &[u8], end: usize) -> Vec<u8> {
     [&record::header(end), &archive[record::HEADER_LEN..]].concat()
-}
-
-/// An archive of one block of `span` bytes. A `shared` record goes before it, and its number before
-/// the payload.
-pub fn one_block(kind: u8, shared: Option<&[u8]>, payload: &[u8], span: usize) -> Vec<u8> {
-    let mut steps = vec![Step::Start { block_size: span, label: Vec::new() }];
-    steps.extend(shared.map(|shared| Step::Shared { kind, payload: shared.to_vec() }));
-    let payload = [if shared.is_some() { &[0][..] } else { &[] }, payload].concat();
-    steps.extend([Step::Block { kind, span, payload }, Step::Index, Step::Directory]);
-    write(&steps)
 }
 
 /// A text of a label.

@@ -5,8 +5,7 @@ use super::parts::{self, PIECES, Segment};
 use crate::bytes::{ints, leb, lebs};
 use crate::clauses::{Cases, File, join};
 use crate::dense::fields::Fields;
-use crate::dense::recipe::one_block;
-use crate::dense::{file, sound};
+use crate::dense::{file, one_block, sound};
 use crate::lossless::parts::Rans;
 
 pub(super) fn add(cases: &mut Cases) {

@@ -13,9 +13,11 @@ use crate::Feature;
 
 pub(super) const KIND: Kind = Kind {
     id: 1,
+    name: "bytes",
     feature: Feature::Bytes,
     max_len: MAX_SPAN,
     shared: None,
+    prelude: Vec::new,
     judge: |_, payload, len| judge::block(payload, len),
     draw: |rng, _, len| generator::block(rng, len),
     clauses: clauses::add,

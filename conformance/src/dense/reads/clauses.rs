@@ -5,13 +5,13 @@ use rand::rngs::SmallRng;
 
 use super::KIND;
 use super::layout::{CRLF, Field, Head, Model, PACKED, PAIRS, REPEAT, SINGLES};
-use super::list::{self, DELTA, Form, GOLOMB, SPARSE, VARIES, ZIGZAG};
-use super::parts::{Run, Writer};
+use super::parts::Run;
 use crate::bytes::{ints, leb};
 use crate::clauses::{Cases, File, join};
 use crate::dense::fields::Fields;
-use crate::dense::recipe::one_block;
-use crate::dense::{file, sound};
+use crate::dense::list::{self, DELTA, Form, GOLOMB, SPARSE, VARIES, ZIGZAG};
+use crate::dense::writer::Writer;
+use crate::dense::{file, one_block, sound};
 
 pub(super) fn add(cases: &mut Cases) {
     framing(cases);

@@ -5,41 +5,14 @@ use rand::rngs::SmallRng;
 
 use super::judge;
 use super::layout::{self, Field, Head, Model, PACKED, PAIRS, SINGLES};
-use super::list::{self, Form, GOLOMB, VARIES};
-use super::parts::{Run, Writer};
+use super::parts::Run;
+use crate::dense::writer::Writer;
 use crate::draw::Draw;
-
-fn writer(rng: &mut SmallRng) -> Writer<'_> {
-    Writer { leb: |rng, value| rng.leb(value, 5), list, ..Writer::plain(rng) }
-}
-
-/// A list in any of its forms.
-fn list(rng: &mut SmallRng, values: &[u32]) -> Vec<u8> {
-    if values.iter().all(|&value| value == values[0]) && !rng.one_in(4) {
-        return [vec![0], rng.leb(values[0] as usize, 5)].concat();
-    }
-    let (mode, is_wild) = (VARIES | (rng.below(16) as u8) << 1, rng.one_in(12));
-    let start = if is_wild { rng.random() } else { rng.pick(values) };
-    let mut form = Form { mode, start, is_lavish: rng.one_in(4), ..Form::default() };
-    let least = form.terms(values).min_by_key(|&term| term as i32).expect("a list has values");
-    form.step = least.wrapping_sub(rng.up_to(if is_wild { 1 << 30 } else { 2 }) as u32);
-    let needed = Form { mode: mode & !GOLOMB, ..form }.write(values).1;
-    form.k = match (mode & GOLOMB != 0, is_wild) {
-        (true, true) => rng.below(32),
-        (true, false) => rng.below(needed + 1),
-        (false, true) => needed.max(rng.below(32)),
-        (false, false) => needed,
-    };
-    match form.write(values) {
-        (list, ..=31) if form.k <= 31 => list,
-        _ => list::plain(values),
-    }
-}
 
 pub(super) fn tables(rng: &mut SmallRng) -> Vec<u8> {
     loop {
         let models = [model(rng), model(rng)];
-        let payload = writer(rng).tables(&models).bytes();
+        let payload = Writer::drawn(rng).tables(&models).bytes();
         if payload.len() <= 16_384 {
             return payload;
         }
@@ -87,7 +60,7 @@ pub(super) fn block(rng: &mut SmallRng, shared: &[u8], len: usize) -> Vec<u8> {
     let (models, head) = (judge::tables(shared).expect("drawn tables are valid"), head(rng, len));
     let tracks = head.window(len).tracks;
     let runs = tracks.each_ref().map(|track| runs(rng, track.records.len()));
-    writer(rng).block(&models, &head, &tracks, &runs).bytes()
+    Writer::drawn(rng).block(&models, &head, &tracks, &runs).bytes()
 }
 
 fn head(rng: &mut SmallRng, len: usize) -> Head {

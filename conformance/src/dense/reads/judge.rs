@@ -1,8 +1,8 @@
 //! The judge of a block of reads and of its tables.
 
 use super::layout::{self, Cell, Field, Head, Model, PACKED, PAIRS, SINGLES, Track};
-use super::list::{self, read_bits, value_of};
 use crate::dense::cursor::{Cursor, Verdict, require};
+use crate::dense::list::{self, read_bits, value_of};
 
 pub(super) fn tables(payload: &[u8]) -> Verdict<[Model; 2]> {
     let cursor = &mut Cursor::new(payload, "N1");

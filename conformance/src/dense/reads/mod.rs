@@ -4,7 +4,6 @@ mod clauses;
 mod generator;
 mod judge;
 mod layout;
-mod list;
 mod parts;
 
 use super::kind::{Kind, Shared};
@@ -12,10 +11,12 @@ use crate::Feature;
 
 pub(super) const KIND: Kind = Kind {
     id: 2,
+    name: "reads",
     feature: Feature::Reads,
     max_len: 131_072,
     shared: Some(Shared { max_len: 16_384, draw: generator::tables }),
-    judge: judge::block,
-    draw: generator::block,
+    prelude: Vec::new,
+    judge: |context, payload, len| judge::block(&context.shared, payload, len),
+    draw: |rng, context, len| generator::block(rng, &context.shared, len),
     clauses: clauses::add,
 };

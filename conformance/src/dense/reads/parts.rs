@@ -1,45 +1,19 @@
 //! Writes tables and blocks as `spec/apz-reads.md` lays them out. Nothing here checks a rule.
 
 use rand::Rng;
-use rand::rngs::SmallRng;
 
 use super::layout::{self, Field, Head, Model, PACKED, Track};
-use super::list::{self, bits_of, write_bits};
-use crate::bytes::{ints, leb};
+use crate::bytes::ints;
 use crate::dense::fields::Fields;
+use crate::dense::list::{bits_of, write_bits};
+use crate::dense::writer::Writer;
 use crate::draw::Draw;
 
 /// The gap, the size and the byte of a run.
 pub(super) type Run = [u32; 3];
 
-/// Writes fields. Of two fields with the same name, [`Fields`] finds that of the qualities.
-pub(super) struct Writer<'a> {
-    /// It draws the values of the tracks.
-    pub(super) rng: &'a mut SmallRng,
-    pub(super) leb: fn(&mut SmallRng, usize) -> Vec<u8>,
-    pub(super) list: fn(&mut SmallRng, &[u32]) -> Vec<u8>,
-    pub(super) fields: Fields,
-}
-
-impl<'a> Writer<'a> {
-    /// One that gives numbers and lists a simple form.
-    pub(super) fn plain(rng: &'a mut SmallRng) -> Self {
-        let fields = Fields::default();
-        Self { rng, leb: |_, value| leb(value, 1), list: |_, values| list::plain(values), fields }
-    }
-
-    fn number(&mut self, name: &'static str, value: usize) {
-        self.fields.push(name, (self.leb)(self.rng, value));
-    }
-
-    fn sized(&mut self, name: &'static str, bytes: &[u8]) {
-        self.fields.push(name, [&(self.leb)(self.rng, bytes.len()), bytes].concat());
-    }
-
-    fn values(&mut self, name: &'static str, values: &[u32]) {
-        self.fields.push(name, (self.list)(self.rng, values));
-    }
-
+/// Of two fields with the same name, [`Fields`] finds that of the qualities.
+impl Writer<'_> {
     pub(super) fn tables(mut self, models: &[Model; 2]) -> Fields {
         for model in models {
             self.fields.push("coding", [model.coding]);
@@ -69,11 +43,7 @@ impl<'a> Writer<'a> {
         for ((model, track), runs) in models.iter().zip(tracks).zip(runs) {
             self.number("count", track.records.len());
             self.number("runs", runs.len());
-            if !runs.is_empty() {
-                for (i, name) in ["gaps", "run sizes", "run bytes"].into_iter().enumerate() {
-                    self.values(name, &runs.iter().map(|run| run[i]).collect::<Vec<_>>());
-                }
-            }
+            self.columns(["gaps", "run sizes", "run bytes"], runs);
             if model.coding == PACKED {
                 self.fields.push("ranks", self.rng.noise(track.records.len().div_ceil(4)));
             }

@@ -1,7 +1,11 @@
-//! Section 1: bit strings and lists, read and written.
+//! The bit strings and lists of `spec/apz-reads.md`, section 1, read and written.
 
+use rand::Rng;
+use rand::rngs::SmallRng;
+
+use super::cursor::{Cursor, Verdict, require};
 use crate::bytes::leb;
-use crate::dense::cursor::{Cursor, Verdict, require};
+use crate::draw::Draw;
 
 pub(super) const VARIES: u8 = 1;
 pub(super) const DELTA: u8 = 2;
@@ -32,11 +36,11 @@ pub(super) fn write_bits(bits: impl IntoIterator<Item = bool>, spare: bool) -> V
     bits.chunks(8).map(|byte| value_of(byte) as u8).collect()
 }
 
-fn unzig(u: u32) -> u32 {
+pub(super) fn unzig(u: u32) -> u32 {
     u >> 1 ^ (u & 1).wrapping_neg()
 }
 
-fn zig(term: u32) -> u32 {
+pub(super) fn zig(term: u32) -> u32 {
     term << 1 ^ (term >> 31).wrapping_neg()
 }
 
@@ -145,4 +149,27 @@ pub(super) fn plain(values: &[u32]) -> Vec<u8> {
         return [vec![0], leb(values[0] as usize, 1)].concat();
     }
     Form { mode: VARIES | ZIGZAG | GOLOMB, start: values[0], ..Form::default() }.write(values).0
+}
+
+/// A list in any of its forms.
+pub(super) fn draw(rng: &mut SmallRng, values: &[u32]) -> Vec<u8> {
+    if values.iter().all(|&value| value == values[0]) && !rng.one_in(4) {
+        return [vec![0], rng.leb(values[0] as usize, 5)].concat();
+    }
+    let (mode, is_wild) = (VARIES | (rng.below(16) as u8) << 1, rng.one_in(12));
+    let start = if is_wild { rng.random() } else { rng.pick(values) };
+    let mut form = Form { mode, start, is_lavish: rng.one_in(4), ..Form::default() };
+    let least = form.terms(values).min_by_key(|&term| term as i32).expect("a list has values");
+    form.step = least.wrapping_sub(rng.up_to(if is_wild { 1 << 30 } else { 2 }) as u32);
+    let needed = Form { mode: mode & !GOLOMB, ..form }.write(values).1;
+    form.k = match (mode & GOLOMB != 0, is_wild) {
+        (true, true) => rng.below(32),
+        (true, false) => rng.below(needed + 1),
+        (false, true) => needed.max(rng.below(32)),
+        (false, false) => needed,
+    };
+    match form.write(values) {
+        (list, ..=31) if form.k <= 31 => list,
+        _ => plain(values),
+    }
 }
