@@ -3,6 +3,7 @@
 //! Each is a plain function of bytes that panics if the property fails. libFuzzer drives them
 //! through the binaries in `fuzz_targets`, and `cargo test` through `tests`.
 
+mod dense;
 mod draw;
 mod float;
 mod lossless;
@@ -17,6 +18,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use apexz_conformance::{Group, Task};
+pub use dense::{block::APZ_BLOCK, container::APZ, round_trip::APZ_ROUND_TRIP, salvage::SALVAGE};
 pub use float::{array::ARRAY, npy::NPY, promise::PROMISE};
 pub use lossless::{archive::ARCHIVE, blocks::BLOCKS, minimal::MINIMAL, round_trip::ROUND_TRIP};
 pub use sequence::{fasta::FASTA, index::SEQUENCE_INDEX, region::REGION};

@@ -53,6 +53,9 @@ macro_rules! tests {
 
 // Each takes about half a second.
 tests! {
+    apz: APZ, 2000;
+    apz_block: APZ_BLOCK, 2000;
+    apz_round_trip: APZ_ROUND_TRIP, 200;
     archive: ARCHIVE, 2000;
     array: ARRAY, 2000;
     blocks: BLOCKS, 2000;
@@ -62,6 +65,7 @@ tests! {
     promise: PROMISE, 2000;
     region: REGION, 20_000;
     round_trip: ROUND_TRIP, 300;
+    salvage: SALVAGE, 1000;
     sequence_index: SEQUENCE_INDEX, 2000;
     trailer: TRAILER, 2000;
 }

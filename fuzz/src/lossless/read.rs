@@ -76,7 +76,7 @@ pub(crate) fn check_sound(file: &[u8], original: &[u8]) {
 }
 
 /// A region read may end before it sees damage, but those that succeed return the same bytes.
-fn agree(readings: &[Reading]) {
+pub(crate) fn agree(readings: &[Reading]) {
     let first = readings.iter().find_map(|reading| reading.result.as_deref().ok());
     readings
         .iter()
@@ -84,7 +84,7 @@ fn agree(readings: &[Reading]) {
         .for_each(|reading| reading.expect(first));
 }
 
-struct Routes<'a> {
+pub(crate) struct Routes<'a> {
     file: &'a [u8],
     verify: bool,
     /// ruzstd and libzstd differ in the damage that they notice.
@@ -93,12 +93,13 @@ struct Routes<'a> {
 }
 
 impl<'a> Routes<'a> {
-    fn new(file: &'a [u8], verify: bool) -> Self {
-        let trusts_frames = memchr::memmem::find(file, &ZSTD_MAGIC).is_none();
+    pub(crate) fn new(file: &'a [u8], verify: bool) -> Self {
+        let trusts_frames =
+            !file.starts_with(b"ACEPX2") || memchr::memmem::find(file, &ZSTD_MAGIC).is_none();
         Self { file, verify, trusts_frames, dice: draw::dice(file) }
     }
 
-    fn open(&self, input: Storage<'a>, isa: Isa) -> Result<Archive<Storage<'a>>> {
+    pub(crate) fn open(&self, input: Storage<'a>, isa: Isa) -> Result<Archive<Storage<'a>>> {
         let options = ReadOptions::new().verify(self.verify).memory_limit(MEMORY_LIMIT);
         Archive::with_options(input, &options.with_isa(isa).threads(3))
     }
@@ -113,7 +114,7 @@ impl<'a> Routes<'a> {
     }
 
     /// Reads `range` by every route whose answer counts. The first is the plain one of `apexz`.
-    fn read(&mut self, range: Range<u64>) -> Vec<Reading> {
+    pub(crate) fn read(&mut self, range: Range<u64>) -> Vec<Reading> {
         let (file, offset, len) = (self.file, range.start, (range.end - range.start) as usize);
         let mut all = vec![
             Reading::new("std, portable", || {
@@ -135,7 +136,7 @@ impl<'a> Routes<'a> {
         if self.trusts_frames {
             all.append(&mut core);
         }
-        if seal::number(file, 8, 4) == Some(3) {
+        if file.starts_with(b"ACEPX2\0\0\x03\0\0\0") {
             all.push(Reading::new("FastArchive", || self.fast(offset, len)));
         }
         all

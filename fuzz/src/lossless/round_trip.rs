@@ -87,7 +87,7 @@ fn options(draw: &mut Draw<'_>) -> (Options, bool) {
 }
 
 /// Stretches of what the encoder tells apart: bases, reads, text, noise, runs and repeats.
-fn data(draw: &mut Draw<'_>, most: usize) -> Vec<u8> {
+pub(crate) fn data(draw: &mut Draw<'_>, most: usize) -> Vec<u8> {
     const ALPHABETS: [&[u8]; 6] =
         [b"ACGT", b"acgt", b"AACCGGTTacgtNn", b"FFFF:,#", b"etaoin shrdlu\n", b"\0\0\0\x01"];
     let (mut data, mut noise) = (Vec::new(), draw.noise());

@@ -1,0 +1,5 @@
+//! The `apz` target.
+
+#![cfg_attr(fuzzing, no_main)]
+
+apexz_fuzz::main!(apexz_fuzz::APZ);

@@ -1,0 +1,5 @@
+//! The `apz_block` target.
+
+#![cfg_attr(fuzzing, no_main)]
+
+apexz_fuzz::main!(apexz_fuzz::APZ_BLOCK);

@@ -1,0 +1,48 @@
+//! Raw bytes as an `.apz` file.
+
+use apexz::lossless::Archive;
+use apexz_conformance::Task;
+use apexz_conformance::dense::{Contents, generate, seal};
+use rand::Rng;
+
+use super::read;
+use crate::reading::{Storage, assert_same};
+use crate::{MAX_SEED_LEN, Target, clauses, draw, files};
+
+/// Every reader says of any bytes what the judge says. Most get right checksums first.
+pub const APZ: Target = Target { name: "apz", check, seeds };
+
+fn check(input: &[u8]) {
+    let mut file = input.to_vec();
+    if !draw::dice(input).random_ratio(1, 8) {
+        seal(&mut file);
+    }
+    let (contents, salvaged) = (read::check(&file), read::salvaged(&file));
+    let Some(contents) = contents else { return };
+    check_members(&file, &contents);
+    if let Some((out, report)) = salvaged {
+        assert_same("salvage", &out, &contents.original);
+        assert!(report.lost.is_empty() && report.cause.is_none(), "{report:?}");
+    }
+}
+
+/// The library lists the members that have a name as the judge does, and warns of a rest.
+fn check_members(file: &[u8], Contents { members, rest, .. }: &Contents) {
+    let archive = Archive::new(Storage::Memory(file)).expect("a valid file opens");
+    let found = archive.members().iter().map(|it| {
+        let range = it.range().start as usize..it.range().end as usize;
+        (it.name(), it.element_type().zip(it.shape()), range)
+    });
+    let expected = members.iter().filter(|it| !it.name.is_empty()).map(|it| {
+        let array = it.array.as_ref().map(|(element, shape)| (&element[..], &shape[..]));
+        (&it.name[..], array, it.range.clone())
+    });
+    assert_eq!(found.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+    assert_eq!(archive.warning().is_some(), *rest > 0);
+}
+
+pub(super) fn seeds() -> Vec<Vec<u8>> {
+    let generated = (0..80).map(|seed| generate(seed, [20, 300, 1500, 6000][seed as usize % 4]));
+    let all = files("spec/fixtures/apz", "apz").into_iter().chain(clauses(Task::Dense));
+    all.chain(generated).filter(|file| file.len() < MAX_SEED_LEN).collect()
+}

@@ -1,0 +1,7 @@
+//! The `.apz` container and its kinds.
+
+pub(crate) mod block;
+pub(crate) mod container;
+mod read;
+pub(crate) mod round_trip;
+pub(crate) mod salvage;
