@@ -65,6 +65,7 @@ struct BlockJob {
 
     // Ends the job: `out` holds the block unless a rule is broken.
     DEVICE void finish(const Blocks& blocks, Rule broken, Status* status) const {
+        if (index == NONE) return;
         if (broken != OK) return refuse(broken, status);
         if (!is_edge) return;
         __syncwarp();

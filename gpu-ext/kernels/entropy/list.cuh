@@ -71,6 +71,16 @@ public:
         return value;
     }
 
+    // As `next`, for a list in shared memory.
+    DEVICE u32 next_shared(const Words& input, u32 count, bool& is_bad) {
+        List own = *this;
+        const u32 value = own.next(input, count, is_bad);
+        __syncwarp();
+        if (lane_id() == 0) *this = own;
+        __syncwarp();
+        return value;
+    }
+
 private:
     DEVICE static u32 ones(const Words& input, u32 from, u32 len) {
         u32 own = 0;

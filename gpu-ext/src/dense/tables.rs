@@ -6,9 +6,7 @@ use apexz::ReadAt;
 use apexz::low_level::dense::Part;
 use apexz::low_level::memory;
 use apexz_core::dense::Rule;
-use apexz_core::low_level::dense::{
-    self as format, Entry, MAX_FRAME_LEN, MAX_PAGE_LEN, PAGE_BLOCKS, entries, index_len,
-};
+use apexz_core::low_level::dense::{self as format, MAX_PAGE_LEN, PAGE_BLOCKS, entries, index_len};
 
 use super::abi::{Member, Place};
 use crate::call::decoder::most_spanned;
@@ -124,17 +122,15 @@ fn read_index(
     places: &mut [Place],
 ) -> Result<()> {
     let page_len = index_len(PAGE_BLOCKS, member.width()) as usize;
-    let most = u64::from(member.block_size()) + MAX_FRAME_LEN as u64;
     let batches = places.chunks_mut((PAGES_AT_ONCE * PAGE_BLOCKS) as usize);
     for (places, first) in batches.zip((0..).step_by(PAGES_AT_ONCE as usize)) {
         let (start, end) = (member.page(first).start, member.page(first + PAGES_AT_ONCE - 1).end);
         let pages = &mut buf[..(end - start) as usize];
         input.read_exact_at(pages, start).map_err(apexz::Error::Read)?;
         let listed = pages.chunks(page_len).flat_map(|page| entries(page, member.width()));
-        for (to, Entry { place, tag }) in places.iter_mut().zip(listed) {
-            let record = member.in_file(place.start..place.end.min(place.start + most));
-            let Range { start, end } = record.unwrap_or_default();
-            *to = Place { at: start, room: (end - start) as u32, tag: tag.into() };
+        for ((to, entry), number) in places.iter_mut().zip(listed).zip(first * PAGE_BLOCKS..) {
+            let Range { start, end } = member.block_place(number, &entry).unwrap_or_default();
+            *to = Place { at: start, room: (end - start) as u32, tag: entry.tag.into() };
         }
     }
     Ok(())

@@ -61,7 +61,7 @@ fn mutants_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
             (Ok(gpu), Ok(cpu)) => assert_same(&gpu, &cpu, &name),
             (Err(_), Err(_)) => refused += 1,
             // The GPU goes by the streams' own chunk tables, and the CPU by the trailer's copies.
-            (Err(why), Ok(_)) if why.contains("rule A5") => {}
+            (Err(_), Ok(_)) if verify && open(&bytes, true)?.verify().is_err() => {}
             // zstd decoders differ in how much damage inside a block they notice.
             (Err(why), Ok(_)) | (Ok(_), Err(why)) => {
                 assert!(why.contains("rule Z1"), "{name}: {why}")

@@ -128,9 +128,12 @@ DEVICE Rule decode_block(Shared& shared, const BlockJob& job) {
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH * 3 / 4)
+extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH * 5 / 8)
     decode_segments(const Blocks blocks, Status* status) {
     __shared__ Shared shared;
     const BlockJob job(blocks, blockIdx.x);
-    if (job.is_of(BYTES)) job.finish(blocks, decode_block(shared, job), status);
+    if (!job.is_of(BYTES)) return;
+    const Rule broken = decode_block(shared, job);
+    // Finding the job again is cheaper than keeping it in registers.
+    BlockJob(blocks, blockIdx.x).finish(blocks, broken, status);
 }

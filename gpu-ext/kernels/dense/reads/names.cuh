@@ -33,11 +33,8 @@ public:
             u32 value = 0, size = 0;
 #pragma unroll 1
             for (u32 which = 0; which <= is_text; which++) {
-                List list = field.lists[which];
-                size = list.next(words, count, has_bad_list);
+                size = field.lists[which].next_shared(words, count, has_bad_list);
                 if (which == 0) value = size;
-                __syncwarp();
-                if (lane_id() == 0) field.lists[which] = list;
             }
             if (is_text) {
                 is_too_large |= u64(value) + size > field.pool_len;
@@ -48,7 +45,6 @@ public:
             parts[i] = make_uint2(value, size);
             len += field.literal.len + size;
         }
-        __syncwarp();
         return any_lane(has_bad_list) ? N2 : any_lane(is_too_large && lane_id() < count) ? N8 : OK;
     }
 
@@ -56,7 +52,8 @@ public:
     DEVICE void write(Tile& tile, const Parts& parts, i32 place) const {
         for (u32 i = 0;; i++) {
             const Span literal = i < field_count ? fields[i].literal : last_literal;
-            tile.put_each(place, literal.len, [&](u32 at) { return payload[literal.at + at]; });
+            tile.put_words(place, literal.len,
+                           [&](u32 at) { return words.bits_from(8 * (literal.at + at)); });
             if (i == field_count) return;
             const auto [value, size] = parts[i];
             place += literal.len;

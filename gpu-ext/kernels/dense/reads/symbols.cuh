@@ -5,10 +5,12 @@
 #include "dense/reads/block.cuh"
 #include "entropy/refills.cuh"
 
-// The four letters that the four low nibbles of `ranks` choose.
-DEVICE u32 spell(const TrackModel& model, u32 ranks) {
-    return __byte_perm(model.letters[0], model.letters[1], ranks);
+DEVICE uint2 letters_of(const TrackModel& model) {
+    return make_uint2(model.letters[0], model.letters[1]);
 }
+
+// The four letters that the four low nibbles of `ranks` choose.
+DEVICE u32 spell(uint2 letters, u32 ranks) { return __byte_perm(letters.x, letters.y, ranks); }
 
 // The column of each symbol of this lane, from a bit for each symbol that starts a record.
 class Columns {
@@ -16,6 +18,7 @@ class Columns {
     u32 symbol, count;
     u32 column = 0;  // of `symbol`, unless that starts a record
     u32 bits = 0;
+    uint2 ahead{};  // the words with the next bits
 
 public:
     // The first symbol is in column `first` if it does not start a record.
@@ -23,7 +26,9 @@ public:
         : starts(reinterpret_cast<const u8*>(marks), count / 8 + 1),
           symbol(lane_id() * lane_len),
           count(count) {
-        if (!marks || symbol >= count) return;
+        if (!marks) return;
+        ahead = starts.load(symbol / 32);
+        if (symbol >= count) return;
         column = first + symbol;
         u32 word = symbol / 32, earlier = marks[word] & low_bits(symbol % 32);
         while (earlier == 0 && word > 0 && symbol - 32 * word < COLUMNS) earlier = marks[--word];
@@ -31,7 +36,10 @@ public:
     }
 
     // Provides for 32 symbols.
-    DEVICE void top_up() { bits = starts.bits_from(symbol); }
+    DEVICE void top_up() {
+        bits = __funnelshift_r(ahead.x, ahead.y, symbol);
+        ahead = starts.load(symbol / 32 + 1);
+    }
 
     // Where the classes of the next symbols start in the map.
     DEVICE void next(const TrackModel& model, u32 (&classes)[STEPS]) {
@@ -122,13 +130,14 @@ private:
                            u32 lane_words) {
         __syncwarp();
         const u32 word = lane_id() % ROW_WORDS;
+        const uint2 letters = letters_of(model);
         const bool is_pairs = model.width == 2;
 #pragma unroll 4
         for (u32 row = lane_id() / ROW_WORDS; row < WARP && word < count; row += WARP / ROW_WORDS) {
             const u32 symbols = shared.rows[row][word], at = row * lane_words + first + word;
             if (is_pairs) {
                 reinterpret_cast<uint2*>(values)[at] =
-                    make_uint2(spell(model, symbols), spell(model, symbols >> 16));
+                    make_uint2(spell(letters, symbols), spell(letters, symbols >> 16));
             } else {
                 reinterpret_cast<u32*>(values)[at] = symbols;
             }

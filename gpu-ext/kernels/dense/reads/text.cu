@@ -5,15 +5,19 @@
 
 namespace {
 
-// Whole words of a tile, and the byte of the values that the first of them starts with.
-struct alignas(8) Line {
-    u16 first_word, words;
-    i32 source;
+// The lines of values that lie in a tile, by its words. A row is a word for each lane.
+struct Lines {
+    static constexpr u32 ROWS_IN_FLIGHT = 8;
+    static_assert(Tile::LEN <= 4 * WARP * WARP && Tile::LEN % (4 * WARP * ROWS_IN_FLIGHT) == 0);
+
+    uint2 rows[WARP];           // a bit where a line starts, and how many start in earlier rows
+    i32 sources[1 + 2 * WARP];  // from 1 on: the value that the tile's first byte would be
 };
 
 struct Shared {
     Tile::Shared tile;
-    Line lines[2 * WARP];
+    Lines lines;
+    List shapes[2];  // the lengths and the styles
     NameField fields[MAX_FIELDS];
 };
 
@@ -29,40 +33,62 @@ struct Record {
     DEVICE bool is_plain() const { return shape.wrap() == 0 && shape.name_len >= 2; }
 };
 
-// Copies the values of the plain records among `lanes`.
-DEVICE void write_plain(Tile& tile, Line* lines, const Record& record, const u8* values,
-                        u32 lanes) {
-    if (lanes >> lane_id() & 1) {
+// Copies the values of the records that `shows` picks, from `count` values in all. What lies
+// between and after their lines is overwritten too. Each lane finds the lines of its own words, so
+// that many loads are in flight however short the lines are.
+DEVICE void write_plain(Tile& tile, Lines& lines, const Record& record, bool shows,
+                        const u8* values, u32 count) {
+    constexpr u32 ROWS_IN_FLIGHT = Lines::ROWS_IN_FLIGHT;
+    lines.rows[lane_id()].x = 0;
+    __syncwarp();
+    i32 first[2], end[2], source[2];
 #pragma unroll
-        for (u32 track = 0; track < 2; track++) {
-            const i32 start = record.start + record.shape.start(track);
-            const i32 from = max(start, tile.from()) - tile.start;
-            const i32 to = min(start + i32(record.shape.length), tile.to()) - tile.start;
-            const u32 first = u32(from) / 4, words = from < to ? (to + 3) / 4 - first : 0;
-            const i32 source = record.origins[track] + (tile.start + 4 * first - start);
-            lines[2 * rank_in(lanes) + track] = {u16(first), u16(words), source};
-        }
+    for (u32 track = 0; track < 2; track++) {
+        const i32 start = record.start + record.shape.start(track);
+        const i32 from = max(start, tile.from()) - tile.start;
+        const i32 to = min(start + i32(record.shape.length), tile.to()) - tile.start;
+        first[track] = from >> 2;
+        end[track] = shows && from < to ? (to + 3) >> 2 : 0;
+        source[track] = record.origins[track] + tile.start - start;
+    }
+    const u32 bases = lanes_with(end[0] > 0), qualities = lanes_with(end[1] > 0);
+    if ((bases | qualities) == 0) return;
+    u32 rank = rank_in(bases) + rank_in(qualities);
+#pragma unroll
+    for (u32 track = 0; track < 2; track++) {
+        if (end[track] == 0) continue;
+        atomicOr(&lines.rows[first[track] / WARP].x, 1u << first[track] % WARP);
+        lines.sources[++rank] = source[track];
     }
     __syncwarp();
-    // Short lines go four at a time, so that more loads are in flight.
-    const u32 count = 2 * __popc(lanes), shift = count > 4 ? 3 : 5, group = 1 << shift;
-    for (u32 i = lane_id() >> shift; i < count; i += WARP >> shift) {
-        const Line line = lines[i];
-        const u32* from = reinterpret_cast<const u32*>(values) + (line.source >> 2);
-        u32* to = reinterpret_cast<u32*>(tile.bytes) + line.first_word;
-        for (u32 word = lane_id() & (group - 1); word < line.words; word += 5 * group) {
-            uint2 loaded[5];
+    const u32 own = __popc(lines.rows[lane_id()].x);
+    lines.rows[lane_id()].y = warp_prefix_sum(own) - own;
+    __syncwarp();
+
+    const u32 first_word =
+        from_lane(end[0] > 0 ? first[0] : first[1], __ffs(bases | qualities) - 1);
+    const u32 end_word = from_lane(max(end[0], end[1]), highest_bit(bases | qualities));
+    // Lines may start a little before the values.
+    const u32* aligned = in_global(reinterpret_cast<const u32*>(values) - 1);
+    for (u32 row = first_word / WARP / ROWS_IN_FLIGHT * ROWS_IN_FLIGHT; row * WARP < end_word;
+         row += ROWS_IN_FLIGHT) {
+        uint2 loaded[ROWS_IN_FLIGHT];
+        u32 shifts[ROWS_IN_FLIGHT];
 #pragma unroll
-            for (u32 k = 0; k < 5; k++) {
-                const u32 at = word + k * group;
-                if (at < line.words) loaded[k] = make_uint2(from[at], from[at + 1]);
-            }
+        for (u32 i = 0; i < ROWS_IN_FLIGHT; i++) {
+            const uint2 starts = lines.rows[row + i];
+            const u32 at = lines.sources[starts.y + __popc(starts.x & lanes_up_to())] +
+                           4 * ((row + i) * WARP + lane_id() + 1);
+            const u32* from = aligned + min(at / 4, count / 4 + 1);
+            loaded[i] = make_uint2(from[0], from[1]), shifts[i] = 8 * at;
+        }
+        // This keeps the compiler from waiting for each load before it starts the next.
+        __syncwarp();
 #pragma unroll
-            for (u32 k = 0; k < 5; k++) {
-                const u32 at = word + k * group;
-                if (at < line.words)
-                    to[at] = __funnelshift_r(loaded[k].x, loaded[k].y, 8 * line.source);
-            }
+        for (u32 i = 0; i < ROWS_IN_FLIGHT; i++) {
+            const u32 word = (row + i) * WARP + lane_id();
+            const u32 four = __funnelshift_r(loaded[i].x, loaded[i].y, shifts[i]);
+            if (word >= first_word) reinterpret_cast<u32*>(tile.bytes)[word] = four;
         }
     }
     __syncwarp();
@@ -99,7 +125,8 @@ DEVICE void write_frame(Tile& tile, const Record& record, const Names& names,
     const i32 plus = bases + span + eol_len;
 #pragma unroll 1
     for (u32 copy = 0; copy <= shape.repeats_name(); copy++) {
-        names.write(tile, parts, copy == 0 ? record.start : plus);
+        const i32 place = copy == 0 ? record.start : plus;
+        if (tile.shows(place, shape.name_len)) names.write(tile, parts, place);
     }
     tile.put(plus, '+');
     const i32 line_ends[] = {bases, plus, qualities, qualities + span + eol_len};
@@ -128,6 +155,8 @@ DEVICE Rule write_block(Shared& shared, const BlockJob& job, const TrackModel* m
         job.out[window + i] = block.payload.bytes[block.tail.at + i];
     }
 
+    if (lane_id() == 0) shared.shapes[0] = block.lengths, shared.shapes[1] = block.styles;
+    __syncwarp();
     Tile tile(shared.tile, job.out, window);
     Names names(block, shared.fields);
     Names::Parts parts;
@@ -154,8 +183,9 @@ DEVICE Rule write_block(Shared& shared, const BlockJob& job, const TrackModel* m
 
         start = from_last_lane(end);
         while (tile.from() < min(start, window)) {
-            const bool shows = exists && record.start < tile.to() && end > tile.from();
-            write_plain(tile, shared.lines, record, values, lanes_with(shows && record.is_plain()));
+            const bool shows = exists && tile.shows(record.start, size);
+            write_plain(tile, shared.lines, record, shows && record.is_plain(), values,
+                        track_ends[1]);
             write_wrapped(tile, record, values, lanes_with(shows && !record.is_plain()));
             if (shows) write_frame(tile, record, names, parts);
             if (start < tile.to()) break;
@@ -165,8 +195,11 @@ DEVICE Rule write_block(Shared& shared, const BlockJob& job, const TrackModel* m
 
         count = min(left, WARP);
         bool has_bad_list = false;
-        shape.length = block.lengths.next(block.words, count, has_bad_list);
-        shape.style = block.styles.next(block.words, count, has_bad_list);
+#pragma unroll 1
+        for (List& list : shared.shapes) {
+            shape.length = shape.style;
+            shape.style = list.next_shared(block.words, count, has_bad_list);
+        }
         if (any_lane(has_bad_list)) return N2;
         if (const Rule broken = names.read(block, count, parts, shape.name_len)) return broken;
         if (any_lane(lane_id() < count && !shape.is_in_range())) return N4;
@@ -183,5 +216,7 @@ extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH * 3 / 4)
     const ModelPlace model = find_model(job, models);
     if (model.broken != OK) return;
     const auto* tracks = reinterpret_cast<const TrackModel*>(models.words + model.at);
-    job.finish(blocks, write_block(shared, job, tracks), status);
+    const Rule broken = write_block(shared, job, tracks);
+    // Finding the job again is cheaper than keeping it in registers.
+    BlockJob(blocks, blockIdx.x).finish(blocks, broken, status);
 }

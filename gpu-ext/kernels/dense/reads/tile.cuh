@@ -21,6 +21,8 @@ public:
     DEVICE i32 from() const { return max(start, 0); }
     DEVICE i32 to() const { return min(start + LEN, len); }
 
+    DEVICE bool shows(i32 place, i32 count) const { return place < to() && place + count > from(); }
+
     DEVICE void put(i32 place, u32 byte) {
         if (u32(place - start) < LEN) bytes[place - start] = byte;
     }
@@ -31,6 +33,20 @@ public:
         const i32 at = place - start, end = min(count, LEN - at);
 #pragma unroll 1
         for (i32 i = max(-at, 0); i < end; i++) bytes[at + i] = byte(i);
+    }
+
+    // As `put_each`, but `word(i)` has the four bytes from `i` on.
+    template <typename Word>
+    DEVICE void put_words(i32 place, i32 count, Word word) {
+        const i32 at = place - start, end = min(count, LEN - at);
+#pragma unroll 1
+        for (i32 i = max(-at, 0); i < end; i += 4) {
+            const u32 four = word(i);
+#pragma unroll
+            for (i32 k = 0; k < 4; k++) {
+                if (k < end - i) bytes[at + i + k] = four >> 8 * k;
+            }
+        }
     }
 
     // Stores the open stretch, and opens the next.

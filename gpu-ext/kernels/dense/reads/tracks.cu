@@ -7,19 +7,28 @@ namespace {
 
 DEVICE void unpack(const BlockParser& block, const TrackModel& model, const Track& track,
                    u8* values) {
+    const uint2 letters = letters_of(model);
     // Moves each two of 16 bits to a nibble.
     const auto nibbles = [](u32 bits) {
         bits = (bits | bits << 4) & 0x0F0F0F0F;
         return (bits | bits << 2) & 0x33333333;
     };
-#pragma unroll 4
-    for (u32 at = 16 * lane_id(); at < track.len; at += 16 * WARP) {
-        const u32 ranks = block.words.bits_from(track.ranks_at + 2 * at);
-        const u32 low = nibbles(__byte_perm(ranks, 0, 0x4140));
-        const u32 high = nibbles(__byte_perm(ranks, 0, 0x4342));
-        *reinterpret_cast<uint4*>(values + at) =
-            make_uint4(spell(model, low), spell(model, low >> 16), spell(model, high),
-                       spell(model, high >> 16));
+    constexpr u32 IN_FLIGHT = 8;
+    for (u32 first = lane_id(); 16 * first < track.len; first += IN_FLIGHT * WARP) {
+        u32 ranks[IN_FLIGHT];
+#pragma unroll
+        for (u32 i = 0; i < IN_FLIGHT; i++) {
+            ranks[i] = block.words.bits_from(track.ranks_at + 32 * (first + i * WARP));
+        }
+#pragma unroll
+        for (u32 i = 0; i < IN_FLIGHT; i++) {
+            const u32 low = nibbles(__byte_perm(ranks[i], 0, 0x4140));
+            const u32 high = nibbles(__byte_perm(ranks[i], 0, 0x4342));
+            // A branch here would hold back the loads. Vectors past the end share a spare one.
+            reinterpret_cast<uint4*>(values)[min(first + i * WARP, track.len / 16 + 1)] =
+                make_uint4(spell(letters, low), spell(letters, low >> 16), spell(letters, high),
+                           spell(letters, high >> 16));
+        }
     }
 }
 
@@ -90,7 +99,8 @@ DEVICE Rule decode_block(SymbolStream::Shared& shared, const BlockJob& job, cons
     const bool is_coded = of_track(model, 0).width + of_track(model, 1).width > 0;
     if (is_coded ? rest.len < SymbolStream::STATES_LEN : rest.len > 0) return N1;
     // Without a coded track the stream is never used, and any readable bytes can stand for it.
-    SymbolStream stream(shared, is_coded ? rest : Slice{job.work, SymbolStream::STATES_LEN});
+    SymbolStream stream(shared, {in_global(is_coded ? rest.bytes : job.work),
+                                 max(rest.len, SymbolStream::STATES_LEN)});
     if (is_coded && stream.has_low_state()) return N10;
 
     u8* values = base_values(job);
