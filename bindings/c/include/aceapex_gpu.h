@@ -1,4 +1,4 @@
-/* Decodes .aet archives on a GPU, with the interface of ACEAPEX. Link -laceapex_gpu.
+/* Decodes .aet and .apz archives on a GPU, with the interface of ACEAPEX. Link -laceapex_gpu.
  *
  * The _async calls only queue work: they allocate nothing, never wait, and can be captured in a
  * graph. Names that start with d_ are device memory:
@@ -32,7 +32,7 @@
 
 /* For plans: decodes each zstd frame on the host first, so that a bad one fails the plan. */
 #define ACEAPEX_GPU_VALIDATE_ZSTD 1u
-/* For aceapex_gpu_decompress_async: checks the header's hash on the device. */
+/* For aceapex_gpu_decompress_async: checks the header's hash on the device. .apz has none. */
 #define ACEAPEX_GPU_VERIFY_XXH3 1u
 
 #ifdef __cplusplus
@@ -81,6 +81,22 @@ int aceapex_gpu_decompress_windows_async(const aceapex_gpu_plan* plan, const voi
                                          const uint64_t* d_offsets, uint32_t n, uint32_t window_len,
                                          void* d_out, void* d_temp, int* d_status,
                                          cudaStream_t stream);
+
+/* What follows is apexz's own: batches of reads by number, from an archive of FASTQ. */
+
+/* For aceapex_gpu_plan_create: also uploads the index of the reads. Other data is E_ARGS. */
+#define APEXZ_GPU_INDEX_READS (UINT64_C(1) << 32)
+
+/* Both are 0 for a plan without that index. */
+uint64_t apexz_gpu_read_count(const aceapex_gpu_plan* plan);
+size_t apexz_gpu_reads_temp_bytes(const aceapex_gpu_plan* plan, uint32_t max_reads);
+
+/* Writes `n` rows of `width` bases to d_out, and then `n` rows of as many quality scores. A short
+ * read is padded with zeros and a long one is cut off; d_lengths gets the whole length of each.
+ * Reads count from 0. A number past the last gets an empty row, and sets STATUS_RANGE. */
+int apexz_gpu_reads_async(const aceapex_gpu_plan* plan, const void* d_in, const uint64_t* d_numbers,
+                          uint32_t n, uint32_t width, void* d_out, uint32_t* d_lengths,
+                          void* d_temp, int* d_status, cudaStream_t stream);
 
 #ifdef __cplusplus
 }

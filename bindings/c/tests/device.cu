@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <fsz/fsz.hpp>
+#include <string>
 #include <thread>
 #include <vector>
 
@@ -167,6 +168,37 @@ static void archive(bytes data, int profile, cudaStream_t stream) {
     apexz_buffer_free(&file);
 }
 
+static void reads(cudaStream_t stream) {
+    std::string text;
+    for (int i = 0; i < 5000; ++i) {
+        text += "@r" + std::to_string(i) + "\n" + std::string(1 + i % 9, "ACGT"[i % 4]) + "\n+\n" +
+                std::string(1 + i % 9, 'F') + "\n";
+    }
+    const apexz_options options = {APEXZ_PROFILE_DENSE, 0, 0, 0, {}};
+    apexz_buffer file;
+    CHECK(apexz_compress(text.data(), text.size(), &options, &file) == APEXZ_OK);
+    auto* plan = aceapex_gpu_plan_create(file.data, file.size, APEXZ_GPU_INDEX_READS);
+    CHECK(apexz_gpu_read_count(plan) == 5000);
+    const uint64_t numbers[] = {4999, 1, 5000};
+    OnDevice<uint64_t> d_numbers(numbers, 3);
+    OnDevice<unsigned char> in(file.data, file.size), out(24);
+    OnDevice<unsigned char> temp(apexz_gpu_reads_temp_bytes(plan, 3));
+    OnDevice<uint32_t> lengths(3);
+    OnDevice<int> status(1);
+    const auto batch = [&](uint32_t n) {
+        OK(apexz_gpu_reads_async(plan, in.data, d_numbers.data, n, 4, out.data, lengths.data,
+                                 temp.data, status.data, stream));
+    };
+    through_graph(stream, [&] { batch(2); });
+    CHECK(status.take(1)[0] == 0 && lengths.take(2) == (std::vector<uint32_t>{5, 2}));
+    const Bytes rows = out.take(16);
+    SAME(rows.data(), "TTTTCC\0\0FFFFFF\0\0", 16);
+    batch(3);
+    CHECK(status.take(1)[0] == ACEAPEX_GPU_STATUS_RANGE);
+    aceapex_gpu_plan_destroy(plan);
+    apexz_buffer_free(&file);
+}
+
 // An optional argument multiplies the sizes.
 int main(int argc, char** argv) {
     int cards = 0;
@@ -180,6 +212,8 @@ int main(int argc, char** argv) {
     floats<float>(1, nullptr);
     float_failures();
     for (int profile = 0; profile < 3; ++profile) archive(genome(scale), profile, stream);
+    archive(load("samples/reads.fq"), APEXZ_PROFILE_DENSE, stream);
+    reads(stream);
     CUDA(cudaGetLastError());
     puts("passed");
 }

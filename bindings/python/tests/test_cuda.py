@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import pickle
 import warnings
 from concurrent.futures import ThreadPoolExecutor
@@ -89,6 +90,70 @@ def test_a_resident_archive(gpu: None, genome: bytes, profile) -> None:
             archive.windows(np.array([-1]), 7)
     with pytest.raises(ValueError, match="closed"):
         archive.read(0, 1)
+
+
+@pytest.fixture(scope="module")
+def fastq() -> bytes:
+    return (Path(__file__).parents[3] / "samples/reads.fq").read_bytes()
+
+
+def rows(fastq: bytes, line: int, numbers: list[int], width: int) -> bytes:
+    """That line of each read, cut or padded to `width`."""
+    lines = fastq.splitlines()[line::4]
+    return b"".join(lines[number][:width].ljust(width, b"\0") for number in numbers)
+
+
+def test_members_share_the_file(gpu: None, fastq: bytes, tmp_path: Path) -> None:
+    path, protein = tmp_path / "both.apz", b">p\n" + b"MKVLAAGIVGLLLAQ\n" * 999
+    apexz.compress_file({"p.fa": io.BytesIO(protein), "r.fq": io.BytesIO(fastq)}, path)
+    with cuda.Archive(path) as archive:
+        assert archive.members == ["p.fa", "r.fq"]
+        assert archive.decompress().tobytes() == protein + fastq
+        across = archive.windows([len(protein) - 3], 9)
+        assert (
+            across.tobytes() == archive.read(len(protein) - 3, 9).tobytes() == b"AQ\n" + fastq[:6]
+        )
+        member = archive.member("r.fq")
+        with pytest.raises(KeyError):
+            archive.member("other")
+        with pytest.raises(ValueError, match="FASTA"):
+            archive.member("p.fa").reads([0], 10)
+    for alone in [member, pickle.loads(pickle.dumps(member))]:
+        assert alone.decompress().tobytes() == fastq
+        assert alone.reads([5], 30).bases.tobytes() == rows(fastq, 1, [5], 30)
+
+
+@pytest.mark.parametrize("profile", ["dense", "open"])
+def test_reads_by_number(gpu: None, fastq: bytes, profile) -> None:
+    archive = cuda.Archive(apexz.compress(fastq, profile=profile))
+    assert archive.read_count == fastq.count(b"\n") // 4
+    numbers = [archive.read_count - 1, 0, 77, 77]
+    lengths = [len(fastq.splitlines()[4 * number + 1]) for number in numbers]
+    for width in [20, 500]:
+        batch = archive.reads(numbers, width)
+        assert batch.bases.tobytes() == rows(fastq, 1, numbers, width)
+        assert batch.qualities.tobytes() == rows(fastq, 3, numbers, width)
+        assert np.frombuffer(batch.lengths.tobytes(), batch.lengths.dtype).tolist() == lengths
+    assert archive.reads([], 9).bases.shape == (0, 9)
+    for number in [-1, archive.read_count]:
+        with pytest.raises(IndexError, match="no read"):
+            archive.reads([number], 9)
+    with pytest.raises(ValueError, match="width"):
+        archive.reads([0], -1)
+
+
+def test_reads_with_numbers_on_the_gpu(framework, fastq: bytes) -> None:
+    _, upload, download = framework
+    archive = cuda.Archive(apexz.compress(fastq, profile="dense"))
+    bases, qualities = (upload(np.zeros((2, 40), np.uint8)) for _ in range(2))
+    lengths = upload(np.zeros(2, np.int32))
+    archive.reads(upload(np.array([9, 2])), 40, out=(bases, qualities, lengths))
+    assert download(qualities).tobytes() == rows(fastq, 3, [9, 2], 40)
+    assert download(lengths)[0] == len(fastq.splitlines()[4 * 9 + 1])
+    with pytest.raises(ValueError, match="row 1 of the batch"):
+        archive.reads(upload(np.array([0, -1])), 40)
+    with pytest.raises(ValueError, match="overlaps"):
+        archive.reads([0, 1], 40, out=(bases, bases, lengths))
 
 
 def test_damage_is_a_decode_error(gpu: None, damaged: bytes, field: np.ndarray) -> None:

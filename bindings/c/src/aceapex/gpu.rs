@@ -5,20 +5,21 @@ use std::ffi::{c_int, c_uint};
 use std::ops::Range;
 
 use apexz::DecodeError;
-use apexz::low_level::lossless::ArchiveExt;
+use apexz::low_level::lossless::{ArchiveExt, Framing};
 use apexz_core::lossless::Rule;
 use apexz_core::low_level::lossless::chunk::Content;
-use apexz_gpu::lossless::{self, Resident};
+use apexz_gpu::lossless::{self, ReadBatch, ReadIndex, Resident};
 use apexz_gpu::{Device, DeviceSlice, DeviceSliceMut, Error, Stream};
 
-use super::decode::open;
-use super::open::Borrowed;
+use super::open::{Borrowed, open_either};
 use super::streams::{ChunkDecoder, buffer, for_each_chunk};
+use crate::boundary::array;
 use crate::card::{self, RawStream};
 use crate::caught;
 
 const API_VERSION: c_uint = 20_300;
 const VALIDATE_ZSTD: u64 = 1;
+const INDEX_READS: u64 = 1 << 32;
 const VERIFY_XXH3: c_uint = 1;
 
 #[derive(Clone, Copy, Debug)]
@@ -55,6 +56,8 @@ struct GpuPlan {
     output: Range<u64>,
     /// Whether it was made for chosen blocks.
     is_partial: bool,
+    /// Only if it was asked for.
+    reads: Option<ReadIndex>,
 }
 
 /// The arguments that all decoding calls have.
@@ -216,39 +219,92 @@ unsafe extern "C" fn aceapex_gpu_decompress_windows_async(
     })
 }
 
+#[unsafe(no_mangle)]
+extern "C" fn apexz_gpu_read_count(plan: Option<&GpuPlan>) -> u64 {
+    plan.and_then(|plan| plan.reads.as_ref()).map_or(0, ReadIndex::count)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn apexz_gpu_reads_temp_bytes(plan: Option<&GpuPlan>, max_reads: u32) -> usize {
+    bytes(plan, |GpuPlan { plan, reads, .. }| {
+        reads.as_ref().map_or(0, |index| plan.reads_scratch_len(index, max_reads as usize))
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn apexz_gpu_reads_async(
+    plan: Option<&GpuPlan>,
+    input: *const u8,
+    numbers: *const u64,
+    count: u32,
+    width: u32,
+    out: *mut u8,
+    lengths: *mut u32,
+    temp: *mut u8,
+    status: *mut c_int,
+    stream: RawStream,
+) -> c_int {
+    code(|| {
+        let plan = plan.filter(|_| !numbers.is_null() && !lengths.is_null()).ok_or(Code::Args)?;
+        let (index, count) = (plan.reads.as_ref().ok_or(Code::Args)?, count as usize);
+        let (rows_len, temp_len) =
+            (count * width as usize, plan.plan.reads_scratch_len(index, count));
+        let len = rows_len.checked_mul(2).ok_or(Code::Args)? as u64;
+        let pointers = Pointers { input, out, temp, status, stream };
+        // SAFETY: the header asks for `count` numbers and lengths, twice as many rows, and scratch
+        // for at least as many reads. The filter has refused null numbers and lengths.
+        unsafe {
+            let numbers = DeviceSlice::from_raw(numbers as u64, count);
+            let lengths = DeviceSliceMut::from_raw(lengths as u64, count);
+            plan.run(pointers, len, temp_len, |archive, stream, out, temp| {
+                let (bases, qualities) = out.split_at(rows_len);
+                let out = ReadBatch { bases, qualities, lengths, width };
+                archive.read_batch(stream, out, index, numbers, temp)
+            })
+        }
+    })
+}
+
 impl GpuPlan {
     /// # Safety
     ///
-    /// As for [`open`].
+    /// As for [`array`].
     unsafe fn new(
         host: *const u8,
         size: usize,
         blocks: Option<Range<u32>>,
         flags: u64,
     ) -> Result<Self, Code> {
-        if host.is_null() || flags & !VALIDATE_ZSTD != 0 {
+        let known = if blocks.is_none() { VALIDATE_ZSTD | INDEX_READS } else { VALIDATE_ZSTD };
+        if host.is_null() || flags & !known != 0 {
             return Err(Code::Args);
         }
-        // SAFETY: `host` is not null, as checked above, and the plan keeps nothing of the archive.
-        let archive = unsafe { open(host, size, 0) }.map_err(|_| Code::Archive)?;
-        let header = archive.layout().map_err(|_| Code::Archive)?.header();
-        if blocks.as_ref().is_some_and(|blocks| blocks.is_empty() || blocks.end > header.blocks()) {
-            return Err(Code::Args);
+        // SAFETY: the caller's promise, and the plan keeps nothing of the archive.
+        let bytes = unsafe { array(host, size) }.ok_or(Code::Archive)?;
+        let archive = open_either(bytes, 0).map_err(|_| Code::Archive)?;
+        let (mut input, mut output) = (0..end_of(archive.framing()), 0..archive.size());
+        if let Some(Range { start, end }) = blocks {
+            let start_of = |block| block_start(archive.framing(), block).ok_or(Code::Args);
+            output = start_of(start)?..start_of(end)?;
+            if output.is_empty() {
+                return Err(Code::Args);
+            }
         }
-        if flags == VALIDATE_ZSTD {
+        if flags & VALIDATE_ZSTD != 0 {
             check_frames(&archive).map_err(|_| Code::Archive)?;
         }
 
         let device = card::current()?;
-        let plan = lossless::Plan::new(&Stream::new(&device)?, &archive)?;
-        let (mut input, mut output) = (0..header.end(), 0..header.size());
-        if let Some(Range { start, end }) = blocks {
-            output = header.block_start(start)..header.block_start(end).min(header.size());
+        let stream = Stream::new(&device)?;
+        let plan = lossless::Plan::new(&stream, &archive)?;
+        let index = || ReadIndex::new(&stream, &archive.sequences()?);
+        let reads = (flags & INDEX_READS != 0).then(index).transpose()?;
+        if blocks.is_some() {
             input = plan.input_range(output.start, output.end - output.start)?;
         }
         // Kernels load whole 32-bit words, so the window ends on one if the file goes on.
         input.end = (input.start + (input.end - input.start).next_multiple_of(4)).min(size as u64);
-        Ok(Self { device, plan, input, output, is_partial: blocks.is_some() })
+        Ok(Self { device, plan, input, output, is_partial: blocks.is_some(), reads })
     }
 
     fn output_len(&self) -> u64 {
@@ -293,9 +349,38 @@ impl GpuPlan {
     }
 }
 
+/// Where the part of the file that kernels read ends.
+fn end_of(framing: &Framing) -> u64 {
+    match framing {
+        Framing::Lossless(layout) => layout.header().end(),
+        Framing::Dense(catalog) => catalog.end(),
+    }
+}
+
+/// Where a block starts in the original. The number after the last block gives the end.
+fn block_start(framing: &Framing, block: u32) -> Option<u64> {
+    match framing {
+        Framing::Lossless(layout) => {
+            let header = layout.header();
+            (block <= header.blocks()).then(|| header.block_start(block).min(header.size()))
+        }
+        Framing::Dense(catalog) => {
+            let mut left = u64::from(block);
+            for part in catalog.parts() {
+                if left < part.stored.blocks() {
+                    return Some(part.origin + part.stored.block_range(left).start);
+                }
+                left -= part.stored.blocks();
+            }
+            (left == 0).then(|| catalog.size())
+        }
+    }
+}
+
 /// Decodes each chunk that has zstd frames.
 fn check_frames(archive: &Borrowed<'_>) -> apexz::Result<()> {
-    archive.layout()?.streams().iter().try_for_each(|stream| {
+    let Framing::Lossless(layout) = archive.framing() else { return Ok(()) };
+    layout.streams().iter().try_for_each(|stream| {
         let mut decoder = ChunkDecoder::new(archive, stream)?;
         let mut out = buffer(archive, stream.max_chunk_len())?;
         for_each_chunk(archive, stream, |chunk, body| {

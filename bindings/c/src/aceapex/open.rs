@@ -26,15 +26,20 @@ pub(super) fn options(threads: c_int) -> ReadOptions {
     ReadOptions::new().threads(threads.max(0) as usize)
 }
 
+/// Opens an archive of either container.
+pub(super) fn open_either(bytes: &[u8], threads: c_int) -> Result<Borrowed<'_>, Error> {
+    let open = |verify| Archive::with_options(bytes, &options(threads).verify(verify));
+    match open(true) {
+        Err(Error::Decode(error)) if is_foreign_trailer(error) => open(false),
+        opened => opened,
+    }
+}
+
 impl<'a> Decode<'a> for Borrowed<'a> {
     const COUNTS_EMPTY_RANGES: bool = false;
 
     fn from_bytes(bytes: &'a [u8], threads: c_int) -> Result<Self, Code> {
-        let open = |verify| Self::with_options(bytes, &options(threads).verify(verify));
-        let archive = match open(true) {
-            Err(Error::Decode(error)) if is_foreign_trailer(error) => open(false),
-            opened => opened,
-        }?;
+        let archive = open_either(bytes, threads)?;
         // ACEAPEX's interface describes the inside of its own container, and so reads no other.
         archive.layout()?;
         Ok(archive)

@@ -13,8 +13,8 @@ import functools
 import math
 import operator
 import sys
-from collections.abc import Iterable, Sequence
-from typing import Any, Protocol, Self
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -26,6 +26,7 @@ from ._source import Origin, Source, memory_of
 __all__ = [
     "Archive",
     "DeviceArray",
+    "ReadBatch",
     "SupportsDLPack",
     "compress_array",
     "decompress_array",
@@ -93,6 +94,14 @@ class DeviceArray:
         return f"<apexz.cuda.DeviceArray of shape {self.shape}, {self.dtype}, GPU {self.device}>"
 
 
+class ReadBatch(NamedTuple):
+    """Reads as rows of uint8, in the file's letters and padded with zeros, and int32 lengths."""
+
+    bases: DeviceArray
+    qualities: DeviceArray
+    lengths: DeviceArray
+
+
 def _device_of(array: Any) -> int | None:
     kind, number = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (None, 0)
     return number if kind == _CUDA else None
@@ -125,6 +134,22 @@ def _output(
         found = f"{tensor.dtype} of shape {tuple(tensor.shape)}"
         raise ValueError(f"out is {found}, but {dtype} of shape {tuple(shape)} is needed")
     return tensor
+
+
+def _numbers(
+    numbers: Any, what: str, check: Callable[[int], object]
+) -> tuple[_native.Tensor | memoryview, int]:
+    """64-bit numbers and their count. `check` sees the least and the greatest of those on the host."""
+    if _device_of(numbers) is not None:
+        tensor = _borrow(numbers)
+        if tensor.dtype not in ("int64", "uint64") or len(tensor.shape) != 1:
+            raise TypeError(f"{what} on a GPU must be one axis of int64 or uint64")
+        return tensor, tensor.shape[0]
+    if not (isinstance(numbers, np.ndarray) and numbers.dtype.kind in "iu" and numbers.ndim == 1):
+        numbers = np.array([operator.index(number) for number in numbers], object)
+    for extreme in (numbers.min(), numbers.max()) if len(numbers) else ():
+        check(extreme)
+    return memory_of(np.ascontiguousarray(numbers, np.uint64)), len(numbers)
 
 
 def max_compressed_size(count: int, dtype: DTypeLike) -> int:
@@ -202,6 +227,23 @@ class Archive:
         """The number of the GPU."""
         return self._device
 
+    @property
+    def read_count(self) -> int:
+        """The number of reads in an archive of FASTQ."""
+        return self._handle.read_count(self._host._handle)
+
+    @property
+    def members(self) -> list[str]:
+        """The names of the parts of an ``.apz`` archive, in the order of the original."""
+        return self._host.members
+
+    def member(self, name: str) -> Self:
+        """That part as an archive of its own, which shares the uploaded file and may outlive it."""
+        member = type(self).__new__(type(self))
+        member._host, member._device = self._host.member(name), self._device
+        member._resident = self._handle.member(member._host._handle)
+        return member
+
     def read(self, offset: int, length: int, *, out: SupportsDLPack | None = None) -> DeviceArray:
         """`length` bytes of the original, as uint8."""
         self._host._handle.check_request(offset, length)
@@ -227,19 +269,34 @@ class Archive:
 
         Offsets on the GPU are int64 or uint64, and one that is out of range raises `ValueError`.
         """
-        starts: _native.Tensor | memoryview
-        if _device_of(offsets) is None:
-            starts = self._checked(offsets, length)
-            count = len(starts) // 8
-        else:
-            starts = _borrow(offsets)
-            if starts.dtype not in ("int64", "uint64") or len(starts.shape) != 1:
-                raise TypeError("offsets on a GPU must be one axis of int64 or uint64")
-            count = starts.shape[0]
-        self._host._handle.check_request(0, length, count)
+        check_request = self._host._handle.check_request
+        starts, count = _numbers(offsets, "offsets", lambda offset: check_request(offset, length))
+        check_request(0, length, count)
         tensor = _output(self._device, out, [count, length], "uint8")
         self._handle.windows_into(starts, length, tensor)
         return DeviceArray(tensor)
+
+    def reads(
+        self,
+        numbers: Iterable[int] | SupportsDLPack,
+        width: int,
+        *,
+        out: tuple[SupportsDLPack, SupportsDLPack, SupportsDLPack] | None = None,
+    ) -> ReadBatch:
+        """The reads of a FASTQ archive with these numbers, which count from 0.
+
+        A read above `width` is cut off, but its length is given in full. Numbers on the GPU are as
+        the offsets of `windows`. `out` has an array for each field of the result.
+        """
+        rows, count = _numbers(numbers, "numbers", self._check_number)
+        if not 0 <= operator.index(width) < 2**31:
+            raise ValueError(f"the width must be from 0 to 2**31 - 1, not {width}")
+        self._host._handle.check_request(0, min(self.size, 1), 2 * count * width)
+        forms = [([count, width], "uint8"), ([count, width], "uint8"), ([count], "int32")]
+        given = zip((None, None, None) if out is None else out, forms, strict=True)
+        tensors = [_output(self._device, array, *form) for array, form in given]
+        self._handle.reads_into(self._host._handle, rows, width, tensors)
+        return ReadBatch(*map(DeviceArray, tensors))
 
     def close(self) -> None:
         """Free the device memory, once reads in progress have ended."""
@@ -255,7 +312,8 @@ class Archive:
     def __reduce__(self) -> tuple[Any, ...]:
         options = {name: self._host._options[name] for name in ("verify", "memory_limit")}
         reopen = functools.partial(Archive, device=self._device, **options)
-        return reopen, (self._host._open_state()[1],)
+        whole, name = (reopen, (self._host._open_state()[1],)), self._host._member
+        return whole if name is None else (_archive.open_member, (*whole, name))
 
     @property
     def _handle(self) -> _native.Resident:
@@ -263,11 +321,6 @@ class Archive:
             raise ValueError("the file is closed")
         return resident
 
-    def _checked(self, offsets: Any, length: int) -> memoryview:
-        if not (
-            isinstance(offsets, np.ndarray) and offsets.dtype.kind in "iu" and offsets.ndim == 1
-        ):
-            offsets = np.array([operator.index(offset) for offset in offsets], object)
-        for extreme in (offsets.min(), offsets.max()) if len(offsets) else ():
-            self._host._handle.check_request(extreme, length)
-        return memory_of(np.ascontiguousarray(offsets, np.uint64))
+    def _check_number(self, number: int) -> None:
+        if not 0 <= number < self.read_count:
+            raise IndexError(f"there is no read {number}: the archive has {self.read_count}")

@@ -1,9 +1,9 @@
 //! A lossless archive that stays in device memory.
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use apexz_gpu::lossless::{self, Plan};
-use apexz_gpu::{DeviceBuffer, DeviceSliceMut, Stream};
+use apexz_gpu::lossless::{self, Plan, ReadBatch, ReadIndex};
+use apexz_gpu::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Stream};
 use pyo3::prelude::*;
 
 use super::card::upload;
@@ -20,7 +20,10 @@ const SCRATCH_BUDGET: usize = 1 << 30;
 pub struct Resident {
     stream: Arc<Stream>,
     plan: Plan,
-    file: Tensor,
+    /// Members share it.
+    file: Arc<Tensor>,
+    /// Uploaded for the first batch of reads.
+    index: OnceLock<ReadIndex>,
     /// Both only grow, so that a loop of equal calls allocates nothing.
     scratch: Mutex<DeviceBuffer>,
     offsets: Mutex<DeviceBuffer>,
@@ -30,13 +33,13 @@ pub struct Resident {
 impl Resident {
     #[new]
     fn new(py: Python<'_>, card: &Card, archive: &Archive) -> Result<Self> {
-        let stream = card.queue.clone();
-        detached(py, || -> Result<_> {
-            let empty = || DeviceBuffer::new(stream.device(), 0).map(Mutex::new);
-            let (scratch, offsets) = (empty()?, empty()?);
-            let (plan, file) = (Plan::new(&stream, &archive.0)?, upload(&stream, &archive.1)?);
-            Ok(Self { stream, plan, file, scratch, offsets })
-        })
+        let stream = &card.queue;
+        detached(py, || Self::of(stream, archive, || upload(stream, &archive.1).map(Arc::new)))
+    }
+
+    /// For a member of this archive, whose bytes are on the card already.
+    fn member(&self, py: Python<'_>, member: &Archive) -> Result<Self> {
+        detached(py, || Self::of(&self.stream, member, || Ok(self.file.clone())))
     }
 
     /// Fills `out` from `offset`. Without one it is the whole original, which a hash may cover.
@@ -61,28 +64,85 @@ impl Resident {
         out: &Tensor,
     ) -> Result<()> {
         let device = self.stream.device();
-        let read = |offsets: apexz_gpu::DeviceSlice<'_>| {
-            let (offsets, out) = (offsets.cast::<u64>(), out.bytes_mut(device)?);
+        self.with_numbers(py, offsets, &[out], |offsets| {
+            let out = out.bytes_mut(device)?;
             self.run(self.plan.windows_scratch_len(offsets.len(), length.0), |archive, scratch| {
                 archive.read_windows(&self.stream, out, offsets, length.0, scratch)
             })
-        };
-        if let Ok(offsets) = offsets.cast::<Tensor>() {
-            let offsets = offsets.get();
-            out.check_apart(offsets)?;
-            return py.detach(|| read(offsets.bytes(device)?));
-        }
-        let offsets: Buffer = offsets.extract()?;
-        py.detach(|| {
-            let mut staging = lock(&self.offsets);
-            let mut staged = self.grown(&mut staging, offsets.bytes().len())?;
-            self.stream.upload(offsets.bytes(), staged.reborrow())?;
-            read(staged.as_slice())
+        })
+    }
+
+    /// `host` is the archive that this was made from.
+    fn read_count(&self, py: Python<'_>, host: &Archive) -> Result<u64> {
+        Ok(self.index(py, host)?.count())
+    }
+
+    /// Fills the bases, the qualities and the lengths with a read for each number. Those are as the
+    /// offsets of windows.
+    fn reads_into(
+        &self,
+        py: Python<'_>,
+        host: &Archive,
+        numbers: &Bound<'_, PyAny>,
+        width: Count<u32>,
+        out: [Bound<'_, Tensor>; 3],
+    ) -> Result<()> {
+        let (stream, out) = (&self.stream, out.each_ref().map(Bound::get));
+        (0..out.len()).try_for_each(|i| out[i].check_apart(out[(i + 1) % out.len()]))?;
+        let index = self.index(py, host)?;
+        self.with_numbers(py, numbers, &out, |numbers| {
+            let [bases, qualities, lengths] = out.map(|tensor| tensor.bytes_mut(stream.device()));
+            let (bases, qualities, lengths) = (bases?, qualities?, lengths?.cast());
+            let out = ReadBatch { bases, qualities, lengths, width: width.0 };
+            self.run(self.plan.reads_scratch_len(index, numbers.len()), |archive, scratch| {
+                archive.read_batch(stream, out, index, numbers, scratch)
+            })
         })
     }
 }
 
 impl Resident {
+    fn of(
+        stream: &Arc<Stream>,
+        archive: &Archive,
+        file: impl FnOnce() -> Result<Arc<Tensor>>,
+    ) -> Result<Self> {
+        let empty = || DeviceBuffer::new(stream.device(), 0).map(Mutex::new);
+        let (scratch, offsets, index) = (empty()?, empty()?, OnceLock::new());
+        let (plan, file) = (Plan::new(stream, &archive.0)?, file()?);
+        Ok(Self { stream: stream.clone(), plan, file, index, scratch, offsets })
+    }
+
+    fn index(&self, py: Python<'_>, host: &Archive) -> Result<&ReadIndex> {
+        if let Some(index) = self.index.get() {
+            return Ok(index);
+        }
+        let index = detached(py, || ReadIndex::new(&self.stream, &host.0.sequences()?))?;
+        Ok(self.index.get_or_init(|| index))
+    }
+
+    /// Runs `read` on 64-bit `numbers`, which are uploaded unless they are on the card.
+    fn with_numbers(
+        &self,
+        py: Python<'_>,
+        numbers: &Bound<'_, PyAny>,
+        outputs: &[&Tensor],
+        read: impl FnOnce(DeviceSlice<'_, u64>) -> Result<()> + Send,
+    ) -> Result<()> {
+        if let Ok(numbers) = numbers.cast::<Tensor>() {
+            let numbers = numbers.get();
+            outputs.iter().try_for_each(|out| out.check_apart(numbers))?;
+            return py.detach(|| read(numbers.bytes(self.stream.device())?.cast()));
+        }
+        let numbers: Buffer = numbers.extract()?;
+        py.detach(|| {
+            let mut staging = lock(&self.offsets);
+            let mut staged = self.grown(&mut staging, numbers.bytes().len())?;
+            self.stream.upload(numbers.bytes(), staged.reborrow())?;
+            read(staged.as_slice().cast())
+        })
+    }
+
     /// Queues `call`, waits, and gives its verdict.
     fn run(
         &self,
