@@ -20,8 +20,8 @@ enum Command {
     Lossless {
         file: PathBuf,
         /// `copy`; `nvcomp`, with libnvcomp.so.6 on the library path; or our options as bench-cpu
-        /// names them. `costs=OPTIONS` adds the checks and transfers, and `regions=OPTIONS` reads
-        /// parts of 5 GB
+        /// names them. `costs=OPTIONS` adds the checks and transfers, `regions=OPTIONS` reads
+        /// parts of 5 GB, and `reads=OPTIONS` batches of reads
         cases: Vec<String>,
     },
     /// Round trips of a raw `.f32` or `.f64` field that is repeated to 1 GiB, at rel 1e-3

@@ -2,6 +2,7 @@
 
 mod nvcomp;
 mod ours;
+mod reads;
 mod rivals;
 
 use std::time::Duration;
@@ -16,7 +17,10 @@ pub fn run(stream: &Stream, file: &[u8], cases: &[String]) -> Result<()> {
     cases.iter().try_for_each(|case| match case.as_str() {
         "copy" => copy(stream),
         "nvcomp" => rivals::run(stream, file),
-        _ => ours::run(stream, file, case),
+        _ => match case.strip_prefix("reads=") {
+            Some(spec) => reads::run(stream, file, case, spec),
+            None => ours::run(stream, file, case),
+        },
     })
 }
 
