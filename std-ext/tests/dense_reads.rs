@@ -154,8 +154,9 @@ fn drift_is_followed_and_steady_data_keeps_its_tables() {
 
     // No tables have a letter above 127, so these runs are a loss that learning cannot mend.
     let beyond_ascii = Run { qualities: (b'I', 60, 2), unrest: 0.1, ..ILLUMINA };
-    for run in [ILLUMINA, beyond_ascii] {
-        assert_eq!(Parts::of(&packed(&run.text(4 * JOB), &dense())).tables.len(), 1);
+    for (run, copies) in [(ILLUMINA, 20), (beyond_ascii, 2)] {
+        let file = compress(&run.text(2 * JOB + 77_000).repeat(copies), &dense()).unwrap();
+        assert_eq!(Parts::of(&file).tables.len(), 1, "{copies} copies");
     }
 }
 
@@ -165,6 +166,29 @@ fn higher_levels_learn_an_adapter() {
     let data = Run { qualities: (b'I', 1, 1), ..run }.text(JOB / 2);
     let sizes = [1, 3, 9].map(|level| packed(&data, &dense().level(level)).len());
     assert!(sizes[1] < sizes[0] && sizes[2] < sizes[0] * 85 / 100, "{sizes:?}");
+}
+
+#[test]
+fn reads_that_repeat_each_other_are_copied_where_that_is_smaller() {
+    let nameless = Run { name: |_, _| String::new(), ..ILLUMINA };
+    for lengths in [(150, 150), (20, 24)] {
+        let varied = Run { qualities: (b'I', 1, 1), lengths, ..nameless };
+        let [varied, repeated] = [varied, Run { amplicons: 20, ..varied }].map(|run| run.text(JOB));
+        let file = packed(&repeated, &dense());
+        assert_eq!(Parts::of(&file).strays().len(), JOB / reads::MAX_BLOCK_LEN, "{lengths:?}");
+        assert!(file.len() < packed(&varied, &dense()).len() * 4 / 5, "{lengths:?}");
+    }
+
+    // They may start late, and end again.
+    let varied = Run { unrest: 0.01, ..ILLUMINA };
+    let [varied, repeated] = [varied, Run { amplicons: 5, ..varied }].map(|run| run.text(JOB));
+    let file = packed(&[&varied[..JOB], &repeated[..JOB], &varied].concat(), &dense());
+    assert_eq!(Parts::of(&file).strays(), Vec::from_iter(64..128));
+
+    // Qualities that only this kind codes well outweigh the copies.
+    let noisy = Run { amplicons: 200, has_bad_cycles: true, qualities: (b'+', 1, 12), ..ILLUMINA };
+    let file = packed(&noisy.text(JOB), &dense());
+    assert_eq!((Parts::of(&file).blocks.len(), Parts::of(&file).strays()), (17, vec![]));
 }
 
 #[test]

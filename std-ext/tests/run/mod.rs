@@ -14,6 +14,8 @@ pub(crate) struct Run {
     pub(crate) lengths: (usize, usize),
     /// Bases are drawn evenly from these.
     pub(crate) bases: &'static [u8],
+    /// How many different reads there are.
+    pub(crate) amplicons: u64,
     /// What every read ends with.
     pub(crate) adapter: &'static [u8],
     /// The lowest quality, the step to the next, and how many there are.
@@ -34,6 +36,7 @@ pub(crate) const ILLUMINA: Run = Run {
     },
     lengths: (100, 100),
     bases: b"ACGT",
+    amplicons: u64::MAX,
     adapter: b"",
     qualities: (b'#', 1, 40),
     unrest: 0.2,
@@ -63,8 +66,9 @@ impl Run {
     }
 
     fn read(&self, rng: &mut SmallRng) -> (Vec<u8>, Vec<u8>) {
-        let length = rng.random_range(self.lengths.0..=self.lengths.1);
-        let mut base = |_| self.bases[rng.random_range(0..self.bases.len())];
+        let mut source = SmallRng::seed_from_u64(rng.random_range(0..self.amplicons));
+        let length = source.random_range(self.lengths.0..=self.lengths.1);
+        let mut base = |_| self.bases[source.random_range(0..self.bases.len())];
         let mut bases: Vec<u8> = (0..length).map(&mut base).collect();
         if length > 0 && rng.random_bool(0.02) {
             bases[rng.random_range(0..length)] = b'N';

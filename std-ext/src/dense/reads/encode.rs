@@ -3,12 +3,14 @@
 use super::model::{Model, TrackModel};
 use super::names::{NameWriter, push_string};
 use super::parse::Columns;
+use super::repeats;
 use super::symbols::Stream;
 use super::track::Track;
 use crate::entropy::{push_leb, push_list};
 use crate::{Isa, Result, memory};
 
-/// One thread's encoder. Its buffers stay within a small multiple of the largest block.
+/// One thread's encoder. Its buffers stay within a small multiple of the largest block. It serves
+/// every level, since those differ only in their blocks and tables.
 pub(in crate::dense) struct Encoder {
     isa: Isa,
     columns: Columns,
@@ -19,8 +21,7 @@ pub(in crate::dense) struct Encoder {
 }
 
 impl Encoder {
-    /// All levels encode alike; they differ in their blocks and tables.
-    pub(in crate::dense) fn new(isa: Isa, _level: u8) -> Self {
+    pub(in crate::dense) fn new(isa: Isa) -> Self {
         let (columns, names, track, stream, payload) = Default::default();
         Self { isa, columns, names, track, stream, payload }
     }
@@ -42,6 +43,11 @@ impl Encoder {
             memory::extend(out, &self.payload)?;
         }
         Ok(is_small)
+    }
+
+    /// Whether LZ77 might do better on the block that was encoded last.
+    pub(in crate::dense) fn has_repeats(&self) -> bool {
+        repeats::are_common(&self.columns)
     }
 
     fn write(&mut self, model: &Model, block: &[u8]) {

@@ -14,6 +14,9 @@ use crate::{Isa, Result, memory};
 /// Under this much input, new tables may cost more than they save.
 const SMALL_INPUT: usize = 256 << 10;
 
+/// The trials of `bytes` in a row that may lose to `reads` by over an eighth.
+const MAX_FAILURES: u32 = 3;
+
 /// Tables for reads, and the number of their shared record.
 pub(super) type Tables = (Arc<reads::Model>, u64);
 
@@ -31,6 +34,8 @@ pub(super) struct Job<'a> {
     /// The kind of each block, and where its payload ends.
     blocks: Vec<(Kind, usize)>,
     bytes: bytes::Encoder,
+    /// For reads that repeat each other.
+    repeats: bytes::Encoder,
     reads: reads::Encoder,
     bases: bases::Encoder,
 }
@@ -38,9 +43,22 @@ pub(super) struct Job<'a> {
 impl Job<'_> {
     pub(super) fn new(isa: Isa, level: u8) -> Self {
         let (input, start, tables, has_new_tables, survey, payloads, blocks) = Default::default();
-        let (bytes, reads) = (bytes::Encoder::new(isa, level), reads::Encoder::new(isa, level));
+        let (bytes, reads) = (bytes::Encoder::new(isa, level), reads::Encoder::new(isa));
+        let repeats = bytes::Encoder::new(isa, reads::level_for_repeats(level));
         let bases = bases::Encoder::new(isa, level);
-        Self { input, start, tables, has_new_tables, survey, payloads, blocks, bytes, reads, bases }
+        Self {
+            input,
+            start,
+            tables,
+            has_new_tables,
+            survey,
+            payloads,
+            blocks,
+            bytes,
+            repeats,
+            reads,
+            bases,
+        }
     }
 
     pub(super) fn encode(&mut self, block_size: usize) -> Result<()> {
@@ -75,15 +93,10 @@ impl Job<'_> {
             let mut kind = self.bases.encode((block, start), cohort, out)?;
             let limit =
                 kind.map_or(Some(usize::MAX), |_| self.bases.doubt(&out[at..], cohort.is_some()));
-            if let Some(limit) = limit {
-                let end = out.len();
-                self.bytes.encode(block, out)?;
-                if out.len() - end < limit {
-                    out.drain(at..end);
-                    kind = None;
-                } else {
-                    out.truncate(end);
-                }
+            if let Some(limit) = limit
+                && try_bytes(&mut self.bytes, block, out, at, limit)? < limit
+            {
+                kind = None;
             }
             self.blocks.push((kind.unwrap_or(Kind::Bytes), out.len()));
         }
@@ -95,12 +108,21 @@ impl Job<'_> {
         out.clear();
         self.blocks.clear();
         memory::reserve(out, self.input.len())?;
+        // A trial is slow, so a job stops making them once they keep failing.
+        let mut failures = 0;
         for block in self.input.chunks(block_size) {
             let start = out.len();
             if let Some((model, number)) = &self.tables {
                 push_leb(out, *number);
                 if self.reads.encode(model, block, out)? && out.len() - start < block.len() {
-                    self.blocks.push((Kind::Reads, out.len()));
+                    let mut kind = Kind::Reads;
+                    if failures < MAX_FAILURES && self.reads.has_repeats() {
+                        let limit = out.len() - start;
+                        let len = try_bytes(&mut self.repeats, block, out, start, limit)?;
+                        kind = if len < limit { Kind::Bytes } else { kind };
+                        failures = if len > limit + limit / 8 { failures + 1 } else { 0 };
+                    }
+                    self.blocks.push((kind, out.len()));
                     continue;
                 }
                 out.truncate(start);
@@ -118,4 +140,20 @@ impl Job<'_> {
             (kind, block.len() as u32, &self.payloads[std::mem::replace(&mut start, end)..end])
         })
     }
+}
+
+/// Replaces the payload at `out[start..]` by `block` as bytes, if those are fewer than `limit`.
+/// Returns their number either way.
+fn try_bytes(
+    encoder: &mut bytes::Encoder,
+    block: &[u8],
+    out: &mut Vec<u8>,
+    start: usize,
+    limit: usize,
+) -> Result<usize> {
+    let end = out.len();
+    encoder.encode(block, out)?;
+    let len = out.len() - end;
+    out.drain(if len < limit { start..end } else { end..out.len() });
+    Ok(len)
 }

@@ -39,8 +39,10 @@ const LARGE: u64 = 60;
 /// The loss over recent jobs from which the frequencies are fitted again. New tables are not free:
 /// a reader of regions builds them whenever it moves from one set to another.
 const SMALL: u64 = 10;
-/// A loss of fewer bits than this is noise.
-const LEAST_LOSS: u64 = 1000;
+/// A loss of fewer bits than this, and two more for each count, may be noise.
+const LEAST_LOSS: u64 = 500;
+/// The counts of recent jobs are halved after this many.
+const HALF_LIFE: u64 = 16;
 
 /// Watches the jobs of a member.
 pub(in crate::dense) struct Trainer {
@@ -111,7 +113,8 @@ impl Trainer {
         if loss >= RUINOUS || was_mixed || loss >= LARGE && self.jobs >= self.rested_at {
             return self.learn(job, block_size);
         }
-        if lately.share() < SMALL || lately.loss < LEAST_LOSS {
+        let counts: usize = self.tracks.iter().flatten().map(|track| track.counts.len()).sum();
+        if lately.share() < SMALL || lately.loss < LEAST_LOSS + 2 * counts as u64 {
             return Ok(None);
         }
         self.tracks.iter_mut().flatten().for_each(Watched::refit);
@@ -122,6 +125,9 @@ impl Trainer {
     fn check(&mut self, job: &[u8]) -> [Bill; 2] {
         let (probes, mut bills) = (sample(job, PROBES, PROBE_LEN), <[Bill; 2]>::default());
         for (number, track) in self.tracks.iter_mut().flatten().enumerate() {
+            if self.jobs.is_multiple_of(HALF_LIFE) {
+                track.counts.iter_mut().for_each(|count| *count /= 2);
+            }
             track.check(self.isa, &self.settings, &probes, number, &mut bills);
         }
         bills
@@ -175,10 +181,7 @@ impl Watched {
             return now.add(bits, if would_pay { ideal } else { bits });
         };
         let counts = count_by_table(chooser, &tracks);
-        self.counts
-            .iter_mut()
-            .zip(&counts)
-            .for_each(|(sum, count)| *sum = *sum - *sum / 16 + count);
+        self.counts.iter_mut().zip(&counts).for_each(|(sum, count)| *sum += count);
         for (bill, counts) in [(now, &counts), (lately, &self.counts)] {
             bill.add(cost(counts, frequencies), ideal_cost(counts, chooser.symbols));
         }
