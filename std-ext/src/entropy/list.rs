@@ -199,7 +199,7 @@ mod tests {
             (&|i| 9000 + noise[i], VARIES, 1005),
             (&|i| noise[i / 2], VARIES | DELTA | SPARSE | ZIGZAG, 680),
             (&|i| if i % 50 == 9 { noise[i] } else { 77 }, VARIES | SPARSE, 130),
-            (&|i| (noise[i] & 3) << (i / 799 * 27), VARIES | GOLOMB, 310),
+            (&|i| if i == 799 { 1 << 28 } else { noise[i] & 7 }, VARIES | GOLOMB, 420),
             (
                 &|i| (1 << 20) * (i as u32 / 400) + i as u32 * 8 % 3200 + noise[i] % 8,
                 VARIES | DELTA | GOLOMB,
