@@ -1,12 +1,10 @@
 //! Writes the trailer's envelope around the sections that a codec has built.
 
-use std::io::Write;
-
 use apexz_core::low_level::checksum::Checksum;
 use apexz_core::low_level::trailer::{self, HEAD_LEN, Section};
 
 use crate::io::spill::Spill;
-use crate::{Error, Isa, Result};
+use crate::{Isa, Result};
 
 /// The bytes of a trailer with these sections.
 pub(crate) fn len(sections: &[([u8; 4], Spill)]) -> u64 {
@@ -14,18 +12,16 @@ pub(crate) fn len(sections: &[([u8; 4], Spill)]) -> u64 {
         + trailer::envelope_len(sections.len())
 }
 
-/// Writes a trailer behind the archive that begins with `header` and ends at `start`, and returns
-/// its length.
+/// Hands `write` the trailer of the archive that begins with `header` and ends at `start`.
 ///
 /// Small sections that every reader needs belong last, where one read of the file's end gets them.
 pub(crate) fn write(
-    output: &mut (impl Write + ?Sized),
     header: &[u8],
     start: u64,
     sections: &[([u8; 4], Spill)],
-) -> Result<u64> {
-    let len = len(sections);
-    output.write_all(&trailer::head(len)).map_err(Error::Write)?;
+    mut write: impl FnMut(&[u8]) -> Result<()>,
+) -> Result<()> {
+    write(&trailer::head(len(sections)))?;
 
     let mut directory = Vec::new();
     let mut offset = start + HEAD_LEN as u64;
@@ -33,7 +29,7 @@ pub(crate) fn write(
         let mut sum = Checksum::new(Isa::best(), 0);
         body.replay(|piece| {
             sum.update(piece);
-            output.write_all(piece).map_err(Error::Write)
+            write(piece)
         })?;
         directory.push(Section { tag: *tag, offset, len: body.size(), checksum: sum.finish() });
         offset += body.size();
@@ -41,6 +37,5 @@ pub(crate) fn write(
 
     let mut tail = Vec::new();
     trailer::close(header, start, &directory, |bytes| tail.extend_from_slice(bytes));
-    output.write_all(&tail).map_err(Error::Write)?;
-    Ok(len)
+    write(&tail)
 }

@@ -9,7 +9,7 @@ use apexz_core::low_level::float::{
 
 use super::encode::piece::{Outcome, Piece};
 use super::plan::{Attempt, Plan};
-use super::store::{Appender, Spool, Store};
+use super::store::{Spool, Store};
 use super::view::JOB;
 use super::{Element, ElementType, Header, Input, Options, Promise, SuspectedFill, encode};
 use crate::io::spill::Spill;
@@ -174,9 +174,7 @@ pub fn compress_with<E: Engine>(
         header.payload_len = header.table_len() + payload.records_len;
         header.big_endian = input.is_big_endian() && plan.promise.is_some();
         let index = payload.index;
-        let mut tail = Appender { store, at: plan.header_len(&header) + header.payload_len };
-        plan.write_trailer(&mut tail, &header, index)?;
-        let len = tail.at;
+        let len = plan.write_trailer(store, &header, index)?;
         store.write_at(0, &header.write(&mut [0; _])[..plan.header_len(&header) as usize])?;
         store.cut(len)?;
         return Ok(Summary { header, promise: plan.promise, len, suspected_fill });

@@ -1,11 +1,10 @@
 //! From the options and the range to the stored bound and the version (`spec/fsz.md`, 6.1, 6.3, 7).
 
-use std::io::Write;
-
 use apexz_core::low_level::float::{HeaderExt, INDEX_TAG, PROMISE_TAG, PromiseExt, Version};
 
 use super::options::OptionsExt;
 use super::range::Range;
+use super::store::Store;
 use super::{Bound, ElementType, Header, Input, Mode, Options, Promise, Shape, SuspectedFill};
 use crate::io::spill::Spill;
 use crate::{Error, Result, trailer};
@@ -140,17 +139,20 @@ impl Plan {
         if self.is_bare { 0 } else { header.version().header_len() as u64 }
     }
 
-    /// Writes the trailer, if the finished `header` announces one, and returns its length.
+    /// Writes the trailer, if the finished `header` announces one. Returns where the file ends.
     pub(super) fn write_trailer(
         &self,
-        out: &mut dyn Write,
+        store: &mut dyn Store,
         header: &Header,
         index: Spill,
     ) -> Result<u64> {
-        let Some(promise) = self.promise.filter(|_| header.is_marked()) else { return Ok(0) };
+        let mut end = self.header_len(header) + header.payload_len;
+        let Some(promise) = self.promise.filter(|_| header.is_marked()) else { return Ok(end) };
         let sections = [(INDEX_TAG, index), (PROMISE_TAG, promise.to_bytes().to_vec().into())];
-        let start = self.header_len(header) + header.payload_len;
-        trailer::write(out, header.write(&mut [0; _]), start, &sections)
+        trailer::write(header.write(&mut [0; _]), end, &sections, |bytes| {
+            store.write_at(end, bytes).map(|()| end += bytes.len() as u64)
+        })?;
+        Ok(end)
     }
 
     /// The error when no attempt is left, which only FSZ's limit on the payload can bring about.

@@ -110,24 +110,6 @@ fn seek_and_write(mut file: &File, offset: u64, bytes: &[u8]) -> io::Result<()> 
     file.write_all(bytes)
 }
 
-/// Writes to a store in order, from `at` on.
-pub(super) struct Appender<'a> {
-    pub store: &'a mut dyn Store,
-    pub at: u64,
-}
-
-impl Write for Appender<'_> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.store.write_at(self.at, bytes)?;
-        self.at += bytes.len() as u64;
-        Ok(bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;

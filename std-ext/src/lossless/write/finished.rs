@@ -67,6 +67,8 @@ impl FinishedArchive {
         if self.sections.is_empty() {
             return Ok(0);
         }
-        trailer::write(output, &self.header.to_bytes(), self.header.end(), &self.sections)
+        let write = |bytes: &[u8]| output.write_all(bytes).map_err(Error::Write);
+        trailer::write(&self.header.to_bytes(), self.header.end(), &self.sections, write)?;
+        Ok(trailer::len(&self.sections))
     }
 }
