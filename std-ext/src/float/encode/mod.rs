@@ -56,9 +56,13 @@ pub(super) fn encode<F: Element>(
         let group =
             GroupEncoder { attempt, values, entries, staged: &mut piece.staged, out: &mut out };
         let outcome = match (header.version(), attempt.limit) {
-            (_, None) => simd::run(isa, Compatible(group)),
-            (Version::One, Some(limit)) => simd::run(isa, StrictV1(group, limit)),
-            (Version::Two, Some(limit)) => simd::run(isa, StrictV2(group, limit)),
+            (_, None) => simd::run(isa, V1(group, compatible::Coder::new(header.stored_bound))),
+            (Version::One, Some(limit)) => {
+                let quantiser = Quantiser::new(2.0 * header.stored_bound, limit);
+                let coder = WithoutHoles { quantiser, fill: F::from_f64(attempt.fill) };
+                simd::run(isa, V1(group, coder))
+            }
+            (Version::Two, Some(limit)) => simd::run(isa, V2(group, limit)),
         };
         if outcome != Outcome::Coded {
             return Ok(outcome);
@@ -81,17 +85,22 @@ struct GroupEncoder<'a, 'r, F> {
     out: &'a mut Records<'r>,
 }
 
-impl<F: Element> GroupEncoder<'_, '_, F> {
-    /// Codes the group in version 1. `coder` is a type because a closure would lose the vector unit.
+/// Codes a group in version 1. The coder is a type because a closure would lose the vector unit.
+struct V1<'a, 'r, F, C>(GroupEncoder<'a, 'r, F>, C);
+
+impl<F: Element, C: TileCoder<F>> Kernel for V1<'_, '_, F, C> {
+    type Output = Outcome;
+
     #[inline(always)]
-    fn interleave<V: Lanes>(self, coder: impl TileCoder<F>) -> Outcome {
-        let slots = self.attempt.header.tiles_per_group() / SLOT_TILES;
-        let (whole, rest) = self.values.as_chunks::<TILE>();
+    fn run<V: Lanes>(self) -> Outcome {
+        let Self(GroupEncoder { attempt, values, entries, staged, out }, coder) = self;
+        let slots = attempt.header.tiles_per_group() / SLOT_TILES;
+        let (whole, rest) = values.as_chunks::<TILE>();
         let last = (!rest.is_empty()).then(|| padded(rest, coder.padding(rest)));
         let mut work = Work::<V, F>::new();
-        for (t, entry) in self.entries.iter_mut().enumerate() {
+        for (t, entry) in entries.iter_mut().enumerate() {
             let tile = whole.get(t).or(last.as_ref()).expect("each entry has a tile");
-            let coded = &mut self.staged[(t & (slots - 1)) * SLOT_TILES + (t >> slots.ilog2())];
+            let coded = &mut staged[(t & (slots - 1)) * SLOT_TILES + (t >> slots.ilog2())];
             work.place = tile.as_ptr();
             let outcome = coder.code(tile, &mut work, coded);
             if outcome != Outcome::Coded {
@@ -99,42 +108,17 @@ impl<F: Element> GroupEncoder<'_, '_, F> {
             }
             *entry = coded.entry.to_v1();
         }
-        for (slot, lanes) in self.staged.chunks(SLOT_TILES).enumerate().take(slots) {
-            self.out.push_blocks::<F>(
-                &lanes[..self.entries.len().saturating_sub(slot).div_ceil(slots)],
-            );
+        for (slot, lanes) in staged.chunks(SLOT_TILES).enumerate().take(slots) {
+            out.push_blocks::<F>(&lanes[..entries.len().saturating_sub(slot).div_ceil(slots)]);
         }
         Outcome::Coded
     }
 }
 
-struct Compatible<'a, 'r, F>(GroupEncoder<'a, 'r, F>);
-struct StrictV1<'a, 'r, F>(GroupEncoder<'a, 'r, F>, f64);
-struct StrictV2<'a, 'r, F>(GroupEncoder<'a, 'r, F>, f64);
+/// Codes a group in version 2, with errors below this limit.
+struct V2<'a, 'r, F>(GroupEncoder<'a, 'r, F>, f64);
 
-impl<F: Element> Kernel for Compatible<'_, '_, F> {
-    type Output = Outcome;
-
-    #[inline(always)]
-    fn run<V: Lanes>(self) -> Outcome {
-        let coder = compatible::Coder::new(self.0.attempt.header.stored_bound);
-        self.0.interleave::<V>(coder)
-    }
-}
-
-impl<F: Element> Kernel for StrictV1<'_, '_, F> {
-    type Output = Outcome;
-
-    #[inline(always)]
-    fn run<V: Lanes>(self) -> Outcome {
-        let Self(group, limit) = self;
-        let quantiser = Quantiser::new(2.0 * group.attempt.header.stored_bound, limit);
-        let fill = F::from_f64(group.attempt.fill);
-        group.interleave::<V>(WithoutHoles { quantiser, fill })
-    }
-}
-
-impl<F: Element> Kernel for StrictV2<'_, '_, F> {
+impl<F: Element> Kernel for V2<'_, '_, F> {
     type Output = Outcome;
 
     #[inline(always)]
