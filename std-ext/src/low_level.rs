@@ -48,6 +48,7 @@ pub mod float {
     pub use crate::float::range::Range;
     pub use crate::float::slack::without_slack;
     pub use crate::float::store::Store;
+    pub use crate::float::stream::bytes_of;
 }
 
 /// Sequences as the commands print them.

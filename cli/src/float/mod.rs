@@ -12,6 +12,7 @@ use std::path::Path;
 
 use apexz::float::{Array, Element, Selection, npy};
 use apexz::low_level::check_range;
+use apexz::low_level::float::bytes_of;
 use apexz::with_element;
 pub(crate) use bench::bench;
 pub(crate) use inspect::{info, verify};
@@ -128,8 +129,7 @@ fn copy_bytes<F: Element>(
         let end = start + len;
         values.resize((end.div_ceil(each) - start / each) as usize, F::ZERO);
         device.read(array, start / each, &mut values)?;
-        values.iter_mut().for_each(|value| *value = value.to_le());
-        let bytes = &bytemuck::cast_slice(&values)[(start % each) as usize..];
+        let bytes = &bytes_of(&mut values, false)[(start % each) as usize..];
         out.write_all(&bytes[..len as usize]).map_err(apexz::Error::Write)?;
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
 use apexz::float::{Array, Element, Header, Input, Options, Summary, npy};
-use apexz::low_level::float::{Attempt, Engine, Outcome, Piece, Store};
+use apexz::low_level::float::{Attempt, Engine, Outcome, Piece, Store, bytes_of};
 use apexz::low_level::{float as engine, threads};
 use apexz::{Error as CpuError, ReadAt, with_element};
 use apexz_core::low_level::check_range;
@@ -151,11 +151,8 @@ impl HostCodec {
             },
             |((_, count), channel)| {
                 let mut channel = channel.take().expect("a piece is decoded before it is written");
-                let values = channel.decoded::<F>(*count);
-                if big_endian {
-                    values.iter_mut().for_each(|value| *value = value.swap_bytes());
-                }
-                out.write_all(bytemuck::cast_slice(values)).map_err(CpuError::Write)?;
+                let bytes = bytes_of(channel.decoded::<F>(*count), big_endian);
+                out.write_all(bytes).map_err(CpuError::Write)?;
                 self.pool.put_back(channel);
                 Ok(())
             },

@@ -31,7 +31,7 @@ pub(crate) mod range;
 mod read_ahead;
 pub(crate) mod slack;
 pub(crate) mod store;
-mod stream;
+pub(crate) mod stream;
 mod transpose;
 mod view;
 

@@ -105,8 +105,8 @@ impl View<'_> {
     }
 }
 
-/// Puts `values` in the byte order asked for.
-fn bytes_of<F: Element>(values: &mut [F], big_endian: bool) -> &[u8] {
+/// Puts `values` in the byte order asked for, and returns their bytes.
+pub fn bytes_of<F: Element>(values: &mut [F], big_endian: bool) -> &[u8] {
     if big_endian != cfg!(target_endian = "big") {
         values.iter_mut().for_each(|value| *value = value.swap_bytes());
     }

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use apexz::float::{Array, Bound, Element, ElementType, Header, Input, Mode, Options};
-use apexz::low_level::float::{HeaderExt, Quality, ssim};
+use apexz::low_level::float::{HeaderExt, Quality, bytes_of, ssim};
 use apexz::{Codec, with_element};
 
 use self::flags::{Action, Flags, USAGE};
@@ -158,14 +158,9 @@ fn decompress<'a>(flags: &'a Flags, mut file: Vec<u8>, origin: &Origin) -> Resul
     with_element!(header.element, F => {
         let (mut values, decompress_time) =
             Device::any_gpu()?.time_decompress::<F>(&file, 0, Purpose::Work, name)?;
-        let output_len = save(flags, little_endian(&mut values), origin)?;
+        let output_len = save(flags, bytes_of(&mut values, false), origin)?;
         Ok(Run { flags, header, input_len, output_len, decompress_time, round_trip: None })
     })
-}
-
-fn little_endian<F: Element>(values: &mut [F]) -> &[u8] {
-    values.iter_mut().for_each(|value| *value = value.to_le());
-    bytemuck::cast_slice(values)
 }
 
 /// The header that the flags describe.
