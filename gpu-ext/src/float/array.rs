@@ -1,11 +1,9 @@
 //! A float file in device memory, with its header and trailer parsed on the host.
 
-use std::cell::RefCell;
-
 use apexz::DecodeError;
 use apexz_core::float::{Array, Element, ElementType, Header, Promise};
 use apexz_core::low_level::float::{ArrayExt, Layout};
-use apexz_core::{ReadAt, ReadError};
+use apexz_core::storage::{Storage, StorageError};
 
 use crate::{DeviceSlice, Error, Result, Stream};
 
@@ -49,11 +47,11 @@ impl<'a> DeviceArray<'a> {
     }
 
     fn parse(stream: &Stream, file: DeviceSlice<'a>, with_trailer: bool) -> Result<Self> {
-        let reader = CachedReader::new(stream, file);
-        let layout = Layout::parse((&reader).into(), with_trailer);
-        match reader.failure.into_inner() {
-            Some(error) => Err(error),
-            None => Ok(Self { file, layout: layout?, has_slack: false }),
+        let mut reader = CachedReader::new(stream, file);
+        match reader.with_source(|source| Layout::parse(source, with_trailer)) {
+            Ok(layout) => Ok(Self { file, layout, has_slack: false }),
+            Err(StorageError::Decode(error)) => Err(error.into()),
+            Err(StorageError::Read(error)) => Err(error),
         }
     }
 
@@ -62,11 +60,12 @@ impl<'a> DeviceArray<'a> {
     /// The kernels blame a group's checksum also where it holds but the table disagrees with the
     /// index, since telling the two apart would make every sound group wait for its index entry.
     pub(super) fn diagnose<F: Element>(&self, stream: &Stream, start: u64) -> Option<DecodeError> {
-        let reader = CachedReader::new(stream, self.file);
-        let array = Array::from_parts((&reader).into(), self.layout, &[]);
-        let (first, mut scratch) = (start / size_of::<F>() as u64, vec![0; array.scratch_len()]);
-        let read = array.read(first, &mut [F::zeroed()], &mut scratch);
-        read.err().filter(|_| reader.failure.borrow().is_none())
+        let read = CachedReader::new(stream, self.file).with_source(|source| {
+            let array = Array::from_parts(source, self.layout, &[]);
+            let mut scratch = vec![0; array.scratch_len()];
+            array.read(start / size_of::<F>() as u64, &mut [F::zeroed()], &mut scratch)
+        });
+        if let Err(StorageError::Decode(error)) = read { Some(error) } else { None }
     }
 
     /// The type, shape and stored bound.
@@ -84,33 +83,31 @@ impl<'a> DeviceArray<'a> {
 struct CachedReader<'a> {
     stream: &'a Stream,
     file: DeviceSlice<'a>,
-    held: RefCell<(usize, Vec<u8>)>,
-    failure: RefCell<Option<Error>>,
+    /// Where the copy starts, and its bytes.
+    held: (usize, Vec<u8>),
 }
 
 impl<'a> CachedReader<'a> {
     fn new(stream: &'a Stream, file: DeviceSlice<'a>) -> Self {
-        Self { stream, file, held: RefCell::default(), failure: RefCell::default() }
+        Self { stream, file, held: (0, Vec::new()) }
     }
 }
 
-impl ReadAt for CachedReader<'_> {
+impl Storage for CachedReader<'_> {
+    type Error = Error;
+
     fn size(&self) -> u64 {
         self.file.len() as u64
     }
 
-    fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> Result<(), ReadError> {
+    fn read_exact_at(&mut self, buf: &mut [u8], offset: u64) -> Result<()> {
         /// Takes in the footer, the directory and the last section at once.
         const MARGIN: usize = 256;
         let (start, end) = (offset as usize, offset as usize + buf.len());
-        let (at, bytes) = &mut *self.held.borrow_mut();
+        let (at, bytes) = &mut self.held;
         if start < *at || end > *at + bytes.len() {
             let around = start.saturating_sub(MARGIN)..(end + MARGIN).min(self.file.len());
-            *bytes = self.stream.to_host(self.file.slice(around.clone())).map_err(|error| {
-                self.failure.replace(Some(error));
-                ReadError
-            })?;
-            *at = around.start;
+            (*at, *bytes) = (around.start, self.stream.to_host(self.file.slice(around))?);
         }
         buf.copy_from_slice(&bytes[start - *at..end - *at]);
         Ok(())

@@ -5,8 +5,10 @@ use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
 use apexz::float::{Array, Element, Header, Input, Options, Summary, npy};
-use apexz::low_level::float::{Attempt, Engine, Outcome, Piece, Store, bytes_of};
-use apexz::low_level::{float as engine, threads};
+use apexz::low_level::float::{
+    Attempt, Engine, Outcome, Piece, bytes_of, compress_with, write_through,
+};
+use apexz::low_level::threads;
 use apexz::{Error as CpuError, ReadAt, with_element};
 use apexz_core::low_level::check_range;
 use apexz_core::low_level::float::HeaderExt;
@@ -24,13 +26,15 @@ const CHANNELS: usize = 4;
 /// It holds under 80 MiB of device memory and as much pinned memory, whatever the array's size.
 #[derive(Debug)]
 pub struct HostCodec {
-    pool: Pool,
+    device: Device,
+    /// A channel that has failed is dropped instead of being put back here.
+    idle: Mutex<Vec<Channel>>,
 }
 
 impl HostCodec {
     /// A codec that loads kernels and takes memory when it first needs them.
     pub fn new(device: &Device) -> Self {
-        Self { pool: Pool { device: device.clone(), idle: Mutex::default() } }
+        Self { device: device.clone(), idle: Mutex::default() }
     }
 
     /// Like [`apexz::float::compress`].
@@ -45,7 +49,7 @@ impl HostCodec {
         options: &Options,
     ) -> Result<(Vec<u8>, Summary)> {
         let mut file = Vec::new();
-        let summary = self.compress_to_store(input.into(), options, &mut file)?;
+        let summary = compress_with(self, input.into(), options, &mut file)?;
         Ok((file, summary))
     }
 
@@ -56,7 +60,7 @@ impl HostCodec {
         options: &Options,
         mut out: &mut [u8],
     ) -> Result<Summary> {
-        self.compress_to_store(input.into(), options, &mut out)
+        compress_with(self, input.into(), options, &mut out)
     }
 
     /// Like [`apexz::float::compress_to_file`].
@@ -66,7 +70,7 @@ impl HostCodec {
         options: &Options,
         mut file: &File,
     ) -> Result<Summary> {
-        self.compress_to_store(input.into(), options, &mut file)
+        compress_with(self, input.into(), options, &mut file)
     }
 
     /// Like [`apexz::float::compress_to_writer`].
@@ -76,18 +80,7 @@ impl HostCodec {
         options: &Options,
         mut out: impl Write,
     ) -> Result<Summary> {
-        engine::write_through(&mut out, |store| {
-            self.compress_to_store(input.into(), options, store)
-        })
-    }
-
-    fn compress_to_store(
-        &self,
-        input: Input<'_>,
-        options: &Options,
-        store: &mut dyn Store,
-    ) -> Result<Summary> {
-        engine::compress_with(&self.pool, input, options, store)
+        write_through(&mut out, |store| compress_with(self, input.into(), options, store))
     }
 
     /// Like [`Array::read`].
@@ -111,10 +104,10 @@ impl HostCodec {
         let read = |(): &mut (), (start, out): (u64, &mut [F])| {
             let (first, end) = (start - start % group, start + out.len() as u64);
             let count = (end.next_multiple_of(group).min(size) - first) as usize;
-            let mut channel = self.pool.take()?;
+            let mut channel = self.take()?;
             channel.decode::<F>(array, first, count)?;
             out.copy_from_slice(&channel.decoded(count)[(start - first) as usize..][..out.len()]);
-            self.pool.put_back(channel);
+            self.put_back(channel);
             Ok(())
         };
         threads::for_each(workers, pieces, || (), read)
@@ -147,27 +140,18 @@ impl HostCodec {
             || ((0, 0), None),
             |(piece, _)| Ok(pieces.next().map(|next| *piece = next).is_some()),
             |((start, count), channel)| {
-                channel.insert(self.pool.take()?).decode::<F>(array, *start, *count)
+                channel.insert(self.take()?).decode::<F>(array, *start, *count)
             },
             |((_, count), channel)| {
                 let mut channel = channel.take().expect("a piece is decoded before it is written");
                 let bytes = bytes_of(channel.decoded::<F>(*count), big_endian);
                 out.write_all(bytes).map_err(CpuError::Write)?;
-                self.pool.put_back(channel);
+                self.put_back(channel);
                 Ok(())
             },
         )
     }
-}
 
-/// The channels that are idle. One that has failed is dropped instead of being put back.
-#[derive(Debug)]
-struct Pool {
-    device: Device,
-    idle: Mutex<Vec<Channel>>,
-}
-
-impl Pool {
     fn take(&self) -> Result<Channel> {
         let idle = self.idle.lock().unwrap_or_else(PoisonError::into_inner).pop();
         idle.map_or_else(|| Channel::new(&self.device), Ok)
@@ -178,7 +162,7 @@ impl Pool {
     }
 }
 
-impl Engine for Pool {
+impl Engine for HostCodec {
     type Error = Error;
 
     fn piece_len(&self) -> usize {
