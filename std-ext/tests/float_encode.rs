@@ -1,5 +1,6 @@
 //! The float encoders, above all the strict one's promise, on seeded hostile input and every path.
 
+use apexz::ReadOptions;
 use apexz::float::{self, Array, Bound, Element, ElementType, Input, Mode, Options};
 use apexz::low_level::{Isa, WithIsa};
 use rand::rngs::SmallRng;
@@ -92,7 +93,8 @@ fn round_trip<F: Element>(values: &[F], bound: Bound, fill: Option<f64>, case: &
             float::compress(values, &options.with_isa(isa)).unwrap() == file,
             "{case}: {isa:?}"
         );
-        let again: Vec<F> = Array::new(&file).unwrap().with_isa(isa).to_vec().unwrap();
+        let array = Array::with_options(&file, &ReadOptions::new().with_isa(isa)).unwrap();
+        let again: Vec<F> = array.to_vec().unwrap();
         assert!(again.iter().zip(&decoded).all(|(a, b)| a.bits() == b.bits()), "{case}: {isa:?}");
     }
     // Version 1 cannot store a few last values for less than whole blocks.

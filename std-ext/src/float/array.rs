@@ -5,7 +5,6 @@ use std::io::Write;
 use std::ops::Range;
 use std::path::Path;
 
-use apexz_core::low_level::WithIsa;
 use apexz_core::low_level::float::Layout;
 use bytemuck::cast_slice_mut;
 
@@ -13,7 +12,7 @@ use super::view::{Shared, View};
 use super::{Element, ElementType, Header, Promise, Selection};
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::storage::Storage;
-use crate::{Error, Isa, ReadAt, ReadOptions, Result, Salvage, memory};
+use crate::{Error, ReadAt, ReadOptions, Result, Salvage, memory};
 
 /// The end of a file that is kept in memory: its promise, and the trailer's directory.
 const TAIL_LEN: u64 = 256;
@@ -148,13 +147,6 @@ impl<R: ReadAt> Array<R> {
 
     fn view(&self) -> View<'_> {
         View { input: &self.input, shared: &self.shared }
-    }
-}
-
-impl<R> WithIsa for Array<R> {
-    fn with_isa(mut self, isa: Isa) -> Self {
-        self.shared.options.isa = isa;
-        self
     }
 }
 

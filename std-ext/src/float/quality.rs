@@ -86,12 +86,12 @@ pub fn ssim<F: Element>(
     let fill = F::from_f64(fill.unwrap_or(f64::NAN));
     let (mut total, mut windows) = (0.0, 0u64);
     // For each column, the moments of what the current row of windows covers of it.
-    let mut strips = vec![Moments::NONE; columns];
+    let mut strips = vec![Moments::default(); columns];
     let volume = layers * rows * columns;
     for (original, decoded) in original.chunks(volume).zip(decoded.chunks(volume)) {
         for layer in (0..=layers - depth).step_by(STRIDE) {
             for row in (0..=rows - height).step_by(STRIDE) {
-                strips.fill(Moments::NONE);
+                strips.fill(Moments::default());
                 for line in 0..depth * height {
                     let at = ((layer + line / height) * rows + row + line % height) * columns;
                     for ((strip, &x), &y) in
@@ -103,7 +103,7 @@ pub fn ssim<F: Element>(
                     }
                 }
                 for window in strips.windows(WINDOW).step_by(STRIDE) {
-                    let moments = window.iter().fold(Moments::NONE, Moments::merge);
+                    let moments = window.iter().fold(Moments::default(), Moments::merge);
                     if moments.count > 0.0 {
                         total += moments.similarity();
                         windows += 1;
@@ -116,7 +116,7 @@ pub fn ssim<F: Element>(
 }
 
 /// Sums over pairs of values. They are taken from `origin`, so that a large offset cancels nothing.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Moments {
     count: f64,
     origin: f64,
@@ -130,22 +130,10 @@ struct Moments {
 }
 
 impl Moments {
-    const NONE: Self = Self {
-        count: 0.0,
-        origin: 0.0,
-        x: 0.0,
-        y: 0.0,
-        xx: 0.0,
-        yy: 0.0,
-        xy: 0.0,
-        min: f64::INFINITY,
-        max: f64::NEG_INFINITY,
-    };
-
     #[inline]
     fn push(&mut self, x: f64, y: f64) {
         if self.count == 0.0 {
-            self.origin = x;
+            (self.origin, self.min, self.max) = (x, x, x);
         }
         self.min = if x < self.min { x } else { self.min };
         self.max = if x > self.max { x } else { self.max };

@@ -42,15 +42,10 @@ impl FromStr for Profile {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        match name {
-            "default" => Ok(Self::Default),
-            "open" => Ok(Self::Open),
-            "fast" => Ok(Self::Fast),
-            "dense" => Ok(Self::Dense),
-            _ => Err(Error::Invalid(format!(
-                "profile '{name}' is none of default, open, fast and dense"
-            ))),
-        }
+        let all = [Self::Default, Self::Open, Self::Fast, Self::Dense];
+        all.into_iter().find(|profile| profile.to_string() == name).ok_or_else(|| {
+            Error::Invalid(format!("profile '{name}' is none of default, open, fast and dense"))
+        })
     }
 }
 

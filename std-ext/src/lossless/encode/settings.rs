@@ -33,7 +33,7 @@ pub(in crate::lossless) struct Settings {
     /// The decoded bytes of a chunk, for each stream.
     pub(in crate::lossless) chunk_len: [usize; 4],
     pub(in crate::lossless) literal_shape: StreamLayout,
-    pub(super) isa: Isa,
+    pub(in crate::lossless) isa: Isa,
     pub(super) flatten: bool,
     pub(super) search: Search,
     pub(super) coders: Coders,

@@ -21,7 +21,7 @@ use crate::io::jobs::{NextJob, feed_slice};
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
-use crate::{Isa, Result, memory, threads};
+use crate::{Result, memory, threads};
 
 /// The least input in a job, so that threads meet seldom.
 const MIN_JOB_LEN: usize = 1 << 20;
@@ -33,7 +33,6 @@ type Uncoded = (usize, Vec<u8>);
 pub(super) struct Compressor {
     settings: Settings,
     threads: usize,
-    isa: Isa,
     hasher: XxHash3_64,
     indexer: Option<Indexer>,
     /// The start of each stream's next chunk.
@@ -52,7 +51,6 @@ impl Compressor {
             container: Container::new(&settings, options.trailer, spill_limit),
             settings,
             threads: options.threads,
-            isa: options.isa,
             hasher: XxHash3_64::new(),
             indexer: (options.trailer && options.sequence_index).then(|| Indexer::new(spill_limit)),
             partial: Default::default(),
@@ -72,7 +70,7 @@ impl Compressor {
 
     /// Takes the input of at most `jobs` jobs from `next`, until it gives an empty one.
     pub(super) fn push(&mut self, jobs: u64, next: NextJob<'_, '_>) -> Result<()> {
-        let Self { settings, isa, hasher, indexer, partial, container, .. } = self;
+        let Self { settings, hasher, indexer, partial, container, .. } = self;
         let mut next_block = container.blocks();
         let waiting = Mutex::new(&mut self.waiting);
         let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
@@ -88,7 +86,7 @@ impl Compressor {
             },
             |job| {
                 job.code_chunks(settings)?;
-                job.encode_blocks(settings, *isa)
+                job.encode_blocks(settings)
             },
             |job| {
                 hasher.write(&job.input);
@@ -160,7 +158,7 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn encode_blocks(&mut self, settings: &Settings, isa: Isa) -> Result<()> {
+    fn encode_blocks(&mut self, settings: &Settings) -> Result<()> {
         self.streams.iter_mut().for_each(Vec::clear);
         self.blocks.clear();
         let blocks = self.input.chunks(settings.block_size as usize);
@@ -169,7 +167,7 @@ impl Job<'_> {
             let before = self.streams.each_ref().map(Vec::len);
             encoder.encode(block, &mut self.streams)?;
             let added = [0, 1, 2, 3].map(|i| (self.streams[i].len() - before[i]) as u64);
-            self.blocks.push((added, checksum(isa, number, block)));
+            self.blocks.push((added, checksum(settings.isa, number, block)));
         }
         Ok(())
     }
