@@ -1,14 +1,14 @@
 //! The synthetic fields on which FSZ was measured.
 
 use std::f64::consts::TAU;
-use std::str::FromStr;
 use std::thread;
 
-use anyhow::{Error, Result, bail};
 use apexz::float::Element;
+use apexz::low_level::threads;
+use clap::ValueEnum;
 
 /// With `S` a sum of three waves, and `U` uniform noise in [−1, 1).
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, ValueEnum)]
 pub enum Field {
     /// `S`
     Smooth,
@@ -18,20 +18,6 @@ pub enum Field {
     White,
     /// `max(S − 1, 0)`
     Sparse,
-}
-
-impl FromStr for Field {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self> {
-        Ok(match name {
-            "smooth" => Self::Smooth,
-            "noisy" => Self::Noisy,
-            "white" => Self::White,
-            "sparse" => Self::Sparse,
-            _ => bail!("no such field: {name}"),
-        })
-    }
 }
 
 impl Field {
@@ -61,7 +47,7 @@ impl Field {
                 });
             }
         };
-        let rows = (dims[0] * dims[1]).div_ceil(threads());
+        let rows = (dims[0] * dims[1]).div_ceil(threads::count(0, u64::MAX));
         thread::scope(|scope| {
             for (share, out) in out.chunks_mut(rows * dims[2]).enumerate() {
                 let rows = (share * rows..).zip(out.chunks_mut(dims[2]));
@@ -69,10 +55,6 @@ impl Field {
             }
         });
     }
-}
-
-pub fn threads() -> usize {
-    thread::available_parallelism().map_or(1, usize::from)
 }
 
 /// Output number `index` of SplitMix64 with seed 0, mapped to [−1, 1).

@@ -6,11 +6,12 @@ mod rig;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, bail};
+use anyhow::{Error, Result, bail};
 use apexz::float::{Array, Bound, Element, Options, max_compressed_len};
 use apexz_bench::{FIELD_BOUND, fill_value, is_f64, read_field, report, report_time};
 use apexz_gpu::Device;
 use apexz_gpu::float::{DeviceArray, HostCodec};
+use clap::ValueEnum;
 
 use crate::{GIB, RUNS};
 use fields::Field;
@@ -21,27 +22,18 @@ pub fn synthetic(device: &Device, cases: &[String]) -> Result<()> {
     cases.iter().try_for_each(|case| match *case.split(':').collect::<Vec<_>>() {
         ["batch"] => batch(rig),
         ["host"] => host(rig),
-        ["f32", name, share, mib] => {
-            field::<f32>(rig, case, name.parse()?, share.parse()?, mib.parse()?)
-        }
-        ["f64", name, share, mib] => {
-            field::<f64>(rig, case, name.parse()?, share.parse()?, mib.parse()?)
-        }
+        ["f32", name, share, mib] => field::<f32>(rig, case, name, share.parse()?, mib.parse()?),
+        ["f64", name, share, mib] => field::<f64>(rig, case, name, share.parse()?, mib.parse()?),
         _ => bail!("no such case: {case}"),
     })
 }
 
 /// The field is as near to a cube as powers of two allow.
-fn field<F: Element>(
-    rig: &mut Rig,
-    case: &str,
-    field: Field,
-    share: f64,
-    mib: usize,
-) -> Result<()> {
+fn field<F: Element>(rig: &mut Rig, case: &str, name: &str, share: f64, mib: usize) -> Result<()> {
     if !mib.is_power_of_two() || mib > GIB >> 20 {
         bail!("the size must be a power of two up to 1024 MiB");
     }
+    let field = Field::from_str(name, false).map_err(Error::msg)?;
     let bits = ((mib << 20) / size_of::<F>()).ilog2();
     let dims = [0, 1, 2].map(|axis| 1 << ((bits + axis) / 3));
     rig.load(mib << 20, |values: &mut [F]| field.fill(dims, values))?;

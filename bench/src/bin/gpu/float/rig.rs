@@ -1,9 +1,10 @@
 //! Buffers for 1 GiB, and the round trips of one field.
 
-use std::{iter, thread};
+use std::iter;
 
 use anyhow::{Context, Result, ensure};
 use apexz::float::{Bound, Element, ElementType, Mode, Options, max_compressed_len};
+use apexz::low_level::threads;
 use apexz_bench::{report, report_time};
 use apexz_gpu::float::{Decoder, DeviceArray, Encoder};
 use apexz_gpu::{Device, DeviceBuffer, DeviceSliceMut, PinnedBuffer, Stream};
@@ -123,18 +124,15 @@ impl Rig {
 }
 
 pub fn check_bound<F: Element>(original: &[F], decoded: &[F], bound: f64) -> Result<()> {
-    let share = original.len().div_ceil(super::fields::threads());
     let is_near =
         |(&x, &y): (&F, &F)| (x.bits() == y.bits()) | ((x.into() - y.into()).abs() <= bound);
-    let holds = thread::scope(|scope| {
-        let parts = original.chunks(share).zip(decoded.chunks(share));
-        let checks = Vec::from_iter(parts.map(|(x, y)| {
-            scope.spawn(move || x.iter().zip(y).fold(true, |all, pair| all & is_near(pair)))
-        }));
-        checks.into_iter().all(|check| check.join().unwrap_or(false))
-    });
-    ensure!(holds, "a value came back outside the bound");
-    Ok(())
+    let check = |(): &mut (), (x, y): (&[F], &[F])| {
+        let holds = x.iter().zip(y).fold(true, |all, pair| all & is_near(pair));
+        ensure!(holds, "a value came back outside the bound");
+        Ok(())
+    };
+    let parts = original.chunks(1 << 20).zip(decoded.chunks(1 << 20));
+    threads::for_each(threads::count(0, u64::MAX), parts, || (), check)
 }
 
 /// Consecutive parts of `len` elements.
