@@ -49,8 +49,7 @@ impl<R: ReadAt> Archive<R> {
 impl<R: ReadAt, A: Borrow<Archive<R>>> Reader<R, A> {
     /// A reader at the start of the original.
     pub fn new(archive: A) -> Self {
-        let needs_hash = archive.borrow().shared.options.verify && !archive.borrow().is_verified();
-        let hashed = needs_hash.then(|| (XxHash3_64::new(), 0));
+        let hashed = archive.borrow().view().hasher(false).map(|hasher| (hasher, 0));
         Self {
             archive,
             position: 0,

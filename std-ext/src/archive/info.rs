@@ -71,7 +71,7 @@ impl View<'_> {
         let header = layout.header();
         let profile = match header.body() {
             Body::Fast { .. } => Profile::Fast,
-            Body::Streams(_) if self.with_source(|source| has_zstd(layout, source))? => {
+            Body::Streams(_) if self.input.with_source(|source| has_zstd(layout, source))? => {
                 Profile::Default
             }
             Body::Streams(_) => Profile::Open,

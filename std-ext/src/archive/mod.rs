@@ -272,7 +272,7 @@ impl<R: ReadAt> ArchiveExt for Archive<R> {
         &self,
         run: impl FnOnce(Source<'_>) -> Result<T, E>,
     ) -> Result<T> {
-        self.view().with_source(run)
+        self.view().input.with_source(run)
     }
 }
 

@@ -24,7 +24,7 @@ impl View<'_> {
         match &self.shared.framing {
             Framing::Lossless(layout) => {
                 let mut page = zeroed(layout.page_buffer_len())?;
-                self.with_source(|source| {
+                self.input.with_source(|source| {
                     layout.for_each_block(source, &mut page, |_, _, _| Ok(()))
                 })?;
             }

@@ -35,7 +35,7 @@ impl View<'_> {
         self.decompress_to(&mut io::sink(), true)?;
         if let Some(trailer) = layout.trailer() {
             let mut buf = zeroed(layout.page_buffer_len().next_multiple_of(1 << 16))?;
-            self.with_source(|source| {
+            self.input.with_source(|source| {
                 trailer.verify(source, &mut buf)?;
                 layout.check_copies(source, self.shared.options.old_chunk_len, &mut buf)
             })?;
@@ -47,7 +47,7 @@ impl View<'_> {
     /// the others.
     fn check_chunks(self, stream: &Stream) -> Result<()> {
         let (mut chunks, mut listed) = (Vec::<Chunk>::new(), Ok(()));
-        self.with_source(|source| {
+        self.input.with_source(|source| {
             stream.for_each_chunk(source, &mut [0; 4096], |chunk| {
                 if chunk.coding != Coding::Raw && listed.is_ok() {
                     listed = extend(&mut chunks, &[chunk]);

@@ -2,14 +2,12 @@
 
 use std::sync::OnceLock;
 
-use apexz_core::Source;
-
 use super::framing::{Framing, parse};
 use super::pool::Pool;
 use crate::dense::read::stream::rest_warning;
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::storage::AnyStorage;
-use crate::{DecodeError, Error, ReadAt, ReadOptions, Result};
+use crate::{DecodeError, ReadAt, ReadOptions, Result};
 
 /// The part of an archive that does not depend on the type of its storage.
 pub(super) struct Shared {
@@ -40,13 +38,6 @@ impl Shared {
 }
 
 impl View<'_> {
-    pub(super) fn with_source<T, E: Into<Error>>(
-        self,
-        run: impl FnOnce(Source<'_>) -> Result<T, E>,
-    ) -> Result<T> {
-        self.input.with_source(run)
-    }
-
     pub(super) fn size(self) -> u64 {
         self.shared.framing.size()
     }

@@ -65,7 +65,7 @@ impl Worker<'_> {
             Some(decoder) => decoder,
             none => none.insert(self.view.decoder()?),
         };
-        self.view.with_source(|source| match (decoder, &self.view.shared.framing) {
+        self.view.input.with_source(|source| match (decoder, &self.view.shared.framing) {
             (BoxedDecoder::Lossless(decoder), _) => {
                 require_aet()?;
                 decoder.read_from(source, out, offset, reads_on)
