@@ -3,10 +3,11 @@
 use std::mem;
 use std::ops::{Bound, Range, RangeBounds};
 
-use apexz_core::low_level::sequence::{Cursor, Group, Location, Visitor};
+use apexz_core::low_level::sequence::{Cursor, Group, Location};
 use apexz_core::sequence::Format;
 
 use super::record::{Record, part};
+use super::scan::Whole;
 use super::store::{Index, Input, Link, Original};
 use crate::Result;
 
@@ -126,15 +127,19 @@ impl<'a> Walk<'a> {
 
     /// The records of the next page.
     fn list(&mut self) -> Result<Vec<Record>> {
-        let mut lister =
-            Lister { wanted: self.wanted.clone(), name: Vec::new(), records: Vec::new() };
+        let (wanted, mut records) = (self.wanted.clone(), Vec::new());
         self.next_page(|input, group| {
-            let old = lister.records.len();
-            group.visit(input, &mut lister)?;
-            lister.records[old..].iter_mut().for_each(|record| hold(record, input));
+            let old = records.len();
+            let visit = |name: &[u8], location: Location| {
+                if wanted.contains(&location.number) {
+                    records.push(Record { name: name.to_vec(), location, text: Vec::new() });
+                }
+            };
+            group.visit(input, &mut Whole { name: Vec::new(), visit })?;
+            records[old..].iter_mut().for_each(|record| hold(record, input));
             Ok(())
         })?;
-        Ok(lister.records)
+        Ok(records)
     }
 }
 
@@ -155,26 +160,5 @@ pub(super) fn bounded(range: &impl RangeBounds<u64>, len: u64) -> Range<u64> {
         Bound::Included(&last) => start..last.saturating_add(1),
         Bound::Excluded(&end) => start..end,
         Bound::Unbounded => start..len,
-    }
-}
-
-/// Keeps the records whose numbers are wanted.
-struct Lister {
-    wanted: Range<u64>,
-    name: Vec<u8>,
-    records: Vec<Record>,
-}
-
-impl Visitor for Lister {
-    fn name(&mut self, piece: &[u8]) {
-        self.name.extend_from_slice(piece);
-    }
-
-    fn record(&mut self, location: Location) {
-        if self.wanted.contains(&location.number) {
-            let name = mem::take(&mut self.name);
-            self.records.push(Record { name, location, text: Vec::new() });
-        }
-        self.name.clear();
     }
 }

@@ -3,6 +3,7 @@
 use apexz_core::low_level::sequence::{Summary, Table};
 
 use crate::Result;
+use crate::entropy::push_leb;
 use crate::io::spill::Spill;
 
 /// About what a section takes however little it holds: the summary, the frames of part-filled
@@ -45,13 +46,7 @@ impl PageWriter {
 
     /// Appends `values` as unsigned LEB128.
     pub(super) fn put<const N: usize>(&mut self, values: [u64; N]) {
-        for mut value in values {
-            while value >= 0x80 {
-                self.page.push(value as u8 | 0x80);
-                value >>= 7;
-            }
-            self.page.push(value as u8);
-        }
+        values.into_iter().for_each(|value| push_leb(&mut self.page, value));
     }
 
     pub(super) fn end_page(&mut self) -> Result<()> {

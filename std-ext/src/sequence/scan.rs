@@ -113,9 +113,9 @@ pub(super) fn for_each_record(
 }
 
 /// Passes each record on with its whole name.
-struct Whole<F> {
-    name: Vec<u8>,
-    visit: F,
+pub(super) struct Whole<F> {
+    pub(super) name: Vec<u8>,
+    pub(super) visit: F,
 }
 
 impl<F: FnMut(&[u8], Location)> Visitor for Whole<F> {
