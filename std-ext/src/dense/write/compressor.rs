@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use apexz_core::low_level::dense::reads::MAX_BLOCK_LEN;
 use apexz_core::low_level::dense::{Kind, MAX_BLOCK_SIZE};
@@ -130,28 +130,31 @@ impl Compressor {
         let Self { sink, genomes, level, options, blocks, genome, trainer, tables, indexer } = self;
         let Genomes { cohort, lessons, .. } = genomes;
         let mut start = sink.contents.size + blocks.size;
-        let (block_size, mut next_shared) =
-            (blocks.block_size as usize, sink.contents.shared_count());
+        let block_size = blocks.block_size as usize;
         let backlog = indexer.as_ref().filter(|_| trainer.is_some()).map(Indexer::backlog);
+        let training = Mutex::new((trainer, tables, sink.contents.shared_count()));
         threads::pipeline(
             threads,
-            || Job::new(options.isa, *level),
-            |job| {
+            || (Job::new(options.isa, *level), None),
+            |(job, turn)| {
                 if !load(&mut job.input)? {
                     return Ok(false);
                 }
                 (job.start, start) = (start, start + job.input.len() as u64);
-                let review = trainer.as_mut().map(|trainer| trainer.review(&job.input, block_size));
-                let learned = review.transpose()?.flatten();
-                job.has_new_tables = learned.is_some();
-                if let Some(model) = learned {
-                    *tables = Some((Arc::new(model), next_shared));
-                    next_shared += 1;
-                }
-                job.tables.clone_from(tables);
+                // Jobs reach the trainer in order, yet the next is read while this one is reviewed.
+                *turn = Some(threads::lock(&training));
                 Ok(true)
             },
-            |job| {
+            |(job, turn)| {
+                if let Some((Some(trainer), tables, next_shared)) = turn.take().as_deref_mut() {
+                    let learned = trainer.review(&job.input, block_size)?;
+                    job.has_new_tables = learned.is_some();
+                    if let Some(model) = learned {
+                        **tables = Some((Arc::new(model), *next_shared));
+                        *next_shared += 1;
+                    }
+                    job.tables.clone_from(tables);
+                }
                 if let Some(backlog) = &backlog {
                     backlog.clear()?;
                     job.survey.take(&job.input)?;
@@ -161,7 +164,7 @@ impl Compressor {
                     None => job.encode(block_size),
                 }
             },
-            |job| {
+            |(job, _)| {
                 if let Some(indexer) = indexer {
                     indexer.push_surveyed(&job.input, &job.survey)?;
                 }
