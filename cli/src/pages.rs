@@ -8,6 +8,7 @@ macro_rules! pages {
 }
 
 pages! {
+    cohorts: "cohorts.md",
     firmware: "firmware.md",
     floats: "floats.md",
     gpu: "gpu.md",

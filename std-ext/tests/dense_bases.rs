@@ -173,6 +173,18 @@ fn a_cohort_shares_its_bases_on_both_strands_and_through_founders() {
 }
 
 #[test]
+fn a_draft_of_many_short_contigs_joins_the_cohort() {
+    let letters = bases(&mut rng(8), 200_000);
+    let contig =
+        |(i, it)| record(&format!("NODE_{i}_length_500_cov_{i}.25 made for a test"), it, 80, "\n");
+    let draft = letters.chunks(500).enumerate().flat_map(contig).collect();
+    let members = [("whole".into(), record("c", &letters, 60, "\n")), ("draft".into(), draft)];
+    let file = archive(&members, &dense());
+    assert_eq!(count(&file, Kind::Copies), 1);
+    check(&file, &original(&members));
+}
+
+#[test]
 fn cohorts_of_every_divergence_come_back() {
     let rng = &mut rng(4);
     for trial in 0..60 {

@@ -59,7 +59,8 @@ impl<'a> Block<'a> {
             #[cfg(feature = "bases")]
             Kind::Bases | Kind::Copies => {
                 let spaces = Spaces { start: 0, pool: &mut NoSources, founders: &mut NoSources };
-                bases::decode(isa, (self.kind, self.body), spaces, work, (out, wanted))
+                let block = (self.kind, self.body, out.len());
+                bases::decode(isa, block, spaces, work, (wanted.start, &mut out[wanted]))
             }
             #[cfg(not(feature = "bases"))]
             Kind::Bases | Kind::Copies => Err(Error::NeedsKind(self.kind.feature())),

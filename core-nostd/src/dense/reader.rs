@@ -118,17 +118,30 @@ impl<'a> Reader<'a> {
             let block = Block::parse(&record)?;
             Rule::C9.require(member.kinds() & block.kind().bit() != 0)?;
             self.load_model(&block, buffers.work, buffers.model)?;
-            let memory = (&*buffers.model, &mut *buffers.work, &mut *buffers.sources);
-            if part.len() == len {
-                self.decode(&block, number, memory, (part, wanted))?;
+            // A block that is asked for twice will probably be asked for again.
+            let keeps_all = part.len() < len && (self.is_sequential || held.is_some());
+            #[cfg(feature = "bases")]
+            if block.kind().is_genome() && !keeps_all {
+                let memory = (&mut *buffers.work, &mut *buffers.sources);
+                self.decode_genome(&block, number, memory, (wanted.start, part))?;
+                self.cache.block = Some((key, 0..0));
                 continue;
             }
-            // A block that is asked for twice will probably be asked for again.
-            let decoded =
-                if self.is_sequential || held.is_some() { 0..len } else { wanted.clone() };
+            if part.len() == len {
+                block.decode(self.isa, buffers.model, buffers.work, part, wanted)?;
+                continue;
+            }
+            let decoded = if keeps_all { 0..len } else { wanted.clone() };
             self.cache.block = None;
             let spare = &mut buffers.block[..len];
-            self.decode(&block, number, memory, (spare, decoded.clone()))?;
+            match block.kind() {
+                #[cfg(feature = "bases")]
+                Kind::Copies => {
+                    let memory = (&mut *buffers.work, &mut *buffers.sources);
+                    self.decode_genome(&block, number, memory, (0, spare))?;
+                }
+                _ => block.decode(self.isa, buffers.model, buffers.work, spare, decoded.clone())?,
+            }
             self.cache.block = Some((key, decoded));
             part.copy_from_slice(&spare[wanted]);
         }
@@ -159,29 +172,25 @@ impl<'a> Reader<'a> {
         Error::Checksum { start: self.origin + start, end: self.origin + end }
     }
 
-    /// Decodes at least `out[wanted]` of block `number`.
-    #[cfg_attr(not(feature = "bases"), allow(unused_variables))]
-    fn decode(
+    /// Fills `out` from `offset` of block `number`. These kinds need no room for the rest of it.
+    #[cfg(feature = "bases")]
+    fn decode_genome(
         &mut self,
         block: &Block<'_>,
         number: u64,
-        (model, work, sources): (&[u8], &mut [u8], &mut [u8]),
-        (out, wanted): (&mut [u8], Range<usize>),
+        (work, sources): (&mut [u8], &mut [u8]),
+        (offset, out): (usize, &mut [u8]),
     ) -> Result<()> {
-        #[cfg(feature = "bases")]
-        if block.kind() == Kind::Copies {
-            let Self { source, member, members, isa, .. } = *self;
-            let (verifier, damage) = (self.verifies.then_some(isa), &self.damage(number));
-            let fetcher =
-                |buf, held| Fetcher { source, member, members, verifier, damage, buf, held };
-            let ([page, founder], bufs) =
-                (&mut self.cache.sources, sources.split_at_mut(sources.len() / 2));
-            let (pool, founders) = (&mut fetcher(bufs.0, page), &mut fetcher(bufs.1, founder));
-            let spaces =
-                Spaces { start: member.start() + member.block_range(number).start, pool, founders };
-            return bases::decode(isa, (Kind::Copies, block.body()), spaces, work, (out, wanted));
-        }
-        block.decode(self.isa, model, work, out, wanted)
+        let Self { source, member, members, isa, .. } = *self;
+        let (verifier, damage) = (self.verifies.then_some(isa), &self.damage(number));
+        let fetcher = |buf, held| Fetcher { source, member, members, verifier, damage, buf, held };
+        let ([page, founder], bufs) =
+            (&mut self.cache.sources, sources.split_at_mut(sources.len() / 2));
+        let (pool, founders) = (&mut fetcher(bufs.0, page), &mut fetcher(bufs.1, founder));
+        let Range { start, end } = member.block_range(number);
+        let block = (block.kind(), block.body(), (end - start) as usize);
+        let spaces = Spaces { start: member.start() + start, pool, founders };
+        bases::decode(isa, block, spaces, work, (offset, out))
     }
 
     /// Builds the tables that `block` needs in `model`, unless they are there.

@@ -22,6 +22,15 @@ pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
     dispatch!(isa, [avx2, neon, simd128]::run(kernel), else portable::run(kernel))
 }
 
+/// Compiles `plain`, which must be `#[inline(always)]`, for each vector unit.
+///
+/// A closure that is handed to [`run`] itself is called through a shim, which may stay out of line and
+/// then has no vector unit. This bound spares it the shim.
+#[inline(always)]
+pub fn run_plain<T>(isa: Isa, plain: impl FnOnce() -> T) -> T {
+    run(isa, plain)
+}
+
 /// Runs `kernel` if `isa` is a vector unit. A caller with plain code of its own saves compiling the
 /// kernel for arrays.
 #[inline(always)]

@@ -5,8 +5,8 @@ use core::ops::Range;
 use super::packed::Packed;
 use super::payload::{Front, flag};
 use super::script::Script;
-use crate::Result;
 use crate::dense::Rule;
+use crate::{Isa, Result};
 
 /// A block that lends bases.
 #[derive(Clone, Copy)]
@@ -61,14 +61,15 @@ pub struct Spaces<'a> {
 /// `out` has the [room](super::packed_room) for them. `spare` has that for the largest block, unless
 /// this one is a founder.
 pub fn expand<'o>(
+    isa: Isa,
     (front, script): (&Front<'_>, &Script<'_>),
     range: Range<usize>,
     Spaces { start, pool, founders }: Spaces<'_>,
     out: &'o mut [u8],
     spare: &mut [u8],
 ) -> Result<Packed<'o>> {
-    let mut founder = Founder { bases: spare, start: 0, held: 0..0 };
-    let mut steps = script.steps(front.literals.len());
+    let mut founder = Founder { isa, bases: spare, start: 0, held: 0..0 };
+    let mut steps = script.steps(isa, front.literals.len());
     while let Some(step) = steps.take()? {
         Rule::G8.require(!step.cursor.is_founder || front.flags & flag::FOUNDER == 0)?;
         if step.copy.end <= range.start {
@@ -95,7 +96,7 @@ pub fn expand<'o>(
             break;
         }
     }
-    script.patch(range.clone(), out)?;
+    script.patch(isa, range.clone(), out)?;
     Ok(Packed::new(out, range.len()))
 }
 
@@ -108,6 +109,7 @@ fn clip(part: Range<usize>, range: &Range<usize>) -> Option<(usize, usize, usize
 
 /// The bases of a founder that were expanded last.
 struct Founder<'a> {
+    isa: Isa,
     bases: &'a mut [u8],
     /// Where that founder starts.
     start: u64,
@@ -140,7 +142,7 @@ impl Founder<'_> {
             (self.start, self.held) = (start, start + range.start..start + range.end);
             let spaces = Spaces { start, pool, founders: &mut NoSources };
             let range = range.start as usize..range.end as usize;
-            expand((&front, &script), range, spaces, self.bases, &mut [])?;
+            expand(self.isa, (&front, &script), range, spaces, self.bases, &mut [])?;
         }
         let held = Packed::new(self.bases, (self.held.end - self.held.start) as usize);
         let (at, len) = (wanted.start - self.held.start, wanted.end - wanted.start);

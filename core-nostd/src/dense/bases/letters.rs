@@ -2,7 +2,7 @@
 
 use super::packed::Packed;
 use super::payload::Payload;
-use super::values::{Column, Values, take_row};
+use super::values::{Values, take_row};
 use crate::Isa;
 use crate::dense::Rule;
 use crate::dense::spell::spell_ranks;
@@ -21,7 +21,7 @@ pub(super) struct Letters<'a> {
     /// The next run stands before this base, and has so many letters left. After the last, none.
     run_at: usize,
     run: (usize, u8),
-    case: Values<'a>,
+    case: Values<'a, 16>,
     /// The case changes before this base.
     case_end: usize,
     is_lower: bool,
@@ -29,15 +29,15 @@ pub(super) struct Letters<'a> {
 
 impl<'a> Letters<'a> {
     #[inline]
-    pub(super) fn new(payload: &Payload<'a>) -> Result<Self, Rule> {
+    pub(super) fn new(isa: Isa, payload: &Payload<'a>) -> Result<Self, Rule> {
         let mut letters = Self {
             len: payload.bases(),
             span: payload.span(),
             at: 0,
-            runs: payload.runs.map(Column::values),
+            runs: payload.runs.map(|list| list.values(isa)),
             run_at: 0,
             run: (0, 0),
-            case: payload.case.values(),
+            case: payload.case.values(isa),
             case_end: 0,
             is_lower: true,
         };

@@ -1,7 +1,8 @@
 //! Breaks letters into lines, with the headers among them.
 
 use super::payload::{MAX_WIDTH, Payload};
-use super::values::{Column, Values, take_row};
+use super::values::{Values, take_row};
+use crate::Isa;
 use crate::dense::Rule;
 
 /// Letters are spelled this many at a time, so that they are still in the cache when they are moved.
@@ -104,10 +105,10 @@ enum Piece<'a> {
 
 impl<'a> Lines<'a> {
     #[inline]
-    pub(super) fn new(payload: &Payload<'a>, span: usize) -> Result<Self, Rule> {
+    pub(super) fn new(isa: Isa, payload: &Payload<'a>) -> Result<Self, Rule> {
         let mut lines = Self {
-            breaks: payload.breaks.map(Column::values),
-            unlisted: span,
+            breaks: payload.breaks.map(|list| list.values(isa)),
+            unlisted: payload.span(),
             raw: payload.raw,
             ruler: Ruler::new(payload.style, payload.column)?,
             stretch: 0,

@@ -10,8 +10,6 @@ mod payload;
 mod script;
 mod values;
 
-use core::ops::Range;
-
 pub use copies::{NoSources, Pages, SourceBlock, Sources, Spaces, expand};
 use letters::Letters;
 use lines::Lines;
@@ -31,30 +29,29 @@ pub const fn work_len(kind: Kind) -> usize {
     }
 }
 
-/// Decodes `out[wanted]`, where `out` is the whole block. `work` has [`work_len`] bytes.
+/// Fills `out` from byte `offset` of a block with this `span`. `work` has [`work_len`] bytes.
 pub fn decode(
     isa: Isa,
-    (kind, payload): (Kind, &[u8]),
+    (kind, payload, span): (Kind, &[u8], usize),
     spaces: Spaces<'_>,
     work: &mut [u8],
-    (out, wanted): (&mut [u8], Range<usize>),
+    (offset, out): (usize, &mut [u8]),
 ) -> Result<()> {
-    let payload = Payload::parse(kind, payload, out.len())?;
+    let payload = Payload::parse(kind, payload, span)?;
     let (tile, work) = work.split_at_mut(lines::TILE_ROOM);
-    let (mut lines, mut letters) = (Lines::new(&payload, out.len())?, Letters::new(&payload)?);
-    let first = letters.skip(lines.skip(wanted.start)?)?;
+    let (mut lines, mut letters) = (Lines::new(isa, &payload)?, Letters::new(isa, &payload)?);
+    let first = letters.skip(lines.skip(offset)?)?;
     let bases = match &payload.script {
         None => payload.front.literals.skip(first),
         Some(script) => {
             let (own, spare) = work.split_at_mut(packed_room(MAX_COPIES_LEN));
             // No byte takes more than one base.
-            let range = first..script.len().min(first + wanted.len());
-            expand((&payload.front, script), range, spaces, own, spare)?
+            let range = first..script.len().min(first + out.len());
+            expand(isa, (&payload.front, script), range, spaces, own, spare)?
         }
     };
-    let is_last = wanted.end == out.len();
-    lines.write(&mut out[wanted], tile, |out| letters.write(isa, (bases, first), out))?;
-    if is_last {
+    lines.write(out, tile, |out| letters.write(isa, (bases, first), out))?;
+    if offset + out.len() == span {
         lines.finish()?;
         letters.finish()?;
     }

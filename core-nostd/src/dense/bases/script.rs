@@ -1,9 +1,11 @@
 //! The steps and patches of a `copies` block.
 
+use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use super::payload::flag;
-use super::values::{Column, Values, take_count, take_leb};
+use super::values::{Column, Values, on_unit, take_count, take_leb};
+use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::fields::{Bits, Fields};
 
@@ -35,17 +37,6 @@ pub enum Move {
 }
 
 impl Move {
-    #[inline(always)]
-    fn parse(code: u32) -> Self {
-        let a = code / 4;
-        match code % 4 {
-            0 => Self::Shift((a >> 1) as i32 ^ -((a & 1) as i32)),
-            1 => Self::Insert(a),
-            2 => Self::Replace(a),
-            _ => Self::Jump { literals: a / 4, is_reverse: a & 1 != 0, is_founder: a & 2 != 0 },
-        }
-    }
-
     /// The move as it is stored.
     #[inline]
     pub fn code(self) -> u32 {
@@ -131,19 +122,28 @@ impl<'a> Script<'a> {
 
     /// Its steps, in a block with so many `literals`.
     #[inline]
-    pub fn steps(&self, literals: usize) -> Steps<'_, 'a> {
-        let (moves, lengths) = (self.moves.values(), self.lengths.values());
+    pub fn steps(&self, isa: Isa, literals: usize) -> Steps<'_, 'a> {
+        let (moves, lengths) = (self.moves.values(isa), self.lengths.values(isa));
         let (cursor, at, taken, jumps) = Default::default();
         Steps { script: self, moves, lengths, literals, cursor, at, taken, jumps }
     }
 
     /// Applies the patches within `range` to `bases`, which start where that does.
     #[inline]
-    pub(super) fn patch(&self, range: Range<usize>, bases: &mut [u8]) -> Result<(), Rule> {
+    pub(super) fn patch(
+        &self,
+        isa: Isa,
+        range: Range<usize>,
+        bases: &mut [u8],
+    ) -> Result<(), Rule> {
         let (mut patches, mut batch, mut next) = (self.patches, [0; 64], 0);
-        while let batch @ [_, ..] = patches.read(&mut batch)? {
+        while let batch @ [_, ..] = patches.read(isa, &mut batch)? {
             // Most batches lie before a window, and a sum is much quicker than the loop below.
-            let passed: u64 = batch.iter().map(|&patch| u64::from(patch / 3 + 1)).sum();
+            let passed: u64 = on_unit(
+                isa,
+                #[inline(always)]
+                || batch.iter().map(|&patch| u64::from(patch / 3 + 1)).sum(),
+            );
             if next as u64 + passed <= range.start as u64 {
                 next += passed as usize;
                 continue;
@@ -166,8 +166,8 @@ impl<'a> Script<'a> {
 /// Goes through the steps of a script.
 pub struct Steps<'s, 'a> {
     script: &'s Script<'a>,
-    moves: Values<'a>,
-    lengths: Values<'a>,
+    moves: Values<'a, 32>,
+    lengths: Values<'a, 32>,
     literals: usize,
     cursor: Cursor,
     /// The bases, literals and addresses so far.
@@ -185,17 +185,15 @@ impl Steps<'_, '_> {
             let is_spent = (self.at, self.taken) == (script.len, self.literals);
             return Rule::G7.require(is_spent && self.jumps == script.jumps).map(|()| None);
         };
-        let (literals, cursor) = match Move::parse(code) {
-            Move::Shift(by) => (0, self.cursor.advanced(by.into())),
-            Move::Insert(literals) => (literals, self.cursor),
-            Move::Replace(literals) => (literals, self.cursor.advanced(literals.into())),
-            Move::Jump { literals, is_reverse, is_founder } => {
-                Rule::G7.require(self.jumps < script.jumps)?;
-                let address = script.addresses.number(self.jumps * script.width, script.width);
-                self.jumps += 1;
-                (literals, Cursor { address: address as i64, is_reverse, is_founder })
-            }
-        };
+        // The moves come in no order, so this chooses among values and takes no branch.
+        let (a, kind) = (code / 4, code as usize % 4);
+        let literals = [0, a, a, a / 4][kind];
+        let by = [(a >> 1) as i32 ^ -((a & 1) as i32), 0, a as i32, 0][kind];
+        let address = script.addresses.number(self.jumps * script.width, script.width) as i64;
+        let target = Cursor { address, is_reverse: a & 1 != 0, is_founder: a & 2 != 0 };
+        let cursor = select_unpredictable(kind == 3, target, self.cursor.advanced(by.into()));
+        self.jumps += u32::from(kind == 3);
+        Rule::G7.require(self.jumps <= script.jumps)?;
         let (literals, start) =
             (self.taken..self.taken + literals as usize, self.at + literals as usize);
         Rule::G7.require(literals.end <= self.literals && start <= script.len)?;

@@ -1,11 +1,19 @@
 //! Reads a list of integers one value at a time.
 
+use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
 use crate::entropy::list::List;
 
-/// Lists are quickest in batches, and a reader of a window seldom needs many values.
-const BATCH_LEN: usize = 32;
+/// Runs `code` with the instructions of this vector unit, which include those that count bits.
+#[inline(always)]
+#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
+pub(super) fn on_unit<T>(isa: Isa, code: impl FnOnce() -> T) -> T {
+    #[cfg(feature = "simd")]
+    return crate::simd::run_plain(isa, code);
+    #[cfg(not(feature = "simd"))]
+    code()
+}
 
 /// A list of which a known number of values are left.
 #[derive(Clone, Copy, Default)]
@@ -26,29 +34,35 @@ impl<'a> Column<'a> {
 
     /// Reads as many values as are left and fit in `batch`.
     #[inline(never)] // All lists share one copy of the code.
-    pub(super) fn read<'b>(&mut self, batch: &'b mut [u32]) -> Result<&'b [u32], Rule> {
+    pub(super) fn read<'b>(&mut self, isa: Isa, batch: &'b mut [u32]) -> Result<&'b [u32], Rule> {
         let len = self.len.min(batch.len());
-        self.list.read(&mut batch[..len]).or(Err(Rule::G1))?;
+        let (list, out) = (&mut self.list, &mut batch[..len]);
+        on_unit(
+            isa,
+            #[inline(always)]
+            || list.read(out).or(Err(Rule::G1)),
+        )?;
         self.len -= len;
         Ok(&batch[..len])
     }
 
     /// Its values, one by one.
     #[inline]
-    pub(super) fn values(self) -> Values<'a> {
-        Values { column: self, batch: [0; BATCH_LEN], next: 0, end: 0 }
+    pub(super) fn values<const BATCH_LEN: usize>(self, isa: Isa) -> Values<'a, BATCH_LEN> {
+        Values { column: self, isa, batch: [0; BATCH_LEN], next: 0, end: 0 }
     }
 }
 
-/// The values of a list.
-pub(super) struct Values<'a> {
+/// The values of a list. Large batches are quicker to read, and small ones quicker to set up.
+pub(super) struct Values<'a, const BATCH_LEN: usize = 8> {
     column: Column<'a>,
+    isa: Isa,
     batch: [u32; BATCH_LEN],
     next: usize,
     end: usize,
 }
 
-impl Values<'_> {
+impl<const BATCH_LEN: usize> Values<'_, BATCH_LEN> {
     /// The next value, if there is one.
     #[inline]
     pub(super) fn take(&mut self) -> Result<Option<u32>, Rule> {
@@ -56,7 +70,7 @@ impl Values<'_> {
             if self.column.len == 0 {
                 return Ok(None);
             }
-            (self.next, self.end) = (0, self.column.read(&mut self.batch)?.len());
+            (self.next, self.end) = (0, self.column.read(self.isa, &mut self.batch)?.len());
         }
         self.next += 1;
         Ok(Some(self.batch[(self.next - 1) % BATCH_LEN]))

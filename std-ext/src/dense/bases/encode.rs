@@ -89,7 +89,7 @@ impl Encoder {
         cohort: &Cohort,
     ) -> Result<Option<Vec<u8>>> {
         let Cohort { pool, seeds, founders } = cohort;
-        memory::require_headroom(64 * bases.len())?;
+        memory::require_headroom(48 * bases.len())?;
         let (aligned, mut direct) = (to_pool(bases, pool, seeds), Vec::new());
         if !push_copies(&mut direct, start, bases, &aligned)? || direct.len() > bases.len() * 7 / 32
         {

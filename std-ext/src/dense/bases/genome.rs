@@ -8,7 +8,7 @@ use apexz_core::low_level::dense::bases::MAX_COPIES_LEN;
 
 use super::cohort::Cohort;
 use crate::dense::kept::KeptBlock;
-use crate::lz::sample;
+use crate::lz::sample::is_base;
 use crate::{Result, memory};
 
 /// Small blocks make regions, and pages of the pool, quick to fetch.
@@ -69,7 +69,7 @@ impl Genomes {
         level: u8,
         block_size: Option<u32>,
     ) -> Result<Option<Genome>> {
-        if sample::Kind::of(sample) != sample::Kind::Genome {
+        if !is_genome(sample) {
             return Ok(None);
         }
         let copies_itself = level >= SELF_COPY_LEVEL;
@@ -111,4 +111,13 @@ impl Genome {
     pub(in crate::dense) fn job_len(&self) -> usize {
         MAX_COPIES_LEN.next_multiple_of(self.block_size as usize)
     }
+}
+
+/// Whether three quarters of `sample` are nucleotides and line ends, as in a draft with long headers.
+/// A false guess costs only time, since each block can still be stored as bytes.
+fn is_genome(sample: &[u8]) -> bool {
+    const RUN: usize = 32;
+    let runs = sample.chunks(RUN).step_by(sample.len() / (256 * RUN) + 1);
+    let fits = |byte: &&u8| is_base(**byte) || b"Nn\r\n".contains(byte);
+    4 * runs.clone().flatten().filter(fits).count() > 3 * runs.flatten().count()
 }

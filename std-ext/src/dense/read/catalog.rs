@@ -35,13 +35,31 @@ impl Part {
     }
 }
 
+/// Stored members in order, and their origins apart, so that a search touches few cache lines.
+#[derive(Clone, Debug, Default)]
+struct Parts {
+    list: Vec<Part>,
+    origins: Vec<u64>,
+}
+
+impl Parts {
+    fn push(&mut self, part: Part) -> Result<()> {
+        memory::extend(&mut self.origins, &[part.origin])?;
+        memory::extend(&mut self.list, &[part])
+    }
+
+    fn at(&self, offset: u64) -> &Part {
+        &self.list[self.origins.partition_point(|&origin| origin <= offset) - 1]
+    }
+}
+
 /// What an `.apz` file holds, or one member of it.
 #[derive(Debug, Default)]
 pub struct Catalog {
     /// Those that are not empty, in order.
-    parts: Arc<Vec<Part>>,
+    parts: Arc<Parts>,
     /// For one member, the parts of the whole file, which it may copy from, and its place among them.
-    file: Option<(Arc<Vec<Part>>, u64)>,
+    file: Option<(Arc<Parts>, u64)>,
     /// Those that have a name, in order.
     members: Vec<Member>,
     /// The places in `members`, sorted by name.
@@ -103,7 +121,7 @@ impl Catalog {
         }
         self.block_size = self.block_size.max(stored.block_size());
         if stored.size() > 0 {
-            memory::extend(Arc::make_mut(&mut self.parts), &[Part { origin, stored: *stored }])?;
+            Arc::make_mut(&mut self.parts).push(Part { origin, stored: *stored })?;
         }
         Ok(())
     }
@@ -125,8 +143,10 @@ impl Catalog {
             }
         };
         let part = (member.size() > 0).then(|| *self.part_at(member.range().start));
+        let mut parts = Parts::default();
+        part.map_or(Ok(()), |part| parts.push(Part { origin: 0, ..part }))?;
         Ok(Self {
-            parts: Arc::new(part.map(|part| Part { origin: 0, ..part }).into_iter().collect()),
+            parts: Arc::new(parts),
             file: self.file.clone().or_else(|| Some((self.parts.clone(), member.range().start))),
             members: vec![member.moved_to(0)],
             by_name: vec![0],
@@ -140,19 +160,19 @@ impl Catalog {
 
     /// The stored members that are not empty, in order. They cover the original.
     pub fn parts(&self) -> &[Part] {
-        &self.parts
+        &self.parts.list
     }
 
     /// The part that holds this byte of the original.
     pub fn part_at(&self, offset: u64) -> &Part {
-        part_at(&self.parts, offset)
+        self.parts.at(offset)
     }
 
     /// The stored member that holds this offset of the original of the archive that `part` is from.
     pub fn sibling_at(&self, part: &Part, offset: u64) -> core::Member {
         let (parts, origin) =
             self.file.as_ref().map_or((&self.parts, part.origin), |it| (&it.0, it.1));
-        part_at(parts, origin - part.stored.start() + offset).stored
+        parts.at(origin - part.stored.start() + offset).stored
     }
 
     /// The bytes of the original.
@@ -172,7 +192,7 @@ impl Catalog {
 
     /// A bit for each kind of block that there is.
     pub fn kinds(&self) -> u32 {
-        self.parts.iter().fold(0, |kinds, part| kinds | part.stored.kinds())
+        self.parts().iter().fold(0, |kinds, part| kinds | part.stored.kinds())
     }
 
     pub(crate) fn members(&self) -> &[Member] {
@@ -186,12 +206,8 @@ impl Catalog {
 
     /// The scratch that serves every member.
     pub(crate) fn scratch(&self, source: SourceKind) -> ScratchLayout {
-        self.parts.iter().fold(ScratchLayout::default(), |scratch, Part { stored, .. }| {
+        self.parts().iter().fold(ScratchLayout::default(), |scratch, Part { stored, .. }| {
             scratch.serving(stored, source)
         })
     }
-}
-
-fn part_at(parts: &[Part], offset: u64) -> &Part {
-    &parts[parts.partition_point(|part| part.origin <= offset) - 1]
 }

@@ -95,8 +95,8 @@ impl Job {
             if block.kind() == Kind::Copies {
                 let (pool, founders) = (&mut shelf.sources(), &mut shelf.sources());
                 let (block, spaces) =
-                    ((Kind::Copies, block.body()), Spaces { start, pool, founders });
-                bases::decode(isa, block, spaces, buffers.work, (decoded, all))?;
+                    ((Kind::Copies, block.body(), all.end), Spaces { start, pool, founders });
+                bases::decode(isa, block, spaces, buffers.work, (0, decoded))?;
             } else {
                 block.decode(isa, buffers.model, buffers.work, decoded, all)?;
             }

@@ -11,6 +11,7 @@ use super::table::{ContigTable, Entry};
 use crate::archive::ArchiveExt;
 use crate::lossless::Archive;
 use crate::sequence::Sequences;
+use crate::sequence::record::quoted;
 use crate::{Error, Isa, ReadAt, Result, memory, threads};
 
 /// About the letters of one job.
@@ -129,7 +130,9 @@ impl<'a> Contigs<'a> {
         }
         let starts = Starts::new(self.table, rows.length)?;
         self.for_each_row(drawn.iter_mut(), rows, out, |reader, (number, window), out| {
-            let read = |entry: &Entry, window: &Window| reader.read(entry, window, out);
+            let read = |entry: &Entry, window: &Window| {
+                reader.read(entry, window, out).map(|letters| sampling.admits(self.isa, letters))
+            };
             sampling.draw(*number, &starts, read).map(|found| *window = found)
         })?;
         Ok(drawn.into_iter().map(|(_, window)| window).collect())
@@ -172,7 +175,7 @@ impl<'a> Contigs<'a> {
         };
         let end = i128::from(start) + rows.length as i128;
         if !rows.pads && (start < 0 || end > entry.len.into()) {
-            let (name, len) = (crate::sequence::record::quoted(self.table.name(entry)), entry.len);
+            let (name, len) = (quoted(self.table.name(entry)), entry.len);
             return invalid(format!(
                 "the window {start}..{end} passes an end of {name} in member {member}, which has \
                  {len} bases; padding would allow that"

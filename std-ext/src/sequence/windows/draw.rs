@@ -3,9 +3,10 @@
 //! Each window has a generator of its own, so any thread, or any thread of a GPU, can draw any window.
 
 use super::contigs::Window;
+use super::rows::count_others;
 use super::table::{ContigTable, Entry};
 use crate::sequence::sample::SplitMix64;
-use crate::{Error, Result};
+use crate::{Error, Isa, Result};
 
 /// The most places that are tried for one window.
 const MAX_ATTEMPTS: u32 = 1000;
@@ -48,12 +49,17 @@ impl Sampling {
         Ok(())
     }
 
-    /// The window with this `number`. `read` fills its row, and counts the letters that are no bases.
+    /// Whether a window may have these `letters`.
+    pub(super) fn admits(&self, isa: Isa, letters: &[u8]) -> bool {
+        self.max_n == 1.0 || count_others(isa, letters) as f64 / letters.len() as f64 <= self.max_n
+    }
+
+    /// The window with this `number`. `read` fills its row, and says whether that is admitted.
     pub(super) fn draw(
         &self,
         number: u64,
         starts: &Starts<'_>,
-        mut read: impl FnMut(&Entry, &Window) -> Result<usize>,
+        mut read: impl FnMut(&Entry, &Window) -> Result<bool>,
     ) -> Result<Window> {
         let key = SplitMix64(self.seed).next().wrapping_add(number);
         let mut random = SplitMix64(SplitMix64(key).next());
@@ -63,7 +69,7 @@ impl Sampling {
         for _ in 0..MAX_ATTEMPTS {
             let (entry, start) = starts.get(random.below(starts.count));
             let window = Window { member: entry.member, contig: entry.number, start, is_reverse };
-            if read(entry, &window)? as f64 / length as f64 <= max_n {
+            if read(entry, &window)? {
                 return Ok(window);
             }
         }

@@ -53,21 +53,21 @@ impl<'a> WindowReader<'a> {
         Self { sequences, read, isa, rows: *rows, text, letters }
     }
 
-    /// Fills the `row` of a `window` of this contig, and returns how many letters are no bases.
-    pub(super) fn read(&mut self, entry: &Entry, window: &Window, row: &mut [u8]) -> Result<usize> {
+    /// Fills the `row` of a `window` of this contig, and returns its letters on the forward strand.
+    pub(super) fn read(&mut self, entry: &Entry, window: &Window, row: &mut [u8]) -> Result<&[u8]> {
         let (start, length) = (i128::from(window.start), self.rows.length as i128);
         let [from, to] = [start, start + length].map(|at| at.clamp(0, entry.len.into()));
         self.fetch(entry, from as u64..to as u64)?;
         let first = (from - start).clamp(0, length) as usize;
         let inside = first..first + (to - from) as usize;
-        let letters = &mut self.letters[..inside.len()];
-        Ok(self.rows.write(self.isa, (letters, inside), window.is_reverse, row))
+        let letters = &self.letters[..inside.len()];
+        self.rows.write(self.isa, (letters, inside), window.is_reverse, row);
+        Ok(letters)
     }
 
     /// Puts this `range` of a contig at the start of `letters`.
     fn fetch(&mut self, entry: &Entry, range: Range<u64>) -> Result<()> {
-        let (link, len) =
-            (self.sequences.index.link_at(entry.track.start), range.end - range.start);
+        let (link, len) = (&self.sequences.index.links[entry.link], range.end - range.start);
         let (input, track) = (&mut self.sequences.input(link), (entry.track, entry.len));
         let mut span = link.core.span(input, &mut Vec::new(), track, range.clone())?;
         let size = span.text().end - span.text().start;

@@ -77,56 +77,74 @@ impl Rows {
         }
     }
 
-    /// Fills `row` with `letters`, which it spoils. They lie `inside` the window as that is on the
-    /// forward strand. Returns how many of them are no bases.
+    /// Fills `row` with `letters`, which lie `inside` the window as that is on the
+    /// forward strand.
     pub(super) fn write(
         &self,
         isa: Isa,
-        (letters, inside): (&mut [u8], Range<usize>),
+        (letters, inside): (&[u8], Range<usize>),
         is_reverse: bool,
         row: &mut [u8],
-    ) -> usize {
+    ) {
         let start = if is_reverse { self.length - inside.end } else { inside.start };
         let width = row.len() / self.length;
         let (before, rest) = row.split_at_mut(start * width);
         let (out, behind) = rest.split_at_mut(letters.len() * width);
         let padding = if self.encoding == Encoding::Tokens { PADDING } else { 0 };
-        before.fill(padding);
-        behind.fill(padding);
-        simd::run(
+        [before, behind].into_iter().filter(|it| !it.is_empty()).for_each(|it| it.fill(padding));
+        simd::run_plain(
             isa,
             #[inline(always)]
             || encode(self.encoding, letters, is_reverse, out),
-        )
+        );
     }
+}
+
+/// How many of `letters` are no bases.
+pub(super) fn count_others(isa: Isa, letters: &[u8]) -> usize {
+    simd::run_plain(
+        isa,
+        #[inline(always)]
+        || {
+            let mut count = 0;
+            // So few letters are counted in bytes.
+            for part in letters.chunks(128) {
+                let others = part.iter().map(|&letter| u8::from(token(letter, 0) == OTHER));
+                count += usize::from(others.fold(0, u8::wrapping_add));
+            }
+            count
+        },
+    )
 }
 
 /// Its loops have no branches and no tables, so that they become vector code.
 #[inline(always)]
-fn encode(encoding: Encoding, letters: &mut [u8], is_reverse: bool, out: &mut [u8]) -> usize {
-    let others = |part: &[u8]| {
-        part.iter().map(|&it| u8::from(token(it, 0) == OTHER)).fold(0, u8::wrapping_add)
-    };
-    let others = letters.chunks(128).map(|part| usize::from(others(part))).sum();
-    let flip = if is_reverse { 3 } else { 0 };
-    match encoding {
-        Encoding::Bytes if is_reverse => reverse_complement(letters),
-        _ if is_reverse => letters.reverse(),
-        _ => {}
-    }
-    match encoding {
-        Encoding::Bytes => out.copy_from_slice(letters),
-        Encoding::Tokens => {
-            out.iter_mut().zip(letters).for_each(|(out, it)| *out = token(*it, flip))
+fn encode(encoding: Encoding, letters: &[u8], is_reverse: bool, out: &mut [u8]) {
+    let one_hot = |token: u8| 1u32.unbounded_shl(8 * u32::from(token)).to_le_bytes();
+    match (encoding, is_reverse) {
+        (Encoding::Bytes, false) => out.copy_from_slice(letters),
+        (Encoding::Bytes, true) => {
+            out.copy_from_slice(letters);
+            reverse_complement(out);
         }
-        Encoding::OneHot => {
-            letters.iter_mut().for_each(|letter| *letter = token(*letter, flip));
-            for (out, &token) in out.as_chunks_mut().0.iter_mut().zip(&*letters) {
-                *out = 1u32.unbounded_shl(8 * u32::from(token)).to_le_bytes();
-            }
+        (Encoding::Tokens, _) => map(letters, is_reverse, out, |token| token),
+        (Encoding::OneHot, _) => map(letters, is_reverse, out.as_chunks_mut().0, one_hot),
+    }
+}
+
+/// Fills `out` with what `convert` makes of each token.
+#[inline(always)]
+fn map<T>(letters: &[u8], is_reverse: bool, out: &mut [T], convert: impl Fn(u8) -> T) {
+    let out = &mut out[..letters.len()];
+    if is_reverse {
+        for (out, &letter) in out.iter_mut().zip(letters.iter().rev()) {
+            *out = convert(token(letter, 3));
+        }
+    } else {
+        for (out, &letter) in out.iter_mut().zip(letters) {
+            *out = convert(token(letter, 0));
         }
     }
-    others
 }
 
 /// The token of `letter`, or with a `flip` of 3 that of its complement.

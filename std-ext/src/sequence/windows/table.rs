@@ -17,6 +17,8 @@ pub(super) struct Entry {
     pub(super) number: u32,
     pub(super) len: u64,
     pub(super) track: Track,
+    /// The link of the index that it is in.
+    pub(super) link: usize,
     name: Range<usize>,
 }
 
@@ -56,8 +58,10 @@ impl ContigTable {
                 interrupt::check()?;
                 sequences.original.check_memory((100 * table.entries.len() + at) as u64)?;
             }
+            let link =
+                sequences.index.links[1..].partition_point(|it| it.core.text().start <= offset);
             memory::reserve(&mut table.entries, 1)?;
-            table.entries.push(Entry { member, number: 0, len, track, name });
+            table.entries.push(Entry { member, number: 0, len, track, link, name });
         }
         table.sort(members.len()).map(|()| table)
     }

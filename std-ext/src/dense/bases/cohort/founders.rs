@@ -10,7 +10,7 @@ use apexz_core::low_level::dense::bases::{
 
 use super::pool::Pool;
 use crate::dense::kept::KeptBlock;
-use crate::{Result, memory};
+use crate::{Isa, Result, memory};
 
 /// Copies are listed by the cells of the pool that they touch.
 const CELL_LEN: u64 = 1 << 13;
@@ -58,7 +58,7 @@ impl Founders {
     pub(super) fn push(&mut self, block: KeptBlock) -> Result<()> {
         let (front, founder) = (block.source()?.front, self.blocks.len() as u32);
         let script = front.script()?.ok_or(Rule::G2)?;
-        let mut steps = script.steps(front.literals.len());
+        let mut steps = script.steps(Isa::best(), front.literals.len());
         memory::require_headroom(0)?;
         while let Some(Step { copy, cursor, .. }) = steps.take()? {
             if copy.len() < MIN_COPY_LEN {
@@ -122,7 +122,7 @@ impl Founders {
         let script = front.script()?.ok_or(Rule::G2)?;
         let (len, mut packed) = (script.len(), memory::zeroed(packed_room(script.len()) as u64)?);
         let spaces = Spaces { start, pool: &mut pool, founders: &mut NoSources };
-        expand((&front, &script), 0..len, spaces, &mut packed, &mut [])?;
+        expand(Isa::best(), (&front, &script), 0..len, spaces, &mut packed, &mut [])?;
 
         let (expanded, mut recent) = (Arc::new(Expanded { packed, len }), recent());
         if recent.len() == EXPANDED_COUNT {
