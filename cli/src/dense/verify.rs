@@ -7,7 +7,7 @@ use apexz::dense::{Member, decompress_stream};
 use apexz::low_level::sequence::quoted;
 
 use crate::args::Verify;
-use crate::failure::{About, SALVAGE, say, warn};
+use crate::failure::{About, SALVAGE, warn};
 use crate::input::{Piped, Stored};
 use crate::{Failure, Result, damage};
 
@@ -20,7 +20,7 @@ pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
     };
     let left = stored.archive_quietly(&args.options().salvage(true)).and_then(|archive| {
         let ranges = archive.damaged_ranges().about(&stored.origin.name)?;
-        Ok((member_lines(archive.members(), &ranges), ranges, archive.size()))
+        Ok((cost(archive.members(), &ranges), ranges, archive.size()))
     });
     let (members, ranges, size) = match left {
         Err(Failure::Damage { .. }) => return Err(Failure::damage(cause)),
@@ -30,22 +30,24 @@ pub(crate) fn verify(stored: &Stored, args: &Verify) -> Result<()> {
         0 => format!("all {size} bytes are readable"),
         lost => format!("{lost} of {size} bytes are lost, the rest is readable"),
     };
-    members.iter().for_each(say);
     let doubt = if knows_its_end(stored) { "" } else { END_UNKNOWN };
-    Err(Failure::Damage { cause: format!("{cause}; {extent}{doubt}"), advice: SALVAGE })
+    Err(Failure::Damage { cause: format!("{cause}; {extent}{doubt}{members}"), advice: SALVAGE })
 }
 
-/// A line for each member that has some of the `lost` bytes. In a cohort, one bad block may cost many.
-fn member_lines(members: &[Member], lost: &[Range<u64>]) -> Vec<String> {
-    let line = |member: &Member| {
+/// Names the members that have some of the `lost` bytes. In a cohort, one bad block may cost many.
+fn cost(members: &[Member], lost: &[Range<u64>]) -> String {
+    let is_hit = |member: &&Member| {
         let Range { start, end } = member.range();
-        let within = lost[lost.partition_point(|it| it.end <= start)..].iter();
-        let within = within.take_while(|it| it.start < end);
-        let len: u64 = within.map(|it| it.end.min(end) - it.start.max(start)).sum();
-        let (name, size) = (quoted(member.name().as_bytes()), member.size());
-        (len > 0).then(|| format!("member {name}: {len} of {size} bytes are lost"))
+        let next = lost.get(lost.partition_point(|it| it.end <= start));
+        start < end && next.is_some_and(|it| it.start < end)
     };
-    members.iter().filter_map(line).collect()
+    let names =
+        Vec::from_iter(members.iter().filter(is_hit).map(|it| quoted(it.name().as_bytes())));
+    if names.is_empty() {
+        String::new()
+    } else {
+        format!("; the losses are in {}", names.join(", "))
+    }
 }
 
 /// Like [`verify`], but it stops at the first fault.

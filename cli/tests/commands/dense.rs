@@ -256,6 +256,5 @@ fn a_cohort_grows_by_little_and_verify_names_the_members_that_a_bad_page_costs()
 
     file[1000] ^= 1;
     folder.write("bad.apz", file);
-    let said = folder.fails("apexz verify bad.apz", 1, "member 'a.fa': 65536 of 100007 bytes").err;
-    assert!(said.contains("member 'b.fa'") && !said.contains("c.fa"), "{said}");
+    folder.fails("apexz verify bad.apz", 1, "the losses are in 'a.fa', 'b.fa';");
 }
