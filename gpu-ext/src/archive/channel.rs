@@ -1,5 +1,5 @@
-//! One piece of a [`Pipeline`](crate::lossless::Pipeline) in flight: upload, kernels and download, in order
-//! on a stream of its own.
+//! One piece of a [`Pipeline`](crate::lossless::Pipeline) in flight: upload, kernels and download,
+//! in order on a stream of its own.
 
 #![allow(unsafe_code)]
 

@@ -89,7 +89,9 @@ pub(crate) trait Decoder: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     }
 }
 
-/// Cuts `blocks` into the longest runs that `fit`, or else single ones. What fits must fit in part too.
+/// Cuts `blocks` into the longest runs that `fit`, or else single ones.
+///
+/// What fits must fit in part too.
 pub(crate) fn cut(
     mut blocks: Range<u32>,
     fit: impl Fn(&Range<u32>) -> bool,

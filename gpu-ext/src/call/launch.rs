@@ -83,7 +83,7 @@ impl<'a> Call<'a> {
 }
 
 impl Windows {
-    /// A window of `len` bytes at each of `count` offsets, in an original of `size`, which is no less.
+    /// A window of `len` bytes at each of `count` offsets, in an original of `size` ≥ `len`.
     pub(crate) fn new(
         (offsets, count): (Ptr<u64>, usize),
         len: u32,

@@ -120,7 +120,8 @@ impl ApzDecoder {
         let known = Kind::ALL.iter().fold(0, |known, kind| known | kind.bit());
         let (verifies, status) = (self.verifies.into(), call.status());
         let check = CheckRecords { blocks, known, verifies, status };
-        // SAFETY: `Tables::read` kept each place inside the file, and the caller vouches for the rest.
+        // SAFETY: `Tables::read` kept each place inside the file, and the caller vouches for
+        // the rest.
         unsafe {
             self.check_records.launch(call.stream, Grid::warps(blocks.selection.count), check)?;
             self.kinds.iter().try_for_each(|kind| kind.launch(call, blocks))

@@ -1,4 +1,6 @@
-//! Batches of reads by number, for any archive of FASTQ. [`lossless`](crate::lossless) exports them.
+//! Batches of reads by number, for any archive of FASTQ.
+//!
+//! [`lossless`](crate::lossless) exports them.
 
 mod abi;
 pub(crate) mod reads;

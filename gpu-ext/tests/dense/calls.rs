@@ -10,7 +10,7 @@ use rand::Rng;
 use crate::common::Test;
 use crate::common::graph::Graph;
 use crate::data::{rng, text};
-use crate::harness::{DIRT, Loaded, Outcome, Sample, assert_same, dirty};
+use crate::harness::{DIRT, Loaded, Outcome, Sample, assert_same, dirty, race_for_the_scratch};
 use crate::samples::{bytes, dense, joined, reads};
 
 pub(crate) const TESTS: &[Test] = &[
@@ -172,20 +172,7 @@ fn calls_replay_from_a_graph(stream: &Stream) -> Outcome {
 }
 
 fn a_race_for_the_scratch_does_not_fault(stream: &Stream) -> Outcome {
-    let Sample { name, original, bytes } = joined(60_000);
-    let (loaded, other) = (Loaded::new(stream, &bytes, true, 0)?, Stream::new(stream.device())?);
-    let (mut out, offsets) = (dirty(stream, 200)?, stream.to_device(&[5, 90_000u64])?);
-    let mut scratch = dirty(stream, loaded.plan.windows_scratch_len(2, 100))?;
-    for byte in 0..=255 {
-        let (out, room) = (out.as_mut_slice(), scratch.as_mut_slice());
-        loaded.resident().read_windows(stream, out, offsets.as_slice(), 100, room)?;
-        other.fill(scratch.as_mut_slice(), byte)?;
-    }
-    // A stray access would fail these waits, and every call after them.
-    other.synchronize()?;
-    stream.synchronize()?;
-    assert_same(&loaded.read(5, 100)?, &original[5..105], &name);
-    Ok(())
+    race_for_the_scratch(stream, &joined(60_000))
 }
 
 fn large_outputs_pass_4_gib(stream: &Stream) -> Outcome {

@@ -12,7 +12,8 @@ use crate::common::Test;
 use crate::common::graph::Graph;
 use crate::data::{PROFILES, genome, noise, options, rng, text};
 use crate::harness::{
-    DIRT, Loaded, Outcome, Sample, assert_same, dirty, open, samples, small_blocks,
+    DIRT, Loaded, Outcome, Sample, assert_same, dirty, open, race_for_the_scratch, samples,
+    small_blocks,
 };
 
 pub(crate) const TESTS: &[Test] = &[
@@ -185,20 +186,7 @@ fn calls_replay_from_a_graph(stream: &Stream) -> Outcome {
 
 fn a_race_for_the_scratch_does_not_fault(stream: &Stream) -> Outcome {
     let sample = Sample::new("race", genome(200_000), &small_blocks(Profile::Open));
-    let (loaded, other) =
-        (Loaded::new(stream, &sample.bytes, true, 0)?, Stream::new(stream.device())?);
-    let (mut out, offsets) = (dirty(stream, 200)?, stream.to_device(&[5, 150_000u64])?);
-    let mut scratch = dirty(stream, loaded.plan.windows_scratch_len(2, 100))?;
-    for byte in 0..=255 {
-        let (out, room) = (out.as_mut_slice(), scratch.as_mut_slice());
-        loaded.resident().read_windows(stream, out, offsets.as_slice(), 100, room)?;
-        other.fill(scratch.as_mut_slice(), byte)?;
-    }
-    // A stray access would fail these waits, and every call after them.
-    other.synchronize()?;
-    stream.synchronize()?;
-    assert_same(&loaded.read(5, 100)?, &sample.original[5..105], &sample.name);
-    Ok(())
+    race_for_the_scratch(stream, &sample)
 }
 
 fn bad_arguments_are_errors(stream: &Stream) -> Outcome {

@@ -146,6 +146,24 @@ impl<'a> Loaded<'a> {
     }
 }
 
+/// Overwrites the scratch from another stream while windows are read. It needs a sample of 200 kB.
+pub(crate) fn race_for_the_scratch(stream: &Stream, sample: &Sample) -> Outcome {
+    let (loaded, other) =
+        (Loaded::new(stream, &sample.bytes, true, 0)?, Stream::new(stream.device())?);
+    let (mut out, offsets) = (dirty(stream, 200)?, stream.to_device(&[5, 150_000u64])?);
+    let mut scratch = dirty(stream, loaded.plan.windows_scratch_len(2, 100))?;
+    for byte in 0..=255 {
+        let (out, room) = (out.as_mut_slice(), scratch.as_mut_slice());
+        loaded.resident().read_windows(stream, out, offsets.as_slice(), 100, room)?;
+        other.fill(scratch.as_mut_slice(), byte)?;
+    }
+    // A stray access would fail these waits, and every call after them.
+    other.synchronize()?;
+    stream.synchronize()?;
+    assert_same(&loaded.read(5, 100)?, &sample.original[5..105], &sample.name);
+    Ok(())
+}
+
 /// The bytes, or the error's text.
 type Verdict = std::result::Result<Vec<u8>, String>;
 

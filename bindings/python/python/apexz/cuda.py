@@ -139,7 +139,7 @@ def _output(
 def _numbers(
     numbers: Any, what: str, check: Callable[[int], object]
 ) -> tuple[_native.Tensor | memoryview, int]:
-    """64-bit numbers and their count. `check` sees the least and the greatest of those on the host."""
+    """64-bit numbers and their count. `check` sees the extremes of those on the host."""
     if _device_of(numbers) is not None:
         tensor = _borrow(numbers)
         if tensor.dtype not in ("int64", "uint64") or len(tensor.shape) != 1:
