@@ -18,6 +18,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "wasm": bindings.wasm,
     "firmware": bindings.firmware,
     "gpu": gpu.lossless,
+    "gpu-dense": gpu.lossless,
     "gpu-floats": gpu.floats,
     "gpu-synthetic": gpu.synthetic,
     "gpu-python": gpu.python,

@@ -5,6 +5,21 @@ from ..table import Cell, Rows, numbers, table
 from .labels import HUMAN, ILLUMINA, WAYS, flags, name
 
 
+def decoding(data: str, case: str) -> list[str | Cell]:
+    job = Job("gpu-dense", data, CUDA_EVENTS)
+    speed = job.speed(f"{case}/decompress")
+    return [name(data), flags(case), numbers(2, job.ratio(case)), numbers(0, speed)]
+
+
+@table("data | options | ratio | GB/s | 4,096 reads, µs", "<<>>>", 1)
+def gpu_dense() -> Rows:
+    for data in ("illumina_51bp.fq", "illumina_100bp.fq", ILLUMINA, "nanopore.fq"):
+        batch = Job("gpu-dense", data, GPU_AND_HOST).time("reads=dense/batch", MICRO)
+        yield [*decoding(data, "dense"), numbers(0, batch)]
+    for data in ("go_cmd.tar", "gcc_test.log"):
+        yield from ([*decoding(data, case), ""] for case in ("dense:64K", "dense"))
+
+
 @table("data | options | ratio | GB/s | beside LZ4 | beside Zstd | beside ANS", "<<>>>>>", 1)
 def gpu() -> Rows:
     for data, cases in (
