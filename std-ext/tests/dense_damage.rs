@@ -186,6 +186,18 @@ fn a_zeroed_join_costs_only_the_blocks_there() {
 }
 
 #[test]
+fn joined_archives_are_salvaged_with_their_own_tables() {
+    // Tables that differ only in their letters would decode each other's blocks without an error.
+    let reads = fastq(60_000);
+    let first = of_members(&[("a.fq", reads.clone())]);
+    let second = of_members(&[("b.fq", reads.to_ascii_lowercase())]);
+    let file = [&first.0[..first.0.len() - 1], &second.0].concat();
+    assert_eq!(records(&[first.0, second.0].concat(), Role::Shared).len(), 2);
+    let original = [first.1, second.1].concat();
+    assert_eq!(salvage(&file, &original).unwrap().0, original.len());
+}
+
+#[test]
 fn an_archive_inside_a_damaged_block_is_not_taken_for_the_file() {
     let inner = of_members(&[("inner", noise(20_000))]).0;
     let original = [inner.repeat(3), noise(100_000)].concat();

@@ -24,7 +24,7 @@ pub struct Cache {
     stored: Range<u64>,
     /// This part of the block that this entry of the index leads to.
     block: Option<((u64, u64), Range<usize>)>,
-    /// The shared record of this kind and number, in the archive that starts here.
+    /// The shared record of this kind and number, in the archive with this key.
     model: Option<(Kind, u64, u64)>,
     /// A page of the pool, and a founder.
     #[cfg(feature = "bases")]
@@ -196,8 +196,8 @@ impl<'a> Reader<'a> {
     /// Builds the tables that `block` needs in `model`, unless they are there.
     fn load_model(&mut self, block: &Block<'_>, work: &mut [u8], model: &mut [u8]) -> Result<()> {
         let Some(number) = block.tables() else { return Ok(()) };
-        let (kind, base) = (block.kind(), self.member.base());
-        if self.cache.model == Some((kind, number, base)) {
+        let (kind, archive) = (block.kind(), self.member.archive_key());
+        if self.cache.model == Some((kind, number, archive)) {
             return Ok(());
         }
         if model.is_empty() {
@@ -207,7 +207,7 @@ impl<'a> Reader<'a> {
         let verifier = self.verifies.then_some(self.isa);
         let tables = self.member.shared_payload(self.source, (kind, number), verifier, work)?;
         load_tables(self.isa, kind, tables, model)?;
-        self.cache.model = Some((kind, number, base));
+        self.cache.model = Some((kind, number, archive));
         Ok(())
     }
 }

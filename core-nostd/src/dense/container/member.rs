@@ -139,7 +139,8 @@ impl Member {
         (fits && verifier.is_none_or(is_intact)).then_some(record)
     }
 
-    /// A number that only the members of its own archive share.
+    /// A number that only the members of its own archive share. The [`base`](Self::base) will not do,
+    /// since all archives that a salvage rebuilds have the same.
     #[inline]
     pub fn archive_key(&self) -> u64 {
         self.scope.shared.0
