@@ -5,6 +5,8 @@ import gc
 import io
 import os
 import pickle
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
@@ -185,3 +187,43 @@ def test_damage_raises_and_is_salvaged(path: Path, tmp_path: Path) -> None:
         list(file)
     with pytest.warns(UserWarning, match="4096 bytes are lost"):
         apexz.decompress_file(path, tmp_path / "out", salvage=True)
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        "f = apexz.open(path, 'wt'); f.write('abc')",
+        "f = apexz.open(path, 'wb', member='m'); f.write(b'abc')",
+        "with apexz.open(path, 'wt') as f: f.write('abc'); sys.exit(0)",
+    ],
+)
+def test_a_program_that_ends_well_keeps_its_file(path: Path, script: str) -> None:
+    code = f"import sys, apexz; path = sys.argv[1]\n{script}"
+    done = subprocess.run([sys.executable, "-c", code, path], capture_output=True, check=True)
+    assert (done.stderr, apexz.open(path).decompress()) == (b"", b"abc")
+
+
+def test_a_file_object_has_the_habits_of_gzip(path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+    with apexz.open(path, "wt", encoding="utf-16") as file:
+        file.write("é")
+        assert (file.tell(), file.name, file.buffer.mode) == (4, str(path), "wb")
+    with apexz.open(path, "rt", encoding="utf-16") as file:
+        assert (file.read(), file.name, file.buffer.mode) == ("é", str(path), "rb")
+
+    path.write_bytes(b"")
+    for member in ["a", "b"]:
+        monkeypatch.chdir(path.parent)
+        with apexz.open(path.name, "ab", member=member) as file:
+            file.write(b"1")
+            monkeypatch.chdir("/")
+    assert apexz.open(path).members == ["a", "b"]
+    with pytest.raises(ValueError, match="already has"):
+        apexz.open(path, "ab", member="a")
+    with pytest.raises(FileExistsError):
+        apexz.open(path, "xb", member="c")
+
+    path.write_bytes(apexz.compress(TEXT, profile="dense", block_size=4096)[:-9])
+    with apexz.open(path, "rb") as file:
+        assert file.read(len(TEXT)) == TEXT
+        with pytest.raises(apexz.DecodeError, match="cut short"):
+            file.read()

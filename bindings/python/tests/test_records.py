@@ -58,6 +58,7 @@ def test_records_are_taken_by_name_by_number_and_by_chance(run: Path) -> None:
     records = apexz.open(run).member("1.fq").records()
     assert records.take([9000, 3, 3]) == [FIRST[9000], FIRST[3], FIRST[3]]
     assert records.take(["r9000/1", "r3/1"]) == [FIRST[9000], FIRST[3]] and records.take([]) == []
+    assert "r3/1" in records and FIRST[3] in records and "r3/2" not in records
     sample = records.subsample(100, seed=5)
     numbers = [record.number for record in sample]
     assert sample == [FIRST[i] for i in sorted(set(numbers))] and len(sample) == 100

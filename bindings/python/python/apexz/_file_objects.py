@@ -1,9 +1,11 @@
 """The original of an archive as a file object."""
 
+import atexit
 import contextlib
 import io
 import operator
 import os
+import weakref
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from types import TracebackType
@@ -16,6 +18,9 @@ from ._source import byte_view
 
 class Reader(io.RawIOBase):
     """Reads an original of `size` bytes or, where that is not known, one that cannot seek."""
+
+    mode = "rb"
+    name: object
 
     def __init__(
         self, native: _native.Reader, size: int | None, owned: contextlib.ExitStack
@@ -67,6 +72,9 @@ class Reader(io.RawIOBase):
 class Writer(io.BufferedIOBase):
     """Compresses what is written. `close` finishes the archive, and `discard` gives it up."""
 
+    mode = "wb"
+    name: object
+
     def __init__(
         self,
         output: Callable[[], AbstractContextManager[_native.Output]],
@@ -84,6 +92,15 @@ class Writer(io.BufferedIOBase):
 
     def writable(self) -> bool:
         return True
+
+    def seekable(self) -> bool:
+        # Text needs this for `tell`, and to know that a byte-order mark is due.
+        return True
+
+    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
+        if offset != (self._position if whence == os.SEEK_SET else 0):
+            raise io.UnsupportedOperation("an archive is written from front to back")
+        return self._position
 
     def write(self, data: Any) -> int:
         if self._encoder is None:
@@ -109,7 +126,11 @@ class Writer(io.BufferedIOBase):
                 raise OSError("the archive was not finished, since a write failed")
             warn(encoder.finish())
 
-    def discard(self, cause: BaseException) -> None:
+    def discard(self, cause: BaseException | None) -> None:
+        """Does nothing unless `cause` is a failure."""
+        is_success = isinstance(cause, SystemExit) and cause.code in (None, 0)
+        if cause is None or is_success or isinstance(cause, GeneratorExit):
+            return
         encoder, self._encoder = self._encoder, None
         if encoder is not None:
             self._output.__exit__(type(cause), cause, cause.__traceback__)
@@ -120,8 +141,7 @@ class Writer(io.BufferedIOBase):
         cause: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        if cause is not None:
-            self.discard(cause)
+        self.discard(cause)
         self.close()
 
 
@@ -134,6 +154,18 @@ class TextWriter(io.TextIOWrapper):
         cause: BaseException | None,
         traceback: TracebackType | None,
     ) -> None:
-        if cause is not None and isinstance(self.buffer, Writer):
+        if isinstance(self.buffer, Writer):
             self.buffer.discard(cause)
         self.close()
+
+
+# Each writer, with its process. Once Python is shutting down, it is too late to finish an archive.
+unfinished: weakref.WeakKeyDictionary[io.IOBase, int] = weakref.WeakKeyDictionary()
+
+
+@atexit.register
+def finish_all() -> None:
+    with contextlib.ExitStack() as stack:
+        for file, process in list(unfinished.items()):
+            if process == os.getpid():
+                stack.callback(file.close)

@@ -24,15 +24,24 @@ def write_members(
 ) -> None:
     files = by_name(src)
     sources = [examined(file) for file in files.values() if not (is_path(file) and is_pipe(file))]
-    with contextlib.closing(opened_in_turn(files)) as inputs:
-        if not append:
-            with writing(dst, sources, overwrite=overwrite, is_lossy=False, sync=sync) as out:
-                notes = options.compress_members(inputs, out)
-        elif isinstance(dst, str | os.PathLike):
+    if not append:
+        with writing(dst, sources, overwrite=overwrite, is_lossy=False, sync=sync) as out:
+            write_into(out, files, options)
+    elif isinstance(dst, str | os.PathLike):
+        with contextlib.closing(opened_in_turn(files)) as inputs:
             with naming(dst):
-                notes = options.append_members(inputs, os.fsdecode(dst), sources)
-        else:
-            raise TypeError("append needs the path of an archive")
+                os.stat(dst)
+            report(options.append_members(inputs, os.fsdecode(dst), sources), files)
+    else:
+        raise TypeError("append needs the path of an archive")
+
+
+def write_into(out: _native.Output, files: dict[str, Any], options: _native.Options) -> None:
+    with contextlib.closing(opened_in_turn(files)) as inputs:
+        report(options.compress_members(inputs, out), files)
+
+
+def report(notes: list[tuple[str, str]], files: dict[str, Any]) -> None:
     warn(f"{name}: {note}" if len(files) > 1 else note for name, note in notes)
 
 

@@ -11,10 +11,10 @@ from typing import Any, BinaryIO, Literal, TextIO, overload
 from . import _native
 from ._archive import Archive
 from ._array import Array
-from ._ends import check_file, is_pipe, pipe_opened, writing
-from ._file_objects import Reader, TextWriter, Writer
-from ._members import write_members
-from ._options import Profile, has_suffix, profile_for
+from ._ends import check_file, is_path, is_pipe, pipe_opened, writing
+from ._file_objects import Reader, TextWriter, Writer, unfinished
+from ._members import write_into, write_members
+from ._options import DENSE_SUFFIX, Profile, has_suffix, profile_for
 from ._source import Origin, Path, Readable, Source, Writable
 
 BUFFER_LEN = 1 << 17
@@ -94,17 +94,20 @@ def open(
         encoding = io.text_encoding(encoding)
         # Refuses bad arguments before an output exists.
         io.TextIOWrapper(io.BytesIO(), encoding, errors, newline)
+    name = os.fspath(source) if is_path(source) else getattr(source, "name", "")
     file: Any
-    if writes:
-        if profile is None:
-            profile = "default" if has_suffix(source, ".aet") else "dense"
-        file = writer(
-            source, mode[0], member, profile_for(source, profile), level, block_size, threads
-        )
-    else:
-        file = io.BufferedReader(reader(source, member, verify, threads, memory_limit), BUFFER_LEN)
-    wrapper = TextWriter if writes else io.TextIOWrapper
-    return wrapper(file, encoding, errors, newline) if is_text else file
+    if not writes:
+        raw = reader(source, member, verify, threads, memory_limit)
+        raw.name, file = name, io.BufferedReader(raw, BUFFER_LEN)
+        return io.TextIOWrapper(file, encoding, errors, newline) if is_text else file
+    if profile is None:
+        profile = "default" if has_suffix(source, ".aet") else "dense"
+    profile = profile_for(source, profile)
+    file = writer(source, mode[0], member, profile, level, block_size, threads)
+    file.name = name
+    file = TextWriter(file, encoding, errors, newline) if is_text else file
+    unfinished[file] = os.getpid()
+    return file
 
 
 def open_archive(
@@ -121,16 +124,24 @@ def reader(
     source: Any, member: str | None, verify: bool, threads: int, memory_limit: int | None
 ) -> Reader:
     owned = contextlib.ExitStack()
-    if not is_pipe(source):
-        archive = Archive(source, verify=verify, threads=threads, memory_limit=memory_limit)
-        archive = archive if member is None else archive.member(member)
-        return Reader(_native.Reader.stored(archive._handle), archive.size, owned)
-    if member is not None:
-        raise ValueError("a member cannot be opened in a pipe")
+    if is_pipe(source):
+        if member is not None:
+            raise ValueError("a member cannot be opened in a pipe")
+        stream = owned.enter_context(pipe_opened(source, "rb"))
+        check_file(stream, "read")
+    else:
+        try:
+            archive = Archive(source, verify=verify, threads=threads, memory_limit=memory_limit)
+        except _native.DecodeError:
+            if member is not None or not has_suffix(source, DENSE_SUFFIX):
+                raise
+            # Read from the front, a file that is cut short gives its whole blocks before the error.
+            stream = owned.enter_context(io.FileIO(source))
+        else:
+            archive = archive if member is None else archive.member(member)
+            return Reader(_native.Reader.stored(archive._handle), archive.size, owned)
     options = _native.ReadOptions(bool(verify), threads, memory_limit)
-    pipe = owned.enter_context(pipe_opened(source, "rb"))
-    check_file(pipe, "read")
-    return Reader(_native.Reader.piped(pipe, options), None, owned)
+    return Reader(_native.Reader.piped(stream, options), None, owned)
 
 
 def writer(
@@ -145,19 +156,30 @@ def writer(
     options = _native.Options(profile, level, block_size, threads)
     if profile != "dense" and (member is not None or action == "a"):
         raise ValueError("only an .apz archive has members, and can be added to")
-    appends = action == "a" and isinstance(dst, str | os.PathLike) and os.path.isfile(dst)
+    path = os.path.abspath(dst) if isinstance(dst, str | os.PathLike) else None
+    size = os.path.getsize(path) if action == "a" and path and os.path.isfile(path) else None
+    appends, overwrite = bool(size), action == "w" or size == 0
+    output = functools.partial(writing, dst, [], overwrite=overwrite, is_lossy=False, sync=True)
     if member is None and not appends:
-        output = functools.partial(
-            writing, dst, [], overwrite=action == "w", is_lossy=False, sync=True
-        )
         return Writer(output, options)
+    if path is not None and appends:
+        # An append of nothing fails now for what would fail after all the writing.
+        write_members({}, path, options, overwrite=False, append=True, sync=True)
+        if member in Archive(path).members:
+            raise ValueError(f"the archive already has a member named {member!r}")
 
     @contextlib.contextmanager
     def as_member() -> Iterator[_native.Output]:
-        # The archive stays unlocked and unchanged for as long as the caller writes.
-        with tempfile.TemporaryFile() as spool:
+        # An archive that is added to stays unlocked and unchanged for as long as the caller writes.
+        with (
+            contextlib.nullcontext() if appends else output() as out,
+            tempfile.TemporaryFile() as spool,
+        ):
             yield _native.Output.object(spool, [], None)
             files = {member or "": open(spool, "rb", threads=threads)}
-            write_members(files, dst, options, overwrite=action == "w", append=appends, sync=True)
+            if out is None:
+                write_members(files, path or dst, options, overwrite=False, append=True, sync=True)
+            else:
+                write_into(out, files, options)
 
     return Writer(as_member, _native.Options("dense", 1, None, threads))

@@ -64,6 +64,16 @@ class Records(Generic[Item]):
     def __getitem__(self, key: SupportsIndex | str) -> Item:
         return self.take([key])[0]
 
+    def __contains__(self, item: object) -> bool:
+        """Whether one has this name, or is equal to `item`."""
+        if not isinstance(item, str):
+            return any(item == each for each in self)
+        try:
+            self[item]
+        except KeyError:
+            return False
+        return True
+
     def take(self, keys: Iterable[SupportsIndex | str]) -> list[Item]:
         """Those with these numbers, or with these names, in that order. They share their decoding."""
         if isinstance(keys, str):
