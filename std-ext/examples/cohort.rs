@@ -2,7 +2,7 @@
 //!
 //! `cargo run --release -p apexz --example cohort -- LEVEL FILE…`
 //!
-//! All runs on one thread, and is verified. A speed is the best of many short runs, but for compression,
+//! Everything runs on one thread, and is verified. A speed is the best of many short runs, but for compression,
 //! which is the best of three for all the files.
 
 use std::error::Error;

@@ -8,6 +8,9 @@ use crate::error::{Count, Result, invalid};
 use crate::interrupt::detached;
 use crate::memory::Buffer;
 
+/// Its member, number, name and length.
+type Contig = (u32, u32, Vec<u8>, u64);
+
 /// The windows of an archive, as rows of one form.
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Windows {
@@ -22,9 +25,8 @@ impl Windows {
         Ok(Self { archive, rows: Rows::new(length.0).encoding(encoding.parse()?).pad(pad) })
     }
 
-    /// The member, number, name and length of each contig.
     #[staticmethod]
-    fn contigs(py: Python<'_>, archive: &Archive) -> Result<Vec<(u32, u32, Vec<u8>, u64)>> {
+    fn contigs(py: Python<'_>, archive: &Archive) -> Result<Vec<Contig>> {
         let contigs = detached(py, || archive.0.contigs())?;
         Ok(contigs.iter().map(|it| (it.member, it.number, it.name.into(), it.len)).collect())
     }

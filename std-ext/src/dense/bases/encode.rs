@@ -13,13 +13,15 @@ use crate::{Isa, Result, memory};
 
 /// A block that the founders shrink by less than this factor becomes one, if there is room.
 const FOUNDER_GAIN: usize = 5;
+/// The most founders that cover one place of the pool. Twice as many cost what they save.
+const MAX_DEPTH: usize = 32;
 /// Founders may take this many bytes, or one for each base of the pool if that is more.
 const FOUNDERS_SIZE: u64 = 32 << 20;
 
 /// One thread's encoder. A payload depends on its block, its place, the cohort and the level alone.
 pub(in crate::dense) struct Encoder {
     isa: Isa,
-    /// The most founders that cover one place of the pool.
+    /// [`MAX_DEPTH`], or 0 at a level without founders.
     max_depth: usize,
     lines: Lines,
     letters: Letters,
@@ -27,11 +29,7 @@ pub(in crate::dense) struct Encoder {
 
 impl Encoder {
     pub(in crate::dense) fn new(isa: Isa, level: u8) -> Self {
-        let max_depth = match level {
-            ..=1 => 0,
-            2..=6 => 32,
-            7.. => 64,
-        };
+        let max_depth = if level > 1 { MAX_DEPTH } else { 0 };
         Self { isa, max_depth, lines: Lines::default(), letters: Letters::default() }
     }
 
