@@ -24,7 +24,7 @@ pub(super) fn join(isa: Isa, digits: &mut Vec<u8>, base: u8) {
     const GROUP: usize = 32;
     let len = (digits.len() - MARGIN) / 2;
     let bytes = &mut digits[..];
-    simd::run(
+    simd::run_plain(
         isa,
         #[inline(always)]
         || {

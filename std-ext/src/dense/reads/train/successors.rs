@@ -113,7 +113,7 @@ impl Survey {
                 context = outcome.next[context].into();
             }
             let costs = &mut survey.costs[..];
-            simd::run(
+            simd::run_plain(
                 isa,
                 #[inline(always)]
                 || match contexts {
