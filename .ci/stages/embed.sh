@@ -26,7 +26,7 @@ run_firmware() {
 stage_core() {
   export CARGO_TARGET_DIR=target/core
   local core=(--locked -p apexz-core) oldest
-  for features in async embedded-io embedded-storage libzstd bytes bytes,async,sequence reads bases; do
+  for features in async embedded-io embedded-storage libzstd bytes bytes,async,sequence reads bases field; do
     cargo clippy "${core[@]}" --features "$features" -- -D warnings
   done
   cargo clippy "${core[@]}" --all-features --all-targets -- -D warnings
@@ -39,8 +39,8 @@ stage_core() {
   }
   oldest=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' core-nostd/Cargo.toml)
   check_with "$oldest"
-  check_with "$oldest" --features bases,reads,sequence,zstd,libzstd,embedded-io-async,embedded-storage-async
-  check_with 1.89 --features bases,reads,simd
+  check_with "$oldest" --features bases,field,reads,sequence,zstd,libzstd,embedded-io-async,embedded-storage-async
+  check_with 1.89 --features bases,field,reads,simd
 }
 
 stage_wasm() {
@@ -50,7 +50,7 @@ stage_wasm() {
   # reuses what the tests built.
   cargo build --locked --workspace --bin apexz
   need_rust_src
-  RUSTFLAGS=-Ctarget-feature=+simd128 cross_cargo clippy --locked -p apexz-core --features bases,reads,simd \
+  RUSTFLAGS=-Ctarget-feature=+simd128 cross_cargo clippy --locked -p apexz-core --features bases,field,reads,simd \
     -Zbuild-std=core --target wasm32-unknown-unknown --target-dir target/cross -- -D warnings
   cd bindings/wasm
   npm ci --silent

@@ -22,6 +22,8 @@ pub enum Feature {
     Reads,
     /// Its blocks of bases and of copies
     Bases,
+    /// Its blocks of a field
+    Field,
     /// FSZ version 1
     Fsz1,
     /// FSZ version 2
@@ -43,7 +45,7 @@ impl Feature {
     fn task(self) -> Option<Task> {
         match self {
             Self::Default | Self::Open | Self::Fast => Some(Task::Lossless),
-            Self::Bytes | Self::Reads | Self::Bases => Some(Task::Dense),
+            Self::Bytes | Self::Reads | Self::Bases | Self::Field => Some(Task::Dense),
             Self::Fsz1 | Self::Fsz2 => Some(Task::Float),
             Self::Sequences => Some(Task::Sequences),
             Self::Hash | Self::Trailer | Self::Verify | Self::Rules => None,
@@ -64,7 +66,7 @@ impl Feature {
                 Self::Fsz1 => has_version(4, 1),
                 Self::Fsz2 => has_version(4, 2),
                 Self::Bytes | Self::Sequences => true,
-                Self::Reads | Self::Bases => dense::has_kind(&case.bytes, self),
+                Self::Reads | Self::Bases | Self::Field => dense::has_kind(&case.bytes, self),
                 Self::Hash => rule == "X1",
                 // A group's length in the trailer can break S9 where the table alone does not.
                 Self::Trailer => {

@@ -58,7 +58,7 @@ pub enum Error {
     },
     /// The selection was made for another shape or axis order than the array's.
     OtherShape,
-    /// The file holds `f32` and `f64` was asked for, or the reverse.
+    /// The file holds another type of float than was asked for.
     ElementType,
     /// A [`FastArchive`](lossless::FastArchive) was given an archive of another profile.
     NotFast,
@@ -74,6 +74,9 @@ pub enum Error {
     /// Several members have the name that was asked for, as archives that were joined may.
     #[cfg(feature = "bytes")]
     AmbiguousMember,
+    /// A field was asked for, and the file or the member holds something else, or more.
+    #[cfg(feature = "field")]
+    NotField,
 }
 
 impl Error {
@@ -140,7 +143,7 @@ impl fmt::Display for Error {
                 write!(f, "the scratch buffer has {given} bytes, but {needed} are needed")
             }
             Self::OtherShape => f.write_str("the selection was made for an array of another shape"),
-            Self::ElementType => f.write_str("the file holds the other float type"),
+            Self::ElementType => f.write_str("the file holds another float type"),
             Self::NeedsZstd => f.write_str(
                 "the archive has zstd frames: enable the `zstd` feature, \
                  or compress with `--profile open`",
@@ -165,6 +168,10 @@ impl fmt::Display for Error {
             }
             #[cfg(feature = "bytes")]
             Self::AmbiguousMember => f.write_str("several members have that name"),
+            #[cfg(feature = "field")]
+            Self::NotField => {
+                f.write_str("this is not one array that was compressed with an error bound")
+            }
         }
     }
 }

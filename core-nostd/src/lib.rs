@@ -9,7 +9,7 @@
 //! | feature | adds |
 //! |---|---|
 //! | none | the open and fast profiles and all float files, in safe code, on any byte order |
-//! | `bytes`, `reads`, `bases` | `.apz` archives, whose blocks are of these kinds |
+//! | `bytes`, `reads`, `bases`, `field` | `.apz` archives, whose blocks are of these kinds |
 //! | `simd` | vector kernels, chosen at run time |
 //! | `sequence` | `sequence`: named sequences, from the index that an archive stores |
 //! | `zstd` | the default profile, through ruzstd; needs an allocator |

@@ -74,6 +74,17 @@ pub mod dense {
     pub mod bytes {
         pub use crate::dense::bytes::*;
     }
+    /// The `field` kind.
+    #[cfg(feature = "field")]
+    pub mod field {
+        pub use crate::dense::field::{
+            array::*, block::*, cover::*, filter::*, float_type::*, grid::*,
+        };
+        pub use crate::dense::field::{
+            lattice::*, level::*, mask::*, member::*, model::*, promise::*,
+        };
+        pub use crate::dense::field::{scale::*, tile::*, token::*, word::*};
+    }
     /// The `reads` kind.
     #[cfg(feature = "reads")]
     pub mod reads {

@@ -18,7 +18,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use apexz_conformance::{Group, Task};
-pub use dense::{block::APZ_BLOCK, container::APZ, round_trip::APZ_ROUND_TRIP, salvage::SALVAGE};
+pub use dense::{
+    block::APZ_BLOCK, container::APZ, field::FIELD, round_trip::APZ_ROUND_TRIP, salvage::SALVAGE,
+};
 pub use float::{array::ARRAY, npy::NPY, promise::PROMISE};
 pub use lossless::{archive::ARCHIVE, blocks::BLOCKS, minimal::MINIMAL, round_trip::ROUND_TRIP};
 pub use sequence::{fasta::FASTA, index::SEQUENCE_INDEX, region::REGION};

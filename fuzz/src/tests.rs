@@ -62,6 +62,7 @@ tests! {
     fasta: FASTA, 2000;
     minimal: MINIMAL, 2000;
     npy: NPY, 20_000;
+    field: FIELD, 300;
     promise: PROMISE, 2000;
     region: REGION, 20_000;
     round_trip: ROUND_TRIP, 300;

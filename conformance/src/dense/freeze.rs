@@ -6,7 +6,9 @@ use std::fs;
 use std::path::Path;
 
 use apexz::dense::Writer;
+use apexz::dense::field::{Bound, FloatType, Input};
 use apexz::lossless::{Options, Profile, compress};
+use apexz_core::low_level::dense::field::{Format, with_format};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
@@ -132,6 +134,22 @@ fn encoded() -> Result<Vec<Fixture>> {
     Ok(vec![
         good("genome", "FASTA with lower case and N", compress(&genomes[0], &options)?),
         good("cohort", "sample0.fa to sample3.fa, which copy from each other", cohort),
+        good(
+            "field_f32",
+            "12x20x30 values with a fill value, at rel 1e-3",
+            field(FloatType::F32, Bound::Relative(1e-3))?,
+        ),
+        good(
+            "field_f64",
+            "the same in 64-bit integers",
+            field(FloatType::F64, Bound::Absolute(1e-9))?,
+        ),
+        good(
+            "field_f16",
+            "the same under a pointwise bound",
+            field(FloatType::F16, Bound::Pointwise(1e-2))?,
+        ),
+        good("field_bf16", "the same, exactly", field(FloatType::Bf16, Bound::Absolute(1e-9))?),
         good("empty", "an empty original", compress(&[], &options)?),
         good("text", "text in one block", compress(&text, &options)?),
         good("reads", "FASTQ with a sequence index", compress(&reads, &options)?),
@@ -149,6 +167,22 @@ fn encoded() -> Result<Vec<Fixture>> {
         good("appended", "an unnamed member, and more.txt behind it", appended),
         good("interrupted_append", "the same append, cut short before its commit", interrupted),
     ])
+}
+
+/// A smooth array of both signs, with a hole.
+fn field(element: FloatType, bound: Bound) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    for i in 0..7200 {
+        let [x, y, z] = [i % 30, i / 30 % 20, i / 600].map(f64::from);
+        let value =
+            if x + y + z < 9.0 { -960.0 } else { (x - 9.0) * (y + z * z / 7.0) / (x + 40.0) };
+        with_format!(element, T => bytes.extend(T::narrow(value)));
+    }
+    let input = Input::raw(&bytes, element)?.dims(&[12, 20, 30])?;
+    Ok(apexz::dense::field::compress(
+        input,
+        &apexz::dense::field::Options::new(bound).fill(-960.0),
+    )?)
 }
 
 fn text(rng: &mut SmallRng, len: usize) -> Vec<u8> {

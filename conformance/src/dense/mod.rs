@@ -7,6 +7,7 @@ mod bytes;
 mod clauses;
 mod cursor;
 mod decoders;
+mod field;
 mod fields;
 mod freeze;
 mod generator;
@@ -28,13 +29,14 @@ pub use generator::generate;
 pub use judge::{Contents, Member, judge};
 use kind::Kind;
 use recipe::Step;
-pub use record::{Record, archives, seal};
+use record::{FIELD, SHARED};
+pub use record::{Record, archives};
 
 use crate::clauses::{Cases, File};
 use crate::group::mutants;
 use crate::{Case, Expect, Feature, Task, lossless, sha256};
 
-const KINDS: &[&Kind] = &[&bytes::KIND, &reads::KIND, &bases::BASES, &bases::COPIES];
+const KINDS: &[&Kind] = &[&bytes::KIND, &reads::KIND, &bases::BASES, &bases::COPIES, &field::KIND];
 
 /// The kind that no reader knows.
 const RESERVED: u8 = 31;
@@ -88,11 +90,23 @@ pub(crate) fn mutated() -> impl Iterator<Item = Case> {
             mutants(payload, seed).map(move |(number, payload)| (place, number, payload))
         });
         changed.map(move |(place, number, payload)| {
-            let bytes = recipe::write_edited(&steps, |at, draft| {
-                if at == place {
-                    draft.payload.field("payload").clone_from(&payload);
+            let mut edited = steps.clone();
+            if let Step::Shared { payload: own, .. } | Step::Block { payload: own, .. } =
+                &mut edited[place]
+            {
+                *own = payload;
+            }
+            let mut model = Vec::new();
+            for step in &mut edited {
+                match step {
+                    Step::Shared { payload, .. } => model.clone_from(payload),
+                    Step::Block { kind: FIELD, span, payload } => {
+                        seal_tiles(&model, payload, *span)
+                    }
+                    _ => {}
                 }
-            });
+            }
+            let bytes = recipe::write(&edited);
             // With an end in the header, no rule of a kind is left to a check of the whole file.
             let bytes = recipe::with_end(&bytes, bytes.len());
             let expect = match judge(&bytes) {
@@ -131,6 +145,30 @@ pub fn one_block(kind: u8, shared: Option<&[u8]>, payload: &[u8], span: usize) -
     member.splice(1..1, shared.map(|shared| Step::Shared { kind, payload: shared.to_vec() }));
     let prelude = kind_of(kind).map(|kind| (kind.prelude)()).unwrap_or_default();
     recipe::write(&[prelude, member, vec![Step::Directory]].concat())
+}
+
+/// Gives each header, record and tile that [`archives`] finds the checksum of what it now holds.
+pub fn seal(file: &mut [u8]) {
+    for (start, records) in archives(file) {
+        let (archive, mut model) = (&mut file[start..], Vec::new());
+        for Record { id, span, payload, .. } in records {
+            if id == SHARED + FIELD {
+                model = archive[payload].to_vec();
+            } else if id == FIELD {
+                seal_tiles(&model, &mut archive[payload], span);
+            }
+        }
+    }
+    record::seal(file);
+}
+
+/// The same for a `payload` of a field, which starts with the number of its `model`.
+pub fn seal_tiles(model: &[u8], payload: &mut [u8], span: usize) {
+    let number_len = payload.iter().position(|&byte| byte < 128).map_or(0, |last| last + 1);
+    // A larger block has too many tiles to list for every mutation.
+    if span <= 1 << 20 {
+        field::seal(model, &mut payload[number_len..], span);
+    }
 }
 
 /// A case in the making, which stands for no bytes until it is given some.

@@ -14,6 +14,8 @@ pub(super) const MAX_SPAN: usize = 64 << 20;
 /// The largest payload of a shared record or of a member's start.
 pub(super) const MAX_SMALL: usize = 1 << 20;
 
+/// The one kind whose payload may be longer than its span.
+pub(super) const FIELD: u8 = 5;
 /// What is added to a kind's id for its shared records.
 pub(super) const SHARED: u8 = 0x40;
 pub(super) const START: u8 = 0xF5;
@@ -72,6 +74,7 @@ impl Record {
         let stored = cursor.leb_or(9, "C4")?;
         let most = match id {
             INDEX | SEQUENCES | DIRECTORY => (1 << 48) - 1,
+            FIELD => span.saturating_add(span / 128 + 64),
             _ if is_block(id) => span,
             _ => MAX_SMALL,
         };
@@ -106,7 +109,7 @@ pub fn archives(file: &[u8]) -> Vec<(usize, Vec<Record>)> {
 }
 
 /// Gives each header and record that [`archives`] finds the checksum of what it now holds.
-pub fn seal(file: &mut [u8]) {
+pub(super) fn seal(file: &mut [u8]) {
     for (start, records) in archives(file) {
         let (archive, mut member_start) = (&mut file[start..], 0);
         let checksum = check(0, &archive[..12]);

@@ -14,6 +14,7 @@ pub(crate) fn decoders(task: Task) -> Vec<Decoder> {
             Stream::new(device).and_then(|stream| decode(&stream, bytes)).map_err(failure)
         })
         .without(Feature::Bases)
+        .without(Feature::Field)
     };
     vec![
         decoder("gpu, resident", whole),

@@ -14,6 +14,9 @@ pub(crate) struct Run {
 }
 
 impl Run {
+    /// The one position of an axis that the array lacks.
+    pub(crate) const SINGLE: Self = Self { start: 0, step: 1, count: 1, out_at: 0, out_step: 1 };
+
     #[inline]
     fn skip(&mut self, count: u64) {
         self.start += count * self.step;
@@ -45,23 +48,29 @@ impl Run {
         let rest = &tile[(self.start % TILE as u64) as usize..];
         let step = self.step.min(TILE as u64) as usize;
         let count = self.count.min(rest.len().div_ceil(step) as u64) as usize;
-        if step == 1 && self.out_step == 1 {
-            out[self.out_at..][..count].copy_from_slice(&rest[..count]);
+        self.copy(rest, count, out);
+        self.skip(count as u64);
+    }
+
+    /// Copies its first `count` values to `out`. It starts at the front of `values`.
+    #[inline]
+    pub(crate) fn copy<F: Copy>(&self, values: &[F], count: usize, out: &mut [F]) {
+        if self.step == 1 && self.out_step == 1 {
+            out[self.out_at..][..count].copy_from_slice(&values[..count]);
         } else {
             for i in 0..count {
-                out[self.out_at.wrapping_add_signed(i as isize * self.out_step)] = rest[i * step];
+                let value = values[i * self.step as usize];
+                out[self.out_at.wrapping_add_signed(i as isize * self.out_step)] = value;
             }
         }
-        self.skip(count as u64);
     }
 }
 
 impl Selection {
-    /// The selected values, as runs that ascend through the stored array. There must be some.
-    pub(crate) fn runs(&self) -> impl Iterator<Item = Run> + use<> {
+    /// Each axis as a run of its own, fastest first. Starts and places add up across them.
+    pub(crate) fn axis_runs(&self) -> [Run; MAX_RANK] {
         let rank = self.parent.dims().len();
-        // Each axis as a run of its own, fastest first. Starts and places add up across them.
-        let mut axes = [Run { start: 0, step: 1, count: 1, out_at: 0, out_step: 1 }; MAX_RANK];
+        let mut axes = [Run::SINGLE; MAX_RANK];
         let mut stride = 1;
         for (i, run) in axes[..rank].iter_mut().enumerate() {
             let number = if self.parent.is_fortran_order() { i } else { rank - 1 - i };
@@ -78,9 +87,13 @@ impl Selection {
             };
             stride *= self.parent.dims()[number];
         }
+        axes
+    }
 
+    /// The selected values, as runs that ascend through the stored array. There must be some.
+    pub(crate) fn runs(&self) -> impl Iterator<Item = Run> + use<> {
         // Axes that continue the fastest one, in the file and in the result, lengthen its runs.
-        let [mut inner, mut outer @ ..] = axes;
+        let [mut inner, mut outer @ ..] = self.axis_runs();
         for axis in &mut outer {
             let out_span = inner.out_step * inner.count as isize;
             if inner.count == 1 {

@@ -181,6 +181,8 @@ impl Selection {
 
 /// How a [`Selection`] is divided among threads or calls.
 pub trait SelectionExt: Sized {
+    /// The shape that it selects from.
+    fn parent(&self) -> &Shape;
     /// Only `count` positions from `start`, which must exist, along this axis of the result.
     fn narrow(self, axis: usize, start: u64, count: u64) -> Self;
     /// The first and second half of the result, if it has two values or more.
@@ -188,6 +190,10 @@ pub trait SelectionExt: Sized {
 }
 
 impl SelectionExt for Selection {
+    fn parent(&self) -> &Shape {
+        &self.parent
+    }
+
     fn narrow(mut self, axis: usize, start: u64, count: u64) -> Self {
         let kept = self.axes.iter_mut().filter(|axis| axis.is_kept).nth(axis);
         let axis = kept.filter(|axis| start + count <= axis.count).expect("a part of the result");

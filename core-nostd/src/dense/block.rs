@@ -5,6 +5,8 @@ use core::ops::Range;
 #[cfg(feature = "bases")]
 use super::bases::{self, NoSources, Spaces};
 use super::container::record::Record;
+#[cfg(feature = "field")]
+use super::field::block as field;
 use super::kind::Kind;
 #[cfg(feature = "reads")]
 use super::reads;
@@ -27,7 +29,7 @@ impl<'a> Block<'a> {
         let kind = Kind::from_id(id).ok_or(Error::UnknownKind(id))?;
         let tables = match kind {
             Kind::Bytes | Kind::Bases | Kind::Copies => None,
-            Kind::Reads => Some(leb::take(&mut body).ok_or(Rule::C8)?),
+            Kind::Reads | Kind::Field => Some(leb::take(&mut body).ok_or(Rule::C8)?),
         };
         Ok(Self { kind, tables, body })
     }
@@ -71,6 +73,10 @@ impl<'a> Block<'a> {
             }
             #[cfg(not(feature = "reads"))]
             Kind::Reads => Err(Error::NeedsKind(self.kind.name())),
+            #[cfg(feature = "field")]
+            Kind::Field => Ok(field::decode(isa, model, self.body, work, out, wanted)?),
+            #[cfg(not(feature = "field"))]
+            Kind::Field => Err(Error::NeedsKind(self.kind.name())),
         }
     }
 }
@@ -87,6 +93,10 @@ pub fn load_tables(isa: Isa, kind: Kind, tables: &[u8], model: &mut [u8]) -> Res
         }
         #[cfg(not(feature = "reads"))]
         Kind::Reads => Err(Error::NeedsKind(kind.name())),
+        #[cfg(feature = "field")]
+        Kind::Field => Ok(field::load(tables, model)?),
+        #[cfg(not(feature = "field"))]
+        Kind::Field => Err(Error::NeedsKind(kind.name())),
     }
 }
 
@@ -108,6 +118,10 @@ pub const fn work_len(kind: Kind, block_size: usize) -> usize {
         }
         #[cfg(not(feature = "reads"))]
         Kind::Reads => 0,
+        #[cfg(feature = "field")]
+        Kind::Field => field::WORK_LEN,
+        #[cfg(not(feature = "field"))]
+        Kind::Field => 0,
     }
 }
 
@@ -119,6 +133,10 @@ pub const fn model_len(kind: Kind) -> usize {
         Kind::Reads => reads::MODEL_LEN,
         #[cfg(not(feature = "reads"))]
         Kind::Reads => 0,
+        #[cfg(feature = "field")]
+        Kind::Field => field::MODEL_LEN,
+        #[cfg(not(feature = "field"))]
+        Kind::Field => 0,
     }
 }
 

@@ -12,11 +12,13 @@ pub enum Kind {
     Bases = 3,
     /// FASTA whose bases are mostly copied from earlier blocks.
     Copies = 4,
+    /// Floats within an error bound, in tiles.
+    Field = 5,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 4] = [Self::Bytes, Self::Reads, Self::Bases, Self::Copies];
+    pub const ALL: [Self; 5] = [Self::Bytes, Self::Reads, Self::Bases, Self::Copies, Self::Field];
 
     /// The kind of a block record with this id.
     pub fn from_id(id: u8) -> Option<Self> {
@@ -30,6 +32,17 @@ impl Kind {
             Self::Reads => "reads",
             Self::Bases => "bases",
             Self::Copies => "copies",
+            Self::Field => "field",
+        }
+    }
+
+    /// The longest payload of a block with so many original bytes.
+    ///
+    /// Other kinds give way to `bytes` where they would gain nothing. A field keeps its tiles.
+    pub const fn max_payload(self, span: u32) -> u64 {
+        match self {
+            Self::Field => span as u64 + span as u64 / 128 + 64,
+            _ => span as u64,
         }
     }
 

@@ -11,6 +11,8 @@ pub(crate) mod block;
 pub(crate) mod bytes;
 pub(crate) mod catalog;
 pub(crate) mod container;
+#[cfg(feature = "field")]
+pub mod field;
 pub(crate) mod kind;
 pub(crate) mod progress;
 pub(crate) mod reader;

@@ -41,5 +41,20 @@ crate::macros::rules! {
         G6 => "damaged block of copies: a count is out of range",
         G7 => "damaged block of copies: its steps or patches do not fit its bases",
         G8 => "damaged block of copies: it copies from where nothing may be copied",
+
+        V1 => "damaged model of a field: it is cut short, too long, or has an unknown code",
+        V2 => "damaged model of a field: a bad shape or tile size",
+        V3 => "damaged model of a field: a bad bound",
+        V4 => "damaged model of a field: a bad scale",
+        V5 => "damaged model of a field: a tap reaches too far",
+        V6 => "damaged model of a field: a bad choice of tables",
+        V7 => "damaged model of a field: a bad table",
+        V8 => "a field's blocks do not fit its shape",
+        V9 => "damaged block of a field: a tile is misplaced, or fails its checksum",
+        V10 => "damaged tile of a field: a bad mode or root",
+        V11 => "damaged tile of a field: it is cut short or too long",
+        V12 => "damaged tile of a field: a bad mask",
+        V13 => "damaged tile of a field: bad rANS states or words",
+        V14 => "damaged tile of a field: too few or too many extra bits",
     }
 }

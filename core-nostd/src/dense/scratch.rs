@@ -3,7 +3,7 @@
 use super::block::{model_len, plain_model_len, work_len};
 use super::container::index::MAX_PAGE_LEN;
 use super::container::member::Member;
-use super::container::record::MAX_FRAME_LEN;
+use super::container::record::max_record_len;
 use super::kind::Kind;
 use crate::SourceKind;
 
@@ -50,7 +50,7 @@ impl ScratchLayout {
         let block_size = block_size as usize;
         grow(&mut self.block, block_size);
         if matches!(source, SourceKind::Reader) {
-            grow(&mut self.stored, block_size + MAX_FRAME_LEN);
+            grow(&mut self.stored, max_record_len(block_size as u32, kinds) as usize);
             #[cfg(feature = "bases")]
             if kinds & Kind::Copies.bit() != 0 {
                 grow(&mut self.sources, 2 * super::sources::BUFFER_LEN);

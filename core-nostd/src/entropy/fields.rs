@@ -56,6 +56,7 @@ pub struct Bits<'a>(&'a [u8]);
 
 impl Bits<'_> {
     /// The bits that [`word`](Self::word) is sure to give.
+    #[cfg(any(feature = "bases", feature = "reads"))]
     pub const WORD: u32 = 56;
 
     /// The bits from `place` on. Those past the input are 0.
@@ -82,6 +83,7 @@ impl Bits<'_> {
     }
 
     /// The ones among the `len` bits at `place`.
+    #[cfg(any(feature = "bases", feature = "reads"))]
     #[inline(always)]
     pub fn ones(self, mut place: u32, mut len: u32) -> u32 {
         let mut ones = 0;

@@ -5,7 +5,8 @@
 
 use std::collections::BTreeSet;
 
-use apexz_conformance::dense::{archives, one_block};
+use apexz::low_level::dense::Kind;
+use apexz_conformance::dense::{archives, one_block, seal_tiles};
 
 use super::{container, read};
 use crate::Target;
@@ -18,7 +19,17 @@ fn check(input: &[u8]) {
     let Some((&[kind, a, b, c, d, e], rest)) = input.split_first_chunk() else { return };
     let span = u32::from_le_bytes([a, b, c, 0]) as usize % MAX_JUDGED;
     let (shared, payload) = rest.split_at(rest.len().min(u16::from_le_bytes([d, e]).into()));
-    read::check(&one_block(kind % 32, (!shared.is_empty()).then_some(shared), payload, span));
+    // The tiles of a field have checksums of their own, which no mutation would get past.
+    let mut numbered = [&[0], payload].concat();
+    if kind % 32 == Kind::Field as u8 {
+        seal_tiles(shared, &mut numbered, span);
+    }
+    read::check(&one_block(
+        kind % 32,
+        (!shared.is_empty()).then_some(shared),
+        &numbered[1..],
+        span,
+    ));
 }
 
 /// The coded blocks of the container's seeds.

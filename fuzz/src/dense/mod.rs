@@ -2,6 +2,7 @@
 
 pub(crate) mod block;
 pub(crate) mod container;
+pub(crate) mod field;
 mod read;
 pub(crate) mod round_trip;
 pub(crate) mod salvage;

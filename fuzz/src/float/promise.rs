@@ -98,7 +98,7 @@ fn check_values<F: Element>(values: &[F], decoded: &[F], bound: Bound, fill: Opt
 }
 
 /// Whether `|x - y| <= limit` in exact arithmetic.
-fn is_within(x: f64, y: f64, limit: f64) -> bool {
+pub(crate) fn is_within(x: f64, y: f64, limit: f64) -> bool {
     let (high, low) = if x < y { (y, -x) } else { (x, -y) };
     let difference = high + low;
     // Knuth's two-sum: what the addition rounded away.
@@ -108,7 +108,7 @@ fn is_within(x: f64, y: f64, limit: f64) -> bool {
 }
 
 /// A number of any size; mostly an everyday one.
-fn magnitude(draw: &mut Draw<'_>) -> f64 {
+pub(crate) fn magnitude(draw: &mut Draw<'_>) -> f64 {
     match draw.within(0..=5) {
         0 => f64::from_bits(draw.any()).abs(),
         1 => f32::from_bits(draw.any()).abs().into(),
@@ -118,7 +118,12 @@ fn magnitude(draw: &mut Draw<'_>) -> f64 {
 }
 
 /// Stretches of what the encoder tells apart, most of them measured in units of the bound.
-fn values<F: Element>(draw: &mut Draw<'_>, unit: f64, fill: Option<F>, most: usize) -> Vec<F> {
+pub(crate) fn values<F: Element>(
+    draw: &mut Draw<'_>,
+    unit: f64,
+    fill: Option<F>,
+    most: usize,
+) -> Vec<F> {
     let (mut values, mut noise) = (Vec::<F>::new(), draw.noise());
     let mut level = 0.0;
     while !draw.is_spent() && values.len() < most {

@@ -16,7 +16,7 @@ pub(super) fn load(
     Ok(match kind {
         Kind::Bytes => Box::new(bytes::Decoder::new(stream.device())?),
         Kind::Reads => Box::new(reads::Decoder::new(stream, shared)?),
-        Kind::Bases | Kind::Copies => {
+        Kind::Bases | Kind::Copies | Kind::Field => {
             let name = kind.name();
             return Err(Error::invalid(format!(
                 "the GPU does not decode blocks of the kind {name}"

@@ -26,6 +26,7 @@
 mod bases;
 mod bytes;
 mod contents;
+pub mod field;
 mod kept;
 mod member;
 pub(crate) mod read;

@@ -32,8 +32,8 @@ mod read_ahead;
 pub(crate) mod slack;
 pub(crate) mod store;
 pub(crate) mod stream;
-mod transpose;
-mod view;
+pub(crate) mod transpose;
+pub(crate) mod view;
 
 pub use apexz_core::float::{
     Element, ElementType, Header, Index, MAX_RANK, Promise, Selection, SelectionError, Shape,

@@ -1,4 +1,6 @@
-//! NumPy's `.npy` files of `f32` or `f64` values. [`Input::npy`](super::Input::npy) reads them.
+//! NumPy's `.npy` files of floats. [`Input::npy`](super::Input::npy) reads them.
+
+use apexz_core::dense::field::FloatType;
 
 use super::{ElementType, MAX_RANK, Shape};
 use crate::{Error, ReadAt, Result};
@@ -12,11 +14,16 @@ const MAX_TEXT_LEN: u64 = 1 << 16;
 
 /// The header for little- or big-endian values of this type and shape.
 pub fn header(element: ElementType, shape: &Shape, big_endian: bool) -> Vec<u8> {
+    header_for(element.size(), shape, big_endian)
+}
+
+/// The same for IEEE floats of `size` bytes.
+pub(crate) fn header_for(size: usize, shape: &Shape, big_endian: bool) -> Vec<u8> {
     let dims: Vec<String> = shape.dims().iter().map(u64::to_string).collect();
     let text = format!(
         "{{'descr': '{}f{}', 'fortran_order': {}, 'shape': ({}{}), }}",
         if big_endian { '>' } else { '<' },
-        element.size(),
+        size,
         if shape.is_fortran_order() { "True" } else { "False" },
         dims.join(", "),
         if dims.len() == 1 { "," } else { "" },
@@ -28,8 +35,8 @@ pub fn header(element: ElementType, shape: &Shape, big_endian: bool) -> Vec<u8> 
 }
 
 /// What a header says.
-pub(super) struct Description {
-    pub element: ElementType,
+pub(crate) struct Description {
+    pub element: FloatType,
     pub shape: Shape,
     pub big_endian: bool,
     /// Where the values start.
@@ -37,7 +44,7 @@ pub(super) struct Description {
 }
 
 /// Reads the header, and checks it against the length of the file.
-pub(super) fn describe(file: &dyn ReadAt) -> Result<Description> {
+pub(crate) fn describe(file: &dyn ReadAt) -> Result<Description> {
     let size = file.size().map_err(Error::Read)?;
     let read = |range: std::ops::Range<u64>| {
         if range.end > size {
@@ -81,8 +88,9 @@ fn parse(text: &str, offset: u64) -> Result<Description> {
     let descr = descr.ok_or_else(|| bad("it holds records, not float32 or float64 values"))?;
     // NumPy writes `<f4`, but reads any name of a type, and other writers use those.
     let element = match descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr) {
-        "f4" | "f" | "float32" | "single" => ElementType::F32,
-        "f8" | "d" | "float64" | "double" | "float" => ElementType::F64,
+        "f2" | "e" | "float16" | "half" => FloatType::F16,
+        "f4" | "f" | "float32" | "single" => FloatType::F32,
+        "f8" | "d" | "float64" | "double" | "float" => FloatType::F64,
         _ => return Err(bad(&format!("its type is {descr:?}, not float32 or float64"))),
     };
     let big_endian =
@@ -102,7 +110,7 @@ fn parse(text: &str, offset: u64) -> Result<Description> {
 }
 
 /// The shape with these `dims`, or why there is none.
-pub(super) fn shape_of(dims: &[u64]) -> Result<Shape> {
+pub(crate) fn shape_of(dims: &[u64]) -> Result<Shape> {
     Shape::new(dims).ok_or_else(|| match dims.len() {
         ..=MAX_RANK => Error::Invalid(format!("dims {dims:?} make too many values")),
         rank => Error::Invalid(format!("an array has at most {MAX_RANK} axes, not {rank}")),

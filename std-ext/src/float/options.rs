@@ -1,5 +1,6 @@
 //! What the caller asks of the encoder.
 
+use apexz_core::dense::field::FloatType;
 use apexz_core::low_level::WithIsa;
 
 use super::ElementType;
@@ -98,17 +99,32 @@ impl OptionsExt for Options {
     fn validate(&self, element: ElementType) -> Result<()> {
         let (Bound::Absolute(value) | Bound::Relative(value)) = self.bound;
         let is_strict = self.mode == Mode::Strict;
-        let why = match self.fill {
-            _ if value.is_nan() || value <= 0.0 => {
-                format!("the error bound must be positive, not {value}")
+        check_bound(value, is_strict)?;
+        match self.fill {
+            Some(_) if !is_strict => {
+                Err(Error::Invalid("FSZ's own format cannot keep a fill value".into()))
             }
-            _ if is_strict && value.is_infinite() => "the error bound must be finite".into(),
-            Some(_) if !is_strict => "FSZ's own format cannot keep a fill value".into(),
-            Some(fill) if fill.is_finite() && element.round(fill).is_infinite() => {
-                format!("the fill value {fill:e} does not fit in {element}")
-            }
-            _ => return Ok(()),
-        };
-        Err(Error::Invalid(why))
+            Some(fill) => check_fill(fill, element.into()),
+            None => Ok(()),
+        }
     }
+}
+
+/// Refuses the number of a bound if it means nothing.
+pub(crate) fn check_bound(value: f64, must_be_finite: bool) -> Result<()> {
+    if value.is_nan() || value <= 0.0 {
+        Err(Error::Invalid(format!("the error bound must be positive, not {value}")))
+    } else if must_be_finite && value.is_infinite() {
+        Err(Error::Invalid("the error bound must be finite".into()))
+    } else {
+        Ok(())
+    }
+}
+
+/// Refuses a fill value that `element` cannot hold.
+pub(crate) fn check_fill(fill: f64, element: FloatType) -> Result<()> {
+    if fill.is_finite() && element.round(fill).is_infinite() {
+        return Err(Error::Invalid(format!("the fill value {fill:e} does not fit in {element}")));
+    }
+    Ok(())
 }

@@ -112,7 +112,7 @@ impl Plan {
         value: f64,
         range: Option<Range>,
     ) -> Self {
-        let bound = range.map_or(value, |range| share_of(range, value));
+        let bound = range.map_or(value, |range| share_of(range.min, range.max, value));
         let fill = options.fill.map(|fill| element.round(fill));
         // The subtraction and the product behind a relative bound may both have rounded up.
         let exact = if range.is_some() { bound.next_down().next_down() } else { bound };
@@ -173,7 +173,8 @@ impl Options {
     }
 }
 
-fn share_of(Range { min, max, .. }: Range, share: f64) -> f64 {
+/// The bound that is this `share` of a range.
+pub(crate) fn share_of(min: f64, max: f64, share: f64) -> f64 {
     match max - min {
         f64::INFINITY => (max / 2.0 - min / 2.0) * share * 2.0,
         span if span > 0.0 => span * share,
@@ -226,7 +227,7 @@ mod tests {
         let options = Options::new(Bound::Relative(1.6531825269975367e-15));
         let shape = Shape::new(&[256]).unwrap();
         let plan = Plan::new::<Error>(&options, ElementType::F64, shape, || Ok(range)).unwrap();
-        let rounded = share_of(range, 1.6531825269975367e-15);
+        let rounded = share_of(range.min, range.max, 1.6531825269975367e-15);
         assert_eq!(plan.attempts[0].limit.map(f64::to_bits), Some(rounded.to_bits() - 2));
     }
 }

@@ -5,8 +5,9 @@
 //! slabs, each of which is in C order by itself.
 
 use apexz_core::low_level::float::SelectionExt;
+use bytemuck::Pod;
 
-use super::{Element, Selection};
+use super::Selection;
 use crate::io::spill::Spill;
 use crate::memory::{room, zeroed};
 use crate::{Result, interrupt, threads};
@@ -86,7 +87,7 @@ impl<'a> Slabs<'a> {
 /// Shows `write` the selected values in C order, `most` at a time. There must be more than that.
 ///
 /// `read` decodes a part of the selection on the thread that calls it.
-pub(super) fn write<F: Element>(
+pub(crate) fn write<F: Pod>(
     selection: &Selection,
     most: u64,
     threads: usize,

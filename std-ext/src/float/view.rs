@@ -174,7 +174,7 @@ impl<'a> View<'a> {
 }
 
 /// Cuts a selection into parts of at most `most` values, in the order of its result.
-pub(super) fn parts(selection: Selection, most: u64) -> impl Iterator<Item = Selection> {
+pub(crate) fn parts(selection: Selection, most: u64) -> impl Iterator<Item = Selection> {
     let mut pending = vec![selection];
     std::iter::from_fn(move || {
         let mut part = pending.pop()?;

@@ -4,7 +4,7 @@ use core::ops::Range;
 
 use super::index::{Entry, PAGE_BLOCKS, index_len};
 use super::record::{
-    MAX_FRAME_LEN, OFFSET_LEN, OFFSET_LIMIT, Record, Role, id, offset_at, parse_span,
+    OFFSET_LEN, OFFSET_LIMIT, Record, Role, id, max_record_len, offset_at, parse_span,
 };
 use crate::bytes::u32_at;
 use crate::dense::Rule;
@@ -116,7 +116,7 @@ impl Member {
     #[inline]
     pub fn block_place(&self, number: u64, Entry { place, .. }: &Entry) -> Option<Range<u64>> {
         let range = self.block_range(number);
-        let most = range.end - range.start + MAX_FRAME_LEN as u64;
+        let most = max_record_len((range.end - range.start) as u32, self.kinds);
         self.in_file(place.start..place.end.min(place.start + most))
     }
 

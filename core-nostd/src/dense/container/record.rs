@@ -4,6 +4,7 @@ use crate::Isa;
 use crate::bytes::{array_at, u32_at};
 use crate::checksum::checksum;
 use crate::dense::Rule;
+use crate::dense::kind::Kind;
 use crate::entropy::leb;
 
 /// The ids of the records that frame the blocks.
@@ -88,6 +89,7 @@ impl Head {
         let span = if role == Role::Block { parse_span(field()?).ok_or(Rule::C4)? } else { 0 };
         let stored = field()?;
         let most = match role {
+            Role::Block if id == Kind::Field as u8 => Kind::Field.max_payload(span),
             Role::Block => span.into(),
             Role::Shared | Role::Member => MAX_SHARED_LEN,
             Role::Index | Role::Sequences | Role::Directory => OFFSET_LIMIT - 1,
@@ -156,6 +158,13 @@ impl<'a> Record<'a> {
     pub fn is_intact(&self, isa: Isa, seed: u64) -> bool {
         check(isa, seed, self.covered) == self.check
     }
+}
+
+/// The longest record of a block with this `span`, in a member that has these `kinds`.
+#[inline]
+pub const fn max_record_len(span: u32, kinds: u32) -> u64 {
+    let roomiest = if kinds & Kind::Field.bit() != 0 { Kind::Field } else { Kind::Bytes };
+    roomiest.max_payload(span) + MAX_FRAME_LEN as u64
 }
 
 /// The checksum of a record or of the header.

@@ -64,6 +64,8 @@ pub struct Catalog {
     members: Vec<Member>,
     /// The places in `members`, sorted by name.
     by_name: Vec<usize>,
+    /// The only member that is stored, if it is empty. It need not have a name.
+    lone_empty: Option<Member>,
     size: u64,
     /// The largest of any part.
     block_size: u32,
@@ -115,6 +117,8 @@ impl Catalog {
         let (label, origin) = (Label::parse(label)?, self.size);
         self.size =
             origin.checked_add(stored.size()).filter(|&size| size < 1 << 62).ok_or(Rule::C9)?;
+        self.lone_empty =
+            (self.block_size == 0 && self.size == 0).then(|| Member::new(&label, 0..0));
         if !label.name().is_empty() {
             memory::reserve(&mut self.members, 1)?;
             self.members.push(Member::new(&label, origin..self.size));
@@ -150,6 +154,7 @@ impl Catalog {
             file: self.file.clone().or_else(|| Some((self.parts.clone(), member.range().start))),
             members: vec![member.moved_to(0)],
             by_name: vec![0],
+            lone_empty: part.is_none().then(|| member.moved_to(0)),
             size: member.size(),
             block_size: part.map_or(self.block_size, |part| part.stored.block_size()),
             end: self.end,
@@ -197,6 +202,11 @@ impl Catalog {
 
     pub(crate) fn members(&self) -> &[Member] {
         &self.members
+    }
+
+    /// The only member, if there is one and that is empty.
+    pub(crate) fn lone_empty(&self) -> Option<&Member> {
+        self.lone_empty.as_ref()
     }
 
     /// Whether it stands for one member, and not for the file.

@@ -3,5 +3,5 @@
 mod append;
 pub(crate) mod compressor;
 mod job;
-mod sink;
+pub(super) mod sink;
 pub(super) mod writer;

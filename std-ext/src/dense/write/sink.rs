@@ -15,11 +15,11 @@ use crate::{Error, Isa, Result, memory};
 const SPARE_RATIO: u64 = 128;
 
 /// One archive in the making.
-pub(super) struct Sink {
+pub(in crate::dense) struct Sink {
     isa: Isa,
-    pub(super) contents: Contents,
+    pub(in crate::dense) contents: Contents,
     /// The length of the archive, with what is pending.
-    pub(super) len: u64,
+    pub(in crate::dense) len: u64,
     /// Records that are yet to be written.
     pending: Vec<u8>,
     /// The latest shared record's id and payload, and where it ended.
@@ -28,17 +28,21 @@ pub(super) struct Sink {
 
 impl Sink {
     /// A new archive.
-    pub(super) fn new(isa: Isa) -> Self {
+    pub(in crate::dense) fn new(isa: Isa) -> Self {
         let pending = Header::default().to_bytes().to_vec();
         Self { len: pending.len() as u64, pending, ..Self::resume(isa, Contents::default(), 0) }
     }
 
     /// An archive of `len` bytes that has these `contents` already.
-    pub(super) fn resume(isa: Isa, contents: Contents, len: u64) -> Self {
+    pub(in crate::dense) fn resume(isa: Isa, contents: Contents, len: u64) -> Self {
         Self { isa, contents, len, pending: Vec::new(), shared: None }
     }
 
-    pub(super) fn begin_member(&mut self, block_size: u32, label: Vec<u8>) -> Result<Blocks> {
+    pub(in crate::dense) fn begin_member(
+        &mut self,
+        block_size: u32,
+        label: Vec<u8>,
+    ) -> Result<Blocks> {
         let mut payload = Vec::new();
         push_leb(&mut payload, span_code(block_size));
         payload.extend_from_slice(&label);
@@ -47,7 +51,7 @@ impl Sink {
     }
 
     /// Adds the next shared record.
-    pub(super) fn add_shared(&mut self, kind: Kind, payload: &[u8]) -> Result<()> {
+    pub(in crate::dense) fn add_shared(&mut self, kind: Kind, payload: &[u8]) -> Result<()> {
         self.retire_shared()?;
         let id = id::SHARED + kind as u8;
         let (place, _) = self.put(id, self.contents.shared_count(), None, payload)?;
@@ -65,7 +69,7 @@ impl Sink {
         Ok(())
     }
 
-    pub(super) fn add_block(
+    pub(in crate::dense) fn add_block(
         &mut self,
         member: &mut Blocks,
         kind: Kind,
@@ -77,7 +81,7 @@ impl Sink {
     }
 
     /// Adds the member's index, and its sequence index if it has one.
-    pub(super) fn end_member(
+    pub(in crate::dense) fn end_member(
         &mut self,
         member: &Blocks,
         sequences: Option<Spill>,
@@ -91,7 +95,7 @@ impl Sink {
     }
 
     /// Adds the directory, which ends the archive.
-    pub(super) fn finish(&mut self, output: &mut dyn Write) -> Result<()> {
+    pub(in crate::dense) fn finish(&mut self, output: &mut dyn Write) -> Result<()> {
         let (payload, number) = self.contents.directory(self.len)?;
         self.put(id::DIRECTORY, number, None, &payload)?;
         self.flush(output)?;
@@ -99,7 +103,7 @@ impl Sink {
     }
 
     /// Writes what is pending.
-    pub(super) fn flush(&mut self, output: &mut dyn Write) -> Result<()> {
+    pub(in crate::dense) fn flush(&mut self, output: &mut dyn Write) -> Result<()> {
         output.write_all(&self.pending).map_err(Error::Write)?;
         self.pending.clear();
         Ok(())

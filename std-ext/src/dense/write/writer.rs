@@ -10,6 +10,7 @@ use super::append::Append;
 use super::compressor::{Compressor, SAMPLE_LEN, check_options};
 use super::sink::Sink;
 use crate::dense::bases::Genomes;
+use crate::dense::field;
 use crate::dense::member::label;
 use crate::io::jobs::Sampled;
 use crate::io::spill::SPILL_LIMIT;
@@ -82,6 +83,23 @@ impl<W: Write + Send> Writer<W> {
         self.add_member(name, Some((element_type, shape)), &mut input)
     }
 
+    /// Like [`add`](Self::add), for a [`field`]: an array of floats within the bound of `options`.
+    pub fn add_field<'a>(
+        &mut self,
+        name: &str,
+        input: impl Into<field::Input<'a>>,
+        options: &field::Options,
+    ) -> Result<field::Summary> {
+        let input = input.into();
+        let label = field::compress::prepare(name, &input, options)?;
+        self.claim(name)?;
+        let mut sink = self.take_sink()?;
+        let summary =
+            field::compress::write_member(&mut sink, label, &input, options, &mut self.output)?;
+        self.sink = Some(sink);
+        Ok(summary)
+    }
+
     fn add_member(
         &mut self,
         name: &str,
@@ -89,10 +107,7 @@ impl<W: Write + Send> Writer<W> {
         input: &mut (dyn Read + Send),
     ) -> Result<Summary> {
         let label = label(name, array)?;
-        if !name.is_empty() && !self.names.insert(name.into()) {
-            let name = quoted(name.as_bytes());
-            return Err(Error::Invalid(format!("the archive already has a member named {name}")));
-        }
+        self.claim(name)?;
         let (sink, input) = (self.take_sink()?, Sampled::new(input, SAMPLE_LEN)?);
         let before = (sink.contents.size, sink.len);
         let genomes = std::mem::take(&mut self.genomes);
@@ -113,6 +128,14 @@ impl<W: Write + Send> Writer<W> {
             Some(append) => append.commit(sink),
             None => sink.finish(&mut self.output),
         }
+    }
+
+    fn claim(&mut self, name: &str) -> Result<()> {
+        if !name.is_empty() && !self.names.insert(name.into()) {
+            let name = quoted(name.as_bytes());
+            return Err(Error::Invalid(format!("the archive already has a member named {name}")));
+        }
+        Ok(())
     }
 
     fn take_sink(&mut self) -> Result<Sink> {

@@ -1,0 +1,256 @@
+//! The levels of a tile, their passes, and where a tap leads (`spec/apz-field.md`, section 5).
+//!
+//! Here the axes are x, y and z, fastest first, and bit `a` of a class says that axis `a` is odd.
+
+use core::array::from_fn;
+use core::ops::Range;
+
+use bytemuck::{Pod, cast};
+
+use super::word::{SLACK, piece, piece_mut};
+
+/// The most cells of a tile, so that its words fit in the shared memory of a GPU.
+pub const MAX_CELLS: usize = 57_000;
+/// The greatest lag.
+pub const MAX_LAG: u8 = 3;
+/// The classes, in the order of their passes.
+pub const CLASS_ORDER: [u8; 7] = [1, 2, 4, 3, 5, 6, 7];
+
+/// The cells of a tile of this size: its points and their ghosts.
+pub fn cells(size: [usize; 3]) -> u64 {
+    let along = |len| if len > 1 { 2 * side(len) as u64 } else { 1 };
+    size.into_iter().map(along).fold(1, u64::saturating_mul)
+}
+
+/// The cells of each class along an axis of `len` points.
+fn side(len: usize) -> usize {
+    if len > 1 { len / 2 + 3 } else { 1 }
+}
+
+/// Two points, at `offset` and at its negative. If it is one-sided, both are at `offset`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tap {
+    /// In points of the level. The default leads to the two nearest that are known.
+    pub offset: [i8; 3],
+    /// Whether the point at `offset` counts twice.
+    pub is_one_sided: bool,
+}
+
+impl Tap {
+    /// Whether it stays within the ghosts, from any point of `class`.
+    pub fn suits(self, class: u8) -> bool {
+        (0..3).all(|axis| self.offset[axis].unsigned_abs() <= 2 + (class >> axis & 1))
+    }
+}
+
+/// The points of a tile at one spacing. Each class of them is an array of its own, with ghosts.
+#[derive(Clone, Copy, Debug)]
+pub struct Level {
+    /// 0 for the finest.
+    pub number: usize,
+    /// The points along each axis.
+    len: [usize; 3],
+    /// The distance between them in the tile.
+    spacing: [usize; 3],
+    /// The axes that have more than one point.
+    present: u8,
+    /// The axes along which the level before has only every other point.
+    refined: u8,
+    /// The distance between cells along each axis, and between classes.
+    pub(super) pitch: [usize; 4],
+    /// The cell of the first point of each class. A class that is empty shares another's.
+    pub(super) origins: [u32; 8],
+}
+
+impl Level {
+    /// Level `number` of a tile of this `size`.
+    pub fn new(size: [usize; 3], lags: [u8; 3], number: usize) -> Self {
+        let spacing = lags.map(|lag| 1 << number.saturating_sub(lag.into()));
+        let len: [usize; 3] = from_fn(|axis| size[axis].div_ceil(spacing[axis]));
+        let axes = |has: [bool; 3]| has.iter().rfold(0, |bits, &has| bits << 1 | u8::from(has));
+        let [x, y, z] = len.map(side);
+        let (pitch, mut origins) = ([1, x, x * y, x * y * z + SLACK], [0; 8]);
+        let mut apart = pitch[3];
+        for axis in (0..3).filter(|&axis| len[axis] > 1) {
+            for (class, origin) in origins.iter_mut().enumerate() {
+                *origin += (pitch[axis] + (class >> axis & 1) * apart) as u32;
+            }
+            apart *= 2;
+        }
+        let (present, refined) =
+            (axes(len.map(|len| len > 1)), axes(lags.map(|lag| number >= lag.into())));
+        Self { number, len, spacing, present, refined, pitch, origins }
+    }
+
+    /// The finest level that is only the root.
+    pub fn coarsest(size: [usize; 3], lags: [u8; 3]) -> Self {
+        let halvings = |axis: usize| match size[axis] {
+            ..=1 => 0,
+            len => len.next_power_of_two().ilog2() as usize + usize::from(lags[axis]),
+        };
+        Self::new(size, lags, (0..3).map(halvings).fold(0, usize::max))
+    }
+
+    /// The classes that the level before has decoded.
+    pub(super) fn inherited(self) -> impl Iterator<Item = Class> {
+        let numbers = (0..8).filter(move |&number| number & !(self.present & !self.refined) == 0);
+        numbers.map(move |number| self.class(number))
+    }
+
+    /// The others, in order.
+    pub fn passes(self) -> impl Iterator<Item = Class> {
+        let is_new = move |&number: &u8| number & !self.present == 0 && number & self.refined != 0;
+        CLASS_ORDER.into_iter().filter(is_new).map(move |number| self.class(number))
+    }
+
+    pub(super) fn refines(&self, axis: usize) -> bool {
+        self.refined >> axis & 1 != 0
+    }
+
+    pub(super) fn class(self, number: u8) -> Class {
+        let count = from_fn(|axis| (self.len[axis] + 1 - usize::from(number >> axis & 1)) / 2);
+        Class { level: self, number, count }
+    }
+
+    /// Where the even and the odd points of a line along x start, given a parity and a place along y and z.
+    #[inline(always)]
+    pub(super) fn rows(
+        &self,
+        (y_parity, y): (usize, usize),
+        (z_parity, z): (usize, usize),
+    ) -> [usize; 2] {
+        let (class, row) =
+            (2 * (y_parity & 1) + 4 * (z_parity & 1), y * self.pitch[1] + z * self.pitch[2]);
+        [self.origins[class] as usize + row, self.origins[class + 1] as usize + row]
+    }
+}
+
+/// The points of a level that have the same parities.
+#[derive(Clone, Copy, Debug)]
+pub struct Class {
+    /// Its level.
+    pub level: Level,
+    /// The parities.
+    pub number: u8,
+    /// The points along each axis.
+    pub count: [usize; 3],
+}
+
+impl Class {
+    /// The number of points.
+    pub fn points(&self) -> usize {
+        self.count.iter().product()
+    }
+
+    /// The axes that are odd and newly refined. Along each, both neighbours are known.
+    pub fn new_axes(&self) -> u8 {
+        self.number & self.level.refined
+    }
+
+    /// The cell of a point, counted from that of the first.
+    #[inline(always)]
+    pub fn cell(&self, [x, y, z]: [usize; 3]) -> usize {
+        x + y * self.level.pitch[1] + z * self.level.pitch[2]
+    }
+
+    /// The cell of the first point.
+    pub(super) fn origin(&self) -> usize {
+        self.level.origins[usize::from(self.number % 8)] as usize
+    }
+
+    /// All its cells, with the ghosts.
+    pub(super) fn extent(&self) -> Range<usize> {
+        let start = self.origin() - self.level.origins[0] as usize;
+        start..start + self.level.pitch[3] - SLACK
+    }
+
+    /// Whether `tap` leads to decoded points as it stands.
+    pub fn can_use(&self, tap: Tap) -> bool {
+        let is_moved = |axis: usize| tap.offset[axis] != 0 && self.level.len[axis] == 1;
+        !(0..3).any(is_moved) && self.is_known(self.target(tap.offset))
+    }
+
+    /// The two cells that each of `taps` reads for the first point.
+    pub fn reach(&self, taps: &[Tap], out: &mut [[usize; 2]]) {
+        for (tap, out) in taps.iter().zip(out) {
+            let mut offset = from_fn(|axis| tap.offset[axis] * i8::from(self.level.len[axis] > 1));
+            let mut other = if tap.is_one_sided { 1 } else { -1 };
+            if !self.is_known(self.target(offset)) {
+                let nearest = self.new_axes().trailing_zeros() as usize;
+                (offset, other) = (from_fn(|axis| (axis == nearest).into()), -1);
+            }
+            *out = [1, other].map(|sign| {
+                (0..3).fold(
+                    self.level.origins[usize::from(self.target(offset))] as usize,
+                    |cell, axis| {
+                        let moved = ((self.number >> axis & 1) as i8 + sign * offset[axis]) >> 1;
+                        cell.wrapping_add_signed(
+                            isize::from(moved) * self.level.pitch[axis] as isize,
+                        )
+                    },
+                )
+            });
+        }
+    }
+
+    fn target(&self, [x, y, z]: [i8; 3]) -> u8 {
+        self.number ^ (x & 1 | (y & 1) << 1 | (z & 1) << 2) as u8
+    }
+
+    fn is_known(&self, class: u8) -> bool {
+        let rank = |class: u8| (class.count_ones(), class);
+        class & self.level.refined == 0 || rank(class) < rank(self.number)
+    }
+
+    /// Where its first point is in a tile of this `size`, and the distance between points on each axis.
+    #[inline(always)]
+    pub fn in_tile(&self, size: [usize; 3]) -> (usize, [usize; 3]) {
+        let [x, y, z] = self.level.spacing;
+        let (apart, number) = ([x, y * size[0], z * size[0] * size[1]], usize::from(self.number));
+        let first =
+            (number & 1) * apart[0] + (number >> 1 & 1) * apart[1] + (number >> 2) * apart[2];
+        (first, [2 * apart[0], 2 * apart[1], 2 * apart[2]])
+    }
+
+    /// Copies its points to `out`, in order, from a `tile` of this `size`.
+    #[inline(always)]
+    pub fn gather<T: Pod>(self, tile: &[T], size: [usize; 3], out: &mut [T]) {
+        let ((first, apart), [width, height, depth]) = (self.in_tile(size), self.count);
+        for z in 0..depth {
+            for y in 0..height {
+                let (row, out) = (
+                    &tile[first + y * apart[1] + z * apart[2]..],
+                    &mut out[(z * height + y) * width..],
+                );
+                if apart[0] == 2 {
+                    for x in (0..width).step_by(8) {
+                        *piece_mut(out, x) = every_other(piece(row, 2 * x));
+                    }
+                } else {
+                    for (x, out) in out[..width].iter_mut().enumerate() {
+                        *out = row[x * apart[0]];
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The even ones of `items`. The compiler vectorises this best as a cut of wider integers.
+#[inline(always)]
+fn every_other<T: Pod>(items: [T; 16]) -> [T; 8] {
+    macro_rules! cut {
+        ($wide:ty => $narrow:ty) => {{
+            let (pairs, mut even) = (cast::<_, [$wide; 8]>(items), [0; 8]);
+            for i in 0..8 {
+                even[i] = (<$wide>::from_le(pairs[i]) as $narrow).to_le();
+            }
+            cast(even)
+        }};
+    }
+    match size_of::<T>() {
+        1 => cut!(u16 => u8),
+        4 => cut!(u64 => u32),
+        _ => from_fn(|i| items[2 * i]),
+    }
+}

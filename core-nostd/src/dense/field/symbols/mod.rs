@@ -1,0 +1,81 @@
+//! Decodes tokens with rANS, each from a table of its own.
+
+mod avx2;
+mod avx512;
+mod neon;
+mod simd128;
+mod slots;
+
+use slots::{Round, Slots};
+pub(super) use slots::{SLOTS_LEN, build};
+
+use super::token::{TABLE_BITS, TABLE_SLOTS};
+use crate::dense::Rule;
+use crate::entropy::fields::Fields;
+use crate::entropy::rans::{LANES, MIN_STATE};
+use crate::isa::{Isa, dispatch};
+
+/// The states and the words of a tile.
+pub(super) struct Decoder<'a> {
+    isa: Isa,
+    slots: &'a Slots,
+    lanes: usize,
+    states: [u32; LANES],
+    words: slots::Words<'a>,
+}
+
+impl<'a> Decoder<'a> {
+    /// Takes all of `input`. `slots` is what [`build`] has filled.
+    pub(super) fn new(
+        isa: Isa,
+        slots: &'a [u8],
+        lanes: usize,
+        mut input: Fields<'a>,
+    ) -> Result<Self, Rule> {
+        let mut states = [MIN_STATE; LANES];
+        let stored = input.bytes(4 * lanes).or(Err(Rule::V11))?.as_chunks().0;
+        states.iter_mut().zip(stored).for_each(|(state, &it)| *state = u32::from_le_bytes(it));
+        let (words, odd) = input.0.as_chunks();
+        Rule::V13.require(odd.is_empty() && states.iter().all(|&state| state >= MIN_STATE))?;
+        let slots = bytemuck::cast_slice(&slots[..SLOTS_LEN]).try_into().expect("the length");
+        Ok(Self { isa, slots, lanes, states, words: slots::Words::new(words) })
+    }
+
+    /// Decodes a token for each of `tables`, whose length is a multiple of [`LANES`].
+    pub(super) fn read(&mut self, tables: &[u8], tokens: &mut [i8]) {
+        let Self { isa, slots, lanes, states, words } = self;
+        let (isa, lanes) = (*isa, *lanes);
+        let rounds = tables.as_chunks().0.iter().zip(tokens.as_chunks_mut().0);
+        dispatch!(isa, [avx512, avx2, neon, simd128]::read(slots, lanes, states, words, rounds), else {
+            for round in rounds {
+                words.used += read_plain(slots, &mut states[..lanes], words.next(), round);
+            }
+        });
+    }
+
+    /// Checks that the tokens have taken every word, and no more.
+    pub(super) fn finish(&self) -> Result<(), Rule> {
+        Rule::V13.require(self.words.is_used_up() && self.states == [MIN_STATE; LANES])
+    }
+}
+
+/// Returns how many of `words` it took.
+fn read_plain(
+    slots: &Slots,
+    states: &mut [u32],
+    words: &[[u8; 2]; LANES],
+    (tables, tokens): Round<'_>,
+) -> usize {
+    let mut used = 0;
+    for i in 0..LANES {
+        let state = &mut states[i & (states.len() - 1)];
+        let slot = slots::look_up(slots, tables[i], *state);
+        tokens[i] = slot as i8;
+        *state = (slot >> 20) * (*state >> TABLE_BITS) + (slot >> 8) % TABLE_SLOTS as u32;
+        if *state < MIN_STATE {
+            *state = *state << 16 | u32::from(u16::from_le_bytes(words[used]));
+            used += 1;
+        }
+    }
+    used
+}

@@ -1,0 +1,234 @@
+//! Decodes one tile (`spec/apz-field.md`, sections 4 to 7).
+
+use super::bits::BitReader;
+use super::filter::tier;
+use super::float_type::{Format, with_format};
+use super::lattice::{GROUP, Lattice, lattice_len};
+use super::level::{Class, Level};
+use super::mask::{Exceptions, MaskCoding};
+use super::model::Model;
+use super::symbols::Decoder;
+use super::token::expand;
+use super::word::{Narrow, Wide, Word, carve, carved_len, piece, vectorised};
+use crate::Isa;
+use crate::dense::Rule;
+use crate::entropy::fields::Fields;
+use crate::entropy::leb;
+use crate::entropy::rans::LANES;
+
+/// The first byte of a tile whose values follow as they are.
+pub const RAW: u8 = 0x80;
+/// The tokens that share a flag, which is clear if they are all 0.
+pub const RUN: usize = 512;
+/// The rANS states of a tile, by the code in the low bits of its first byte.
+pub const LANE_COUNTS: [usize; 4] = [0, 8, 16, 32];
+
+/// The scratch for tiles of so many `cells`.
+pub const fn tile_work_len(cells: usize, word_size: usize, value_size: usize) -> usize {
+    let pass = carved_len(cells / 2, word_size) + 3 * carved_len(cells / 2, 1);
+    let whole = 2 * carved_len(cells, 1) + carved_len(cells, value_size);
+    lattice_len(cells, word_size) + pass + whole
+}
+
+/// Everything that the tiles of a field are decoded with.
+pub struct TileDecoder<'a> {
+    /// The vector unit.
+    pub isa: Isa,
+    /// The model.
+    pub model: &'a Model,
+    /// What was built of its tables.
+    pub slots: &'a [u8],
+    /// The scratch, from a cache line on.
+    pub work: &'a mut [u8],
+}
+
+impl Model {
+    /// The scratch of a [`TileDecoder`].
+    pub fn work_len(&self) -> usize {
+        let word_size =
+            if self.scale().is_wide() { size_of::<Wide>() } else { size_of::<Narrow>() };
+        tile_work_len(self.grid().cells(), word_size, self.header().element.size())
+    }
+}
+
+impl TileDecoder<'_> {
+    /// The little-endian values of a tile of this `size`, from its `body`.
+    pub fn decode<'a>(&'a mut self, size: [usize; 3], body: &'a [u8]) -> Result<&'a [u8], Rule> {
+        let (&mode, rest) = body.split_first().ok_or(Rule::V11)?;
+        let len = size.iter().product::<usize>() * self.model.header().element.size();
+        if mode == RAW {
+            return Rule::V11.require(rest.len() == len).map(|()| rest);
+        }
+        Rule::V10.require(mode >> if self.model.scale().has_signs() { 6 } else { 4 } == 0)?;
+        let (cells, mut work) = (self.model.grid().cells(), &mut *self.work);
+        let out = &mut carve(&mut work, cells * self.model.header().element.size())[..len];
+        let job = Job { isa: self.isa, model: self.model, slots: self.slots, size, mode };
+        match self.model.scale().is_wide() {
+            true => job.decode::<Wide>(Fields(rest), work, out)?,
+            false => job.decode::<Narrow>(Fields(rest), work, out)?,
+        }
+        Ok(out)
+    }
+}
+
+/// A tile that is not raw.
+struct Job<'a> {
+    isa: Isa,
+    model: &'a Model,
+    slots: &'a [u8],
+    size: [usize; 3],
+    mode: u8,
+}
+
+/// The coded residuals of a tile.
+struct Streams<'a> {
+    flags: BitReader<'a>,
+    extra: BitReader<'a>,
+    tokens: Decoder<'a>,
+}
+
+/// The compact arrays of a pass.
+struct Buffers<'a, W> {
+    tables: &'a mut [u8],
+    exceptions: &'a mut [u8],
+    tokens: &'a mut [i8],
+    residuals: &'a mut [W],
+}
+
+impl<'a> Job<'a> {
+    fn decode<W: Word>(
+        &self,
+        mut input: Fields<'a>,
+        mut work: &mut [u8],
+        out: &mut [u8],
+    ) -> Result<(), Rule> {
+        let Self { isa, model, size, mode, .. } = *self;
+        let (cells, count, scale) = (model.grid().cells(), size.iter().product(), model.scale());
+        let [mask, signs] = [(); 2].map(|()| carve::<u8>(&mut work, cells));
+        let mut exceptions = None;
+        let [mask_coding, sign_coding] = [2, 4].map(|at| MaskCoding::from_bits(mode >> at));
+        if mask_coding != MaskCoding::Empty {
+            mask_coding.read(&mut input, size, &mut mask[..count])?;
+            exceptions = Some(Exceptions::parse(&mut input, model.header().element.size())?);
+        }
+        if exceptions.is_some() || scale.has_signs() {
+            sign_coding.read(&mut input, size, &mut signs[..count])?;
+        }
+        let root = leb::take(&mut input.0).ok_or(Rule::V11)? as i64;
+        Rule::V10.require(root <= scale.top)?;
+
+        let mut lattice;
+        let integers = match LANE_COUNTS[usize::from(mode % 4)] {
+            0 => {
+                Rule::V11.require(input.0.is_empty())?;
+                let integers = &mut carve(&mut work, cells)[..count];
+                integers.fill(W::new(root));
+                integers
+            }
+            lanes => {
+                lattice = Lattice::new(isa, cells, &mut work);
+                lattice.begin(size, model.coding().layout, W::new(root));
+                let streams = self.streams(input, lanes)?;
+                self.grow(&mut lattice, streams, exceptions.map(|_| &*mask), work)?;
+                lattice.finish()
+            }
+        };
+        with_format!(model.header().element, T => {
+            let out = bytemuck::cast_slice_mut::<_, <T as Format>::Stored>(out);
+            scale.restore::<T, W>(isa, integers, signs, out);
+            exceptions.map_or(Ok(()), |it| it.apply::<T>(isa, (&mask[..count], signs), out))
+        })
+    }
+
+    fn streams(&self, mut input: Fields<'a>, lanes: usize) -> Result<Streams<'a>, Rule> {
+        let lags = self.model.coding().layout.lags;
+        let levels =
+            (0..Level::coarsest(self.size, lags).number).map(|it| Level::new(self.size, lags, it));
+        let runs: usize =
+            levels.flat_map(Level::passes).map(|pass| pass.points().div_ceil(RUN)).sum();
+        let flags = BitReader::new(input);
+        let extra = input.bits(runs as u64).and_then(|_| input.string()).or(Err(Rule::V11))?;
+        let tokens = Decoder::new(self.isa, self.slots, lanes, input)?;
+        Ok(Streams { flags, extra: BitReader::new(Fields(extra)), tokens })
+    }
+
+    /// Runs every pass.
+    fn grow<W: Word>(
+        &self,
+        lattice: &mut Lattice<'_, W>,
+        mut streams: Streams<'_>,
+        mask: Option<&[u8]>,
+        mut work: &mut [u8],
+    ) -> Result<(), Rule> {
+        let (coding, top, most) =
+            (self.model.coding(), W::new(self.model.scale().top), self.model.grid().cells() / 2);
+        let [tables, exceptions] = [(); 2].map(|()| carve(&mut work, most));
+        let (tokens, residuals) = (carve(&mut work, most), carve(&mut work, most));
+        let mut buffers = Buffers::<W> { tables, exceptions, tokens, residuals };
+        while let Some(level) = lattice.descend() {
+            for pass in level.passes() {
+                let has_tokens =
+                    self.read_residuals(lattice, &pass, &mut streams, mask, &mut buffers);
+                let step = W::new(if has_tokens { coding.steps[tier(&pass)].into() } else { 0 });
+                let residuals = &*buffers.residuals;
+                lattice.predict(
+                    &pass,
+                    &coding.filters[&pass],
+                    top,
+                    #[inline(always)]
+                    move |at, mut group| {
+                        let residuals = piece::<_, GROUP>(residuals, at);
+                        for i in 0..GROUP {
+                            group[i] = group[i] + residuals[i] * step;
+                        }
+                        group
+                    },
+                );
+                lattice.record(&pass, has_tokens.then_some(buffers.tokens));
+            }
+        }
+        Rule::V14.require(streams.extra.finish().is_ok_and(|rest| rest.0.is_empty()))?;
+        streams.tokens.finish()
+    }
+
+    /// Fills the tokens and the residuals of `pass`, or returns `false` if they are all 0.
+    fn read_residuals<W: Word>(
+        &self,
+        lattice: &Lattice<'_, W>,
+        pass: &Class,
+        streams: &mut Streams<'_>,
+        mask: Option<&[u8]>,
+        Buffers { tables, exceptions, tokens, residuals }: &mut Buffers<'_, W>,
+    ) -> bool {
+        let (coding, len) = (self.model.coding(), pass.points());
+        // A pass has at most half of a tile's cells, and so at most 56 runs.
+        let flags = streams.flags.take(len.div_ceil(RUN) as u32);
+        if flags == 0 {
+            return false;
+        }
+        lattice.contexts(pass, &coding.filters[pass], tables);
+        let exceptions = mask.map(|mask| {
+            let (size, room) = (self.size, &mut **exceptions);
+            vectorised(
+                self.isa,
+                #[inline(always)]
+                move || pass.gather(mask, size, room),
+            );
+            &**exceptions
+        });
+        coding.choices[pass].apply(self.isa, tables, len, exceptions);
+        let padded = len.next_multiple_of(LANES);
+        tables[len..padded].fill(0);
+        for (run, (tables, tokens)) in
+            tables[..padded].chunks(RUN).zip(tokens[..padded].chunks_mut(RUN)).enumerate()
+        {
+            if flags >> run & 1 != 0 {
+                streams.tokens.read(tables, tokens);
+            } else {
+                tokens.fill(0);
+            }
+        }
+        expand(self.isa, (tokens, len), &mut streams.extra, residuals);
+        true
+    }
+}

@@ -1,0 +1,5 @@
+//! The `field` target.
+
+#![cfg_attr(fuzzing, no_main)]
+
+apexz_fuzz::main!(apexz_fuzz::FIELD);

@@ -1,0 +1,145 @@
+//! Collects what the tokens of a tile are coded as: symbols, flags for the runs, and extra bits.
+
+use apexz_core::low_level::dense::field::{
+    Coding, ESCAPE, ESCAPE_WIDTH_BITS, LANE_COUNTS, RUN, Table, Word, extra_bits, find_large,
+    vectorised,
+};
+use apexz_core::low_level::rans::LANES;
+
+use super::pass::Pass;
+use super::rans;
+use crate::Isa;
+use crate::entropy::{BitWriter, push_leb};
+
+/// For each table and token, its first slot in the high half and its frequency in the low, or 0.
+pub(crate) struct Symbols(Box<[[u32; 256]; 16]>);
+
+impl Symbols {
+    pub(crate) fn new(coding: &Coding) -> Self {
+        let mut all = Box::new([[0; 256]; 16]);
+        let tables = [&Table::CERTAIN].into_iter().chain(&coding.tables[..coding.table_count]);
+        for (table, symbols) in tables.zip(all.iter_mut()) {
+            table.symbols().for_each(|(token, first, count)| {
+                symbols[usize::from(token as u8)] = first << 16 | count
+            });
+        }
+        Self(all)
+    }
+
+    #[inline(always)]
+    fn get(&self, table: u8, token: i8) -> u32 {
+        self.0[usize::from(table % 16)][usize::from(token as u8)]
+    }
+}
+
+/// The coded residuals of a tile, as they grow.
+#[derive(Default)]
+pub(super) struct Streams {
+    /// Those of the runs that are not all 0. Each run is padded to whole rounds.
+    symbols: Vec<u32>,
+    flags: Vec<bool>,
+    /// The extra bits, as numbers and their widths.
+    extra: Vec<(u32, u32)>,
+    nonzero: usize,
+    words: Vec<[u8; 2]>,
+}
+
+impl Streams {
+    pub(super) fn clear(&mut self) {
+        self.symbols.clear();
+        self.flags.clear();
+        self.extra.clear();
+        self.nonzero = 0;
+    }
+
+    /// Adds a pass of `len` points, whose contexts have become tables. A token that its table lacks
+    /// becomes an escape.
+    pub(super) fn push<W: Word>(
+        &mut self,
+        isa: Isa,
+        symbols: &Symbols,
+        pass: &mut Pass<'_, W>,
+        len: usize,
+    ) {
+        let padded = len.next_multiple_of(LANES);
+        pass.contexts[len..padded].fill(0);
+        let runs = pass.tokens[..padded].chunks_mut(RUN).zip(pass.contexts.chunks(RUN));
+        vectorised(
+            isa,
+            #[inline(always)]
+            || {
+                for ((tokens, tables), residuals) in runs.zip(pass.residuals.chunks(RUN)) {
+                    let mut nonzero = 0u16;
+                    for &token in &*tokens {
+                        nonzero = nonzero.wrapping_add((token != 0).into());
+                    }
+                    self.flags.push(nonzero > 0);
+                    if nonzero > 0 {
+                        self.nonzero += usize::from(nonzero);
+                        let rounds = tokens.as_chunks_mut().0.iter_mut().zip(tables.as_chunks().0);
+                        for ((tokens, tables), residuals) in rounds.zip(residuals.as_chunks().0) {
+                            self.push_round(symbols, tables, tokens, residuals);
+                        }
+                    }
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn push_round<W: Word>(
+        &mut self,
+        symbols: &Symbols,
+        tables: &[u8; LANES],
+        tokens: &mut [i8; LANES],
+        residuals: &[W; LANES],
+    ) {
+        let (mut found, mut least) = ([0; LANES], u32::MAX);
+        for i in 0..LANES {
+            found[i] = symbols.get(tables[i], tokens[i]);
+            least = least.min(found[i]);
+        }
+        if least == 0 {
+            for i in 0..LANES {
+                if found[i] == 0 {
+                    (tokens[i], found[i]) = (ESCAPE, symbols.get(tables[i], ESCAPE));
+                }
+            }
+        }
+        self.symbols.extend_from_slice(&found);
+        let mut large = find_large(tokens);
+        while large != 0 {
+            let i = large.trailing_zeros() as usize % LANES;
+            let (magnitude, mut width) =
+                (residuals[i].get().unsigned_abs(), extra_bits(tokens[i].unsigned_abs()));
+            if tokens[i] == ESCAPE {
+                width = magnitude.ilog2() + 1;
+                self.extra
+                    .push((width << 1 | u32::from(residuals[i].get() < 0), 1 + ESCAPE_WIDTH_BITS));
+            }
+            let bits = magnitude & ((1 << width) - 1);
+            self.extra.push((bits as u32, width.min(32)));
+            if width > 32 {
+                self.extra.push(((bits >> 32) as u32, width - 32));
+            }
+            large &= large - 1;
+        }
+    }
+
+    /// Appends the streams to `out`, and returns the code for their number of lanes.
+    pub(super) fn write(&mut self, isa: Isa, out: &mut Vec<u8>) -> u8 {
+        // Each state costs about three bytes, and only a tile with many tokens needs the speed.
+        let code = [0, 512, 2048].iter().filter(|&&most| self.nonzero > most).count();
+        if code > 0 {
+            let mut bits = BitWriter::new(out);
+            self.flags.iter().for_each(|&flag| bits.push(flag.into(), 1));
+            bits.finish();
+            push_leb(out, self.extra.iter().map(|it| it.1).sum::<u32>().div_ceil(8));
+            let mut bits = BitWriter::new(out);
+            self.extra.iter().for_each(|&(number, width)| bits.push(number, width));
+            bits.finish();
+            rans::encode(isa, &self.symbols, LANE_COUNTS[code], &mut self.words, out);
+        }
+        code as u8
+    }
+}

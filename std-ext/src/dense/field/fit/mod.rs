@@ -1,0 +1,14 @@
+//! Fits filters and tables to a sample of an array's tiles.
+//!
+//! Only integers and basic IEEE operations in a fixed order are used, so every machine finds the same.
+//
+//   trial → points, taps, context    the filter of each pass, as the sample is coded
+//         → histograms → tables      the tables, from the tokens of the best trial
+
+mod context;
+mod histograms;
+mod least_squares;
+mod points;
+mod tables;
+mod taps;
+pub(super) mod trial;
