@@ -1,4 +1,10 @@
 if(NOT TARGET apexz::apexz)
   include("${CMAKE_CURRENT_LIST_DIR}/import.cmake")
   _apexz_import(apexz apexz)
+  if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/../../libapexz_fortran.a")
+    _apexz_import(apexz apexz_fortran)
+    set_property(TARGET apexz::apexz_fortran APPEND PROPERTY INTERFACE_LINK_LIBRARIES apexz::apexz)
+    set_property(TARGET apexz::apexz_fortran_static
+      APPEND PROPERTY INTERFACE_LINK_LIBRARIES apexz::apexz_static)
+  endif()
 endif()

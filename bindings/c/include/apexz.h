@@ -191,10 +191,15 @@ apexz_status apexz_windows_sample(const apexz_archive* archive, const apexz_samp
                                   apexz_window* windows, size_t count, const apexz_rows* rows,
                                   void* out, size_t size);
 
-/* ---- Float arrays (.fsz) ---- */
+/* ---- Float arrays (.fsz and .apz) ---- */
 
-/* Each is the size of a value. */
-typedef enum apexz_type { APEXZ_F32 = 4, APEXZ_F64 = 8 } apexz_type;
+/* The low byte of each is the size of a value. Only .apz has the two types of 16 bits. */
+typedef enum apexz_type {
+    APEXZ_F32 = 4,
+    APEXZ_F64 = 8,
+    APEXZ_F16 = 2,
+    APEXZ_BF16 = 0x102
+} apexz_type;
 
 #define APEXZ_MAX_RANK 8
 
@@ -208,13 +213,34 @@ typedef struct apexz_float_options {
     uint64_t reserved[4];
 } apexz_float_options;
 
-/* Writes a file with checksums. Each finite value returns within the bound; NaN, infinities and
+/* Writes an .fsz file with checksums. Each finite value returns within the bound; NaN, infinities and
  * the fill value return bit for bit. `dims` has `rank` extents, the slowest axis first. */
 apexz_status apexz_float_compress(apexz_type type, const void* values, const uint64_t* dims,
                                   size_t rank, const apexz_float_options* options,
                                   apexz_buffer* out);
 
+/* An open array, in either container. */
 typedef struct apexz_array apexz_array;
+
+/* Start from all zeros, and set one of the four bounds. */
+typedef struct apexz_field_options {
+    double absolute;
+    double relative;  /* a share of max - min */
+    double psnr;      /* at least this many decibels */
+    double pointwise; /* a share of each value's own magnitude */
+    double fill;      /* the value that marks missing data, if has_fill */
+    int has_fill;
+    int level; /* 1 (fixed filters) to 9, or 0 for the default */
+    int threads;
+    const apexz_array* model; /* an earlier .apz array whose filters are to be used, or null */
+    uint64_t reserved[4];
+} apexz_field_options;
+
+/* As apexz_float_compress, but writes .apz, which is much smaller and slower. No value leaves the
+ * range of the original, and the least value returns exactly. */
+apexz_status apexz_field_compress(apexz_type type, const void* values, const uint64_t* dims,
+                                  size_t rank, const apexz_field_options* options,
+                                  apexz_buffer* out);
 
 apexz_status apexz_array_open(const char* path, const apexz_read_options* options,
                               apexz_array** out);
@@ -229,7 +255,7 @@ typedef struct apexz_array_info {
     int rank;
     uint64_t dims[APEXZ_MAX_RANK]; /* 1 beyond the rank */
     uint64_t count;
-    double bound;         /* absolute */
+    double bound;         /* absolute; infinite under a pointwise bound */
     int is_verified;      /* whether the bound is guaranteed, and reads are checked */
     int is_fortran_order; /* whether the first axis is the fastest as stored */
 } apexz_array_info;

@@ -32,3 +32,4 @@ check(fsz fsz.c fsz::fsz)
 check(all_static headers.cpp
   apexz::apexz_static aceapex::aceapex_static aceapex::aceapex_gpu_static fsz::fsz_static)
 check(fortran ../../fortran/tests/host.f90 fsz::fsz_fortran)
+check(fortran_field ../../fortran/tests/field.f90 apexz::apexz_fortran)

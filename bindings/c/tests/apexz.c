@@ -251,6 +251,54 @@ static void floats(void) {
     apexz_array_close(array);
 }
 
+static void fields(void) {
+    static double values[40][300], out[40][300];
+    for (int i = 0; i < 12000; ++i) values[i / 300][i % 300] = (i / 300 - 20) * (i % 300 + 1.5);
+    const uint64_t dims[] = {40, 300};
+    apexz_field_options options = {.pointwise = 1e-3};
+    apexz_buffer file, again;
+    apexz_array* array;
+    apexz_array_info info;
+    OK(apexz_field_compress(APEXZ_F64, values, dims, 2, &options, &file));
+    CHECK(file.size < sizeof values / 10);
+    OK(apexz_array_open_memory(file.data, file.size, NULL, &array));
+    OK(apexz_array_describe(array, &info));
+    CHECK(info.type == APEXZ_F64 && info.dims[0] == 40 && isinf(info.bound) && info.is_verified);
+    OK(apexz_array_read(array, 0, APEXZ_F64, out, 12000));
+    for (int i = 0; i < 12000; ++i) {
+        const double was = values[i / 300][i % 300];
+        CHECK(fabs(out[i / 300][i % 300] - was) <= 1e-3 * fabs(was));
+    }
+    double part[40];
+    OK(apexz_array_slice(array, ":, 7", APEXZ_F64, part, 40, NULL));
+    for (int row = 0; row < 40; ++row) CHECK(part[row] == out[row][7]);
+    OK(apexz_array_read(array, 610, APEXZ_F64, part, 40));
+    SAME(part, &out[2][10], sizeof part);
+    CHECK(apexz_array_read(array, 11999, APEXZ_F64, part, 2) == APEXZ_ERROR_RANGE);
+
+    options.model = array;
+    OK(apexz_field_compress(APEXZ_F64, values, dims, 2, &options, &again));
+    CHECK(again.size == file.size);
+    apexz_buffer_free(&again);
+    options.psnr = 60;
+    FAILS(apexz_field_compress(APEXZ_F64, values, dims, 2, &options, &again), APEXZ_ERROR_ARGUMENT,
+          "give one");
+    apexz_array_close(array);
+    apexz_buffer_free(&file);
+
+    const uint16_t halves[2] = {0x3FC0, 0x7F80};
+    const uint64_t count = 2;
+    uint16_t back[2];
+    OK(apexz_field_compress(APEXZ_BF16, halves, &count, 1, &(apexz_field_options){.absolute = 1},
+                            &file));
+    OK(apexz_array_open_memory(file.data, file.size, NULL, &array));
+    CHECK(apexz_array_read(array, 0, APEXZ_F16, back, 2) == APEXZ_ERROR_ARGUMENT);
+    OK(apexz_array_read(array, 0, APEXZ_BF16, back, 2));
+    SAME(back, halves, sizeof back);
+    apexz_array_close(array);
+    apexz_buffer_free(&file);
+}
+
 int main(void) {
     CHECK(strchr(apexz_version(), '.') && !*apexz_last_error());
     for (int profile = 0; profile < 3; ++profile) regions(profile);
@@ -264,4 +312,5 @@ int main(void) {
     windows(APEXZ_PROFILE_DENSE);
     members();
     floats();
+    fields();
 }

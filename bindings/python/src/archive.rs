@@ -6,12 +6,14 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use apexz::dense::field::AnyArray;
 use apexz::io::Signature;
 use apexz::{dense, lossless, sequence};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyString};
 
+use crate::array::Array;
 use crate::error::{Count, Result, invalid};
 use crate::files::{Input, Output, Salvaged, made_from, salvaged};
 use crate::interrupt::detached;
@@ -128,6 +130,11 @@ impl Archive {
             Err(_) if !self.members().contains(&name) => Err(PyKeyError::new_err(name.to_owned()))?,
             member => Ok(Self(member?.into(), self.1.clone())),
         }
+    }
+
+    /// The original as an array, if it is one that has an error bound.
+    fn array(&self, py: Python<'_>) -> Result<Option<Array>> {
+        Ok(detached(py, || AnyArray::of(self.0.clone()))?.map(Array))
     }
 
     fn warnings(&self, py: Python<'_>) -> Result<Vec<String>> {

@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
+use apexz::dense::field::{AnyArray, FloatType};
 use apexz::float::{self, ElementType, Index, Input, Mode, Selection, SuspectedFill};
 use apexz::low_level::float::OptionsExt;
-use apexz::with_element;
-use bytemuck::try_cast_slice_mut;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -28,10 +27,12 @@ pub fn element(name: &str) -> Result<ElementType> {
     }
 }
 
-pub fn dtype(element: ElementType) -> &'static str {
-    match element {
-        ElementType::F32 => "float32",
-        ElementType::F64 => "float64",
+pub fn dtype(element: impl Into<FloatType>) -> &'static str {
+    match element.into() {
+        FloatType::F16 => "float16",
+        FloatType::Bf16 => "bfloat16",
+        FloatType::F32 => "float32",
+        FloatType::F64 => "float64",
     }
 }
 
@@ -105,12 +106,16 @@ impl FloatOptions {
     pub fn warnings(&self, suspected: Option<SuspectedFill>) -> Vec<String> {
         // FSZ's own interface has no such argument.
         let call = if self.mode == Mode::Strict { "" } else { " to apexz.compress_array" };
-        let warning = |fill: SuspectedFill| format!("{fill}: pass fill={:?}{call}", fill.value);
-        Vec::from_iter(suspected.map(warning))
+        fill_warnings(suspected, call)
     }
 }
 
-type Dims = Vec<Count>;
+/// What to say of a fill value that was not passed to `call`.
+pub fn fill_warnings(suspected: Option<SuspectedFill>, call: &str) -> Vec<String> {
+    Vec::from_iter(suspected.map(|fill| format!("{fill}: pass fill={:?}{call}", fill.value)))
+}
+
+pub type Dims = Vec<Count>;
 
 /// Raw little-endian values, or without a `dtype` a `.npy` file.
 fn input<'a>(src: &'a Source, dtype: Option<&str>, shape: Option<Dims>) -> Result<Input<'a>> {
@@ -123,13 +128,13 @@ fn input<'a>(src: &'a Source, dtype: Option<&str>, shape: Option<Dims>) -> Resul
 }
 
 #[pyclass(frozen, module = "apexz._native")]
-pub struct Array(float::Array<Storage>);
+pub struct Array(pub AnyArray<Storage>);
 
 #[pymethods]
 impl Array {
     #[new]
     fn new(py: Python<'_>, source: &Source, options: &ReadOptions) -> Result<Self> {
-        detached(py, || float::Array::with_options(source.0.clone(), &options.0)).map(Self)
+        detached(py, || AnyArray::open(source.0.clone(), &options.0)).map(Self)
     }
 
     fn warnings(&self, py: Python<'_>) -> Result<Vec<String>> {
@@ -137,8 +142,10 @@ impl Array {
     }
 
     /// Refuses so many values before anything is allocated for them.
-    fn check_request(&self, count: Count) -> Result<()> {
-        Ok(self.0.checked_len(count.0).map(drop)?)
+    fn check_request(&self, py: Python<'_>, count: Count) -> Result<()> {
+        let check = || Ok(self.0.check_request(count.0)?);
+        // Only a large count makes the check decode, and taking the GIL back can be slow.
+        if count.0 <= 1 << 17 { check() } else { detached(py, check) }
     }
 
     /// A bare stream, which may end before `payload` does.
@@ -156,7 +163,9 @@ impl Array {
                 (apexz::low_level::float::without_slack(payload.bytes(), element, count.0), vec![]);
             stream.try_reserve_exact(used.len()).map_err(|_| PyMemoryError::new_err(()))?;
             stream.extend_from_slice(used);
-            Ok(Self(float::Array::bare(Arc::new(stream) as Storage, element, count.0, bound)?))
+            Ok(Self(
+                float::Array::bare(Arc::new(stream) as Storage, element, count.0, bound)?.into(),
+            ))
         })
     }
 
@@ -182,21 +191,18 @@ impl Array {
 
     #[getter]
     fn bound(&self) -> Option<f64> {
-        self.0.promise().map(|promise| promise.bound)
+        self.0.max_error()
     }
 
     #[getter]
     fn fill(&self) -> Option<f64> {
-        self.0.promise()?.fill
+        self.0.fill()
     }
 
     /// Fills `out` with the first values, in the order in which they are stored.
     fn read_into(&self, py: Python<'_>, mut out: Buffer) -> Result<()> {
         let out = out.bytes_mut()?;
-        detached(
-            py,
-            || with_element!(self.0.header().element, F => Result::Ok(self.0.read::<F>(0, cast(out)?)?)),
-        )
+        detached(py, || self.0.read(0, out))
     }
 
     /// Fills `out` with what a start, stop and step for each axis select, in C order.
@@ -210,11 +216,7 @@ impl Array {
         let indices: Vec<_> = axes.into_iter().map(index).collect();
         let part = Selection::new(&self.0.header().shape, &indices).map_err(invalid)?;
         let out = out.bytes_mut()?;
-        detached(py, || {
-            with_element!(self.0.header().element, F => {
-                Result::Ok(self.0.read_selection::<F>(&part, cast(out)?)?)
-            })
-        })
+        detached(py, || self.0.read_selection(&part, out))
     }
 
     fn write_to(
@@ -224,21 +226,13 @@ impl Array {
         salvage: bool,
         as_npy: bool,
     ) -> Result<Option<Salvaged>> {
-        detached(py, || match (salvage, as_npy) {
-            (true, _) => self.0.salvage_to(dst, as_npy).map(salvaged).map(Some),
-            (false, true) => self.0.write_npy(dst).map(|()| None),
-            (false, false) => self.0.write_raw(dst).map(|()| None),
+        detached(py, || match salvage {
+            true => self.0.salvage_to(dst, as_npy).map(salvaged).map(Some),
+            false => self.0.write_to(dst, as_npy).map(|()| None),
         })
     }
 
     fn verify(&self, py: Python<'_>) -> Result<()> {
         detached(py, || self.0.verify())
     }
-}
-
-fn cast<F: bytemuck::Pod>(out: &mut [u8]) -> Result<&mut [F]> {
-    if out.is_empty() {
-        return Ok(&mut []);
-    }
-    try_cast_slice_mut(out).map_err(|_| invalid("the output is not aligned for its values"))
 }

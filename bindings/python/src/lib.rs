@@ -9,6 +9,7 @@ mod cuda;
 mod descriptor;
 mod error;
 mod extremes;
+mod field;
 mod files;
 mod interrupt;
 mod io;
@@ -29,6 +30,8 @@ mod _native {
     use crate::error::{DecodeError, DeviceError};
     #[pymodule_export]
     use crate::extremes::extremes;
+    #[pymodule_export]
+    use crate::field::FieldOptions;
     #[pymodule_export]
     use crate::files::{Input, Output};
     #[pymodule_export]

@@ -2,8 +2,9 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use apexz::float::{self, Bound, ElementType, Input, MAX_RANK, Selection, Shape};
-use apexz::{DecodeError, Error, Result, with_element};
+use apexz::dense::field::{self, AnyArray, FloatType, Input};
+use apexz::float::{self, Bound, MAX_RANK, Selection, Shape, SuspectedFill};
+use apexz::{DecodeError, Error, Result};
 
 use super::buffer::{Buffer, filled};
 use super::status::{
@@ -13,7 +14,7 @@ use super::status::{
 use crate::boundary::{array, array_mut};
 
 /// `apexz_array`.
-type Array = float::Array<Storage>;
+type Array = AnyArray<Storage>;
 
 /// `apexz_float_options`.
 #[repr(C)]
@@ -24,6 +25,20 @@ struct Options {
     fill: f64,
     has_fill: c_int,
     threads: c_int,
+    reserved: [u64; 4],
+}
+
+/// `apexz_field_options`.
+#[repr(C)]
+#[derive(Clone, Copy)]
+struct FieldOptions<'a> {
+    /// The absolute, relative, PSNR and pointwise one.
+    bounds: [f64; 4],
+    fill: f64,
+    has_fill: c_int,
+    level: c_int,
+    threads: c_int,
+    model: Option<&'a Array>,
     reserved: [u64; 4],
 }
 
@@ -52,13 +67,84 @@ impl Options {
     }
 }
 
-/// An `apexz_type` is the size of a value.
-fn element_type(size: c_int) -> Result<ElementType> {
-    match size {
-        4 => Ok(ElementType::F32),
-        8 => Ok(ElementType::F64),
-        _ => Err(Error::Invalid(format!("type {size} is neither APEXZ_F32 nor APEXZ_F64"))),
+impl FieldOptions<'_> {
+    fn resolve(self) -> Result<field::Options> {
+        check_reserved(self.reserved)?;
+        let bound = field::Bound::one_of(self.bounds.map(|value| (value != 0.0).then_some(value)));
+        let why = "give one of `absolute`, `relative`, `psnr` and `pointwise`";
+        let options = field::Options::new(bound.ok_or_else(|| Error::Invalid(why.into()))?);
+        let mut options = options.threads(thread_count(self.threads));
+        if self.has_fill != 0 {
+            options = options.fill(self.fill);
+        }
+        if self.level != 0 {
+            options = options.level(self.level.try_into().unwrap_or(u8::MAX));
+        }
+        let Some(array) = self.model else { return Ok(options) };
+        let why = "`model` must be an array in an .apz file, and not empty";
+        Ok(options.model(&array.model().ok_or_else(|| Error::Invalid(why.into()))?))
     }
+}
+
+/// The `apexz_type` of `element`.
+fn code(element: FloatType) -> c_int {
+    element.size() as c_int + if element == FloatType::Bf16 { 0x100 } else { 0 }
+}
+
+fn element_type(given: c_int) -> Result<FloatType> {
+    let found = FloatType::ALL.into_iter().find(|&element| code(element) == given);
+    found.ok_or_else(|| Error::Invalid(format!("type {given} is no apexz_type, such as APEXZ_F32")))
+}
+
+/// The caller's array.
+///
+/// # Safety
+///
+/// `dims` has `rank` numbers, and `values` as many as they make, for as long as the result is used.
+unsafe fn input<'a>(
+    element: c_int,
+    values: *const c_void,
+    dims: *const u64,
+    rank: usize,
+) -> Result<Input<'a>> {
+    // SAFETY: the caller's promise.
+    let shape = Shape::new(given(unsafe { array(dims, rank) }, "dims")?).ok_or_else(|| {
+        Error::Invalid(format!("`dims` has more than {MAX_RANK} axes, or too many values"))
+    })?;
+    let count = shape.len().try_into().unwrap_or(usize::MAX);
+    // SAFETY: the caller's promise.
+    let input = unsafe {
+        match element_type(element)? {
+            FloatType::F16 => array(values.cast(), count).map(Input::f16),
+            FloatType::Bf16 => array(values.cast(), count).map(Input::bf16),
+            FloatType::F32 => array(values.cast::<f32>(), count).map(Input::from),
+            FloatType::F64 => array(values.cast::<f64>(), count).map(Input::from),
+        }
+    };
+    given(input, "values")?.reshape(shape)
+}
+
+/// The caller's room for `count` values, which must have the type of `of`.
+///
+/// # Safety
+///
+/// `out` has that room, for as long as the result is used.
+unsafe fn output<'a>(
+    of: &Array,
+    element: c_int,
+    out: *mut c_void,
+    count: usize,
+) -> Result<&'a mut [u8]> {
+    let element = element_type(element)?;
+    if element != of.header().element {
+        return Err(DecodeError::ElementType.into());
+    }
+    // SAFETY: the caller's promise.
+    given(unsafe { array_mut(out.cast(), count.saturating_mul(element.size())) }, "out")
+}
+
+fn warn_of(fill: Option<SuspectedFill>) {
+    warn(fill.map(|it| format!("{it}: declare it with `fill` and `has_fill`")));
 }
 
 #[unsafe(no_mangle)]
@@ -73,18 +159,28 @@ unsafe extern "C" fn apexz_float_compress(
     filled(out, || {
         let options = given(options, "options")?.resolve()?;
         // SAFETY: the caller's promise.
-        let shape = Shape::new(given(unsafe { array(dims, rank) }, "dims")?).ok_or_else(|| {
-            Error::Invalid(format!("`dims` has more than {MAX_RANK} axes, or too many values"))
-        })?;
-        let count = shape.len().try_into().unwrap_or(usize::MAX);
-        let input = with_element!(element_type(element)?, F => {
-            // SAFETY: the caller's promise.
-            Input::from(given(unsafe { array(values.cast::<F>(), count) }, "values")?)
-        });
-        let (file, summary) = float::compress_with_summary(input.reshape(shape)?, &options)?;
-        warn(
-            summary.suspected_fill.map(|it| format!("{it}: declare it with `fill` and `has_fill`")),
-        );
+        let input = float::Input::try_from(unsafe { input(element, values, dims, rank) }?)?;
+        let (file, summary) = float::compress_with_summary(input, &options)?;
+        warn_of(summary.suspected_fill);
+        Ok(file)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn apexz_field_compress(
+    element: c_int,
+    values: *const c_void,
+    dims: *const u64,
+    rank: usize,
+    options: Option<&FieldOptions<'_>>,
+    out: Option<&mut Buffer>,
+) -> Status {
+    filled(out, || {
+        let options = given(options, "options")?.resolve()?;
+        // SAFETY: the caller's promise.
+        let input = unsafe { input(element, values, dims, rank) }?;
+        let (file, summary) = field::compress_with_summary(input, &options)?;
+        warn_of(summary.suspected_fill);
         Ok(file)
     })
 }
@@ -111,7 +207,7 @@ unsafe extern "C" fn apexz_array_open_memory(
 }
 
 fn open(storage: Storage, options: Option<&ReadOptions>) -> Result<Array> {
-    let array = Array::with_options(storage, &ReadOptions::resolve(options)?)?;
+    let array = Array::open(storage, &ReadOptions::resolve(options)?)?;
     warn(array.warning());
     Ok(array)
 }
@@ -127,12 +223,12 @@ extern "C" fn apexz_array_describe(array: Option<&Array>, out: Option<&mut Info>
         let array = given(array, "array")?;
         let (header, shape) = (array.header(), array.header().shape);
         *given(out, "out")? = Info {
-            element: header.element.size() as c_int,
+            element: code(header.element),
             rank: shape.dims().len() as c_int,
             dims: std::array::from_fn(|axis| shape.dims().get(axis).copied().unwrap_or(1)),
             count: shape.len(),
-            bound: array.promise().map_or(header.stored_bound, |promise| promise.bound),
-            is_verified: array.promise().is_some().into(),
+            bound: array.max_error().or(array.stored_bound()).unwrap_or(f64::INFINITY),
+            is_verified: array.is_verified().into(),
             is_fortran_order: shape.is_fortran_order().into(),
         };
         Ok(())
@@ -149,10 +245,8 @@ unsafe extern "C" fn apexz_array_read(
 ) -> Status {
     status(|| {
         let array = given(array, "array")?;
-        with_element!(element_type(element)?, F => {
-            // SAFETY: the caller's promise.
-            array.read(start, given(unsafe { array_mut(out.cast::<F>(), count) }, "out")?)
-        })
+        // SAFETY: the caller's promise.
+        array.read(start, unsafe { output(array, element, out, count) }?)
     })
 }
 
@@ -178,10 +272,7 @@ unsafe extern "C" fn apexz_array_slice(
         if needed > capacity as u64 {
             return Err(DecodeError::OutputSize { needed, given: capacity as u64 }.into());
         }
-        with_element!(element_type(element)?, F => {
-            // SAFETY: the caller's promise.
-            let out = given(unsafe { array_mut(out.cast::<F>(), needed as usize) }, "out")?;
-            array.read_selection(&selection, out)
-        })
+        // SAFETY: the caller's promise.
+        array.read_selection(&selection, unsafe { output(array, element, out, needed as usize) }?)
     })
 }

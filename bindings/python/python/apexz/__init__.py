@@ -1,7 +1,7 @@
 """Fast compression for large data that is written once and read many times, in pieces.
 
 Lossless for bytes, reads, genomes and arrays (``.apz``, ``.aet``), and within an error bound for
-floats (``.fsz``). Start at `compress`, `compress_array`, `compress_file` and `open`.
+floats (``.apz``, ``.fsz``). Start at `compress`, `compress_array`, `compress_file` and `open`.
 """
 
 from . import _native

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._array import Array
 from ._notes import warn
 from ._records import Record, Records, encode_name
 from ._source import Opened, memory_of
@@ -64,6 +65,12 @@ class Archive(Opened[_native.Archive]):
         member._state, member._options = (handle.member(name), origin), self._options
         member._member = name
         return member
+
+    def array(self) -> Array | None:
+        """The original as an `Array`, if it is one that was compressed with an error bound."""
+        handle, origin = self._open_state()
+        array = handle.array()
+        return None if array is None else Array._of(array, origin, self._member, self._options)
 
     def read(self, offset: int, length: int) -> bytes:
         """`length` bytes of the original. A range that passes the end raises `IndexError`."""

@@ -1,25 +1,27 @@
 """Open float files, indexed as NumPy arrays are."""
 
+import importlib
 import math
 import operator
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
-from ._source import Opened, memory_of
+from ._source import Opened, Origin, memory_of
 
 
 class Array(Opened[_native.Array]):
-    """An open ``.fsz`` array: ``array[10:20, :, 5]`` decodes only the tiles that it touches.
+    """An open array of floats: ``array[10:20, :, 5]`` decodes only the tiles that it touches.
 
     It takes integers, slices, ``...`` and ``None``. The arguments are those of `Archive`, and like
-    one it pickles and can be shared by threads and forked processes. An array is at most 256 times
-    the size of its file, so it has no `memory_limit` by default.
+    one it pickles and can be shared by threads and forked processes. An ``.fsz`` array is at most
+    256 times the size of its file, so it has no `memory_limit` by default.
     """
 
     _open = _native.Array
+    _member: str | None = None
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -28,8 +30,8 @@ class Array(Opened[_native.Array]):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """float32 or float64, in this machine's byte order."""
-        return np.dtype(self._handle.dtype)
+        """The type of the values, in this machine's byte order."""
+        return dtype_of(self._handle)
 
     @property
     def ndim(self) -> int:
@@ -69,6 +71,27 @@ class Array(Opened[_native.Array]):
             raise ValueError("a compressed array cannot be viewed without a copy")
         return np.asarray(self.decompress(), dtype)
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        if self._member is None:
+            return super().__reduce__()
+        return type(self)._of_member, (self._open_state()[1], self._member, self._options)
+
+    @classmethod
+    def _of_member(cls, origin: Origin, name: str, options: dict[str, Any]) -> Self:
+        read = _native.ReadOptions(options["verify"], options["threads"], options["memory_limit"])
+        handle = _native.Archive(origin.native, read).member(name).array()
+        if handle is None:
+            raise ValueError(f"the member {name!r} is no longer an array")
+        return cls._of(handle, origin, name, options)
+
+    @classmethod
+    def _of(
+        cls, handle: _native.Array, origin: Origin, member: str | None, options: dict[str, Any]
+    ) -> Self:
+        array = cls.__new__(cls)
+        array._state, array._member, array._options = (handle, origin), member, options
+        return array
+
     def __len__(self) -> int:
         if not self.shape:
             raise TypeError("an array without axes has no length")
@@ -80,10 +103,17 @@ class Array(Opened[_native.Array]):
         return f"<apexz.Array of shape {self.shape}, {self.dtype}>"
 
 
+def dtype_of(array: _native.Array) -> np.dtype[Any]:
+    if array.dtype == "bfloat16":
+        # NumPy knows the name once this package is loaded.
+        importlib.import_module("ml_dtypes")
+    return np.dtype(array.dtype)
+
+
 def read_all(array: _native.Array) -> NDArray[Any]:
     array.check_request(math.prod(array.shape))
     is_fortran = array.is_fortran_order
-    stored = np.empty(array.shape[::-1] if is_fortran else array.shape, array.dtype)
+    stored = np.empty(array.shape[::-1] if is_fortran else array.shape, dtype_of(array))
     array.read_into(memory_of(stored))
     return stored.T if is_fortran else stored
 

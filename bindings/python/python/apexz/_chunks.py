@@ -5,7 +5,7 @@ no codec sees. If it came back merely within the bound, missing values would tur
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,11 @@ from numpy.typing import NDArray
 from . import _native
 from ._array import Array
 from ._memory import compress_floats
+from ._options import Bounds, Lossy
 from ._source import memory_of
+
+# Stored configurations lack it unless it is "dense", so that earlier releases still read them.
+FloatProfile: TypeAlias = Literal["dense"] | None
 
 # The markers that are in use among elevations and other data that reach below them.
 CUSTOMARY = (-99.9, -999, -999.9, -9999, -32767, -32768, -99999)
@@ -24,8 +28,12 @@ def finite(value: Any) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
-def options(bound: float, fill: float | None) -> _native.FloatOptions:
+def options(bound: float, fill: float | None, profile: FloatProfile) -> Lossy:
     # Callers run many chunks at once, so each takes one thread.
+    if profile == "dense":
+        return _native.FieldOptions(Bounds(bound), fill, None, None, 1)
+    if profile is not None:
+        raise ValueError(f'the profile of a float codec is "dense" or None, not {profile!r}')
     return _native.FloatOptions(bound, None, fill, 1, "strict")
 
 
@@ -35,14 +43,18 @@ def encode(
     fill: float | None,
     fill_value: float | None = None,
     *,
+    profile: FloatProfile,
     keep_byte_order: bool = False,
 ) -> bytes:
     """Keeps `fill` exactly, or else the array's `fill_value` and the likely markers."""
 
     def compress(bound: float, fill: float | None) -> bytes:
-        return compress_floats(values, options(bound, fill), keep_byte_order=keep_byte_order)
+        chosen = options(bound, fill, profile)
+        return compress_floats(values, chosen, keep_byte_order=keep_byte_order)
 
-    if fill is not None or values.dtype.name not in ("float32", "float64") or not values.size:
+    if values.dtype.name not in ("float32", "float64"):
+        raise TypeError(f"an error bound needs float32 or float64 values, not {values.dtype}")
+    if fill is not None or not values.size:
         return compress(bound, fill)
     markers = likely_markers(values)
     kept = {marker.value for marker in markers if marker.stands_apart}
@@ -53,8 +65,8 @@ def encode(
         return compress(bound, max(markers).value if markers else fill_value)
     if len(kept) == 1:
         return compress(bound, kept.pop())
-    # A file has one fill value, so the bound must keep the others. Whole numbers are multiples of
-    # a step that is a power of two, and the smallest bound keeps everything.
+    # A file has one fill value, so the bound must keep the others. In .fsz, whole numbers are
+    # multiples of a step that is a power of two. The smallest bound keeps everything.
     fill = min(sorted(kept), key=float.is_integer)
     is_kept = np.isin(values, list(kept))
     for finer in (bound, min(2.0 ** math.floor(math.log2(bound)), 0.5)):

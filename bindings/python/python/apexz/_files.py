@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _native, _npy
+from ._array import Array
 from ._ends import at_offsets, check_file, is_path, is_pipe, reading, writing
 from ._members import Members, write_members
 from ._notes import warn
-from ._options import DENSE_SUFFIX, Profile, choose, has_suffix, profile_for
+from ._options import Bounds, Profile, choose, has_suffix, profile_for
 from ._source import Origin, Path, Readable, Source, Writable
 
 
@@ -20,7 +21,10 @@ def compress_file(
     *,
     abs: float | None = None,
     rel: float | None = None,
+    psnr: float | None = None,
+    pointwise: float | None = None,
     fill: float | None = None,
+    model: Array | None = None,
     dtype: DTypeLike | None = None,
     shape: Sequence[int] | None = None,
     profile: Profile = "default",
@@ -41,19 +45,23 @@ def compress_file(
     be a list of paths, which become members with their file names, or a dict from name to path or
     file. With `append` they are added to the archive at `dst`.
     """
-    if abs is None and rel is None:
-        profile = profile_for(dst, profile)
-    elif has_suffix(dst, DENSE_SUFFIX):
-        raise ValueError("the name ends in .apz, but an error bound writes .fsz")
-    options = choose(abs, rel, fill, profile, level, block_size, threads)
+    profile = profile_for(dst, profile)
+    options = choose(
+        Bounds(abs, rel, psnr, pointwise), fill, model, profile, level, block_size, threads
+    )
     if profile != "dense" and (append or isinstance(src, list | tuple | Mapping)):
         raise ValueError('members need .apz: end the name so, or pass profile="dense"')
-    if isinstance(options, _native.FloatOptions):
+    if not isinstance(options, _native.Options):
+        if append or isinstance(src, list | tuple | Mapping):
+            raise ValueError(
+                "an error bound takes one array: `apexz compress` makes members of many"
+            )
         with reading(src) as source:
             values = at_offsets(src, source)
             name = raw_dtype(values, dtype)
             with writing(dst, [source], overwrite=overwrite, is_lossy=True, sync=sync) as out:
-                warn(options.compress_to(values, name, shape, out)[2])
+                written = options.compress_to(values, name, shape, out)
+                warn(written if isinstance(written, list) else written[2])
         return
     if dtype is not None or shape is not None:
         raise ValueError("dtype and shape need an error bound: abs or rel")
@@ -139,6 +147,8 @@ def decompress_file(
         return None
     stored = Origin(cast(Source, src)).native
     file = (_native.Array if stored.holds_floats() else _native.Archive)(stored, options)
+    if isinstance(file, _native.Archive) and has_suffix(dst, ".npy"):
+        file = file.array() or file
     warn(file.warnings())
     with (
         reading(src) as source,

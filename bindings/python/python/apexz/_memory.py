@@ -9,7 +9,7 @@ from . import _native, _npy
 from ._archive import Archive
 from ._array import Array
 from ._notes import warn
-from ._options import Profile, choose
+from ._options import Bounds, Lossy, Profile, choose
 from ._source import BytesLike, Origin, Source, byte_view, memory_of
 
 
@@ -43,7 +43,10 @@ def compress_array(
     *,
     abs: float | None = None,
     rel: float | None = None,
+    psnr: float | None = None,
+    pointwise: float | None = None,
     fill: float | None = None,
+    model: Array | None = None,
     profile: Profile = "default",
     level: int | None = None,
     block_size: int | None = None,
@@ -52,26 +55,33 @@ def compress_array(
     """Compress an array of any strides, with its shape and dtype.
 
     With a bound, float32 or float64 values return within `abs`, or within `rel` times their range.
-    NaN, infinities and `fill` return exactly, and stay out of the range.
+    NaN, infinities and `fill` return exactly, and stay out of the range. The result is an ``.fsz`` file.
+
+    With ``profile="dense"`` it is a much smaller ``.apz`` file, which also takes float16 and
+    bfloat16, a `level`, and two more bounds: `psnr` in decibels, and `pointwise` as a share of each
+    value. `model` is an earlier such array, whose filters then serve for this one too.
 
     Without one, the result is a lossless archive of a ``.npy`` file, and the other arguments are
     those of `compress`.
     """
-    options = choose(abs, rel, fill, profile, level, block_size, threads)
+    options = choose(
+        Bounds(abs, rel, psnr, pointwise), fill, model, profile, level, block_size, threads
+    )
     if isinstance(array, np.ma.MaskedArray):
         raise TypeError("the mask would be lost: pass array.filled(value)")
     if hasattr(array, "__cuda_array_interface__"):
         raise TypeError("the array is on a GPU: use apexz.cuda.compress_array")
     values = np.asarray(array)
-    if isinstance(options, _native.FloatOptions):
+    if not isinstance(options, _native.Options):
         return compress_floats(values, options)
     return options.compress(_npy.write(values))[0]
 
 
 def compress_floats(
-    values: NDArray[Any], options: _native.FloatOptions, *, keep_byte_order: bool = False
+    values: NDArray[Any], options: Lossy, *, keep_byte_order: bool = False
 ) -> bytes:
-    if values.dtype.name not in ("float32", "float64"):
+    halves = ("float16", "bfloat16") if isinstance(options, _native.FieldOptions) else ()
+    if values.dtype.name not in ("float32", "float64", *halves):
         raise TypeError(f"an error bound needs float32 or float64 values, not {values.dtype}")
     if keep_byte_order and values.dtype.str.startswith(">"):
         # A float file records the byte order of a .npy file.
@@ -92,6 +102,8 @@ def decompress_array(
     if origin.native.holds_floats():
         return Array(origin, threads=threads, memory_limit=memory_limit).decompress()
     archive = Archive(origin, threads=threads, memory_limit=memory_limit)
+    if (array := archive.array()) is not None:
+        return array.decompress()
     if archive.read(0, min(archive.size, len(_npy.MAGIC))) != _npy.MAGIC:
         raise ValueError("the archive holds no .npy file: use decompress")
     archive._handle.check_request(0, archive.size)

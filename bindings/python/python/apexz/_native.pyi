@@ -11,6 +11,7 @@ __all__ = [
     "DecodeError",
     "DeviceError",
     "Encoder",
+    "FieldOptions",
     "FloatOptions",
     "Input",
     "Options",
@@ -132,6 +133,7 @@ class Archive:
     def size(self) -> int: ...
     @property
     def is_verified(self) -> bool: ...
+    def array(self) -> Array | None: ...
     def members(self) -> list[str]: ...
     def member(self, name: str) -> Archive: ...
     def check_request(self, offset: int, length: int, times: int = 1) -> None: ...
@@ -161,6 +163,23 @@ class FloatOptions:
     def compress_to(
         self, src: Source, dtype: str | None, shape: Sequence[int] | None, dst: Output
     ) -> tuple[int, int, list[str]]: ...
+
+@final
+class FieldOptions:
+    def __new__(
+        cls,
+        bounds: Sequence[float | None],
+        fill: float | None,
+        level: int | None,
+        model: Array | None,
+        threads: int,
+    ) -> Self: ...
+    def compress(
+        self, src: Source, dtype: str | None, shape: Sequence[int] | None
+    ) -> tuple[bytes, list[str]]: ...
+    def compress_to(
+        self, src: Source, dtype: str | None, shape: Sequence[int] | None, dst: Output
+    ) -> list[str]: ...
 
 @final
 class Array:

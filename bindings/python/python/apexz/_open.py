@@ -117,7 +117,9 @@ def open_archive(
     if member is None and origin.native.holds_floats():
         return Array(origin, verify=verify, threads=threads, memory_limit=memory_limit)
     archive = Archive(origin, verify=verify, threads=threads, memory_limit=memory_limit)
-    return archive if member is None else archive.member(member)
+    archive = archive if member is None else archive.member(member)
+    array = archive.array()
+    return archive if array is None else array
 
 
 def reader(

@@ -43,22 +43,31 @@ class Float(Codec):  # type: ignore[misc]
 
     numcodecs does not show a codec the array's fill value, so give it here; without it, each chunk
     keeps the extreme that looks like one. There is no relative bound, since it would differ from
-    chunk to chunk.
+    chunk to chunk. With ``profile="dense"`` chunks are ``.apz`` files: much smaller, and slower.
 
     A chunk is the values as they lie in memory, as Zarr expects of every codec. So `decode` gives
     one axis in that order and byte order: ``reshape(shape, order="F")`` restores a Fortran array.
     """
 
     codec_id = "apexz.float"
+    profile: _chunks.FloatProfile = None
 
-    def __init__(self, abs: float, fill: float | None = None) -> None:
+    def __init__(
+        self, abs: float, fill: float | None = None, profile: _chunks.FloatProfile = None
+    ) -> None:
         self.abs = float(abs)
         self.fill = _chunks.finite(fill)
-        _chunks.options(self.abs, self.fill)
+        if profile is not None:
+            self.profile = profile
+        _chunks.options(self.abs, self.fill, profile)
 
     def encode(self, buf: Any) -> bytes:
         values = ensure_contiguous_ndarray(buf)
-        return _chunks.encode(values, self.abs, self.fill, keep_byte_order=True)
+        if self.profile and isinstance(buf, np.ndarray):
+            values = values.reshape(buf.shape if buf.flags.c_contiguous else buf.shape[::-1])
+        return _chunks.encode(
+            values, self.abs, self.fill, profile=self.profile, keep_byte_order=True
+        )
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         array = Array(ensure_contiguous_ndarray(buf), threads=1)
@@ -66,4 +75,4 @@ class Float(Codec):  # type: ignore[misc]
         if isinstance(out, np.ndarray) and out.dtype.name == array.dtype.name:
             byte_order = out.dtype.byteorder
         dtype = array.dtype.newbyteorder(byte_order)  # type: ignore[arg-type]
-        return ndarray_copy(array.decompress().astype(dtype, copy=False), out)
+        return ndarray_copy(array.decompress().ravel().astype(dtype, copy=False), out)

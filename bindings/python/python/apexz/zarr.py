@@ -77,7 +77,7 @@ class FloatCodec(_Configured, ArrayBytesCodec):
     NaN, infinities and the array's ``fill_value`` return exactly. `fill` serves an array that marks
     missing data otherwise, as xarray does with ``_FillValue``; without it, each chunk keeps the
     extreme that looks like such a marker. There is no relative bound, since it would differ from
-    chunk to chunk.
+    chunk to chunk. With ``profile="dense"`` chunks are ``.apz`` files: much smaller, and slower.
     """
 
     name = "apexz.float"
@@ -85,11 +85,12 @@ class FloatCodec(_Configured, ArrayBytesCodec):
 
     abs: float
     fill: float | None = None
+    profile: _chunks.FloatProfile = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "abs", float(self.abs))
         object.__setattr__(self, "fill", _chunks.finite(self.fill))
-        _chunks.options(self.abs, self.fill)
+        _chunks.options(self.abs, self.fill, self.profile)
 
     def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
         self._check(array_spec)
@@ -108,9 +109,12 @@ class FloatCodec(_Configured, ArrayBytesCodec):
 
     async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
         self._check(chunk_spec)
-        values = np.asarray(chunk_data.as_numpy_array(), chunk_spec.dtype.to_native_dtype()).ravel()
+        values = np.asarray(chunk_data.as_numpy_array(), chunk_spec.dtype.to_native_dtype())
+        values = values if self.profile else values.ravel()
         fill_value = _chunks.finite(chunk_spec.fill_value)
-        file = await asyncio.to_thread(_chunks.encode, values, self.abs, self.fill, fill_value)
+        file = await asyncio.to_thread(
+            _chunks.encode, values, self.abs, self.fill, fill_value, profile=self.profile
+        )
         return chunk_spec.prototype.buffer.from_bytes(file)
 
     async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:

@@ -85,7 +85,11 @@ pub fn decompress<V: Value>(file: &[u8]) -> Result<Vec<V>> {
     Archive::new(file)?.field()?.ok_or(DecodeError::NotField)?.to_vec()
 }
 
-impl<R: ReadAt> Array<'_, R> {
+impl<'a, R: ReadAt> Array<'a, R> {
+    pub(super) fn new(archive: &'a Archive<R>, contents: &'a Contents) -> Self {
+        Self { archive, contents: Cow::Borrowed(contents) }
+    }
+
     /// The type and the shape.
     pub fn header(&self) -> &Header {
         &self.contents.header

@@ -1,0 +1,85 @@
+//! Compresses floats to `.apz`.
+
+use apexz::dense::field::{self, FloatType, Input};
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::PyBytes;
+
+use crate::array::{Array, Dims, dtype, fill_warnings};
+use crate::error::{Count, Result, invalid};
+use crate::files::Output;
+use crate::interrupt::detached;
+use crate::io::Source;
+use crate::memory::bytes_of;
+
+#[pyclass(frozen, module = "apexz._native")]
+pub struct FieldOptions(field::Options);
+
+#[pymethods]
+impl FieldOptions {
+    /// `bounds` are the absolute, relative, PSNR and pointwise one.
+    #[new]
+    fn new(
+        bounds: [Option<f64>; 4],
+        fill: Option<f64>,
+        level: Option<Count<u8>>,
+        model: Option<&Array>,
+        threads: Count<usize>,
+    ) -> Result<Self> {
+        let why = "give one error bound: abs, rel, psnr or pointwise";
+        let bound = field::Bound::one_of(bounds).ok_or_else(|| invalid(why))?;
+        let options = field::Options::new(bound).threads(threads.0);
+        let options = fill.into_iter().fold(options, field::Options::fill);
+        let mut options = level.into_iter().fold(options, |all, level| all.level(level.0));
+        if let Some(array) = model {
+            let why = "model must be an array in an .apz file, and not empty";
+            options = options.model(&array.0.model().ok_or_else(|| invalid(why))?);
+        }
+        // Refuses bad values now, so that a codec does when it is configured.
+        field::compress(&[0f64; 0][..], &options)?;
+        Ok(Self(options))
+    }
+
+    /// Returns the file and the warnings.
+    fn compress<'py>(
+        &self,
+        py: Python<'py>,
+        src: &Source,
+        dtype: Option<&str>,
+        shape: Option<Dims>,
+    ) -> Result<(Bound<'py, PyBytes>, Vec<String>)> {
+        let (file, summary) = detached(py, || -> Result<_> {
+            Ok(field::compress_with_summary(input(src, dtype, shape)?, &self.0)?)
+        })?;
+        Ok((bytes_of(py, &file)?, fill_warnings(summary.suspected_fill, "")))
+    }
+
+    /// Returns the warnings.
+    fn compress_to(
+        &self,
+        py: Python<'_>,
+        src: &Source,
+        dtype: Option<&str>,
+        shape: Option<Dims>,
+        dst: &mut Output,
+    ) -> Result<Vec<String>> {
+        let summary = detached(py, || -> Result<_> {
+            Ok(field::compress_to_writer(input(src, dtype, shape)?, &self.0, dst)?)
+        })?;
+        Ok(fill_warnings(summary.suspected_fill, ""))
+    }
+}
+
+/// Raw little-endian values of the type that NumPy calls `name`, or without one a `.npy` file.
+fn input<'a>(src: &'a Source, name: Option<&str>, shape: Option<Dims>) -> Result<Input<'a>> {
+    let input =
+        match name.map(|name| (name, FloatType::ALL.into_iter().find(|&it| dtype(it) == name))) {
+            Some((_, Some(element))) => Input::raw(&src.0, element)?,
+            Some((name, None)) => {
+                Err(PyTypeError::new_err(format!("an error bound needs floats, not {name}")))?
+            }
+            None => Input::npy(&src.0)?,
+        };
+    let Some(shape) = shape else { return Ok(input) };
+    Ok(input.dims(&shape.iter().map(|len| len.0).collect::<Vec<_>>())?)
+}
