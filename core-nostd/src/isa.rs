@@ -113,7 +113,7 @@ pub trait WithIsa {
 }
 
 /// Runs `job`, which is plain code, in the instructions of `isa`. It must be `#[inline(always)]`.
-#[cfg(feature = "reads")]
+#[cfg(any(feature = "bases", feature = "reads"))]
 #[allow(clippy::redundant_closure, reason = "the call through a reference might not be inlined")]
 #[inline(always)]
 #[cfg_attr(not(feature = "simd"), allow(unused_variables))]

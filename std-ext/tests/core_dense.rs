@@ -103,8 +103,8 @@ fn members_are_found_by_name() {
     let (archive, mut decoder) =
         (Archive::open(&bytes[..]).unwrap(), decoder(Chip::new(bytes.clone())));
     let (mut start, mut mapped, mut serial) = (0, HashMap::new(), HashMap::new());
-    archive.for_each_member(|name, range| drop(mapped.insert(name.to_owned(), range))).unwrap();
-    decoder.for_each_member(|name, range| drop(serial.insert(name.to_owned(), range))).unwrap();
+    archive.for_each_member(|name, range| mapped.extend([(name.to_owned(), range)])).unwrap();
+    decoder.for_each_member(|name, range| serial.extend([(name.to_owned(), range)])).unwrap();
     assert!(mapped == serial && mapped.len() == members.len() - 1);
     for (name, data) in &members {
         let range = (!name.is_empty()).then_some(start..start + data.len() as u64);

@@ -193,7 +193,8 @@ mod tests {
     fn each_pattern_gets_its_mode_and_size() {
         let mut rng = SmallRng::seed_from_u64(1);
         let noise: Vec<u32> = (0..800).map(|_| rng.random_range(0..1024)).collect();
-        let cases: [(&dyn Fn(usize) -> u32, u8, usize); 7] = [
+        type Pattern<'a> = &'a dyn Fn(usize) -> u32;
+        let cases: [(Pattern<'_>, u8, usize); 7] = [
             (&|_| 151, 0, 3),
             (&|i| 5000 + 3 * i as u32, VARIES | DELTA, 5),
             (&|i| 9000 + noise[i], VARIES, 1005),

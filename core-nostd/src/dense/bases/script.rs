@@ -4,10 +4,10 @@ use core::hint::select_unpredictable;
 use core::ops::Range;
 
 use super::payload::flag;
-use super::values::{Column, Values, on_unit, take_count, take_leb};
-use crate::Isa;
+use super::values::{Column, Values, take_count, take_leb};
 use crate::dense::Rule;
 use crate::entropy::fields::{Bits, Fields};
+use crate::isa::{Isa, vectorised};
 
 const MAX_ADDRESS_BITS: u32 = 48;
 
@@ -139,7 +139,7 @@ impl<'a> Script<'a> {
         let (mut patches, mut batch, mut next) = (self.patches, [0; 64], 0);
         while let batch @ [_, ..] = patches.read(isa, &mut batch)? {
             // Most batches lie before a window, and a sum is much quicker than the loop below.
-            let passed: u64 = on_unit(
+            let passed: u64 = vectorised(
                 isa,
                 #[inline(always)]
                 || batch.iter().map(|&patch| u64::from(patch / 3 + 1)).sum(),

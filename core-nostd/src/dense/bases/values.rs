@@ -1,19 +1,9 @@
 //! Reads a list of integers one value at a time.
 
-use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
 use crate::entropy::list::List;
-
-/// Runs `code` with the instructions of this vector unit, which include those that count bits.
-#[inline(always)]
-#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
-pub(super) fn on_unit<T>(isa: Isa, code: impl FnOnce() -> T) -> T {
-    #[cfg(feature = "simd")]
-    return crate::simd::run_plain(isa, code);
-    #[cfg(not(feature = "simd"))]
-    code()
-}
+use crate::isa::{Isa, vectorised};
 
 /// A list of which a known number of values are left.
 #[derive(Clone, Copy, Default)]
@@ -37,7 +27,7 @@ impl<'a> Column<'a> {
     pub(super) fn read<'b>(&mut self, isa: Isa, batch: &'b mut [u32]) -> Result<&'b [u32], Rule> {
         let len = self.len.min(batch.len());
         let (list, out) = (&mut self.list, &mut batch[..len]);
-        on_unit(
+        vectorised(
             isa,
             #[inline(always)]
             || list.read(out).or(Err(Rule::G1)),
