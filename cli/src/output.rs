@@ -121,6 +121,11 @@ impl Output {
         Self { may_close: self.is_stdout, ..self }
     }
 
+    /// Lets in nobody whom the file that it will replace, `old`, keeps out.
+    pub(crate) fn keep_within(&self, old: &File) -> Result<()> {
+        narrow_mode(self.file.as_file(), old).map_err(|error| Failure::write(self.blame(error)))
+    }
+
     pub(crate) fn is_terminal(&self) -> bool {
         self.file.as_file().is_terminal()
     }
@@ -198,7 +203,9 @@ impl Destination {
         wrapping: Wrapping,
         suffix: &str,
     ) -> Option<PathBuf> {
-        let beside = || Some(wrapping.strip(from.path.as_ref()?).with_added_extension(suffix));
+        // Scripts rely on `x.tgz.aet`.
+        let stem = if suffix == "apz" { Wrapping::name_inside } else { Wrapping::strip };
+        let beside = || Some(stem(wrapping, from.path.as_ref()?).with_added_extension(suffix));
         self.path.clone().or_else(beside)
     }
 
@@ -266,3 +273,16 @@ fn take_mode_and_owner(file: &File, model: &Metadata) {
 
 #[cfg(not(unix))]
 fn take_mode_and_owner(_: &File, _: &Metadata) {}
+
+#[cfg(unix)]
+fn narrow_mode(file: &File, model: &File) -> io::Result<()> {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+    // The owner must still be able to append, even if the inputs are read-only.
+    let mode = (file.metadata()?.mode() | 0o700) & model.metadata()?.mode() & 0o777;
+    file.set_permissions(PermissionsExt::from_mode(mode))
+}
+
+#[cfg(not(unix))]
+fn narrow_mode(_: &File, _: &File) -> io::Result<()> {
+    Ok(())
+}

@@ -53,8 +53,10 @@ pub mod float {
 
 /// Sequences as the commands print them.
 pub mod sequence {
+    pub use crate::sequence::lookup::text_count;
     pub use crate::sequence::outline::for_each_group;
     pub use crate::sequence::print::Printer;
+    pub use crate::sequence::reads::{Read, resolve_reads};
     pub use crate::sequence::record::quoted;
     pub use crate::sequence::region::{Query, resolve_all};
 }

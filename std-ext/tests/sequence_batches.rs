@@ -107,6 +107,23 @@ fn lanes_find_their_mate_files_in_any_order_and_style() {
 }
 
 #[test]
+fn the_first_mate_comes_first_and_each_is_found_alone() {
+    let stems: [fn(u64) -> String; 2] = [|pair| format!("r{pair}"), |pair| format!("run.{pair}")];
+    for (style, stem) in [(SLASH, stems[0]), (CASAVA, stems[0]), (SRA, stems[1])] {
+        let [first, second, backwards] =
+            [&[1][..], &[2], &[2, 1]].map(|it| fastq(style, 0..99, it));
+        for archive in [archive(&[("R2", &second), ("R1", &first)]), archive(&[("", &backwards)])] {
+            let sequences = archive.sequences().unwrap();
+            check_pairs(&sequences.pairs().unwrap(), 99, stem);
+            let names =
+                [stem(7) + "/1", format!("@{}", style(7, 2)), stem(99) + "/1", stem(7) + "/3"];
+            let found = Vec::from_iter(sequences.find_reads(&names).unwrap().into_iter().flatten());
+            assert_eq!(letters(&sequences.load(&found).unwrap()), both([7]));
+        }
+    }
+}
+
+#[test]
 fn reads_that_do_not_pair_up_are_refused() {
     let mates = |pairs, mate| fastq(SLASH, pairs, &[mate]);
     let refused = |members: &[(&str, &str)], cause| {

@@ -60,7 +60,7 @@ impl Records {
         let batch = detached(py, || -> Result<_> {
             Ok(match self.open()? {
                 Open::Single(sequences) => {
-                    sequences.load(&all(sequences.find_many(&names)?, &names)?)
+                    sequences.load(&all(sequences.find_reads(&names)?, &names)?)
                 }
                 Open::Paired(pairs) => pairs.load(&all(pairs.find_many(&names)?, &names)?),
             }?)

@@ -89,6 +89,20 @@ def test_pairs_of_members_and_of_an_interleaved_file(run: Path) -> None:
     assert content(archive.pairs(shard=(1, 2))) == content(PAIRS[COUNT // 2 :])
 
 
+def test_one_mate_is_taken_by_its_number_or_its_header_line() -> None:
+    mates = [
+        Record(f"r{i // 2}", f"{1 + i % 2}:Y:0:ACGT", "AC" * (1 + i), "II" * (1 + i), i)
+        for i in range(20)
+    ]
+    archive = apexz.open(apexz.compress(fastq(mates).getvalue(), profile="dense"))
+    records = archive.records()
+    assert records["r7/2"] == records["@r7 2:Y:0:ACGT"] == mates[15]
+    assert records["r7/1"] == records["r7"] == mates[14]
+    assert archive.pairs()["@r7 2:Y:0:ACGT"] == (mates[14], mates[15])
+    with pytest.raises(KeyError):
+        records["r7/3"]
+
+
 def test_mates_of_unequal_counts_are_refused(tmp_path: Path) -> None:
     apexz.compress_file({"1": fastq(FIRST), "2": fastq(SECOND[:-2])}, tmp_path / "odd.apz")
     with pytest.raises(ValueError, match="9,?001"):

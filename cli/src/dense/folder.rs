@@ -10,6 +10,9 @@ use crate::input::Origin;
 use crate::output::{Output, cannot_write, without_suffix};
 use crate::{Failure, Result};
 
+/// The longest name of a file that common file systems take.
+const MAX_NAME_LEN: usize = 255;
+
 /// A folder that takes members one after another. Each appears whole or not at all.
 pub(super) struct Folder<'a> {
     root: &'a Path,
@@ -17,6 +20,8 @@ pub(super) struct Folder<'a> {
     from: &'a Origin,
     /// The names that have been given out.
     claimed: HashSet<String>,
+    /// The folders that those names lead through.
+    parents: HashSet<String>,
     /// The runs of data without a name so far.
     unnamed: u64,
     output: Option<Output>,
@@ -26,8 +31,8 @@ pub(super) struct Folder<'a> {
 
 impl<'a> Folder<'a> {
     pub(super) fn new(root: &'a Path, to: &'a Destination, from: &'a Origin) -> Self {
-        let (claimed, unnamed, output, made) = Default::default();
-        Self { root, to, from, claimed, unnamed, output, made }
+        let (claimed, parents, unnamed, output, made) = Default::default();
+        Self { root, to, from, claimed, parents, unnamed, output, made }
     }
 
     /// Returns the path for the member `name`, if it may be written there. Data without a name is
@@ -47,11 +52,23 @@ impl<'a> Folder<'a> {
                 let why = "it is no plain path within a folder; --member with -o FILE reaches it";
                 return Err(refusal(why));
             }
+            if part.len() > MAX_NAME_LEN {
+                return Err(refusal("its name is too long; --member with -o FILE reaches it"));
+            }
+            if path.is_file() {
+                return Err(refusal(&format!("{} is a file, not a folder", path.display())));
+            }
             path.push(part);
             if path.symlink_metadata().is_ok_and(|found| !found.is_dir() && !found.is_file()) {
                 return Err(refusal(&format!("{} is a link or a special file", path.display())));
             }
         }
+        let parents = name.match_indices('/').map(|(end, _)| &name[..end]);
+        let file_above = parents.clone().find(|parent| self.claimed.contains(*parent));
+        if let Some(both) = file_above.or(self.parents.contains(&name).then_some(&*name)) {
+            return Err(refusal(&format!("'{both}' would be both a file and a folder")));
+        }
+        self.parents.extend(parents.map(str::to_owned));
         if !self.claimed.insert(name.clone()) {
             return Err(refusal("archives were joined, and two members have this name"));
         }
@@ -72,7 +89,7 @@ impl<'a> Folder<'a> {
             self.unnamed += 1;
             let name =
                 if self.unnamed == 1 { stem.into() } else { format!("{stem}.{}", self.unnamed) };
-            if !self.claimed.contains(&name) {
+            if !self.claimed.contains(&name) && !self.parents.contains(&name) {
                 return name;
             }
         }

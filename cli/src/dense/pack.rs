@@ -1,7 +1,7 @@
 //! Compresses files as the members of a new archive, or of one that exists.
 
 use std::collections::HashMap;
-use std::fs::File;
+use std::fs::{File, TryLockError};
 use std::hash::Hasher;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -12,9 +12,9 @@ use apexz::low_level::lossless::XxHash3_64;
 use apexz::{Error, ReadOptions};
 
 use crate::args::{Compress, Destination};
-use crate::failure::{About, explained, say, warn};
+use crate::failure::{About, explained, printable, say, warn};
 use crate::input::{Origin, Original, Stored, Wrapping};
-use crate::output::{Output, cannot_write};
+use crate::output::{Output, cannot_write, without_suffix};
 use crate::{Failure, Result, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
@@ -42,9 +42,15 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
     let path = args.output.compressed_path(&inputs[0].origin, wrapping, "apz");
     let options = args.codec.lossless_options(args.run.threads);
     match path.as_deref() {
-        Some(path) if args.append && (path == "-" || path.exists()) => {
-            Packer::new(&options, &args.output).append(&inputs, path)
-        }
+        Some(path) if args.append && (path == "-" || path.exists()) => match lock_empty(path)? {
+            Some(empty) => {
+                let to = Destination { force: true, no_sync: false, ..args.output.clone() };
+                let output = Output::archive(Some(path), &to, &origins(&inputs))?;
+                output.keep_within(&empty)?;
+                Packer::new(&options, &to).write(&inputs, output)
+            }
+            None => Packer::new(&options, &args.output).append(&inputs, path),
+        },
         path => {
             // An archive that appears meanwhile must not be lost to an append.
             let to =
@@ -52,6 +58,22 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
             Packer::new(&options, &to).create(&inputs, path)
         }
     }
+}
+
+/// The file at `path` if it has no bytes, as `mktemp` leaves one. It is locked as for an append, so
+/// that an archive can replace it and no other is lost.
+fn lock_empty(path: &Path) -> Result<Option<File>> {
+    let is_empty = || path != "-" && path.metadata().is_ok_and(|it| it.is_file() && it.len() == 0);
+    if !is_empty() {
+        return Ok(None);
+    }
+    let failure = |error| cannot_write(Some(path), error);
+    let file = File::options().write(true).open(path).map_err(failure)?;
+    file.try_lock().map_err(|error| match error {
+        TryLockError::WouldBlock => failure(io::Error::other("another append to it is under way")),
+        TryLockError::Error(error) => failure(error),
+    })?;
+    Ok(is_empty().then_some(file))
 }
 
 /// A file to compress. It is opened only when its turn comes, since there may be thousands.
@@ -74,7 +96,7 @@ impl Input {
             return Ok(self);
         }
         let why = "its name is not UTF-8 or has a control character, so it cannot name a member";
-        match as_member(&self.wrapping.strip(path)) {
+        match as_member(&self.wrapping.name_inside(path)) {
             Some(member) => Ok(Self { member, ..self }),
             None => Err(Failure::usage(format!("{}: {why}", self.origin.name))),
         }
@@ -114,10 +136,21 @@ impl<'a> Packer<'a> {
 
     /// Writes a new archive at `path`, or to standard output for none.
     pub(crate) fn create(&mut self, inputs: &[Input], path: Option<&Path>) -> Result<()> {
+        self.write(inputs, Output::archive(path, self.to, &origins(inputs))?)?;
+        let is_misnamed = |path: &&Path| {
+            without_suffix(path).is_some() && path.extension() != Some("apz".as_ref())
+        };
+        if let Some(path) = path.filter(is_misnamed).filter(|_| !self.to.quiet) {
+            let hint =
+                "despite its name, this is an .apz archive; apexz compress writes .aet and .fsz";
+            warn(&printable(path.display()), [hint]);
+        }
+        Ok(())
+    }
+
+    fn write(&mut self, inputs: &[Input], mut output: Output) -> Result<()> {
         refuse_repeats(inputs, HashMap::new())?;
-        let origins = origins(inputs);
-        let mut output = Output::archive(path, self.to, &origins)?;
-        let (name, hides_bar) = (&origins[0].name, output.is_terminal());
+        let (name, hides_bar) = (&inputs[0].origin.name, output.is_terminal());
         let writer = Writer::new(&mut output, self.options).about(name)?;
         self.fill(writer, inputs, hides_bar, explained)?;
         output.commit()

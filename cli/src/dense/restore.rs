@@ -11,7 +11,7 @@ use apexz_gpu::Stream;
 
 use super::folder::Folder;
 use super::verify::{END_UNKNOWN, knows_its_end};
-use crate::args::Decompress;
+use crate::args::{Decompress, Destination};
 use crate::device::Choice;
 use crate::failure::{About, warn};
 use crate::input::{Origin, Piped, Stored};
@@ -154,6 +154,34 @@ impl Job<'_> {
     }
 }
 
+/// The files that restoring `archive` to the folder `root` makes.
+pub(crate) fn files_in(
+    root: &Path,
+    archive: &Archive,
+    to: &Destination,
+    from: &Origin,
+) -> Result<Vec<PathBuf>> {
+    let files = claim_all(&mut Folder::new(root, to, from), archive)?;
+    Ok(files.into_iter().map(|file| file.1).collect())
+}
+
+/// The files of `archive` in order, each with its start in the original.
+fn claim_all(folder: &mut Folder<'_>, archive: &Archive) -> Result<Vec<(u64, PathBuf)>> {
+    let (mut files, mut gaps, mut end) = (Vec::new(), Vec::new(), 0);
+    for member in archive.members() {
+        gaps.extend((end < member.range().start).then_some(end));
+        files.push((member.range().start, folder.claim(member.name())?));
+        end = member.range().end;
+    }
+    gaps.extend((end < archive.size() || files.is_empty()).then_some(end));
+    for start in gaps {
+        files.push((start, folder.claim("")?));
+    }
+    // The sort is stable, so an empty member stays before whatever starts at its place.
+    files.sort_by_key(|file| file.0);
+    Ok(files)
+}
+
 /// Cuts the original that is written to it into the files of a folder. So small members share the
 /// threads of one decode.
 struct Splitter<'a> {
@@ -167,18 +195,7 @@ struct Splitter<'a> {
 impl<'a> Splitter<'a> {
     /// Every name is checked before the first file is written.
     fn new(mut folder: Folder<'a>, archive: &Archive) -> Result<Self> {
-        let (mut files, mut gaps, mut end) = (Vec::new(), Vec::new(), 0);
-        for member in archive.members() {
-            gaps.extend((end < member.range().start).then_some(end));
-            files.push((member.range().start, folder.claim(member.name())?));
-            end = member.range().end;
-        }
-        gaps.extend((end < archive.size() || files.is_empty()).then_some(end));
-        for start in gaps {
-            files.push((start, folder.claim("")?));
-        }
-        // The sort is stable, so an empty member stays before whatever starts at its place.
-        files.sort_by_key(|file| file.0);
+        let files = claim_all(&mut folder, archive)?;
         Ok(Self { folder, files: files.into_iter().peekable(), position: 0, stop: Stop::default() })
     }
 

@@ -43,6 +43,15 @@ impl Wrapping {
         };
         if is_own { path.with_extension("") } else { path.to_owned() }
     }
+
+    /// The name of what the file at `path` holds: as gzip has it, `x.tgz` holds `x.tar`.
+    pub(crate) fn name_inside(self, path: &Path) -> PathBuf {
+        let is_tar = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("tgz"));
+        match self {
+            Self::Gzip | Self::MaybeGzip if is_tar => path.with_extension("tar"),
+            _ => self.strip(path),
+        }
+    }
 }
 
 /// An original, read from front to back.

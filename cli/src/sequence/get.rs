@@ -4,7 +4,7 @@ use std::mem;
 
 use apexz::lossless::Archive;
 use apexz::low_level::lossless::{ArchiveExt, Framing};
-use apexz::low_level::sequence::Printer;
+use apexz::low_level::sequence::{Printer, text_count};
 use apexz::sequence::{Format, Pairs, Sequences, subsample};
 
 use super::finder::Finder;
@@ -13,7 +13,7 @@ use super::request::Request;
 use super::session::{Session, WIDTH};
 use crate::args::Get;
 use crate::args::sequence::{GetArgs, Width};
-use crate::failure::{About, say};
+use crate::failure::{About, say, warn};
 use crate::output::Output;
 use crate::{Failure, Result};
 
@@ -21,16 +21,25 @@ use crate::{Failure, Result};
 const SLOW_INDEX_SIZE: u64 = 256 << 20;
 
 /// Prints from each of `archives` in turn: a whole archive, or the members that were named.
+/// If no record is asked for, it prints them all.
 pub(crate) fn get(archives: &[Archive], name: &str, get: &Get, output: &mut Output) -> Result<()> {
     let args = &get.sequences;
     let bed = Kind::Bed { is_stranded: args.stranded };
     let lists = [(&args.region_file, Kind::Regions), (&args.bed, bed)].into_iter();
     let lists = lists.filter_map(|(path, kind)| Some(List::open(path.as_ref()?, kind)));
     let mut lists = lists.collect::<Result<Vec<_>>>()?;
-    let opened = archives.iter().map(|archive| open(archive, name, get.output.quiet));
+    // An empty file has no records, which is no fault unless some are asked for.
+    let takes_any = args.subsample.is_some() || !args.is_given();
+    let is_void = archives.iter().all(|archive| archive.size() == 0);
+    let skips_empty = takes_any && (is_void || !args.pairs);
+    let opened = archives.iter().filter(|archive| archive.size() > 0 || !skips_empty);
+    let opened = opened.map(|archive| open(archive, name, get.output.quiet));
     let opened = opened.collect::<Result<Vec<_>>>()?;
     let is_dense = archives.iter().all(|it| matches!(it.framing(), Framing::Dense(_)));
     let finders = finders(&opened, args, is_dense).about(name)?;
+    if args.subsample.is_some() && !get.output.quiet {
+        warn(name, doubt_about_sample(archives, &finders));
+    }
 
     // A list may come from a pipe, which can be read only once.
     let to_keep = if finders.len() > 1 { mem::take(&mut lists) } else { Vec::new() };
@@ -44,6 +53,9 @@ pub(crate) fn get(archives: &[Archive], name: &str, get: &Get, output: &mut Outp
 }
 
 fn open<'a>(archive: &'a Archive, name: &str, is_quiet: bool) -> Result<Sequences<'a>> {
+    if archive.size() == 0 {
+        return Err(Failure::usage(format!("{name}: an empty file has no records")));
+    }
     if !is_quiet && archive.size() > SLOW_INDEX_SIZE && !archive.has_sequence_index().about(name)? {
         say(format_args!("apexz: {name} has no usable sequence index, so it is read in whole"));
     }
@@ -75,6 +87,21 @@ fn finders<'a>(
     Ok(finders)
 }
 
+/// Why a sample may not be what its user expects.
+fn doubt_about_sample(archives: &[Archive], finders: &[Finder<'_>]) -> Option<&'static str> {
+    let has_empty = |archive: &Archive| archive.members().iter().any(|it| it.range().is_empty());
+    let is_several = archives.len() > 1 || archives.iter().any(has_empty);
+    let lacks_mates = |finder: &Finder<'_>| match finder {
+        Finder::Reads(reads) => is_several || text_count(*reads) > 1,
+        Finder::Regions(_) | Finder::Pairs(_) => false,
+    };
+    if finders.is_empty() {
+        return Some("the sample is empty, since there are no records");
+    }
+    let doubt = "the members do not start as mate files do, so the sample is of single reads";
+    finders.iter().any(lacks_mates).then_some(doubt)
+}
+
 fn print(
     finder: Finder<'_>,
     lists: Vec<List>,
@@ -86,6 +113,7 @@ fn print(
     let unit = if matches!(finder, Finder::Pairs(_)) { "pair" } else { "record" };
     let range = args.reads.map(|reads| reads.within(count, unit)).transpose();
     let range = range.map_err(|why| Failure::usage(format!("{name}: {why}")))?;
+    let range = if args.is_given() { range } else { Some(0..count) };
     let size = args.subsample.unwrap_or(0);
     let sample = subsample(count, size, args.seed).about(name)?;
 

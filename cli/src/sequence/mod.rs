@@ -17,10 +17,13 @@ use session::shown;
 
 use crate::failure::About;
 use crate::output::Output;
-use crate::{Failure, Result};
+use crate::{Failure, Result, report};
 
 /// `info --sequences`.
 pub(crate) fn list(archive: &Archive, name: &str, json: bool) -> Result<()> {
+    if archive.size() == 0 {
+        return report::print(if json { "[]\n" } else { "" });
+    }
     let records = archive.sequences().about(name)?.records(..);
     let mut output = BufWriter::with_capacity(1 << 16, Output::stdout()?);
     let is_terminal = output.get_ref().is_terminal();

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use apexz::low_level::sequence::Printer;
+use apexz::low_level::sequence::{Printer, quoted};
 use apexz::sequence::{Format, Record, Region, Sequences};
 
 use super::finder::{Answer, Finder};
@@ -92,7 +92,15 @@ impl<'a> Session<'a> {
                     let sequences = self.finder.sequences();
                     self.print(sequences, &request.label, &region, request.is_reversed)?;
                 }
-                Answer::Read(record) => self.print_whole([record])?,
+                Answer::Read { record, is_repeated } => {
+                    if is_repeated {
+                        let (place, label) = (place(), quoted(&request.label));
+                        self.warn(format_args!(
+                            "{place}: {label} fits several reads, and this is the first"
+                        ));
+                    }
+                    self.print_whole([record])?;
+                }
                 Answer::Pair(mates) => self.print_whole(*mates)?,
                 Answer::Missing(why) if self.goes_on => {
                     say(format_args!("{}: {}: {why}", self.program, place()));

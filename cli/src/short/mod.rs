@@ -8,14 +8,14 @@ use std::hash::Hasher;
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use apexz::lossless::Options;
+use apexz::lossless::{Archive, Options};
 use files::Found;
 use indicatif::HumanBytes;
 
 use crate::args::float::DecompressArgs;
 use crate::args::short::{Packing, Short};
 use crate::args::{Decompress, Destination, Limit, Reading, Run, Verify};
-use crate::dense::{Input, Packer, origins};
+use crate::dense::{Input, Packer, files_in, origins};
 use crate::device::Choice;
 use crate::failure::{printable, say, warn};
 use crate::input::{Origin, Wrapping};
@@ -125,14 +125,25 @@ impl<'a> Session<'a> {
         if let Some((file, hasher)) = file.zip(packer.hasher) {
             removal::read_back(file, hasher.finish(), self.args.threads)?;
         }
-        self.finish(&origins, file)
+        self.finish(&origins, file.as_slice())
     }
 
     fn decompress(&mut self, input: PathBuf) -> Result<()> {
         let origin = Origin::of(&input)?;
         let output = self.to.decompressed_path(&origin)?;
-        let file =
-            self.file_for(&origin, output.as_deref().filter(|_| self.to.folder().is_none()))?;
+        let outputs = match self.to.folder() {
+            None => Vec::from_iter(output),
+            // A pipe can be read only once, and the cause of a failure is told below.
+            Some(root) => match origin.metadata.as_ref().map(|_| Archive::open(&input)) {
+                Some(Ok(archive)) if origin.path.is_some() => {
+                    files_in(root, &archive, &self.to, &origin)?
+                }
+                _ => Vec::new(),
+            },
+        };
+        let files =
+            outputs.iter().filter_map(|path| self.file_for(&origin, Some(path)).transpose());
+        let files = files.collect::<Result<Vec<_>>>()?;
         let args = Decompress {
             input,
             salvage: false,
@@ -144,12 +155,13 @@ impl<'a> Session<'a> {
         };
         commands::decompress(&args)?;
         let is_at_risk =
-            self.args.rm && !self.args.force && file.and(origin.metadata.as_ref()).is_some();
-        if let Some(surplus) = is_at_risk.then(|| removal::surplus(&args.input)).flatten() {
+            self.args.rm && !self.args.force && !files.is_empty() && origin.metadata.is_some();
+        let surplus = || removal::surplus(&args.input, self.to.folder().is_some());
+        if let Some(surplus) = is_at_risk.then(surplus).flatten() {
             let name = &origin.name;
             return Err(Failure::usage(format!("{name} is kept for {surplus}: -f removes it")));
         }
-        self.finish(&[&origin], file)
+        self.finish(&[&origin], &files)
     }
 
     /// The `output` of `input` if it is a regular file, which alone can stand in for its input.
@@ -165,14 +177,14 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// Reports the `file` that was made of `inputs`, and removes those if that was asked for.
-    fn finish(&mut self, inputs: &[&Origin], file: Option<&Path>) -> Result<()> {
-        if let Some(file) = file {
-            self.written.extend(file.canonicalize());
-            self.tell(|| summary(inputs, file));
+    /// Reports the `files` that were made of `inputs`, and removes those if that was asked for.
+    fn finish(&mut self, inputs: &[&Origin], files: &[&Path]) -> Result<()> {
+        self.written.extend(files.iter().flat_map(|file| file.canonicalize()));
+        if !files.is_empty() {
+            self.tell(|| summary(inputs, files));
         }
         for input in inputs.iter().filter(|input| self.args.rm && input.path.is_some()) {
-            if file.is_some() && input.metadata.is_some() {
+            if !files.is_empty() && input.metadata.is_some() {
                 removal::remove(input)?;
             } else if !self.args.quiet {
                 warn(&input.name, ["it is kept: --rm needs a regular file on both sides"]);
@@ -204,14 +216,17 @@ fn level(args: &Short) -> Option<u8> {
     }
 }
 
-fn summary(inputs: &[&Origin], output: &Path) -> String {
+fn summary(inputs: &[&Origin], outputs: &[&Path]) -> String {
     let name = match inputs {
         [input] => input.name.clone(),
         _ => format!("{} files", inputs.len()),
     };
     let before: Option<u64> = inputs.iter().map(|it| Some(it.metadata.as_ref()?.len())).sum();
-    let after = output.metadata().map_or(0, |metadata| metadata.len());
-    let made = format!("{}, {}", HumanBytes(after), printable(output.display()));
+    let after: u64 = outputs.iter().flat_map(|file| file.metadata()).map(|it| it.len()).sum();
+    let made = match outputs {
+        [output] => format!("{}, {}", HumanBytes(after), printable(output.display())),
+        _ => format!("{}, {} files", HumanBytes(after), outputs.len()),
+    };
     match before.filter(|&before| before > 0) {
         Some(before) => {
             let percent = 100.0 * after as f64 / before as f64;

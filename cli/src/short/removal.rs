@@ -30,10 +30,12 @@ pub(super) fn read_back(path: &Path, hash: u64, threads: usize) -> Result<()> {
     Err(Failure::Damage { cause, advice: "; the input is kept" })
 }
 
-/// What the compressed file at `path` holds that its original, as one file, does not.
-pub(super) fn surplus(path: &Path) -> Option<&'static str> {
+/// What the compressed file at `path` holds that its original does not: as one file, or as a file
+/// for each member if it `is_split`.
+pub(super) fn surplus(path: &Path, is_split: bool) -> Option<&'static str> {
     let archive = Archive::open(path).ok()?;
-    let names = (archive.members().len() > 1).then_some("the names and sizes of its members");
+    let names =
+        (archive.members().len() > 1 && !is_split).then_some("the names and sizes of its members");
     names.or(archive.warning().map(|_| "bytes at its end that were not read"))
 }
 

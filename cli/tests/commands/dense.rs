@@ -155,6 +155,35 @@ fn joined_archives_read_as_one() {
 }
 
 #[test]
+fn a_name_that_cannot_be_a_file_is_found_before_any_is_written() {
+    let folder = Folder::new();
+    folder.ok("mkdir out && echo old >out/file");
+    for (names, cause) in [
+        (["a", "a/b/c"], "both a file and a folder"),
+        (["a/b/c", "a/b"], "both a file and a folder"),
+        (["a", "file/b"], "not a folder"),
+        (["a", &"b".repeat(256)], "too long"),
+    ] {
+        folder.write("x.apz", with_names(&names));
+        folder.fails("apexz decompress x.apz -f -o out/", 2, cause);
+    }
+}
+
+#[test]
+fn an_append_begins_the_archive_in_an_empty_file() {
+    let folder = Folder::new();
+    folder.ok("echo one >a; echo two >b; : >x; chmod 644 a; chmod 600 x");
+    folder.fails("apexz compress a a --append -o x", 2, "both be the member");
+    let held = std::fs::File::open(folder.path("x")).unwrap();
+    held.lock().unwrap();
+    folder.fails("apexz compress a --append -o x", 2, "another append");
+    held.unlock().unwrap();
+    folder.ok("apexz compress a --append -o x && apexz compress b --append -o x");
+    assert_eq!(folder.ok("apexz info --members x").text(), "a\t4\nb\t4\n");
+    assert_eq!(folder.ok("ls -l x | cut -c 1-10").text(), "-rw-------\n");
+}
+
+#[test]
 fn an_append_adds_all_or_nothing() {
     let folder = three();
     folder.ok("apexz compress data --block-size 16K --append -o grown && apexz compress empty note --append -o grown");

@@ -10,6 +10,7 @@ type Style = fn(usize, usize) -> String;
 
 const SLASH: Style = |pair, mate| format!("r{pair}/{mate}");
 const CASAVA: Style = |pair, mate| format!("r{pair} {mate}:N:0:ACGT");
+const ENA: Style = |pair, mate| format!("r{pair} HWI:{pair}/{mate}");
 
 /// The `mates` of each pair. The second are too long for a lookup to keep them.
 fn fastq(style: Style, pairs: impl IntoIterator<Item = usize>, mates: &[usize]) -> String {
@@ -74,6 +75,81 @@ fn either_mate_is_reached_alone() {
         assert_eq!(printed, fastq(CASAVA, [3, 4], &[2]) + &fastq(CASAVA, [5], &[1]));
     }
     mate_files(SLASH).fails("apexz get in.apz r3", 2, "but a pair is: add --pairs");
+}
+
+#[test]
+fn a_mate_is_the_one_that_its_header_numbers_wherever_it_is_stored() {
+    for style in [SLASH, CASAVA, ENA] {
+        let [one, two, mixed, backwards] =
+            [&[1][..], &[2], &[1, 2], &[2, 1]].map(|mates| fastq(style, 1..=50, mates));
+        let request = format!("--full-header r7/2 '@{}' r9/1 '{}'", style(8, 2), style(6, 1));
+        let expected = fastq(style, [7, 8], &[2]) + &fastq(style, [9, 6], &[1]);
+        let swapped = folder(&[("R2", &two), ("R1", &one)]);
+        let paired = [&mixed, &backwards].map(|text| folder(&[("", text)]));
+        for folder in paired.iter().chain([&swapped, &mate_files(style)]) {
+            assert_eq!(get(folder, &request), expected);
+            assert_eq!(get(folder, "--pairs r7 r8/2 --reads 3"), fastq(style, [7, 8, 3], &[1, 2]));
+        }
+        assert_eq!(get(&folder(&[("", &(one + &two))]), &request), expected);
+        assert_eq!(get(&swapped, "--member R2 --member R1 --pairs"), mixed);
+        assert_eq!(get(&swapped, "--member R2 --full-header r7/2"), fastq(style, [7], &[2]));
+        for name in ["r7/2".into(), format!("@{}", style(7, 2))] {
+            swapped.fails(&format!("apexz get in.apz --member R1 '{name}'"), 2, "no sequence");
+        }
+    }
+    let bare: Style = |pair, _| format!("r{pair}");
+    assert_eq!(get(&mate_files(bare), "r7/2"), fastq(bare, [7], &[2]));
+}
+
+#[test]
+fn index_reads_are_not_taken_for_mates() {
+    let [one, two] = [1, 2].map(|mate| fastq(CASAVA, 1..9, &[mate]));
+    let four = folder(&[("I1", &one), ("I2", &two), ("R1", &one), ("R2", &two)]);
+    for folder in [&four, &folder(&[("I1", &one), ("R1", &one)])] {
+        for request in ["--pairs r7", "--subsample 2"] {
+            folder.fails(&format!("apexz get in.apz {request}"), 2, "name the members");
+        }
+    }
+    assert_eq!(get(&four, "--member R1 --member R2 --pairs r7"), fastq(CASAVA, [7], &[1, 2]));
+    assert!(four.ok("apexz get in.apz r7/2").err.contains("fits several reads"));
+}
+
+#[test]
+fn single_reads_are_not_taken_for_mates() {
+    let styles: [Style; 2] = [|spot, _| format!("SRR1.{spot}"), |spot, _| format!("run.{spot}")];
+    for (style, count, cause) in [(0, 2, "not mates"), (0, 8, "not mates"), (1, 8, "start with")] {
+        let single = folder(&[("", &fastq(styles[style], 1..=count, &[1]))]);
+        single.fails("apexz get in.apz --pairs --reads 1", 2, cause);
+        let sample = single.ok("apexz get in.apz --subsample 1");
+        assert_eq!((sample.text().lines().count(), &*sample.err), (4, ""));
+    }
+    for second in [fastq(CASAVA, 2..9, &[2]), String::new()] {
+        let odd = folder(&[("R1", &fastq(CASAVA, 1..9, &[1])), ("R2", &second)]);
+        for members in ["", "--member R1 --member R2"] {
+            let sample = odd.ok(&format!("apexz get in.apz {members} --subsample 2"));
+            assert!(sample.err.contains("single reads"), "{}", sample.err);
+        }
+    }
+}
+
+#[test]
+fn a_whole_member_is_printed_as_the_flags_ask() {
+    let folder = folder(&[("R1", "@a x\nAAC\n+\nIJK\n@b\nG\n+\nI\n")]);
+    assert_eq!(get(&folder, "--member R1 --fasta"), ">a\nAAC\n>b\nG\n");
+    assert_eq!(get(&folder, "--member R1 -i"), "@a/rc\nGTT\n+\nKJI\n@b/rc\nC\n+\nI\n");
+    folder.fails("apexz get in.apz --member R1 --fasta --bytes 0:4", 2, "drop --fasta");
+}
+
+#[test]
+fn an_empty_file_has_no_records() {
+    let folder = Folder::with("");
+    folder.ok("apexz in");
+    for archive in ["in.apz", "in.aet"] {
+        assert_eq!(folder.ok(&format!("apexz get {archive} --subsample 5")).text(), "");
+        assert_eq!(folder.ok(&format!("apexz info {archive} --sequences")).text(), "");
+        assert_eq!(folder.ok(&format!("apexz info {archive} --sequences --json")).text(), "[]\n");
+        folder.fails(&format!("apexz get {archive} r1"), 2, "has no records");
+    }
 }
 
 #[test]

@@ -159,6 +159,28 @@ fn several_files_with_one_output_become_members() {
 }
 
 #[test]
+fn rm_removes_an_archive_whose_members_became_files() {
+    let folder = two();
+    folder.ok("apexz a b -o x.apz && apexz --rm a b -o y.apz");
+    assert_eq!(folder.ok("cp x.apz w.apz && apexz -d --rm w.apz -o out/").err, "");
+    assert_eq!(folder.listing(), "out out/a out/b x.apz y.apz");
+    let ran = folder.sh("apexz -df --rm x.apz y.apz -o out/");
+    assert!(ran.status == 2 && ran.err.contains("just written"), "{}", ran.err);
+    assert_eq!(folder.listing(), "out out/a out/b y.apz");
+}
+
+#[test]
+fn names_tell_what_a_file_holds() {
+    let folder = two();
+    folder.ok("gzip <a >t.tgz && apexz --gunzip t.tgz && apexz compress --gunzip t.tgz");
+    assert_eq!(folder.listing(), "a b t.tar.apz t.tgz t.tgz.aet");
+    let members = folder.ok("apexz --gunzip t.tgz b -o x.apz && apexz info --members x.apz");
+    assert_eq!((members.text(), &*members.err), ("t.tar\t4\nb\t4\n", ""));
+    assert!(folder.ok("apexz a -o a.aet").err.contains("this is an .apz archive"));
+    assert_eq!(folder.ok("apexz -q a -o a.fsz").err, "");
+}
+
+#[test]
 fn rm_keeps_whatever_the_output_does_not_stand_for() {
     let folder = two();
     folder.ok("apexz --rm -c a >x && apexz --rm a -o /dev/null && apexz --rm <a -o y && test -e a");

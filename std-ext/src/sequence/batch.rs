@@ -116,6 +116,11 @@ impl Batch {
         Ok(Self { text: self.text, slots })
     }
 
+    /// Lets each record change places with its neighbour.
+    pub(super) fn swap_mates(&mut self) {
+        self.slots.as_chunks_mut().0.iter_mut().for_each(|[a, b]| std::mem::swap(a, b));
+    }
+
     /// Moves the letters of each wrapped track together, at its start.
     fn settle(mut self) -> Result<Self> {
         let mut letters = Vec::new();

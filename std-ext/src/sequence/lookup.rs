@@ -95,6 +95,11 @@ impl<'a> Sequences<'a> {
     }
 }
 
+/// The members that hold the records, or 1 if they are those of one text.
+pub fn text_count(sequences: Sequences<'_>) -> usize {
+    sequences.index.links.len()
+}
+
 /// The first record of a name, and whether there is another.
 pub(super) type Found = (Record, bool);
 

@@ -62,41 +62,69 @@ impl Sequences<'_> {
         names: &[&[u8]],
         tells_repeats: bool,
     ) -> Result<Vec<Option<Box<Found>>>> {
-        // In the order of their hashes, names are in the order of every name table.
-        let mut order: Vec<Hashed> =
-            names.iter().copied().map(XxHash3_64::oneshot).zip(0..).collect();
-        order.sort_unstable();
-        let distinct = || order.chunk_by(|a, b| a.0 == b.0 && names[a.1] == names[b.1]);
-        let mut wanted: Vec<Wanted<'_>> = distinct().collect();
+        let order = hashed(names);
+        let mut wanted = Vec::from_iter(distinct(&order, names));
         let (mut found, mut room) = (none::<Box<Found>>(names.len())?, Room::new(*self));
 
         for link in &self.index.links {
-            interrupt::check()?;
-            let candidates = self.candidates(link, &wanted)?;
-            let by_group: Vec<_> = candidates.chunk_by(|a, b| a.0 == b.0).collect();
-            let groups = self.numbered_groups(link, by_group.iter().map(|it| it[0].0))?;
-            self.visit_groups(&groups, |group, name, location, text| {
-                let (hash, listed) = (XxHash3_64::oneshot(name), by_group[group]);
-                let alike = listed[listed.partition_point(|it| it.1 < hash)..].iter();
-                for &(.., copies) in alike.take_while(|it| it.1 == hash) {
-                    match &mut found[copies[0].1] {
-                        _ if names[copies[0].1] != name => {}
-                        Some(first) => first.1 = true,
-                        none => {
-                            let record = room.record(name, location.clone(), text, copies.len());
-                            *none = Some(Box::new((record, false)));
-                        }
+            let may_have_found =
+                self.visit_named(link, &wanted, names, |copies, location, text| match &mut found
+                    [copies[0].1]
+                {
+                    Some(first) => first.1 = true,
+                    none => {
+                        let record = room.record(names[copies[0].1], location, text, copies.len());
+                        *none = Some(Box::new((record, false)));
                     }
-                }
-            })?;
-            if !groups.is_empty() {
+                })?;
+            if may_have_found {
                 wanted.retain(|it| found[it[0].1].as_ref().is_none_or(|it| tells_repeats && !it.1));
             }
         }
-        for copies in distinct() {
-            copies[1..].iter().for_each(|copy| found[copy.1] = found[copies[0].1].clone());
-        }
+        spread(&mut found, distinct(&order, names));
         Ok(found)
+    }
+
+    /// The records with each name, in order. The index leads only to the first two of each member.
+    pub(super) fn namesakes(&self, names: &[&[u8]]) -> Result<Vec<Vec<Record>>> {
+        let order = hashed(names);
+        let wanted = Vec::from_iter(distinct(&order, names));
+        let (mut found, mut room) = (vec![Vec::<Record>::new(); names.len()], Room::new(*self));
+        for link in &self.index.links {
+            self.visit_named(link, &wanted, names, |copies, location, text| {
+                let (name, records) = (names[copies[0].1], &mut found[copies[0].1]);
+                if !matches!(&records[..], [.., it, _] if link.core.records().contains(&it.number())) {
+                    records.push(room.record(name, location, text, copies.len()));
+                }
+            })?;
+        }
+        spread(&mut found, wanted);
+        Ok(found)
+    }
+
+    /// Shows `visit` the records of `link` that have a `wanted` name, each with its text unless it is
+    /// long. Returns whether any text was read.
+    fn visit_named(
+        &self,
+        link: &Link,
+        wanted: &[Wanted<'_>],
+        names: &[&[u8]],
+        mut visit: impl FnMut(Wanted<'_>, Location, &[u8]),
+    ) -> Result<bool> {
+        interrupt::check()?;
+        let candidates = self.candidates(link, wanted)?;
+        let by_group: Vec<_> = candidates.chunk_by(|a, b| a.0 == b.0).collect();
+        let groups = self.numbered_groups(link, by_group.iter().map(|it| it[0].0))?;
+        self.visit_groups(&groups, |group, name, location, text| {
+            let (hash, listed) = (XxHash3_64::oneshot(name), by_group[group]);
+            let alike = listed[listed.partition_point(|it| it.1 < hash)..].iter();
+            for &(.., copies) in alike.take_while(|it| it.1 == hash) {
+                if names[copies[0].1] == name {
+                    visit(copies, location.clone(), text);
+                }
+            }
+        })?;
+        Ok(!groups.is_empty())
     }
 
     /// Each group of `link` that may hold a wanted name, with the name and its hash, sorted.
@@ -144,6 +172,24 @@ impl Sequences<'_> {
             }
         }
         Ok(groups)
+    }
+}
+
+/// In the order of their hashes, names are in the order of every name table.
+fn hashed(names: &[&[u8]]) -> Vec<Hashed> {
+    let mut order = Vec::from_iter(names.iter().copied().map(XxHash3_64::oneshot).zip(0..));
+    order.sort_unstable();
+    order
+}
+
+fn distinct<'a>(order: &'a [Hashed], names: &[&[u8]]) -> impl Iterator<Item = Wanted<'a>> {
+    order.chunk_by(|a, b| a.0 == b.0 && names[a.1] == names[b.1])
+}
+
+/// Gives the copies of each name what was `found` for the first of them.
+fn spread<'a, T: Clone>(found: &mut [T], names: impl IntoIterator<Item = Wanted<'a>>) {
+    for copies in names {
+        copies[1..].iter().for_each(|copy| found[copy.1] = found[copies[0].1].clone());
     }
 }
 

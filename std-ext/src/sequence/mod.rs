@@ -23,7 +23,8 @@
 // core memory to read it in, and adds regions and printing.
 //
 //   writing:  survey, on any thread → indexer → build → names (backlog, shards, sort), pages
-//   reading:  archive → store → lookup, or groups → many;  then region, fetch, batch, pairs or print
+//   reading:  archive → store → lookup, or groups → many;
+//             then region, fetch, batch, pairs, reads or print
 
 mod archive;
 mod backlog;
@@ -33,7 +34,7 @@ mod fai;
 mod fetch;
 mod groups;
 mod indexer;
-mod lookup;
+pub(crate) mod lookup;
 mod many;
 mod mates;
 mod names;
@@ -41,6 +42,7 @@ pub(crate) mod outline;
 mod pages;
 mod pairs;
 pub(crate) mod print;
+pub(crate) mod reads;
 pub(crate) mod record;
 pub(crate) mod region;
 mod sample;

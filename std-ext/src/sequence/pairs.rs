@@ -1,5 +1,6 @@
 //! Paired reads, from two mate files or from an interleaved one.
 
+use std::cmp::Ordering;
 use std::ops::{Range, RangeBounds};
 
 use apexz_core::sequence::Format;
@@ -8,7 +9,7 @@ use apexz_core::trailer::Rule;
 use super::batch::{BATCH_LEN, Batch};
 use super::lookup::{Sequences, bounded};
 use super::many::check_numbers;
-use super::mates::{SPELLINGS, are_interleaved, are_mates, ending};
+use super::mates::{Label, SPELLINGS, are_interleaved, are_mates, ending, order};
 use super::record::{Record, quoted};
 use crate::{Error, Result};
 
@@ -16,6 +17,7 @@ use crate::{Error, Result};
 ///
 /// Mates have equal names, or names that differ only in a last `/1` and `/2`, `.1` and `.2`, or
 /// `_1` and `_2`. Every pair that is fetched is checked, and any other gives [`Error::Invalid`].
+/// If the headers number the mates, the first comes first, however the files are ordered.
 ///
 /// ```
 /// use apexz::lossless::{Archive, Options, compress};
@@ -50,33 +52,37 @@ impl<'a> Sequences<'a> {
     /// The reads as pairs: those of an interleaved file, or of members that are mate files. Each
     /// member is taken with the next one that starts with the mate of its first read.
     ///
-    /// Mate files of unequal counts, a member without a mate file and an odd number of interleaved
-    /// reads give [`Error::Invalid`].
+    /// Mate files of unequal counts, a member without a mate file, files of index reads beside the
+    /// mates and an odd number of interleaved reads give [`Error::Invalid`].
     pub fn pairs(&self) -> Result<Pairs<'a>> {
         let links = &self.index.links;
         if links.len() == 1 || self.is_interleaved()? {
-            return match self.count() {
-                count if count % 2 == 1 => Err(Error::Invalid(format!(
-                    "the reads are not interleaved pairs: there are {count}, an odd number"
-                ))),
-                count => {
-                    Pairs::of([*self; 2], vec![Lane { pairs: 0..count / 2, starts: [0, 1] }], 2)
-                }
-            };
+            return self.interleaved_pairs();
         }
         let mates = match self.mate_files()? {
             // There is no other way to take two, and their first pair will show what is wrong.
-            _ if links.len() == 2 => vec![[0, 1]],
+            (mates, _) if mates.is_empty() && links.len() == 2 => vec![[0, 1]],
             (mates, None) => mates,
-            (_, Some(lone)) => {
-                return Err(Error::Invalid(format!(
-                    "the member that starts with {} has no mate file: name the members to read",
-                    quoted(&lone.name)
-                )));
+            (_, Some(fault)) => {
+                return Err(Error::Invalid(format!("{fault}: name the members to read")));
             }
         };
         let records = mates.into_iter().map(|two| two.map(|link| links[link].core.records()));
         Pairs::of([*self; 2], lanes(&Vec::from_iter(records))?, 1)
+    }
+
+    fn interleaved_pairs(&self) -> Result<Pairs<'a>> {
+        let refusal = |why| Error::Invalid(format!("the reads are not interleaved pairs: {why}"));
+        let count = self.count();
+        if count % 2 == 1 {
+            return Err(refusal(format!("there are {count}, an odd number")));
+        }
+        let pairs = Pairs::of([*self; 2], vec![Lane { pairs: 0..count / 2, starts: [0, 1] }], 2)?;
+        if self.is_interleaved()? {
+            return Ok(pairs);
+        }
+        let names = Vec::from_iter(self.head()?.iter().map(|record| quoted(&record.name)));
+        Err(refusal(format!("they start with {}", names.join(", "))))
     }
 
     /// Whether this is FASTQ that starts as pairs do: interleaved, or with members that are mate files.
@@ -92,25 +98,49 @@ impl<'a> Sequences<'a> {
     }
 
     fn is_interleaved(&self) -> Result<bool> {
-        // One pair is not enough: SRA names single reads `run.1`, `run.2` and so on.
-        let count = self.index.links[0].core.records().end.min(6);
-        let records = self.records_at(&Vec::from_iter(0..count))?;
-        Ok(are_interleaved(&Vec::from_iter(records.iter().map(Record::name))))
+        Ok(are_interleaved(&Vec::from_iter(self.head()?.iter().map(Record::name))))
     }
 
-    /// The links that are mate files, and the first record of one that is not.
-    fn mate_files(&self) -> Result<(Vec<[usize; 2]>, Option<Record>)> {
+    /// The records that tell whether the first member is interleaved.
+    fn head(&self) -> Result<Vec<Record>> {
+        // One pair is not enough: SRA names single reads `run.1`, `run.2` and so on.
+        self.records_at(&Vec::from_iter(0..self.index.links[0].core.records().end.min(6)))
+    }
+
+    /// The links that are mate files, and what is wrong if they are not all of them, two by two.
+    fn mate_files(&self) -> Result<(Vec<[usize; 2]>, Option<String>)> {
         let starts = self.index.links.iter().map(|link| link.core.records().start);
-        let (mut mates, mut lone) = (Vec::new(), Vec::<(usize, Record)>::new());
-        for (link, record) in self.records_at(&Vec::from_iter(starts))?.into_iter().enumerate() {
-            match lone.iter().position(|(_, other)| are_mates(&other.name, &record.name)) {
-                Some(place) => mates.push([lone.remove(place).0, link]),
-                None => lone.push((link, record)),
+        let records = self.records_at(&Vec::from_iter(starts))?;
+        let (mut mates, mut lone) = (Vec::<[usize; 2]>::new(), Vec::<usize>::new());
+        let mut fault = None;
+        for (link, record) in records.iter().enumerate() {
+            let is_mate = |other: &usize| are_mates(&records[*other].name, &record.name);
+            let name = || quoted(&record.name);
+            if mates.as_flattened().iter().any(is_mate) {
+                fault = Some(format!("more than two members start with {} or its mate", name()));
+            } else if let Some(place) = lone.iter().position(is_mate) {
+                let other = lone.remove(place);
+                if mate_order([*self; 2], [&records[other], record])? == Some(Ordering::Equal) {
+                    fault = Some(format!("two members start with the same mate of {}", name()));
+                }
+                mates.push([other, link]);
+            } else {
+                lone.push(link);
             }
         }
         mates.sort_unstable();
-        Ok((mates, lone.into_iter().next().map(|(_, record)| record)))
+        let lone = lone.first().map(|&link| quoted(&records[link].name));
+        Ok((
+            mates,
+            fault.or(lone.map(|it| format!("the member that starts with {it} has no mate file"))),
+        ))
     }
+}
+
+/// How the numbers of two `mates` compare, if their headers tell.
+fn mate_order(sides: [Sequences<'_>; 2], mates: [&Record; 2]) -> Result<Option<Ordering>> {
+    let (first, second) = (sides[0].header(mates[0])?, sides[1].header(mates[1])?);
+    Ok(order(Label::of(&first), Label::of(&second)))
 }
 
 /// The lanes of mate files that hold these records.
@@ -140,8 +170,20 @@ impl<'a> Pairs<'a> {
     }
 
     fn of(sides: [Sequences<'a>; 2], lanes: Vec<Lane>, step: u64) -> Result<Self> {
-        let pairs = Self { sides, lanes, step };
-        pairs.records_at(&[0]).map(|_| pairs)
+        let mut pairs = Self { sides, lanes, step };
+        for (lane, mates) in pairs.lane_heads()?.iter().enumerate() {
+            if mate_order(sides, mates.each_ref())? == Some(Ordering::Greater) {
+                pairs.lanes[lane].starts.reverse();
+                // Sides that differ have only one lane.
+                pairs.sides.reverse();
+            }
+        }
+        Ok(pairs)
+    }
+
+    /// The first pair of each lane.
+    fn lane_heads(&self) -> Result<Vec<[Record; 2]>> {
+        self.records_at(&Vec::from_iter(self.lanes.iter().map(|lane| lane.pairs.start)))
     }
 
     /// The number of pairs, which is at least one.
@@ -161,6 +203,8 @@ impl<'a> Pairs<'a> {
             return Ok(Batch::default());
         }
         let [first, second] = self.records_of(start);
+        let is_backwards = self.step == 2 && second < first;
+        let first = if is_backwards { second } else { first };
         let len = (end.min(self.lane(start).pairs.end) - start) * self.step;
         let groups = self.sides[0].groups(first..first + len, BATCH_LEN / 2 * self.step)?;
         let reached = groups.last().ok_or(Rule::Q3)?.records.end;
@@ -168,6 +212,8 @@ impl<'a> Pairs<'a> {
         let mut batch = self.sides[0].read_batch(first..first + len, u64::MAX)?;
         if self.step == 1 {
             batch = batch.interleave(&self.sides[1].read_batch(second..second + len, u64::MAX)?)?;
+        } else if is_backwards {
+            batch.swap_mates();
         }
         let mut names = batch.iter().map(|mate| mate.name);
         (start..start + len / self.step).try_for_each(|number| {
@@ -191,12 +237,12 @@ impl<'a> Pairs<'a> {
         joined(numbers, first.into_iter().zip(self.sides[1].records_at(&second)?))
     }
 
-    /// The first pair with each of these names. A name may be that of either mate, or lack the
-    /// ending that numbers the mate. `/1` and `/2` are understood in files that do not have them.
+    /// The first pair with each of these names. A name may be that of either mate or its header
+    /// line, or lack the ending that numbers the mate. `/1` and `/2` are understood in files that
+    /// do not have them.
     pub fn find_many(&self, names: &[impl AsRef<[u8]>]) -> Result<Vec<Option<[Record; 2]>>> {
         // Mate files that were sequenced apart may be named in different styles.
-        let starts = Vec::from_iter(self.lanes.iter().map(|lane| lane.pairs.start));
-        let samples = self.records_at(&starts)?;
+        let samples = self.lane_heads()?;
         let mut endings = Vec::from_iter(samples.iter().map(|[a, b]| ending(&a.name, &b.name)));
         endings.sort_unstable();
         endings.dedup();
@@ -206,7 +252,9 @@ impl<'a> Pairs<'a> {
         for (spelling, ending) in spellings {
             let missing = found.iter_mut().zip(names).filter(|(found, _)| found.is_none());
             let (places, names): (Vec<_>, Vec<_>) = missing
-                .filter_map(|(place, name)| Some((place, spelling(name.as_ref(), ending)?)))
+                .filter_map(|(place, name)| {
+                    Some((place, spelling(Label::typed(name.as_ref()).name, ending)?))
+                })
                 .unzip();
             let records = self.sides[0].find_many(&names)?;
             places.into_iter().zip(records).for_each(|(place, record)| *place = record);
@@ -247,10 +295,13 @@ impl<'a> Pairs<'a> {
 
     /// The pair that a record of the first side belongs to.
     fn pair_of(&self, record: u64) -> Option<u64> {
+        if self.step == 2 {
+            return Some(record / 2);
+        }
         self.lanes.iter().find_map(|Lane { pairs, starts }| {
             // Where both mate files are members of that side, it may be a second mate.
             let numbers = starts.iter().filter_map(|&start| record.checked_sub(start));
-            numbers.map(|past| pairs.start + past / self.step).find(|pair| pairs.contains(pair))
+            numbers.map(|past| pairs.start + past).find(|pair| pairs.contains(pair))
         })
     }
 }
