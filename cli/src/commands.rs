@@ -15,7 +15,12 @@ pub(crate) fn run(command: Command) -> Result<()> {
             Container::Float => float::compress(&args),
             Container::Dense => dense::compress(&args),
         },
-        Command::Bench(args) if args.codec.float.is_selected() => float::bench(&args),
+        Command::Bench(args) if args.codec.float.is_selected() => {
+            match args.codec.float_container(false, false)? {
+                Container::Dense => float::field::bench(&args),
+                Container::Float | Container::Lossless => float::bench(&args),
+            }
+        }
         Command::Bench(args) => lossless::bench(&args),
         Command::Completions { shell } => manual::completions(shell),
         Command::Man { folder } => manual::man_pages(&folder),
@@ -39,6 +44,9 @@ pub(crate) fn decompress(args: &Decompress) -> Result<()> {
 
 /// Returns the line that says that the file is sound.
 pub(crate) fn verify(args: &Verify) -> Result<String> {
+    if let Some(original) = &args.original {
+        return dense::verify_against(&Stored::open(&args.archive)?, original, args);
+    }
     let (verdict, origin) = match Compressed::open(&args.archive)? {
         Compressed::Piped(mut piped) => {
             dense::verify_piped(&mut piped, args)?;

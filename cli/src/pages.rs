@@ -9,6 +9,7 @@ macro_rules! pages {
 
 pages! {
     cohorts: "cohorts.md",
+    fields: "fields.md",
     firmware: "firmware.md",
     floats: "floats.md",
     gpu: "gpu.md",

@@ -1,11 +1,12 @@
 //! The options of the float commands.
 
+use apexz::dense::field::{self, FloatType};
 use apexz::float::{Bound, ElementType, Mode, Options};
 
 use crate::failure::{Failure, Result};
 
-#[derive(clap::Args)]
-#[group(id = "float", conflicts_with = "lossless")]
+#[derive(clap::Args, Default)]
+#[group(id = "float", conflicts_with_all = ["block_size", "no_index"])]
 #[command(next_help_heading = "Floats")]
 pub(crate) struct CompressArgs {
     /// Keep every value within E of the original
@@ -14,9 +15,15 @@ pub(crate) struct CompressArgs {
     /// Keep every value within E times the range of the values
     #[arg(long, value_name = "E", allow_hyphen_values = true, value_parser = bound)]
     pub(crate) rel: Option<f64>,
-    /// The type of raw input [default: f64 if its name ends in .f64, else f32]
-    #[arg(long = "type", value_name = "f32|f64", value_parser = element)]
-    pub(crate) element: Option<ElementType>,
+    /// Keep the peak signal-to-noise ratio at DB decibels or more; for .apz
+    #[arg(long, value_name = "DB", allow_hyphen_values = true, value_parser = bound, conflicts_with_all = ["abs", "rel"])]
+    psnr: Option<f64>,
+    /// Keep every value within E times its own magnitude, with signs and zeros exact; for .apz
+    #[arg(long, value_name = "E", allow_hyphen_values = true, value_parser = bound, conflicts_with_all = ["abs", "rel", "psnr"])]
+    pointwise: Option<f64>,
+    /// The type of raw input; the first two need .apz [default: as its name ends, else f32]
+    #[arg(long = "type", value_name = "f16|bf16|f32|f64", value_parser = float_type)]
+    pub(crate) element: Option<FloatType>,
     /// The shape of raw input, slowest axis first, such as 120x180x360
     #[arg(long, value_parser = dims)]
     pub(crate) dims: Option<Dims>,
@@ -55,15 +62,36 @@ pub(crate) struct GetArgs {
 /// An alias, since clap takes a `Vec` to mean many arguments.
 type Dims = Vec<u64>;
 
-impl GetArgs {
-    pub(crate) fn is_given(&self) -> bool {
-        self.slice.is_some()
-    }
-}
-
 impl CompressArgs {
+    /// Those that say nothing but the type.
+    pub(crate) fn of_type(element: FloatType) -> Self {
+        Self { element: Some(element), ..Self::default() }
+    }
+
+    /// Whether they ask for something that only `.apz` has.
+    pub(crate) fn needs_dense(&self) -> bool {
+        self.psnr.or(self.pointwise).is_some() || self.element.is_some_and(|it| it.size() == 2)
+    }
+
+    pub(crate) fn field_options(
+        &self,
+        level: Option<u8>,
+        threads: usize,
+    ) -> Result<field::Options> {
+        if self.compatible {
+            return Err(Failure::usage(
+                "--compatible writes .fsz, with --abs or --rel and f32 or f64",
+            ));
+        }
+        let bound = field::Bound::one_of([self.abs, self.rel, self.psnr, self.pointwise]);
+        let needed = "floats need a bound: --abs E, --rel E, --psnr DB or --pointwise E";
+        let bound = bound.ok_or_else(|| Failure::usage(needed))?;
+        let options = level.into_iter().fold(field::Options::new(bound), field::Options::level);
+        Ok(self.fill.into_iter().fold(options.threads(threads), field::Options::fill))
+    }
+
     pub(crate) fn is_selected(&self) -> bool {
-        let numbers = self.abs.or(self.rel).or(self.fill);
+        let numbers = self.abs.or(self.rel).or(self.psnr).or(self.pointwise).or(self.fill);
         numbers.is_some() || self.element.is_some() || self.dims.is_some() || self.compatible
     }
 
@@ -93,6 +121,11 @@ pub(crate) fn element(text: &str) -> Result<ElementType, &'static str> {
         "f64" | "float64" => Ok(ElementType::F64),
         _ => Err("the type must be f32 or f64"),
     }
+}
+
+fn float_type(text: &str) -> Result<FloatType, &'static str> {
+    let name = text.trim().to_ascii_lowercase().replace("float", "f");
+    FloatType::from_name(&name).ok_or("the type must be f32 or f64, or for .apz f16 or bf16")
 }
 
 pub(crate) fn dims(text: &str) -> Result<Dims, &'static str> {

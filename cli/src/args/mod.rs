@@ -125,6 +125,12 @@ pub(crate) struct Get {
 pub(crate) struct Verify {
     /// An .apz, .aet or .fsz file
     pub(crate) archive: PathBuf,
+    /// Also hold an array of floats in .apz against the file that it was compressed from
+    #[arg(long, value_name = "FILE")]
+    pub(crate) original: Option<PathBuf>,
+    /// The member that holds that array
+    #[arg(long, value_name = "NAME", requires = "original")]
+    pub(crate) member: Option<String>,
     /// The most threads to use [default: one per core]
     #[arg(short = 'T', long, value_name = "N", default_value_t = 0, hide_default_value = true)]
     pub(crate) threads: usize,
@@ -145,8 +151,8 @@ pub(crate) struct Info {
     /// List the name and size of each member, and the type and shape of an array
     #[arg(long, conflicts_with = "sequences")]
     pub(crate) members: bool,
-    /// List the sequences of this member alone
-    #[arg(long, value_name = "NAME", requires = "sequences", conflicts_with = "members")]
+    /// Describe this member alone, or list its sequences
+    #[arg(long, value_name = "NAME", conflicts_with = "members")]
     pub(crate) member: Option<String>,
     #[command(flatten)]
     pub(crate) limit: Limit,
@@ -222,7 +228,10 @@ impl Compress {
         let ending = self.output.path.as_deref().and_then(Path::extension);
         let asks_for_dense = self.append || ending.is_some_and(|ending| ending == "apz");
         let container = match self.codec.lossless.profile {
-            _ if self.codec.float.is_selected() => Container::Float,
+            _ if self.codec.float.is_selected() => {
+                let asks_for_fsz = ending.is_some_and(|ending| ending == "fsz");
+                self.codec.float_container(asks_for_dense, asks_for_fsz)?
+            }
             Some(Profile::Dense) => Container::Dense,
             None if asks_for_dense => Container::Dense,
             _ => Container::Lossless,
@@ -235,8 +244,8 @@ impl Compress {
             Container::Dense if self.inputs.len() > 1 && self.output.path.is_none() => {
                 "several inputs make one archive: name it with -o"
             }
-            Container::Float if asks_for_dense || has_members => {
-                "floats within a bound go into .fsz files, one array to a file"
+            Container::Float if has_members => {
+                "an .fsz file holds one array without a name: for several, use -o NAME.apz"
             }
             Container::Lossless if asks_for_dense => {
                 "that profile writes .aet, not .apz: drop --profile, or name the output otherwise"
@@ -250,6 +259,32 @@ impl Compress {
 }
 
 impl CodecArgs {
+    /// The container for floats, if the output's name asks for `.apz` or for `.fsz` or for neither.
+    pub(crate) fn float_container(
+        &self,
+        asks_for_dense: bool,
+        asks_for_fsz: bool,
+    ) -> Result<Container> {
+        let LosslessArgs { profile, level, .. } = self.lossless;
+        let needs_dense = self.float.needs_dense();
+        Err(Failure::usage(match profile {
+            Some(Profile::Dense) => return Ok(Container::Dense),
+            Some(_) => "that profile is lossless, and cannot be used with a bound",
+            None if asks_for_dense || needs_dense && !asks_for_fsz => return Ok(Container::Dense),
+            None if needs_dense => {
+                "--psnr, --pointwise, f16 and bf16 need .apz: name the output so"
+            }
+            None if level.is_some() => {
+                "--level cannot be used with .fsz: drop it, or use -o NAME.apz"
+            }
+            None => return Ok(Container::Float),
+        }))
+    }
+
+    pub(crate) fn level(&self) -> Option<u8> {
+        self.lossless.level
+    }
+
     pub(crate) fn lossless_options(&self, threads: usize) -> Options {
         let LosslessArgs { profile, level, block_size, no_index } = self.lossless;
         let options =

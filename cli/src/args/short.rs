@@ -57,6 +57,8 @@ pub(crate) struct Short {
     pub(crate) no_sync: bool,
     #[command(flatten)]
     pub(crate) packing: Packing,
+    #[command(flatten)]
+    pub(crate) floats: super::float::CompressArgs,
 }
 
 /// `-d` ignores these, since `tar -I` passes the same options both ways.

@@ -7,4 +7,4 @@ mod verify;
 
 pub(crate) use pack::{Input, Packer, compress, origins};
 pub(crate) use restore::{decompress, decompress_piped, files_in};
-pub(crate) use verify::{verify, verify_piped};
+pub(crate) use verify::{verify, verify_against, verify_piped};

@@ -13,12 +13,18 @@ use apexz::{Error, ReadOptions};
 
 use crate::args::{Compress, Destination};
 use crate::failure::{About, explained, printable, say, warn};
+use crate::float::field::Packing;
 use crate::input::{Origin, Original, Stored, Wrapping};
 use crate::output::{Output, cannot_write, without_suffix};
 use crate::{Failure, Result, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
-    args.run.device.require_cpu()?;
+    let floats =
+        Packing::new(&args.codec.float, args.codec.level(), args.run.threads, args.codec.gunzip)?;
+    match floats {
+        Some(_) => args.run.device.require_cpu_for_fields()?,
+        None => args.run.device.require_cpu()?,
+    }
     if ![0, args.inputs.len()].contains(&args.members.len()) {
         return Err(Failure::usage("give --member once for each input, or not at all"));
     }
@@ -47,15 +53,15 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
                 let to = Destination { force: true, no_sync: false, ..args.output.clone() };
                 let output = Output::archive(Some(path), &to, &origins(&inputs))?;
                 output.keep_within(&empty)?;
-                Packer::new(&options, &to).write(&inputs, output)
+                Packer::new(&options, floats.as_ref(), &to).write(&inputs, output)
             }
-            None => Packer::new(&options, &args.output).append(&inputs, path),
+            None => Packer::new(&options, floats.as_ref(), &args.output).append(&inputs, path),
         },
         path => {
             // An archive that appears meanwhile must not be lost to an append.
             let to =
                 Destination { force: args.output.force && !args.append, ..args.output.clone() };
-            Packer::new(&options, &to).create(&inputs, path)
+            Packer::new(&options, floats.as_ref(), &to).create(&inputs, path)
         }
     }
 }
@@ -124,14 +130,20 @@ fn as_member(path: &Path) -> Option<String> {
 /// Writes inputs into an archive. If one fails, no member is added.
 pub(crate) struct Packer<'a> {
     options: &'a Options,
+    /// If there is one, each input is an array of floats.
+    floats: Option<&'a Packing<'a>>,
     to: &'a Destination,
     /// If there is one, it is shown all of the original.
     pub(crate) hasher: Option<XxHash3_64>,
 }
 
 impl<'a> Packer<'a> {
-    pub(crate) fn new(options: &'a Options, to: &'a Destination) -> Self {
-        Self { options, to, hasher: None }
+    pub(crate) fn new(
+        options: &'a Options,
+        floats: Option<&'a Packing<'a>>,
+        to: &'a Destination,
+    ) -> Self {
+        Self { options, floats, to, hasher: None }
     }
 
     /// Writes a new archive at `path`, or to standard output for none.
@@ -196,6 +208,15 @@ impl<'a> Packer<'a> {
         let bar = progress::bar_unless(is_quiet || hides_bar, inputs.iter().map(Input::size).sum());
         for input in inputs {
             let (name, original) = (&input.origin.name, input.open()?);
+            if let Some(floats) = self.floats {
+                let warnings =
+                    floats.add(&mut writer, &input.member, original, is_quiet, |error| {
+                        blame(error, name)
+                    })?;
+                bar.inc(input.size().unwrap_or(0));
+                bar.suspend(|| warn(name, warnings));
+                continue;
+            }
             if let Some(hint) = original.hint().filter(|_| !is_quiet) {
                 bar.suspend(|| say(format_args!("apexz: {hint}")));
             }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use apexz::Salvage;
 use apexz::dense::decompress_members;
+use apexz::dense::field::{Array, Header, npy_header};
 use apexz::lossless::Archive;
 use apexz_gpu::Stream;
 
@@ -14,16 +15,21 @@ use super::verify::{END_UNKNOWN, knows_its_end};
 use crate::args::{Decompress, Destination};
 use crate::device::Choice;
 use crate::failure::{About, warn};
+use crate::float::field;
 use crate::input::{Origin, Piped, Stored};
 use crate::output::Output;
-use crate::{Failure, Result, damage, lossless, progress};
+use crate::{Failure, Result, damage, float, lossless, progress};
 
 pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let (origin, name) = (&stored.origin, &stored.origin.name);
     let options = args.reading.options(&args.run).salvage(args.salvage);
     let archive = match stored.archive(&options) {
         // Read from the front, a cut file gives its whole blocks, as it would from a pipe.
-        Err(Failure::Damage { .. }) if can_stream(args) && args.output.is_stdout(origin) => {
+        Err(Failure::Damage { .. })
+            if can_stream(args)
+                && args.output.is_stdout(origin)
+                && !float::wants_npy(args, origin) =>
+        {
             return decompress_piped(stored.piped()?, args);
         }
         opened => damage::reworded(args.salvage, opened)?,
@@ -33,13 +39,15 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let job = Job { gpu: lossless::gpu_for(&archive, &args.run)?, archive, name, args };
     let salvage = match folder_for(args, origin) {
         Some(root) => {
-            let mut files = Splitter::new(Folder::new(root, &args.output, origin), &job.archive)?;
+            let mut files =
+                Splitter::new(Folder::new(root, &args.output, origin), &job.archive, name)?;
             let written = job.write(&mut files, false);
             files.finish(written)?
         }
         None => {
             let mut output = Output::decompressed(&args.output, origin)?;
             let hides_bar = output.is_terminal();
+            output.write_all(&job.npy_header(origin)?).map_err(Failure::write)?;
             let salvage = job.write(&mut output, hides_bar)?;
             output.commit()?;
             hint_at_joining(job.archive.members().len(), args, origin);
@@ -57,7 +65,8 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
 
 /// Like [`decompress`], as the archive arrives.
 pub(crate) fn decompress_piped(piped: Piped, args: &Decompress) -> Result<()> {
-    if !can_stream(args) {
+    // Only a reader at offsets learns the shape of an array.
+    if !can_stream(args) || float::wants_npy(args, &piped.origin) {
         return decompress(&piped.store()?, args);
     }
     let (origin, mut members) = (&piped.origin.clone(), 0);
@@ -79,6 +88,12 @@ pub(crate) fn decompress_piped(piped: Piped, args: &Decompress) -> Result<()> {
             folder.commit()?;
             let path = folder.claim(name)?;
             folder.begin(&path)?;
+            if float::is_npy(&path) && !bytes.starts_with(b"\x93NUMPY") {
+                warn(
+                    &origin.name,
+                    [format!("{name} gets no NumPy header from a pipe: restore it from a file")],
+                );
+            }
         }
         folder.write(bytes)
     })?;
@@ -142,6 +157,26 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
+    /// What goes before the original, if that is an array and is to be a `.npy` file.
+    fn npy_header(&self, origin: &Origin) -> Result<Vec<u8>> {
+        let Self { archive, name, args, .. } = self;
+        let array = match archive.field() {
+            _ if args.floats.npy => Some(field::require(archive, name, "--npy")?),
+            // Decoding will meet the same fault, and what is left is worth having without its shape.
+            Err(_) if args.salvage || !float::wants_npy(args, origin) => None,
+            array => array.about(name)?,
+        };
+        let Some(&Header { element, shape, .. }) = array.as_ref().map(Array::header) else {
+            return Ok(Vec::new());
+        };
+        float::hint_at_order(&shape, args, origin);
+        if float::wants_npy(args, origin) {
+            npy_header(element, &shape, false).about(name)
+        } else {
+            Ok(Vec::new())
+        }
+    }
+
     /// Writes the original, and returns what a salvage found.
     fn write(&self, output: &mut (dyn Write + Send), hides_bar: bool) -> Result<Option<Salvage>> {
         let Self { archive, gpu, name, args } = self;
@@ -186,23 +221,34 @@ fn claim_all(folder: &mut Folder<'_>, archive: &Archive) -> Result<Vec<(u64, Pat
 /// threads of one decode.
 struct Splitter<'a> {
     folder: Folder<'a>,
-    /// The files that have not begun, each with its start in the original.
-    files: Peekable<std::vec::IntoIter<(u64, PathBuf)>>,
+    /// The files that have not begun, each with its start in the original and any header for it.
+    files: Peekable<std::vec::IntoIter<(u64, PathBuf, Vec<u8>)>>,
     position: u64,
     stop: Stop,
 }
 
 impl<'a> Splitter<'a> {
     /// Every name is checked before the first file is written.
-    fn new(mut folder: Folder<'a>, archive: &Archive) -> Result<Self> {
-        let files = claim_all(&mut folder, archive)?;
+    fn new(mut folder: Folder<'a>, archive: &Archive, name: &str) -> Result<Self> {
+        let mut files = Vec::from_iter(
+            claim_all(&mut folder, archive)?.into_iter().map(|it| (it.0, it.1, Vec::new())),
+        );
+        // Members keep their order among the files, and come first where several start at one place.
+        let mut rest = files.iter_mut();
+        for member in archive.members() {
+            let file = rest.find(|file| file.0 == member.range().start);
+            if let Some(file) = file.filter(|_| member.shape().is_some()) {
+                file.2 = field::npy_header_for(archive, member.name(), name)?;
+            }
+        }
         Ok(Self { folder, files: files.into_iter().peekable(), position: 0, stop: Stop::default() })
     }
 
     /// Begins every file that starts here, and takes the bytes up to the next.
     fn take(&mut self, bytes: &[u8]) -> Result<usize> {
-        while let Some((_, path)) = self.files.next_if(|file| file.0 == self.position) {
+        while let Some((_, path, header)) = self.files.next_if(|file| file.0 == self.position) {
             self.folder.begin(&path)?;
+            self.folder.write(&header)?;
         }
         let room = self.files.peek().map_or(u64::MAX, |next| next.0 - self.position);
         let count = room.min(bytes.len() as u64) as usize;

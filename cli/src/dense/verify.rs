@@ -1,13 +1,16 @@
 //! `verify`: every byte is checked, and what a salvage would lack is listed.
 
 use std::ops::Range;
+use std::path::Path;
 
 use apexz::ReadOptions;
 use apexz::dense::{Member, decompress_stream};
+use apexz::low_level::Container;
 use apexz::low_level::sequence::quoted;
 
 use crate::args::Verify;
 use crate::failure::{About, SALVAGE, warn};
+use crate::float::field;
 use crate::input::{Piped, Stored};
 use crate::{Failure, Result, damage};
 
@@ -48,6 +51,19 @@ fn cost(members: &[Member], lost: &[Range<u64>]) -> String {
     } else {
         format!("; the losses are in {}", names.join(", "))
     }
+}
+
+/// Like [`verify`], and holds an array against its `original`. Returns the line for a sound file.
+pub(crate) fn verify_against(stored: &Stored, original: &Path, args: &Verify) -> Result<String> {
+    let name = &stored.origin.name;
+    if stored.container()? != Container::Dense {
+        return Err(Failure::usage(format!("{name} is no .apz archive, which --original needs")));
+    }
+    verify(stored, args)?;
+    let archive = stored.archive_quietly(&args.options())?;
+    let member = args.member.as_ref().map(|member| archive.member(member)).transpose();
+    let verdict = field::verify(&member.about(name)?.unwrap_or(archive), name, original)?;
+    Ok(format!("{name}: {verdict}"))
 }
 
 /// Like [`verify`], but it stops at the first fault.

@@ -17,7 +17,7 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
     let options = args.codec.float.options(!args.codec.no_trailer, args.run.threads)?;
     let device = Device::choose(args.run.device)?;
     let stream = input::Original::open(&args.input, args.codec.gunzip)?;
-    let original = Original::new(stream, &args.codec)?;
+    let original = Original::new(stream, args.codec.gunzip, &args.codec.float)?;
     let input = original.input(&original.file, &args.codec.float)?;
     with_element!(input.element(), F => round_trip::<F>(args, &device, input, &options, &original.name))
 }

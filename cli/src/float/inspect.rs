@@ -2,9 +2,10 @@
 
 use std::io::{self, Write};
 
-use apexz::float::{Element, ElementType, Header};
+use apexz::ReadOptions;
+use apexz::dense::field::FloatType;
+use apexz::float::{ElementType, Header, Shape};
 use apexz::low_level::float::{ArrayExt, HeaderExt, as_typed};
-use apexz::{ReadOptions, with_element};
 
 use crate::args::{Info, Verify};
 use crate::input::Stored;
@@ -52,42 +53,55 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
 
 /// What `info` and `bench` both say of a file of `size` bytes.
 pub(super) fn describe(header: &Header, size: u64) -> Report {
-    Report::default()
-        .with("codec", "float")
-        .with("format", format!("FSZ version {}", header.format_version()))
-        .with("type", header.element.to_string())
-        .with("dims", header.shape.dims())
-        .with("order", if header.shape.is_fortran_order() { "Fortran" } else { "C" })
+    let format = format!("FSZ version {}", header.format_version());
+    let report = Report::default().with("codec", "float").with("format", format);
+    describe_array(report, header.element.into(), &header.shape)
         .with_sizes(header.shape.len() * header.element.size() as u64, size)
+}
+
+pub(super) fn describe_array(report: Report, element: FloatType, shape: &Shape) -> Report {
+    report
+        .with("type", element.to_string())
+        .with("dims", shape.dims())
+        .with("order", if shape.is_fortran_order() { "Fortran" } else { "C" })
+}
+
+/// `fill` without the digits that widening it has added.
+pub(super) fn fill_as_typed(element: FloatType, fill: f64) -> f64 {
+    if element == FloatType::F64 { fill } else { as_typed(ElementType::F32, fill) }
 }
 
 /// Prints the little-endian values that are written to it, in rows. Writes must hold whole values.
 pub(super) struct Table<W> {
     out: W,
-    element: ElementType,
+    element: FloatType,
     columns: u64,
     printed: u64,
 }
 
 impl<W: Write> Table<W> {
-    pub(super) fn new(out: W, element: ElementType, columns: u64) -> Self {
+    pub(super) fn new(out: W, element: FloatType, columns: u64) -> Self {
         Self { out, element, columns, printed: 0 }
     }
 
-    fn text<F: Element>(&mut self, bytes: &[u8]) -> String {
+    fn text(&mut self, bytes: &[u8]) -> String {
+        let element = self.element;
         let cell = |bytes: &[u8]| {
             self.printed += 1;
             let end = if self.printed.is_multiple_of(self.columns) { '\n' } else { ' ' };
-            format!("{:?}{end}", F::read_le(bytes, 0))
+            match element.read_le(bytes) {
+                value if element == FloatType::F64 => format!("{value:?}{end}"),
+                value => format!("{:?}{end}", value as f32),
+            }
         };
-        bytes.chunks_exact(size_of::<F>()).map(cell).collect()
+        bytes.chunks_exact(element.size()).map(cell).collect()
     }
 }
 
 impl<W: Write> Write for Table<W> {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
         let bytes = &bytes[..bytes.len().min(1 << 16)];
-        let text = with_element!(self.element, F => self.text::<F>(bytes));
+        let text = self.text(bytes);
         self.out.write_all(text.as_bytes()).map(|()| bytes.len())
     }
 

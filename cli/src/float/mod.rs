@@ -2,15 +2,17 @@
 
 mod bench;
 mod device;
+pub(crate) mod field;
 pub mod fsz;
 mod inspect;
 mod original;
+mod slice;
 mod warnings;
 
 use std::io::Write;
 use std::path::Path;
 
-use apexz::float::{Array, Element, Selection, npy};
+use apexz::float::{Array, Element, Shape};
 use apexz::low_level::check_range;
 use apexz::low_level::float::bytes_of;
 use apexz::with_element;
@@ -18,10 +20,11 @@ pub(crate) use bench::bench;
 pub(crate) use inspect::{info, verify};
 
 use self::device::Device;
-use self::original::{Metered, Original, is_npy};
+pub(crate) use self::original::is_npy;
+use self::original::{Metered, Original};
 use crate::args::{Compress, Decompress, Get};
 use crate::failure::{About, say, warn};
-use crate::input::Stored;
+use crate::input::{Origin, Stored};
 use crate::number::ByteRange;
 use crate::output::Output;
 use crate::{Failure, Result, damage, progress};
@@ -31,7 +34,7 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
     let device = Device::choose(args.run.device)?;
     let original = crate::input::Original::open(args.input(), args.codec.gunzip)?;
     let mut output = Output::compressed(&args.output, &original.origin, args.codec.gunzip, "fsz")?;
-    let original = Original::new(original, &args.codec)?;
+    let original = Original::new(original, args.codec.gunzip, &args.codec.float)?;
     let name = &original.name;
 
     let total = original.size()? * args.codec.float.passes();
@@ -55,15 +58,10 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let array = damage::reworded(args.salvage, stored.array(&options))?;
     let device = Device::choose(args.run.device)?;
     let mut output = Output::decompressed(&args.output, origin)?;
-    // Where the output has no name of its own, `field.npy.fsz` says what it held.
-    let held = origin.path.as_ref().map(|path| path.with_extension(""));
-    let path = args.output.path.as_ref().filter(|path| *path != Path::new("-")).or(held.as_ref());
-    let as_npy = args.floats.npy || path.is_some_and(|path| is_npy(path));
+    let as_npy = wants_npy(args, origin);
 
     let header = array.header();
-    if header.shape.is_fortran_order() && !as_npy && !args.output.quiet {
-        say(format_args!("apexz: {name}: the values are in Fortran order; --npy keeps the shape"));
-    }
+    hint_at_order(&header.shape, args, origin);
     let size = header.shape.len() * header.element.size() as u64;
     let writer = progress::bar(Some(size), &args.output, &output).wrap_write(&mut output);
     if args.salvage {
@@ -73,6 +71,21 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     }
     device.write(&array, as_npy, writer).about(name)?;
     output.commit()
+}
+
+/// Whether an array is to be restored as a `.npy` file.
+pub(crate) fn wants_npy(args: &Decompress, origin: &Origin) -> bool {
+    // Where the output has no name of its own, `field.npy.fsz` says what it held.
+    let held = origin.path.as_ref().map(|path| path.with_extension(""));
+    let path = args.output.path.as_ref().filter(|path| *path != Path::new("-")).or(held.as_ref());
+    args.floats.npy || path.is_some_and(|path| is_npy(path))
+}
+
+/// Tells whoever gets raw values if they are not in C order.
+pub(crate) fn hint_at_order(shape: &Shape, args: &Decompress, origin: &Origin) {
+    if shape.is_fortran_order() && !wants_npy(args, origin) && !args.output.quiet {
+        warn(&origin.name, ["the values are in Fortran order; --npy keeps the shape"]);
+    }
 }
 
 pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
@@ -95,22 +108,10 @@ pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     if matches!(device, Device::Gpu(..)) && !args.output.quiet {
         say("apexz: slices are decoded on the CPU, which needs only the tiles that they touch");
     }
-    let shape = array.header().shape;
-    let selection = Selection::parse(&shape, slice)
-        .map_err(|why| Failure::usage(format!("cannot take '{slice}' of dims {shape}: {why}")))?;
-    let mut output = Output::part(&args.output, &stored.origin)?;
-    if args.floats.npy || args.output.path.as_deref().is_some_and(is_npy) {
-        output
-            .write_all(&npy::header(element, &selection.shape(), false))
-            .map_err(Failure::write)?;
-    } else if args.floats.text || output.is_terminal() {
-        let columns = selection.shape().dims().last().copied().unwrap_or(1);
-        let table = inspect::Table::new(&mut output, element, columns);
-        array.write_selection(&selection, table).about(name)?;
-        return output.commit();
-    }
-    array.write_selection(&selection, &mut output).about(name)?;
-    output.commit()
+    let array_of = (element.into(), &array.header().shape);
+    slice::write(array_of, slice, &stored.origin, args, |part, out| {
+        array.write_selection(part, out)
+    })
 }
 
 /// Writes ranges of the raw little-endian array back to back, in bounded memory.

@@ -4,11 +4,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use apexz::ReadAt;
-use apexz::float::{ElementType, Input};
+use apexz::dense::field::{self, FloatType};
+use apexz::float::Input;
 use apexz::io::Signature;
 use indicatif::ProgressBar;
 
-use crate::args::CodecArgs;
 use crate::args::float::CompressArgs;
 use crate::failure::About;
 use crate::{Failure, Result, input};
@@ -17,18 +17,18 @@ use crate::{Failure, Result, input};
 pub(super) struct Original {
     pub(super) name: String,
     pub(super) file: Box<dyn ReadAt>,
-    is_npy: bool,
+    pub(super) is_npy: bool,
     /// Its path, without the ending of gzip data that has been unpacked.
     path: PathBuf,
 }
 
 impl Original {
-    pub(super) fn new(stream: input::Original, args: &CodecArgs) -> Result<Self> {
+    pub(super) fn new(stream: input::Original, is_gzip: bool, args: &CompressArgs) -> Result<Self> {
         let (name, path) = (stream.origin.name.clone(), stream.origin.path.clone());
         let path = path.unwrap_or_default();
-        let path = if args.gunzip { path.with_extension("") } else { path };
+        let path = if is_gzip { path.with_extension("") } else { path };
         let is_npy = stream.signature == Some(Signature::Npy) || is_npy(&path);
-        if !is_npy && args.float.element.is_none() {
+        if !is_npy && args.element.is_none() {
             stream.require_raw("--type")?;
         }
         Ok(Self { name, file: stream.into_storage()?, is_npy, path })
@@ -40,19 +40,28 @@ impl Original {
 
     /// Whether nothing but the default says what type its values have.
     pub(super) fn is_type_guessed(&self, args: &CompressArgs) -> bool {
-        let is_named = self.ends_in("f32") || self.ends_in("f64") || self.is_npy;
+        let is_named = self.named_type().is_some() || self.is_npy;
         !is_named && args.element.is_none() && args.dims.is_none()
     }
 
     /// The array in `file`, which holds its bytes.
     pub(super) fn input<'a>(&self, file: &'a dyn ReadAt, args: &CompressArgs) -> Result<Input<'a>> {
+        Input::try_from(self.any_input(file, args)?).about(&self.name)
+    }
+
+    /// The same, for `.apz`, which has more types.
+    pub(super) fn any_input<'a>(
+        &self,
+        file: &'a dyn ReadAt,
+        args: &CompressArgs,
+    ) -> Result<field::Input<'a>> {
         let name = &self.name;
         if !self.is_npy {
-            let by_name = if self.ends_in("f64") { ElementType::F64 } else { ElementType::F32 };
-            let input = Input::raw(file, args.element.unwrap_or(by_name)).about(name)?;
+            let element = args.element.or(self.named_type()).unwrap_or(FloatType::F32);
+            let input = field::Input::raw(file, element).about(name)?;
             return args.dims.as_ref().map_or(Ok(input), |dims| input.dims(dims)).about(name);
         }
-        let input = Input::npy(file).about(name)?;
+        let input = field::Input::npy(file).about(name)?;
         let (element, shape) = (input.element(), input.shape());
         let is_other_shape = args.dims.as_ref().is_some_and(|dims| dims != shape.dims());
         if is_other_shape || args.element.is_some_and(|wanted| wanted != element) {
@@ -62,12 +71,12 @@ impl Original {
         Ok(input)
     }
 
-    fn ends_in(&self, ending: &str) -> bool {
-        self.path.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending))
+    fn named_type(&self) -> Option<FloatType> {
+        FloatType::from_name(self.path.extension()?.to_str()?)
     }
 }
 
-pub(super) fn is_npy(path: &Path) -> bool {
+pub(crate) fn is_npy(path: &Path) -> bool {
     path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("npy"))
 }
 

@@ -1,5 +1,6 @@
 //! The ways in which a float compression can succeed and still not do what its user meant.
 
+use apexz::dense::field;
 use apexz::float::{Input, Mode, Options, Summary, SuspectedFill};
 use apexz::low_level::float::Range;
 
@@ -11,6 +12,21 @@ use crate::failure::About;
 /// FSZ's quantiser saturates at about this many times the bound.
 const FSZ_REACH: f64 = 4e9;
 
+const TYPE_GUESSED: &str = "assumed to hold only raw little-endian values, and read as f32: \
+                            if it holds anything else, it will not be restored (--type silences this)";
+
+pub(super) fn after_field(
+    args: &CompressArgs,
+    original: &Original,
+    summary: &field::Summary,
+) -> impl Iterator<Item = String> {
+    let field::Promise { bound, max_error, .. } = summary.promise;
+    let derived = max_error.filter(|_| !matches!(bound, field::Bound::Absolute(_)));
+    let bound = derived.map(|most| format!("--{bound} gives the absolute bound {most:e}"));
+    let fill = summary.suspected_fill.map(|fill| of_fill(args, fill));
+    bound.into_iter().chain(fill).chain(original.is_type_guessed(args).then(|| TYPE_GUESSED.into()))
+}
+
 pub(super) fn after_compress(
     args: &CompressArgs,
     original: &Original,
@@ -19,11 +35,7 @@ pub(super) fn after_compress(
     summary: &Summary,
 ) -> Result<Vec<String>> {
     let mut checks = vec![
-        (
-            original.is_type_guessed(args),
-            "assumed to hold only raw little-endian values, and read as f32: \
-             if it holds anything else, it will not be restored (--type silences this)",
-        ),
+        (original.is_type_guessed(args), TYPE_GUESSED),
         // Only version 2 can hold a fill value.
         (
             args.fill.is_some() && summary.header.format_version() == 1,

@@ -3,6 +3,7 @@
 use super::ranges::copy_ranges;
 use crate::args::Get;
 use crate::failure::About;
+use crate::float::field;
 use crate::input::Stored;
 use crate::number::ByteRange;
 use crate::output::Output;
@@ -10,8 +11,8 @@ use crate::{Failure, Result, sequence};
 
 pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     let name = &stored.origin.name;
-    if args.floats.is_given() {
-        return Err(Failure::usage(format!("{name} holds bytes, not an array: use --bytes")));
+    if let Some(slice) = &args.floats.slice {
+        return get_slice(stored, args, slice);
     }
     let (has_bytes, has_regions) = (!args.bytes.is_empty(), args.sequences.is_given());
     if has_bytes == has_regions && (has_bytes || args.members.is_empty()) {
@@ -37,4 +38,18 @@ pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
         copy_ranges(archive, name, ranges, args.run.device, &mut output)?;
     }
     output.commit()
+}
+
+fn get_slice(stored: &Stored, args: &Get, slice: &str) -> Result<()> {
+    let name = &stored.origin.name;
+    let whole = stored.archive(&args.reading.options(&args.run))?;
+    let archive = match args.members.as_slice() {
+        _ if !args.bytes.is_empty() || args.sequences.is_given() => {
+            return Err(Failure::usage("--slice cannot be used with --bytes or regions"));
+        }
+        [] => whole,
+        [member] => whole.member(member).about(name)?,
+        _ => return Err(Failure::usage("--slice reads one member at a time")),
+    };
+    field::get(&archive, &stored.origin, args, slice)
 }

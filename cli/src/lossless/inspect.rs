@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 
 use crate::args::{Info, Verify};
 use crate::failure::{About, printable};
+use crate::float::field;
 use crate::input::Stored;
 use crate::report::{self, Report};
 use crate::{Result, damage, sequence};
@@ -36,17 +37,18 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
     let unlimited = ReadOptions::new().memory_limit(u64::MAX);
     let options = if args.sequences { args.limit.read_options() } else { unlimited };
     let archive = stored.archive(&options)?;
+    let member = args.member.as_ref().map(|member| archive.member(member)).transpose();
+    let archive = member.about(name)?.unwrap_or(archive);
     if args.sequences {
-        let member = args.member.as_ref().map(|member| archive.member(member)).transpose();
-        return sequence::list(&member.about(name)?.unwrap_or(archive), name, args.json);
+        return sequence::list(&archive, name, args.json);
     }
     if args.members {
         return list_members(archive.members(), args.json);
     }
-    let info = archive.info().about(name)?;
+    let (info, array) = (archive.info().about(name)?, archive.field().about(name)?);
     let describe = |format: &str| {
         Report::default()
-            .with("codec", "lossless")
+            .with("codec", if array.is_some() { "float" } else { "lossless" })
             .with("format", format!("{format} version {}", info.version))
             .with("profile", info.profile.to_string())
             .with_sizes(info.original_size, info.file_size)
@@ -66,6 +68,7 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
             features.dedup();
             let kinds = Vec::from_iter(kinds.map(Kind::name));
             let report = describe("APZ").with("kinds", kinds.as_slice());
+            let report = array.iter().fold(report, field::describe);
             (report.with("members", archive.members().len()), features)
         }
     };

@@ -18,6 +18,7 @@ use crate::args::{Decompress, Destination, Limit, Reading, Run, Verify};
 use crate::dense::{Input, Packer, files_in, origins};
 use crate::device::Choice;
 use crate::failure::{printable, say, warn};
+use crate::float::field;
 use crate::input::{Origin, Wrapping};
 use crate::{Failure, Result, commands};
 
@@ -25,7 +26,7 @@ const MAX_LEVEL: u8 = 9;
 
 /// Goes on after a file that fails, and returns the highest exit status of any.
 pub(crate) fn run(args: &Short) -> Result<u8> {
-    let (files, mut session) = (files::list(args)?, Session::new(args));
+    let (mut session, files) = (Session::new(args)?, files::list(args)?);
     let is_many = files.len() > 1 || args.recursive;
     let shared = session.to.path.clone().filter(|path| is_many && path != "-" && !args.test);
     match shared {
@@ -63,6 +64,7 @@ struct Session<'a> {
     args: &'a Short,
     to: Destination,
     options: Options,
+    floats: Option<field::Packing<'a>>,
     wrapping: Wrapping,
     limit: Limit,
     /// The files that were written. `-f` must not let a later input replace one.
@@ -70,14 +72,23 @@ struct Session<'a> {
 }
 
 impl<'a> Session<'a> {
-    fn new(args: &'a Short) -> Self {
+    fn new(args: &'a Short) -> Result<Self> {
         let path = args.stdout.then(|| "-".into()).or_else(|| args.output.clone());
         let Short { force, quiet, no_sync, memory_limit, threads, ref packing, .. } = *args;
         let limit = Limit { memory_limit };
         let options = Options::new().threads(threads).sequence_index(!packing.no_index);
-        let options = level(args).into_iter().fold(options, Options::level);
-        Self {
+        let level = level(args);
+        let options = level.into_iter().fold(options, Options::level);
+        let floats = match args.decompress || args.test {
+            true => None,
+            false => field::Packing::new(&args.floats, level, threads, packing.gunzip)?,
+        };
+        if floats.is_some() && args.rm && !force {
+            return Err(Failure::usage("a bound loses precision for good, so --rm needs -f"));
+        }
+        Ok(Self {
             args,
+            floats,
             to: Destination { path, force, quiet, no_sync, is_exact: true },
             options: packing.block_size.into_iter().fold(options, Options::block_size),
             wrapping: if packing.convert {
@@ -87,11 +98,17 @@ impl<'a> Session<'a> {
             },
             limit,
             written: HashSet::new(),
-        }
+        })
     }
 
     fn test(&self, archive: PathBuf) -> Result<()> {
-        let args = Verify { archive, threads: self.args.threads, limit: self.limit };
+        let args = Verify {
+            archive,
+            original: None,
+            member: None,
+            threads: self.args.threads,
+            limit: self.limit,
+        };
         commands::verify(&args).map(|verdict| self.tell(|| verdict))
     }
 
@@ -119,11 +136,16 @@ impl<'a> Session<'a> {
     fn pack(&mut self, inputs: &[Input], output: Option<&Path>) -> Result<()> {
         let origins = origins(inputs);
         let file = self.file_for(origins[0], output)?;
-        let mut packer = Packer::new(&self.options, &self.to);
+        let mut packer = Packer::new(&self.options, self.floats.as_ref(), &self.to);
         packer.hasher = file.filter(|_| self.args.rm).map(|_| Default::default());
         packer.create(inputs, output)?;
         if let Some((file, hasher)) = file.zip(packer.hasher) {
-            removal::read_back(file, hasher.finish(), self.args.threads)?;
+            // The encoder has held each value of an array against its bound.
+            removal::read_back(
+                file,
+                self.floats.is_none().then(|| hasher.finish()),
+                self.args.threads,
+            )?;
         }
         self.finish(&origins, file.as_slice())
     }

@@ -10,11 +10,12 @@ use apexz::lossless::Archive;
 use apexz::low_level::lossless::XxHash3_64;
 
 use crate::failure::{About, printable};
+use crate::float::is_npy;
 use crate::input::Origin;
 use crate::{Failure, Result};
 
-/// Decodes the archive at `path`, and fails unless its original has this `hash`.
-pub(super) fn read_back(path: &Path, hash: u64, threads: usize) -> Result<()> {
+/// Decodes the archive at `path`, and fails unless its original has this `hash`, if one is given.
+pub(super) fn read_back(path: &Path, hash: Option<u64>, threads: usize) -> Result<()> {
     let (name, mut hasher) = (printable(path.display()), XxHash3_64::new());
     let options = ReadOptions::new().threads(threads);
     let decoded = decompress_members(File::open(path).about(&name)?, &options, |_, _, bytes| {
@@ -22,7 +23,7 @@ pub(super) fn read_back(path: &Path, hash: u64, threads: usize) -> Result<()> {
         Ok(())
     });
     let cause = match decoded.about(&name) {
-        Ok(_) if hasher.finish() == hash => return Ok(()),
+        Ok(_) if hash.is_none_or(|hash| hasher.finish() == hash) => return Ok(()),
         Ok(_) => format!("{name} does not decode to its input"),
         Err(Failure::Damage { cause, .. }) => cause,
         Err(other) => return Err(other),
@@ -36,7 +37,9 @@ pub(super) fn surplus(path: &Path, is_split: bool) -> Option<&'static str> {
     let archive = Archive::open(path).ok()?;
     let names =
         (archive.members().len() > 1 && !is_split).then_some("the names and sizes of its members");
-    names.or(archive.warning().map(|_| "bytes at its end that were not read"))
+    let array = archive.field().ok().flatten().filter(|_| !is_npy(&path.with_extension("")));
+    let shape = array.map(|_| "the type, shape and bound of its array");
+    names.or(shape).or(archive.warning().map(|_| "bytes at its end that were not read"))
 }
 
 /// Removes an input, if it is still the regular file that was read.

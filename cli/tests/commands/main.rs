@@ -7,6 +7,7 @@ mod aceapex;
 #[path = "../common/mod.rs"]
 mod common;
 mod dense;
+mod field;
 mod float;
 mod fsz;
 mod lossless;

@@ -1,0 +1,183 @@
+//! Arrays of floats in `.apz`: the steps that differ from those for `.fsz`.
+
+use std::fs::File;
+use std::io::Write;
+use std::path::Path;
+
+use apexz::dense::Writer;
+use apexz::dense::field::{self, Array, Bound, Comparison, Header, Input, Options, Promise};
+use apexz::lossless::Archive;
+use apexz::{DecodeError, ReadOptions};
+
+use super::inspect::{describe_array, fill_as_typed};
+use super::original::{Original, is_npy};
+use super::{slice, warnings};
+use crate::args::float::CompressArgs;
+use crate::args::{Bench, Get};
+use crate::failure::{About, explained, warn};
+use crate::input::{self, Origin};
+use crate::report::{Report, best_time, rounded};
+use crate::{Failure, Result};
+
+/// How the inputs of one command become fields.
+pub(crate) struct Packing<'a> {
+    args: &'a CompressArgs,
+    options: Options,
+    is_gzip: bool,
+}
+
+impl<'a> Packing<'a> {
+    /// `None` unless `args` ask for floats.
+    pub(crate) fn new(
+        args: &'a CompressArgs,
+        level: Option<u8>,
+        threads: usize,
+        is_gzip: bool,
+    ) -> Result<Option<Self>> {
+        let options = args.is_selected().then(|| args.field_options(level, threads)).transpose()?;
+        Ok(options.map(|options| Self { args, options, is_gzip }))
+    }
+
+    /// Adds `stream` as a member, and returns what its user should be told. `blame` words an error.
+    pub(crate) fn add(
+        &self,
+        writer: &mut Writer<impl Write + Send>,
+        member: &str,
+        stream: input::Original,
+        is_quiet: bool,
+        blame: impl Fn(apexz::Error) -> Failure,
+    ) -> Result<Vec<String>> {
+        let original = Original::new(stream, self.is_gzip, self.args)?;
+        let input = original.any_input(&original.file, self.args)?;
+        let summary = writer.add_field(member, input, &self.options).map_err(blame)?;
+        let lacks_shape = !is_quiet && !original.is_npy && self.args.dims.is_none();
+        let hint =
+            "coded as one axis: if it has more, --dims often saves a third of the size or more";
+        Ok(warnings::after_field(self.args, &original, &summary)
+            .chain(lacks_shape.then(|| hint.into()))
+            .collect())
+    }
+}
+
+/// The array of `archive`, for an option that needs one.
+pub(crate) fn require<'a>(
+    archive: &'a Archive,
+    name: &str,
+    option: &str,
+) -> Result<Array<'a, File>> {
+    archive.field().about(name)?.ok_or_else(|| {
+        let advice = if archive.members().len() > 1 { ": choose one with --member" } else { "" };
+        Failure::usage(format!("{name} is not one array that was compressed with an error bound, which {option} needs{advice}"))
+    })
+}
+
+/// What makes a `.npy` file of the values of the member with this name, if it is an array that was one.
+pub(crate) fn npy_header_for(archive: &Archive, member: &str, name: &str) -> Result<Vec<u8>> {
+    if !is_npy(member.as_ref()) {
+        return Ok(Vec::new());
+    }
+    let member = archive.member(member).about(name)?;
+    let header = member.field().about(name)?.map(|array| *array.header());
+    header.map_or(Ok(Vec::new()), |it| field::npy_header(it.element, &it.shape, false)).about(name)
+}
+
+/// `get --slice`.
+pub(crate) fn get(archive: &Archive, origin: &Origin, args: &Get, text: &str) -> Result<()> {
+    let array = require(archive, &origin.name, "--slice")?;
+    let Header { element, shape, .. } = *array.header();
+    slice::write((element, &shape), text, origin, args, |part, out| {
+        array.write_selection(part, out)
+    })
+}
+
+/// Adds what `info` says of an array.
+pub(crate) fn describe(report: Report, array: &Array<'_, impl apexz::ReadAt>) -> Report {
+    let (Header { element, shape, .. }, promise) = (*array.header(), array.promise());
+    describe_array(report, element, &shape)
+        .with("asked_for", promise.map(|promise| promise.bound.to_string()))
+        .with("bound", promise.and_then(|promise| promise.max_error))
+        .with(
+            "fill",
+            promise.and_then(|promise| promise.fill).map(|fill| fill_as_typed(element, fill)),
+        )
+}
+
+/// `verify --original`: returns the verdict if every value keeps the promise.
+pub(crate) fn verify(archive: &Archive, name: &str, original: &Path) -> Result<String> {
+    let (array, stream) =
+        (require(archive, name, "--original")?, input::Original::open(original, false)?);
+    let header = array.header();
+    let args = CompressArgs::of_type(header.element);
+    let original = Original::new(stream, false, &args)?;
+    let input = original.any_input(&original.file, &args)?;
+    if original.is_npy && *input.shape() != header.shape {
+        let why = "has other dims or another axis order than the array in";
+        return Err(Failure::usage(format!("{} {why} {name}", original.name)));
+    }
+    let found = array.compare(input).map_err(|error| match error {
+        apexz::Error::Invalid(_) => explained(error, &original.name),
+        other => explained(other, name),
+    })?;
+    verdict(&found, array.promise(), name).map(|errors| format!("ok: {errors}"))
+}
+
+/// The errors in words, or the failure if they break the promise.
+fn verdict(found: &Comparison, promise: Option<Promise>, name: &str) -> Result<String> {
+    let errors = match promise.map(|promise| promise.bound) {
+        Some(Bound::Pointwise(_)) => {
+            format!("no value is off by more than {:.3e} of itself", found.max_pointwise_error)
+        }
+        _ => format!(
+            "the largest error is {:.3e}, and the PSNR {:.2} dB",
+            found.max_error, found.psnr
+        ),
+    };
+    let bound = promise.map_or_else(String::new, |promise| format!(", {}", promise.bound));
+    match found.lost {
+        _ if found.is_kept => Ok(errors),
+        0 => Err(Failure::damage(format!(
+            "{name}: the values miss the range or the bound{bound}: {errors}"
+        ))),
+        lost => Err(Failure::damage(format!("{name}: {lost} NaN, infinite or fill values differ"))),
+    }
+}
+
+/// `bench`: a round trip in memory.
+pub(crate) fn bench(args: &Bench) -> Result<()> {
+    args.run.device.require_cpu_for_fields()?;
+    let (floats, threads) = (&args.codec.float, args.run.threads);
+    let options = floats.field_options(args.codec.level(), threads)?;
+    let original = Original::new(
+        input::Original::open(&args.input, args.codec.gunzip)?,
+        args.codec.gunzip,
+        floats,
+    )?;
+    let (name, mut bytes) =
+        (&original.name, apexz::low_level::memory::zeroed(original.size()?).about(&original.name)?);
+    original.file.read_exact_at(&mut bytes, 0).about(name)?;
+    let input: Input<'_> = original.any_input(&bytes, floats)?;
+
+    let mut file = Vec::new();
+    let (summary, compress_time) = best_time(|| {
+        file.clear();
+        field::compress_to_writer(input, &options, &mut file).about(name)
+    })?;
+    warn(name, summary.suspected_fill.map(|fill| warnings::of_fill(floats, fill)));
+    let archive = Archive::with_options(&file, &ReadOptions::new().threads(threads)).about(name)?;
+    let array =
+        archive.field().and_then(|array| Ok(array.ok_or(DecodeError::NotField)?)).about(name)?;
+    let mut out = apexz::low_level::memory::zeroed(archive.size()).about(name)?;
+    let ((), decompress_time) = best_time(|| archive.decompress_into(&mut out).about(name))?;
+
+    let found = array.compare(input).about(name)?;
+    describe(Report::default().with("codec", "float").with("format", "APZ version 1"), &array)
+        .with_sizes(archive.size(), file.len() as u64)
+        .with("threads", apexz::low_level::threads::count(threads, u64::MAX))
+        .with("run_on", "CPU")
+        .with_speed("compress", archive.size(), compress_time)
+        .with_speed("decompress", archive.size(), decompress_time)
+        .with("max_error", found.max_error)
+        .with("psnr", rounded(found.psnr, 2))
+        .print(args.json)?;
+    verdict(&found, array.promise(), name).map(drop)
+}
