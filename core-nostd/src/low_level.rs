@@ -23,9 +23,11 @@ pub mod checksum {
 }
 
 /// The modes of a list of integers, and its reader.
-#[cfg(any(feature = "bases", feature = "reads"))]
+#[cfg(any(feature = "bases", feature = "field", feature = "reads"))]
 pub mod list {
-    pub use crate::entropy::{fields::*, list::*};
+    pub use crate::entropy::fields::*;
+    #[cfg(any(feature = "bases", feature = "reads"))]
+    pub use crate::entropy::list::*;
 }
 
 /// The constants of the rANS coder.

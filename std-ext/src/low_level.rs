@@ -31,6 +31,7 @@ pub mod lossless {
 pub mod dense {
     pub use apexz_core::low_level::dense::Kind;
 
+    pub use crate::dense::field::any::AnyArray;
     pub use crate::dense::read::catalog::{Catalog, Part};
 }
 

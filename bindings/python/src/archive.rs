@@ -6,8 +6,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use apexz::dense::field::AnyArray;
 use apexz::io::Signature;
+use apexz::low_level::dense::AnyArray;
 use apexz::{dense, lossless, sequence};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;

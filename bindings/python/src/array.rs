@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use apexz::dense::field::{AnyArray, FloatType};
+use apexz::dense::field::FloatType;
 use apexz::float::{self, ElementType, Index, Input, Mode, Selection, SuspectedFill};
+use apexz::low_level::dense::AnyArray;
 use apexz::low_level::float::OptionsExt;
 use pyo3::exceptions::PyMemoryError;
 use pyo3::prelude::*;

@@ -2,8 +2,9 @@
 
 use std::ffi::{c_char, c_int, c_void};
 
-use apexz::dense::field::{self, AnyArray, FloatType, Input};
+use apexz::dense::field::{self, FloatType, Input};
 use apexz::float::{self, Bound, MAX_RANK, Selection, Shape, SuspectedFill};
+use apexz::low_level::dense::AnyArray;
 use apexz::{DecodeError, Error, Result};
 
 use super::buffer::{Buffer, filled};

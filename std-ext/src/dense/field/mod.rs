@@ -23,7 +23,7 @@
 //   writing:   compress → plan (range, quantiser, roughness, tiling, fit, store) → blocks → encode
 //   reading:   array (compare) → the core
 
-mod any;
+pub(crate) mod any;
 mod array;
 mod blocks;
 mod compare;
@@ -40,9 +40,6 @@ mod sample;
 mod store;
 mod tiling;
 
-/// For our own bindings. It is outside the stability promise, as `low_level` is.
-#[doc(hidden)]
-pub use any::AnyArray;
 pub use apexz_core::dense::field::{Bound, FloatType, Header, Promise, Value};
 pub use array::{Array, decompress, npy_header};
 pub use compare::Comparison;
