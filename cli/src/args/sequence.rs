@@ -62,17 +62,10 @@ impl GetArgs {
         has_list || !self.regions.is_empty() || self.reads.is_some() || self.subsample.is_some()
     }
 
-    /// A flag that was given and changes how records are printed, so that raw bytes will not do.
-    pub(crate) fn shaping_flag(&self) -> Option<&'static str> {
-        let flags = [
-            (self.pairs, "--pairs"),
-            (self.reverse_complement, "--reverse-complement"),
-            (self.fasta, "--fasta"),
-            (self.full_header, "--full-header"),
-            (self.width.is_some(), "--width"),
-            (!self.mark_strand[0].is_empty(), "--mark-strand"),
-        ];
-        flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag))
+    /// Whether a flag changes how records are printed, so that a member's raw bytes will not do.
+    pub(crate) fn shapes_records(&self) -> bool {
+        let changes_text = self.reverse_complement || self.fasta || self.width.is_some();
+        changes_text || self.pairs || self.full_header || !self.mark_strand[0].is_empty()
     }
 }
 

@@ -18,17 +18,13 @@ pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     if has_bytes == has_regions && (has_bytes || args.members.is_empty()) {
         return Err(Failure::usage("say what to get: either regions, or --bytes OFFSET:LENGTH"));
     }
-    let shaping_flag = args.sequences.shaping_flag();
-    if let Some(flag) = shaping_flag.filter(|_| has_bytes) {
-        return Err(Failure::usage(format!("--bytes prints bytes as they are: drop {flag}")));
-    }
     let whole = stored.archive(&args.reading.options(&args.run))?;
     let archives = match args.members.as_slice() {
         [] => vec![whole],
         members => members.iter().map(|it| whole.member(it).about(name)).collect::<Result<_>>()?,
     };
     let mut output = Output::part(&args.output, &stored.origin)?;
-    if has_regions || shaping_flag.is_some() {
+    if has_regions || !has_bytes && args.sequences.shapes_records() {
         sequence::get(&archives, name, args, &mut output)?;
         return output.commit();
     }

@@ -137,7 +137,6 @@ fn a_whole_member_is_printed_as_the_flags_ask() {
     let folder = folder(&[("R1", "@a x\nAAC\n+\nIJK\n@b\nG\n+\nI\n")]);
     assert_eq!(get(&folder, "--member R1 --fasta"), ">a\nAAC\n>b\nG\n");
     assert_eq!(get(&folder, "--member R1 -i"), "@a/rc\nGTT\n+\nKJI\n@b/rc\nC\n+\nI\n");
-    folder.fails("apexz get in.apz --member R1 --fasta --bytes 0:4", 2, "drop --fasta");
 }
 
 #[test]
