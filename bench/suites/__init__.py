@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from . import bindings, cpu, gpu, refusal, scaling, sequences
+from . import bindings, cpu, gpu, reads, refusal, scaling, sequences
 from .task import Task, Values
 
 SUITES: dict[str, Callable[[Task], Values]] = {
@@ -10,11 +10,15 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "levels": cpu.whole,
     "regions": cpu.regions,
     "threads": cpu.threads,
+    "dense": cpu.whole,
+    "dense-regions": cpu.regions,
+    "reads": reads.measure,
     "floats": cpu.floats,
     "sequences": sequences.measure,
     "scaling": scaling.measure,
     "refusal": refusal.measure,
     "python": bindings.python,
+    "python-records": bindings.python_records,
     "wasm": bindings.wasm,
     "firmware": bindings.firmware,
     "gpu": gpu.lossless,

@@ -21,6 +21,11 @@ def python(task: Task) -> Values:
     yield from benchmark([sys.executable, ROOT / "bindings/python/bench/regions.py", task.file])
 
 
+def python_records(task: Task) -> Values:
+    need_modules("apexz", "pysam")
+    yield from benchmark([sys.executable, ROOT / "bindings/python/bench/records.py", task.file])
+
+
 @cache
 def build_wasm() -> None:
     need("cargo", "micromamba", "clang", "wasm-opt")

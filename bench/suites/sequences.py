@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from . import machine
-from .task import Command, Failure, Task, Values, cpu_seconds, need, output
+from .task import Command, Failure, Task, Values, best_times, need, output
 
 LARGE_LEN = 3_000_000_000
 BGZF_END_LEN = 28
@@ -76,15 +76,12 @@ def race(tool: Path, files: Files, case: str, requests: list[str]) -> Values:
     listing = files.aet.with_suffix(".txt")
     listing.write_text("\n".join(requests) + "\n")
     commands: dict[str, Command] = {
-        "apexz": [tool, "get", "-T", "1", files.aet, "-r", listing],
-        "samtools": ["samtools", files.samtools, files.bgzip, "-n", "60", "-r", listing],
+        f"{case}/apexz": [tool, "get", "-T", "1", files.aet, "-r", listing],
+        f"{case}/samtools": ["samtools", files.samtools, files.bgzip, "-n", "60", "-r", listing],
     }
     if len({output(command) for command in commands.values()}) > 1:
         raise Failure(f"{case}: the outputs differ")
-    rounds = 2 if len(requests) > 1 else 30
-    turns = [[cpu_seconds(command) for command in commands.values()] for _ in range(rounds)]
-    for name, times in zip(commands, zip(*turns, strict=True), strict=True):
-        yield f"{case}/{name}", min(times)
+    yield from best_times(commands, rounds=2 if len(requests) > 1 else 30)
 
 
 def index_sizes(tool: Path, files: Files, original: Path) -> Values:

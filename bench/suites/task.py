@@ -115,6 +115,13 @@ def benchmark(command: Command) -> Values:
 def cpu_seconds(command: Command) -> float:
     """User and system time, which other work on the machine disturbs less than the clock."""
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run(command, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+
+def best_times(commands: dict[str, Command], rounds: int) -> Values:
+    """The least CPU time of each command, when they take turns."""
+    turns = [[cpu_seconds(command) for command in commands.values()] for _ in range(rounds)]
+    for name, times in zip(commands, zip(*turns, strict=True), strict=True):
+        yield name, min(times)

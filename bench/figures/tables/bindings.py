@@ -73,7 +73,7 @@ def firmware() -> Rows:
         ("bases", "`decoder` with the feature `bases`"),
         ("float", "`Array::open` and `read` of `f32`, with checksums"),
     ):
-        yield [name(program), decoder, numbers(0, Job("firmware").size(f"{program}/bytes"))]
+        yield [f"`{program}`", decoder, numbers(0, Job("firmware").size(f"{program}/bytes"))]
 
 
 @table("part | does | lines", "<<>")
@@ -92,4 +92,4 @@ def firmware_ram() -> Rows:
     for kind in ("", "bytes", "reads", "bases"):
         keys = (f"{part}-{kind}" if kind else part for part in ("RAM", "stack"))
         sizes = (numbers(0, Job("firmware").size(f"{key}/bytes")) for key in keys)
-        yield [name("dense" if kind else "apexz-firmware"), name(kind) if kind else "none", *sizes]
+        yield [name("dense" if kind else "apexz-firmware"), f"`{kind}`" if kind else "none", *sizes]

@@ -1,7 +1,7 @@
 """The tables of `.apz` on a CPU."""
 
-from ..metric import CORES, MB, MICRO, MILLI, Job
-from ..table import Cell, Row, Rows, multiples, numbers, table
+from ..metric import MB, MICRO, MILLI, Job
+from ..table import Row, Rows, multiples, numbers, table
 from .labels import ILLUMINA, PACBIO, WAYS, name
 
 SHORT_READS = ("illumina_51bp.fq", "illumina_100bp.fq", ILLUMINA, "illumina_150bp_binned.fq")
@@ -45,14 +45,6 @@ def tenth() -> Rows:
         job = Job("reads", data)
         lead = job.lead("tenth/apexz", "tenth/seqtk")
         yield [name(data), numbers(0, job.time("tenth/apexz", MILLI)), multiples(1, lead)]
-
-
-@table("threads | 1 | 4 | 16", "<>>>")
-def dense_threads() -> Rows:
-    for data in (ILLUMINA, "go_cmd.tar"):
-        job = Job("dense-threads", data, CORES)
-        speeds = ([job.speed(f"{count}/{way}") for way in WAYS] for count in (1, 4, 16))
-        yield [name(data), *(Cell("{:.2f} / {:.1f}", *pair) for pair in speeds)]
 
 
 @table("file | million records a second | speed beside pysam", "<>>")

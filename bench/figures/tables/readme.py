@@ -2,7 +2,7 @@
 
 from ..metric import CUDA_EVENTS, MICRO, Job, Metric
 from ..table import Cell, Rows, table
-from .labels import HUMAN, name
+from .labels import HUMAN, ILLUMINA, name
 
 
 def beside(template: str, figures: tuple[Metric, Metric], decimals: int = 2) -> Cell:
@@ -12,10 +12,16 @@ def beside(template: str, figures: tuple[Metric, Metric], decimals: int = 2) -> 
 
 @table("job | data | apexz | beside a peer", "<<<<", grouped=1)
 def headlines() -> Rows:
+    job = Job("dense", ILLUMINA)
+    yield [
+        *("decode `.apz` on one CPU thread", name(ILLUMINA)),
+        Cell("{:.1f} GB/s at ratio {:.2f}", job.speed("dense/decompress"), job.ratio("dense")),
+        beside("{:.1f}× the speed of BGZF", job.beside("dense", "bgzf")),
+    ]
     for data in (HUMAN, "general"):
         job = Job("whole", data)
         yield [
-            *("decode on one CPU thread", name(data)),
+            *("decode `.aet` on one CPU thread", name(data)),
             Cell(
                 "{:.1f} GB/s at ratio {:.2f}", job.speed("default/decompress"), job.ratio("default")
             ),
