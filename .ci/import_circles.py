@@ -13,6 +13,8 @@ from pathlib import Path
 Name = tuple[str, ...]
 USE = re.compile(r"\buse ([^;]*);")
 REEXPORT = re.compile(r"\bpub(?:\([^)]*\))? use [^;]*;")
+# An exported macro calls itself through the root, wherever it is defined.
+OWN_MACRO = re.compile(r"\$crate::\w+!")
 PATH = re.compile(r"\w+(?:::\w+)*")
 
 
@@ -40,7 +42,7 @@ class Crate:
             text = re.sub(r'//.*|"[^"\n]*"', "", file.read_text().split("\nmod tests {")[0])
             self.files[module] = file
             self.imports[module] = dict(it for tree in USE.findall(text) for it in imports(tree))
-            self.code[module] = REEXPORT.sub("", text)
+            self.code[module] = OWN_MACRO.sub("", REEXPORT.sub("", text))
 
     def owner(self, module: Name, path: Name) -> Name | None:
         """The module that defines what `path` means in `module`, unless that is a module itself."""

@@ -112,23 +112,6 @@ pub trait WithIsa {
     fn with_isa(self, isa: Isa) -> Self;
 }
 
-/// Runs `job`, which is plain code, in the instructions of `isa`. It must be `#[inline(always)]`.
-#[cfg(any(feature = "bases", feature = "reads"))]
-#[allow(clippy::redundant_closure, reason = "the call through a reference might not be inlined")]
-#[inline(always)]
-#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
-pub(crate) fn vectorised<T>(isa: Isa, mut job: impl FnMut() -> T) -> T {
-    #[cfg(feature = "simd")]
-    if let Some(result) = crate::simd::try_run(
-        isa,
-        #[inline(always)]
-        || job(),
-    ) {
-        return result;
-    }
-    job()
-}
-
 /// `dispatch!(isa, [avx2, neon]::kernel(a, b), else plain)` calls `kernel` in the first of these
 /// modules whose unit `isa` has, and evaluates `plain` if there is none.
 ///

@@ -40,6 +40,8 @@ mod simd;
 mod source;
 pub mod storage;
 pub mod trailer;
+#[cfg(any(feature = "bases", feature = "reads"))]
+mod vectorised;
 
 pub use codec::Codec;
 use error::Fault;

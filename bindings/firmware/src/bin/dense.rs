@@ -24,11 +24,7 @@ const SCRATCH_LEN: usize = cfg_select! {
     feature = "bases" => dense::bases_scratch_len(4096, SourceKind::Reader),
     _ => dense::bytes_scratch_len(4096, SourceKind::Reader),
 };
-const RAM_BUDGET: usize = match (cfg!(feature = "reads"), cfg!(feature = "bases")) {
-    (true, _) => 112 << 10,
-    (_, true) => 52 << 10,
-    _ => 48 << 10,
-};
+const RAM_BUDGET: usize = if cfg!(feature = "reads") { 112 << 10 } else { 48 << 10 };
 
 #[entry]
 fn main() -> ! {

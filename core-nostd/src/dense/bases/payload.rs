@@ -71,7 +71,7 @@ impl<'a> Front<'a> {
     #[inline]
     fn take_script(&self, fields: &mut Fields<'a>) -> Result<Option<Script<'a>>, Rule> {
         (self.kind == Kind::Copies)
-            .then(|| Script::parse(fields, self.flags, self.span))
+            .then(|| Script::parse(fields, self.flags & flag::PATCHES != 0, self.span))
             .transpose()
     }
 }

@@ -3,11 +3,11 @@
 use core::hint::select_unpredictable;
 use core::ops::Range;
 
-use super::payload::flag;
 use super::values::{Column, Values, take_count, take_leb};
+use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::fields::{Bits, Fields};
-use crate::isa::{Isa, vectorised};
+use crate::vectorised::vectorised;
 
 const MAX_ADDRESS_BITS: u32 = 48;
 
@@ -101,14 +101,18 @@ pub struct Script<'a> {
 }
 
 impl<'a> Script<'a> {
-    pub(super) fn parse(fields: &mut Fields<'a>, flags: u8, span: usize) -> Result<Self, Rule> {
+    pub(super) fn parse(
+        fields: &mut Fields<'a>,
+        has_patches: bool,
+        span: usize,
+    ) -> Result<Self, Rule> {
         let (len, steps) = (take_leb(fields)?, take_leb(fields)?);
         Rule::G6.require(len <= span && (1..=max_steps(len)).contains(&steps))?;
         let (moves, lengths) = (Column::parse(fields, steps)?, Column::parse(fields, steps - 1)?);
         let (jumps, width) = (take_leb(fields)?, u32::from(fields.byte().or(Err(Rule::G1))?));
         Rule::G6.require(jumps <= steps && width <= MAX_ADDRESS_BITS)?;
         let addresses = fields.bits(jumps as u64 * u64::from(width)).or(Err(Rule::G1))?;
-        let patches = take_count(fields, flags & flag::PATCHES != 0, span)?;
+        let patches = take_count(fields, has_patches, span)?;
         let patches = Column::parse(fields, patches)?;
         Ok(Self { len, moves, lengths, jumps: jumps as u32, width, addresses, patches })
     }

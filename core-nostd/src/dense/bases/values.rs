@@ -1,9 +1,10 @@
 //! Reads a list of integers one value at a time.
 
+use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
 use crate::entropy::list::List;
-use crate::isa::{Isa, vectorised};
+use crate::vectorised::vectorised;
 
 /// A list of which a known number of values are left.
 #[derive(Clone, Copy, Default)]

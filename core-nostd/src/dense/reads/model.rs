@@ -3,9 +3,10 @@
 use super::classes::ByColumn;
 use super::limits::*;
 use super::tables::{Coding, TrackTables};
+use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::rans::simd::fill_runs;
-use crate::isa::{Isa, vectorised};
+use crate::vectorised::vectorised;
 
 /// An *entry* has all that decoding needs of a slot. From its lowest bit on, that is the next context,
 /// the symbol, the slot's offset within the symbol's, and the frequency.

@@ -7,9 +7,10 @@ use super::edge::{Edge, Name};
 use super::names::{BATCH, Names, OVERRUN, Template};
 use super::record::{Shape, Sink, Style};
 use super::wide;
+use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::list::List;
-use crate::isa::{Isa, vectorised};
+use crate::vectorised::vectorised;
 
 /// Writes at least `out[wanted]`.
 pub(super) fn write<'a>(

@@ -8,6 +8,7 @@ use super::draw::{Sampling, Starts};
 use super::read::{Text, WindowReader};
 use super::rows::Rows;
 use super::table::{ContigTable, Entry};
+use super::window::Window;
 use crate::archive::ArchiveExt;
 use crate::lossless::Archive;
 use crate::sequence::Sequences;
@@ -18,19 +19,6 @@ use crate::{Error, Isa, ReadAt, Result, memory, threads};
 const JOB_LEN: usize = 256 << 10;
 /// A window costs at least as much as so many letters.
 const LEAST_COST: usize = 4096;
-
-/// Where a window lies.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Window {
-    /// The member, by its place in [`Archive::members`]. An archive without members has just 0.
-    pub member: u32,
-    /// The contig, by its place in the member.
-    pub contig: u32,
-    /// Its lowest base in the contig, from 0, whichever strand it is on.
-    pub start: i64,
-    /// Whether its row is the reverse complement.
-    pub is_reverse: bool,
-}
 
 /// A sequence of a member.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

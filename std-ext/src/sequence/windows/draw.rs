@@ -2,9 +2,9 @@
 //!
 //! Each window has a generator of its own, so any thread, or any thread of a GPU, can draw any window.
 
-use super::contigs::Window;
 use super::rows::count_others;
 use super::table::{ContigTable, Entry};
+use super::window::Window;
 use crate::sequence::sample::SplitMix64;
 use crate::{Error, Isa, Result};
 

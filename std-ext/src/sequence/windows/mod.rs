@@ -7,8 +7,10 @@ mod draw;
 mod read;
 mod rows;
 mod table;
+mod window;
 
-pub use contigs::{Contig, Contigs, Window};
+pub use contigs::{Contig, Contigs};
 pub use draw::Sampling;
 pub use rows::{Encoding, Rows};
 pub(crate) use table::ContigTable;
+pub use window::Window;

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use apexz_core::low_level::sequence::{Lines, Wrapping};
 
-use super::contigs::Window;
 use super::rows::Rows;
 use super::table::Entry;
+use super::window::Window;
 use crate::lossless::Archive;
 use crate::sequence::Sequences;
 use crate::sequence::fetch::append;
