@@ -8,6 +8,7 @@
 
 mod archive;
 mod call;
+mod contigs;
 mod cuda;
 mod dense;
 mod error;

@@ -60,4 +60,5 @@ pub mod sequence {
     pub use crate::sequence::reads::{Read, resolve_reads};
     pub use crate::sequence::record::quoted;
     pub use crate::sequence::region::{Query, resolve_all};
+    pub use crate::sequence::windows::outline::*;
 }

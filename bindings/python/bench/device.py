@@ -1,11 +1,13 @@
 """Times whole calls on PyTorch's device arrays, the wait for their verdict included.
 
-python bench/device.py [genome.fa]
+python bench/device.py [genome.fa | cohort.apz]
 
 With a file it times batches of windows, and otherwise the float codec. Prints
 `CASE/QUANTITY SECONDS`, which bench/claims reads.
 """
 
+import functools
+import itertools
 import statistics
 import sys
 import tempfile
@@ -50,9 +52,23 @@ def windows(original: str, path: Path) -> None:
         measure(f"windows/{place}", lambda dataset=dataset: dataset.batch(range(1024)))
 
 
+def cohort(path: str) -> None:
+    """Each call draws 1,024 new windows of 8,192 bases, half of them on the other strand."""
+    archive, seeds = cuda.Archive(path), itertools.count()
+    for encoding, shape in [("one_hot", (1024, 8192, 4)), ("tokens", (1024, 8192))]:
+        out = torch.empty(shape, dtype=torch.uint8, device="cuda")
+        options = {"encoding": encoding, "reverse_complement": 0.5}
+        draw = functools.partial(archive.sample, 1024, 8192, out=out, **options)
+        measure(f"sample/{encoding}", lambda draw=draw: draw(seed=next(seeds)))
+        if draw(seed=0).tobytes() != apexz.Archive(path).sample(1024, 8192, **options).tobytes():
+            sys.exit("the windows are not those of the CPU")
+
+
 if __name__ == "__main__":
     print(f"version/torch {torch.__version__}")
-    if sys.argv[1:]:
+    if sys.argv[1:] and sys.argv[1].endswith(".apz"):
+        cohort(sys.argv[1])
+    elif sys.argv[1:]:
         with tempfile.TemporaryDirectory() as folder:
             windows(sys.argv[1], Path(folder, "a.aet"))
     else:

@@ -25,7 +25,7 @@ mod _native {
     #[pymodule_export]
     use crate::array::{Array, FloatOptions};
     #[pymodule_export]
-    use crate::cuda::{Card, Resident, Tensor};
+    use crate::cuda::{Card, Resident, ResidentContigs, Tensor};
     #[pymodule_export]
     use crate::error::{DecodeError, DeviceError};
     #[pymodule_export]

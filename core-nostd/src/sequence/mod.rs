@@ -32,6 +32,6 @@ pub use track::Format;
 /// What [`crate::low_level`] offers of this module.
 pub(crate) mod parts {
     pub use super::alphabet::{for_each_run, is_space, run};
-    pub use super::track::{Lines, Location, Track, Wrapping};
+    pub use super::track::{Lines, Location, MARK_STEP, Track, Wrapping};
     pub use super::{groups::*, index::*, lookup::*, names::*, scan::*, span::*};
 }

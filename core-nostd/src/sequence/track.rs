@@ -3,7 +3,7 @@
 use core::ops::Range;
 
 /// An uneven track has a mark, the offset of a base, after every this many bases.
-pub(super) const MARK_STEP: u64 = 8192;
+pub const MARK_STEP: u64 = 8192;
 
 /// The two kinds of text that have an index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,21 +2,7 @@
 // cross members, whose blocks differ in size.
 
 #include "call/windows.cuh"
-#include "dense/blocks.cuh"
-
-// Where a byte of the original is.
-struct Spot {
-    u32 block;
-    u32 before, rest;  // the bytes of the block before it, and from it on
-
-    DEVICE Spot(const Blocks& blocks, u64 offset) {
-        const Member& member = member_with(blocks, &Member::origin, offset);
-        const u64 in_member = offset - member.origin, number = in_member / member.block_size;
-        block = member.first_block + number;
-        before = in_member - number * member.block_size;
-        rest = min(u64(member.block_size - before), member.size - in_member);
-    }
-};
+#include "dense/spot.cuh"
 
 // A thread for each window.
 extern "C" __global__ void mark_blocks(const Windows windows, const Blocks blocks,

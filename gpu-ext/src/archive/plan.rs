@@ -13,6 +13,8 @@ use crate::call::abi::{STREAMS, Status};
 use crate::call::arena::Arena;
 use crate::call::decoder::Decoder;
 use crate::call::launch::Call;
+use crate::contigs::batch;
+use crate::contigs::index::ContigIndex;
 use crate::dense::decoder::ApzDecoder;
 use crate::lossless::decoder::{AetDecoder, HostStreams};
 use crate::lossless::hash::Hash;
@@ -37,7 +39,8 @@ impl Plan {
     /// Checks the archive's framing and uploads its tables. The plan keeps nothing of `archive`.
     ///
     /// An `.aet` stream that is stored in a few large chunks, as four-part literals are, is decoded
-    /// here by CPU threads and kept on the device in that form.
+    /// here by CPU threads and kept on the device in that form. So are the pool and the founders of
+    /// a cohort in `.apz`, for which this reads and checks the cohort's blocks.
     pub fn new(stream: &Stream, archive: &Archive<impl ReadAt>) -> Result<Self> {
         let (mut plan, streams) = Self::without_streams(stream, archive)?;
         for (bytes, decoded) in streams.into_iter().zip(&mut plan.decoded) {
@@ -103,6 +106,11 @@ impl Plan {
     /// The scratch for a batch of up to `count` reads.
     pub fn reads_scratch_len(&self, index: &ReadIndex, count: usize) -> usize {
         index.scratch_len(&*self.decoder, count) as usize
+    }
+
+    /// The scratch for a batch of up to `count` windows of contigs, with `length` letters each.
+    pub fn contigs_scratch_len(&self, index: &ContigIndex, count: usize, length: usize) -> usize {
+        batch::scratch_len((index, &*self.decoder), count as u64, length as u64) as usize
     }
 
     /// The part of the archive's file that decoding `len` bytes from `offset` reads.

@@ -5,11 +5,15 @@
 use std::array;
 use std::ops::Range;
 
+use apexz::low_level::sequence::RowsExt;
+use apexz::sequence::{Rows, Sampling};
 use apexz_core::low_level::check_output;
 
 use super::plan::Plan;
 use crate::call::abi::{STREAMS, Windows};
 use crate::call::launch::{Call, Files};
+use crate::contigs::batch::{Coordinates, Job, SampleBatch};
+use crate::contigs::index::ContigIndex;
 use crate::sequence::reads::{ReadBatch, ReadIndex};
 use crate::{DeviceSlice, DeviceSliceMut, Result, Stream};
 
@@ -132,6 +136,55 @@ impl Resident<'_> {
         let mut call = self.plan.start(stream, scratch, least)?;
         // SAFETY: `files` has checked the whole archive.
         unsafe { index.launch(&mut call, (&*self.plan.decoder, files), numbers, out) }
+    }
+
+    /// Fills `out` with the rows that [`Contigs::read`](apexz::sequence::Contigs::read) gives.
+    ///
+    /// `index` is of the same archive. A window in no contig, or one that passes an end of its
+    /// contig while `rows` are not padded, is all padding and fails the verdict.
+    pub fn read_contigs(
+        &self,
+        stream: &Stream,
+        out: DeviceSliceMut<'_>,
+        (index, rows): (&ContigIndex, &Rows),
+        coordinates: Coordinates<'_>,
+        scratch: DeviceSliceMut<'_>,
+    ) -> Result<()> {
+        let count = coordinates.start.len() as u64;
+        self.contig_job(stream, &out, index, (count, rows), scratch)?.read(coordinates)
+    }
+
+    /// Draws the windows with these `numbers`, which are those of
+    /// [`Contigs::sample`](apexz::sequence::Contigs::sample).
+    ///
+    /// If `sampling` limits the share of N, this call waits for the rows and draws again until all
+    /// keep the limit. A graph cannot capture it then.
+    pub fn sample_contigs(
+        &self,
+        stream: &Stream,
+        out: SampleBatch<'_>,
+        (index, rows): (&ContigIndex, &Rows),
+        (sampling, numbers): (&Sampling, Range<u64>),
+        scratch: DeviceSliceMut<'_>,
+    ) -> Result<()> {
+        let count = numbers.end.saturating_sub(numbers.start);
+        let job = self.contig_job(stream, &out.rows, index, (count, rows), scratch)?;
+        job.sample(sampling, numbers, &out)
+    }
+
+    fn contig_job<'a>(
+        &'a self,
+        stream: &'a Stream,
+        out: &'a DeviceSliceMut<'_>,
+        index: &'a ContigIndex,
+        (count, rows): (u64, &Rows),
+        scratch: DeviceSliceMut<'a>,
+    ) -> Result<Job<'a>> {
+        let files = self.files(&(0..self.plan.size()))?;
+        let least = self.plan.contigs_scratch_len(index, count as usize, rows.settings()?.0);
+        let call = self.plan.start(stream, scratch, least)?;
+        // SAFETY: `files` has checked the whole archive, and the job borrows `out`.
+        unsafe { Job::new(call, (index, (&*self.plan.decoder, files)), (count, rows), out) }
     }
 
     fn decode<'a>(

@@ -75,6 +75,11 @@ abi! {
     kernel ListMarks(all: AllMarks) = list_marks in ("call/marks");
 }
 
+/// Why a window of contigs fails: its coordinates, or else an index that contradicts the text.
+pub(crate) const NO_CONTIG: Rule = Rule(1);
+pub(crate) const OUTSIDE_CONTIG: Rule = Rule(2);
+pub(crate) const NO_LETTERS: Rule = Rule(3);
+
 /// The code of a rule of ACEPX2.
 pub(crate) const fn code(rule: Spec) -> u32 {
     Rule::named(rule.name()).0

@@ -61,7 +61,8 @@ impl ApzDecoder {
         let (mut kinds, mut work_len) = (Vec::new(), 0);
         let tables = Tables::read(archive.input(), catalog.parts(), file_size)?;
         with_source(archive, |source| {
-            let shared = SharedRecords { source, options, archives: &tables.archives, file_size };
+            let (file, archives) = (archive.input(), &tables.archives);
+            let shared = SharedRecords { source, file, catalog, options, archives, file_size };
             for kind in Kind::ALL {
                 let members = tables.members.iter().filter(|member| member.kinds & kind.bit() != 0);
                 let Some(largest) = members.map(|member| member.block_size).max() else { continue };
@@ -109,14 +110,27 @@ impl ApzDecoder {
     fn batch(&self, arena: &mut Arena, count: u64, len: u64) -> Batch {
         let (size, room) = (self.tables.block_size, self.tables.most_touched(count, len));
         let ([marks], zeroed) = arena.take_marks([(self.places.len() as u32, size, room)]);
-        let out = arena.take(u64::from(room) * u64::from(size));
+        let decoded = if self.whole_kinds().next().is_some() { room } else { 0 };
+        let out = arena.take(u64::from(decoded) * u64::from(size));
         Batch { blocks: Blocks { out, ..self.job(arena, marks.selection()) }, marks, zeroed }
     }
 
+    /// The kinds whose windows are cut out of whole blocks.
+    fn whole_kinds(&self) -> impl Iterator<Item = &dyn KindDecoder> {
+        self.kinds.iter().map(|kind| &**kind).filter(|kind| !kind.cuts_windows())
+    }
+
+    /// Checks the records of `blocks`, and decodes those of `kinds`.
+    ///
     /// # Safety
     ///
     /// `blocks` must point to the file's bytes and to the room for its selection.
-    unsafe fn decode(&self, call: &Call<'_>, blocks: Blocks) -> Result<()> {
+    unsafe fn decode<'a>(
+        &self,
+        call: &Call<'_>,
+        blocks: Blocks,
+        mut kinds: impl Iterator<Item = &'a dyn KindDecoder>,
+    ) -> Result<()> {
         let known = Kind::ALL.iter().fold(0, |known, kind| known | kind.bit());
         let (verifies, status) = (self.verifies.into(), call.status());
         let check = CheckRecords { blocks, known, verifies, status };
@@ -124,7 +138,7 @@ impl ApzDecoder {
         // the rest.
         unsafe {
             self.check_records.launch(call.stream, Grid::warps(blocks.selection.count), check)?;
-            self.kinds.iter().try_for_each(|kind| kind.launch(call, blocks))
+            kinds.try_for_each(|kind| kind.launch(call, blocks))
         }
     }
 }
@@ -175,8 +189,9 @@ impl Decoder for ApzDecoder {
         out: Ptr<u8>,
     ) -> Result<()> {
         let job = call.divide(|arena| self.pass_job(arena, blocks))?;
+        let kinds = self.kinds.iter().map(|kind| &**kind);
         // SAFETY: `divide` has found room for the pass, and the caller vouches for the file.
-        unsafe { self.decode(call, Blocks { file, out, start, end, ..job }) }
+        unsafe { self.decode(call, Blocks { file, out, start, end, ..job }, kinds) }
     }
 
     unsafe fn windows(&self, call: &mut Call<'_>, files: Files, windows: Windows) -> Result<()> {
@@ -186,13 +201,18 @@ impl Decoder for ApzDecoder {
         let (blocks, stream) = (Blocks { file: files.0[0], ..blocks }, call.stream);
         let mark = MarkBlocks { windows, blocks, marks, status: call.status() };
         let all = AllMarks { of: [marks; STREAMS + 1] };
+        let every = Blocks { selection: Selection::of(&(0..self.places.len() as u32)), ..blocks };
         // SAFETY: `divide` has found room for the batch, and `most_touched` gave its list room for
         // all that the windows touch. Kernels skip windows past `last_offset`.
         unsafe {
             self.mark_blocks.launch(stream, windows.marking(), mark)?;
             self.list_marks.launch(stream, Grid::new(1, WARP * WARP), ListMarks { all })?;
-            self.decode(call, blocks)?;
-            self.cut_blocks.launch(stream, windows.cutting(), CutBlocks { windows, blocks })
+            self.decode(call, blocks, self.whole_kinds())?;
+            if self.whole_kinds().next().is_some() {
+                self.cut_blocks.launch(stream, windows.cutting(), CutBlocks { windows, blocks })?;
+            }
+            // These write over what that has copied from blocks that nobody decoded.
+            self.kinds.iter().try_for_each(|kind| kind.cut(call, every, windows))
         }
     }
 

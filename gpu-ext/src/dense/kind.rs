@@ -7,6 +7,7 @@ use std::panic::{RefUnwindSafe, UnwindSafe};
 
 use super::abi::Blocks;
 use crate::Result;
+use crate::call::abi::Windows;
 use crate::call::launch::Call;
 
 /// The kernels of one kind, and what they need of one file's shared records.
@@ -23,4 +24,19 @@ pub(super) trait KindDecoder: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// its selection needs. Kernels must pass over a block whose member does not list their kind,
     /// as `BlockJob::is_of` does, since it may lack that room.
     unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()>;
+
+    /// Whether windows go to [`cut`](Self::cut). If not, their blocks are decoded whole.
+    fn cuts_windows(&self) -> bool {
+        false
+    }
+
+    /// Queues the decoding of just those bytes of `windows` that lie in blocks of this kind.
+    ///
+    /// # Safety
+    ///
+    /// `blocks` must select every block of the file, with its bytes. `windows` must point to their
+    /// offsets and to room for them all.
+    unsafe fn cut(&self, _: &Call<'_>, _: Blocks, _: Windows) -> Result<()> {
+        Ok(())
+    }
 }

@@ -4,7 +4,7 @@ use apexz_core::low_level::dense::Kind;
 
 use super::kind::KindDecoder;
 use super::shared::SharedRecords;
-use super::{bytes, reads};
+use super::{bases, bytes, reads};
 use crate::{Error, Result, Stream};
 
 /// Loads the kernels of `kind`, and uploads what they need of `shared`.
@@ -16,11 +16,9 @@ pub(super) fn load(
     Ok(match kind {
         Kind::Bytes => Box::new(bytes::Decoder::new(stream.device())?),
         Kind::Reads => Box::new(reads::Decoder::new(stream, shared)?),
-        Kind::Bases | Kind::Copies | Kind::Field => {
-            let name = kind.name();
-            return Err(Error::invalid(format!(
-                "the GPU does not decode blocks of the kind {name}"
-            )));
+        Kind::Bases | Kind::Copies => Box::new(bases::Decoder::new(kind, stream, shared)?),
+        Kind::Field => {
+            return Err(Error::invalid("the GPU does not decode blocks of the kind field"));
         }
     })
 }

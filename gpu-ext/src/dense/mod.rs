@@ -5,6 +5,7 @@
 //! the same name in `kernels/dense`, and an arm in [`kinds`].
 
 mod abi;
+mod bases;
 mod bytes;
 pub(crate) mod decoder;
 mod kind;

@@ -1,8 +1,11 @@
 //! Reads the shared records of a file.
 
-use apexz::DecodeError;
+use std::ops::Range;
+
 use apexz::lossless::ReadOptions;
+use apexz::low_level::dense::Catalog;
 use apexz::low_level::{Isa, ReadOptionsExt, memory};
+use apexz::{DecodeError, ReadAt};
 use apexz_core::Source;
 use apexz_core::dense::Rule;
 use apexz_core::low_level::dense::{Kind, MAX_FRAME_LEN, Member};
@@ -12,6 +15,9 @@ use crate::Result;
 /// The shared records of all the archives of a file, in the order in which kernels number them.
 pub(super) struct SharedRecords<'a> {
     pub(super) source: Source<'a>,
+    /// The same bytes as `source`.
+    pub(super) file: &'a dyn ReadAt,
+    pub(super) catalog: &'a Catalog,
     pub(super) options: &'a ReadOptions,
     /// A member of each archive.
     pub(super) archives: &'a [Member],
@@ -35,6 +41,13 @@ impl SharedRecords<'_> {
             }
         }
         Ok(())
+    }
+
+    /// These bytes of the file, for a kind whose blocks share other blocks. They must fit `buf`.
+    pub(super) fn read<'b>(&self, place: Range<u64>, buf: &'b mut [u8]) -> Result<&'b [u8]> {
+        let bytes = &mut buf[..(place.end - place.start) as usize];
+        self.file.read_exact_at(bytes, place.start).map_err(apexz::Error::Read)?;
+        Ok(bytes)
     }
 
     /// Refuses to keep `needed` bytes for them, if that is beyond the limit for this file.

@@ -137,6 +137,6 @@ fn read_index(
 }
 
 /// Kernels count blocks and shared records in 32 bits.
-fn narrow(count: u64) -> Result<u32> {
+pub(super) fn narrow(count: u64) -> Result<u32> {
     count.try_into().map_err(|_| Error::invalid("the archive has too many blocks for a GPU"))
 }

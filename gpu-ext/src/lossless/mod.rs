@@ -1,8 +1,8 @@
 //! Decodes `.apz` archives, and `.aet` archives of every profile, on the GPU.
 //!
 //! - A [`Plan`] and the archive's bytes in device memory make a [`Resident`] archive, whose calls
-//!   only queue kernels: whole decodes, byte ranges, batches of windows, and with a [`ReadIndex`]
-//!   batches of reads.
+//!   only queue kernels: whole decodes, byte ranges, batches of windows, with a [`ReadIndex`]
+//!   batches of reads, and with a [`ContigIndex`] windows of contigs.
 //! - A [`Pipeline`] takes an archive on the host through the card in pieces, so neither the
 //!   archive nor its original has to fit there.
 //!
@@ -35,4 +35,6 @@ mod tables;
 pub use crate::archive::pipeline::Pipeline;
 pub use crate::archive::plan::Plan;
 pub use crate::archive::resident::Resident;
+pub use crate::contigs::batch::{Coordinates, SampleBatch};
+pub use crate::contigs::index::ContigIndex;
 pub use crate::sequence::reads::{ReadBatch, ReadIndex};

@@ -53,8 +53,6 @@ fn bytes_decode_at_any_alignment(stream: &Stream) -> Outcome {
 
 fn tiny_archives_decode(stream: &Stream) -> Outcome {
     let lens = (0..40).chain([511, 512, 513, 4095, 4096, 4097]);
-    // The start of the text is a run of one letter, which would be taken for bases.
-    let text = |len: usize| text(5000 + len).split_off(5000);
     decode_all(stream, lens.map(|len| Sample::new("tiny", text(len), &dense(4096))))
 }
 

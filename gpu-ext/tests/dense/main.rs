@@ -5,16 +5,22 @@
 
 mod batches;
 mod calls;
+#[path = "../../../std-ext/tests/common/cohort.rs"]
+mod cohort;
 #[path = "../common/mod.rs"]
 mod common;
+mod contigs;
 mod damage;
 #[path = "../../../std-ext/tests/common/mod.rs"]
 mod data;
+mod genomes;
 #[allow(dead_code, reason = "some of it serves only `.aet`")]
 #[path = "../lossless/harness.rs"]
 mod harness;
 mod samples;
 
 fn main() {
-    common::run(&[calls::TESTS, damage::TESTS, batches::TESTS].concat())
+    common::run(
+        &[calls::TESTS, damage::TESTS, batches::TESTS, genomes::TESTS, contigs::TESTS].concat(),
+    )
 }

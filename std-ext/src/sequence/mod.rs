@@ -54,7 +54,7 @@ mod strand;
 mod survey;
 #[cfg(test)]
 mod tests;
-mod windows;
+pub(crate) mod windows;
 
 pub use apexz_core::sequence::Format;
 pub use batch::{Batch, Entry};

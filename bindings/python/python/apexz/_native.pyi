@@ -243,6 +243,24 @@ class Resident:
     ) -> None: ...
 
 @final
+class ResidentContigs:
+    def __new__(cls, resident: Resident, host: Archive) -> Self: ...
+    def read_into(
+        self,
+        form: tuple[int, str, bool],
+        on_device: Sequence[Tensor | None],
+        on_host: Buffer,
+        out: Tensor,
+    ) -> None: ...
+    def sample_into(
+        self,
+        form: tuple[int, str],
+        draw: tuple[int, float, float, int],
+        out: Tensor,
+        columns: Sequence[Tensor] | None,
+    ) -> None: ...
+
+@final
 class Windows:
     def __new__(cls, archive: Archive, length: int, encoding: str, pad: bool) -> Self: ...
     @staticmethod

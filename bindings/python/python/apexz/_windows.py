@@ -65,10 +65,13 @@ class RowReader:
         self._native = _native.Windows(handle, length, encoding, bool(pad))
         self._shape = (length, 4) if encoding == "one_hot" else (length,)
 
-    def allocate(self, count: int) -> NDArray[np.uint8]:
-        """Room for so many rows, if the memory limit allows that."""
+    def shape(self, count: int) -> tuple[int, ...]:
+        """That of so many rows, if the memory limit allows them."""
         self._native.check(count)
-        return np.empty((count, *self._shape), np.uint8)
+        return (count, *self._shape)
+
+    def allocate(self, count: int) -> NDArray[np.uint8]:
+        return np.empty(self.shape(count), np.uint8)
 
     def read(self, coordinates: Coordinates) -> NDArray[np.uint8]:
         out = self.allocate(len(coordinates.start))

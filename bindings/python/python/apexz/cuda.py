@@ -14,17 +14,19 @@ import math
 import operator
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, Protocol, Self
+from typing import Any, Literal, NamedTuple, Protocol, Self, overload
 
 import numpy as np
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from . import _archive, _native
 from ._notes import warn
 from ._source import Origin, Source, memory_of
+from ._windows import Contig, Encoding, RowReader, coordinates_of
 
 __all__ = [
     "Archive",
+    "Coordinates",
     "DeviceArray",
     "ReadBatch",
     "SupportsDLPack",
@@ -102,6 +104,18 @@ class ReadBatch(NamedTuple):
     lengths: DeviceArray
 
 
+class Coordinates(NamedTuple):
+    """The fields of `apexz.Coordinates` on the GPU. `reverse` is uint8, and the others are int64."""
+
+    member: DeviceArray
+    contig: DeviceArray
+    start: DeviceArray
+    reverse: DeviceArray
+
+
+_COLUMN_TYPES = ("int64", "int64", "int64", "uint8")
+
+
 def _device_of(array: Any) -> int | None:
     kind, number = array.__dlpack_device__() if hasattr(array, "__dlpack_device__") else (None, 0)
     return number if kind == _CUDA else None
@@ -150,6 +164,22 @@ def _numbers(
     for extreme in (numbers.min(), numbers.max()) if len(numbers) else ():
         check(extreme)
     return memory_of(np.ascontiguousarray(numbers, np.uint64)), len(numbers)
+
+
+def _columns(*columns: Any) -> tuple[list[_native.Tensor | None], memoryview, int]:
+    """The coordinates that are on a GPU, the others in eight bytes a row each, and the rows."""
+    tensors = [None if _device_of(column) is None else _borrow(column) for column in columns]
+    for tensor, name, dtype in zip(tensors, Coordinates._fields, _COLUMN_TYPES, strict=True):
+        if tensor and (len(tensor.shape) != 1 or tensor.dtype.replace("bool", "uint8") != dtype):
+            raise TypeError(f"{name} on a GPU must be one axis of {dtype}")
+    counts = {tensor.shape[0] for tensor in tensors if tensor}
+    if all(tensors) and len(counts) == 1:
+        return tensors, memoryview(b""), counts.pop()
+    pairs = zip(tensors, columns, strict=True)
+    filled = coordinates_of(*(np.zeros(it.shape, bool) if it else column for it, column in pairs))
+    count = len(filled.start)
+    on_host = [column.tobytes() for it, column in zip(tensors, filled, strict=True) if not it]
+    return tensors, memoryview(b"".join(it.ljust(8 * count, b"\0") for it in on_host)), count
 
 
 def max_compressed_size(count: int, dtype: DTypeLike) -> int:
@@ -203,6 +233,9 @@ class Archive:
     It pickles as its source, and is uploaded again when it is loaded. `verify` and
     `memory_limit` are those of `apexz.Archive`.
     """
+
+    # Uploaded for the first windows of contigs.
+    _contig_index: _native.ResidentContigs | None = None
 
     def __init__(
         self,
@@ -298,9 +331,89 @@ class Archive:
         self._handle.reads_into(self._host._handle, rows, width, tensors)
         return ReadBatch(*map(DeviceArray, tensors))
 
+    def contigs(self) -> list[Contig]:
+        """The sequences of all members, with the numbers by which windows are placed."""
+        return self._host.contigs()
+
+    def windows_at(
+        self,
+        member: ArrayLike | SupportsDLPack,
+        contig: ArrayLike | SupportsDLPack,
+        start: ArrayLike | SupportsDLPack,
+        length: int,
+        *,
+        reverse: ArrayLike | SupportsDLPack = False,
+        encoding: Encoding = "bytes",
+        pad: bool = False,
+        out: SupportsDLPack | None = None,
+    ) -> DeviceArray:
+        """The rows of `apexz.Archive.windows_at`.
+
+        Any of the coordinates may be on the GPU: `reverse` as bool or uint8, the others as int64.
+        """
+        on_device, on_host, count = _columns(member, contig, start, reverse)
+        rows = self._rows(count, length, encoding, out)
+        self._contigs.read_into((length, encoding, bool(pad)), on_device, on_host, rows)
+        return DeviceArray(rows)
+
+    @overload
+    def sample(
+        self,
+        count: int,
+        length: int,
+        *,
+        seed: int = ...,
+        encoding: Encoding = ...,
+        reverse_complement: float = ...,
+        max_n: float = ...,
+        first: int = ...,
+        coordinates: Literal[False] = ...,
+        out: SupportsDLPack | None = ...,
+    ) -> DeviceArray: ...
+
+    @overload
+    def sample(
+        self,
+        count: int,
+        length: int,
+        *,
+        seed: int = ...,
+        encoding: Encoding = ...,
+        reverse_complement: float = ...,
+        max_n: float = ...,
+        first: int = ...,
+        coordinates: Literal[True],
+        out: SupportsDLPack | None = ...,
+    ) -> tuple[DeviceArray, Coordinates]: ...
+
+    def sample(
+        self,
+        count: int,
+        length: int,
+        *,
+        seed: int = 0,
+        encoding: Encoding = "bytes",
+        reverse_complement: float = 0.0,
+        max_n: float = 1.0,
+        first: int = 0,
+        coordinates: bool = False,
+        out: SupportsDLPack | None = None,
+    ) -> DeviceArray | tuple[DeviceArray, Coordinates]:
+        """The very windows of `apexz.Archive.sample`, drawn on the GPU."""
+        rows = self._rows(count, length, encoding, out)
+        if not 0 <= operator.index(first) < 1 << 63:
+            raise ValueError(f"{first} is negative or too large")
+        empty = functools.partial(_card(self._device).empty, [count])
+        columns = list(map(empty, _COLUMN_TYPES)) if coordinates else None
+        draw = (seed, reverse_complement, max_n, first)
+        self._contigs.sample_into((length, encoding), draw, rows, columns)
+        if columns is None:
+            return DeviceArray(rows)
+        return DeviceArray(rows), Coordinates(*map(DeviceArray, columns))
+
     def close(self) -> None:
         """Free the device memory, once reads in progress have ended."""
-        self._resident = None
+        self._resident = self._contig_index = None
         self._host.close()
 
     def __enter__(self) -> Self:
@@ -320,6 +433,18 @@ class Archive:
         if (resident := self._resident) is None:
             raise ValueError("the file is closed")
         return resident
+
+    @property
+    def _contigs(self) -> _native.ResidentContigs:
+        if (index := self._contig_index) is None:
+            index = self._contig_index = _native.ResidentContigs(self._handle, self._host._handle)
+        return index
+
+    def _rows(
+        self, count: int, length: int, encoding: Encoding, out: SupportsDLPack | None
+    ) -> _native.Tensor:
+        shape = RowReader(self._host._handle, length, encoding).shape(count)
+        return _output(self._device, out, shape, "uint8")
 
     def _check_number(self, number: int) -> None:
         if not 0 <= number < self.read_count:

@@ -26,7 +26,8 @@ pub struct Dtype {
 }
 
 impl Dtype {
-    const KNOWN: [(&str, Self); 6] = [
+    const KNOWN: [(&str, Self); 7] = [
+        ("bool", Self { code: 6, bits: 8, lanes: 1 }),
         ("uint8", Self { code: 1, bits: 8, lanes: 1 }),
         ("int32", Self { code: 0, bits: 32, lanes: 1 }),
         ("int64", Self { code: 0, bits: 64, lanes: 1 }),
@@ -42,7 +43,7 @@ impl Dtype {
 
     pub fn name(self) -> Result<&'static str> {
         let found = Self::KNOWN.iter().find(|known| known.1 == self);
-        let why = "a device array must hold float32, float64, uint8, int32, int64 or uint64 values";
+        let why = "a device array must hold float32, float64, bool, uint8, int32, int64 or uint64";
         Ok(found.ok_or_else(|| PyTypeError::new_err(why))?.0)
     }
 

@@ -1,6 +1,7 @@
 //! Device arrays. Each call runs on the card's own stream and has finished when it returns.
 
 mod card;
+mod contigs;
 mod dlpack;
 mod resident;
 mod tensor;
@@ -8,6 +9,7 @@ mod tensor;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use card::Card;
+pub use contigs::ResidentContigs;
 pub use resident::Resident;
 pub use tensor::Tensor;
 

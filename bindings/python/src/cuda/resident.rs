@@ -18,8 +18,8 @@ const SCRATCH_BUDGET: usize = 1 << 30;
 
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Resident {
-    stream: Arc<Stream>,
-    plan: Plan,
+    pub(super) stream: Arc<Stream>,
+    pub(super) plan: Plan,
     /// Members share it.
     file: Arc<Tensor>,
     /// Uploaded for the first batch of reads.
@@ -122,7 +122,7 @@ impl Resident {
     }
 
     /// Runs `read` on 64-bit `numbers`, which are uploaded unless they are on the card.
-    fn with_numbers(
+    pub(super) fn with_numbers(
         &self,
         py: Python<'_>,
         numbers: &Bound<'_, PyAny>,
@@ -144,7 +144,7 @@ impl Resident {
     }
 
     /// Queues `call`, waits, and gives its verdict.
-    fn run(
+    pub(super) fn run(
         &self,
         scratch_len: usize,
         call: impl FnOnce(lossless::Resident<'_>, DeviceSliceMut<'_>) -> apexz_gpu::Result<()>,

@@ -132,6 +132,17 @@ impl<'a> Script<'a> {
         Steps { script: self, moves, lengths, literals, cursor, at, taken, jumps }
     }
 
+    /// Its patches in order: the base that each changes, and what it XORs that with.
+    pub fn patches(&self, isa: Isa) -> impl Iterator<Item = Result<(usize, u8), Rule>> + use<'a> {
+        let (mut values, mut next, len) = (self.patches.values::<32>(isa), 0, self.len);
+        core::iter::from_fn(move || values.take().transpose()).map(move |patch| {
+            let (at, change) = patch.map(|it| (next + (it / 3) as usize, (it % 3 + 1) as u8))?;
+            Rule::G7.require(at < len)?;
+            next = at + 1;
+            Ok((at, change))
+        })
+    }
+
     /// Applies the patches within `range` to `bases`, which start where that does.
     #[inline]
     pub(super) fn patch(

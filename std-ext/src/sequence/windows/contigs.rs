@@ -54,8 +54,8 @@ pub struct Contig<'a> {
 /// ```
 #[derive(Clone, Copy)]
 pub struct Contigs<'a> {
-    sequences: Sequences<'a>,
-    table: &'a ContigTable,
+    pub(super) sequences: Sequences<'a>,
+    pub(super) table: &'a ContigTable,
     text: &'a dyn Text,
     isa: Isa,
 }

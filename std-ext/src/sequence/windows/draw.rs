@@ -9,15 +9,15 @@ use crate::sequence::sample::SplitMix64;
 use crate::{Error, Isa, Result};
 
 /// The most places that are tried for one window.
-const MAX_ATTEMPTS: u32 = 1000;
+pub const MAX_ATTEMPTS: u32 = 1000;
 
 /// How windows are drawn.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[must_use]
 pub struct Sampling {
-    seed: u64,
-    reverse_complement: f64,
-    max_n: f64,
+    pub(super) seed: u64,
+    pub(super) reverse_complement: f64,
+    pub(super) max_n: f64,
 }
 
 impl Sampling {
@@ -65,7 +65,6 @@ impl Sampling {
         let mut random = SplitMix64(SplitMix64(key).next());
         let is_reverse =
             ((random.next() >> 11) as f64) < self.reverse_complement * (1u64 << 53) as f64;
-        let (length, max_n) = (starts.length, self.max_n);
         for _ in 0..MAX_ATTEMPTS {
             let (entry, start) = starts.get(random.below(starts.count));
             let window = Window { member: entry.member, contig: entry.number, start, is_reverse };
@@ -73,9 +72,15 @@ impl Sampling {
                 return Ok(window);
             }
         }
-        Err(Error::Invalid(format!(
+        Err(self.exhausted(starts.length))
+    }
+
+    /// The error for a window of `length` that has used up its attempts.
+    pub(super) fn exhausted(&self, length: u64) -> Error {
+        let max_n = self.max_n;
+        Error::Invalid(format!(
             "{MAX_ATTEMPTS} windows of {length} in a row had a share of N above max_n, {max_n}"
-        )))
+        ))
     }
 }
 
@@ -89,16 +94,21 @@ pub(super) struct Starts<'a> {
     count: u64,
 }
 
+/// How many contigs have `length` bases or more, which must be some. `by_len` has the longest first.
+pub fn long_enough<T>(by_len: &[T], len: impl Fn(&T) -> u64, length: u64) -> Result<usize> {
+    match by_len.partition_point(|it| len(it) >= length) {
+        0 => {
+            let most = by_len.first().map_or(0, len);
+            Err(Error::Invalid(format!("no contig has {length} bases: the longest has {most}")))
+        }
+        contigs => Ok(contigs),
+    }
+}
+
 impl<'a> Starts<'a> {
     pub(super) fn new(table: &'a ContigTable, length: usize) -> Result<Self> {
-        let (length, len) = (length as u64, |&(place, _): &(usize, u64)| table.entries[place].len);
-        let contigs = table.by_len.partition_point(|it| len(it) >= length);
-        if contigs == 0 {
-            let most = table.by_len.first().map_or(0, len);
-            return Err(Error::Invalid(format!(
-                "no contig has {length} bases: the longest has {most}"
-            )));
-        }
+        let length = length as u64;
+        let contigs = long_enough(&table.by_len, |it| table.entries[it.0].len, length)?;
         let starts = Self { table, length, contigs, count: 0 };
         Ok(Self { count: starts.before(contigs), ..starts })
     }

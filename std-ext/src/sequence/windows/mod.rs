@@ -4,6 +4,7 @@
 
 mod contigs;
 mod draw;
+pub(crate) mod outline;
 mod read;
 mod rows;
 mod table;

@@ -45,7 +45,7 @@ impl FromStr for Encoding {
 #[must_use]
 pub struct Rows {
     pub(super) length: usize,
-    encoding: Encoding,
+    pub(super) encoding: Encoding,
     pub(super) pads: bool,
 }
 

@@ -1,0 +1,9 @@
+// The kernel of the `copies` kind. Its steps need more registers than the other kernels get.
+
+#include "dense/bases/text.cuh"
+
+extern "C" __global__ void __launch_bounds__(WARP, 16)
+    write_copies(const Blocks blocks, const Windows windows,
+                 const __grid_constant__ Sources sources, u32 parts, Status* status) {
+    write_part<Script>(blocks, windows, sources, parts, status);
+}

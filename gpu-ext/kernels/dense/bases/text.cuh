@@ -1,0 +1,108 @@
+// Decodes any part of a `bases` or `copies` block with one warp, and with no scratch.
+//
+//   payload → script (sources) → tile → letters → lines
+//
+// Each layer reads its lists from the start, and passes over what lies before the part. The warp
+// that has the block's last byte also checks that everything adds up.
+#pragma once
+
+#include "call/windows.cuh"
+#include "dense/bases/lines.cuh"
+#include "dense/bases/script.cuh"
+#include "dense/spot.cuh"
+
+struct TextShared {
+    Tile tile;
+    Columns columns;
+    Table::Shared runs, breaks;
+};
+
+// Writes the bytes `from..to` of a block to `out`.
+template <typename Bases>
+DEVICE Rule write_text(const Blocks& blocks, const Sources& sources, const BlockJob& job, u32 from,
+                       u32 to, u8* out, TextShared& shared) {
+    Payload payload(job.payload, job.len, Bases::KIND == COPIES, shared.columns);
+    if (payload.broken != OK) return payload.broken;
+    Letters<Bases> letters(payload, Bases(sources, blocks, job, shared.columns), shared.columns,
+                           shared.tile, shared.runs);
+    Table breaks(shared.columns.breaks, shared.breaks);
+    u32 style = payload.style, column = payload.column;
+    for (u32 start = 0; start < to || to == job.len;) {
+        const bool is_listed = breaks.advance(payload);
+        const u32 rest = job.len - start;
+        const u32 len = is_listed ? breaks[0] : rest, gap = is_listed ? breaks[1] : payload.raw.len;
+        const bool fits = len <= rest && gap <= rest - len && gap <= payload.raw.len;
+        payload.require(fits && Ruler::is_valid(style, column), G4);
+        if (payload.broken != OK) break;
+
+        const Ruler ruler(style);
+        const Overlap wanted(start, len, from, to);
+        u32 place = column + wanted.before, letter = ruler.letters_before(place);
+        const u32 end = place + wanted.len, last_letter = ruler.letters_before(end);
+        letters.skip(payload, letter - ruler.letters_before(column));
+        while (place < end && payload.broken == OK) {
+            const u32 at = start + place - column;
+            const Stroke stroke = letter < last_letter
+                                      ? letters.take(payload, last_letter - letter, to - at)
+                                      : Stroke{};
+            if (payload.broken != OK) break;
+            letter += stroke.len;
+            const u32 next = letter < last_letter ? ruler.place_of(letter) : end;
+            ruler.write(out + (at - from), place, next - place, stroke, shared.tile);
+            place = next;
+        }
+
+        const Overlap raw(start + len, gap, from, to);
+        for (u32 i = raw.before + lane_id(); i < raw.before + raw.len; i += WARP) {
+            out[start + len + i - from] = payload.raw.bytes[i];
+        }
+        if (!is_listed) break;
+        payload.raw.skip(gap);
+        start += len + gap, style = breaks[2], column = 0;
+    }
+    if (to == job.len && payload.broken == OK) letters.finish(payload);
+    return payload.broken;
+}
+
+// Some bytes of the original, and where they go.
+struct Part {
+    u64 offset = 0;
+    u32 len = 0;
+    u8* out = nullptr;
+
+    // The one of this warp: a part of a window, or without windows one of `parts` of a block.
+    DEVICE Part(const Blocks& blocks, const Windows& windows, u32 parts, u32 kind) {
+        if (windows.count > 0) {
+            const WindowPart part(windows);
+            offset = part.offset, len = part.len, out = part.out;
+            return;
+        }
+        const BlockJob job(blocks, blockIdx.x / parts);
+        if (job.index == NONE || !job.is_of(kind)) return;
+        const u32 each = max(PART_LEN, (job.len + parts - 1) / parts);
+        const u32 first = blockIdx.x % parts * each;
+        offset = max(job.start + first, blocks.start);
+        len = max(min(job.start + min(first + each, job.len), blocks.end), offset) - offset;
+        out = blocks.out + (offset - blocks.start);
+    }
+};
+
+// The selection of `blocks` has no list, and with windows it has every block.
+template <typename Bases>
+DEVICE void write_part(const Blocks& blocks, const Windows& windows, const Sources& sources,
+                       u32 parts, Status* status) {
+    __shared__ TextShared shared;
+    const Part part(blocks, windows, parts, Bases::KIND);
+    for (u32 done = 0; done < part.len;) {
+        const Spot spot(blocks, part.offset + done);
+        const u32 len = min(spot.rest, part.len - done);
+        const BlockJob job(blocks, spot.block - blocks.selection.first);
+        if (job.is_of(Bases::KIND)) {
+            const Rule broken = write_text<Bases>(blocks, sources, job, spot.before,
+                                                  spot.before + len, part.out + done, shared);
+            if (broken == LOST && lane_id() == 0) report(status, Stage::RECORD, job.index, OK);
+            if (broken != LOST && broken != OK) job.refuse(broken, status);
+        }
+        done += len;
+    }
+}
