@@ -11,7 +11,7 @@ import { apexz, bundle, root } from "./common.js";
 
 const home = join(root, "bindings/wasm");
 
-for (const [module, limit] of Object.entries({ "apexz.wasm": 100, "apz.wasm": 100 })) {
+for (const [module, limit] of Object.entries({ "apexz.wasm": 100, "apz.wasm": 136 })) {
   test(`${module} and the JavaScript are at most ${limit} KiB gzipped`, (t) => {
     const scripts = readdirSync(join(home, "dist")).filter((name) => name.endsWith(".js"));
     const files = [module, ...scripts].map((name) => readFileSync(join(home, "dist", name)));

@@ -19,6 +19,7 @@ pub(crate) const MAX_LEN: usize = 9;
 
 /// Takes a value off the front of `bytes`. It is below 2⁶³, so two can be added.
 #[cfg(any(feature = "bytes", feature = "sequence"))]
+#[cfg_attr(not(feature = "bytes"), allow(unreachable_pub))]
 #[inline]
 pub fn take(bytes: &mut &[u8]) -> Option<u64> {
     let mut value = 0;

@@ -23,7 +23,8 @@ fn check(input: &[u8]) {
     let original = judge(&sound).expect("it is valid").original;
 
     let mut file = sound.clone();
-    let hits: Vec<_> = (0..draw.within(1..=3)).map(|_| accident(draw, &mut file)).collect();
+    let count = draw.within(1..=3);
+    let hits: Vec<_> = (0..count).map(|_| accident(draw, &mut file, count == 1)).collect();
     if let Some(out) = allow_refusal(read::piped(&file)) {
         assert_same("a pipe", &out, &original);
     }
@@ -50,7 +51,7 @@ fn check(input: &[u8]) {
 }
 
 /// Damages `file`, and returns where. A cut hits all that it removes.
-fn accident(draw: &mut Draw<'_>, file: &mut Vec<u8>) -> Range<usize> {
+fn accident(draw: &mut Draw<'_>, file: &mut Vec<u8>, is_alone: bool) -> Range<usize> {
     let start = draw.within(0..=file.len());
     let hit = start..file.len().min(start + 1 + draw.len(10));
     match draw.within(0..=5) {
@@ -58,7 +59,8 @@ fn accident(draw: &mut Draw<'_>, file: &mut Vec<u8>) -> Range<usize> {
         1 => draw.noise().fill(&mut file[hit.clone()]),
         2 => file[hit.clone()].iter_mut().take(1).for_each(|it| *it ^= 1 << draw.within(0..=7)),
         3 => drop(file.drain(hit.clone())),
-        4 => {
+        // Once its first copy is damaged, a repeat cannot be told from a second archive.
+        4 if is_alone => {
             let from = draw.within(0..=file.len() - hit.len());
             let from = draw.pick(&[from, start]);
             // A longer copy could not be told from a second archive with the same content.
