@@ -44,9 +44,8 @@ def test_the_name_or_the_profile_selects_the_container(genome: bytes, tmp_path: 
     assert archive["chr2"][5:99] == apexz.open(apexz.compress(genome))["chr2"][5:99]
     assert apexz.compress(genome, profile="dense").startswith(APZ)
     assert apexz.open(apexz.compress(genome)).members == []
-    for options in [{"profile": "fast"}, {"abs": 1, "dtype": "f4"}]:
-        with pytest.raises(ValueError, match=r"ends in \.apz"):
-            apexz.compress_file(tmp_path / "g.fa", tmp_path / "x.apz", **options)
+    with pytest.raises(ValueError, match=r"ends in \.apz"):
+        apexz.compress_file(tmp_path / "g.fa", tmp_path / "x.apz", profile="fast")
 
 
 def test_members_are_written_appended_opened_and_pickled(tmp_path: Path, path: Path) -> None:

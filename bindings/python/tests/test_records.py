@@ -94,7 +94,8 @@ def test_one_mate_is_taken_by_its_number_or_its_header_line() -> None:
         Record(f"r{i // 2}", f"{1 + i % 2}:Y:0:ACGT", "AC" * (1 + i), "II" * (1 + i), i)
         for i in range(20)
     ]
-    archive = apexz.open(apexz.compress(fastq(mates).getvalue(), profile="dense"))
+    with pytest.warns(UserWarning, match="repeat an earlier name"):
+        archive = apexz.open(apexz.compress(fastq(mates).getvalue(), profile="dense"))
     records = archive.records()
     assert records["r7/2"] == records["@r7 2:Y:0:ACGT"] == mates[15]
     assert records["r7/1"] == records["r7"] == mates[14]

@@ -21,6 +21,7 @@ __all__ = [
     "Record",
     "Records",
     "Resident",
+    "ResidentContigs",
     "Source",
     "Tensor",
     "Windows",
