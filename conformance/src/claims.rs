@@ -145,10 +145,10 @@ impl Claims {
                 true
             }
             Expect::Refused(rules) | Expect::Latent { rules, .. } => {
-                // A reader of regions sees only that a block is not the one that the index promises.
+                // A reader of regions sees only that a block or a tile is not what its index promises.
                 let is_unplaced = named == Some(CHECKSUM)
                     && !self.features.contains(&Feature::Verify)
-                    && rules.iter().any(|rule| ["C4", "C5", "C9"].contains(&rule.as_str()));
+                    && rules.iter().any(|rule| ["C4", "C5", "C9", "V9"].contains(&rule.as_str()));
                 rules.iter().any(|rule| named == Some(rule))
                     || is_unplaced
                     || !self.features.contains(&Feature::Rules)
