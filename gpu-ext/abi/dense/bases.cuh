@@ -15,7 +15,6 @@ constexpr u32 MAX_WIDTH = 67108864u;
 constexpr u32 MAX_ADDRESS_BITS = 48u;
 constexpr u32 FREE_STEPS = 16u;
 constexpr u32 BASES_PER_STEP = 8u;
-constexpr u32 PART_LEN = 32768u;
 constexpr Rule G1 = Rule(18177u);
 constexpr Rule G2 = Rule(18178u);
 constexpr Rule G3 = Rule(18179u);

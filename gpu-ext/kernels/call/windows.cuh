@@ -13,13 +13,15 @@ DEVICE void mark_units(const Marks& units, u32 first, u32 last) {
     }
 }
 
-// The window of a thread of the marking kernel.
+// A window of the batch: by default that of this thread.
 struct Window {
     u64 offset;
     bool exists;
 
-    DEVICE Window(const Windows& windows, Status* status) {
-        const u32 number = blockIdx.x * blockDim.x + threadIdx.x;
+    DEVICE Window(const Windows& windows, Status* status)
+        : Window(windows, blockIdx.x * blockDim.x + threadIdx.x, status) {}
+
+    DEVICE Window(const Windows& windows, u32 number, Status* status) {
         offset = number < windows.count ? windows.offsets[number] : 0;
         if (offset > windows.last_offset) report(status, Stage::WINDOW, number, OK);
         exists = number < windows.count && offset <= windows.last_offset;
@@ -32,12 +34,12 @@ struct WindowPart {
     u32 len;
     u8* out;
 
-    DEVICE explicit WindowPart(const Windows& windows) {
+    DEVICE explicit WindowPart(const Windows& windows, u32 most = WINDOW_PART) {
         const u32 number = blockIdx.x % windows.count;
-        const u32 at = blockIdx.x / windows.count * WINDOW_PART;
+        const u32 at = blockIdx.x / windows.count * most;
         const u64 start = windows.offsets[number];
         offset = start + at;
-        len = start > windows.last_offset ? 0 : min(WINDOW_PART, windows.len - at);
+        len = start > windows.last_offset ? 0 : min(most, windows.len - at);
         out = windows.out + u64(number) * windows.len + at;
     }
 };

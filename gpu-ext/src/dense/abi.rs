@@ -52,6 +52,9 @@ abi! {
 
     kernel CheckRecords(blocks: Blocks, known: u32, verifies: u32, status: Ptr<Status>)
         = check_records in ("dense/records");
+    kernel CheckWindows(
+        windows: Windows, blocks: Blocks, known: u32, verifies: u32, status: Ptr<Status>
+    ) = check_windows in ("dense/records");
     kernel MarkBlocks(windows: Windows, blocks: Blocks, marks: Marks, status: Ptr<Status>)
         = mark_blocks in ("dense/windows");
     kernel CutBlocks(windows: Windows, blocks: Blocks) = cut_blocks in ("dense/windows");

@@ -13,7 +13,9 @@ use apexz_core::dense;
 use apexz_core::low_level::dense::Kind;
 use bytemuck::Zeroable;
 
-use super::abi::{self, Blocks, CheckRecords, CutBlocks, KIND_LIMIT, MarkBlocks, Member, Place};
+use super::abi::{
+    self, Blocks, CheckRecords, CheckWindows, CutBlocks, KIND_LIMIT, MarkBlocks, Member, Place,
+};
 use super::kind::KindDecoder;
 use super::kinds;
 use super::shared::SharedRecords;
@@ -24,6 +26,11 @@ use crate::call::decoder::Decoder;
 use crate::call::launch::{Call, Files};
 use crate::cuda::{Grid, Kernel, Ptr, WARP};
 use crate::{DeviceBuffer, Error, Result, Stream};
+
+/// Up to this many windows check their own blocks, if those are small. That repeats some checks, but
+/// saves the three launches that would list the blocks.
+const FEW_WINDOWS: u32 = 4096;
+const SMALL_BLOCK: u32 = 256 << 10;
 
 #[derive(Debug)]
 pub(crate) struct ApzDecoder {
@@ -38,6 +45,7 @@ pub(crate) struct ApzDecoder {
     /// The scratch of a block. The kinds take turns at it.
     work_len: u64,
     check_records: Kernel<CheckRecords>,
+    check_windows: Kernel<CheckWindows>,
     mark_blocks: Kernel<MarkBlocks>,
     list_marks: Kernel<ListMarks>,
     cut_blocks: Kernel<CutBlocks>,
@@ -81,6 +89,7 @@ impl ApzDecoder {
             kinds,
             work_len,
             check_records: abi::check_records(device)?,
+            check_windows: abi::check_windows(device)?,
             mark_blocks: abi::mark_blocks(device)?,
             list_marks: list_marks(device)?,
             cut_blocks: abi::cut_blocks(device)?,
@@ -131,15 +140,40 @@ impl ApzDecoder {
         blocks: Blocks,
         mut kinds: impl Iterator<Item = &'a dyn KindDecoder>,
     ) -> Result<()> {
-        let known = Kind::ALL.iter().fold(0, |known, kind| known | kind.bit());
         let (verifies, status) = (self.verifies.into(), call.status());
-        let check = CheckRecords { blocks, known, verifies, status };
+        let check = CheckRecords { blocks, known: known_kinds(), verifies, status };
         // SAFETY: `Tables::read` kept each place inside the file, and the caller vouches for
         // the rest.
         unsafe {
             self.check_records.launch(call.stream, Grid::warps(blocks.selection.count), check)?;
             kinds.try_for_each(|kind| kind.launch(call, blocks))
         }
+    }
+
+    /// Checks each block that `windows` touch once, and cuts them out of those that decode whole.
+    ///
+    /// # Safety
+    ///
+    /// `batch` must point to the file's bytes and be the room for `windows`.
+    unsafe fn decode_touched(
+        &self,
+        call: &mut Call<'_>,
+        Batch { blocks, marks, zeroed }: Batch,
+        windows: Windows,
+    ) -> Result<()> {
+        call.zero(zeroed)?;
+        let mark = MarkBlocks { windows, blocks, marks, status: call.status() };
+        let (all, stream) = (AllMarks { of: [marks; STREAMS + 1] }, call.stream);
+        // SAFETY: `most_touched` gave the batch's list room for all that the windows touch.
+        unsafe {
+            self.mark_blocks.launch(stream, windows.marking(), mark)?;
+            self.list_marks.launch(stream, Grid::new(1, WARP * WARP), ListMarks { all })?;
+            self.decode(call, blocks, self.whole_kinds())?;
+            if self.whole_kinds().next().is_some() {
+                self.cut_blocks.launch(stream, windows.cutting(), CutBlocks { windows, blocks })?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -196,22 +230,25 @@ impl Decoder for ApzDecoder {
 
     unsafe fn windows(&self, call: &mut Call<'_>, files: Files, windows: Windows) -> Result<()> {
         let (count, len) = (windows.count.into(), windows.len.into());
-        let Batch { blocks, marks, zeroed } = call.divide(|arena| self.batch(arena, count, len))?;
-        call.zero(zeroed)?;
-        let (blocks, stream) = (Blocks { file: files.0[0], ..blocks }, call.stream);
-        let mark = MarkBlocks { windows, blocks, marks, status: call.status() };
-        let all = AllMarks { of: [marks; STREAMS + 1] };
-        let every = Blocks { selection: Selection::of(&(0..self.places.len() as u32)), ..blocks };
-        // SAFETY: `divide` has found room for the batch, and `most_touched` gave its list room for
-        // all that the windows touch. Kernels skip windows past `last_offset`.
+        let mut batch = call.divide(|arena| self.batch(arena, count, len))?;
+        batch.blocks.file = files.0[0];
+        let selection = Selection::of(&(0..self.places.len() as u32));
+        let every = Blocks { selection, ..batch.blocks };
+        let is_light = windows.count <= FEW_WINDOWS
+            && (windows.len..=SMALL_BLOCK).contains(&self.tables.block_size)
+            && self.whole_kinds().next().is_none();
+        // SAFETY: `divide` has found room for the batch, and the caller vouches for the file and
+        // the windows. Kernels skip windows past `last_offset`.
         unsafe {
-            self.mark_blocks.launch(stream, windows.marking(), mark)?;
-            self.list_marks.launch(stream, Grid::new(1, WARP * WARP), ListMarks { all })?;
-            self.decode(call, blocks, self.whole_kinds())?;
-            if self.whole_kinds().next().is_some() {
-                self.cut_blocks.launch(stream, windows.cutting(), CutBlocks { windows, blocks })?;
+            if is_light {
+                let (known, verifies, status) =
+                    (known_kinds(), self.verifies.into(), call.status());
+                let check = CheckWindows { windows, blocks: every, known, verifies, status };
+                self.check_windows.launch(call.stream, Grid::warps(windows.count), check)?;
+            } else {
+                self.decode_touched(call, batch, windows)?;
             }
-            // These write over what that has copied from blocks that nobody decoded.
+            // These write over what was copied from blocks that nobody decoded.
             self.kinds.iter().try_for_each(|kind| kind.cut(call, every, windows))
         }
     }
@@ -222,6 +259,11 @@ impl Decoder for ApzDecoder {
         }
         dense::Rule::ALL.iter().find(|&&rule| abi::code(rule) == broken).map(|&rule| rule.into())
     }
+}
+
+/// A bit for each kind that there is a decoder for.
+fn known_kinds() -> u32 {
+    Kind::ALL.iter().fold(0, |known, kind| known | kind.bit())
 }
 
 /// As [`ArchiveExt::with_source`], for code that may also fail on the device.

@@ -8,6 +8,7 @@ struct Stroke {
     u32 len;
     u32 byte;  // NONE for bases
     u32 at;
+    bool has_case;  // without it, the tile's bits of case mean nothing
 };
 
 // `Bases` fills the tiles.
@@ -50,13 +51,14 @@ public:
 private:
     DEVICE Stroke pass(Payload& payload, u32 most) {
         if (at < run_at) {
-            const Stroke stroke{min(most, run_at - at), NONE, at - tile_start};
+            const bool has_case = payload.flags & CASE;
+            const Stroke stroke{min(most, run_at - at), NONE, at - tile_start, has_case};
             at += stroke.len;
             return stroke;
         }
         payload.require(run_left > 0, G5);
         if (run_left == 0) return {};
-        const Stroke stroke{min(most, run_left), runs[2], 0};
+        const Stroke stroke{min(most, run_left), runs[2], 0, false};
         run_left -= stroke.len;
         if (run_left == 0) next_run(payload);
         return stroke;
@@ -74,9 +76,10 @@ private:
 
     DEVICE void load(Payload& payload, u32 len) {
         tile_start = at, tile_end = at + len;
-        tile.clear();
+        __syncwarp();
         bases.fill(payload, tile, tile_start, tile_end);
         if (payload.flags & CASE) {
+            clear(tile.lower);
             changes.skip(payload, tile_start);
             const bool starts_lower = changes.passed % 2;
             changes.pass(payload, tile_end, [&](u32 place, u32) { tile.change_case(place - at); });

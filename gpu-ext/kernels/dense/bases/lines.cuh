@@ -9,6 +9,7 @@ class Ruler {
     // One endless line is wider than any block.
     static constexpr u32 ENDLESS = 1 << 30;
     static constexpr u32 CAPITALS = 'A' | 'C' << 8 | 'G' << 16 | 'T' << 24, LOWER_CASE = 0x20;
+    static constexpr u32 LINE_ENDS = '\n' | '\r' << 8;
 
     u32 width;
     Divisor stride;
@@ -37,7 +38,8 @@ public:
             if (column >= width) return column + 1 == stride.value ? '\n' : '\r';
             if (stroke.byte != NONE) return stroke.byte;
             const u32 at = origin + line * width + column;
-            return CAPITALS >> tile.bases_from(at) % 4 * 8 | tile.lower_from(at) % 2 * LOWER_CASE;
+            const bool is_lower = stroke.has_case && tile.lower_from(at) % 2;
+            return CAPITALS >> tile.bases_from(at) % 4 * 8 | is_lower * LOWER_CASE;
         };
         if (width < 16) {
             for (u32 i = lane_id(); i < len; i += WARP) out[i] = byte(i);
@@ -52,37 +54,34 @@ private:
         const auto [line, column] = stride.divide(place);
         const u32 before = min(width - min(column, width), 16u);
         const u32 gap = stride.value - max(column, width);
+        const u32 at = origin + line * width + min(column, width);
+        // The letters behind the line's end move up, and leave zeros in its place.
+        const auto opened = [](u32 bits, u32 at, u32 by) {
+            const u32 kept = bits & low_bits(at);
+            return kept | (bits ^ kept) << by;
+        };
+
+        // Each byte has two bits in both of these, and they pick it from `letters` or `LINE_ENDS`.
+        const bool is_run = stroke.byte != NONE;
+        const u32 codes = opened(is_run ? 0 : tile.bases_from(at), 2 * before, 2 * gap) |
+                          __funnelshift_lc(0, gap == 2, 2 * before);
+        const u32 ends = __funnelshift_lc(0, gap == 2 ? 0b0101 : 0b01, 2 * before);
+        const u32 letters = is_run ? stroke.byte * 0x01010101 : CAPITALS;
+        const u32 even_picks = (codes & 0x33333333) | (ends << 2 & 0x44444444);
+        const u32 odd_picks = (codes >> 2 & 0x33333333) | (ends & 0x44444444);
         u32 words[4];
-        if (stroke.byte == NONE) {
-            // The letters behind the line's end move up to make room for it.
-            const auto opened = [](u32 bits, u32 at, u32 by) {
-                return (bits & low_bits(at)) | (bits << by & ~low_bits(at));
-            };
-            const u32 at = origin + line * width + min(column, width);
-            const u32 bases = opened(tile.bases_from(at), 2 * before, 2 * gap);
+#pragma unroll
+        for (u32 half = 0; half < 2; half++) {
+            const u32 even = __byte_perm(letters, LINE_ENDS, even_picks >> 16 * half);
+            const u32 odd = __byte_perm(letters, LINE_ENDS, odd_picks >> 16 * half);
+            words[2 * half] = __byte_perm(even, odd, 0x5140);
+            words[2 * half + 1] = __byte_perm(even, odd, 0x7362);
+        }
+        if (stroke.has_case) {
             const u32 lower = opened(tile.lower_from(at), before, gap);
 #pragma unroll
-            for (u32 half = 0; half < 2; half++) {
-                const u32 even = __byte_perm(CAPITALS, 0, bases >> 16 * half & 0x3333);
-                const u32 odd = __byte_perm(CAPITALS, 0, bases >> (16 * half + 2) & 0x3333);
-                words[2 * half] = __byte_perm(even, odd, 0x5140);
-                words[2 * half + 1] = __byte_perm(even, odd, 0x7362);
-            }
-#pragma unroll
             for (u32 i = 0; i < 4; i++) words[i] += spread_nibble(lower >> 4 * i) * LOWER_CASE;
-        } else {
-#pragma unroll
-            for (u32 i = 0; i < 4; i++) words[i] = stroke.byte * 0x01010101;
         }
-        const auto put = [&](u32 at, u32 byte) {
-#pragma unroll
-            for (u32 i = 0; i < 4; i++) {
-                const u32 mask = __funnelshift_lc(0, 0xFF, 8 * at - 32 * i);
-                words[i] = (words[i] & ~mask) | (byte * 0x01010101 & mask);
-            }
-        };
-        put(before + gap - 1, '\n');
-        if (stride.value - width == 2) put(gap == 2 ? before : 16, '\r');
         return make_uint4(words[0], words[1], words[2], words[3]);
     }
 };

@@ -10,7 +10,7 @@ struct Literals {
     DEVICE Literals(const Sources&, const Blocks&, const BlockJob&, Columns&) {}
 
     DEVICE void fill(Payload& payload, Tile& tile, u32 from, u32 to) {
-        tile.add({payload.input.bytes + payload.literals_at, from, 0, to - from, false});
+        tile.set(payload.input.bytes + payload.literals_at, from, to - from);
     }
 
     DEVICE void finish(Payload&) {}
@@ -41,6 +41,7 @@ public:
         : lenders(sources, blocks, job), columns(columns), patches(columns.patches) {}
 
     DEVICE void fill(Payload& payload, Tile& tile, u32 from, u32 to) {
+        clear(tile.bases);
         while (payload.broken == OK) {
             const u32 reached = from_last_lane(end);
             if (reached > from) add_steps(payload, tile, from, to);

@@ -70,16 +70,16 @@ struct Part {
     u32 len = 0;
     u8* out = nullptr;
 
-    // The one of this warp: a part of a window, or without windows one of `parts` of a block.
-    DEVICE Part(const Blocks& blocks, const Windows& windows, u32 parts, u32 kind) {
+    // The one of this warp: up to `each` bytes of a window, or without windows of a block.
+    DEVICE Part(const Blocks& blocks, const Windows& windows, u32 each, u32 kind) {
         if (windows.count > 0) {
-            const WindowPart part(windows);
+            const WindowPart part(windows, each);
             offset = part.offset, len = part.len, out = part.out;
             return;
         }
+        const u32 parts = (blocks.block_size + each - 1) / each;
         const BlockJob job(blocks, blockIdx.x / parts);
         if (job.index == NONE || !job.is_of(kind)) return;
-        const u32 each = max(PART_LEN, (job.len + parts - 1) / parts);
         const u32 first = blockIdx.x % parts * each;
         offset = max(job.start + first, blocks.start);
         len = max(min(job.start + min(first + each, job.len), blocks.end), offset) - offset;
@@ -90,9 +90,9 @@ struct Part {
 // The selection of `blocks` has no list, and with windows it has every block.
 template <typename Bases>
 DEVICE void write_part(const Blocks& blocks, const Windows& windows, const Sources& sources,
-                       u32 parts, Status* status) {
+                       u32 part_len, Status* status) {
     __shared__ TextShared shared;
-    const Part part(blocks, windows, parts, Bases::KIND);
+    const Part part(blocks, windows, part_len, Bases::KIND);
     for (u32 done = 0; done < part.len;) {
         const Spot spot(blocks, part.offset + done);
         const u32 len = min(spot.rest, part.len - done);

@@ -1,5 +1,5 @@
-// Some bases in shared memory. They start as zeros, and every copy and patch is XORed onto them, so
-// lanes may add those in any order.
+// Some bases in shared memory. Copies and patches are XORed onto zeros, so lanes may add them in
+// any order.
 #pragma once
 
 #include "dense/bases/payload.cuh"
@@ -37,16 +37,29 @@ DEVICE u32 reverse_complement(u32 bases) {
     return (bits & 0x55555555) << 1 | (bits >> 1 & 0x55555555);
 }
 
+template <u32 LEN>
+DEVICE void clear(u32 (&words)[LEN]) {
+    uint4* vectors = reinterpret_cast<uint4*>(words);
+    for (u32 i = lane_id(); i < LEN / 4; i += WARP) vectors[i] = {};
+    __syncwarp();
+}
+
 struct Tile {
     // Each has a vector to spare, for reads of two words.
     alignas(16) u32 bases[TILE_BASES / WORD_BASES + 4];
     alignas(16) u32 lower[TILE_BASES / 32 + 4];  // a bit for each base
 
-    DEVICE void clear() {
-        __syncwarp();
-        uint4* vectors = reinterpret_cast<uint4*>(this);
-        for (u32 i = lane_id(); i < sizeof(Tile) / 16; i += WARP) vectors[i] = {};
-        __syncwarp();
+    // Fills it with `len` bases of `bytes`, from number `first` on.
+    DEVICE void set(const u8* bytes, u32 first, u32 len) {
+        constexpr u32 IN_FLIGHT = 8;
+        const Words source(in_global(bytes), (first + len + 3) / 4);
+        for (u32 own = lane_id(); own * WORD_BASES < len; own += IN_FLIGHT * WARP) {
+#pragma unroll
+            for (u32 i = 0; i < IN_FLIGHT; i++) {
+                const u32 word = own + i * WARP;
+                bases[word] = source.bits_from(2 * (first + word * WORD_BASES));
+            }
+        }
     }
 
     DEVICE void patch(u32 at, u32 change) {

@@ -23,7 +23,6 @@ abi! {
     const MAX_ADDRESS_BITS: u32 = 48;
     const FREE_STEPS: usize = max_steps(0);
     const BASES_PER_STEP: usize = MAX_COPIES_LEN / (max_steps(MAX_COPIES_LEN) - FREE_STEPS);
-    const PART_LEN: u32 = 32 << 10; // the least bytes of a block that one warp writes
     const G1: Rule = code(Spec::G1);
     const G2: Rule = code(Spec::G2);
     const G3: Rule = code(Spec::G3);
@@ -66,6 +65,6 @@ abi! {
     }
 
     kernel WriteText(
-        blocks: Blocks, windows: Windows, sources: Sources, parts: u32, status: Ptr<Status>
+        blocks: Blocks, windows: Windows, sources: Sources, part_len: u32, status: Ptr<Status>
     ) = write_bases in ("dense/bases/bases", 75, 90) = write_copies in ("dense/bases/copies");
 }

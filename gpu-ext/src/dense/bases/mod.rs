@@ -8,22 +8,28 @@ mod sources;
 use apexz_core::low_level::dense::Kind;
 use bytemuck::Zeroable;
 
-use self::abi::{PART_LEN, Piece, Scope, Source, Sources, WriteText};
+use self::abi::{Piece, Scope, Source, Sources, WriteText};
 use self::sources::Tables;
 use super::abi::Blocks;
 use super::kind::KindDecoder;
 use super::shared::SharedRecords;
 use crate::call::abi::Windows;
 use crate::call::launch::{Call, MAX_GRID};
-use crate::cuda::{Grid, Kernel};
+use crate::cuda::{Grid, Kernel, WARP};
 use crate::{DeviceBuffer, Result, Stream};
 
-/// The most warps for one block. Each reads the block's lists up to its own part.
+/// Each warp reads its block's lists up to its own part, so no block has more warps than this.
 const MAX_PARTS: u32 = 64;
+/// The bytes that a warp writes when the card has work enough.
+const PART_LEN: u32 = 32 << 10;
+/// Shorter parts would not end sooner, since each warp first has to find its place.
+const LEAST_PART_LEN: u32 = 1 << 10;
 
 #[derive(Debug)]
 pub(super) struct Decoder {
     kernel: Kernel<WriteText>,
+    /// How many of its warps the card runs at once.
+    resident: u32,
     /// Only `copies` has them.
     sources: Option<Uploaded>,
 }
@@ -38,25 +44,49 @@ struct Uploaded {
     patches: DeviceBuffer<u32>,
 }
 
-impl Decoder {
-    /// For `copies`, this reads, checks and uploads all that a block may copy from. So a call needs
-    /// no more of the file than its own blocks.
-    pub(super) fn new(kind: Kind, stream: &Stream, shared: &SharedRecords<'_>) -> Result<Self> {
-        if kind == Kind::Bases {
-            return Ok(Self { kernel: abi::write_bases(stream.device())?, sources: None });
-        }
+impl Uploaded {
+    fn new(stream: &Stream, shared: &SharedRecords<'_>) -> Result<Self> {
         let tables = Tables::read(shared)?;
-        let sources = Uploaded {
+        Ok(Self {
             scopes: stream.to_device(&tables.scopes)?,
             sources: stream.to_device(&tables.sources)?,
             pool: stream.to_device(&tables.pool)?,
             pieces: stream.to_device(&tables.pieces)?,
             patches: stream.to_device(&tables.patches)?,
+        })
+    }
+}
+
+impl Decoder {
+    /// For `copies`, this reads, checks and uploads all that a block may copy from. So a call needs
+    /// no more of the file than its own blocks.
+    pub(super) fn new(kind: Kind, stream: &Stream, shared: &SharedRecords<'_>) -> Result<Self> {
+        let (kernel, sources) = match kind {
+            Kind::Bases => (abi::write_bases(stream.device())?, None),
+            _ => (abi::write_copies(stream.device())?, Some(Uploaded::new(stream, shared)?)),
         };
-        Ok(Self { kernel: abi::write_copies(stream.device())?, sources: Some(sources) })
+        Ok(Self { resident: kernel.resident_blocks(WARP, 0)?, kernel, sources })
     }
 
-    fn job(&self, call: &Call<'_>, blocks: Blocks) -> WriteText {
+    /// The bytes for a warp, of `count` blocks or windows of `len`. Few are spread over the card.
+    fn part_len(&self, (count, len): (u32, u32), block_size: u32) -> u32 {
+        let to_fill = len.div_ceil((self.resident / count.max(1)).max(1));
+        let least = LEAST_PART_LEN.max(block_size.min(len) / MAX_PARTS);
+        let most_parts = (MAX_GRID / u64::from(count.max(1))) as u32;
+        to_fill.min(PART_LEN).max(least).max(len.div_ceil(most_parts))
+    }
+
+    /// Launches the warps for `count` blocks or windows of `len` bytes.
+    ///
+    /// # Safety
+    ///
+    /// As for [`KindDecoder::cut`], or if there are no `windows`, for [`KindDecoder::launch`].
+    unsafe fn write(
+        &self,
+        call: &Call<'_>,
+        (blocks, windows): (Blocks, Windows),
+        (count, len): (u32, u32),
+    ) -> Result<()> {
         let sources = self.sources.as_ref().map_or(Sources::zeroed(), |it| Sources {
             scopes: it.scopes.as_slice().ptr(),
             sources: it.sources.as_slice().ptr(),
@@ -64,7 +94,12 @@ impl Decoder {
             pieces: it.pieces.as_slice().ptr(),
             patches: it.patches.as_slice().ptr(),
         });
-        WriteText { blocks, windows: Windows::zeroed(), sources, parts: 1, status: call.status() }
+        let part_len = self.part_len((count, len), blocks.block_size);
+        let job = WriteText { blocks, windows, sources, part_len, status: call.status() };
+        let grid = Grid::warps(count * len.div_ceil(part_len));
+        // SAFETY: a warp writes only its part of the range or of a window, and `Tables::read` kept
+        // every loan and piece inside the pool. A kind that cuts windows is never given a list.
+        unsafe { self.kernel.launch(call.stream, grid, job) }
     }
 }
 
@@ -74,13 +109,9 @@ impl KindDecoder for Decoder {
     }
 
     unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()> {
-        let count = blocks.selection.count;
-        let most = MAX_PARTS.min(MAX_GRID as u32 / count.max(1));
-        let parts = blocks.block_size.div_ceil(PART_LEN).min(most);
-        let job = WriteText { parts, ..self.job(call, blocks) };
-        // SAFETY: a warp writes only its part of the range, and `Tables::read` kept every loan and
-        // piece inside the pool. A kind that cuts windows is never given a list.
-        unsafe { self.kernel.launch(call.stream, Grid::warps(count * parts), job) }
+        let sizes = (blocks.selection.count, blocks.block_size);
+        // SAFETY: the caller vouches for `blocks`.
+        unsafe { self.write(call, (blocks, Windows::zeroed()), sizes) }
     }
 
     fn cuts_windows(&self) -> bool {
@@ -88,8 +119,7 @@ impl KindDecoder for Decoder {
     }
 
     unsafe fn cut(&self, call: &Call<'_>, blocks: Blocks, windows: Windows) -> Result<()> {
-        let job = WriteText { windows, ..self.job(call, blocks) };
-        // SAFETY: as in `launch`, for a part of a window.
-        unsafe { self.kernel.launch(call.stream, windows.cutting(), job) }
+        // SAFETY: the caller vouches for `blocks` and `windows`.
+        unsafe { self.write(call, (blocks, windows), (windows.count, windows.len)) }
     }
 }
