@@ -8,6 +8,7 @@ from test_cuda import framework, gpu  # noqa: F401
 
 import apexz
 from apexz import cuda
+from apexz.datasets import BedRegions, RandomRegions, TiledRegions
 
 pytestmark = pytest.mark.usefixtures("gpu")
 
@@ -46,6 +47,32 @@ def test_coordinates_may_be_on_either_device(cohort: Path, framework) -> None:  
     rows, (member, contig, start, reverse) = archive.sample(9, 70, coordinates=True)
     again = archive.windows_at(member, contig, start, 70, reverse=reverse)
     assert again.tobytes() == rows.tobytes() == archive.sample(9, 70).tobytes()
+
+
+def test_datasets_give_the_rows_of_the_cpu_as_tensors(cohort: Path, tmp_path: Path) -> None:
+    torch = pytest.importorskip("torch")
+    name = apexz.Archive(cohort).contigs()[0].name
+    (bed := tmp_path / "a.bed").write_text(f"{name}\t0\t9\tx\t0\t-\n{name}\t500\t700\n" * 4)
+    for make in (
+        lambda it: RandomRegions(it, 99, 40, seed=2, reverse_complement=0.5, shard=(1, 2)),
+        lambda it: TiledRegions(it, 5000, encoding="one_hot", pad=True),
+        lambda it: BedRegions(it, 99, bed, member="b.fa", encoding="tokens", pad=True),
+    ):
+        on_cpu, on_gpu = make(cohort), make(cuda.Archive(cohort))
+        for indices in ([1, 2, 3], [5, 0, 5], []):
+            rows = on_gpu.batch(indices)
+            assert rows.is_cuda and np.array_equal(rows.cpu(), on_cpu.numpy_batch(indices))
+        first = next(iter(torch.utils.data.DataLoader(on_gpu, batch_size=4)))
+        assert first.is_cuda and np.array_equal(first.cpu(), on_cpu.numpy_batch(range(4)))
+
+
+def test_a_result_is_not_reused_while_a_framework_holds_it(cohort: Path) -> None:
+    torch = pytest.importorskip("torch")
+    archive = cuda.Archive(cohort)
+    held = torch.from_dlpack(archive.sample(8, 100, seed=1))
+    dropped = torch.from_dlpack(archive.sample(8, 100, seed=2)).data_ptr()
+    assert torch.from_dlpack(archive.sample(8, 100, seed=3)).data_ptr() != held.data_ptr() != dropped
+    assert np.array_equal(held.cpu(), apexz.Archive(cohort).sample(8, 100, seed=1))
 
 
 def test_bad_windows_are_errors(cohort: Path) -> None:

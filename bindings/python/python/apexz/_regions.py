@@ -4,10 +4,12 @@ import abc
 import operator
 import os
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from . import cuda
 from ._archive import Archive
 from ._bed import Interval, read_bed
 from ._records import shard_of
@@ -21,11 +23,16 @@ class Regions(abc.ABC):
     An item is a row as `Archive.sample` gives it. A ``DataLoader`` shares the items out among its
     workers. For distributed training pass ``shard=(rank, world_size)``, and use no
     ``DistributedSampler``. Shards differ in length by at most one.
+
+    Given an `apexz.cuda.Archive`, items are the same rows as tensors on its GPU.
     """
 
     def __init__(
-        self, source: Source | Archive, length: int, encoding: Encoding, pad: bool
+        self, source: Source | Archive | cuda.Archive, length: int, encoding: Encoding, pad: bool
     ) -> None:
+        self._resident = None
+        if isinstance(source, cuda.Archive):
+            self._resident, source = source, source._host
         # Workers are the parallelism of a loader, so a call takes one thread.
         self._archive = source if isinstance(source, Archive) else Archive(source, threads=1)
         self._form = (operator.index(length), encoding, pad)
@@ -36,6 +43,14 @@ class Regions(abc.ABC):
         """These items as the rows of one array."""
         return self._reader().read(self.coordinates(indices))
 
+    def batch(self, indices: Iterable[int]) -> Any:
+        """These items as the rows of a tensor, on the archive's device."""
+        import torch
+
+        if self._resident is None:
+            return torch.from_numpy(self.numpy_batch(indices))
+        return torch.from_dlpack(self._read_on(self._resident, self._numbers_of(indices)))
+
     def coordinates(self, indices: Iterable[int]) -> Coordinates:
         """Where these items lie."""
         return self._locate(self._numbers_of(indices))
@@ -43,16 +58,22 @@ class Regions(abc.ABC):
     def __len__(self) -> int:
         return len(self._numbers)
 
-    def __getitem__(self, index: int) -> NDArray[np.uint8]:
+    def __getitem__(self, index: int) -> Any:
         return self.__getitems__([index])[0]
 
-    def __getitems__(self, indices: Iterable[int]) -> list[NDArray[np.uint8]]:
+    def __getitems__(self, indices: Iterable[int]) -> list[Any]:
         """What a ``DataLoader`` calls, so that a whole batch is one read."""
-        return list(self.numpy_batch(indices))
+        return list(self.numpy_batch(indices) if self._resident is None else self.batch(indices))
 
     @abc.abstractmethod
     def _locate(self, numbers: NDArray[np.int64]) -> Coordinates:
         """The windows with these numbers, which count through all shards."""
+
+    def _read_on(self, archive: cuda.Archive, numbers: NDArray[np.int64]) -> cuda.DeviceArray:
+        (length, encoding, pad), (member, contig, start, reverse) = self._form, self._locate(numbers)
+        return archive.windows_at(
+            member, contig, start, length, reverse=reverse, encoding=encoding, pad=pad
+        )
 
     def _numbers_of(self, indices: Iterable[int]) -> NDArray[np.int64]:
         return np.fromiter((self._numbers[operator.index(index)] for index in indices), np.int64)
@@ -66,7 +87,7 @@ class RandomRegions(Regions):
 
     def __init__(
         self,
-        source: Source | Archive,
+        source: Source | Archive | cuda.Archive,
         length: int,
         count: int,
         *,
@@ -92,6 +113,21 @@ class RandomRegions(Regions):
     def _locate(self, numbers: NDArray[np.int64]) -> Coordinates:
         return self._draw(numbers)[1]
 
+    def _read_on(self, archive: cuda.Archive, numbers: NDArray[np.int64]) -> cuda.DeviceArray:
+        # The card draws only a run of numbers. Shuffled ones are placed by the CPU.
+        if not len(numbers) or (np.diff(numbers) != 1).any():
+            return super()._read_on(archive, numbers)
+        (length, encoding, _), (seed, reverse_complement, max_n) = self._form, self._sampling
+        return archive.sample(
+            len(numbers),
+            length,
+            seed=seed,
+            encoding=encoding,
+            reverse_complement=reverse_complement,
+            max_n=max_n,
+            first=int(numbers[0]),
+        )
+
     def _draw(self, numbers: NDArray[np.int64]) -> tuple[NDArray[np.uint8], Coordinates]:
         reader = self._reader()
         out = reader.allocate(len(numbers))
@@ -106,7 +142,7 @@ class TiledRegions(Regions):
 
     def __init__(
         self,
-        source: Source | Archive,
+        source: Source | Archive | cuda.Archive,
         length: int,
         *,
         stride: int | None = None,
@@ -146,7 +182,7 @@ class BedRegions(Regions):
 
     def __init__(
         self,
-        source: Source | Archive,
+        source: Source | Archive | cuda.Archive,
         length: int,
         path: str | os.PathLike[str],
         *,

@@ -3,7 +3,8 @@
 Inputs and `out` are C-contiguous CUDA arrays of any framework. A call waits for the work that is
 queued on the framework's current stream, and has finished when it returns. Without `out`, the
 result is a `DeviceArray`: ``torch.from_dlpack`` and ``cupy.from_dlpack`` take it without a copy.
-Passing `out` is faster, since frameworks cache their allocations.
+Up to 128 MiB of the results that were dropped stay allocated, and serve the next of their size.
+For larger ones, passing `out` is faster.
 
 Only NVIDIA's driver is needed. Without one, calls raise `apexz.DeviceError`.
 """

@@ -4,7 +4,7 @@ Those named ``…Regions`` give the bases of a genome's contigs. Those named ``�
 of any original as they are, line ends included.
 
 On the CPU an item is a NumPy array, so PyTorch is optional, and workers can be forked or spawned.
-Given an `apexz.cuda.Archive`, ``…Windows`` give tensors on its GPU: use ``num_workers=0``.
+Given an `apexz.cuda.Archive`, an item is a tensor on its GPU: use ``num_workers=0``.
 """
 
 import operator

@@ -9,6 +9,7 @@ use apexz_gpu::{Device, Stream};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use super::spares::Spares;
 use super::{Tensor, lock};
 use crate::array::{FloatOptions, dtype, element};
 use crate::error::{Count, Result, invalid};
@@ -22,6 +23,7 @@ const UPLOAD_LEN: usize = 16 << 20;
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Card {
     pub queue: Arc<Stream>,
+    spares: Arc<Spares>,
     /// Made on first use, since that loads their kernels.
     encoder: Mutex<Option<Encoder>>,
     decoder: Mutex<Option<Decoder>>,
@@ -32,7 +34,8 @@ impl Card {
     #[new]
     fn new(py: Python<'_>, ordinal: Count<u32>) -> Result<Self> {
         let queue = Arc::new(py.detach(|| Stream::new(&Device::open(ordinal.0)?))?);
-        Ok(Self { queue, encoder: Mutex::default(), decoder: Mutex::default() })
+        let (spares, encoder, decoder) = Default::default();
+        Ok(Self { queue, spares, encoder, decoder })
     }
 
     /// The `cudaStream_t`.
@@ -43,7 +46,7 @@ impl Card {
 
     fn empty(&self, py: Python<'_>, shape: Vec<Count>, dtype: &str) -> Result<Tensor> {
         let shape = shape.iter().map(|len| len.0).collect();
-        py.detach(|| Tensor::empty(self.queue.device(), shape, dtype))
+        py.detach(|| Tensor::from_spares(self.queue.device(), shape, dtype, &self.spares))
     }
 
     fn upload(&self, py: Python<'_>, source: &Source) -> Result<Tensor> {

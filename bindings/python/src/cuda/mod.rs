@@ -4,6 +4,7 @@ mod card;
 mod contigs;
 mod dlpack;
 mod resident;
+mod spares;
 mod tensor;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,7 +14,7 @@ pub use contigs::ResidentContigs;
 pub use resident::Resident;
 pub use tensor::Tensor;
 
-/// The locks guard workspaces only, which hold nothing between calls. Take them without the GIL.
+/// The locks guard only memory that holds nothing between calls. Never take the GIL under one.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

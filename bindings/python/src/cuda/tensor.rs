@@ -9,6 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyCapsule;
 
 use super::dlpack::{self, Dtype, View};
+use super::spares::Spares;
 use crate::error::{Result, invalid};
 
 #[pyclass(frozen, module = "apexz._native")]
@@ -47,11 +48,31 @@ impl Tensor {
 
 impl Tensor {
     pub fn empty(device: &Device, shape: Vec<u64>, dtype: &str) -> Result<Self> {
-        let mut view =
+        Self::allocate(device, shape, dtype, |len| {
+            DeviceBuffer::<u8>::new(device, len).map(|it| (it.as_slice().address(), it))
+        })
+    }
+
+    /// As `empty`, for a result that may be one of many.
+    pub fn from_spares(
+        device: &Device,
+        shape: Vec<u64>,
+        dtype: &str,
+        spares: &Arc<Spares>,
+    ) -> Result<Self> {
+        Self::allocate(device, shape, dtype, |len| spares.lend(device, len))
+    }
+
+    fn allocate<Owner: Send + Sync + 'static>(
+        device: &Device,
+        shape: Vec<u64>,
+        dtype: &str,
+        memory: impl FnOnce(usize) -> apexz_gpu::Result<(u64, Owner)>,
+    ) -> Result<Self> {
+        let view =
             View { address: 0, device: device.ordinal(), dtype: Dtype::named(dtype)?, shape };
-        let buffer = DeviceBuffer::<u8>::new(device, byte_len(&view))?;
-        view.address = buffer.as_slice().address();
-        Ok(Self { view, owner: Arc::new(buffer) })
+        let (address, owner) = memory(byte_len(&view))?;
+        Ok(Self { view: View { address, ..view }, owner: Arc::new(owner) })
     }
 
     /// The first `len` bytes, as `uint8` values.
