@@ -1,6 +1,7 @@
 """The benchmarks. Each suite measures the cases of a task, and yields `CASE/QUANTITY` and a value."""
 
 from collections.abc import Callable
+from functools import partial
 
 from . import bindings, cpu, gpu, reads, refusal, scaling, sequences
 from .task import Task, Values
@@ -12,6 +13,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "threads": cpu.threads,
     "dense": cpu.whole,
     "dense-regions": cpu.regions,
+    "dense-threads": partial(cpu.threads, flag="--profile=dense"),
     "reads": reads.measure,
     "floats": cpu.floats,
     "sequences": sequences.measure,
@@ -23,6 +25,8 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "firmware": bindings.firmware,
     "gpu": gpu.lossless,
     "gpu-dense": gpu.lossless,
+    "gpu-genomes": gpu.lossless,
+    "gpu-scale": gpu.scale,
     "gpu-floats": gpu.floats,
     "gpu-synthetic": gpu.synthetic,
     "gpu-python": gpu.python,

@@ -42,6 +42,11 @@ def synthetic(task: Task) -> Values:
     yield from benchmark([task.programs.path("bench-gpu"), "synthetic", *task.cases])
 
 
+def scale(task: Task) -> Values:
+    need_card()
+    yield from benchmark([task.programs.path("bench-gpu"), "cohort", "3000000000", "16"])
+
+
 def python(task: Task) -> Values:
     need_card()
     need_modules("apexz", "torch")

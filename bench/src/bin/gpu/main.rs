@@ -1,5 +1,6 @@
 //! Times apexz on the first card, beside nvCOMP. Every output is checked.
 
+mod cohort;
 mod float;
 mod lossless;
 
@@ -24,6 +25,8 @@ enum Command {
         /// parts of 5 GB, and `reads=OPTIONS` batches of reads
         cases: Vec<String>,
     },
+    /// Compresses a random reference and haplotypes of it, and samples and decodes them on the card
+    Cohort { bases: u64, haplotypes: u64 },
     /// Round trips of a raw `.f32` or `.f64` field that is repeated to 1 GiB, at rel 1e-3
     Float { file: PathBuf },
     /// Round trips of synthetic fields
@@ -34,12 +37,13 @@ enum Command {
 }
 
 fn main() -> Result<()> {
-    let (command, device) = (Command::parse(), Device::open(0)?);
-    match command {
+    let device = || Device::open(0);
+    match Command::parse() {
         Command::Lossless { file, cases } => {
-            lossless::run(&Stream::new(&device)?, &apexz_bench::read(&file)?, &cases)
+            lossless::run(&Stream::new(&device()?)?, &apexz_bench::read(&file)?, &cases)
         }
-        Command::Float { file } => float::file(&device, &file),
-        Command::Synthetic { cases } => float::synthetic(&device, &cases),
+        Command::Cohort { bases, haplotypes } => cohort::run(bases, haplotypes),
+        Command::Float { file } => float::file(&device()?, &file),
+        Command::Synthetic { cases } => float::synthetic(&device()?, &cases),
     }
 }
