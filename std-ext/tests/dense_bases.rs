@@ -224,6 +224,59 @@ fn the_bytes_depend_on_neither_threads_nor_vector_unit() {
 }
 
 #[test]
+fn members_that_are_added_at_once_have_the_bytes_of_those_added_in_turn() {
+    // Rounds are long behind so much, and a new species ends one early.
+    let mut members =
+        vec![("large".to_owned(), record("c", &bases(&mut rng(9), 9 << 20), 60, "\n"))];
+    members.extend(cohort(40, 40_000));
+    let stranger = record("c", &bases(&mut rng(10), 600_000), 60, "\n");
+    let odd = [stranger.clone(), stranger, text(3 << 20), vec![], text(900), b"ACGT".to_vec()];
+    members.splice(25..25, odd.into_iter().enumerate().map(|(i, it)| (format!("odd{i}"), it)));
+    members[35].0.clear();
+    for level in [3, 8] {
+        let expected = archive(&members, &dense().level(level));
+        for threads in [1, 5] {
+            let (mut file, mut summaries) = (Vec::new(), Vec::new());
+            let mut writer =
+                Writer::new(&mut file, &dense().level(level).threads(threads)).unwrap();
+            let inputs = members.iter().map(|(name, data)| (name, &data[..]));
+            writer.add_all(inputs, |summary| summaries.push(summary)).unwrap();
+            writer.finish().unwrap();
+            assert!(file == expected, "{level} {threads}");
+            let sizes = summaries.iter().map(|summary| summary.original_size as usize);
+            assert!(sizes.eq(members.iter().map(|member| member.1.len())));
+            assert!(summaries[26].archive_size < 1000, "the second of its species");
+        }
+        assert!(Archive::new(&expected).unwrap().decompress().unwrap() == original(&members));
+    }
+}
+
+#[test]
+fn of_members_that_are_added_at_once_the_first_that_fails_is_blamed() {
+    let members = cohort(20, 5000);
+    struct Broken;
+    impl std::io::Read for Broken {
+        fn read(&mut self, _: &mut [u8]) -> std::io::Result<usize> {
+            Err(std::io::ErrorKind::TimedOut.into())
+        }
+    }
+    for (taken, unreadable) in [(7, 12), (12, 7)] {
+        let input = |number: usize| -> (&str, Box<dyn std::io::Read + Send>) {
+            let (name, data) = &members[number];
+            let name = if number == taken { &members[0].0 } else { name };
+            if number == unreadable {
+                (name, Box::new(Broken))
+            } else {
+                (name, Box::new(&data[..]))
+            }
+        };
+        let (mut writer, mut added) = (Writer::new(vec![], &dense().threads(4)).unwrap(), 0);
+        let error = writer.add_all((0..20).map(input), |_| added += 1).unwrap_err();
+        assert_eq!((added, matches!(error, apexz::Error::Read(_))), (7, unreadable == 7));
+    }
+}
+
+#[test]
 fn an_append_copies_from_what_is_there_as_one_run_would() {
     let members = cohort(9, 150_000);
     let payloads =

@@ -1,17 +1,17 @@
 //! The lossless codec and its sequences.
 
 use std::fs::File;
-use std::io::Write;
+use std::io::{Cursor, Read, Write};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use apexz::io::Signature;
+use apexz::io::{InputFile, Signature};
 use apexz::low_level::dense::AnyArray;
 use apexz::{dense, lossless, sequence};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBytes, PyString};
+use pyo3::types::{PyBytes, PyList, PyString};
 
 use crate::array::Array;
 use crate::error::{Count, Result, invalid};
@@ -66,7 +66,8 @@ impl Options {
         Ok(warnings(&src.head, summary))
     }
 
-    /// Writes an `.apz` archive of the names and inputs that `members` yields. Returns the warnings.
+    /// Writes an `.apz` archive of what `members` yields: a name and an input, or a list of names and
+    /// paths. Returns the warnings.
     fn compress_members(&self, members: &Bound<'_, PyAny>, dst: &mut Output) -> Result<Vec<Note>> {
         add_members(dense::Writer::new(dst, &self.0)?, members)
     }
@@ -86,16 +87,47 @@ impl Options {
 /// A member's name, and a warning about it.
 type Note = (String, String);
 
+fn named(name: &str, warnings: Vec<String>) -> impl Iterator<Item = Note> {
+    warnings.into_iter().map(|warning| (name.into(), warning))
+}
+
+/// Adds the regular files with these names and paths, which are read at the same time.
+fn add_files(
+    writer: &mut dense::Writer<impl Write + Send>,
+    files: &[(String, PathBuf)],
+) -> Result<Vec<Note>> {
+    let (mut heads, mut summaries, mut opened) = (Vec::new(), Vec::new(), Ok(()));
+    let mut open = |path| -> std::io::Result<_> {
+        let (mut file, mut head) = (InputFile::open(path)?, Vec::new());
+        file.by_ref().take(Signature::HEAD_LEN as u64).read_to_end(&mut head)?;
+        heads.push(head.clone());
+        Ok(Cursor::new(head).chain(file))
+    };
+    let inputs = files
+        .iter()
+        .map_while(|(name, path)| Some((name, open(path).map_err(|it| opened = Err(it)).ok()?)));
+    writer.add_all(inputs, |summary| summaries.push(summary))?;
+    opened?;
+    let all = files.iter().zip(heads).zip(summaries);
+    Ok(all.flat_map(|((file, head), summary)| named(&file.0, warnings(&head, summary))).collect())
+}
+
 fn add_members(
     mut writer: dense::Writer<impl Write + Send>,
     members: &Bound<'_, PyAny>,
 ) -> Result<Vec<Note>> {
     let mut notes = Vec::new();
-    for member in members.try_iter()? {
-        let (name, input): (String, Bound<'_, Input>) = member?.extract()?;
-        let input = &mut *input.borrow_mut();
-        let summary = detached(members.py(), || writer.add(&name, &mut *input))?;
-        notes.extend(warnings(&input.head, summary).into_iter().map(|note| (name.clone(), note)));
+    for group in members.try_iter()? {
+        let group = group?;
+        if group.is_instance_of::<PyList>() {
+            let files: Vec<_> = group.extract()?;
+            notes.extend(detached(members.py(), || add_files(&mut writer, &files))?);
+        } else {
+            let (name, input): (String, Bound<'_, Input>) = group.extract()?;
+            let input = &mut *input.borrow_mut();
+            let summary = detached(members.py(), || writer.add(&name, &mut *input))?;
+            notes.extend(named(&name, warnings(&input.head, summary)));
+        }
     }
     detached(members.py(), || writer.finish())?;
     Ok(notes)

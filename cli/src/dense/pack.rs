@@ -10,6 +10,7 @@ use apexz::dense::Writer;
 use apexz::lossless::Options;
 use apexz::low_level::lossless::XxHash3_64;
 use apexz::{Error, ReadOptions};
+use indicatif::ProgressBar;
 
 use crate::args::{Compress, Destination};
 use crate::failure::{About, explained, printable, say, warn};
@@ -112,6 +113,11 @@ impl Input {
         Original::unwrapped(self.origin.path.as_deref().unwrap_or("-".as_ref()), self.wrapping)
     }
 
+    /// Whether it is a regular file that is opened by its name.
+    fn is_file(&self) -> bool {
+        self.origin.path.is_some() && self.origin.metadata.is_some()
+    }
+
     /// The bytes that it will give, if that is known before it is opened.
     fn size(&self) -> Option<u64> {
         self.origin.metadata.as_ref().filter(|_| self.wrapping == Wrapping::None).map(|it| it.len())
@@ -206,27 +212,52 @@ impl<'a> Packer<'a> {
     ) -> Result<()> {
         let is_quiet = self.to.quiet;
         let bar = progress::bar_unless(is_quiet || hides_bar, inputs.iter().map(Input::size).sum());
-        for input in inputs {
-            let (name, original) = (&input.origin.name, input.open()?);
-            if let Some(floats) = self.floats {
+        if let Some(floats) = self.floats {
+            for input in inputs {
+                let (name, original) = (&input.origin.name, input.open()?);
                 let warnings =
                     floats.add(&mut writer, &input.member, original, is_quiet, |error| {
                         blame(error, name)
                     })?;
                 bar.inc(input.size().unwrap_or(0));
                 bar.suspend(|| warn(name, warnings));
-                continue;
             }
-            if let Some(hint) = original.hint().filter(|_| !is_quiet) {
-                bar.suspend(|| say(format_args!("apexz: {hint}")));
-            }
-            let reader = Hashed { reader: bar.wrap_read(original), hasher: self.hasher.as_mut() };
-            let summary = writer.add(&input.member, reader).map_err(|error| blame(error, name))?;
-            if !is_quiet && !summary.warnings.is_empty() {
-                bar.suspend(|| warn(name, summary.warnings));
+        } else {
+            // A pipe may wait for the one before it to be read, and a hash needs the order.
+            let is_hashed = self.hasher.is_some();
+            let may_overlap = |a: &Input, b: &Input| !is_hashed && a.is_file() && b.is_file();
+            for group in inputs.chunk_by(may_overlap) {
+                self.add_all(&mut writer, group, &bar, &blame)?;
             }
         }
         writer.finish().map_err(|error| blame(error, &inputs[0].origin.name))
+    }
+
+    /// Adds `inputs`, which may be read at the same time.
+    fn add_all(
+        &mut self,
+        writer: &mut Writer<impl Write + Send>,
+        inputs: &[Input],
+        bar: &ProgressBar,
+        blame: impl Fn(Error, &str) -> Failure,
+    ) -> Result<()> {
+        let (is_quiet, mut hasher, mut opened) = (self.to.quiet, self.hasher.as_mut(), Ok(()));
+        let members = inputs.iter().map_while(|input| {
+            let original = input.open().map_err(|failure| opened = Err(failure)).ok()?;
+            if let Some(hint) = original.hint().filter(|_| !is_quiet) {
+                bar.suspend(|| say(format_args!("apexz: {hint}")));
+            }
+            Some((&input.member, Hashed { reader: bar.wrap_read(original), hasher: hasher.take() }))
+        });
+        let mut done = 0;
+        let added = writer.add_all(members, |summary| {
+            if !is_quiet && !summary.warnings.is_empty() {
+                bar.suspend(|| warn(&inputs[done].origin.name, summary.warnings));
+            }
+            done += 1;
+        });
+        added.map_err(|error| blame(error, &inputs[done.min(inputs.len() - 1)].origin.name))?;
+        opened
     }
 }
 

@@ -58,7 +58,7 @@ pub(crate) mod windows;
 
 pub use apexz_core::sequence::Format;
 pub use batch::{Batch, Entry};
-pub(crate) use indexer::Indexer;
+pub(crate) use indexer::{Indexed, Indexer};
 pub use lookup::Sequences;
 pub use pairs::Pairs;
 pub use record::Record;

@@ -1,6 +1,7 @@
 """Writes files as the members of an ``.apz`` archive."""
 
 import contextlib
+import itertools
 import os
 from collections.abc import Generator, Mapping
 from typing import Any, TypeAlias
@@ -11,6 +12,8 @@ from ._notes import warn
 from ._source import Path, Readable, Writable, naming
 
 Members: TypeAlias = list[Any] | tuple[Path, ...] | Mapping[str, Path | Readable]
+# One member and its input, or the names and paths of files that may be read at the same time.
+Group: TypeAlias = tuple[str, _native.Input] | list[tuple[str, str]]
 
 
 def write_members(
@@ -68,7 +71,15 @@ def examined(file: Any) -> _native.Input:
         return source
 
 
-def opened_in_turn(files: dict[str, Any]) -> Generator[tuple[str, _native.Input], None, None]:
-    for name, file in files.items():
-        with reading(file) as source:
-            yield name, source
+def opened_in_turn(files: dict[str, Any]) -> Generator[Group, None, None]:
+    for are_regular, group in itertools.groupby(files.items(), lambda item: is_regular(item[1])):
+        if are_regular:
+            yield [(name, os.fsdecode(path)) for name, path in group]
+            continue
+        for name, file in group:
+            with reading(file) as source:
+                yield name, source
+
+
+def is_regular(file: Any) -> bool:
+    return is_path(file) and os.path.isfile(file)

@@ -13,4 +13,4 @@ mod payload;
 
 pub(super) use cohort::Cohort;
 pub(super) use encode::Encoder;
-pub(super) use genome::{Earlier, Genome, Genomes};
+pub(super) use genome::{Earlier, Genome, Genomes, is_genome};

@@ -7,15 +7,16 @@ use std::sync::{Arc, Mutex};
 use apexz_core::low_level::dense::reads::MAX_BLOCK_LEN;
 use apexz_core::low_level::dense::{Kind, MAX_BLOCK_SIZE};
 
+use super::ahead::Ahead;
 use super::job::{Job, Tables};
 use super::sink::Sink;
-use crate::dense::bases::{Genome, Genomes};
+use crate::dense::bases::{Genome, Genomes, is_genome};
 use crate::dense::contents::Blocks;
 use crate::dense::{bytes, reads};
 use crate::io::jobs::{NextJob, feed_slice};
 use crate::lossless::options::{DEFAULT_LEVEL, MIN_BLOCK_SIZE, checked};
 use crate::lossless::{Options, Summary};
-use crate::sequence::Indexer;
+use crate::sequence::{Indexed, Indexer};
 use crate::{Result, memory, threads};
 
 /// A member's settings depend on this many bytes at its start. It is also the usual input of a job.
@@ -40,6 +41,8 @@ pub(crate) struct Compressor {
     trainer: Option<reads::Trainer>,
     tables: Option<Tables>,
     indexer: Option<Indexer>,
+    /// The sequence index, if it was made beforehand.
+    indexed: Option<Indexed>,
 }
 
 impl Compressor {
@@ -64,10 +67,15 @@ impl Compressor {
     ) -> Result<Self> {
         memory::require_headroom(0)?;
         let (level, sample) = (check_options(options)?, &sample[..sample.len().min(SAMPLE_LEN)]);
-        let for_reads = reads::block_size(sample, level);
+        // Looking for reads would take longer than all else that a small genome does on one thread.
+        let is_fasta = sample.starts_with(b">") && is_genome(sample);
+        let for_reads = if is_fasta { None } else { reads::block_size(sample, level) };
         let genome = match for_reads {
             Some(_) => None,
-            None => genomes.begin((sample, !label.is_empty()), level, options.block_size)?,
+            None => {
+                let member = (sink.contents.size, sample, !label.is_empty());
+                genomes.begin(member, level, options)?
+            }
         };
         let block_size = match (for_reads, genome.map(|it| it.block_size).or(options.block_size)) {
             (Some(_), Some(asked)) => asked.min(MAX_BLOCK_LEN as u32),
@@ -84,6 +92,7 @@ impl Compressor {
             trainer: for_reads.map(|_| reads::Trainer::new(options.isa, level)),
             tables: None,
             indexer: options.sequence_index.then(|| Indexer::new(spill_limit)),
+            indexed: None,
         })
     }
 
@@ -104,7 +113,7 @@ impl Compressor {
         output: &mut (dyn Write + Send),
     ) -> Result<()> {
         loop {
-            let round = self.genome.as_mut().map(|it| self.genomes.round(it, self.blocks.size));
+            let round = self.genome.as_mut().map(|it| self.genomes.proceed(it, self.blocks.size));
             let (mut left, mut has_ended) = (round.transpose()?.unwrap_or(u64::MAX), false);
             let threads = threads::count(self.options.threads, jobs.min(left));
             let mut load = |input: &mut Cow<'a, [u8]>| {
@@ -127,7 +136,9 @@ impl Compressor {
         load: &mut (dyn FnMut(&mut Cow<'a, [u8]>) -> Result<bool> + Send),
         output: &mut (dyn Write + Send),
     ) -> Result<()> {
-        let Self { sink, genomes, level, options, blocks, genome, trainer, tables, indexer } = self;
+        let Self {
+            sink, genomes, level, options, blocks, genome, trainer, tables, indexer, ..
+        } = self;
         let Genomes { cohort, lessons, .. } = genomes;
         let mut start = sink.contents.size + blocks.size;
         let block_size = blocks.block_size as usize;
@@ -189,10 +200,42 @@ impl Compressor {
         feed_slice(data, self.job_len(), |jobs, next| self.push(jobs, next, output))
     }
 
+    /// Takes all of a member, which is `indexed` already. If it is a genome in a cohort, the `later`
+    /// ones are coded `ahead` with it.
+    pub(super) fn push_whole(
+        &mut self,
+        (data, indexed): (&[u8], Indexed),
+        (later, ahead): (&[&[u8]], &mut Ahead),
+        output: &mut (dyn Write + Send),
+    ) -> Result<()> {
+        (self.indexer, self.indexed) = (None, Some(indexed));
+        let Some(mut genome) = self.genome else { return self.push_slice(data, output) };
+        let Self { sink, genomes, level, options, blocks, .. } = self;
+        loop {
+            let certain = genomes.proceed(&mut genome, blocks.size)?;
+            let rest @ [_, ..] = &data[blocks.size as usize..] else { return Ok(()) };
+            let start = sink.contents.size + blocks.size;
+            let Some(job) = ahead.take(start, genomes) else {
+                let outlook = if options.threads == 1 { 0 } else { genomes.outlook(start) };
+                let inputs = genome.within_reach((rest, later), certain, outlook);
+                ahead.code(
+                    (start, inputs),
+                    (genomes, genome),
+                    (options.isa, *level, options.threads),
+                )?;
+                continue;
+            };
+            for (kind, span, payload) in job {
+                genomes.lessons.push((sink.contents.size + blocks.size, span), (kind, &payload))?;
+                sink.add_block(blocks, kind, span, &payload)?;
+            }
+        }
+    }
+
     /// Ends the member, and returns the archive with the warnings for the user.
     pub(super) fn end(mut self, output: &mut dyn Write) -> Result<(Sink, Genomes, Vec<String>)> {
         let indexed = self.indexer.map(|indexer| indexer.finish(self.options.threads));
-        let indexed = indexed.transpose()?.unwrap_or_default();
+        let indexed = indexed.transpose()?.or(self.indexed).unwrap_or_default();
         self.sink.end_member(&self.blocks, indexed.section.map(|section| section.1), output)?;
         Ok((self.sink, self.genomes, indexed.warnings))
     }

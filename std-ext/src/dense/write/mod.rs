@@ -1,7 +1,9 @@
 //! Writing `.apz` archives.
 
+mod ahead;
 mod append;
 pub(crate) mod compressor;
 mod job;
+mod queue;
 pub(super) mod sink;
 pub(super) mod writer;

@@ -6,8 +6,10 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::path::Path;
 
+use super::ahead::Ahead;
 use super::append::Append;
 use super::compressor::{Compressor, SAMPLE_LEN, check_options};
+use super::queue::{Loaded, Queue};
 use super::sink::Sink;
 use crate::dense::bases::Genomes;
 use crate::dense::field;
@@ -72,6 +74,34 @@ impl<W: Write + Send> Writer<W> {
         self.add_member(name, None, &mut input)
     }
 
+    /// Like [`add`](Self::add) for each name and input, and with the same bytes. It reads several inputs
+    /// at once and codes small genomes side by side, so no input may wait for another to be read.
+    ///
+    /// `added` is told of each member in turn. An error concerns the first that it was not told of.
+    pub fn add_all<N: AsRef<str> + Send, R: Read + Send>(
+        &mut self,
+        members: impl IntoIterator<Item = (N, R), IntoIter: Send>,
+        mut added: impl FnMut(Summary),
+    ) -> Result<()> {
+        let mut queue = Queue::new(members.into_iter().fuse(), &self.options);
+        let mut ahead = Ahead::default();
+        while let Some((name, loaded)) = queue.next(&self.options)? {
+            let (name, Loaded { data, rest, indexed }) = (name.as_ref(), loaded?);
+            added(match (indexed, rest) {
+                (Some(indexed), _) => {
+                    let claimed = self.claim_member(name, None)?;
+                    let (mut member, before) = self.begin_member(claimed, &data)?;
+                    let later = (&queue.genomes()[..], &mut ahead);
+                    member.push_whole((&data, indexed), later, &mut self.output)?;
+                    self.end_member(member, before)?
+                }
+                (None, Some(rest)) => self.add(name, data.chain(rest))?,
+                (None, None) => self.add(name, &data[..])?,
+            });
+        }
+        Ok(())
+    }
+
     /// Like [`add`](Self::add), for an array. Readers are told its `element_type` and its `shape`.
     pub fn add_array(
         &mut self,
@@ -106,15 +136,35 @@ impl<W: Write + Send> Writer<W> {
         array: Option<(&str, &[u64])>,
         input: &mut (dyn Read + Send),
     ) -> Result<Summary> {
-        let label = label(name, array)?;
-        self.claim(name)?;
-        let (sink, input) = (self.take_sink()?, Sampled::new(input, SAMPLE_LEN)?);
-        let before = (sink.contents.size, sink.len);
-        let genomes = std::mem::take(&mut self.genomes);
-        let mut member =
-            Compressor::begin((sink, genomes), label, &self.options, input.sample(), SPILL_LIMIT)?;
+        let (claimed, input) = (self.claim_member(name, array)?, Sampled::new(input, SAMPLE_LEN)?);
+        let (mut member, before) = self.begin_member(claimed, input.sample())?;
         let job_len = member.job_len();
         input.feed(job_len, |jobs, next| member.push(jobs, next, &mut self.output))?;
+        self.end_member(member, before)
+    }
+
+    /// Takes the name, and returns the archive and the member's label.
+    fn claim_member(
+        &mut self,
+        name: &str,
+        array: Option<(&str, &[u64])>,
+    ) -> Result<(Sink, Vec<u8>)> {
+        let label = label(name, array)?;
+        self.claim(name)?;
+        Ok((self.take_sink()?, label))
+    }
+
+    /// Also returns the sizes of the original and of the archive before the member.
+    fn begin_member(
+        &mut self,
+        (sink, label): (Sink, Vec<u8>),
+        sample: &[u8],
+    ) -> Result<(Compressor, (u64, u64))> {
+        let (before, genomes) = ((sink.contents.size, sink.len), std::mem::take(&mut self.genomes));
+        Ok((Compressor::begin((sink, genomes), label, &self.options, sample, SPILL_LIMIT)?, before))
+    }
+
+    fn end_member(&mut self, member: Compressor, before: (u64, u64)) -> Result<Summary> {
         let (sink, genomes, warnings) = member.end(&mut self.output)?;
         let (original_size, archive_size) = (sink.contents.size - before.0, sink.len - before.1);
         (self.sink, self.genomes) = (Some(sink), genomes);

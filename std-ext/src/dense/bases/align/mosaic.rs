@@ -6,7 +6,7 @@
 //! Prices are in bits.
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap, VecDeque};
+use std::collections::{BinaryHeap, VecDeque};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -15,7 +15,7 @@ use apexz_core::low_level::dense::bases::{Cursor, Packed};
 use super::diagonal::Diagonal;
 use super::{Alignment, Stretch, near_shift};
 use crate::Result;
-use crate::dense::bases::cohort::{Expanded, Founders, Pool};
+use crate::dense::bases::cohort::{AddressMap, Expanded, Founders, Pool};
 
 const LITERAL: u32 = 2;
 const PATCH: u32 = 15;
@@ -95,7 +95,7 @@ struct Sources<'a> {
     block: Packed<'a>,
     pool: &'a Pool,
     founders: &'a Founders,
-    expanded: HashMap<u64, Arc<Expanded>>,
+    expanded: AddressMap<u64, Arc<Expanded>>,
 }
 
 impl Sources<'_> {
@@ -131,7 +131,7 @@ struct Search<'a> {
     /// The price and the number of each node that is yet to be followed.
     queue: BinaryHeap<Reverse<(u32, u32)>>,
     /// How far each lane has been followed.
-    reached: HashMap<Lane, usize>,
+    reached: AddressMap<Lane, usize>,
 }
 
 impl Search<'_> {

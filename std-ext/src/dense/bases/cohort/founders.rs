@@ -1,6 +1,6 @@
 //! The founders, which are kept as they are stored, and found by what they copy from the pool.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use apexz_core::dense::Rule;
@@ -8,6 +8,7 @@ use apexz_core::low_level::dense::bases::{
     Cursor, NoSources, Packed, Spaces, Step, expand, packed_room,
 };
 
+use super::address_map::AddressMap;
 use super::pool::Pool;
 use crate::dense::kept::KeptBlock;
 use crate::{Isa, Result, memory};
@@ -47,7 +48,7 @@ impl Expanded {
 pub(in crate::dense::bases) struct Founders {
     /// In order.
     blocks: Vec<KeptBlock>,
-    cells: HashMap<u64, Vec<Anchor>>,
+    cells: AddressMap<u64, Vec<Anchor>>,
     /// About the bytes of both.
     size: u64,
     /// Those that were expanded last, oldest first. It saves time, and changes no result.

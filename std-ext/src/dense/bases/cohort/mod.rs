@@ -2,10 +2,12 @@
 //!
 //! It learns from their payloads alone, so an append knows exactly what the first writer knew.
 
+mod address_map;
 mod founders;
 mod pool;
 mod seeds;
 
+pub(super) use address_map::AddressMap;
 use apexz_core::low_level::dense::bases::flag;
 pub(super) use founders::{Expanded, Founders};
 pub(super) use pool::Pool;
@@ -23,10 +25,11 @@ pub(in crate::dense) struct Cohort {
 }
 
 impl Cohort {
-    /// Adds `blocks`, which follow all that it has.
+    /// Adds `blocks`, which follow all that it has, on at most so many `threads`.
     pub(in crate::dense) fn learn(
         &mut self,
         blocks: impl IntoIterator<Item = KeptBlock>,
+        threads: usize,
     ) -> Result<()> {
         for block in blocks {
             let front = block.source()?.front;
@@ -37,7 +40,7 @@ impl Cohort {
                 self.founders.push(block)?;
             }
         }
-        self.seeds.update(self.pool.bases())
+        self.seeds.update(self.pool.bases(), threads)
     }
 
     pub(in crate::dense) fn is_empty(&self) -> bool {

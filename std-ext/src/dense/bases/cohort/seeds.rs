@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use apexz_core::low_level::dense::bases::{Packed, WORD_BASES, reverse_complement};
 
-use crate::{Result, interrupt, memory};
+use crate::{Result, interrupt, memory, threads};
 
 pub(in crate::dense::bases) const SEED_LEN: usize = 24;
 /// The first base of each pair. The second is as far from the other end.
@@ -20,6 +20,11 @@ const PLACE_BITS: u32 = 64 - TAG_BITS;
 const BASES_PER_BUCKET: usize = 40;
 /// The most places of one seed that are kept.
 const MAX_REPEATS: usize = 3;
+/// Seeds are added for so many bases at a time.
+const BATCH_LEN: usize = 1 << 13;
+/// A thread helps with that for each so many new bases. Beyond a few, the search is all that is left.
+const THREAD_LEN: usize = 1 << 20;
+const MAX_THREADS: usize = 8;
 
 /// The hash of a seed, which is the same for both strands.
 #[derive(Clone, Copy)]
@@ -87,7 +92,7 @@ pub(in crate::dense::bases) struct Seeds {
 
 impl Seeds {
     /// Adds what is new in `pool`.
-    pub(super) fn update(&mut self, pool: Packed<'_>) -> Result<()> {
+    pub(super) fn update(&mut self, pool: Packed<'_>, threads: usize) -> Result<()> {
         let needed = pool.len().div_ceil(BASES_PER_BUCKET).max(4).next_power_of_two();
         let smaller = needed / 4 * 3;
         let len = if smaller * BASES_PER_BUCKET >= pool.len() { smaller } else { needed };
@@ -96,25 +101,20 @@ impl Seeds {
             *self = Self::default();
             self.buckets = memory::zeroed(len as u64)?;
         }
-        let (end, mut batch) = ((pool.len() + 1).saturating_sub(SEED_LEN), Vec::new());
-        for start in (self.end..end).step_by(1 << 12) {
-            interrupt::check()?;
-            batch.clear();
-            batch.extend(seeds_in(pool, start..start + (1 << 12)));
-            // This loop has no branch that waits for memory, so its misses overlap.
-            let touched =
-                batch.iter().fold(0, |all, seed| all ^ self.buckets[seed.1.bucket(len)][0]);
-            std::hint::black_box(touched);
-            for &(place, seed) in &batch {
-                let bucket = &mut self.buckets[seed.bucket(len)];
-                let repeats = bucket.iter().filter(|&&slot| seed.is_in(slot)).count();
-                let free = bucket.iter().filter(|&&slot| slot != 0).count();
-                if let Some(slot) = bucket.get_mut(free).filter(|_| repeats < MAX_REPEATS) {
-                    *slot = seed.tag() | (place as u64 + 1);
-                }
-            }
-        }
-        self.end = end;
+        let new = self.end..(pool.len() + 1).saturating_sub(SEED_LEN);
+        // Each thread goes through all the new seeds, and keeps those of its own part of the table.
+        let threads = threads::count(threads, (new.len() / THREAD_LEN).min(MAX_THREADS) as u64);
+        let part_len = len.div_ceil(threads);
+        let parts = self.buckets.chunks_mut(part_len).zip((0..).step_by(part_len));
+        threads::for_each(threads, parts, Vec::new, |batch, (part, first)| {
+            new.clone().step_by(BATCH_LEN).try_for_each(|start| {
+                batch.clear();
+                batch.extend(seeds_in(pool, start..start + BATCH_LEN));
+                insert(batch, part, |seed| seed.bucket(len).wrapping_sub(first));
+                interrupt::check()
+            })
+        })?;
+        self.end = new.end;
         Ok(())
     }
 
@@ -128,5 +128,25 @@ impl Seeds {
         slots
             .filter(move |&slot| seed.is_in(slot))
             .map(|slot| (slot << TAG_BITS >> TAG_BITS) as usize - 1)
+    }
+}
+
+/// Puts each of `seeds` into the bucket with its `number`, if that is among `buckets`.
+fn insert(seeds: &mut [(usize, Seed)], buckets: &mut [[u64; 4]], number: impl Fn(Seed) -> usize) {
+    let mut kept = 0;
+    for i in 0..seeds.len() {
+        seeds[kept] = seeds[i];
+        kept += usize::from(number(seeds[i].1) < buckets.len());
+    }
+    // This loop has no branch that waits for memory, so its misses overlap.
+    let touched = seeds[..kept].iter().fold(0, |all, seed| all ^ buckets[number(seed.1)][0]);
+    std::hint::black_box(touched);
+    for &(place, seed) in &seeds[..kept] {
+        let bucket = &mut buckets[number(seed)];
+        let repeats = bucket.iter().filter(|&&slot| seed.is_in(slot)).count();
+        let free = bucket.iter().filter(|&&slot| slot != 0).count();
+        if let Some(slot) = bucket.get_mut(free).filter(|_| repeats < MAX_REPEATS) {
+            *slot = seed.tag() | (place as u64 + 1);
+        }
     }
 }
