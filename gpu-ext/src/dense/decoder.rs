@@ -126,7 +126,7 @@ impl ApzDecoder {
 
     /// The kinds whose windows are cut out of whole blocks.
     fn whole_kinds(&self) -> impl Iterator<Item = &dyn KindDecoder> {
-        self.kinds.iter().map(|kind| &**kind).filter(|kind| !kind.cuts_windows())
+        self.kinds.iter().map(|kind| &**kind).filter(|kind| kind.cuts() == 0)
     }
 
     /// Checks the records of `blocks`, and decodes those of `kinds`.
@@ -249,8 +249,15 @@ impl Decoder for ApzDecoder {
                 self.decode_touched(call, batch, windows)?;
             }
             // These write over what was copied from blocks that nobody decoded.
-            self.kinds.iter().try_for_each(|kind| kind.cut(call, every, windows))
+            let mut done = 0;
+            for kind in self.kinds.iter().rev() {
+                if kind.cuts() & !done != 0 {
+                    kind.cut(call, every, windows)?;
+                    done |= kind.cuts();
+                }
+            }
         }
+        Ok(())
     }
 
     fn refusal(&self, broken: Rule) -> Option<Error> {

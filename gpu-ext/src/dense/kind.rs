@@ -25,12 +25,13 @@ pub(super) trait KindDecoder: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// as `BlockJob::is_of` does, since it may lack that room.
     unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()>;
 
-    /// Whether windows go to [`cut`](Self::cut). If not, their blocks are decoded whole.
-    fn cuts_windows(&self) -> bool {
-        false
+    /// A bit for each kind whose windows [`cut`](Self::cut) decodes. Without any, the blocks that
+    /// windows touch are decoded whole.
+    fn cuts(&self) -> u32 {
+        0
     }
 
-    /// Queues the decoding of just those bytes of `windows` that lie in blocks of this kind.
+    /// Queues the decoding of just those bytes of `windows` that lie in blocks of those kinds.
     ///
     /// # Safety
     ///

@@ -48,13 +48,14 @@ struct Payload {
     Rule broken = OK;
     Slice input;
     u32 span, flags;
+    bool has_script;
     u32 literals_at, literal_count, base_count;
     u32 addresses_at = 0, address_bits = 0, jump_count = 0;
     u32 style, column;
     Slice raw;
 
     DEVICE Payload(Slice input, u32 span, bool has_script, Columns& columns)
-        : input(input), span(span) {
+        : input(input), span(span), has_script(has_script) {
         Fields fields(input);
         // A field that is cut reads as 0, which must not pass for the cause.
         const auto check = [&](bool holds, Rule rule) {

@@ -9,14 +9,15 @@ struct Literals {
 
     DEVICE Literals(const Sources&, const Blocks&, const BlockJob&, Columns&) {}
 
-    DEVICE void fill(Payload& payload, Tile& tile, u32 from, u32 to) {
+    DEVICE static void fill(Payload& payload, Tile& tile, u32 from, u32 to) {
         tile.set(payload.input.bytes + payload.literals_at, from, to - from);
     }
 
     DEVICE void finish(Payload&) {}
 };
 
-// Those of a `copies` block come from its steps, of which each lane holds one.
+// Those of a `copies` block come from its steps, of which each lane holds one. It takes a block
+// without steps too.
 class Script {
     static constexpr u32 SHIFT = 0, REPLACE = 2, JUMP = 3;
     static constexpr u32 REVERSE = 1, IN_FOUNDERS = 2;
@@ -41,6 +42,7 @@ public:
         : lenders(sources, blocks, job), columns(columns), patches(columns.patches) {}
 
     DEVICE void fill(Payload& payload, Tile& tile, u32 from, u32 to) {
+        if (!payload.has_script) return Literals::fill(payload, tile, from, to);
         clear(tile.bases);
         while (payload.broken == OK) {
             const u32 reached = from_last_lane(end);
@@ -55,6 +57,7 @@ public:
 
     // Checks what no tile has needed.
     DEVICE void finish(Payload& payload) {
+        if (!payload.has_script) return;
         while (payload.broken == OK && columns.moves.left > 0) advance(payload);
         const bool is_spent = from_last_lane(taken) == payload.literal_count;
         payload.require(is_spent && jumps == payload.jump_count, G7);

@@ -21,7 +21,8 @@ struct TextShared {
 template <typename Bases>
 DEVICE Rule write_text(const Blocks& blocks, const Sources& sources, const BlockJob& job, u32 from,
                        u32 to, u8* out, TextShared& shared) {
-    Payload payload(job.payload, job.len, Bases::KIND == COPIES, shared.columns);
+    const bool has_script = Bases::KIND == COPIES && job.kind == COPIES;
+    Payload payload(job.payload, job.len, has_script, shared.columns);
     if (payload.broken != OK) return payload.broken;
     Letters<Bases> letters(payload, Bases(sources, blocks, job, shared.columns), shared.columns,
                            shared.tile, shared.runs);
@@ -87,7 +88,8 @@ struct Part {
     }
 };
 
-// The selection of `blocks` has no list, and with windows it has every block.
+// The selection of `blocks` has no list, and with windows it has every block. The kernel of
+// `copies` then takes `bases` as well, which saves a launch.
 template <typename Bases>
 DEVICE void write_part(const Blocks& blocks, const Windows& windows, const Sources& sources,
                        u32 part_len, Status* status) {
@@ -97,7 +99,7 @@ DEVICE void write_part(const Blocks& blocks, const Windows& windows, const Sourc
         const Spot spot(blocks, part.offset + done);
         const u32 len = min(spot.rest, part.len - done);
         const BlockJob job(blocks, spot.block - blocks.selection.first);
-        if (job.is_of(Bases::KIND)) {
+        if (job.is_of(Bases::KIND) || (windows.count > 0 && job.is_of(BASES))) {
             const Rule broken = write_text<Bases>(blocks, sources, job, spot.before,
                                                   spot.before + len, part.out + done, shared);
             if (broken == LOST && lane_id() == 0) report(status, Stage::RECORD, job.index, OK);

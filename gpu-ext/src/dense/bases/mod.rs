@@ -114,8 +114,8 @@ impl KindDecoder for Decoder {
         unsafe { self.write(call, (blocks, Windows::zeroed()), sizes) }
     }
 
-    fn cuts_windows(&self) -> bool {
-        true
+    fn cuts(&self) -> u32 {
+        Kind::Bases.bit() | self.sources.as_ref().map_or(0, |_| Kind::Copies.bit())
     }
 
     unsafe fn cut(&self, call: &Call<'_>, blocks: Blocks, windows: Windows) -> Result<()> {
