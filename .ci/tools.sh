@@ -47,14 +47,23 @@ need_nvcc() {
   export NVCC=$tools/cuda/bin/nvcc
 }
 
+# Where the source of Rust's standard library is: in rustup's component, or else in conda-forge's copy.
+rust_src() {
+  local library=lib/rustlib/src/rust/library root
+  root=$(rustc --print sysroot)
+  [[ -d $root/$library ]] || root=$tools/rust-src
+  echo "$root/$library"
+}
+
 need_rust_src() {
+  [[ $(rust_src) == "$tools"/rust-src/* ]] || return 0
   need_conda rust-src --no-deps "rust-src=$(rustc --version | cut -d ' ' -f 2)"
 }
 
 # Cargo for other targets. Building their standard library from source needs no rustup.
 # Keep it out of target/debug: build scripts watch RUSTC_BOOTSTRAP, so all there would be rebuilt.
 cross_cargo() {
-  RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$tools/rust-src/lib/rustlib/src/rust/library \
+  RUSTC_BOOTSTRAP=1 __CARGO_TESTS_ONLY_SRC_ROOT=$(rust_src) \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc \
     CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu" \
     cargo "$@"

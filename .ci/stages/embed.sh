@@ -56,7 +56,7 @@ stage_wasm() {
   npm ci --silent
   ./build
 
-  cross_cargo clippy --locked --release -- -D warnings
+  cross_cargo clippy --locked --release --config .cargo/std-from-source.toml -- -D warnings
   npm run --silent lint
   npm test
   npx --no-install prettier --print-width 100 --check ../../conformance/adapters/node.mjs

@@ -4,7 +4,8 @@
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-const { ApexzError, open } = await import(pathToFileURL(join(process.argv[2], "index.js")).href);
+const library = pathToFileURL(join(process.argv[2], "index.js")).href;
+const { ApexzError, open, openArchive } = await import(library);
 
 /** Values of `size` bytes, from C order to Fortran order.
  * @param {Buffer} values @param {number} size @param {number[]} shape */
@@ -23,7 +24,9 @@ function transposed(values, size, shape) {
 /** @param {Buffer} bytes @returns {Promise<Uint8Array>} */
 async function decode(bytes) {
   // A third of the files go the way of files and URLs, through the cache of pages.
-  const file = await open(bytes.length % 3 === 0 ? new Blob([bytes]) : bytes);
+  const source = bytes.length % 3 === 0 ? new Blob([bytes]) : bytes;
+  // The original of an `.apz` is bytes, even if it is a field.
+  const file = await (bytes[0] === 0x89 ? openArchive(source) : open(source));
   try {
     if (file.codec === "lossless") return await file.decompress();
     const { values, shape } = await file.slice();

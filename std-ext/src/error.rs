@@ -50,6 +50,10 @@ impl fmt::Display for Error {
             Self::Memory { needed, limit: None } => {
                 write!(f, "there is no memory for a buffer of {needed} bytes")
             }
+            // The npm package words these itself, and has no room for the messages of `std::io`.
+            Self::Read(_) | Self::Write(_) | Self::Spill(_) if cfg!(apexz_only = "aet") => {
+                DecodeError::Read.fmt(f)
+            }
             Self::Read(error) => write!(f, "cannot read: {error}"),
             Self::Write(error) => write!(f, "cannot write: {error}"),
             Self::Spill(error) => write!(f, "cannot use a temporary file: {error}"),

@@ -32,6 +32,7 @@ pub mod dense {
     pub use apexz_core::low_level::dense::Kind;
 
     pub use crate::dense::field::any::AnyArray;
+    pub use crate::dense::field::array::stored_field;
     pub use crate::dense::read::catalog::{Catalog, Part};
 }
 

@@ -1,29 +1,8 @@
+import { FloatArray } from "./array.js";
 import type { Values } from "./engine.js";
 import { ApexzError, checkCount, checkText } from "./error.js";
 import type { Handle } from "./handle.js";
-
-/** A sequence or a read. */
-export interface SequenceRecord {
-  /** The first word of its header line. It comes from the file: show it as text, never as HTML. */
-  name: string;
-  /** The number of bases. */
-  length: number;
-}
-
-/** A stretch of a record. */
-export interface Region {
-  name: string;
-  /** The first base, counted from 0. */
-  start: number;
-  /** One past the last. */
-  end: number;
-  /** Without line ends. */
-  bases: string;
-  /** The quality scores, in FASTQ only. */
-  qualities?: string;
-  /** What a user should know: the range was cut, or the name could have meant another record. */
-  warnings: string[];
-}
+import { Sequences } from "./sequences.js";
 
 /** A named part of an `.apz` archive, such as one of the files that it was made from. */
 export interface Member {
@@ -74,9 +53,16 @@ export class Archive {
 
   /** The member with this name, as an archive of its own. It shares the source, and may outlive this. */
   async member(name: string): Promise<Archive> {
-    checkText("a name", name);
-    if (!this.#handle.isDense) throw new ApexzError("invalid", "an .aet archive has no members");
-    return new Archive(...(await this.#handle.member(name)));
+    return new Archive(...(await this.#member(name)));
+  }
+
+  /** The same for a member that was compressed with an error bound. */
+  async array(name: string): Promise<FloatArray> {
+    const [handle] = await this.#member(name);
+    const values = await handle.prepare();
+    if (values.length > 0) return new FloatArray(handle, values);
+    handle.close();
+    throw new ApexzError("invalid", "the member is lossless, not a float array");
   }
 
   /** Bytes of the original. A range that passes the end is an error, never cut short. */
@@ -104,69 +90,10 @@ export class Archive {
   close(): void {
     this.#handle.close();
   }
-}
 
-/** The records of an archive. */
-export class Sequences {
-  readonly format: "fasta" | "fastq";
-  /** The number of records, which is at least one. */
-  readonly count: number;
-  readonly #handle: Handle;
-
-  /** @internal */
-  constructor(handle: Handle, values: Values) {
-    this.#handle = handle;
-    [this.format, this.count] = values as ["fasta" | "fastq", number];
+  #member(name: string): Promise<[Handle, Values]> {
+    checkText("a name", name);
+    if (!this.#handle.isDense) throw new ApexzError("invalid", "an .aet archive has no members");
+    return this.#handle.member(name);
   }
-
-  /** The records numbered `start..end` from 0, in file order. Numbers past the last give nothing. */
-  async records(start = 0, end = this.count): Promise<SequenceRecord[]> {
-    const BATCH = 4096;
-    checkCount("start", start);
-    checkCount("end", end);
-    const records: SequenceRecord[] = [];
-    for (let first = start; first < Math.min(end, this.count); first += BATCH) {
-      const values = await this.#handle.ask("records", [first, Math.min(first + BATCH, end)]);
-      for (let i = 0; i < values.length; i += 2) {
-        records.push({ name: values[i] as string, length: values[i + 1] as number });
-      }
-    }
-    return records;
-  }
-
-  /** What follows the name in the header line of a record, given by name or by number from 0. */
-  async description(record: string | number): Promise<string> {
-    const isName = typeof record === "string";
-    if (!isName) checkCount("a record's number", record);
-    const [description] = await (isName
-      ? this.#handle.ask("description", [-1], record)
-      : this.#handle.ask("description", [record]));
-    if (description !== undefined) return description as string;
-    throw new ApexzError("invalid", `there is no record ${JSON.stringify(record)}`);
-  }
-
-  /** Reads `name`, `name:start` or `name:start-end`. As in samtools, these count from 1. */
-  async region(text: string): Promise<Region> {
-    checkText("a region", text);
-    const values = await this.#handle.ask("region", [], text);
-    const [name, start, end, ...warnings] = values as [string, number, number, ...string[]];
-    const letters = async (areScores: number) =>
-      toText(
-        await this.#handle.gather({ name: "letters", numbers: [areScores], text }, end - start),
-      );
-    const region: Region = { name, start, end, bases: await letters(0), warnings };
-    if (this.format === "fastq") region.qualities = await letters(1);
-    return region;
-  }
-}
-
-function toText(letters: Uint8Array): string {
-  const tooLong = `${letters.length} letters do not fit in a string: read a part`;
-  try {
-    const text = new TextDecoder().decode(letters);
-    if (text.length === letters.length) return text;
-  } catch (cause) {
-    throw new ApexzError("memory", tooLong, { cause });
-  }
-  throw new ApexzError("memory", tooLong);
 }

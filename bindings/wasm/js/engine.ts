@@ -1,8 +1,8 @@
-// The WebAssembly modules, and the calls into them that `src/lib.rs` describes.
+// The calls into the WebAssembly modules, which `src/lib.rs` describes.
 
-import { download, unreadable } from "./download.js";
 import { ApexzError, type ErrorCode } from "./error.js";
-import { type Cursor, reading } from "./storage.js";
+import { KINDS, compile, containerUrl } from "./modules.js";
+import { type Cursor, PAGE } from "./storage.js";
 
 /** The numbers and strings that a call replies with. */
 export type Values = (number | string)[];
@@ -30,7 +30,8 @@ interface Attempt {
   out: Uint8Array | undefined;
   values: Values;
   written: number;
-  missing?: [offset: number, length: number];
+  /** The stretches of the file that it asked for in vain. */
+  missing: [start: number, end: number][];
 }
 
 /** By the module's status, from 1. */
@@ -38,20 +39,8 @@ const CODES: ErrorCode[] = ["damaged", "invalid", "memory"];
 const encoder = new TextEncoder();
 const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
-async function compile(isDense: boolean): Promise<WebAssembly.Module> {
-  // Bundlers find a module by this very form.
-  const url = isDense
-    ? new URL("./apz.wasm", import.meta.url)
-    : new URL("./apexz.wasm", import.meta.url);
-  if (url.protocol === "file:") {
-    return WebAssembly.compile(await process.getBuiltinModule("node:fs/promises").readFile(url));
-  }
-  const { ok, status, body } = await download(url.href, Infinity, {});
-  if (decoder.decode(body.subarray(0, 4)) === "\0asm") return WebAssembly.compile(body);
-  // A development server answers for a missing file with its front page.
-  const why = ok ? "it is not WebAssembly" : `HTTP ${status}`;
-  const advice = `Serve the module there or, in Vite, add "apexz" to optimizeDeps.exclude`;
-  throw unreadable(url, `${why}. ${advice}`);
+function unloaded(): never {
+  throw new Error("a decoder was called before it was loaded");
 }
 
 /** An instance of a module: that for `.apz`, or that for `.aet` and `.fsz`. Open files share it. */
@@ -61,6 +50,7 @@ export class Engine {
   readonly isDense: boolean;
   #exports!: WebAssembly.Exports;
   #attempt: Attempt | undefined;
+  readonly #kinds = new Map<number, Promise<unknown>>();
   /** A trap leaves the module's memory in an unknown state. */
   #trap: ApexzError | undefined;
 
@@ -71,7 +61,7 @@ export class Engine {
   static shared(isDense: boolean): Promise<Engine> {
     const engine =
       Engine.#shared.get(isDense) ??
-      reading(() => new Engine(isDense).#start()).catch((error: unknown) => {
+      new Engine(isDense).#start().catch((error: unknown) => {
         Engine.#shared.delete(isDense);
         throw error;
       });
@@ -80,9 +70,29 @@ export class Engine {
   }
 
   async #start(): Promise<Engine> {
-    const module = await compile(this.isDense);
-    this.#exports = (await WebAssembly.instantiate(module, { host: this.#imports() })).exports;
+    const module = await compile(containerUrl(this.isDense));
+    // These stand in the table until the module of their kind takes their place.
+    const placeholder = new Proxy({}, { get: () => unloaded });
+    const imports = { host: this.#imports(), placeholder };
+    this.#exports = (await WebAssembly.instantiate(module, imports)).exports;
     return this;
+  }
+
+  /** Adds the decoders for these kinds of `.apz` block, given as bits, unless they are there. */
+  async load(kinds: number): Promise<void> {
+    const loads = KINDS.filter(([bits]) => kinds & bits).map(([bits, url]) => {
+      const load =
+        this.#kinds.get(bits) ??
+        compile(url())
+          .then((module) => WebAssembly.instantiate(module, { primary: this.#exports }))
+          .catch((error: unknown) => {
+            this.#kinds.delete(bits);
+            throw error;
+          });
+      this.#kinds.set(bits, load);
+      return load;
+    });
+    await Promise.all(loads);
   }
 
   #imports(): WebAssembly.ModuleImports {
@@ -92,9 +102,13 @@ export class Engine {
     const now = () => this.#attempt!;
     return {
       read_file(to: number, length: number, offset: number): boolean {
-        const isAtHand = now().cursor.copy(view(to, length), offset);
-        if (!isAtHand) now().missing ??= [offset, length >>> 0];
-        return isAtHand;
+        const { cursor, missing } = now();
+        if (cursor.copy(view(to, length), offset)) return true;
+        const [last, end] = [missing.at(-1), offset + (length >>> 0)];
+        // What lies close together is fetched together.
+        if (last && last[0] <= offset && offset <= last[1] + PAGE) last[1] = Math.max(last[1], end);
+        else missing.push([offset, end]);
+        return false;
       },
       text_len: () => now().text.length,
       read_text: (to: number) => view(to, now().text.length).set(now().text),
@@ -113,11 +127,11 @@ export class Engine {
     const text = encoder.encode(call.text);
     for (let hasWaited = false; ; hasWaited = true) {
       check?.();
-      const attempt: Attempt = { cursor, text, out: call.out, values: [], written: 0 };
+      const attempt: Attempt = { cursor, text, out: call.out, values: [], written: 0, missing: [] };
       const status = this.#enter(call.name, call.numbers, attempt);
       const { values, written, missing } = attempt;
-      if (missing) {
-        await cursor.load(...missing);
+      if (missing.length > 0) {
+        await Promise.all(missing.map(([start, end]) => cursor.load(start, end - start)));
         continue;
       }
       cursor.release();

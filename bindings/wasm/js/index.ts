@@ -7,10 +7,11 @@ import { Handle } from "./handle.js";
 import { openUrl } from "./http.js";
 import { PageCache, type Reader, type Storage, inMemory, reading } from "./storage.js";
 
-export type { Archive, Member, Region, SequenceRecord, Sequences } from "./archive.js";
-export type { FloatArray, Slice } from "./array.js";
+export type { Archive, Member } from "./archive.js";
+export type { FloatArray, Slice, SliceOptions, Span } from "./array.js";
 export type { HttpOptions } from "./download.js";
 export { ApexzError, type ErrorCode } from "./error.js";
+export type { Letters, Locus, Region, SequenceRecord, Sequences } from "./sequences.js";
 export type { Reader } from "./storage.js";
 
 /** A file's bytes, a `Blob` or `File`, the URL of a server that honours Range, or any reader. */
@@ -24,8 +25,36 @@ export interface OpenOptions extends HttpOptions {
 /** The first byte of an `.apz` file, and of no other that apexz reads. */
 const DENSE_MARK = 0x89;
 
-/** Opens an archive or an `.fsz` array; `codec` tells which. Only the framing is read. */
+/**
+ * Opens an archive or an array; `codec` tells which. An array is an `.fsz` file, or an `.apz` that is
+ * one field. Only the framing is read.
+ */
 export async function open(source: Source, options?: OpenOptions): Promise<Archive | FloatArray> {
+  const { array, archive } = await openAny(source, options);
+  return array ?? archive!;
+}
+
+/** Like `open`, for a file that must be an `.aet` or `.apz` archive. A field is read as bytes. */
+export async function openArchive(source: Source, options?: OpenOptions): Promise<Archive> {
+  const { array, archive } = await openAny(source, options);
+  if (archive) return archive;
+  array!.close();
+  throw new ApexzError("invalid", "the file is a float array, not a lossless archive");
+}
+
+/** Like `open`, for a file that must be an array. */
+export async function openArray(source: Source, options?: OpenOptions): Promise<FloatArray> {
+  const file = await open(source, options);
+  if (file.codec === "float") return file;
+  file.close();
+  throw new ApexzError("invalid", "the file is a lossless archive, not a float array");
+}
+
+/** The file as all that it can be, which for a field is both. */
+async function openAny(
+  source: Source,
+  options?: OpenOptions,
+): Promise<{ array?: FloatArray; archive?: Archive }> {
   const memoryLimit = options?.memoryLimit;
   if (memoryLimit !== undefined) checkCount("memoryLimit", memoryLimit);
   const storage = await storageOf(source, options);
@@ -34,26 +63,12 @@ export async function open(source: Source, options?: OpenOptions): Promise<Archi
   const engine = await Engine.shared(first[0] === DENSE_MARK);
   const numbers = [storage.size, memoryLimit ?? -1];
   const { values } = await engine.run(cursor, { name: "open", numbers });
-  const pointer = values.pop() as number;
-  return values[0] === "float"
-    ? new FloatArray(new Handle(engine, storage, pointer, "close_array"), values)
-    : new Archive(new Handle(engine, storage, pointer, "close_archive"), values);
-}
-
-/** Like `open`, for a file that must be an `.aet` or `.apz` archive. */
-export async function openArchive(source: Source, options?: OpenOptions): Promise<Archive> {
-  const file = await open(source, options);
-  if (file.codec === "lossless") return file;
-  file.close();
-  throw new ApexzError("invalid", "the file is a float array, not a lossless archive");
-}
-
-/** Like `open`, for a file that must be an `.fsz` array. */
-export async function openArray(source: Source, options?: OpenOptions): Promise<FloatArray> {
-  const file = await open(source, options);
-  if (file.codec === "float") return file;
-  file.close();
-  throw new ApexzError("invalid", "the file is a lossless archive, not a float array");
+  const [pointer, isFloat] = [values.pop() as number, values[0] === "float"];
+  const handle = new Handle(engine, storage, pointer, isFloat ? "close_array" : "close_archive");
+  if (isFloat) return { array: new FloatArray(handle, values) };
+  const field = await handle.prepare();
+  const array = field.length > 0 ? new FloatArray(handle, field) : undefined;
+  return { array, archive: new Archive(handle, values) };
 }
 
 async function storageOf(source: Source, options?: OpenOptions): Promise<Storage> {

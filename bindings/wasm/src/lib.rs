@@ -1,7 +1,7 @@
 //! The modules behind the npm package. `js/engine.ts` is their only caller.
 //!
 //! `./build` makes two of this crate, so that nobody downloads a decoder that they do not use: one
-//! for `.aet` and `.fsz`, and one for `.apz`.
+//! for `.aet` and `.fsz`, and one for `.apz`. It then splits the decoder of each kind off the second.
 //!
 //! An open file is a pointer that JavaScript holds until it closes it. Counts arrive as `f64`, checked
 //! to be whole. Every call returns a [`Status`] and gives its results through [`host::Reply`].
@@ -9,10 +9,13 @@
 //! A long read is made of many calls. Each is told how much is `done`, and replies with about `limit`
 //! more, so that little is lost when one must be repeated and the module's memory stays small.
 
+#[cfg(not(apexz_only = "aet"))]
+mod field;
 #[cfg(not(apexz_only = "apz"))]
 mod float;
 mod host;
 mod lossless;
+mod selection;
 mod status;
 
 use apexz::ReadOptions;

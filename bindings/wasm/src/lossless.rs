@@ -9,7 +9,7 @@ use apexz::{Error, ReadOptions, Result};
 use crate::host::{self, File, Reply};
 use crate::status::{Status, handle, status};
 
-type Archive = apexz::lossless::Archive<File>;
+pub(crate) type Archive = apexz::lossless::Archive<File>;
 
 pub(crate) fn open(file: File, options: &ReadOptions) -> Result<Reply> {
     Archive::with_options(file, options).map(hand_over)
@@ -40,6 +40,18 @@ fn hand_over(archive: Archive) -> Reply {
 #[unsafe(no_mangle)]
 extern "C" fn member(archive: &Archive) -> Status {
     status(|| archive.member(&String::from_utf8_lossy(&host::text())).map(hand_over))
+}
+
+/// Replies with a bit for each kind of block in an `.apz` archive.
+#[cfg(not(apexz_only = "aet"))]
+#[unsafe(no_mangle)]
+extern "C" fn kinds(archive: &Archive) -> Status {
+    use apexz::low_level::{dense::Kind, lossless::Framing};
+    status(|| match archive.framing() {
+        Framing::Dense(catalog) if catalog.size() > 0 => Ok(Reply.count(catalog.kinds())),
+        // What is empty has no blocks, and may yet be a field.
+        _ => Ok(Reply.count(Kind::Field.bit())),
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -111,29 +123,37 @@ extern "C" fn description(archive: &Archive, number: f64) -> Status {
     })
 }
 
-/// Resolves the text argument, and replies with the name, start, end and warnings.
+/// Resolves the text argument, and replies with the record's number, name and length, the start, the
+/// end and the warnings.
 #[unsafe(no_mangle)]
-extern "C" fn region(archive: &Archive) -> Status {
+extern "C" fn locate(archive: &Archive) -> Status {
     status(|| {
         let region = index(archive)?.region(host::text())?;
-        let Range { start, end } = region.range();
-        archive.checked_len(end - start)?;
-        let reply = Reply.text(region.record().name()).counts(&[start, end]);
-        Ok(region.warnings().iter().fold(reply, Reply::text))
+        let (record, Range { start, end }) = (region.record(), region.range());
+        let reply = Reply.count(record.number()).text(record.name());
+        Ok(region.warnings().iter().fold(reply.counts(&[record.len(), start, end]), Reply::text))
     })
 }
 
-/// Replies with the bases, or the quality scores, of the region in the text argument.
+/// Replies with the bases, or the quality scores, from `start` to `end` of the record with this number.
 #[unsafe(no_mangle)]
-extern "C" fn letters(archive: &Archive, are_scores: bool, done: f64, limit: u32) -> Status {
+extern "C" fn letters(
+    archive: &Archive,
+    number: f64,
+    start: f64,
+    end: f64,
+    are_scores: bool,
+    done: f64,
+    limit: u32,
+) -> Status {
     status(|| {
         let sequences = index(archive)?;
-        let region = sequences.region(host::text())?;
-        let start = region.range().start + done as u64;
-        let range = start..region.range().end.min(start + u64::from(limit));
+        let Some(record) = sequences.record(number as u64)? else { return Ok(Reply) };
+        let start = (start + done) as u64;
+        let range = start..(end as u64).min(start + u64::from(limit));
         let letters = match are_scores {
-            true => sequences.qualities(region.record(), range)?,
-            false => sequences.bases(region.record(), range)?,
+            true => sequences.qualities(&record, range)?,
+            false => sequences.bases(&record, range)?,
         };
         Ok(Reply.bytes(&letters))
     })

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { newPage } from "./chromium.js";
-import { apexz, bases, listen, root, send, serve } from "./common.js";
+import { apexz, bases, fasta, listen, root, send, serve } from "./common.js";
 
 /** @import { RequestListener } from "node:http" */
 
@@ -102,15 +102,26 @@ test("waiting for a free connection is no stall", async () => {
   await read(slow, { count: 56, timeout: 3000 });
 });
 
-test("a page downloads only the module that its file needs", async () => {
-  for (const [name, module, profile] of [
-    ["text.aet", "apexz.wasm", "open"],
-    ["text.apz", "apz.wasm", "dense"],
-  ]) {
+test("a page downloads only the modules that its file needs", async () => {
+  const [letters, dense] = [original.slice(0, 100).toUpperCase(), "--profile=dense"];
+  const reads = `@r\n${letters}\n+\n${"F".repeat(100)}\n`.repeat(500);
+  /** @type {[name: string, input: string | Uint8Array, flags: string[], modules: string[]][]} */
+  const cases = [
+    ["text.aet", "some text", [], ["apexz.wasm"]],
+    ["text.apz", "some text", [dense], ["apz.wasm"]],
+    [
+      "genome.apz",
+      fasta({ one: original.slice(0, 50_000) }),
+      [dense],
+      ["apz.wasm", "apz-bases.wasm"],
+    ],
+    ["reads.apz", reads, [dense], ["apz.wasm", "apz-reads.wasm"]],
+    ["field.apz", new Uint8Array(4000), [dense, "--abs=1"], ["apz.wasm", "apz-field.wasm"]],
+  ];
+  for (const [name, input, flags, modules] of cases) {
     const { url, sent } = await serve({
-      "index.js": dist("index.js"),
-      [module]: dist(module),
-      [name]: apexz("compress", "some text", `--profile=${profile}`),
+      ...Object.fromEntries(["index.js", ...modules].map((file) => [file, dist(file)])),
+      [name]: apexz("compress", input, ...flags),
     });
     const length = await page.evaluate(
       async ([library, file]) => {
@@ -118,8 +129,23 @@ test("a page downloads only the module that its file needs", async () => {
       },
       [`${url}/index.js`, `${url}/${name}`],
     );
-    assert.deepEqual([length, sent.missing], [9, 0]);
+    assert.deepEqual([length, sent.missing], [input.length, 0], name);
   }
+});
+
+test("a decoder that failed to download is asked for again", async () => {
+  /** @type {Record<string, Uint8Array>} */
+  const files = { "index.js": dist("index.js"), "apz.wasm": dist("apz.wasm") };
+  files["field.apz"] = apexz("compress", new Uint8Array(40), "--profile=dense", "--abs=1");
+  const { url } = await serve(files);
+  const read = () =>
+    page.evaluate(async (url) => {
+      const array = await (await import(`${url}/index.js`)).openArray(`${url}/field.apz`);
+      return (await array.slice()).shape;
+    }, url);
+  await assert.rejects(read(), /apz-field\.wasm/);
+  files["apz-field.wasm"] = dist("apz-field.wasm");
+  assert.deepEqual(await read(), [10]);
 });
 
 test("a module that a bundler left behind is named, with the remedy", async () => {

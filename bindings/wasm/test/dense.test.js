@@ -60,6 +60,26 @@ test("a member has its own sequences, and outlives its archive", async () => {
   assert.deepEqual([sequences.count, { name, bases, qualities }], [reads.length, reads[3210]]);
 });
 
+test("a region is located without its bases, and read by the number of its record", async () => {
+  const archive = await openArchive(stored);
+  const genome = await (await archive.member("genome.fa")).sequences();
+  const locus = { record: 0, name: "chr1", length: 3e6, start: 10, end: 3e6, warnings: [] };
+  assert.deepEqual(await genome.locate("chr1:11"), locus);
+  assert.deepEqual(await genome.letters(0, 3e6 - 5, 3e6), { bases: chr1.slice(-5) });
+  for (const [record, start, end] of [
+    [1, 0, 0],
+    [0, 0, 3e6 + 1],
+    [0, 5, 4],
+    [-1, 0, 1],
+    [0, 0.5, 1.5],
+  ]) {
+    await assert.rejects(genome.letters(record, start, end), { code: "invalid" });
+  }
+  const run = await (await archive.member("reads.fq")).sequences();
+  const [bases, qualities] = [reads[77].bases.slice(70, 90), reads[77].qualities.slice(70, 90)];
+  assert.deepEqual(await run.letters(77, 70, 90), { bases, qualities });
+});
+
 test("a name that is no member is refused", async () => {
   const [archive, joined] = [stored, Buffer.concat([stored, stored])];
   const refused = async (/** @type {Uint8Array} */ file, /** @type {any} */ name, message = /./) =>

@@ -11,17 +11,23 @@ import { apexz, bundle, root } from "./common.js";
 
 const home = join(root, "bindings/wasm");
 
-for (const [module, limit] of Object.entries({ "apexz.wasm": 100, "apz.wasm": 136 })) {
-  test(`${module} and the JavaScript are at most ${limit} KiB gzipped`, (t) => {
+/** @type {[modules: string[], limit: number][]} */
+const DOWNLOADS = [
+  [["apexz.wasm"], 100],
+  [["apz.wasm", "apz-bases.wasm", "apz-reads.wasm"], 100],
+  [["apz.wasm", "apz-field.wasm"], 136],
+];
+for (const [modules, limit] of DOWNLOADS) {
+  test(`${modules.join(", ")} and the JavaScript are at most ${limit} KiB gzipped`, (t) => {
     const scripts = readdirSync(join(home, "dist")).filter((name) => name.endsWith(".js"));
-    const files = [module, ...scripts].map((name) => readFileSync(join(home, "dist", name)));
+    const files = [...modules, ...scripts].map((name) => readFileSync(join(home, "dist", name)));
     const total = files.reduce((sum, file) => sum + gzipSync(file, { level: 9 }).length, 0);
     t.diagnostic(`${total} bytes`);
     assert(total <= limit << 10, `${total} bytes`);
   });
 }
 
-test("it installs from its tarball with its licences, and runs the manual's example", (t) => {
+test("it installs from its tarball with its licences, and runs the examples", (t) => {
   const cwd = mkdtempSync(join(tmpdir(), "apexz-"));
   t.after(() => rmSync(cwd, { recursive: true }));
   const run = (/** @type {string} */ program, /** @type {string[]} */ ...rest) =>
@@ -42,15 +48,13 @@ test("it installs from its tarball with its licences, and runs the manual's exam
     apexz("compress", field, "--abs=0.01", "--type=f32", "--dims=8x48x96"),
   );
   writeFileSync(join(cwd, "run.apz"), bundle({ "a.fq": "@r1\nACGT\n+\nIIII\n", "b.txt": "b" }));
-  const manual = readFileSync(join(root, "docs/wasm.md"), "utf8");
-  writeFileSync(
-    join(cwd, "example.js"),
-    manual.split(/```js\n|```\n/g).find((part) => part.startsWith("import")) ?? "",
-  );
+  const runExample = (/** @type {string} */ page) => {
+    const parts = readFileSync(join(root, page), "utf8").split(/```js\n|```\n/g);
+    writeFileSync(join(cwd, "example.js"), parts.find((part) => part.startsWith("import")) ?? "");
+    return run(process.execPath, "example.js");
+  };
 
-  const chr2 = genome.split(">chr2 synthetic")[1].replaceAll("\n", "");
-  assert.equal(
-    run(process.execPath, "example.js"),
-    `${chr2.slice(10000, 10060)}\n[ 48, 96 ] 4608\na.fq 16\nb.txt 1\nACGT`,
-  );
+  const region = genome.split(">chr2 synthetic")[1].replaceAll("\n", "").slice(10000, 10060);
+  assert.equal(runExample("docs/wasm.md"), `${region}\n[ 48, 96 ] 4608\na.fq 16\nb.txt 1\nACGT`);
+  assert.equal(runExample("bindings/wasm/README.md"), region);
 });

@@ -183,6 +183,9 @@ impl Selection {
 pub trait SelectionExt: Sized {
     /// The shape that it selects from.
     fn parent(&self) -> &Shape;
+    /// For each axis of the parent: the first position, the step, and the count of positions if the
+    /// result keeps the axis.
+    fn axes(&self) -> impl Iterator<Item = (i64, i64, Option<u64>)>;
     /// Only `count` positions from `start`, which must exist, along this axis of the result.
     fn narrow(self, axis: usize, start: u64, count: u64) -> Self;
     /// The first and second half of the result, if it has two values or more.
@@ -192,6 +195,11 @@ pub trait SelectionExt: Sized {
 impl SelectionExt for Selection {
     fn parent(&self) -> &Shape {
         &self.parent
+    }
+
+    fn axes(&self) -> impl Iterator<Item = (i64, i64, Option<u64>)> {
+        let axes = self.axes[..self.parent.dims().len()].iter();
+        axes.map(|axis| (axis.first, axis.step, axis.is_kept.then_some(axis.count)))
     }
 
     fn narrow(mut self, axis: usize, start: u64, count: u64) -> Self {

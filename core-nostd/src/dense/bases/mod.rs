@@ -30,6 +30,7 @@ pub const fn work_len(kind: Kind) -> usize {
 }
 
 /// Fills `out` from byte `offset` of a block with this `span`. `work` has [`work_len`] bytes.
+#[inline(never)] // The npm package splits its modules here.
 pub fn decode(
     isa: Isa,
     (kind, payload, span): (Kind, &[u8], usize),

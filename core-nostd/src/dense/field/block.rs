@@ -77,6 +77,7 @@ impl Model {
 }
 
 /// Fills `model`, which has [`MODEL_LEN`] bytes, from a `stored` one.
+#[inline(never)] // The npm package splits its modules here.
 pub fn load(stored: &[u8], model: &mut [u8]) -> Result<(), Rule> {
     Model::parse(stored)?.build_tables(model);
     put(model, TABLES_LEN, (stored.len() as u32).to_le_bytes());

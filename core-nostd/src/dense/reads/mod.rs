@@ -42,11 +42,13 @@ pub const fn work_len(block_len: usize) -> usize {
 }
 
 /// Builds `model` from stored `tables`.
+#[inline(never)] // The npm package splits its modules here.
 pub fn load(isa: Isa, tables: &[u8], model: &mut [u8]) -> Result<(), Rule> {
     model::build(isa, parse_tables(tables)?, model)
 }
 
 /// Decodes at least `out[wanted]`, where `out` is the whole block.
+#[inline(never)] // The npm package splits its modules here.
 pub fn decode(
     isa: Isa,
     model: &[u8],

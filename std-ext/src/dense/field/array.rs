@@ -216,6 +216,11 @@ impl<'a, R: ReadAt> Array<'a, R> {
     }
 }
 
+/// The stored field behind `array`, for a reader that fetches its tiles itself. An empty one has none.
+pub fn stored_field<'a, R>(array: &'a Array<'_, R>) -> Option<&'a Field> {
+    array.contents.field.as_ref()
+}
+
 /// The header of a `.npy` file with values of this type and shape.
 pub fn npy_header(element: FloatType, shape: &Shape, big_endian: bool) -> Result<Vec<u8>> {
     if element == FloatType::Bf16 {

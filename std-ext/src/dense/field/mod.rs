@@ -24,7 +24,7 @@
 //   reading:   array (compare) → the core
 
 pub(crate) mod any;
-mod array;
+pub(crate) mod array;
 mod blocks;
 mod compare;
 pub(crate) mod compress;
