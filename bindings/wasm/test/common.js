@@ -27,7 +27,7 @@ export function apexz(command, input, ...rest) {
 }
 
 /** An `.apz` archive with these members.
- * @param {Record<string, string>} members @param {string[]} rest */
+ * @param {Record<string, string | Uint8Array>} members @param {string[]} rest */
 export function bundle(members, ...rest) {
   const cwd = mkdtempSync(join(folder, "members-"));
   for (const [name, text] of Object.entries(members)) writeFileSync(join(cwd, name), text);
@@ -85,7 +85,7 @@ export function send(request, response, file) {
 /** Serves `files`, and counts what it sends. @param {Record<string, Uint8Array>} files */
 export async function serve(files) {
   /** @type {Record<string, string>} */
-  const types = { html: "text/html", js: "text/javascript" };
+  const types = { html: "text/html", js: "text/javascript", css: "text/css" };
   const sent = { requests: 0, bytes: 0, missing: 0 };
   const url = await listen((request, response) => {
     const name = request.url?.slice(1) ?? "";
