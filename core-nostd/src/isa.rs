@@ -34,7 +34,15 @@ pub enum Unit {
 cpufeatures::new!(x86_64_v3, "avx2", "bmi1", "bmi2", "fma", "popcnt");
 // VBMI2 is not used. It rules out the early CPUs that slow down when they run 512-bit code.
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-cpufeatures::new!(avx512, "avx512f", "avx512bw", "avx512vbmi", "avx512vbmi2");
+cpufeatures::new!(
+    avx512,
+    "avx512f",
+    "avx512bw",
+    "avx512dq",
+    "avx512vl",
+    "avx512vbmi",
+    "avx512vbmi2"
+);
 
 impl Isa {
     /// Plain Rust, which runs anywhere.
@@ -85,7 +93,7 @@ impl Isa {
         }
     }
 
-    /// Whether AVX-512 F, BW and VBMI are safe to run beside [`Unit::Avx2`].
+    /// Whether AVX-512 F, BW, DQ, VL and VBMI are safe to run beside [`Unit::Avx2`].
     #[cfg(all(feature = "simd", target_arch = "x86_64"))]
     #[inline(always)]
     pub(crate) fn has_avx512(self) -> bool {

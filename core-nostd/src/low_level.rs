@@ -83,9 +83,9 @@ pub mod dense {
             array::*, block::*, cover::*, filter::*, float_type::*, grid::*,
         };
         pub use crate::dense::field::{
-            lattice::*, level::*, mask::*, member::*, model::*, promise::*,
+            lattice::*, level::*, lines::*, mask::*, member::*, model::*, promise::*,
         };
-        pub use crate::dense::field::{scale::*, tile::*, token::*, word::*};
+        pub use crate::dense::field::{predict::*, scale::*, tile::*, token::*, word::*};
     }
     /// The `reads` kind.
     #[cfg(feature = "reads")]

@@ -1,8 +1,12 @@
 //! Kernels that are written once, and compiled for each vector unit.
 
 mod avx2;
+#[cfg(feature = "field")]
+mod avx512;
 mod byte_map;
 mod lanes;
+#[cfg(feature = "field")]
+pub(crate) mod memory;
 mod neon;
 mod portable;
 mod simd128;
@@ -29,6 +33,13 @@ pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
 #[inline(always)]
 pub fn run_plain<T>(isa: Isa, plain: impl FnOnce() -> T) -> T {
     run(isa, plain)
+}
+
+/// Like [`run_plain`], with AVX-512 too. That is one more copy to compile, so it is for hot loops.
+#[cfg(feature = "field")]
+#[inline(always)]
+pub(crate) fn run_wide<T>(isa: Isa, plain: impl FnOnce() -> T) -> T {
+    dispatch!(isa, [avx512]::run(plain), else run(isa, plain))
 }
 
 /// Runs `kernel` if `isa` is a vector unit. A caller with plain code of its own saves compiling the

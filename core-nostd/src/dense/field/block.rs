@@ -2,7 +2,6 @@
 
 use core::ops::Range;
 
-use super::float_type::{Format, with_format};
 use super::level::MAX_CELLS;
 use super::model::{MAX_MODEL_LEN, Model};
 use super::symbols::{self, SLOTS_LEN};
@@ -107,12 +106,7 @@ pub fn decode(
             let stored = part(index.place(number, part(index.entries(number)))?);
             let (body, is_intact) = model.split_tile(isa, number, stored);
             Rule::V9.require(is_intact && stored.len() <= model.max_tile_len())?;
-            let values = decoder.decode(tile.size, body)?;
-            with_format!(element, T => tile.scatter::<<T as Format>::Stored>(
-                isa,
-                bytemuck::cast_slice(values),
-                bytemuck::cast_slice_mut(out),
-            ));
+            decoder.decode_into(&tile, body, out)?;
         }
     }
     Ok(())

@@ -3,12 +3,14 @@
 use core::array::from_fn;
 use core::ops::Range;
 
-use super::grid::{AXES, Grid, LINES_AHEAD, Tile};
-use super::word::prefetch;
-use crate::Isa;
+use super::grid::{AXES, Grid, Tile};
+use super::lines::prefetch;
 use crate::array::runs::Run;
 use crate::array::select::Selection;
 use crate::array::shape::MAX_RANK;
+
+/// How far ahead the lines of a flat tile are prefetched. Other tiles look a plane ahead.
+const LINES_AHEAD: isize = 6;
 
 /// A selection, along the axes of a grid. It must not be empty.
 #[derive(Clone, Debug)]
@@ -124,7 +126,6 @@ impl Cover {
         } else {
             out_step(y_picks).wrapping_mul(LINES_AHEAD)
         };
-        let isa = Isa::best();
         // Picks are evenly spaced until the fastest of the joined axes starts over.
         let mut pick = xs.start;
         while pick < xs.end {
@@ -135,7 +136,9 @@ impl Cover {
                     let line = (z - z0) as usize * tile.size[1] + (y - y0) as usize;
                     let from = &values[line * tile.size[0] + (x - x0) as usize..];
                     let out_at = base + x_place + y_place + z_place;
-                    prefetch(isa, &out[out_at..], lead, count);
+                    // The CPU does foresee the rest of a long line.
+                    let ahead = out[out_at..].as_ptr().wrapping_offset(lead);
+                    prefetch(ahead.addr(), (count * size_of::<T>()).min(1024));
                     Run { out_at, ..fastest }.copy(from, count, out);
                 }
             }

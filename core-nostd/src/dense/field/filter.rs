@@ -3,7 +3,7 @@
 use super::bits::BitReader;
 use super::level::{CLASS_ORDER, Class, Tap};
 use super::token::MAX_TABLES;
-use super::word::{piece, piece_mut, vectorised};
+use super::word::{piece, piece_mut, widely_vectorised};
 use crate::Isa;
 use crate::dense::Rule;
 
@@ -96,7 +96,7 @@ impl Choice {
 
     /// Replaces each of `len` contexts by its table, or by 0 where `exceptions` is not 0.
     pub fn apply(&self, isa: Isa, contexts: &mut [u8], len: usize, exceptions: Option<&[u8]>) {
-        vectorised(
+        widely_vectorised(
             isa,
             #[inline(always)]
             move || {

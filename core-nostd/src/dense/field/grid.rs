@@ -4,15 +4,13 @@ use core::array::from_fn;
 use core::ops::Range;
 
 use super::level::{MAX_CELLS, cells};
-use super::word::prefetch;
+use super::lines::{Lines, PIECE, Places};
+use super::word::{piece, piece_mut, vectorised};
 use crate::Isa;
 use crate::array::shape::{MAX_RANK, Shape};
 
 /// One more than an array can have, so that the last always has length 1.
 pub(super) const AXES: usize = MAX_RANK + 1;
-
-/// How far ahead the lines of a flat tile are prefetched. Other tiles look a plane ahead.
-pub(super) const LINES_AHEAD: isize = 6;
 
 /// An axis of the grid: one of the array's, or several that are joined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -145,10 +143,12 @@ impl Tile {
         planes.flat_map(move |plane| (0..height as u64).map(move |y| plane + y * y_stride))
     }
 
-    /// The values from one line to that which should be [prefetched](prefetch) with it.
-    pub fn lead(&self) -> isize {
-        (if self.size[2] > 1 { self.strides[2] } else { LINES_AHEAD as u64 * self.strides[1] })
-            as isize
+    /// Where it lies in a `block` whose values have so many bytes.
+    pub fn lines_in(&self, block: &[u8], value_size: usize) -> Lines {
+        let [x, y, z] = self.strides.map(|it| it as usize * value_size);
+        let start = block.as_ptr().addr() + self.first as usize * value_size;
+        // Lines whose values are far apart would not fit the cache.
+        if x > 4 * value_size { Lines::NONE } else { Lines::new(start, self.size, [x, y, z]) }
     }
 
     /// Whether it has one of these values.
@@ -160,15 +160,41 @@ impl Tile {
         })
     }
 
+    /// Fills `out`, which has slack, with its values in `block`.
+    pub fn gather<T: Copy>(&self, isa: Isa, block: &[T], out: &mut [T]) {
+        let Some(places) = self.places() else {
+            let step = self.strides[0] as usize;
+            for (at, line) in self.lines().zip(out.chunks_exact_mut(self.size[0])) {
+                line.iter_mut().enumerate().for_each(|(x, it)| *it = block[at as usize + x * step]);
+            }
+            return;
+        };
+        let block = &block[self.first as usize..];
+        vectorised(
+            isa,
+            #[inline(always)]
+            move || {
+                places.for_each_piece(
+                    #[inline(always)]
+                    |to, from| *piece_mut::<_, PIECE>(out, to) = piece(block, from),
+                )
+            },
+        );
+    }
+
+    /// The places of its values from the first on, if its lines can be written in pieces.
+    pub(super) fn places(&self) -> Option<Places> {
+        Places::new(self.size, self.strides.map(|it| it as usize))
+    }
+
     /// Copies its `values` to their places in `out`.
-    pub(super) fn scatter<T: Copy>(&self, isa: Isa, values: &[T], out: &mut [T]) {
-        let mut lines = values.chunks_exact(self.size[0]);
+    pub(super) fn scatter<T: Copy>(&self, values: &[T], out: &mut [T]) {
+        let (mut lines, step) = (values.chunks_exact(self.size[0]), self.strides[0] as usize);
         self.lines().for_each(|at| {
             let (line, out) = (lines.next().unwrap_or_default(), &mut out[at as usize..]);
-            prefetch(isa, out, self.lead(), line.len());
-            match self.strides[0] as usize {
+            match step {
                 1 => out[..line.len()].copy_from_slice(line),
-                step => out.iter_mut().step_by(step).zip(line).for_each(|(out, &it)| *out = it),
+                _ => line.iter().enumerate().for_each(|(x, &it)| out[x * step] = it),
             }
         });
     }

@@ -3,18 +3,21 @@
 //! Each class is a padded array, so a tap is a load at a constant distance and a plane is one flat
 //! loop. What a pass takes and gives is *compact*: its points in order, without padding.
 
+use core::array::from_fn;
 use core::mem::swap;
 
-use bytemuck::{Pod, cast_slice};
+use bytemuck::{Pod, cast};
 
-use super::filter::{CONTEXT_TAPS, Filter, MAX_TAPS, WEIGHT_SHIFT};
+use super::filter::{CONTEXT_TAPS, Filter};
+use super::ghosts;
 use super::level::{Class, Level};
+use super::lines::Lines;
+use super::predict::{Prediction, Settle};
 use super::token::activity;
-use super::word::{SLACK, Word, carve, carved_len, piece, piece_mut, vectorised};
+use super::word::{
+    SLACK, Word, along, carve, carved_len, piece, piece_mut, vectorised, widely_vectorised,
+};
 use crate::Isa;
-
-/// The points that the caller of [`Lattice::predict`] is shown at a time.
-pub const GROUP: usize = 8;
 
 /// How the tiles of a field are built up.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,9 +36,10 @@ pub struct Lattice<'a, W> {
     level: Level,
     values: &'a mut [W],
     activities: &'a mut [u8],
-    /// These two held the level before. Within a level, `spare_values` takes predictions.
+    /// These two held the level before. Within a level, `spare_values` is working room.
     spare_values: &'a mut [W],
     spare_activities: &'a mut [u8],
+    ahead: Lines,
 }
 
 /// The scratch of a lattice for tiles of so many `cells`.
@@ -49,13 +53,28 @@ impl<'a, W: Word> Lattice<'a, W> {
         let [values, spare_values] = [(); 2].map(|()| carve(scratch, cells + 8 * SLACK));
         let [activities, spare_activities] = [(); 2].map(|()| carve(scratch, cells + 8 * SLACK));
         let (layout, size, level) = (Layout::default(), [1; 3], Level::coarsest([1; 3], [0; 3]));
-        Self { isa, layout, size, level, values, activities, spare_values, spare_activities }
+        Self {
+            isa,
+            layout,
+            size,
+            level,
+            values,
+            activities,
+            spare_values,
+            spare_activities,
+            ahead: Lines::NONE,
+        }
     }
 
     /// Begins a tile of this `size`.
     pub fn begin(&mut self, size: [usize; 3], layout: Layout, root: W) {
         (self.size, self.layout, self.level) = (size, layout, Level::coarsest(size, layout.lags));
         (self.values[0], self.activities[0]) = (root, 0);
+    }
+
+    /// Has the passes bring `lines` into the cache, a little at a time.
+    pub fn prefetch(&mut self, lines: Lines) {
+        self.ahead = lines;
     }
 
     /// The level in hand.
@@ -75,8 +94,8 @@ impl<'a, W: Word> Lattice<'a, W> {
         swap(&mut self.values, &mut self.spare_values);
         swap(&mut self.activities, &mut self.spare_activities);
         for class in self.level.inherited() {
-            inherit::<_, 8>(self.isa, class, (coarse, self.spare_values), self.values);
-            inherit::<_, 16>(self.isa, class, (coarse, self.spare_activities), self.activities);
+            inherit(self.isa, &class, (&coarse, self.spare_values), self.values);
+            inherit(self.isa, &class, (&coarse, self.spare_activities), self.activities);
             self.add_ghosts(&class);
         }
         Some(self.level)
@@ -115,44 +134,15 @@ impl<'a, W: Word> Lattice<'a, W> {
         );
     }
 
-    /// Predicts the points of `pass`, and keeps the integers that `settle` makes of that.
-    ///
-    /// `settle` is given a compact place and the predictions from there on. Groups may overlap, and
-    /// then the later one counts. Predictions and integers are held between 0 and `top`.
-    pub fn predict(
-        &mut self,
-        pass: &Class,
-        filter: &Filter,
-        top: W,
-        mut settle: impl FnMut(usize, [W; GROUP]) -> [W; GROUP],
-    ) {
-        let mut reach = [[0; 2]; MAX_TAPS];
-        pass.reach(&filter.taps[..filter.len], &mut reach);
-        let (reach, weights) = (&reach[..filter.len], filter.weights.map(|it| W::new(it.into())));
-        let ([width, height, depth], [_, row_len, plane_len, _]) = (pass.count, pass.level.pitch);
-        let (values, predicted, origin) =
-            (&mut *self.values, &mut *self.spare_values, pass.origin());
-        vectorised(
+    /// Predicts the points of `pass`, and keeps the integers that `settle` makes of that. Both are
+    /// held between 0 and `top`.
+    pub fn predict(&mut self, pass: &Class, filter: &Filter, top: W, settle: impl Settle<W>) {
+        Prediction::new(pass, filter, top).run(
             self.isa,
-            #[inline(always)]
-            move || {
-                let (mut at, padded) = (0, width.next_multiple_of(GROUP));
-                for plane in (0..depth).map(|z| z * plane_len) {
-                    for cell in (0..(height - 1) * row_len + width).step_by(32) {
-                        *piece_mut(predicted, cell) =
-                            weigh(&values[plane + cell..], reach, &weights, top);
-                    }
-                    for row in (0..height).map(|y| y * row_len) {
-                        let from = predicted[row..][..padded].as_chunks::<GROUP>().0;
-                        let to =
-                            values[origin + plane + row..][..padded].as_chunks_mut::<GROUP>().0;
-                        for i in 0..padded / GROUP {
-                            to[i] = clamp(settle(at + i * GROUP, from[i]), top);
-                        }
-                        at += width;
-                    }
-                }
-            },
+            self.values,
+            self.spare_values,
+            settle,
+            &mut self.ahead,
         );
     }
 
@@ -188,40 +178,29 @@ impl<'a, W: Word> Lattice<'a, W> {
         self.add_ghosts(pass);
     }
 
-    /// The integers of the whole tile, in order, once level 0 is done.
+    /// The integers of the whole tile, in order and with slack, once level 0 is done.
     pub fn finish(&mut self) -> &[W] {
-        let ([width, height, depth], level) = (self.size, self.level);
-        let (values, out) = (&*self.values, &mut *self.spare_values);
-        vectorised(
+        let (level, values, out) = (&self.level, &*self.values, &mut *self.spare_values);
+        merge(
             self.isa,
-            #[inline(always)]
-            move || {
-                for z in 0..depth {
-                    for y in 0..height {
-                        let rows = level.rows((y % 2, y / 2), (z % 2, z / 2));
-                        interleave::<_, 8>(
-                            values,
-                            rows,
-                            width,
-                            &mut out[(z * height + y) * width..],
-                        );
-                    }
-                }
-            },
+            (level, values),
+            [None; 3],
+            self.size,
+            (out, self.size[0], self.size[0] * self.size[1]),
         );
-        &self.spare_values[..width * height * depth]
+        self.spare_values
     }
 
     fn add_ghosts(&mut self, class: &Class) {
         self.add_value_ghosts(class);
-        extend(self.isa, class, self.activities, |edge, _| edge);
+        ghosts::repeat(self.isa, class, self.activities);
     }
 
     fn add_value_ghosts(&mut self, class: &Class) {
         if self.layout.has_sloped_ghosts {
-            extend(self.isa, class, self.values, |edge, inner| edge + edge - inner);
+            ghosts::slope(self.isa, class, self.values);
         } else {
-            extend(self.isa, class, self.values, |edge, _| edge);
+            ghosts::repeat(self.isa, class, self.values);
         }
     }
 }
@@ -230,175 +209,94 @@ impl<'a, W: Word> Lattice<'a, W> {
 #[inline(always)]
 fn for_each_piece<const N: usize>(class: Class, mut visit: impl FnMut(usize, usize)) {
     let [width, height, depth] = class.count;
+    let ([_, row_len, plane_len, _], mut at) = (class.level.pitch, 0);
     for z in 0..depth {
         for y in 0..height {
-            let (row, at, mut x) = (class.cell([0, y, z]), (z * height + y) * width, 0);
-            while x < width {
-                visit(row + x, at + x);
-                x += N;
-            }
+            let row = z * plane_len + y * row_len;
+            along::<N>(
+                width,
+                #[inline(always)]
+                |x| visit(row + x, at + x),
+            );
+            at += width;
         }
     }
-}
-
-/// The predictions for 32 cells in a row, the first of which has its taps at `reach` of `cells`.
-#[inline(always)]
-fn weigh<W: Word>(cells: &[W], reach: &[[usize; 2]], weights: &[W], top: W) -> [W; 32] {
-    // Counting from the first point keeps the sum small, however large the integers are.
-    let first = piece::<_, 32>(cells, reach[0][0]);
-    let mut sums = [W::new(1 << (WEIGHT_SHIFT - 1)); 32];
-    for i in 0..32 {
-        sums[i] = sums[i] - first[i] * W::new(1 << WEIGHT_SHIFT);
-    }
-    for (&[a, b], &weight) in reach.iter().zip(weights) {
-        let (a, b) = (piece::<_, 32>(cells, a), piece::<_, 32>(cells, b));
-        for i in 0..32 {
-            sums[i] = sums[i] + weight * (a[i] + b[i]);
-        }
-    }
-    for i in 0..32 {
-        sums[i] = first[i] + (sums[i] >> WEIGHT_SHIFT);
-    }
-    clamp(sums, top)
-}
-
-#[inline(always)]
-fn clamp<W: Word, const N: usize>(mut group: [W; N], top: W) -> [W; N] {
-    for value in &mut group {
-        *value = W::new(value.get().max(0).min(top.get()));
-    }
-    group
 }
 
 /// Fills `class` from the level before.
-fn inherit<T: Pod, const N: usize>(
-    isa: Isa,
-    class: Class,
-    (coarse, from): (Level, &[T]),
-    to: &mut [T],
-) {
-    let (to, [width, height, depth]) = (&mut to[class.origin()..], class.count);
+fn inherit<T: Pod>(isa: Isa, class: &Class, coarse: (&Level, &[T]), to: &mut [T]) {
     // Along a refined axis the points were those of two classes in turn, and along another of the same.
-    let halves = [0, 1, 2].map(|axis| usize::from(class.level.refines(axis)));
-    let odd = [0, 1, 2].map(|axis| usize::from(class.number >> axis & 1));
-    vectorised(
+    let parities =
+        from_fn(|axis| (!class.level.refines(axis)).then(|| usize::from(class.number >> axis & 1)));
+    let [_, row_len, plane_len, _] = class.level.pitch;
+    merge(isa, coarse, parities, class.count, (&mut to[class.origin()..], row_len, plane_len));
+}
+
+/// Writes a box of this `size` to `out`, in rows and planes that are so far apart. Along each axis it
+/// takes the points of `level` that have the given parity, or else all.
+fn merge<T: Pod>(
+    isa: Isa,
+    (level, cells): (&Level, &[T]),
+    parities: [Option<usize>; 3],
+    [width, height, depth]: [usize; 3],
+    (out, row_len, plane_len): (&mut [T], usize, usize),
+) {
+    const N: usize = 16;
+    // For each axis, where the first point lies, and the distance from an even point to the next
+    // and from an odd one.
+    let [(x, x_step, _), (y, first_y_step, y_sum), (z, mut z_step, z_sum)] = from_fn(|axis| {
+        let (odd, pitch) = (level.odd_distance(axis), level.pitch[axis]);
+        parities[axis].map_or((0, odd, pitch), |parity| (parity * odd, pitch, 2 * pitch))
+    });
+    let mut plane = level.origins[0] as usize + x + y + z;
+    widely_vectorised(
         isa,
         #[inline(always)]
         move || {
             for z in 0..depth {
+                let (mut row, mut y_step) = (plane, first_y_step);
                 for y in 0..height {
-                    let rows = coarse.rows(
-                        (y & halves[1] | odd[1], y >> halves[1]),
-                        (z & halves[2] | odd[2], z >> halves[2]),
-                    );
-                    let out = &mut to[class.cell([0, y, z])..];
-                    if halves[0] == 1 {
-                        interleave::<_, N>(from, rows, width, out);
+                    let to = z * plane_len + y * row_len;
+                    if parities[0].is_some() {
+                        along::<N>(
+                            width,
+                            #[inline(always)]
+                            |x| *piece_mut::<_, N>(out, to + x) = piece(cells, row + x),
+                        );
                     } else {
-                        for x in (0..width).step_by(N) {
-                            *piece_mut::<_, N>(out, x) = piece(from, rows[odd[0] & 1] + x);
-                        }
+                        along::<N>(
+                            width.div_ceil(2),
+                            #[inline(always)]
+                            |x| {
+                                *piece_mut(out, to + 2 * x) = interleave(
+                                    piece(cells, row + x),
+                                    piece(cells, row + x_step + x),
+                                )
+                            },
+                        );
                     }
+                    (row, y_step) = (row.wrapping_add(y_step), y_sum.wrapping_sub(y_step));
                 }
+                (plane, z_step) = (plane.wrapping_add(z_step), z_sum.wrapping_sub(z_step));
             }
         },
     );
 }
 
-/// Writes `len` items to `out`, from the two `rows` of `cells` in turn.
+/// The items of `even` and `odd` in turn.
 #[inline(always)]
-fn interleave<T: Pod, const N: usize>(cells: &[T], rows: [usize; 2], len: usize, out: &mut [T]) {
-    let mut at = 0;
-    while 2 * at < len {
-        let (even, odd) = (piece::<_, N>(cells, rows[0] + at), piece::<_, N>(cells, rows[1] + at));
-        let out = &mut out[2 * at..][..2 * N];
-        if size_of::<T>() == 1 {
-            // The compiler vectorises this form for bytes, and the other for words.
-            let (even, odd, mut pairs) =
-                (cast_slice::<_, u8>(&even), cast_slice::<_, u8>(&odd), [0u16; N]);
-            for i in 0..N {
-                pairs[i] = (u16::from(even[i]) | u16::from(odd[i]) << 8).to_le();
-            }
-            out.copy_from_slice(cast_slice::<u16, T>(&pairs));
-        } else {
-            let mut pairs = [[even[0]; 2]; N];
-            for i in 0..N {
-                pairs[i] = [even[i], odd[i]];
-            }
-            out.copy_from_slice(pairs.as_flattened());
+fn interleave<T: Pod>(even: [T; 16], odd: [T; 16]) -> [T; 32] {
+    if size_of::<T>() == 1 {
+        // The compiler vectorises this form for bytes, and the other for words.
+        let ([even, odd], mut pairs) = (cast::<_, [[u8; 16]; 2]>([even, odd]), [0u16; 16]);
+        for i in 0..16 {
+            pairs[i] = (u16::from(even[i]) | u16::from(odd[i]) << 8).to_le();
         }
-        at += N;
+        return cast(pairs);
     }
-}
-
-/// Fills the ghosts of `class`, one axis after another. `next(edge, inner)` is the cell past `edge`.
-fn extend<T: Copy>(isa: Isa, class: &Class, cells: &mut [T], next: impl Fn(T, T) -> T + Copy) {
-    let ([width, height, depth], [_, row_len, plane_len, _]) = (class.count, class.level.pitch);
-    let (origin, extent) = (class.origin(), class.extent());
-    // An axis has ghosts if it has more than one cell, and then one of them comes first.
-    let [has_x, has_y, has_z] = [row_len > 1, plane_len > row_len, extent.len() > plane_len];
-    vectorised(
-        isa,
-        #[inline(always)]
-        move || {
-            for z in 0..depth {
-                for y in 0..if has_x { height } else { 0 } {
-                    // If there is one ghost at the end, the second lands on a cell that is filled later.
-                    let row = &mut cells[origin - 1 + y * row_len + z * plane_len..][..width + 3];
-                    let (before, last) = (next(row[1], row[width.min(2)]), row[width]);
-                    let after = next(last, row[width.max(2) - 1]);
-                    (row[0], row[width + 1], row[width + 2]) = (before, after, next(after, last));
-                }
-                if has_y {
-                    let plane = extent.start + (z + usize::from(has_z)) * plane_len;
-                    extend_slices(&mut cells[plane..][..plane_len], row_len, height, next);
-                }
-            }
-            if has_z {
-                extend_slices(&mut cells[extent], plane_len, depth, next);
-            }
-        },
-    );
-}
-
-/// `cells` is slices of `len`, of which `count` from the second on are set. Fills the rest.
-#[inline(always)]
-fn extend_slices<T: Copy>(
-    cells: &mut [T],
-    len: usize,
-    count: usize,
-    next: impl Fn(T, T) -> T + Copy,
-) {
-    fill_ghost(cells, len, [0, 1, count.min(2)], next);
-    fill_ghost(cells, len, [count + 1, count, count.max(2) - 1], next);
-    if (count + 2) * len < cells.len() {
-        fill_ghost(cells, len, [count + 2, count + 1, count], next);
+    let mut pairs = [[even[0]; 2]; 16];
+    for i in 0..16 {
+        pairs[i] = [even[i], odd[i]];
     }
-}
-
-/// Fills the slice `ghost` from the slices `edge` and `inner`.
-#[inline(always)]
-fn fill_ghost<T: Copy>(
-    cells: &mut [T],
-    len: usize,
-    [ghost, edge, inner]: [usize; 3],
-    next: impl Fn(T, T) -> T,
-) {
-    let (ghost, edge, inner) = (ghost * len, edge * len, inner * len);
-    if len < GROUP {
-        for i in 0..len {
-            cells[ghost + i] = next(cells[edge + i], cells[inner + i]);
-        }
-        return;
-    }
-    for at in (0..len).step_by(GROUP) {
-        // The last piece overlaps the one before, since it must not pass the end.
-        let at = at.min(len - GROUP);
-        let (mut found, inner) =
-            (piece::<_, GROUP>(cells, edge + at), piece::<_, GROUP>(cells, inner + at));
-        for i in 0..GROUP {
-            found[i] = next(found[i], inner[i]);
-        }
-        *piece_mut(cells, ghost + at) = found;
-    }
+    cast(pairs)
 }

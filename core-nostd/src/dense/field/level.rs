@@ -7,7 +7,8 @@ use core::ops::Range;
 
 use bytemuck::{Pod, cast};
 
-use super::word::{SLACK, piece, piece_mut};
+use super::word::{SLACK, along, piece, piece_mut, widely_vectorised};
+use crate::Isa;
 
 /// The most cells of a tile, so that its words fit in the shared memory of a GPU.
 pub const MAX_CELLS: usize = 57_000;
@@ -112,16 +113,9 @@ impl Level {
         Class { level: self, number, count }
     }
 
-    /// Where the even and the odd points of a line along x start, given a parity and a place along y and z.
-    #[inline(always)]
-    pub(super) fn rows(
-        &self,
-        (y_parity, y): (usize, usize),
-        (z_parity, z): (usize, usize),
-    ) -> [usize; 2] {
-        let (class, row) =
-            (2 * (y_parity & 1) + 4 * (z_parity & 1), y * self.pitch[1] + z * self.pitch[2]);
-        [self.origins[class] as usize + row, self.origins[class + 1] as usize + row]
+    /// The cells from a class that is even along `axis` to the one that is odd.
+    pub(super) fn odd_distance(&self, axis: usize) -> usize {
+        (self.origins[1 << axis] - self.origins[0]) as usize
     }
 }
 
@@ -213,36 +207,49 @@ impl Class {
     }
 
     /// Copies its points to `out`, in order, from a `tile` of this `size`.
-    #[inline(always)]
-    pub fn gather<T: Pod>(self, tile: &[T], size: [usize; 3], out: &mut [T]) {
+    pub fn gather<T: Pod>(&self, isa: Isa, tile: &[T], size: [usize; 3], out: &mut [T]) {
         let ((first, apart), [width, height, depth]) = (self.in_tile(size), self.count);
-        for z in 0..depth {
-            for y in 0..height {
-                let (row, out) = (
-                    &tile[first + y * apart[1] + z * apart[2]..],
-                    &mut out[(z * height + y) * width..],
-                );
-                if apart[0] == 2 {
-                    for x in (0..width).step_by(8) {
-                        *piece_mut(out, x) = every_other(piece(row, 2 * x));
-                    }
-                } else {
-                    for (x, out) in out[..width].iter_mut().enumerate() {
-                        *out = row[x * apart[0]];
+        widely_vectorised(
+            isa,
+            #[inline(always)]
+            move || {
+                for z in 0..depth {
+                    for y in 0..height {
+                        let (row, to) =
+                            (first + y * apart[1] + z * apart[2], (z * height + y) * width);
+                        match apart[0] {
+                            2 => along::<16>(
+                                width,
+                                #[inline(always)]
+                                |x| *piece_mut(out, to + x) = every_other(piece(tile, row + 2 * x)),
+                            ),
+                            4 => along::<16>(
+                                width,
+                                #[inline(always)]
+                                |x| {
+                                    let halves = [
+                                        every_other(piece(tile, row + 4 * x)),
+                                        every_other(piece(tile, row + 4 * x + 32)),
+                                    ];
+                                    *piece_mut(out, to + x) = every_other(cast(halves));
+                                },
+                            ),
+                            step => (0..width).for_each(|x| out[to + x] = tile[row + x * step]),
+                        }
                     }
                 }
-            }
-        }
+            },
+        );
     }
 }
 
 /// The even ones of `items`. The compiler vectorises this best as a cut of wider integers.
 #[inline(always)]
-fn every_other<T: Pod>(items: [T; 16]) -> [T; 8] {
+fn every_other<T: Pod>(items: [T; 32]) -> [T; 16] {
     macro_rules! cut {
         ($wide:ty => $narrow:ty) => {{
-            let (pairs, mut even) = (cast::<_, [$wide; 8]>(items), [0; 8]);
-            for i in 0..8 {
+            let (pairs, mut even) = (cast::<_, [$wide; 16]>(items), [0; 16]);
+            for i in 0..16 {
                 even[i] = (<$wide>::from_le(pairs[i]) as $narrow).to_le();
             }
             cast(even)

@@ -2,7 +2,8 @@
 
 use super::bits::BitReader;
 use super::float_type::Format;
-use super::word::vectorised;
+use super::lines::{PIECE, Places};
+use super::word::{piece, piece_mut, widely_vectorised};
 use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
@@ -94,37 +95,49 @@ impl<'a> Exceptions<'a> {
         input.bytes(size).map(|_| exceptions).or(Err(Rule::V11))
     }
 
-    /// Writes them to where `mask` is set. Where `signs` is set too, their sign is flipped.
+    /// Writes them to the `places` in `out` of those of `len` values for which `mask` is set. Where
+    /// `signs` is set too, their sign is flipped. Uses up the mask.
     pub(super) fn apply<T: Format>(
         mut self,
         isa: Isa,
-        (mask, signs): (&[u8], &[u8]),
+        (mask, signs, len): (&mut [u8], &[u8], usize),
+        places: Places,
         out: &mut [T::Stored],
     ) -> Result<(), Rule> {
         let value = |input: &mut Fields<'_>| {
             let bytes = input.bytes(size_of::<T::Stored>()).or(Err(Rule::V11))?;
             Ok::<_, Rule>(T::bits(bytemuck::pod_read_unaligned(bytes)))
         };
-        let signed = |bits: u64, sign: u8| T::from_bits(bits ^ if sign != 0 { T::SIGN } else { 0 });
+        let signed = |bits: u64, sign: u8| bits ^ u64::from(sign).wrapping_mul(T::SIGN);
         let mut at = 0;
         for _ in 0..self.runs {
             let bits = value(&mut self.input)?;
             for _ in 0..=self.input.leb().or(Err(Rule::V11))? {
-                at += mask[at..].iter().position(|&flag| flag != 0).ok_or(Rule::V12)?;
-                out[at] = signed(bits, signs[at]);
-                at += 1;
+                at += mask[at..len].iter().position(|&flag| flag != 0).ok_or(Rule::V12)?;
+                (out[places.of(at)], mask[at]) = (T::from_bits(signed(bits, signs[at])), 0);
             }
         }
         let bits = value(&mut self.input)?;
-        vectorised(
+        widely_vectorised(
             isa,
             #[inline(always)]
             move || {
-                for ((out, &flag), &sign) in out[at..].iter_mut().zip(&mask[at..]).zip(&signs[at..])
-                {
-                    let (kept, new) = (T::bits(*out), T::bits(signed(bits, sign)));
-                    *out = T::from_bits(if flag != 0 { new } else { kept });
-                }
+                places.for_each_piece(
+                    #[inline(always)]
+                    |from, to| {
+                        let (mask, signs) =
+                            (piece::<_, PIECE>(mask, from), piece::<_, PIECE>(signs, from));
+                        let mut values = piece::<_, PIECE>(out, to);
+                        for i in 0..PIECE {
+                            // The compiler would make a branch of a choice.
+                            let (kept, new) = (T::bits(values[i]), signed(bits, signs[i]));
+                            values[i] = T::from_bits(
+                                kept ^ (kept ^ new) & u64::from(mask[i]).wrapping_neg(),
+                            );
+                        }
+                        *piece_mut(out, to) = values;
+                    },
+                );
             },
         );
         Ok(())

@@ -5,7 +5,8 @@
 //   array → cover → member         to find and fetch the tiles of a slice
 //   block                          or those of a range of bytes
 //   tile → mask, symbols, token    for the residuals of each pass
-//        → lattice (level, filter) to add them to their predictions
+//        → lattice → predict       to add them to their predictions
+//                  → ghosts        to extend them past the edges
 //        → scale                   to make values of the integers
 
 pub(crate) mod array;
@@ -14,12 +15,15 @@ pub(crate) mod block;
 pub(crate) mod cover;
 pub(crate) mod filter;
 pub(crate) mod float_type;
+mod ghosts;
 pub(crate) mod grid;
 pub(crate) mod lattice;
 pub(crate) mod level;
+pub(crate) mod lines;
 pub(crate) mod mask;
 pub(crate) mod member;
 pub(crate) mod model;
+pub(crate) mod predict;
 pub(crate) mod promise;
 pub(crate) mod scale;
 mod symbols;

@@ -1,7 +1,8 @@
 //! From integers back to values (`spec/apz-field.md`, section 7).
 
 use super::float_type::Format;
-use super::word::{Word, nearest, vectorised};
+use super::lines::{PIECE, Places};
+use super::word::{Word, nearest, piece, piece_mut, widely_vectorised};
 use crate::Isa;
 
 /// What an integer stands for.
@@ -67,39 +68,50 @@ impl Scale {
             }
     }
 
-    /// Fills `out` with the values of `integers`. `signs` is read if the scale [has](Self::has_signs)
-    /// them, and is not 0 where a value is negative.
+    /// Writes the values of `integers` to their `places` in `out`. `signs` is read if the scale
+    /// [has](Self::has_signs) them, and is not 0 where a value is negative.
     pub fn restore<T: Format, W: Word>(
         &self,
         isa: Isa,
-        integers: &[W],
-        signs: &[u8],
+        (integers, signs): (&[W], &[u8]),
+        places: Places,
         out: &mut [T::Stored],
     ) {
         let Self { map, min, max, .. } = *self;
-        let pairs = out.iter_mut().zip(integers);
-        vectorised(
+        macro_rules! each {
+            (|$v:ident, $sign:pat_param| $value:expr) => {
+                places.for_each_piece(
+                    #[inline(always)]
+                    |from, to| {
+                        let (integers, signs) =
+                            (piece::<_, PIECE>(integers, from), piece::<_, PIECE>(signs, from));
+                        let mut values = [T::from_bits(0); PIECE];
+                        for i in 0..PIECE {
+                            let ($v, $sign) = (integers[i], signs[i]);
+                            values[i] = $value;
+                        }
+                        *piece_mut(out, to) = values;
+                    },
+                )
+            };
+        }
+        widely_vectorised(
             isa,
             #[inline(always)]
             move || match map {
                 Map::Linear { unit } => {
-                    for (out, v) in pairs {
-                        *out = T::narrow(at_most(min + v.to_f64() * unit, max));
-                    }
+                    each!(|v, _| T::narrow(at_most(min + v.to_f64() * unit, max)))
                 }
-                Map::Log { origin, unit } => {
-                    for ((out, v), &sign) in pairs.zip(signs) {
-                        let magnitude = power(origin + v.to_f64() * unit);
-                        let value = if sign != 0 { -magnitude } else { magnitude };
-                        *out = T::narrow(at_most(if value > min { value } else { min }, max));
-                    }
-                }
-                Map::Exact { origin } => {
-                    for ((out, v), &sign) in pairs.zip(signs) {
-                        let magnitude = origin.wrapping_add_signed(v.get());
-                        *out = T::from_bits(magnitude | if sign != 0 { T::SIGN } else { 0 });
-                    }
-                }
+                Map::Log { origin, unit } => each!(|v, sign| {
+                    let magnitude = power(origin + v.to_f64() * unit);
+                    let value = if sign != 0 { -magnitude } else { magnitude };
+                    T::narrow(at_most(if value > min { value } else { min }, max))
+                }),
+                Map::Exact { origin } => each!(|v, sign| {
+                    T::from_bits(
+                        origin.wrapping_add_signed(v.get()) | if sign != 0 { T::SIGN } else { 0 },
+                    )
+                }),
             },
         );
     }

@@ -1,15 +1,20 @@
 //! Decodes one tile (`spec/apz-field.md`, sections 4 to 7).
 
+use bytemuck::{cast_slice, cast_slice_mut};
+
 use super::bits::BitReader;
 use super::filter::tier;
 use super::float_type::{Format, with_format};
-use super::lattice::{GROUP, Lattice, lattice_len};
+use super::grid::Tile;
+use super::lattice::{Lattice, lattice_len};
 use super::level::{Class, Level};
+use super::lines::{Lines, Places};
 use super::mask::{Exceptions, MaskCoding};
 use super::model::Model;
+use super::predict::Settle;
 use super::symbols::Decoder;
 use super::token::expand;
-use super::word::{Narrow, Wide, Word, carve, carved_len, piece, vectorised};
+use super::word::{Narrow, Wide, Word, carve, carved_len};
 use crate::Isa;
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
@@ -54,20 +59,46 @@ impl Model {
 impl TileDecoder<'_> {
     /// The little-endian values of a tile of this `size`, from its `body`.
     pub fn decode<'a>(&'a mut self, size: [usize; 3], body: &'a [u8]) -> Result<&'a [u8], Rule> {
-        let (&mode, rest) = body.split_first().ok_or(Rule::V11)?;
-        let len = size.iter().product::<usize>() * self.model.header().element.size();
-        if mode == RAW {
-            return Rule::V11.require(rest.len() == len).map(|()| rest);
+        self.decode_ahead_of(size, body, Lines::NONE)
+    }
+
+    /// Writes the values of `tile` to their places in its `block`.
+    pub(super) fn decode_into(
+        &mut self,
+        tile: &Tile,
+        body: &[u8],
+        block: &mut [u8],
+    ) -> Result<(), Rule> {
+        let element = self.model.header().element;
+        let lines = tile.lines_in(block, element.size());
+        match tile.places() {
+            Some(places) if body.first() != Some(&RAW) => {
+                let job = Job::new((self.isa, self.model, self.slots), tile.size, body, lines)?;
+                job.decode(self.work, places, &mut block[tile.first as usize * element.size()..])
+            }
+            _ => {
+                let values = self.decode_ahead_of(tile.size, body, lines)?;
+                with_format!(element, T => tile.scatter::<<T as Format>::Stored>(cast_slice(values), cast_slice_mut(block)));
+                Ok(())
+            }
         }
-        Rule::V10.require(mode >> if self.model.scale().has_signs() { 6 } else { 4 } == 0)?;
-        let (cells, mut work) = (self.model.grid().cells(), &mut *self.work);
-        let out = &mut carve(&mut work, cells * self.model.header().element.size())[..len];
-        let job = Job { isa: self.isa, model: self.model, slots: self.slots, size, mode };
-        match self.model.scale().is_wide() {
-            true => job.decode::<Wide>(Fields(rest), work, out)?,
-            false => job.decode::<Narrow>(Fields(rest), work, out)?,
+    }
+
+    /// Like [`decode`](Self::decode), and meanwhile prefetches `lines`.
+    fn decode_ahead_of<'a>(
+        &'a mut self,
+        size: [usize; 3],
+        body: &'a [u8],
+        lines: Lines,
+    ) -> Result<&'a [u8], Rule> {
+        let (count, value_size) = (size.iter().product(), self.model.header().element.size());
+        if let [RAW, rest @ ..] = body {
+            return Rule::V11.require(rest.len() == count * value_size).map(|()| rest);
         }
-        Ok(out)
+        let job = Job::new((self.isa, self.model, self.slots), size, body, lines)?;
+        let (out, work) = self.work.split_at_mut(carved_len(self.model.grid().cells(), value_size));
+        job.decode(work, Places::in_order(count), out)?;
+        Ok(&out[..count * value_size])
     }
 }
 
@@ -78,6 +109,8 @@ struct Job<'a> {
     slots: &'a [u8],
     size: [usize; 3],
     mode: u8,
+    input: Fields<'a>,
+    destination: Lines,
 }
 
 /// The coded residuals of a tile.
@@ -95,14 +128,51 @@ struct Buffers<'a, W> {
     residuals: &'a mut [W],
 }
 
+/// Adds its residuals to the predictions of a pass. Without any, `step` is 0.
+struct Correction<'a, W> {
+    residuals: Option<&'a [W]>,
+    step: W,
+}
+
+impl<W: Word> Settle<W> for Correction<'_, W> {
+    #[inline(always)]
+    fn given(&self) -> Option<&[W]> {
+        self.residuals
+    }
+
+    #[inline(always)]
+    fn settle(&self, residual: W, predicted: W) -> (W, W) {
+        (predicted + residual * self.step, residual)
+    }
+}
+
 impl<'a> Job<'a> {
-    fn decode<W: Word>(
+    fn new(
+        (isa, model, slots): (Isa, &'a Model, &'a [u8]),
+        size: [usize; 3],
+        body: &'a [u8],
+        destination: Lines,
+    ) -> Result<Self, Rule> {
+        let (&mode, rest) = body.split_first().ok_or(Rule::V11)?;
+        Rule::V10.require(mode >> if model.scale().has_signs() { 6 } else { 4 } == 0)?;
+        Ok(Self { isa, model, slots, size, mode, input: Fields(rest), destination })
+    }
+
+    /// Writes the little-endian values to their `places` in `out`.
+    fn decode(&self, work: &mut [u8], places: Places, out: &mut [u8]) -> Result<(), Rule> {
+        match self.model.scale().is_wide() {
+            true => self.decode_with::<Wide>(work, places, out),
+            false => self.decode_with::<Narrow>(work, places, out),
+        }
+    }
+
+    fn decode_with<W: Word>(
         &self,
-        mut input: Fields<'a>,
         mut work: &mut [u8],
+        places: Places,
         out: &mut [u8],
     ) -> Result<(), Rule> {
-        let Self { isa, model, size, mode, .. } = *self;
+        let Self { isa, model, size, mode, mut input, .. } = *self;
         let (cells, count, scale) = (model.grid().cells(), size.iter().product(), model.scale());
         let [mask, signs] = [(); 2].map(|()| carve::<u8>(&mut work, cells));
         let mut exceptions = None;
@@ -121,22 +191,23 @@ impl<'a> Job<'a> {
         let integers = match LANE_COUNTS[usize::from(mode % 4)] {
             0 => {
                 Rule::V11.require(input.0.is_empty())?;
-                let integers = &mut carve(&mut work, cells)[..count];
-                integers.fill(W::new(root));
+                let integers = carve(&mut work, cells);
+                integers[..count].fill(W::new(root));
                 integers
             }
             lanes => {
                 lattice = Lattice::new(isa, cells, &mut work);
                 lattice.begin(size, model.coding().layout, W::new(root));
+                lattice.prefetch(self.destination);
                 let streams = self.streams(input, lanes)?;
                 self.grow(&mut lattice, streams, exceptions.map(|_| &*mask), work)?;
                 lattice.finish()
             }
         };
         with_format!(model.header().element, T => {
-            let out = bytemuck::cast_slice_mut::<_, <T as Format>::Stored>(out);
-            scale.restore::<T, W>(isa, integers, signs, out);
-            exceptions.map_or(Ok(()), |it| it.apply::<T>(isa, (&mask[..count], signs), out))
+            let out = cast_slice_mut::<_, <T as Format>::Stored>(out);
+            scale.restore::<T, W>(isa, (integers, signs), places, out);
+            exceptions.map_or(Ok(()), |it| it.apply::<T>(isa, (mask, signs, count), places, out))
         })
     }
 
@@ -169,21 +240,11 @@ impl<'a> Job<'a> {
             for pass in level.passes() {
                 let has_tokens =
                     self.read_residuals(lattice, &pass, &mut streams, mask, &mut buffers);
-                let step = W::new(if has_tokens { coding.steps[tier(&pass)].into() } else { 0 });
-                let residuals = &*buffers.residuals;
-                lattice.predict(
-                    &pass,
-                    &coding.filters[&pass],
-                    top,
-                    #[inline(always)]
-                    move |at, mut group| {
-                        let residuals = piece::<_, GROUP>(residuals, at);
-                        for i in 0..GROUP {
-                            group[i] = group[i] + residuals[i] * step;
-                        }
-                        group
-                    },
-                );
+                let correction = Correction {
+                    residuals: has_tokens.then_some(buffers.residuals),
+                    step: W::new(if has_tokens { coding.steps[tier(&pass)].into() } else { 0 }),
+                };
+                lattice.predict(&pass, &coding.filters[&pass], top, correction);
                 lattice.record(&pass, has_tokens.then_some(buffers.tokens));
             }
         }
@@ -208,12 +269,7 @@ impl<'a> Job<'a> {
         }
         lattice.contexts(pass, &coding.filters[pass], tables);
         let exceptions = mask.map(|mask| {
-            let (size, room) = (self.size, &mut **exceptions);
-            vectorised(
-                self.isa,
-                #[inline(always)]
-                move || pass.gather(mask, size, room),
-            );
+            pass.gather(self.isa, mask, self.size, exceptions);
             &**exceptions
         });
         coding.choices[pass].apply(self.isa, tables, len, exceptions);

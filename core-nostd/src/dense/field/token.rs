@@ -1,7 +1,9 @@
 //! Tokens, which stand for residuals, and the tables that code them (`spec/apz-field.md`, section 6).
 
+use bytemuck::cast;
+
 use super::bits::BitReader;
-use super::word::{Word, piece, piece_mut, vectorised};
+use super::word::{Word, piece, piece_mut, widely_vectorised};
 use crate::Isa;
 use crate::dense::Rule;
 
@@ -9,6 +11,8 @@ use crate::dense::Rule;
 pub const DIRECT: u8 = 32;
 /// The token for a residual that its table has no other for.
 pub const ESCAPE: i8 = 127;
+/// From this magnitude on, a token's residual may not fit 31 bits.
+const WIDE: u8 = 80;
 /// The bits in which an escape gives the width of its residual.
 pub const ESCAPE_WIDTH_BITS: u32 = 6;
 /// The frequencies of a table add up to `1 << TABLE_BITS`.
@@ -83,27 +87,95 @@ pub(super) fn expand<W: Word>(
     residuals: &mut [W],
 ) {
     let mut bits = *extra;
-    *extra = vectorised(
+    *extra = widely_vectorised(
         isa,
         #[inline(always)]
         move || {
             for at in (0..len).step_by(32) {
-                let (found, mut widened) = (piece::<_, 32>(tokens, at), [W::new(0); 32]);
-                for i in 0..32 {
-                    widened[i] = W::new(found[i].into());
+                let (found, out) = (piece::<_, 32>(tokens, at), piece_mut(residuals, at));
+                let greatest = greatest_magnitude(&found);
+                if greatest >= DIRECT
+                    && let Some(fields) = ExtraFields::of(&found, greatest)
+                {
+                    fields.expand(&found, &mut bits, out);
+                    continue;
                 }
-                let (tokens, out) = (&tokens[at..][..32], piece_mut(residuals, at));
-                *out = widened;
-                let mut large = find_large(&found);
+                for i in 0..32 {
+                    out[i] = W::new(found[i].into());
+                }
+                let mut large = if greatest < DIRECT { 0 } else { find_large(&found) };
                 while large != 0 {
                     let i = large.trailing_zeros() as usize % 32;
-                    out[i] = W::new(residual(tokens[i], &mut bits));
+                    out[i] = W::new(residual(tokens[at + i], &mut bits));
                     large &= large - 1;
                 }
             }
             bits
         },
     );
+}
+
+/// The greatest magnitude of `tokens`.
+#[inline(always)]
+pub fn greatest_magnitude(tokens: &[i8; 32]) -> u8 {
+    let mut greatest = 0;
+    for token in tokens {
+        greatest = greatest.max(token.unsigned_abs());
+    }
+    greatest
+}
+
+/// Where the extra bits of 32 tokens lie, if those of each eight fit in a word. Then all can be handled
+/// at once, which spares a branch for each.
+pub struct ExtraFields {
+    /// The extra bits of each token.
+    pub widths: [u8; 32],
+    /// Where they start in their word.
+    pub starts: [u8; 32],
+    /// The bits of each word.
+    pub lens: [u32; 4],
+}
+
+impl ExtraFields {
+    /// Those of `tokens`, whose [`greatest_magnitude`] is given.
+    #[inline(always)]
+    pub fn of(tokens: &[i8; 32], greatest: u8) -> Option<Self> {
+        let mut widths = [0u8; 32];
+        for i in 0..32 {
+            let magnitude = tokens[i].unsigned_abs();
+            widths[i] = if magnitude >= DIRECT { extra_bits(magnitude) as u8 } else { 0 };
+        }
+        let (mut starts, mut lens) = (cast::<_, [u64; 4]>(widths), [0; 4]);
+        for i in 0..4 {
+            // In each byte, the product has the sum of the widths up to there.
+            let ends = u64::from_le(starts[i]).wrapping_mul(u64::MAX / 255);
+            (starts[i], lens[i]) = ((ends << 8).to_le(), (ends >> 56) as u32);
+        }
+        let longest = lens[0].max(lens[1]).max(lens[2].max(lens[3]));
+        (greatest < WIDE && longest <= 56).then_some(Self { widths, starts: cast(starts), lens })
+    }
+
+    /// Does for all of `tokens` what [`residual`] does for one.
+    #[inline(always)]
+    fn expand<W: Word>(&self, tokens: &[i8; 32], extra: &mut BitReader<'_>, out: &mut [W; 32]) {
+        let (mut fields, mut leads) = ([0u32; 32], [0u8; 32]);
+        for eight in 0..4 {
+            let word = extra.take(self.lens[eight]);
+            for i in 8 * eight..8 * eight + 8 {
+                fields[i] = word.wrapping_shr(self.starts[i].into()) as u32;
+            }
+        }
+        for i in 0..32 {
+            let magnitude = tokens[i].unsigned_abs();
+            leads[i] = if magnitude >= DIRECT { 2 + magnitude % 2 } else { magnitude };
+        }
+        for i in 0..32 {
+            let (width, sign) = (u32::from(self.widths[i]), i32::from(tokens[i]) >> 31);
+            let magnitude =
+                u32::from(leads[i]).wrapping_shl(width) | fields[i] & !u32::MAX.wrapping_shl(width);
+            out[i] = W::new((magnitude as i32 ^ sign).wrapping_sub(sign).into());
+        }
+    }
 }
 
 /// A bit for each of `tokens` that has extra bits.
@@ -113,7 +185,7 @@ pub fn find_large(tokens: &[i8; 32]) -> u32 {
     for i in 0..32 {
         flags[i] = u8::from(tokens[i].unsigned_abs() >= DIRECT);
     }
-    let [a, b, c, d]: [u64; 4] = bytemuck::cast(flags);
+    let [a, b, c, d]: [u64; 4] = cast(flags);
     if a | b | c | d == 0 {
         return 0;
     }

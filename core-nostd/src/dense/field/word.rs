@@ -70,13 +70,41 @@ pub const SLACK: usize = 64;
 /// the second finds, as far as the compiler knows, and that stops it from vectorising.
 #[inline(always)]
 pub fn piece<T: Copy, const N: usize>(items: &[T], at: usize) -> [T; N] {
-    items[at..][..N].try_into().expect("the length")
+    #[cfg(feature = "simd")]
+    let piece = crate::simd::memory::piece(items, at);
+    #[cfg(not(feature = "simd"))]
+    let piece = items[at..].first_chunk();
+    *piece.unwrap_or_else(|| out_of_bounds())
 }
 
 /// The same place, to be written.
 #[inline(always)]
 pub fn piece_mut<T, const N: usize>(items: &mut [T], at: usize) -> &mut [T; N] {
-    (&mut items[at..][..N]).try_into().expect("the length")
+    #[cfg(feature = "simd")]
+    let piece = crate::simd::memory::piece_mut(items, at);
+    #[cfg(not(feature = "simd"))]
+    let piece = items[at..].first_chunk_mut();
+    piece.unwrap_or_else(|| out_of_bounds())
+}
+
+/// Shows `visit` the start of each piece of `N` in a row of `len` items, which is not empty.
+#[inline(always)]
+pub fn along<const N: usize>(len: usize, mut visit: impl FnMut(usize)) {
+    let mut at = 0;
+    loop {
+        visit(at);
+        at += N;
+        if at >= len {
+            return;
+        }
+    }
+}
+
+/// One place to panic keeps the loops short.
+#[cold]
+#[inline(never)]
+fn out_of_bounds() -> ! {
+    panic!("a piece passes the end of its slack")
 }
 
 /// Runs plain code that the compiler has vectorised for `isa`. Mark `work` `#[inline(always)]`.
@@ -89,31 +117,14 @@ pub fn vectorised<T>(isa: Isa, work: impl FnOnce() -> T) -> T {
     work()
 }
 
-/// Asks for the cache lines of `len` items that lie `ahead` items past the start of `items`. They need
-/// not exist. The lines of a tile are too short and too far apart for the CPU to foresee.
+/// The same for the hottest loops, which are compiled for AVX-512 as well.
 #[inline(always)]
 #[cfg_attr(not(feature = "simd"), allow(unused_variables))]
-pub fn prefetch<T>(isa: Isa, items: &[T], ahead: isize, len: usize) {
+pub fn widely_vectorised<T>(isa: Isa, work: impl FnOnce() -> T) -> T {
     #[cfg(feature = "simd")]
-    {
-        use crate::simd::{Kernel, Lanes, try_run};
-
-        struct Lines(*const u8, usize);
-
-        impl Kernel for Lines {
-            type Output = ();
-
-            #[inline(always)]
-            fn run<V: Lanes>(self) {
-                for line in 0..(self.0.addr() % 64 + self.1).div_ceil(64) {
-                    V::prefetch(self.0.wrapping_add(64 * line));
-                }
-            }
-        }
-        // The CPU does foresee the rest of a long line.
-        let len = (len * size_of::<T>()).min(1024);
-        try_run(isa, Lines(items.as_ptr().wrapping_offset(ahead).cast(), len));
-    }
+    return crate::simd::run_wide(isa, work);
+    #[cfg(not(feature = "simd"))]
+    work()
 }
 
 /// The bytes that [`carve`] takes for `count` items of `size` bytes.

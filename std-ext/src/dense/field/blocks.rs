@@ -1,6 +1,8 @@
 //! Codes the tiles of an array on threads, and puts them together as blocks.
 
-use apexz_core::low_level::dense::field::{Tile, TileIndex};
+use std::ops::Range;
+
+use apexz_core::low_level::dense::field::TileIndex;
 
 use super::encode::tile::{Coder, Errors, TileEncoder};
 use super::input::Input;
@@ -26,7 +28,7 @@ pub(super) struct Blocks {
 #[derive(Default)]
 struct Job<'a> {
     block: &'a [u8],
-    tiles: Vec<(u64, Tile)>,
+    tiles: Range<u64>,
     ends_block: bool,
     encoder: TileEncoder,
     /// The stored tiles, and where each ends.
@@ -70,7 +72,7 @@ impl Blocks {
                     let Some((block, first)) = jobs.next() else { return Ok(false) };
                     let grid = model.block_grid(block.len() as u64)?;
                     let end = grid.tiles().min(first + JOB_TILES);
-                    job.tiles = (first..end).map(|number| (number, grid.tile(number))).collect();
+                    job.tiles = first..end;
                     (job.block, job.ends_block) = (block, end == grid.tiles());
                     Ok(true)
                 },
@@ -95,10 +97,11 @@ impl Job<'_> {
         self.out.clear();
         self.ends.clear();
         self.errors = Errors::default();
-        for (number, tile) in &self.tiles {
-            let start = self.out.len();
-            self.errors.add(self.encoder.encode(coder, tile, self.block, &mut self.out)?);
-            let check = coder.model.tile_check(coder.isa, *number, &self.out[start..]);
+        let grid = coder.model.block_grid(self.block.len() as u64)?;
+        for number in self.tiles.clone() {
+            let (start, tiles) = (self.out.len(), [&grid.tile(number), &grid.tile(number + 1)]);
+            self.errors.add(self.encoder.encode(coder, tiles, self.block, &mut self.out)?);
+            let check = coder.model.tile_check(coder.isa, number, &self.out[start..]);
             self.out.extend(check.to_le_bytes());
             self.ends.push(self.out.len());
         }

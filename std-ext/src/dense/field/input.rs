@@ -4,6 +4,8 @@ use std::fmt;
 
 use apexz_core::dense::field::FloatType;
 use apexz_core::float::{Element, Shape};
+use apexz_core::low_level::dense::field::{Format, Tile, with_format};
+use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::float::npy::{self, shape_of};
 use crate::io::InputFile;
@@ -28,7 +30,7 @@ enum Bytes<'a> {
 
 impl<'a, F: Element> From<&'a [F]> for Input<'a> {
     fn from(values: &'a [F]) -> Self {
-        Self::native(bytemuck::cast_slice(values), F::TYPE.into())
+        Self::native(cast_slice(values), F::TYPE.into())
     }
 }
 
@@ -50,12 +52,12 @@ impl<'a> Input<'a> {
 
     /// The `f16` values with these bits, as one axis.
     pub fn f16(bits: &'a [u16]) -> Self {
-        Self::native(bytemuck::cast_slice(bits), FloatType::F16)
+        Self::native(cast_slice(bits), FloatType::F16)
     }
 
     /// The `bf16` values with these bits, as one axis.
     pub fn bf16(bits: &'a [u16]) -> Self {
-        Self::native(bytemuck::cast_slice(bits), FloatType::Bf16)
+        Self::native(cast_slice(bits), FloatType::Bf16)
     }
 
     /// Little-endian values with nothing around them, as one axis.
@@ -144,6 +146,22 @@ impl<'a> Input<'a> {
         self.fetch(start, most, false, buf)
     }
 
+    /// Fills `out` with the little-endian values of `tile`, fetching a line at a time.
+    pub(super) fn gather(&self, tile: &Tile, out: &mut [u8], buf: &mut Vec<u8>) -> Result<()> {
+        let (width, step, size) = (tile.size[0], tile.strides[0] as usize, self.element.size());
+        tile.lines().zip(out.chunks_exact_mut(width * size)).try_for_each(|(start, out)| {
+            let line = self.bytes(start, (width - 1) * step + 1, buf)?;
+            match step {
+                1 => out.copy_from_slice(line),
+                _ => with_format!(self.element, T => {
+                    let values = cast_slice::<_, <T as Format>::Stored>(line).iter().step_by(step);
+                    cast_slice_mut(out).iter_mut().zip(values).for_each(|(out, &value)| *out = value);
+                }),
+            }
+            Ok(())
+        })
+    }
+
     /// Up to `most` values from number `start` on, in the byte order asked for: borrowed if they can
     /// be, else read into `buf`. A value is a whole number of `T`.
     pub(crate) fn fetch<'b, T: bytemuck::Pod>(
@@ -172,7 +190,7 @@ impl<'a> Input<'a> {
             return Ok(values);
         }
         let values = memory::room(buf, len / size_of::<T>())?;
-        let out = bytemuck::cast_slice_mut(values);
+        let out = cast_slice_mut(values);
         match self.bytes {
             Bytes::Native(bytes) => out.copy_from_slice(&bytes[at as usize..][..len]),
             Bytes::Stored { storage, .. } => storage.read_exact_at(out, at).map_err(Error::Read)?,

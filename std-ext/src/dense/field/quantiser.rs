@@ -3,7 +3,7 @@
 //! An integer moves by at most half of [`MAX_STEP`] when it is coded. The unit is chosen so that this
 //! distance, and the rounding to the array's type, stay within the bound.
 
-use apexz_core::low_level::dense::field::{Format, Map, Scale, Word, nearest, vectorised};
+use apexz_core::low_level::dense::field::{Format, Map, Scale, Word, nearest, widely_vectorised};
 
 use super::input::Input;
 use super::options::Options;
@@ -120,7 +120,7 @@ impl Quantiser {
                 *out = if this.window.holds(T::widen(value)) { integer } else { W::new(-1) };
             }
         }
-        vectorised(
+        widely_vectorised(
             self.isa,
             #[inline(always)]
             || match self.scale.map {
@@ -151,7 +151,7 @@ impl Quantiser {
         let [mut last_values, mut last_restored] = [[T::from_bits(0); WAYS]; 2];
         last_values[..rest].copy_from_slice(&values[last..]);
         last_restored[..rest].copy_from_slice(&restored[last..]);
-        let (squares, misses) = vectorised(
+        let (squares, misses) = widely_vectorised(
             self.isa,
             #[inline(always)]
             move || {

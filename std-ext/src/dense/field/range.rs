@@ -2,7 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use apexz_core::low_level::dense::field::{Format, vectorised, with_format};
+use apexz_core::low_level::dense::field::{Format, widely_vectorised, with_format};
 
 use super::input::Input;
 use super::options::Options;
@@ -51,7 +51,7 @@ impl Range {
         let (total, jobs) = (Mutex::new(Self::EMPTY), input.shape().len().div_ceil(JOB as u64));
         threads::for_each(threads::count(options.threads, jobs), 0..jobs, Vec::new, |buf, job| {
             let bytes = input.bytes(job * JOB as u64, JOB, buf)?;
-            let part = with_format!(input.element(), T => vectorised(
+            let part = with_format!(input.element(), T => widely_vectorised(
                 options.isa,
                 #[inline(always)]
                 || Self::scan::<T>(bytemuck::cast_slice(bytes), window),

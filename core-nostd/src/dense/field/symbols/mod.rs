@@ -6,7 +6,7 @@ mod neon;
 mod simd128;
 mod slots;
 
-use slots::{Round, Slots};
+use slots::{Round, Slots, Tables};
 pub(super) use slots::{SLOTS_LEN, build};
 
 use super::token::{TABLE_BITS, TABLE_SLOTS};
@@ -18,7 +18,7 @@ use crate::isa::{Isa, dispatch};
 /// The states and the words of a tile.
 pub(super) struct Decoder<'a> {
     isa: Isa,
-    slots: &'a Slots,
+    tables: Tables<'a>,
     lanes: usize,
     states: [u32; LANES],
     words: slots::Words<'a>,
@@ -37,18 +37,17 @@ impl<'a> Decoder<'a> {
         states.iter_mut().zip(stored).for_each(|(state, &it)| *state = u32::from_le_bytes(it));
         let (words, odd) = input.0.as_chunks();
         Rule::V13.require(odd.is_empty() && states.iter().all(|&state| state >= MIN_STATE))?;
-        let slots = bytemuck::cast_slice(&slots[..SLOTS_LEN]).try_into().expect("the length");
-        Ok(Self { isa, slots, lanes, states, words: slots::Words::new(words) })
+        Ok(Self { isa, tables: Tables::new(slots), lanes, states, words: slots::Words::new(words) })
     }
 
     /// Decodes a token for each of `tables`, whose length is a multiple of [`LANES`].
     pub(super) fn read(&mut self, tables: &[u8], tokens: &mut [i8]) {
-        let Self { isa, slots, lanes, states, words } = self;
+        let Self { isa, tables: all, lanes, states, words } = self;
         let (isa, lanes) = (*isa, *lanes);
         let rounds = tables.as_chunks().0.iter().zip(tokens.as_chunks_mut().0);
-        dispatch!(isa, [avx512, avx2, neon, simd128]::read(slots, lanes, states, words, rounds), else {
+        dispatch!(isa, [avx512, avx2, neon, simd128]::read(all, lanes, states, words, rounds), else {
             for round in rounds {
-                words.used += read_plain(slots, &mut states[..lanes], words.next(), round);
+                words.used += read_plain(all.slots, &mut states[..lanes], words.next(), round);
             }
         });
     }

@@ -29,6 +29,35 @@ pub(super) fn look_up(slots: &Slots, table: u8, state: u32) -> u32 {
     slots[usize::from(table).min(MAX_TABLES) * TABLE_SLOTS + state as usize % TABLE_SLOTS]
 }
 
+/// The built tables.
+pub(super) struct Tables<'a> {
+    pub(super) slots: &'a Slots,
+    /// For each table, the frequencies of the tokens 0 and ±1, which have its first slots. They fit
+    /// in registers, so a kernel needs no gather while all its lanes hit those slots.
+    #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+    pub(super) commonest: [[u32; 16]; 2],
+}
+
+impl<'a> Tables<'a> {
+    /// From what [`build`] has filled.
+    pub(super) fn new(built: &'a [u8]) -> Self {
+        let slots = bytemuck::cast_slice(&built[..SLOTS_LEN]).try_into().expect("the length");
+        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+        let commonest = {
+            let zeros: [u32; 16] =
+                core::array::from_fn(|table| look_up(slots, table as u8, 0) >> 20);
+            let next: [u32; 16] =
+                core::array::from_fn(|table| look_up(slots, table as u8, zeros[table]));
+            [zeros, next.map(|slot| if slot as u8 == 1 { slot >> 20 } else { 0 })]
+        };
+        Self {
+            slots,
+            #[cfg(all(feature = "simd", target_arch = "x86_64"))]
+            commonest,
+        }
+    }
+}
+
 /// The words of a tile, followed by zeros without end, so that a round need not check for it.
 pub(super) struct Words<'a> {
     words: &'a [[u8; 2]],
@@ -48,8 +77,14 @@ impl<'a> Words<'a> {
     #[inline(always)]
     pub(super) fn next(&self) -> &[[u8; 2]; LANES] {
         let left = self.words.get(self.used..).unwrap_or_default();
-        let from_tail = || self.tail[LANES - left.len()..].first_chunk().expect("the zeros");
-        left.first_chunk().unwrap_or_else(from_tail)
+        left.first_chunk().unwrap_or_else(|| self.last(left.len()))
+    }
+
+    /// Out of line, so that a round need not wait for a choice between the two.
+    #[cold]
+    #[inline(never)]
+    fn last(&self, count: usize) -> &[[u8; 2]; LANES] {
+        self.tail[LANES - count..].first_chunk().expect("the zeros")
     }
 
     pub(super) fn is_used_up(&self) -> bool {

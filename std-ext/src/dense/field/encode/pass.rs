@@ -1,8 +1,8 @@
 //! Runs the passes of a tile as its decoder will, and picks each residual. Fitting uses this too.
 
 use apexz_core::low_level::dense::field::{
-    Class, DIRECT, ESCAPE, Filter, GROUP, Lattice, Layout, Narrow, SLACK, Word, carve, carved_len,
-    find_large, lattice_len, nearest, piece, piece_mut, vectorised,
+    Class, DIRECT, ESCAPE, Filter, Lattice, Layout, Narrow, SLACK, Scale, Settle, Word, carve,
+    carved_len, find_large, lattice_len, nearest, piece, piece_mut, widely_vectorised,
 };
 
 use crate::Isa;
@@ -61,16 +61,6 @@ impl<'a, W: Word> Passes<'a, W> {
         root
     }
 
-    /// Fills `pass.wanted`.
-    fn gather(&self, class: &Class, pass: &mut Pass<'_, W>) {
-        let (class, integers, size, out) = (*class, &*self.integers, self.size, &mut *pass.wanted);
-        vectorised(
-            self.isa,
-            #[inline(always)]
-            move || class.gather(integers, size, out),
-        );
-    }
-
     /// Fills the residuals and the tokens of `pass`. Zeros follow the tokens.
     pub(crate) fn quantise(
         &mut self,
@@ -79,25 +69,13 @@ impl<'a, W: Word> Passes<'a, W> {
         step: u8,
         pass: &mut Pass<'_, W>,
     ) {
-        self.gather(class, pass);
-        let (wanted, residuals, step) = (&*pass.wanted, &mut *pass.residuals, Step::new(step));
-        self.lattice.predict(
-            class,
-            filter,
-            self.top,
-            #[inline(always)]
-            move |at, mut group| {
-                let found = step.residuals(&piece(wanted, at), &group);
-                *piece_mut(residuals, at) = found;
-                for i in 0..GROUP {
-                    group[i] = group[i] + found[i] * step.size;
-                }
-                group
-            },
-        );
+        class.gather(self.isa, self.integers, self.size, pass.wanted);
+        let rounding =
+            Rounding { wanted: pass.wanted, residuals: pass.residuals, step: Step::new(step) };
+        self.lattice.predict(class, filter, self.top, rounding);
         let (len, residuals, out) = (class.points(), &mut *pass.residuals, &mut *pass.tokens);
         residuals[len..len + SLACK].fill(W::new(0));
-        vectorised(
+        widely_vectorised(
             self.isa,
             #[inline(always)]
             move || {
@@ -109,51 +87,89 @@ impl<'a, W: Word> Passes<'a, W> {
     }
 }
 
-/// A step, ready to divide by.
+/// Picks the multiples of the step that bring the predictions nearest to what is wanted.
+struct Rounding<'a, W> {
+    wanted: &'a [W],
+    residuals: &'a mut [W],
+    step: Step<W>,
+}
+
+impl<W: Word> Settle<W> for Rounding<'_, W> {
+    #[inline(always)]
+    fn given(&self) -> Option<&[W]> {
+        Some(self.wanted)
+    }
+
+    #[inline(always)]
+    fn settle(&self, wanted: W, predicted: W) -> (W, W) {
+        // The least value must be reached or passed, so that the decoder holds it at 0.
+        // The masks come from signs, since the compiler makes branches of comparisons here.
+        let sign = 8 * size_of::<W>() - 1;
+        let (is_above, is_coded) = ((W::new(0) - wanted) >> sign, (W::new(-1) - wanted) >> sign);
+        let residual =
+            self.step.divide((wanted - predicted + (self.step.size >> 1 & is_above)) & is_coded);
+        (predicted + residual * self.step.size, residual)
+    }
+
+    #[inline(always)]
+    fn residuals(&mut self) -> Option<&mut [W]> {
+        Some(self.residuals)
+    }
+}
+
+/// A step of at most 32, ready to divide by.
 #[derive(Clone, Copy)]
 struct Step<W> {
     size: W,
-    shift: Option<usize>,
-    inverse: f64,
+    /// 2³¹ over the step, rounded up.
+    inverse: u32,
+    /// So many steps make any difference of narrow words positive.
+    bias: W,
 }
 
 impl<W: Word> Step<W> {
     fn new(step: u8) -> Self {
-        let shift = step.is_power_of_two().then(|| step.ilog2() as usize);
-        Self { size: W::new(step.into()), shift, inverse: 1.0 / f64::from(step) }
+        let over = |number: u32| number.div_ceil(step.into());
+        Self {
+            size: W::new(step.into()),
+            inverse: over(1 << 31),
+            bias: W::new(over(Scale::WIDE_TOP as u32).into()),
+        }
     }
 
-    /// The multiples of the step that bring `predicted` nearest to `wanted`.
+    /// The steps in `difference`, rounded down.
     #[inline(always)]
-    fn residuals(&self, wanted: &[W; GROUP], predicted: &[W; GROUP]) -> [W; GROUP] {
-        let (zero, sign) = (W::new(0), 8 * size_of::<W>() - 1);
-        let mut found = [zero; GROUP];
-        for i in 0..GROUP {
-            // The least value must be reached or passed, so that the decoder holds it at 0.
-            // The masks come from signs, since the compiler makes branches of comparisons here.
-            let (is_above, is_coded) =
-                ((zero - wanted[i]) >> sign, (W::new(-1) - wanted[i]) >> sign);
-            found[i] = (wanted[i] - predicted[i] + (self.size >> 1 & is_above)) & is_coded;
+    fn divide(&self, difference: W) -> W {
+        let step = self.size.get();
+        if size_of::<W>() == size_of::<Narrow>() {
+            // Exact, since the step times its inverse is at most 2³¹ + 30, and the sum hardly above 2²⁶.
+            let positive = (difference + self.bias * self.size).get() as u32;
+            W::new(((u64::from(positive) * u64::from(self.inverse)) >> 31) as i64) - self.bias
+        } else if step & (step - 1) == 0 {
+            difference >> step.trailing_zeros() as usize
+        } else {
+            // Only an exact map has more than 51 bits, and its steps are 1.
+            let near = W::new(nearest(difference.to_f64() * (1.0 / step as f64)));
+            near + ((difference - near * self.size) >> 63)
         }
-        match self.shift {
-            Some(shift) => {
-                for found in &mut found {
-                    *found = *found >> shift;
-                }
-            }
-            None if size_of::<W>() == size_of::<Narrow>() => {
-                for found in &mut found {
-                    *found = W::new(nearest((found.to_f64() + 0.5) * self.inverse - 0.5));
-                }
-            }
-            None => found = found.map(|it| W::new(it.get().div_euclid(self.size.get()))),
-        }
-        found
     }
 }
 
 #[inline(always)]
 fn tokens<W: Word>(residuals: &[W; 32]) -> [i8; 32] {
+    if size_of::<W>() == size_of::<Narrow>() {
+        let mut tokens = [0; 32];
+        for i in 0..32 {
+            let (residual, magnitude) =
+                (residuals[i].get() as i32, residuals[i].get().unsigned_abs() as i32);
+            // A float's exponent and first bit count half octaves. A quarter of the magnitude is exact in one.
+            let halves =
+                (((magnitude >> 2) as f32).to_bits() >> 22) as i32 - (8f32.to_bits() >> 22) as i32;
+            let (large, sign) = (i32::from(DIRECT) + halves, residual >> 31);
+            tokens[i] = ((magnitude.min(large.max(DIRECT.into())) ^ sign) - sign) as i8;
+        }
+        return tokens;
+    }
     let (mut tokens, most) = ([0; 32], W::new(DIRECT.into()));
     for i in 0..32 {
         tokens[i] = residuals[i].max(W::new(0) - most).min(most).get() as i8;
@@ -168,4 +184,47 @@ fn tokens<W: Word>(residuals: &[W; 32]) -> [i8; 32] {
         large &= large - 1;
     }
     tokens
+}
+
+#[cfg(test)]
+mod tests {
+    use apexz_core::low_level::dense::field::Wide;
+
+    use super::*;
+
+    /// Numbers around each multiple of a half octave, up to `most`, with both signs.
+    fn edges(most: i64) -> impl Iterator<Item = i64> {
+        let near = (0..60)
+            .flat_map(|shift| [2, 3].map(|lead| lead << shift))
+            .flat_map(|it| it - 40..it + 40);
+        near.filter(move |&it| it <= most).flat_map(|it| [it, -it])
+    }
+
+    #[test]
+    fn dividing_by_a_step_rounds_down() {
+        for step in 1..=32 {
+            for number in edges(Scale::WIDE_TOP + 16).filter(|&it| it > -Scale::WIDE_TOP) {
+                assert_eq!(
+                    Step::<Narrow>::new(step).divide(Word::new(number)).get(),
+                    number.div_euclid(step.into())
+                );
+            }
+            for number in edges(1 << 51) {
+                assert_eq!(
+                    Step::<Wide>::new(step).divide(Word::new(number)).get(),
+                    number.div_euclid(step.into())
+                );
+            }
+        }
+    }
+
+    #[test]
+    fn both_words_have_the_same_tokens() {
+        for number in edges(Scale::WIDE_TOP) {
+            assert_eq!(
+                tokens::<Narrow>(&[Word::new(number); 32]),
+                tokens::<Wide>(&[Word::new(number); 32])
+            );
+        }
+    }
 }

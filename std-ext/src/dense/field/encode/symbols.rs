@@ -1,8 +1,8 @@
 //! Collects what the tokens of a tile are coded as: symbols, flags for the runs, and extra bits.
 
 use apexz_core::low_level::dense::field::{
-    Coding, ESCAPE, ESCAPE_WIDTH_BITS, LANE_COUNTS, RUN, Table, Word, extra_bits, find_large,
-    vectorised,
+    Coding, DIRECT, ESCAPE, ESCAPE_WIDTH_BITS, ExtraFields, LANE_COUNTS, RUN, Table, Word,
+    extra_bits, find_large, greatest_magnitude, widely_vectorised,
 };
 use apexz_core::low_level::rans::LANES;
 
@@ -12,23 +12,23 @@ use crate::Isa;
 use crate::entropy::{BitWriter, push_leb};
 
 /// For each table and token, its first slot in the high half and its frequency in the low, or 0.
-pub(crate) struct Symbols(Box<[[u32; 256]; 16]>);
+pub(crate) struct Symbols(Box<[u32; 16 << 8]>);
 
 impl Symbols {
     pub(crate) fn new(coding: &Coding) -> Self {
-        let mut all = Box::new([[0; 256]; 16]);
+        let mut all = Box::new([0; _]);
         let tables = [&Table::CERTAIN].into_iter().chain(&coding.tables[..coding.table_count]);
-        for (table, symbols) in tables.zip(all.iter_mut()) {
-            table.symbols().for_each(|(token, first, count)| {
-                symbols[usize::from(token as u8)] = first << 16 | count
-            });
+        for (number, table) in (0..).zip(tables) {
+            for (token, first, count) in table.symbols() {
+                all[usize::from(Self::place(number, token))] = first << 16 | count;
+            }
         }
         Self(all)
     }
 
     #[inline(always)]
-    fn get(&self, table: u8, token: i8) -> u32 {
-        self.0[usize::from(table % 16)][usize::from(token as u8)]
+    fn place(table: u8, token: i8) -> u16 {
+        u16::from(table % 16) << 8 | u16::from(token as u8)
     }
 }
 
@@ -39,7 +39,7 @@ pub(super) struct Streams {
     symbols: Vec<u32>,
     flags: Vec<bool>,
     /// The extra bits, as numbers and their widths.
-    extra: Vec<(u32, u32)>,
+    extra: Vec<(u64, u32)>,
     nonzero: usize,
     words: Vec<[u8; 2]>,
 }
@@ -64,7 +64,7 @@ impl Streams {
         let padded = len.next_multiple_of(LANES);
         pass.contexts[len..padded].fill(0);
         let runs = pass.tokens[..padded].chunks_mut(RUN).zip(pass.contexts.chunks(RUN));
-        vectorised(
+        widely_vectorised(
             isa,
             #[inline(always)]
             || {
@@ -95,18 +95,44 @@ impl Streams {
         residuals: &[W; LANES],
     ) {
         let (mut found, mut least) = ([0; LANES], u32::MAX);
+        let mut places = [0; LANES];
         for i in 0..LANES {
-            found[i] = symbols.get(tables[i], tokens[i]);
+            places[i] = Symbols::place(tables[i], tokens[i]);
+        }
+        for i in 0..LANES {
+            found[i] = symbols.0[usize::from(places[i])];
+        }
+        for i in 0..LANES {
             least = least.min(found[i]);
         }
         if least == 0 {
             for i in 0..LANES {
                 if found[i] == 0 {
-                    (tokens[i], found[i]) = (ESCAPE, symbols.get(tables[i], ESCAPE));
+                    (tokens[i], found[i]) =
+                        (ESCAPE, symbols.0[usize::from(Symbols::place(tables[i], ESCAPE))]);
                 }
             }
         }
         self.symbols.extend_from_slice(&found);
+        let greatest = greatest_magnitude(tokens);
+        if greatest < DIRECT {
+            return;
+        }
+        if let Some(ExtraFields { widths, starts, lens }) = ExtraFields::of(tokens, greatest) {
+            let mut fields = [0; LANES];
+            for i in 0..LANES {
+                fields[i] = residuals[i].get().unsigned_abs() as u32
+                    & !u32::MAX.wrapping_shl(widths[i].into());
+            }
+            let mut words = [(0, 0); 4];
+            for (eight, (word, len)) in words.iter_mut().enumerate() {
+                for i in 8 * eight..8 * eight + 8 {
+                    *word |= u64::from(fields[i]).wrapping_shl(starts[i].into());
+                }
+                *len = lens[eight];
+            }
+            return self.extra.extend_from_slice(&words);
+        }
         let mut large = find_large(tokens);
         while large != 0 {
             let i = large.trailing_zeros() as usize % LANES;
@@ -114,14 +140,10 @@ impl Streams {
                 (residuals[i].get().unsigned_abs(), extra_bits(tokens[i].unsigned_abs()));
             if tokens[i] == ESCAPE {
                 width = magnitude.ilog2() + 1;
-                self.extra
-                    .push((width << 1 | u32::from(residuals[i].get() < 0), 1 + ESCAPE_WIDTH_BITS));
+                let head = width << 1 | u32::from(residuals[i].get() < 0);
+                self.extra.push((head.into(), 1 + ESCAPE_WIDTH_BITS));
             }
-            let bits = magnitude & ((1 << width) - 1);
-            self.extra.push((bits as u32, width.min(32)));
-            if width > 32 {
-                self.extra.push(((bits >> 32) as u32, width - 32));
-            }
+            self.extra.push((magnitude & ((1 << width) - 1), width));
             large &= large - 1;
         }
     }
@@ -136,7 +158,12 @@ impl Streams {
             bits.finish();
             push_leb(out, self.extra.iter().map(|it| it.1).sum::<u32>().div_ceil(8));
             let mut bits = BitWriter::new(out);
-            self.extra.iter().for_each(|&(number, width)| bits.push(number, width));
+            for &(number, width) in &self.extra {
+                bits.push(number as u32, width.min(32));
+                if width > 32 {
+                    bits.push((number >> 32) as u32, width - 32);
+                }
+            }
             bits.finish();
             rans::encode(isa, &self.symbols, LANE_COUNTS[code], &mut self.words, out);
         }

@@ -1,9 +1,8 @@
 //! Codes one tile, and checks each value as the decoder will restore it.
 
-use apexz_core::dense::field::FloatType;
 use apexz_core::low_level::dense::field::{
-    Format, MaskCoding, Model, Narrow, RAW, Tile, Wide, Word, carve, carved_len, prefetch, tier,
-    vectorised, with_format,
+    Format, Lines, MaskCoding, Model, Narrow, Places, RAW, SLACK, Tile, Wide, Word, carve,
+    carved_len, tier, widely_vectorised, with_format,
 };
 use bytemuck::{cast_slice, cast_slice_mut};
 
@@ -53,48 +52,25 @@ pub(crate) fn aligned(buf: &mut Vec<u8>, len: usize) -> Result<&mut [u8]> {
     Ok(&mut buf[skip..])
 }
 
-/// Fills `out` with the values of `tile`. `line(start, count)` gives those of the array.
-pub(crate) fn gather(
-    tile: &Tile,
-    element: FloatType,
-    out: &mut [u8],
-    mut line: impl FnMut(u64, usize, &mut dyn FnMut(&[u8])) -> Result<()>,
-) -> Result<()> {
-    let (width, step) = (tile.size[0], tile.strides[0] as usize);
-    let mut lines = out.chunks_exact_mut(width * element.size());
-    tile.lines().try_for_each(|start| {
-        let out = lines.next().unwrap_or_default();
-        line(start, (width - 1) * step + 1, &mut |bytes| match step {
-            1 => out.copy_from_slice(bytes),
-            _ => with_format!(element, T => {
-                let values = cast_slice::<_, <T as Format>::Stored>(bytes).iter().step_by(step);
-                cast_slice_mut(out).iter_mut().zip(values).for_each(|(out, &value)| *out = value);
-            }),
-        })
-    })
-}
-
 impl TileEncoder {
-    /// Appends the body of `tile`, whose block has these little-endian values.
+    /// Appends the body of `tile`, whose block has these little-endian values. Meanwhile the `next`
+    /// tile of that block is prefetched.
     pub(crate) fn encode(
         &mut self,
         coder: &Coder,
-        tile: &Tile,
+        [tile, next]: [&Tile; 2],
         block: &[u8],
         out: &mut Vec<u8>,
     ) -> Result<Errors> {
         let (element, start) = (coder.model.header().element, out.len());
         let (size, len) = (element.size(), tile.values() * element.size());
-        gather(tile, element, memory::room(&mut self.values, len)?, |start, count, take| {
-            let line = &block[start as usize * size..][..count * size];
-            prefetch(coder.isa, line, tile.lead() * size as isize, line.len());
-            take(line);
-            Ok(())
-        })?;
+        let values = memory::room(&mut self.values, len + SLACK * size)?;
+        with_format!(element, T => tile.gather::<<T as Format>::Stored>(coder.isa, cast_slice(block), cast_slice_mut(values)));
+        let next = next.lines_in(block, size);
         memory::reserve(out, 2 * len)?;
         let (errors, count) = match coder.quantiser.scale.is_wide() {
-            true => self.try_coded::<Wide>(coder, tile, out)?,
-            false => self.try_coded::<Narrow>(coder, tile, out)?,
+            true => self.try_coded::<Wide>(coder, (tile, next), out)?,
+            false => self.try_coded::<Narrow>(coder, (tile, next), out)?,
         };
         let squares = errors.filter(|_| out.len() - start <= len).unwrap_or_else(|| {
             out.truncate(start);
@@ -109,14 +85,14 @@ impl TileEncoder {
     fn try_coded<W: Word>(
         &mut self,
         coder: &Coder,
-        tile: &Tile,
+        (tile, next): (&Tile, Lines),
         out: &mut Vec<u8>,
     ) -> Result<(Option<f64>, u64)> {
         let Coder { isa, model, quantiser, .. } = coder;
         let (isa, cells, element, scale) =
             (*isa, model.grid().cells(), model.header().element, quantiser.scale);
         let (len, start) = (tile.values(), out.len());
-        let own = 3 * carved_len(cells, 1) + carved_len(cells * element.size(), 1);
+        let own = 3 * carved_len(cells, 1) + carved_len((cells + SLACK) * element.size(), 1);
         let scratch = &mut aligned(
             &mut self.scratch,
             Passes::<W>::scratch_len(cells) + Pass::<W>::scratch_len(cells) + own,
@@ -124,8 +100,10 @@ impl TileEncoder {
         let (mut passes, pass) =
             (Passes::<W>::new(isa, cells, scale.top, scratch), Pass::new(cells, scratch));
         let [mask, signs, marks] = [(); 3].map(|()| carve::<u8>(scratch, cells));
-        let (values, restored) =
-            (&self.values[..len * element.size()], carve::<u8>(scratch, cells * element.size()));
+        let (values, restored) = (
+            &self.values[..len * element.size()],
+            carve::<u8>(scratch, (cells + SLACK) * element.size()),
+        );
 
         with_format!(element, T => quantiser.integers::<T, W>(cast_slice(values), passes.integers));
         let exceptions = mark(isa, &passes.integers[..len], mask, |it| it.get() < 0);
@@ -144,6 +122,7 @@ impl TileEncoder {
         });
 
         push_leb(out, passes.begin(tile.size, model.coding().layout).get() as u64);
+        passes.lattice.prefetch(next);
         run_passes(
             coder,
             (&mut passes, pass),
@@ -154,9 +133,9 @@ impl TileEncoder {
             self.streams.write(isa, out) | (mask_coding as u8) << 2 | (sign_coding as u8) << 4;
 
         let errors = with_format!(element, T => {
-            let restored = cast_slice_mut(&mut restored[..values.len()]);
-            scale.restore::<T, W>(isa, passes.lattice.finish(), signs, restored);
-            quantiser.judge::<T>(cast_slice(values), restored)
+            let restored = cast_slice_mut(restored);
+            scale.restore::<T, W>(isa, (passes.lattice.finish(), signs), Places::in_order(len), restored);
+            quantiser.judge::<T>(cast_slice(values), &restored[..len])
         });
         Ok((errors, (len - exceptions) as u64))
     }
@@ -188,7 +167,7 @@ fn run_passes<W: Word>(
 
 /// Sets `mask` to 1 for the `items` that are marked and to 0 for the others, and counts the former.
 fn mark<I: Copy>(isa: Isa, items: &[I], mask: &mut [u8], is_marked: impl Fn(I) -> bool) -> usize {
-    vectorised(
+    widely_vectorised(
         isa,
         #[inline(always)]
         move || {

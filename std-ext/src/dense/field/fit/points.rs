@@ -1,11 +1,13 @@
 //! The points of a pass that its filter is fitted to, and what each possible tap reads for them.
 
-use apexz_core::low_level::dense::field::{Class, GROUP, Tap, piece, piece_mut, vectorised};
+use apexz_core::low_level::dense::field::{Class, Tap, piece, piece_mut, vectorised};
 
 use super::least_squares::WAYS;
 use crate::dense::field::sample::spread_apart;
 use crate::{Isa, Result, memory};
 
+/// The neighbouring points that are read together.
+pub(super) const GROUP: usize = 8;
 /// The greatest squared length of a tap.
 const MAX_SQUARE: i8 = 11;
 

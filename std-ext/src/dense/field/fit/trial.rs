@@ -3,17 +3,17 @@
 //! So a filter is fitted to the neighbours as the decoder will have them, errors included.
 
 use apexz_core::low_level::dense::field::{
-    CLASS_ORDER, Class, Coding, Filter, GROUP, Grid, Layout, Level, MAX_TABLES, Narrow, PerPass,
-    TIERS, Table, Tap, Tile, Wide, Word, activity, tier, with_format,
+    CLASS_ORDER, Class, Coding, Filter, Grid, Layout, Level, MAX_TABLES, Narrow, PerPass, TIERS,
+    Table, Tap, Tile, Wide, Word, activity, tier, with_format,
 };
 use bytemuck::cast_slice;
 
 use super::histograms::{Histograms, NO_TOKEN};
-use super::points::{Group, Points, candidates, groups};
+use super::points::{GROUP, Group, Points, candidates, groups};
 use super::tables::Items;
 use super::{context, taps};
 use crate::dense::field::encode::pass::{Pass, Passes};
-use crate::dense::field::encode::tile::{aligned, gather};
+use crate::dense::field::encode::tile::aligned;
 use crate::dense::field::input::Input;
 use crate::dense::field::options::Options;
 use crate::dense::field::quantiser::Quantiser;
@@ -102,9 +102,7 @@ fn fit_with<W: Word>(
     let mut sample = Vec::new();
     for tile in &tiles {
         let values = memory::room(&mut values, tile.values() * element.size())?;
-        gather(tile, element, values, |start, count, take| {
-            input.bytes(start, count, &mut buf).map(take)
-        })?;
+        input.gather(tile, values, &mut buf)?;
         let passes = Passes::<W>::new(isa, cells, quantiser.scale.top, scratch);
         with_format!(element, T => quantiser.integers::<T, W>(cast_slice(values), passes.integers));
         sample.push((tile.size, passes));
