@@ -150,11 +150,26 @@ test("a read that stalls can be cancelled, and made again", async () => {
   await see("#text", chr2.slice(2e6, 2e6 + 9));
 });
 
-test("a file that is not ours gets advice", async () => {
+test("a file that is damaged or not ours gets advice", async () => {
   await visit(`url=${data.url}/plain.fa`);
   await see("#error", /plain FASTA.*apexz compress plain\.fa -o plain\.fa\.apz/s);
   await choose("r.fq.gz", gzipSync(reads[0]));
   await see("#error", "apexz compress r.fq.gz --gunzip -o r.fq.apz");
   await choose("cut.aet", genome.subarray(0, 5000));
-  await see("#error", /truncated|cut short/);
+  await see("#error", /(truncated|cut short).*apexz decompress --salvage cut\.aet/s);
+  await choose("cut.apz", cohort.subarray(0, 500));
+  await see("#error", "--salvage cut.apz");
+  await choose("empty.apz", Buffer.alloc(0));
+  await see("#error", "The file is empty");
+  await choose("a.nc", Buffer.from("\x89HDF\r\n\x1a\n", "latin1"));
+  await see("#error", "not an .apz, .aet or .fsz file");
+});
+
+test("nothing sticks out of a window that becomes narrow", async () => {
+  await visit(`url=${data.url}/genome.aet&part=chr2`);
+  await see("#note", "1–3,000 of");
+  await page.setViewportSize({ width: 380, height: 700 });
+  await page.waitForFunction(() =>
+    [...document.querySelectorAll("html, main")].every((it) => it.scrollWidth <= it.clientWidth),
+  );
 });

@@ -91,6 +91,7 @@ async function enterMember(
   const facts = [whole, view.about, verified ? "has checksums" : "no checksums", warning];
   find("#about").textContent = facts.filter(Boolean).join(" · ");
   find("#part-label").textContent = view.partLabel;
+  input("#part").placeholder = input("#part").title = view.partHint;
   find("#show").hidden = false;
   shown = { member, view };
   return view;
@@ -134,4 +135,5 @@ find("#show").onsubmit = (event) => {
   event.preventDefault();
   change({ part: input("#part").value.trim() || undefined, record: undefined, at: undefined });
 };
+addEventListener("resize", () => shown?.view.onResize?.());
 follow(() => void activity.run((task) => show(address(), task)));

@@ -9,6 +9,10 @@ export interface View {
   readonly section: HTMLElement;
   /** What the user types to choose a part. */
   readonly partLabel: string;
+  /** How that is written. */
+  readonly partHint: string;
+  /** Lays out what is shown again, where CSS cannot. */
+  readonly onResize?: () => void;
   /** Reads and shows the part that `address` names. */
   show(address: Address, task: Task): Promise<Shown>;
 }

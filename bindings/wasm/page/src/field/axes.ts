@@ -106,7 +106,7 @@ export function drawAxes(layout: Layout): SVGElement[] {
     ? positionTicks(rows, height / SPACING.down, (row) => layout.y(row))
     : valueTicks(scale, layout.frame);
   const side = svg("g", { id: "down" }, ...upright(ticks, left, -1));
-  if (rows) side.append(title(`axis ${rows.axis}`, left - 60, top + Math.max(height, 20) / 2, -90));
+  if (rows) side.append(title(`axis ${rows.axis}`, 12, top + Math.max(height, 20) / 2, -90));
   const extra = rows
     ? colourBar(layout)
     : svg("path", { class: "grid", d: ticks.map(([y]) => `M${left} ${y}h${width}`).join("") });

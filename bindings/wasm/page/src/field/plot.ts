@@ -1,7 +1,7 @@
 // A slice as it is plotted, and where its samples lie on the page.
 
 import type { Slice, Span } from "apexz";
-import { clamp } from "../numbers.js";
+import { clamp, formatCount } from "../numbers.js";
 import type { ArrayFacts } from "../worker/protocol.js";
 import { type Track, positionOf, sampleAt } from "./spans.js";
 import { type Scale, shareOf } from "./values.js";
@@ -32,10 +32,21 @@ export interface Cell {
   column: number;
 }
 
-/** The pixels around the frame, for the axes and the colour bar. */
-const MARGIN = { left: 84, right: 110, top: 12, bottom: 44 };
+/** The pixels above and below the frame. */
+const MARGIN = { top: 12, bottom: 44 };
+/** The pixels for a digit of a label, and for the ticks and the title beside the labels of rows. */
+const [DIGIT, ROW_AXIS] = [7.5, 28];
+/** A figure of fewer pixels leaves less room for the labels of values. */
+const NARROW = 480;
 /** The least side of a picture, however thin its slice. */
 const MIN_SIDE = 4;
+
+/** Room for the axis and the colour bar. It ignores the values, so that stepping does not move the frame. */
+function sideMargins({ rows, facts }: Plot, width: number): [left: number, right: number] {
+  const forValues = width < NARROW ? 48 : 80;
+  if (!rows) return [forValues, 24];
+  return [ROW_AXIS + DIGIT * formatCount(facts.shape[rows.axis]).length, 30 + forValues];
+}
 
 /** A plot in a figure of some size. */
 export class Layout {
@@ -48,7 +59,8 @@ export class Layout {
 
   constructor(plot: Plot, figure: { width: number; height: number }) {
     const { rows, columns, isStretched } = plot;
-    let width = Math.max(figure.width - MARGIN.left - (rows ? MARGIN.right : 30), MIN_SIDE);
+    const [left, right] = sideMargins(plot, figure.width);
+    let width = Math.max(figure.width - left - right, MIN_SIDE);
     let height = (this.room = Math.max(figure.height - MARGIN.top - MARGIN.bottom, MIN_SIDE));
     if (rows && !isStretched) {
       // A step along either axis is equally long.
@@ -59,7 +71,7 @@ export class Layout {
       ];
     }
     this.plot = plot;
-    this.frame = { left: MARGIN.left, top: MARGIN.top, width, height };
+    this.frame = { left, top: MARGIN.top, width, height };
     this.#rowCount = rows?.count ?? 1;
   }
 

@@ -4,7 +4,7 @@ import type { Slice, Span } from "apexz";
 import type { Task } from "../activity.js";
 import { type Address, type Step, change } from "../address.js";
 import { find, input } from "../dom.js";
-import { formatShape, formatValue } from "../numbers.js";
+import { formatShape, formatValue, plural } from "../numbers.js";
 import type { Shown, View } from "../view.js";
 import type { Remote } from "../worker/client.js";
 import type { ArrayFacts } from "../worker/protocol.js";
@@ -39,6 +39,7 @@ export class FieldView implements View {
   readonly about: string;
   readonly section = find("#field");
   readonly partLabel = "Slice";
+  readonly partHint = "As in NumPy, such as 0,:,10:20";
   readonly #remote: Remote;
   readonly #facts: ArrayFacts;
   readonly #figure: Figure;
@@ -53,7 +54,8 @@ export class FieldView implements View {
     const error = pointwise
       ? `${formatValue(pointwise * 100, 4)}% of each value`
       : formatValue(bound, 4);
-    this.about = `${type} · ${formatShape(shape)} · error bound ${error}`;
+    const extent = shape.length === 1 ? plural(shape[0], "value") : formatShape(shape);
+    this.about = `${type} · ${extent} · error bound ${error}`;
     this.#remote = remote;
     this.#facts = facts;
     this.#steppers = new Steppers(shape, (axis, position) =>

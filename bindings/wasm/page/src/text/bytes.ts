@@ -14,6 +14,7 @@ export class BytesView implements View {
   readonly about: string;
   readonly section = section;
   readonly partLabel = "Offset";
+  readonly partHint = "In bytes, from 0";
   readonly #remote: Remote;
   readonly #size: number;
 

@@ -21,7 +21,9 @@ export class SequenceView implements View {
   readonly about: string;
   readonly section = section;
   readonly partLabel = "Region";
+  readonly partHint = "A name, or name:start-end";
   readonly #remote: Remote;
+  onResize: (() => void) | undefined;
 
   constructor(remote: Remote, facts: SequenceFacts) {
     const { format, count, size } = facts;
@@ -39,7 +41,8 @@ export class SequenceView implements View {
       this.#remote.call(task, "description", record),
     ]);
     showPager(locus, page, PAGING, task);
-    showLetters(letters, page.start, formatCount(length));
+    this.onResize = () => showLetters(letters, page.start, formatCount(length));
+    this.onResize();
 
     const range =
       page.start < page.end ? `${formatCount(page.start + 1)}–${formatCount(page.end)}` : "none";

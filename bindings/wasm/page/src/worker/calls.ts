@@ -1,7 +1,6 @@
 // Answers the page's calls from the file that it has open.
 
 import { ApexzError, type Archive, type FloatArray, type Sequences, open } from "apexz";
-import { advise } from "./advice.js";
 import type { Calls, Contents, Control, Target } from "./protocol.js";
 
 type Answers = {
@@ -31,13 +30,7 @@ function unlessInvalid(error: unknown): undefined {
 }
 
 function openFile({ source, opening }: Target): Promise<Archive | FloatArray> {
-  return files.get(String(opening), () =>
-    open(source).catch(async (error: unknown) => {
-      const advice =
-        error instanceof ApexzError && error.code === "damaged" && (await advise(source));
-      throw advice ? new Error(advice) : error;
-    }),
-  );
+  return files.get(String(opening), () => open(source));
 }
 
 async function openTarget(target: Target): Promise<Archive | FloatArray> {

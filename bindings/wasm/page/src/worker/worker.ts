@@ -1,5 +1,6 @@
 // The worker: takes calls from the page, and replies with their progress and results.
 
+import { explain } from "./advice.js";
 import { calls } from "./calls.js";
 import type { Reply, Request } from "./protocol.js";
 
@@ -27,7 +28,7 @@ onmessage = async ({ data }: MessageEvent<Request>) => {
     const call = calls(data.target, { signal: controller.signal, onProgress })[data.name];
     reply({ id, result: await (call as (...args: unknown[]) => unknown)(...data.args) });
   } catch (error) {
-    reply({ id, error: error instanceof Error ? error.message : String(error) });
+    reply({ id, error: await explain(error, data.target.source) });
   } finally {
     running.delete(id);
   }
