@@ -59,6 +59,7 @@ stage_wasm() {
   cross_cargo clippy --locked --release --config .cargo/std-from-source.toml -- -D warnings
   npm run --silent lint
   npm test
+  test_released_javascript
   npx --no-install prettier --print-width 100 --check ../../conformance/adapters/node.mjs
   ../../conformance/run wasm=dist -- --skip large
 }

@@ -36,6 +36,15 @@ stage_released() {
   fi
 }
 
+# In bindings/wasm, once that is built: the released tests of the package's calls, on today's package.
+test_released_javascript() (
+  local old=$PWD/target/released
+  rm -rf "$old" && mkdir -p "$old"
+  git -C ../.. archive "$released_commit" | tar -x -C "$old"
+  cp -r dist "$old/bindings/wasm"
+  APEXZ=${APEXZ:-$PWD/../../target/debug/apexz} node --test "$old"/bindings/wasm/test/{read,http}.test.js
+)
+
 changed_tests() { sed -E '/^(#|$)/d' .ci/released/changed.txt; }
 
 check_list_of_changes() {
