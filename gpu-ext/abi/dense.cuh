@@ -6,6 +6,9 @@
 constexpr u32 KIND_LIMIT = 32u;
 constexpr u32 LEB_LEN = 9u;
 constexpr u32 CHECK_LEN = 4u;
+constexpr u32 FIELD = 5u;
+constexpr u32 FIELD_GROWTH = 128u;
+constexpr u32 FIELD_MARGIN = 64u;
 constexpr Rule C6 = Rule(17158u);
 constexpr Rule C8 = Rule(17160u);
 constexpr Rule C9 = Rule(17161u);

@@ -1,6 +1,6 @@
 //! Why a GPU call failed.
 
-use std::fmt;
+use std::{fmt, io};
 
 /// The result of a GPU call.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -39,6 +39,24 @@ impl Error {
 
     pub(crate) fn invalid(why: impl Into<String>) -> Self {
         Self::Codec(apexz::Error::Invalid(why.into()))
+    }
+
+    /// The form in which it passes through a call of `apexz` that has called back.
+    pub(crate) fn wrapped(self) -> apexz::Error {
+        match self {
+            Self::Codec(error) => error,
+            other => apexz::Error::Read(io::Error::other(other)),
+        }
+    }
+
+    /// Undoes [`wrapped`](Self::wrapped).
+    pub(crate) fn unwrapped(error: apexz::Error) -> Self {
+        match error {
+            apexz::Error::Read(error) => {
+                error.downcast().unwrap_or_else(|it| apexz::Error::Read(it).into())
+            }
+            other => other.into(),
+        }
     }
 }
 

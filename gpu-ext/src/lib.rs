@@ -15,9 +15,12 @@ mod error;
 #[cfg(test)]
 #[path = "../tests/abi/export.rs"]
 mod export;
+pub mod field;
 pub mod float;
 pub mod lossless;
 mod sequence;
 
-pub use cuda::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, PinnedBuffer, Stream};
+pub use cuda::{
+    Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, PinnedBuffer, Stream,
+};
 pub use error::{Error, Result};

@@ -13,7 +13,6 @@ pub(crate) fn decoders(task: Task) -> Vec<Decoder> {
         Decoder::with(task, name, &CARD, move |device, bytes| {
             Stream::new(device).and_then(|stream| decode(&stream, bytes)).map_err(failure)
         })
-        .without(Feature::Field)
     };
     vec![
         decoder("gpu, resident", whole),

@@ -1,7 +1,7 @@
 // The trailer's checksum (spec/trailer.md): a sum of terms, so threads take words in any order.
 #pragma once
 
-#include "common/warp.cuh"
+#include "common/bytes.cuh"
 
 constexpr u64 KEY_STEP = 0x9E3779B97F4A7C15;
 
@@ -22,4 +22,32 @@ DEVICE u64 checksum_mix(u64 x) {
 // The checksum of `length` bytes whose terms add up to `sum`.
 DEVICE u64 checksum_finish(u64 sum, u64 seed, u64 length) {
     return checksum_mix(sum + checksum_mix(seed * KEY_STEP + length));
+}
+
+// The terms of `input` that fall to number `thread` of so many `threads`. It is not empty.
+DEVICE u64 checksum_share(Slice input, u32 thread, u32 threads) {
+    const Words words(input.bytes, input.len);
+    const auto word = [&](u32 i) { return u64(words[2 * i + 1]) << 32 | words[2 * i]; };
+    const u32 whole = input.len / 8, rest = input.len % 8;
+    u64 sum = 0;
+#pragma unroll 8
+    for (u32 i = thread; i < whole; i += threads) sum += checksum_term(i, word(i));
+    if (thread > 0 || rest == 0) return sum;
+    return sum + checksum_term(whole, word(whole) & ((u64(1) << 8 * rest) - 1));
+}
+
+// The checksum of `input`, which is not empty. Every lane makes the call.
+DEVICE u64 warp_checksum(Slice input, u64 seed) {
+    return checksum_finish(warp_sum(checksum_share(input, lane_id(), WARP)), seed, input.len);
+}
+
+// The same by all threads of a block.
+DEVICE u64 block_checksum(Slice input, u64 seed) {
+    __shared__ u64 sums[WARP];
+    const u64 own = warp_sum(checksum_share(input, threadIdx.x, blockDim.x));
+    __syncthreads();
+    if (lane_id() == 0) sums[warp_id()] = own;
+    __syncthreads();
+    const u64 sum = warp_sum(lane_id() < blockDim.x / WARP ? sums[lane_id()] : 0);
+    return checksum_finish(sum, seed, input.len);
 }

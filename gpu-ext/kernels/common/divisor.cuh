@@ -13,6 +13,11 @@ struct Divisor {
     // `value` is from 1 to 2^31.
     DEVICE explicit Divisor(u32 value) : value(value), inverse(0xFFFFFFFF / value) {}
 
+    DEVICE Divisor(u32 value, u32 inverse) : value(value), inverse(inverse) {}
+
+    // The quotient, if `number` and `value` are below 2^16.
+    DEVICE u32 short_quotient(u32 number) const { return (u64(number) * inverse + inverse) >> 32; }
+
     DEVICE Division divide(u32 number) const {
         // The estimate is at most one short.
         const u32 quotient = __umulhi(number, inverse), rest = number - quotient * value;

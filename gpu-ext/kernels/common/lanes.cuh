@@ -12,6 +12,8 @@ DEVICE u32 lanes_with(bool holds) { return __ballot_sync(ALL_LANES, holds); }
 DEVICE bool any_lane(bool holds) { return __any_sync(ALL_LANES, holds); }
 DEVICE u32 from_lane(u32 value, u32 lane) { return __shfl_sync(ALL_LANES, value, lane); }
 DEVICE u32 from_last_lane(u32 value) { return from_lane(value, WARP - 1); }
+// A `value` that all lanes have. The compiler can then keep it once for the warp.
+DEVICE u32 uniform(u32 value) { return from_lane(value, 0); }
 DEVICE u32 highest_bit(u32 value) { return 31 - __clz(value); }
 // How many of `lanes` come before this one.
 DEVICE u32 rank_in(u32 lanes) { return __popc(lanes & lanes_below()); }

@@ -1,12 +1,14 @@
-// Integer names, and sums across the 32 lanes of a warp. Every lane must make each call.
+// Names of numbers, and sums across the 32 lanes of a warp. Every lane must make each call.
 #pragma once
 
 using u8 = unsigned char;
 using u16 = unsigned short;
 using u32 = unsigned int;
 using u64 = unsigned long long;
+using i8 = signed char;
 using i32 = int;
 using i64 = long long;
+using f64 = double;
 
 #define DEVICE __device__ __forceinline__
 

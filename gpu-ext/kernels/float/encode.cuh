@@ -75,7 +75,8 @@ public:
         const u64 at = u64(unit + units) * Tiles<F>::UNIT_BYTES + threadIdx.x * CACHE_LINE;
 #pragma unroll
         for (u32 more = 0; more < Tiles<F>::UNIT_BYTES; more += UNIT_THREADS * CACHE_LINE) {
-            if (at + more < job.array.count * sizeof(F)) prefetch(job.array.values + at + more);
+            const bool exists = at + more < job.array.count * sizeof(F);
+            if (__CUDA_ARCH__ >= 800 && exists) prefetch(job.array.values + at + more);
         }
     }
 

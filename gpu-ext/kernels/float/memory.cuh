@@ -1,6 +1,7 @@
 // Global memory at any alignment, and the copy instructions of newer cards.
 #pragma once
 
+#include "common/cache.cuh"
 #include "common/warp.cuh"
 
 DEVICE bool is_aligned(const void* address, u32 to) { return u64(address) % to == 0; }
@@ -75,14 +76,5 @@ DEVICE void start_copy(void* shared, const void* from) {
 DEVICE void finish_copies() {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");
-#endif
-}
-
-constexpr u32 CACHE_LINE = 128;
-
-// Asks for a line to be brought into L2.
-DEVICE void prefetch([[maybe_unused]] const void* address) {
-#if __CUDA_ARCH__ >= 800
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 #endif
 }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use apexz::ReadAt;
+use apexz::float::Selection;
 use apexz::lossless::Archive;
 use apexz::low_level::ReadOptionsExt;
 use apexz::low_level::lossless::{ArchiveExt, Framing};
@@ -111,6 +112,12 @@ impl Plan {
     /// The scratch for a batch of up to `count` windows of contigs, with `length` letters each.
     pub fn contigs_scratch_len(&self, index: &ContigIndex, count: usize, length: usize) -> usize {
         batch::scratch_len((index, &*self.decoder), count as u64, length as u64) as usize
+    }
+
+    /// The scratch with which `selection` of a field decodes in one pass. It grows with the tiles
+    /// that are touched. [`min_scratch_len`](Self::min_scratch_len) will do for any selection.
+    pub fn selection_scratch_len(&self, selection: &Selection) -> Result<usize> {
+        self.decoder.slice_len(selection).map(|len| len as usize)
     }
 
     /// The part of the archive's file that decoding `len` bytes from `offset` reads.

@@ -5,12 +5,14 @@
 use std::array;
 use std::ops::Range;
 
+use apexz::float::Selection;
 use apexz::low_level::sequence::RowsExt;
 use apexz::sequence::{Rows, Sampling};
 use apexz_core::low_level::check_output;
 
 use super::plan::Plan;
 use crate::call::abi::{STREAMS, Windows};
+use crate::call::arena::Arena;
 use crate::call::launch::{Call, Files};
 use crate::contigs::batch::{Coordinates, Job, SampleBatch};
 use crate::contigs::index::ContigIndex;
@@ -117,6 +119,22 @@ impl Resident<'_> {
         // SAFETY: `range` has checked `len`, which is not 0 if there is output; `check_output` has
         // checked the output, and `files` the whole archive.
         unsafe { self.plan.decoder.windows(&mut call, files, windows) }
+    }
+
+    /// Fills `out` with the selected values of a [field](apexz::dense::field), in C order.
+    ///
+    /// Only the tiles that they lie in are read, checked and decoded.
+    pub fn read_selection(
+        &self,
+        stream: &Stream,
+        out: DeviceSliceMut<'_>,
+        selection: &Selection,
+        scratch: DeviceSliceMut<'_>,
+    ) -> Result<()> {
+        let files = self.files(&(0..self.plan.size()))?;
+        let call = self.plan.start(stream, scratch, Arena::measure(|_| ()) as usize)?;
+        // SAFETY: `files` has checked the whole archive.
+        unsafe { self.plan.decoder.slice(&call, files, selection, &out) }
     }
 
     /// Fills a row of `out` with the read of each of `numbers`, which count from 0.

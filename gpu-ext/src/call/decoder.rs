@@ -6,6 +6,9 @@ use std::fmt::Debug;
 use std::ops::Range;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 
+use apexz::DecodeError;
+use apexz::float::Selection;
+
 use super::abi::{Rule, STREAMS, Windows};
 use super::arena::Arena;
 use super::launch::{Call, Files, MAX_GRID};
@@ -62,6 +65,26 @@ pub(crate) trait Decoder: Debug + Send + Sync + UnwindSafe + RefUnwindSafe {
     /// `files` must cover the whole archive. The windows must not be empty, and must point to their
     /// offsets and to room for them all.
     unsafe fn windows(&self, call: &mut Call<'_>, files: Files, windows: Windows) -> Result<()>;
+
+    /// The scratch with which [`slice`](Self::slice) takes one pass.
+    fn slice_len(&self, _: &Selection) -> Result<u64> {
+        Err(DecodeError::NotField.into())
+    }
+
+    /// Queues the decoding of a selection of the field that the original is.
+    ///
+    /// # Safety
+    ///
+    /// `files` must cover the whole archive.
+    unsafe fn slice(
+        &self,
+        _: &Call<'_>,
+        _: Files,
+        _: &Selection,
+        _: &DeviceSliceMut<'_>,
+    ) -> Result<()> {
+        Err(DecodeError::NotField.into())
+    }
 
     /// The error for a rule that a kernel reported, if the container has such a rule.
     fn refusal(&self, broken: Rule) -> Option<Error>;

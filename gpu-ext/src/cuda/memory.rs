@@ -162,6 +162,11 @@ impl<'a, T: Pod> DeviceSliceMut<'a, T> {
         self.0
     }
 
+    /// The same memory, to read for as long as it could be written.
+    pub(crate) fn into_slice(self) -> DeviceSlice<'a, T> {
+        self.0
+    }
+
     /// The same memory for a shorter time, so that this view outlives a call.
     pub fn reborrow(&mut self) -> DeviceSliceMut<'_, T> {
         DeviceSliceMut(self.0)

@@ -13,6 +13,7 @@ mod kernel;
 mod memory;
 mod module;
 mod pinned;
+mod reader;
 mod stream;
 
 pub(crate) use abi::abi;
@@ -22,5 +23,6 @@ pub(crate) use kernel::{Grid, Kernel, WARP};
 pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
 pub(crate) use module::{Ptx, ptx};
 pub use pinned::PinnedBuffer;
+pub use reader::DeviceReader;
 pub use stream::Stream;
 pub(crate) use stream::StreamId;

@@ -1,7 +1,7 @@
 //! What the host shares with the kernels of every kind, in `kernels/dense`.
 
 use apexz_core::dense::Rule as Spec;
-use apexz_core::low_level::dense as format;
+use apexz_core::low_level::dense::{self as format, Kind};
 
 use crate::call::abi::{Marks, Rule, Selection, Status, Windows};
 use crate::cuda::{ConstPtr, Ptr, abi};
@@ -12,6 +12,10 @@ abi! {
     const KIND_LIMIT: u32 = 32; // the ids of blocks are under this
     const LEB_LEN: usize = (format::MAX_HEAD_LEN - 1) / 3;
     const CHECK_LEN: usize = format::CHECK_LEN;
+    const FIELD: u32 = Kind::Field as u32;
+    // A field's payload may exceed its span by one byte in this many, and by the margin.
+    const FIELD_GROWTH: u32 = (1 << 20) / (field_excess(1 << 20) - FIELD_MARGIN);
+    const FIELD_MARGIN: u32 = field_excess(0);
     const C6: Rule = code(Spec::C6);
     const C8: Rule = code(Spec::C8);
     const C9: Rule = code(Spec::C9);
@@ -58,6 +62,10 @@ abi! {
     kernel MarkBlocks(windows: Windows, blocks: Blocks, marks: Marks, status: Ptr<Status>)
         = mark_blocks in ("dense/windows");
     kernel CutBlocks(windows: Windows, blocks: Blocks) = cut_blocks in ("dense/windows");
+}
+
+const fn field_excess(span: u32) -> u32 {
+    Kind::Field.max_payload(span) as u32 - span
 }
 
 /// The code of a rule of the container or of a kind.

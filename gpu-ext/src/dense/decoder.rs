@@ -8,14 +8,17 @@ use apexz::lossless::Archive;
 use apexz::low_level::ReadOptionsExt;
 use apexz::low_level::dense::Catalog;
 use apexz::low_level::lossless::ArchiveExt;
-use apexz::{DecodeError, ReadAt};
+use apexz::{DecodeError, ReadAt, float};
 use apexz_core::dense;
+use apexz_core::low_level::check_output;
 use apexz_core::low_level::dense::Kind;
+use apexz_core::low_level::float::SelectionExt;
 use bytemuck::Zeroable;
 
 use super::abi::{
     self, Blocks, CheckRecords, CheckWindows, CutBlocks, KIND_LIMIT, MarkBlocks, Member, Place,
 };
+use super::field::Slicer;
 use super::kind::KindDecoder;
 use super::kinds;
 use super::shared::SharedRecords;
@@ -25,7 +28,10 @@ use crate::call::arena::Arena;
 use crate::call::decoder::Decoder;
 use crate::call::launch::{Call, Files};
 use crate::cuda::{Grid, Kernel, Ptr, WARP};
-use crate::{DeviceBuffer, Error, Result, Stream};
+use crate::{DeviceBuffer, DeviceSliceMut, Error, Result, Stream};
+
+/// A record is checked by a warp for each so many bytes of its block.
+const CHECKED_BY_WARP: u32 = 512 << 10;
 
 /// Up to this many windows check their own blocks, if those are small. That repeats some checks, but
 /// saves the three launches that would list the blocks.
@@ -44,6 +50,8 @@ pub(crate) struct ApzDecoder {
     kinds: Vec<Box<dyn KindDecoder>>,
     /// The scratch of a block. The kinds take turns at it.
     work_len: u64,
+    /// Or why the original has no slices.
+    slicer: Result<Slicer, DecodeError>,
     check_records: Kernel<CheckRecords>,
     check_windows: Kernel<CheckWindows>,
     mark_blocks: Kernel<MarkBlocks>,
@@ -68,17 +76,17 @@ impl ApzDecoder {
         let (device, options, file_size) = (stream.device(), archive.options(), catalog.end());
         let (mut kinds, mut work_len) = (Vec::new(), 0);
         let tables = Tables::read(archive.input(), catalog.parts(), file_size)?;
-        with_source(archive, |source| {
+        let slicer = with_source(archive, |source| {
             let (file, archives) = (archive.input(), &tables.archives);
             let shared = SharedRecords { source, file, catalog, options, archives, file_size };
             for kind in Kind::ALL {
                 let members = tables.members.iter().filter(|member| member.kinds & kind.bit() != 0);
                 let Some(largest) = members.map(|member| member.block_size).max() else { continue };
-                let decoder = kinds::load(kind, stream, &shared)?;
+                let decoder = kinds::load((kind, largest), stream, &shared)?;
                 work_len = decoder.work_len(largest).next_multiple_of(16).max(work_len);
                 kinds.push(decoder);
             }
-            Ok(())
+            Slicer::open(stream, &shared)
         })?;
         Ok(Self {
             members: stream.to_device(&tables.members)?,
@@ -88,6 +96,7 @@ impl ApzDecoder {
             verifies: options.verifies(),
             kinds,
             work_len,
+            slicer,
             check_records: abi::check_records(device)?,
             check_windows: abi::check_windows(device)?,
             mark_blocks: abi::mark_blocks(device)?,
@@ -96,19 +105,23 @@ impl ApzDecoder {
         })
     }
 
-    /// The job of decoding `selection`, with its scratch, but without its input and output.
-    fn job(&self, arena: &mut Arena, selection: Selection) -> Blocks {
+    /// Where to find the blocks of `selection`.
+    fn blocks(&self, selection: Selection) -> Blocks {
         Blocks {
             selection,
             members: self.members.as_slice().ptr(),
             places: self.places.as_slice().ptr(),
-            work: arena.take(self.work_len.saturating_mul(selection.count.into())),
-            work_len: self.work_len,
             end: self.tables.size,
             member_count: self.members.len() as u32,
             block_size: self.tables.block_size,
             ..Blocks::zeroed()
         }
+    }
+
+    /// The job of decoding `selection`, with its scratch, but without its input and output.
+    fn job(&self, arena: &mut Arena, selection: Selection) -> Blocks {
+        let work = arena.take(self.work_len.saturating_mul(selection.count.into()));
+        Blocks { work, work_len: self.work_len, ..self.blocks(selection) }
     }
 
     fn pass_job(&self, arena: &mut Arena, blocks: &Range<u32>) -> Blocks {
@@ -122,6 +135,14 @@ impl ApzDecoder {
         let decoded = if self.whole_kinds().next().is_some() { room } else { 0 };
         let out = arena.take(u64::from(decoded) * u64::from(size));
         Batch { blocks: Blocks { out, ..self.job(arena, marks.selection()) }, marks, zeroed }
+    }
+
+    /// What decodes `selection`. An empty array has no model, and needs nothing.
+    fn slicer(&self, selection: &float::Selection) -> Result<Option<&Slicer>> {
+        match &self.slicer {
+            Err(_) if self.tables.size == 0 && selection.parent().is_empty() => Ok(None),
+            slicer => Ok(Some(slicer.as_ref().map_err(|&why| why)?)),
+        }
     }
 
     /// The kinds whose windows are cut out of whole blocks.
@@ -142,10 +163,12 @@ impl ApzDecoder {
     ) -> Result<()> {
         let (verifies, status) = (self.verifies.into(), call.status());
         let check = CheckRecords { blocks, known: known_kinds(), verifies, status };
+        let warps = blocks.block_size.div_ceil(CHECKED_BY_WARP).min(WARP);
+        let grid = Grid::new(blocks.selection.count, warps * WARP);
         // SAFETY: `Tables::read` kept each place inside the file, and the caller vouches for
         // the rest.
         unsafe {
-            self.check_records.launch(call.stream, Grid::warps(blocks.selection.count), check)?;
+            self.check_records.launch(call.stream, grid, check)?;
             kinds.try_for_each(|kind| kind.launch(call, blocks))
         }
     }
@@ -258,6 +281,24 @@ impl Decoder for ApzDecoder {
             }
         }
         Ok(())
+    }
+
+    fn slice_len(&self, selection: &float::Selection) -> Result<u64> {
+        self.slicer(selection)?.map_or(Ok(Arena::measure(|_| ())), |it| it.scratch_len(selection))
+    }
+
+    unsafe fn slice(
+        &self,
+        call: &Call<'_>,
+        Files([file, ..]): Files,
+        selection: &float::Selection,
+        out: &DeviceSliceMut<'_>,
+    ) -> Result<()> {
+        let every = Selection::of(&(0..self.places.len() as u32));
+        let blocks = Blocks { file, ..self.blocks(every) };
+        let Some(slicer) = self.slicer(selection)? else { return Ok(check_output(0, out.len())?) };
+        // SAFETY: the caller vouches for the file, all of whose blocks are the field's.
+        unsafe { slicer.launch(call, blocks, selection, out) }
     }
 
     fn refusal(&self, broken: Rule) -> Option<Error> {

@@ -4,12 +4,12 @@ use apexz_core::low_level::dense::Kind;
 
 use super::kind::KindDecoder;
 use super::shared::SharedRecords;
-use super::{bases, bytes, reads};
-use crate::{Error, Result, Stream};
+use super::{bases, bytes, field, reads};
+use crate::{Result, Stream};
 
-/// Loads the kernels of `kind`, and uploads what they need of `shared`.
+/// Loads the kernels for blocks of `kind` of up to `block_size`, and uploads what they need of `shared`.
 pub(super) fn load(
-    kind: Kind,
+    (kind, block_size): (Kind, u32),
     stream: &Stream,
     shared: &SharedRecords<'_>,
 ) -> Result<Box<dyn KindDecoder>> {
@@ -17,8 +17,6 @@ pub(super) fn load(
         Kind::Bytes => Box::new(bytes::Decoder::new(stream.device())?),
         Kind::Reads => Box::new(reads::Decoder::new(stream, shared)?),
         Kind::Bases | Kind::Copies => Box::new(bases::Decoder::new(kind, stream, shared)?),
-        Kind::Field => {
-            return Err(Error::invalid("the GPU does not decode blocks of the kind field"));
-        }
+        Kind::Field => Box::new(field::Decoder::new(stream, shared, block_size)?),
     })
 }

@@ -8,6 +8,7 @@ mod abi;
 mod bases;
 mod bytes;
 pub(crate) mod decoder;
+pub(crate) mod field;
 mod kind;
 mod kinds;
 mod reads;

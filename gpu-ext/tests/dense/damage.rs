@@ -40,9 +40,6 @@ fn mutants_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
     seeds.extend(bytes(20_000, &dense(8192)));
     seeds.push(joined(12_000));
     for (name, bytes) in fixtures("apz") {
-        if on_gpu(stream, &bytes, true, 0).is_err_and(|why| why.contains("does not decode")) {
-            continue;
-        }
         let original = on_cpu(&bytes, true).ok().filter(|it| (1..70_000).contains(&it.len()));
         seeds.extend(original.map(|original| Sample { name, original, bytes }));
     }

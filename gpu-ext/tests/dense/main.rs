@@ -3,6 +3,9 @@
 //! `APEXZ_FIXTURES` adds the archives of a folder to those that the tests make, and
 //! `APEXZ_MUTATIONS` sets how many damaged archives are tried (10,000).
 
+#[allow(dead_code, reason = "some of it serves only the CPU's tests")]
+#[path = "../../../std-ext/tests/dense_field/data.rs"]
+mod arrays;
 mod batches;
 mod calls;
 #[path = "../../../std-ext/tests/common/cohort.rs"]
@@ -13,6 +16,8 @@ mod contigs;
 mod damage;
 #[path = "../../../std-ext/tests/common/mod.rs"]
 mod data;
+mod field_reading;
+mod field_writing;
 mod genomes;
 #[allow(dead_code, reason = "some of it serves only `.aet`")]
 #[path = "../lossless/harness.rs"]
@@ -21,6 +26,15 @@ mod samples;
 
 fn main() {
     common::run(
-        &[calls::TESTS, damage::TESTS, batches::TESTS, genomes::TESTS, contigs::TESTS].concat(),
+        &[
+            calls::TESTS,
+            damage::TESTS,
+            batches::TESTS,
+            genomes::TESTS,
+            contigs::TESTS,
+            field_reading::TESTS,
+            field_writing::TESTS,
+        ]
+        .concat(),
     )
 }

@@ -8,6 +8,8 @@ use bytemuck::cast_slice;
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
+pub(crate) const FILL: f64 = -960.0;
+
 pub(crate) fn rng(seed: u64) -> SmallRng {
     SmallRng::seed_from_u64(seed)
 }
@@ -73,6 +75,37 @@ impl Data {
     pub(crate) fn values(&self, bytes: &[u8]) -> Vec<(u64, f64)> {
         with_format!(self.element, T => cast_slice(bytes).iter().map(|&it| (T::bits(it), T::widen(it))).collect())
     }
+}
+
+pub(crate) fn awkward(element: FloatType, dims: &[u64]) -> Vec<(&'static str, Data)> {
+    let (mut rng, of) =
+        (rng(3), |value: &mut dyn FnMut(f64, u64) -> f64| Data::new(element, dims, value));
+    let (tiny, huge) = match element {
+        FloatType::F16 => (1e-5, 6e4),
+        FloatType::Bf16 | FloatType::F32 => (1e-38, 3e38),
+        FloatType::F64 => (1e-308, 1.7e308),
+    };
+    let specials = [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, FILL, 0.0, -0.0];
+    vec![
+        ("a wave", Data::wave(element, dims)),
+        ("any bits", Data::noise(element, dims)),
+        ("a constant", of(&mut |_, _| 3.25)),
+        ("only NaN", of(&mut |_, _| f64::NAN)),
+        ("rain", of(&mut |wave, _| wave.max(0.0).powi(3))),
+        ("a negative plateau", of(&mut |wave, _| wave.max(-0.4))),
+        ("land", of(&mut |wave, _| if wave > 0.5 { FILL } else { wave + 300.0 })),
+        (
+            "specials",
+            of(&mut |wave, _| specials.get(rng.random_range(0..40)).copied().unwrap_or(wave)),
+        ),
+        ("spikes", of(&mut |wave, i| if i % 97 == 5 { huge * wave } else { wave })),
+        ("the whole range", of(&mut |wave, _| wave * huge)),
+        ("subnormals", of(&mut |wave, _| wave * tiny)),
+        (
+            "many octaves",
+            of(&mut |wave, i| (wave * 9.0).exp2() * if i % 11 == 0 { -1.0 } else { 1.0 }),
+        ),
+    ]
 }
 
 pub(crate) fn restored(file: &[u8]) -> Vec<u8> {

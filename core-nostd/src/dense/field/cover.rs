@@ -74,6 +74,14 @@ impl Cover {
         Self { grid: *grid, runs, groups }
     }
 
+    /// The least position, the step and the count of what is selected along each axis of the array,
+    /// fastest first, with the place of that position in the output and the step there.
+    ///
+    /// Positions are along the axis of the grid that has the array's.
+    pub fn runs(&self) -> [([u64; 3], (usize, isize)); MAX_RANK] {
+        self.runs.map(|run| ([run.start, run.step, run.count], (run.out_at, run.out_step)))
+    }
+
     fn picks(&self, axis: usize) -> Picks<'_> {
         Picks(&self.runs[self.groups[axis].clone()])
     }

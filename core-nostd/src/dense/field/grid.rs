@@ -10,18 +10,19 @@ use crate::Isa;
 use crate::array::shape::{MAX_RANK, Shape};
 
 /// One more than an array can have, so that the last always has length 1.
-pub(super) const AXES: usize = MAX_RANK + 1;
+pub const AXES: usize = MAX_RANK + 1;
 
 /// An axis of the grid: one of the array's, or several that are joined.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Axis {
-    pub(super) len: u64,
+pub struct Axis {
+    /// Its positions.
+    pub len: u64,
     /// The length of a tile.
-    pub(super) extent: u64,
+    pub extent: u64,
     /// The values between neighbours.
-    pub(super) stride: u64,
+    pub stride: u64,
     /// How many axes of the array it joins.
-    pub(super) joins: usize,
+    pub joins: usize,
 }
 
 /// An array or a block of one, with its tiles. A *row* is one position along the slowest axis.
@@ -63,6 +64,13 @@ impl Grid {
         let fits = |axis: &Axis| (1..=axis.len.min(MAX_CELLS as u64)).contains(&axis.extent);
         let is_sound = long.next().is_none() && axes.iter().all(fits);
         (is_sound && cells(grid.tile_size()) <= MAX_CELLS as u64).then_some(grid)
+    }
+
+    crate::macros::getters! {
+        /// Its axes, slowest first.
+        axes: [Axis; AXES],
+        /// Those that are a tile's x, y and z.
+        spanned: [usize; 3],
     }
 
     /// What [`new`](Self::new) was given.

@@ -118,6 +118,8 @@ impl Model {
         promise: Promise,
         /// How integers become values.
         scale: Scale,
+        /// The seed of the checksum of a block's first tile.
+        seed: u64,
     }
 
     /// The type and the shape.

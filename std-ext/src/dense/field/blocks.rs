@@ -125,17 +125,22 @@ impl Block {
 
     /// Puts the index in front of the tiles, and begins the next block.
     fn finish(&mut self) -> Result<&[u8]> {
-        let fits = |&width: &usize| {
-            TileIndex::width((self.ends.len() * width + self.tiles.len()) as u64) == width
-        };
-        let width = (1..=4).find(fits).expect("a block is shorter than 4 GiB");
-        let index_len = self.ends.len() * width;
         self.whole.clear();
-        memory::reserve(&mut self.whole, index_len + self.tiles.len())?;
-        self.ends
-            .drain(..)
-            .for_each(|end| self.whole.extend(&(index_len + end).to_le_bytes()[..width]));
-        self.whole.append(&mut self.tiles);
+        push_index(&self.ends, &mut self.whole)?;
+        memory::extend(&mut self.whole, &self.tiles)?;
+        self.ends.clear();
+        self.tiles.clear();
         Ok(&self.whole)
     }
+}
+
+/// Appends the index of a block whose tiles have these `ends`, counted from the start of the first.
+pub(super) fn push_index(ends: &[usize], out: &mut Vec<u8>) -> Result<()> {
+    let tiles_len = ends.last().copied().unwrap_or(0);
+    let fits = |&width: &usize| TileIndex::width((ends.len() * width + tiles_len) as u64) == width;
+    let width = (1..=4).find(fits).expect("a block is shorter than 4 GiB");
+    let index_len = ends.len() * width;
+    memory::reserve(out, index_len)?;
+    ends.iter().for_each(|end| out.extend(&(index_len + end).to_le_bytes()[..width]));
+    Ok(())
 }

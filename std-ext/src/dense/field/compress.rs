@@ -6,6 +6,7 @@ use apexz_core::dense::field::Promise;
 use apexz_core::low_level::dense::Kind;
 use apexz_core::low_level::dense::field::PromiseExt;
 
+use super::engine::{Engine, Task};
 use super::input::Input;
 use super::options::{Model, Options};
 use super::plan::Plan;
@@ -43,7 +44,7 @@ pub fn compress_with_summary<'a>(
     options: &Options,
 ) -> Result<(Vec<u8>, Summary)> {
     let mut buffer = memory::Buffer::default();
-    let result = write_archive(&input.into(), options, &mut buffer);
+    let result = compress_with(input.into(), options, None, &mut buffer);
     buffer.finish(result)
 }
 
@@ -53,16 +54,19 @@ pub fn compress_to_writer<'a>(
     options: &Options,
     mut output: impl Write + Send,
 ) -> Result<Summary> {
-    write_archive(&input.into(), options, &mut output)
+    compress_with(input.into(), options, None, &mut output)
 }
 
-fn write_archive(
-    input: &Input<'_>,
+/// Writes an archive whose tiles `engine` codes, or else the CPU.
+pub fn compress_with(
+    input: Input<'_>,
     options: &Options,
+    engine: Option<Engine<'_>>,
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     let mut sink = Sink::new(options.isa);
-    let summary = write_member(&mut sink, prepare("", input, options)?, input, options, output)?;
+    let label = prepare("", &input, options)?;
+    let summary = write_member(&mut sink, label, &input, (options, engine), output)?;
     sink.finish(output)?;
     Ok(Summary { len: sink.len, ..summary })
 }
@@ -82,7 +86,7 @@ pub(in crate::dense) fn write_member(
     sink: &mut Sink,
     label: Vec<u8>,
     input: &Input<'_>,
-    options: &Options,
+    (options, engine): (&Options, Option<Engine<'_>>),
     output: &mut (dyn Write + Send),
 ) -> Result<Summary> {
     memory::require_headroom(0)?;
@@ -95,19 +99,27 @@ pub(in crate::dense) fn write_member(
         return Ok(Summary { promise, len: sink.len - before, model: None, suspected_fill: None });
     }
     let mut buf = Vec::new();
-    let input = if input.size() <= IN_MEMORY { &input.loaded(&mut buf)? } else { input };
+    let is_read = input.scan().is_none() || options.model.is_none();
+    let input = if is_read && input.size() <= IN_MEMORY { &input.loaded(&mut buf)? } else { input };
     let Plan { blocks, stored, model, suspected_fill } = Plan::new(input, options)?;
 
     let (mut member, mut payload) = (sink.begin_member(blocks.block_size(), label)?, Vec::new());
     push_leb(&mut payload, sink.contents.shared_count());
     let named = payload.len();
     sink.add_shared(Kind::Field, &stored)?;
-    blocks.encode(input, options, &mut |span, block| {
-        payload.truncate(named);
-        memory::extend(&mut payload, block)?;
-        sink.add_block(&mut member, Kind::Field, span, &payload)?;
-        sink.flush(output)
-    })?;
+    if let Some(engine) = engine {
+        sink.flush(output)?;
+        let (blocks, named, member) = (&blocks, &payload[..], &mut member);
+        engine(&mut Task { blocks, input: *input, named, sink, member, output })?;
+        input.check_unchanged()?;
+    } else {
+        blocks.encode(input, options, &mut |span, block| {
+            payload.truncate(named);
+            memory::extend(&mut payload, block)?;
+            sink.add_block(&mut member, Kind::Field, span, &payload)?;
+            sink.flush(output)
+        })?;
+    }
     sink.end_member(&member, None, output)?;
     let promise = blocks.coder.model.promise();
     Ok(Summary { promise, len: sink.len - before, model: Some(model), suspected_fill })

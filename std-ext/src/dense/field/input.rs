@@ -1,6 +1,7 @@
 //! An array to compress, in memory or in storage.
 
 use std::fmt;
+use std::ops::RangeInclusive;
 
 use apexz_core::dense::field::FloatType;
 use apexz_core::float::{Element, Shape};
@@ -20,6 +21,27 @@ pub struct Input<'a> {
     bytes: Bytes<'a>,
     element: FloatType,
     shape: Shape,
+    scan: Option<&'a dyn Scan>,
+}
+
+/// Finds the extremes of an array faster than reading it would.
+pub trait Scan: Sync {
+    /// The least value, the greatest, and the least magnitude. Only values with these `magnitudes`
+    /// count, `except` two. If none does, they are ∞, −∞ and ∞.
+    fn extremes(&self, magnitudes: RangeInclusive<f64>, except: [f64; 2]) -> Result<[f64; 3]>;
+}
+
+/// An [`Input`] that lies on another device.
+pub trait InputExt<'a> {
+    /// The same array, of which only samples are read, since `scan` finds its range.
+    #[must_use]
+    fn scanned_by(self, scan: &'a dyn Scan) -> Self;
+}
+
+impl<'a> InputExt<'a> for Input<'a> {
+    fn scanned_by(self, scan: &'a dyn Scan) -> Self {
+        Self { scan: Some(scan), ..self }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -47,6 +69,7 @@ impl<'a> Input<'a> {
             bytes: Bytes::Native(bytes),
             element,
             shape: shape.expect("no memory holds 2^60 values"),
+            scan: None,
         }
     }
 
@@ -68,13 +91,18 @@ impl<'a> Input<'a> {
             return Err(Error::Invalid(why));
         }
         let bytes = Bytes::Stored { storage, offset: 0, big_endian: false };
-        Ok(Self { bytes, element, shape: shape_of(&[size / each])? })
+        Ok(Self { bytes, element, shape: shape_of(&[size / each])?, scan: None })
     }
 
     /// A NumPy `.npy` file, of either byte order and either axis order.
     pub fn npy(storage: &'a dyn ReadAt) -> Result<Self> {
         let npy::Description { element, shape, big_endian, offset } = npy::describe(storage)?;
-        Ok(Self { bytes: Bytes::Stored { storage, offset, big_endian }, element, shape })
+        Ok(Self {
+            bytes: Bytes::Stored { storage, offset, big_endian },
+            element,
+            shape,
+            scan: None,
+        })
     }
 
     /// The same values with these dimensions, in C order.
@@ -101,6 +129,10 @@ impl<'a> Input<'a> {
     /// The dimensions.
     pub fn shape(&self) -> &Shape {
         &self.shape
+    }
+
+    pub(super) fn scan(&self) -> Option<&'a dyn Scan> {
+        self.scan
     }
 
     pub(crate) fn size(&self) -> u64 {

@@ -27,12 +27,22 @@ pub(super) enum Limit {
     Pointwise(f64),
 }
 
+impl Limit {
+    /// A bound and a share of the magnitude, whose sum it is even after rounding.
+    pub(super) fn terms(self) -> (f64, f64) {
+        match self {
+            Self::Absolute(bound) => (bound, 0.0),
+            Self::Pointwise(share) => (0.0, share * (1.0 - 4.0 * f64::EPSILON)),
+        }
+    }
+}
+
 /// Turns the values in a window into integers. The others are exceptions, and are stored as they are.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Quantiser {
     pub(super) scale: Scale,
-    window: Window,
-    limit: Limit,
+    pub(super) window: Window,
+    pub(super) limit: Limit,
     isa: Isa,
 }
 
@@ -139,13 +149,7 @@ impl Quantiser {
         restored: &[T::Stored],
     ) -> Option<f64> {
         const WAYS: usize = 8;
-        let (window, (bound, share)) = (
-            self.window,
-            match self.limit {
-                Limit::Absolute(bound) => (bound, 0.0),
-                Limit::Pointwise(share) => (0.0, share * (1.0 - 4.0 * f64::EPSILON)),
-            },
-        );
+        let (window, (bound, share)) = (self.window, self.limit.terms());
         let per_limit = if bound >= f64::MIN_POSITIVE { 1.0 / bound } else { 0.0 };
         let (last, rest) = (values.len() / WAYS * WAYS, values.len() % WAYS);
         let [mut last_values, mut last_restored] = [[T::from_bits(0); WAYS]; 2];

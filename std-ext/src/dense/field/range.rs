@@ -48,6 +48,18 @@ impl Range {
 
     /// Scans the whole input.
     pub(super) fn of(input: &Input<'_>, window: Window, options: &Options) -> Result<Self> {
+        let total = match input.scan() {
+            Some(scan) => {
+                let [min, max, least] = scan.extremes(window.low..=window.high, window.except)?;
+                Self { min, max, least }
+            }
+            None => Self::on_threads(input, window, options)?,
+        };
+        // Which of the two zeros came first must not show in the bytes.
+        Ok(Self { min: total.min + 0.0, max: total.max + 0.0, ..total })
+    }
+
+    fn on_threads(input: &Input<'_>, window: Window, options: &Options) -> Result<Self> {
         let (total, jobs) = (Mutex::new(Self::EMPTY), input.shape().len().div_ceil(JOB as u64));
         threads::for_each(threads::count(options.threads, jobs), 0..jobs, Vec::new, |buf, job| {
             let bytes = input.bytes(job * JOB as u64, JOB, buf)?;
@@ -60,9 +72,7 @@ impl Range {
             *total = total.merge(part);
             Ok::<_, Error>(())
         })?;
-        let total = total.into_inner().unwrap_or_else(PoisonError::into_inner);
-        // Which of the two zeros came first must not show in the bytes.
-        Ok(Self { min: total.min + 0.0, max: total.max + 0.0, ..total })
+        Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
     #[inline(always)]

@@ -6,4 +6,4 @@ pub(crate) mod compressor;
 mod job;
 mod queue;
 pub(super) mod sink;
-pub(super) mod writer;
+pub(crate) mod writer;

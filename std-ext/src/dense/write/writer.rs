@@ -120,14 +120,7 @@ impl<W: Write + Send> Writer<W> {
         input: impl Into<field::Input<'a>>,
         options: &field::Options,
     ) -> Result<field::Summary> {
-        let input = input.into();
-        let label = field::compress::prepare(name, &input, options)?;
-        self.claim(name)?;
-        let mut sink = self.take_sink()?;
-        let summary =
-            field::compress::write_member(&mut sink, label, &input, options, &mut self.output)?;
-        self.sink = Some(sink);
-        Ok(summary)
+        self.add_field_with(name, input.into(), options, None)
     }
 
     fn add_member(
@@ -196,5 +189,40 @@ impl<W: Write + Send> Writer<W> {
 impl<W> fmt::Debug for Writer<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Writer").field("options", &self.options).finish_non_exhaustive()
+    }
+}
+
+/// A [`Writer`] whose fields another device may code.
+pub trait WriterExt {
+    /// As [`Writer::add_field`], with the tiles coded by `engine`, or else by the CPU.
+    fn add_field_with(
+        &mut self,
+        name: &str,
+        input: field::Input<'_>,
+        options: &field::Options,
+        engine: Option<field::engine::Engine<'_>>,
+    ) -> Result<field::Summary>;
+}
+
+impl<W: Write + Send> WriterExt for Writer<W> {
+    fn add_field_with(
+        &mut self,
+        name: &str,
+        input: field::Input<'_>,
+        options: &field::Options,
+        engine: Option<field::engine::Engine<'_>>,
+    ) -> Result<field::Summary> {
+        let label = field::compress::prepare(name, &input, options)?;
+        self.claim(name)?;
+        let mut sink = self.take_sink()?;
+        let summary = field::compress::write_member(
+            &mut sink,
+            label,
+            &input,
+            (options, engine),
+            &mut self.output,
+        )?;
+        self.sink = Some(sink);
+        Ok(summary)
     }
 }

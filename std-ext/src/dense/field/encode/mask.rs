@@ -7,7 +7,7 @@ use crate::dense::field::store::push_golomb;
 use crate::entropy::{BitWriter, push_leb};
 
 /// The orders that are tried for the codes of the runs.
-const ORDERS: u32 = 8;
+pub const MASK_ORDERS: u32 = 8;
 
 /// The buffers for coding masks.
 #[derive(Default)]
@@ -74,7 +74,7 @@ fn best_order(runs: &[u32], flag: usize) -> (u32, u32) {
         let own = runs.iter().skip(flag).step_by(2);
         own.map(|run| 2 * (run + (1 << order)).ilog2() + 1 - order).sum()
     };
-    (0..ORDERS).map(|order| (bits(order), order)).min().unwrap_or_default()
+    (0..MASK_ORDERS).map(|order| (bits(order), order)).min().unwrap_or_default()
 }
 
 /// Appends the `values` that `mask` marks, as runs. Only their bits in `kept` count.

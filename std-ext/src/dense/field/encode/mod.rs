@@ -4,8 +4,8 @@
 //        → symbols → rans        to code the tokens
 //        → mask                  for the exceptions and the signs
 
-mod mask;
+pub(crate) mod mask;
 pub(super) mod pass;
 mod rans;
-pub(super) mod symbols;
+pub(crate) mod symbols;
 pub(super) mod tile;

@@ -11,6 +11,10 @@ use super::rans;
 use crate::Isa;
 use crate::entropy::{BitWriter, push_leb};
 
+/// The most tokens other than 0 that a tile with no lanes, 8 and 16 has. Each state costs about three
+/// bytes, and only a tile with many tokens needs the speed.
+pub const LANE_LIMITS: [usize; 3] = [0, 512, 2048];
+
 /// For each table and token, its first slot in the high half and its frequency in the low, or 0.
 pub(crate) struct Symbols(Box<[u32; 16 << 8]>);
 
@@ -150,8 +154,7 @@ impl Streams {
 
     /// Appends the streams to `out`, and returns the code for their number of lanes.
     pub(super) fn write(&mut self, isa: Isa, out: &mut Vec<u8>) -> u8 {
-        // Each state costs about three bytes, and only a tile with many tokens needs the speed.
-        let code = [0, 512, 2048].iter().filter(|&&most| self.nonzero > most).count();
+        let code = LANE_LIMITS.iter().filter(|&&most| self.nonzero > most).count();
         if code > 0 {
             let mut bits = BitWriter::new(out);
             self.flags.iter().for_each(|&flag| bits.push(flag.into(), 1));

@@ -1,0 +1,64 @@
+// Written by kernels/build from src/dense/field/abi.rs, which explains it.
+#pragma once
+#include <cstddef>
+#include "common/warp.cuh"
+#include "abi/dense.cuh"
+constexpr u32 AXES = 9u;
+constexpr u32 NO_ROLE = 3u;
+constexpr u32 TIERS = 5u;
+constexpr u32 CLASS_ORDER = 124072993u;
+constexpr u32 MAX_TAPS = 8u;
+constexpr u32 CONTEXT_TAPS = 3u;
+constexpr u32 WEIGHT_SHIFT = 10u;
+constexpr u32 RAW = 128u;
+constexpr u32 RUN = 512u;
+constexpr i32 DIRECT = 32u;
+constexpr i32 ESCAPE = 127u;
+constexpr u32 ESCAPE_WIDTH_BITS = 6u;
+constexpr u32 TABLE_SLOTS = 2048u;
+constexpr u32 LOWEST_STATE = 65536u;
+constexpr u32 MAX_GOLOMB_PREFIX = 16u;
+constexpr u32 CONTEXTS = 256u;
+constexpr u32 SLOTS_AT = 10240u;
+constexpr u32 LEVEL_SLACK = 256u;
+constexpr u32 TOKEN_WARPS = 24u;
+constexpr u32 BATCH = 256u;
+constexpr u32 ROUNDS_AT_ONCE = 4u;
+constexpr u32 CONTEXTS_LEN = 1408u;
+constexpr u32 WARP_SHARED_LEN = 1920u;
+constexpr u32 PLANNERS = 64u;
+constexpr u32 LATTICE_THREADS = 1024u;
+constexpr Rule V8 = Rule(22024u);
+constexpr Rule V9 = Rule(22025u);
+constexpr Rule V10 = Rule(22026u);
+constexpr Rule V11 = Rule(22027u);
+constexpr Rule V12 = Rule(22028u);
+constexpr Rule V13 = Rule(22029u);
+constexpr Rule V14 = Rule(22030u);
+enum FloatType : u32 { F16 = 0u, BF16 = 1u, F32 = 2u, F64 = 3u };
+enum Map : u32 { LINEAR = 0u, LOG = 1u, EXACT = 2u };
+enum MaskCoding : u32 { EMPTY = 0u, BITMAP = 1u, ROWS = 2u, PLANES = 3u };
+struct Scale { i64 top; u64 origin; f64 unit; f64 min; f64 max; Map map; FloatType element; };
+static_assert(sizeof(Scale) == 48 && offsetof(Scale, top) == 0 && offsetof(Scale, origin) == 8 && offsetof(Scale, unit) == 16 && offsetof(Scale, min) == 24 && offsetof(Scale, max) == 32 && offsetof(Scale, map) == 40 && offsetof(Scale, element) == 44);
+struct Axis { u32 len; u32 extent; u32 stride; u32 role; };
+static_assert(sizeof(Axis) == 16 && offsetof(Axis, len) == 0 && offsetof(Axis, extent) == 4 && offsetof(Axis, stride) == 8 && offsetof(Axis, role) == 12);
+struct Tap { i8 offset[3]; u8 is_one_sided; };
+static_assert(sizeof(Tap) == 4 && offsetof(Tap, offset) == 0 && offsetof(Tap, is_one_sided) == 3);
+struct Filter { Tap taps[MAX_TAPS]; i32 weights[MAX_TAPS]; Tap context[CONTEXT_TAPS]; u32 len; };
+static_assert(sizeof(Filter) == 80 && offsetof(Filter, taps) == 0 && offsetof(Filter, weights) == 32 && offsetof(Filter, context) == 64 && offsetof(Filter, len) == 76);
+struct Room { u32 tokens; u32 exceptions; u32 signs; u32 residuals; u32 spilled; u32 len; };
+static_assert(sizeof(Room) == 24 && offsetof(Room, tokens) == 0 && offsetof(Room, exceptions) == 4 && offsetof(Room, signs) == 8 && offsetof(Room, residuals) == 12 && offsetof(Room, spilled) == 16 && offsetof(Room, len) == 20);
+struct Model { Scale scale; u64 seed; u64 tables_at; u32 tables_len; Rule broken; u32 is_wide; u32 has_sloped_ghosts; u32 longest_body; u32 rank; u32 spanned[3]; u32 size[3]; u32 strides[3]; u32 lags[3]; u32 steps[TIERS]; u32 unused; Room room; Axis axes[AXES]; Filter filters[8 * TIERS]; };
+static_assert(sizeof(Model) == 3528 && offsetof(Model, scale) == 0 && offsetof(Model, seed) == 48 && offsetof(Model, tables_at) == 56 && offsetof(Model, tables_len) == 64 && offsetof(Model, broken) == 68 && offsetof(Model, is_wide) == 72 && offsetof(Model, has_sloped_ghosts) == 76 && offsetof(Model, longest_body) == 80 && offsetof(Model, rank) == 84 && offsetof(Model, spanned) == 88 && offsetof(Model, size) == 100 && offsetof(Model, strides) == 112 && offsetof(Model, lags) == 124 && offsetof(Model, steps) == 136 && offsetof(Model, unused) == 156 && offsetof(Model, room) == 160 && offsetof(Model, axes) == 184 && offsetof(Model, filters) == 328);
+struct Picks { u64 unit; u64 start; u64 step; u64 count; i64 out_at; i64 out_step; };
+static_assert(sizeof(Picks) == 48 && offsetof(Picks, unit) == 0 && offsetof(Picks, start) == 8 && offsetof(Picks, step) == 16 && offsetof(Picks, count) == 24 && offsetof(Picks, out_at) == 32 && offsetof(Picks, out_step) == 40);
+struct Walk { u64 first; u64 step; u64 count; u32 first_pick; u32 end_pick; };
+static_assert(sizeof(Walk) == 32 && offsetof(Walk, first) == 0 && offsetof(Walk, step) == 8 && offsetof(Walk, count) == 16 && offsetof(Walk, first_pick) == 24 && offsetof(Walk, end_pick) == 28);
+struct Cut { u32 is_used; u32 block_rows; u64 first; Walk walks[AXES]; Picks picks[AXES]; };
+static_assert(sizeof(Cut) == 736 && offsetof(Cut, is_used) == 0 && offsetof(Cut, block_rows) == 4 && offsetof(Cut, first) == 8 && offsetof(Cut, walks) == 16 && offsetof(Cut, picks) == 304);
+struct Tiles { const Model* models; const u8* tables; u8* out; u64 out_len; u8* work; u64 work_len; u32 count; u32 each; u32 model_count; u32 verifies; Cut cut; };
+static_assert(sizeof(Tiles) == 800 && offsetof(Tiles, models) == 0 && offsetof(Tiles, tables) == 8 && offsetof(Tiles, out) == 16 && offsetof(Tiles, out_len) == 24 && offsetof(Tiles, work) == 32 && offsetof(Tiles, work_len) == 40 && offsetof(Tiles, count) == 48 && offsetof(Tiles, each) == 52 && offsetof(Tiles, model_count) == 56 && offsetof(Tiles, verifies) == 60 && offsetof(Tiles, cut) == 64);
+struct Placement { i64 first; u64 start[3]; };
+static_assert(sizeof(Placement) == 32 && offsetof(Placement, first) == 0 && offsetof(Placement, start) == 8);
+struct Summary { Placement placement; i64 root; u64 exception; u32 model; u32 mode; u16 size[3]; u16 written; };
+static_assert(sizeof(Summary) == 64 && offsetof(Summary, placement) == 0 && offsetof(Summary, root) == 32 && offsetof(Summary, exception) == 40 && offsetof(Summary, model) == 48 && offsetof(Summary, mode) == 52 && offsetof(Summary, size) == 56 && offsetof(Summary, written) == 62);

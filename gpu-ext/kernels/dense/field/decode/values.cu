@@ -1,0 +1,114 @@
+// The second step for the `field` kind: a thread block adds a tile's residuals to their
+// predictions, and writes its values.
+
+#include "common/cache.cuh"
+#include "dense/field/decode/destination.cuh"
+#include "dense/field/decode/scratch.cuh"
+#include "dense/field/lattice.cuh"
+
+namespace {
+
+struct Tile {
+    const Tiles& tiles;
+    const Summary& summary;
+    const Model& model;
+    Arrays arrays;
+    Xyz size;
+
+    DEVICE bool has_exceptions() const { return mask_coding(summary.mode) != EMPTY; }
+
+    // The value at this `index` in the tile's order.
+    template <typename W>
+    DEVICE u64 value(const Scale& scale, u32 index, W integer) const {
+        const bool has_signs = scale.map != LINEAR && sign_coding(summary.mode) != EMPTY;
+        const bool is_negative = has_signs && arrays.signs()[index];
+        const u64 bits = restore(scale, integer, is_negative);
+        if (!has_exceptions() || !arrays.exceptions()[index]) return bits;
+        return is_negative ? summary.exception ^ sign_bit(scale.element) : summary.exception;
+    }
+
+    // Writes whatever is wanted of the tile, wherever that goes.
+    template <typename IntegerAt>
+    DEVICE void write_any(IntegerAt integer_at) const {
+        const Destination out(tiles, model, summary.placement);
+        const Raster raster(size);
+#pragma unroll 1
+        for (u32 i = threadIdx.x; i < size.product(); i += blockDim.x) {
+            if (i < summary.written && arrays.exceptions()[i]) continue;
+            const Xyz point = raster.point(i);
+            out.put(point, [&] { return value(model.scale, i, integer_at(point)); });
+        }
+    }
+
+    // `for_each_point(visit)` shows each point and its integer, and `integer_at` finds one.
+    template <bool IS_FAST, typename ForEachPoint, typename IntegerAt>
+    DEVICE void write(ForEachPoint for_each_point, IntegerAt integer_at) const {
+        const Whole out = Destination(tiles, model, summary.placement).whole(size);
+        if (!out.first || summary.written > 0) return write_any(integer_at);
+        specialised<IS_FAST>(model.scale, [&](const Scale scale) {
+            const auto write_all = [&](auto value_of) {
+                for_each_point([&](Xyz point, auto integer) {
+                    u8* const to = out.first + out.strides.dot(point);
+                    Destination::store(to, scale.element, value_of(point, integer));
+                });
+            };
+            if (IS_FAST && scale.map == LINEAR && !has_exceptions()) {
+                return write_all([&](Xyz, auto integer) { return restore(scale, integer, false); });
+            }
+            write_all([&](Xyz point, auto integer) { return value(scale, pitch_of(size).dot(point), integer); });
+        });
+    }
+
+    DEVICE void write_roots() const {
+        const Raster raster(size);
+        const i64 root = summary.root;
+        const auto for_each_point = [&](auto visit) {
+            for (u32 i = threadIdx.x; i < size.product(); i += blockDim.x) visit(raster.point(i), root);
+        };
+        write<true>(for_each_point, [&](Xyz) { return root; });
+    }
+
+    // The integers of a level take the place of its residuals and those before, which are spent.
+    template <typename Lattice>
+    DEVICE void grow(Lattice lattice, u32 coarsest) const {
+        using W = typename Lattice::Word;
+        W* const words = arrays.residuals<W>();
+        const i8* const tokens = arrays.tokens();
+        if (lattice.level.number + 1 == coarsest && threadIdx.x == 0) words[0] = summary.root;
+        const u32 slots = lattice.level.len.product() + LEVEL_SLACK * (coarsest - lattice.level.number);
+        for (u32 at = threadIdx.x * CACHE_LINE; at < slots; at += blockDim.x * CACHE_LINE) {
+            prefetch(tokens + at);
+        }
+        lattice.grow(words, coarsest, [&](const Point& point) {
+            return [&, slot = point.slot, token = i32(tokens[point.slot])](W prediction) {
+                return lattice.corrected(prediction, abs(token) < DIRECT ? token : words[slot]);
+            };
+        });
+        if (lattice.level.number > 0) return lattice.save(words);
+        write<Lattice::IS_FAST>([&](auto visit) { lattice.for_each_point(visit); },
+                                [&](Xyz point) { return lattice[point]; });
+    }
+};
+
+}  // namespace
+
+// Grows the levels of each job from `coarse` down to `fine`, in `shared_len` bytes of shared memory.
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    grow_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine, u32 shared_len) {
+    // Another stream could overwrite the scratch, so all threads go by one copy, and doubt that.
+    __shared__ Summary summary;
+    if (threadIdx.x == 0) summary = summary_of(tiles, blockIdx.x);
+    __syncthreads();
+    if (summary.model >= tiles.model_count) return;
+    const Model& model = tiles.models[summary.model];
+    const Xyz size = Xyz::from([&](u32 i) { return max(min(u32(summary.size[i]), model.size[i]), 1); });
+    const Tile tile{tiles, summary, model, arrays_of(tiles, model, blockIdx.x), size};
+    if (model.broken != OK || !tile.arrays.start) return;
+
+    if (lanes_of(summary.mode) == 0 || size.product() == 1) {
+        if (fine == 0) tile.write_roots();
+        return;
+    }
+    for_each_level(model, size, {coarse, fine, shared_len}, tile.arrays.spilled(),
+                   [&](auto lattice, u32 coarsest) { tile.grow(lattice, coarsest); });
+}

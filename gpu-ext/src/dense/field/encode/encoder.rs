@@ -1,0 +1,138 @@
+//! The calls that compress a field.
+
+#![allow(unsafe_code)]
+
+use std::io::Write;
+
+use apexz::DecodeError;
+use apexz::dense::Writer;
+use apexz::dense::field::{Input, Options, Summary};
+use apexz::low_level::dense::field::{InputExt, Task, WriterExt, compress_with};
+
+use super::batch::{Coded, Coder, Growing};
+use super::input::DeviceInput;
+use super::range::{Scanner, Scanning};
+use crate::{Device, DeviceReader, DeviceSliceMut, Error, Result, Stream};
+
+/// Compresses arrays to the bytes that [`apexz::dense::field`] writes for them.
+///
+/// It keeps its workspace between calls. That is about three times the size of an array of `f32`,
+/// and larger arrays pass through it in parts. Every call waits for its work.
+#[derive(Debug)]
+pub struct Encoder {
+    coder: Coder,
+    scanner: Scanner,
+    /// A batch of an array on the host, and its records.
+    values: Growing,
+    records: Growing,
+    memory_limit: u64,
+}
+
+impl Encoder {
+    /// Loads the kernels.
+    pub fn new(device: &Device) -> Result<Self> {
+        Ok(Self {
+            coder: Coder::new(device)?,
+            scanner: Scanner::new(device)?,
+            values: Growing::default(),
+            records: Growing::default(),
+            memory_limit: (device.free_memory()? / 2).min(4 << 30),
+        })
+    }
+
+    /// Limits the workspace, as far as one block allows.
+    ///
+    /// The default is 4 GiB, or half of what is free if that is less.
+    #[must_use]
+    pub fn memory_limit(self, memory_limit: u64) -> Self {
+        Self { memory_limit, ..self }
+    }
+
+    /// Writes an archive of `input` to the front of `out`. The summary has its length.
+    ///
+    /// The host fits the model to a sample that it downloads, which takes far longer than the
+    /// coding, so [reuse](Options::model) a model where you can. For a PSNR the host also searches
+    /// for the bound. If `out` is too short, the error names the length that is needed.
+    pub fn compress(
+        &mut self,
+        stream: &Stream,
+        input: DeviceInput<'_>,
+        options: &Options,
+        mut out: DeviceSliceMut<'_>,
+    ) -> Result<Summary> {
+        let Self { coder, scanner, memory_limit, .. } = self;
+        let (reader, scan) =
+            (DeviceReader::new(stream, input.bytes), Scanning { scanner, stream, input });
+        let (mut framing, mut front_len) = (Vec::new(), 0);
+        let mut engine = |task: &mut Task<'_>| {
+            let job = coder.begin(stream, task)?;
+            front_len = task.position() as usize;
+            for part in job.batches(*memory_limit) {
+                let coded = coder.code(stream, (&job, task), input.bytes.slice(part))?;
+                let place = task.position() as usize..task.position() as usize + coded.len();
+                // Without room it goes on all the same, to find the length.
+                let mut checks = vec![0; coded.frames.len()];
+                if place.end <= out.len() {
+                    // SAFETY: the batch has just been coded from `input`, and this is its place.
+                    checks = unsafe {
+                        coder.assemble(stream, (&job, &coded), out.reborrow().slice(place))
+                    }?;
+                }
+                add_records(task, &coded, &checks)?;
+            }
+            Ok(())
+        };
+        let planned = Input::raw(&reader, input.element)?.reshape(input.shape)?.scanned_by(&scan);
+        let engine = &mut |task: &mut Task<'_>| engine(task).map_err(Error::wrapped);
+        let summary = compress_with(planned, options, Some(engine), &mut framing)
+            .map_err(Error::unwrapped)?;
+
+        let (len, (front, back)) = (summary.len as usize, framing.split_at(front_len));
+        if len > out.len() {
+            return Err(
+                DecodeError::OutputSize { needed: summary.len, given: out.len() as u64 }.into()
+            );
+        }
+        stream.upload(front, out.reborrow().slice(0..front_len))?;
+        stream.upload(back, out.slice(len - back.len()..len))?;
+        Ok(summary)
+    }
+
+    /// As [`Writer::add_field`], for an array on the host or in a file, of any size.
+    ///
+    /// The CPU finds its range and fits the model, and the card codes the tiles.
+    pub fn add_field<'a>(
+        &mut self,
+        stream: &Stream,
+        writer: &mut Writer<impl Write + Send>,
+        name: &str,
+        input: impl Into<Input<'a>>,
+        options: &Options,
+    ) -> Result<Summary> {
+        let engine =
+            &mut |task: &mut Task<'_>| self.pass_through(stream, task).map_err(Error::wrapped);
+        writer.add_field_with(name, input.into(), options, Some(engine)).map_err(Error::unwrapped)
+    }
+
+    fn pass_through(&mut self, stream: &Stream, task: &mut Task<'_>) -> Result<()> {
+        // The values of a batch pass through host memory too.
+        const MOST_WORK: u64 = 512 << 20;
+        let (job, mut buf) = (self.coder.begin(stream, task)?, Vec::new());
+        let size = task.model().header().element.size();
+        for part in job.batches((self.memory_limit / 2).min(MOST_WORK)) {
+            let values = task.values((part.start / size) as u64, part.len() / size, &mut buf)?;
+            let coded = self.coder.code(stream, (&job, task), self.values.hold(stream, values)?)?;
+            let mut records = self.records.room(stream.device(), coded.len())?;
+            // SAFETY: the batch has just been coded from `self.values`, and the room is its own.
+            let checks =
+                unsafe { self.coder.assemble(stream, (&job, &coded), records.reborrow()) }?;
+            add_records(task, &coded, &checks)?;
+            task.write(&stream.to_host(records.as_slice())?)?;
+        }
+        Ok(())
+    }
+}
+
+fn add_records(task: &mut Task<'_>, coded: &Coded, checks: &[u32]) -> Result<()> {
+    Ok(coded.frames.iter().zip(checks).try_for_each(|(frame, &check)| task.add(frame, check))?)
+}
