@@ -18,3 +18,5 @@ struct Place { u64 at; u32 room; u32 tag; };
 static_assert(sizeof(Place) == 16 && offsetof(Place, at) == 0 && offsetof(Place, room) == 8 && offsetof(Place, tag) == 12);
 struct Blocks { Selection selection; const Member* members; const Place* places; const u8* file; u8* out; u8* edges; u8* work; u64 work_len; u64 start; u64 end; u32 member_count; u32 block_size; };
 static_assert(sizeof(Blocks) == 104 && offsetof(Blocks, selection) == 0 && offsetof(Blocks, members) == 24 && offsetof(Blocks, places) == 32 && offsetof(Blocks, file) == 40 && offsetof(Blocks, out) == 48 && offsetof(Blocks, edges) == 56 && offsetof(Blocks, work) == 64 && offsetof(Blocks, work_len) == 72 && offsetof(Blocks, start) == 80 && offsetof(Blocks, end) == 88 && offsetof(Blocks, member_count) == 96 && offsetof(Blocks, block_size) == 100);
+struct Checks { u32 known; u32 verifies; };
+static_assert(sizeof(Checks) == 8 && offsetof(Checks, known) == 0 && offsetof(Checks, verifies) == 4);

@@ -34,9 +34,12 @@ struct WindowPart {
     u32 len;
     u8* out;
 
-    DEVICE explicit WindowPart(const Windows& windows, u32 most = WINDOW_PART) {
-        const u32 number = blockIdx.x % windows.count;
-        const u32 at = blockIdx.x / windows.count * most;
+    DEVICE explicit WindowPart(const Windows& windows)
+        : WindowPart(windows, blockIdx.x, WINDOW_PART) {}
+
+    DEVICE WindowPart(const Windows& windows, u32 warp, u32 most) {
+        const u32 number = warp % windows.count;
+        const u32 at = warp / windows.count * most;
         const u64 start = windows.offsets[number];
         offset = start + at;
         len = start > windows.last_offset ? 0 : min(most, windows.len - at);

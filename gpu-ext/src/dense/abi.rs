@@ -53,12 +53,14 @@ abi! {
         member_count: u32,
         block_size: u32, // the largest
     }
+    // How to check records. All zeros say that they need no more checking.
+    struct Checks {
+        known: u32, // a bit for each kind that there is a decoder for
+        verifies: u32, // whether checksums count
+    }
 
-    kernel CheckRecords(blocks: Blocks, known: u32, verifies: u32, status: Ptr<Status>)
+    kernel CheckRecords(blocks: Blocks, checks: Checks, status: Ptr<Status>)
         = check_records in ("dense/records");
-    kernel CheckWindows(
-        windows: Windows, blocks: Blocks, known: u32, verifies: u32, status: Ptr<Status>
-    ) = check_windows in ("dense/records");
     kernel MarkBlocks(windows: Windows, blocks: Blocks, marks: Marks, status: Ptr<Status>)
         = mark_blocks in ("dense/windows");
     kernel CutBlocks(windows: Windows, blocks: Blocks) = cut_blocks in ("dense/windows");

@@ -16,7 +16,7 @@ use apexz_core::low_level::float::SelectionExt;
 use bytemuck::Zeroable;
 
 use super::abi::{
-    self, Blocks, CheckRecords, CheckWindows, CutBlocks, KIND_LIMIT, MarkBlocks, Member, Place,
+    self, Blocks, CheckRecords, Checks, CutBlocks, KIND_LIMIT, MarkBlocks, Member, Place,
 };
 use super::field::Slicer;
 use super::kind::KindDecoder;
@@ -34,7 +34,7 @@ use crate::{DeviceBuffer, DeviceSliceMut, Error, Result, Stream};
 const CHECKED_BY_WARP: u32 = 512 << 10;
 
 /// Up to this many windows check their own blocks, if those are small. That repeats some checks, but
-/// saves the three launches that would list the blocks.
+/// saves the four launches that would list and check the blocks.
 const FEW_WINDOWS: u32 = 4096;
 const SMALL_BLOCK: u32 = 256 << 10;
 
@@ -53,7 +53,6 @@ pub(crate) struct ApzDecoder {
     /// Or why the original has no slices.
     slicer: Result<Slicer, DecodeError>,
     check_records: Kernel<CheckRecords>,
-    check_windows: Kernel<CheckWindows>,
     mark_blocks: Kernel<MarkBlocks>,
     list_marks: Kernel<ListMarks>,
     cut_blocks: Kernel<CutBlocks>,
@@ -98,7 +97,6 @@ impl ApzDecoder {
             work_len,
             slicer,
             check_records: abi::check_records(device)?,
-            check_windows: abi::check_windows(device)?,
             mark_blocks: abi::mark_blocks(device)?,
             list_marks: list_marks(device)?,
             cut_blocks: abi::cut_blocks(device)?,
@@ -150,6 +148,11 @@ impl ApzDecoder {
         self.kinds.iter().map(|kind| &**kind).filter(|kind| kind.cuts() == 0)
     }
 
+    fn checks(&self) -> Checks {
+        let known = Kind::ALL.iter().fold(0, |known, kind| known | kind.bit());
+        Checks { known, verifies: self.verifies.into() }
+    }
+
     /// Checks the records of `blocks`, and decodes those of `kinds`.
     ///
     /// # Safety
@@ -161,16 +164,16 @@ impl ApzDecoder {
         blocks: Blocks,
         mut kinds: impl Iterator<Item = &'a dyn KindDecoder>,
     ) -> Result<()> {
-        let (verifies, status) = (self.verifies.into(), call.status());
-        let check = CheckRecords { blocks, known: known_kinds(), verifies, status };
+        let mut checks = Some(self.checks());
+        // SAFETY: the caller vouches for `blocks`.
+        kinds.try_for_each(|kind| unsafe { kind.launch(call, blocks, &mut checks) })?;
+        let Some(checks) = checks else { return Ok(()) };
+        let check = CheckRecords { blocks, checks, status: call.status() };
         let warps = blocks.block_size.div_ceil(CHECKED_BY_WARP).min(WARP);
         let grid = Grid::new(blocks.selection.count, warps * WARP);
         // SAFETY: `Tables::read` kept each place inside the file, and the caller vouches for
         // the rest.
-        unsafe {
-            self.check_records.launch(call.stream, grid, check)?;
-            kinds.try_for_each(|kind| kind.launch(call, blocks))
-        }
+        unsafe { self.check_records.launch(call.stream, grid, check) }
     }
 
     /// Checks each block that `windows` touch once, and cuts them out of those that decode whole.
@@ -259,23 +262,20 @@ impl Decoder for ApzDecoder {
         let every = Blocks { selection, ..batch.blocks };
         let is_light = windows.count <= FEW_WINDOWS
             && (windows.len..=SMALL_BLOCK).contains(&self.tables.block_size)
-            && self.whole_kinds().next().is_none();
+            && self.whole_kinds().next().is_none()
+            && !self.kinds.is_empty();
+        let mut checks = is_light.then(|| self.checks());
         // SAFETY: `divide` has found room for the batch, and the caller vouches for the file and
         // the windows. Kernels skip windows past `last_offset`.
         unsafe {
-            if is_light {
-                let (known, verifies, status) =
-                    (known_kinds(), self.verifies.into(), call.status());
-                let check = CheckWindows { windows, blocks: every, known, verifies, status };
-                self.check_windows.launch(call.stream, Grid::warps(windows.count), check)?;
-            } else {
+            if !is_light {
                 self.decode_touched(call, batch, windows)?;
             }
             // These write over what was copied from blocks that nobody decoded.
             let mut done = 0;
             for kind in self.kinds.iter().rev() {
                 if kind.cuts() & !done != 0 {
-                    kind.cut(call, every, windows)?;
+                    kind.cut(call, every, windows, checks.take())?;
                     done |= kind.cuts();
                 }
             }
@@ -307,11 +307,6 @@ impl Decoder for ApzDecoder {
         }
         dense::Rule::ALL.iter().find(|&&rule| abi::code(rule) == broken).map(|&rule| rule.into())
     }
-}
-
-/// A bit for each kind that there is a decoder for.
-fn known_kinds() -> u32 {
-    Kind::ALL.iter().fold(0, |known, kind| known | kind.bit())
 }
 
 /// As [`ArchiveExt::with_source`], for code that may also fail on the device.

@@ -6,10 +6,9 @@
 // that has the block's last byte also checks that everything adds up.
 #pragma once
 
-#include "call/windows.cuh"
 #include "dense/bases/lines.cuh"
 #include "dense/bases/script.cuh"
-#include "dense/spot.cuh"
+#include "dense/records.cuh"
 
 struct TextShared {
     Tile tile;
@@ -70,31 +69,41 @@ struct Part {
     u64 offset = 0;
     u32 len = 0;
     u8* out = nullptr;
-
-    // The one of this warp: up to `each` bytes of a window, or without windows of a block.
-    DEVICE Part(const Blocks& blocks, const Windows& windows, u32 each, u32 kind) {
-        if (windows.count > 0) {
-            const WindowPart part(windows, each);
-            offset = part.offset, len = part.len, out = part.out;
-            return;
-        }
-        const u32 parts = (blocks.block_size + each - 1) / each;
-        const BlockJob job(blocks, blockIdx.x / parts);
-        if (job.index == NONE || !job.is_of(kind)) return;
-        const u32 first = blockIdx.x % parts * each;
-        offset = max(job.start + first, blocks.start);
-        len = max(min(job.start + min(first + each, job.len), blocks.end), offset) - offset;
-        out = blocks.out + (offset - blocks.start);
-    }
 };
 
+// Up to `each` bytes of a block, from number `first` on. It is empty for a block of another kind.
+DEVICE Part part_of_block(const Blocks& blocks, u32 slot, u32 first, u32 each, u32 kind) {
+    const BlockJob job(blocks, slot);
+    if (job.index == NONE || !job.is_of(kind)) return {};
+    const u64 offset = max(job.start + first, blocks.start);
+    const u64 end = max(min(job.start + min(first + each, job.len), blocks.end), offset);
+    return {offset, u32(end - offset), blocks.out + (offset - blocks.start)};
+}
+
+// A warp writes up to `part_len` bytes of a window, or without windows of a block. With checks to
+// make, each window or block has one more warp, which starts first and makes them. So a record is
+// read from memory once, and its check delays nothing.
+//
 // The selection of `blocks` has no list, and with windows it has every block. The kernel of
 // `copies` then takes `bases` as well, which saves a launch.
 template <typename Bases>
 DEVICE void write_part(const Blocks& blocks, const Windows& windows, const Sources& sources,
-                       u32 part_len, Status* status) {
+                       Checks checks, u32 part_len, Status* status) {
     __shared__ TextShared shared;
-    const Part part(blocks, windows, part_len, Bases::KIND);
+    const u32 checkers = checks.known != 0;
+    Part part;
+    if (windows.count > 0) {
+        if (blockIdx.x < checkers * windows.count) {
+            return check_window(blocks, windows, blockIdx.x, checks, status);
+        }
+        const WindowPart own(windows, blockIdx.x - checkers * windows.count, part_len);
+        part = {own.offset, own.len, own.out};
+    } else {
+        const u32 warps = checkers + (blocks.block_size + part_len - 1) / part_len;
+        const u32 slot = blockIdx.x / warps, warp = blockIdx.x % warps;
+        if (warp < checkers) return check_record(blocks, slot, checks, status);
+        part = part_of_block(blocks, slot, (warp - checkers) * part_len, part_len, Bases::KIND);
+    }
     for (u32 done = 0; done < part.len;) {
         const Spot spot(blocks, part.offset + done);
         const u32 len = min(spot.rest, part.len - done);

@@ -6,7 +6,7 @@ use apexz_core::low_level::dense::bases::{self as format, flag, max_steps};
 
 use crate::call::abi::{Rule, Status, Windows};
 use crate::cuda::{ConstPtr, Ptr, abi};
-use crate::dense::abi::{Blocks, code};
+use crate::dense::abi::{Blocks, Checks, code};
 
 abi! {
     folder "dense/bases" uses "dense";
@@ -65,6 +65,7 @@ abi! {
     }
 
     kernel WriteText(
-        blocks: Blocks, windows: Windows, sources: Sources, part_len: u32, status: Ptr<Status>
+        blocks: Blocks, windows: Windows, sources: Sources, checks: Checks, part_len: u32,
+        status: Ptr<Status>
     ) = write_bases in ("dense/bases/bases", 75, 90) = write_copies in ("dense/bases/copies");
 }

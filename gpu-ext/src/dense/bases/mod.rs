@@ -10,7 +10,7 @@ use bytemuck::Zeroable;
 
 use self::abi::{Piece, Scope, Source, Sources, WriteText};
 use self::sources::Tables;
-use super::abi::Blocks;
+use super::abi::{Blocks, Checks};
 use super::kind::KindDecoder;
 use super::shared::SharedRecords;
 use crate::call::abi::Windows;
@@ -72,7 +72,7 @@ impl Decoder {
     fn part_len(&self, (count, len): (u32, u32), block_size: u32) -> u32 {
         let to_fill = len.div_ceil((self.resident / count.max(1)).max(1));
         let least = LEAST_PART_LEN.max(block_size.min(len) / MAX_PARTS);
-        let most_parts = (MAX_GRID / u64::from(count.max(1))) as u32;
+        let most_parts = (MAX_GRID / u64::from(count.max(1))).max(2) as u32 - 1;
         to_fill.min(PART_LEN).max(least).max(len.div_ceil(most_parts))
     }
 
@@ -86,6 +86,7 @@ impl Decoder {
         call: &Call<'_>,
         (blocks, windows): (Blocks, Windows),
         (count, len): (u32, u32),
+        checks: Option<Checks>,
     ) -> Result<()> {
         let sources = self.sources.as_ref().map_or(Sources::zeroed(), |it| Sources {
             scopes: it.scopes.as_slice().ptr(),
@@ -95,8 +96,9 @@ impl Decoder {
             patches: it.patches.as_slice().ptr(),
         });
         let part_len = self.part_len((count, len), blocks.block_size);
-        let job = WriteText { blocks, windows, sources, part_len, status: call.status() };
-        let grid = Grid::warps(count * len.div_ceil(part_len));
+        let grid = Grid::warps(count * (len.div_ceil(part_len) + u32::from(checks.is_some())));
+        let checks = checks.unwrap_or(Checks::zeroed());
+        let job = WriteText { blocks, windows, sources, checks, part_len, status: call.status() };
         // SAFETY: a warp writes only its part of the range or of a window, and `Tables::read` kept
         // every loan and piece inside the pool. A kind that cuts windows is never given a list.
         unsafe { self.kernel.launch(call.stream, grid, job) }
@@ -108,18 +110,29 @@ impl KindDecoder for Decoder {
         0
     }
 
-    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()> {
+    unsafe fn launch(
+        &self,
+        call: &Call<'_>,
+        blocks: Blocks,
+        checks: &mut Option<Checks>,
+    ) -> Result<()> {
         let sizes = (blocks.selection.count, blocks.block_size);
         // SAFETY: the caller vouches for `blocks`.
-        unsafe { self.write(call, (blocks, Windows::zeroed()), sizes) }
+        unsafe { self.write(call, (blocks, Windows::zeroed()), sizes, checks.take()) }
     }
 
     fn cuts(&self) -> u32 {
         Kind::Bases.bit() | self.sources.as_ref().map_or(0, |_| Kind::Copies.bit())
     }
 
-    unsafe fn cut(&self, call: &Call<'_>, blocks: Blocks, windows: Windows) -> Result<()> {
+    unsafe fn cut(
+        &self,
+        call: &Call<'_>,
+        blocks: Blocks,
+        windows: Windows,
+        checks: Option<Checks>,
+    ) -> Result<()> {
         // SAFETY: the caller vouches for `blocks` and `windows`.
-        unsafe { self.write(call, (blocks, windows), (windows.count, windows.len)) }
+        unsafe { self.write(call, (blocks, windows), (windows.count, windows.len), checks) }
     }
 }

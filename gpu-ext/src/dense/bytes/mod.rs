@@ -7,7 +7,7 @@ mod abi;
 use apexz_core::low_level::dense::bytes::segment::most_decoded;
 
 use self::abi::{DecodeSegments, LITERALS_AT};
-use super::abi::Blocks;
+use super::abi::{Blocks, Checks};
 use super::kind::KindDecoder;
 use crate::call::launch::Call;
 use crate::cuda::{Grid, Kernel};
@@ -30,7 +30,7 @@ impl KindDecoder for Decoder {
         (LITERALS_AT + most_decoded(block_size as usize) + PADDING) as u64
     }
 
-    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()> {
+    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks, _: &mut Option<Checks>) -> Result<()> {
         let arguments = DecodeSegments { blocks, status: call.status() };
         // SAFETY: the kernel holds each segment to rule Y3, so its pieces fit `work_len`.
         unsafe { self.0.launch(call.stream, Grid::warps(blocks.selection.count), arguments) }

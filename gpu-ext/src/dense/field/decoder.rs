@@ -15,7 +15,7 @@ use super::model::{choices, shared_room, slots};
 use super::stages::{Stage, warps_grid};
 use crate::call::launch::{Call, MAX_GRID};
 use crate::cuda::Kernel;
-use crate::dense::abi::{Blocks, code};
+use crate::dense::abi::{Blocks, Checks, code};
 use crate::dense::kind::KindDecoder;
 use crate::dense::shared::SharedRecords;
 use crate::{Device, DeviceBuffer, Error, Result, Stream};
@@ -149,7 +149,7 @@ impl KindDecoder for Decoder {
         u64::from(self.each) * size_of::<Summary>() as u64 + self.arrays_len
     }
 
-    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()> {
+    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks, _: &mut Option<Checks>) -> Result<()> {
         let Blocks { selection, out, work, work_len, .. } = blocks;
         let count = u64::from(selection.count) * u64::from(self.each);
         if count > MAX_GRID {

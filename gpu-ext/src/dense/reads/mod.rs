@@ -11,7 +11,7 @@ use apexz_core::low_level::dense::Kind;
 use apexz_core::low_level::dense::reads::{MAX_BLOCK_LEN, MAX_TABLES_LEN};
 
 use self::abi::{DecodeTracks, ModelPlace, Models, TRACK_SLACK, TRACK_WARPS, VALUES_AT, WriteText};
-use super::abi::{Blocks, code};
+use super::abi::{Blocks, Checks, code};
 use super::kind::KindDecoder;
 use super::shared::SharedRecords;
 use crate::call::abi::Rule;
@@ -64,7 +64,7 @@ impl KindDecoder for Decoder {
         (VALUES_AT + len + 2 * TRACK_SLACK + len / 8 + 4) as u64
     }
 
-    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks) -> Result<()> {
+    unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks, _: &mut Option<Checks>) -> Result<()> {
         let (count, status, staged_len) = (blocks.selection.count, call.status(), self.staged_len);
         let (places, words) = (self.places.as_slice().ptr(), self.words.as_slice().ptr());
         let (models, threads) = (Models { places, words }, TRACK_WARPS * WARP);

@@ -1,0 +1,39 @@
+// Checks records, whatever their kind. The kinds' kernels pass over a record that is not theirs, so
+// this is where a record that is nobody's is reported. A whole thread block makes each call.
+#pragma once
+
+#include "call/windows.cuh"
+#include "common/checksum.cuh"
+#include "dense/spot.cuh"
+
+DEVICE bool is_intact(const Blocks& blocks, const BlockJob& job) {
+    const Place place = blocks.places[job.index];
+    const u8* record = blocks.file + place.at;
+    const u32 len = job.payload.bytes + job.payload.len - record;
+    const u32 check = block_checksum({record, len}, place.at + job.member->seed);
+    return check == load_le(record + len) && u16(check) == place.tag;
+}
+
+// An unknown kind is reported by its id.
+DEVICE void check_record(const Blocks& blocks, u32 slot, Checks checks, Status* status) {
+    const BlockJob job(blocks, slot);
+    if (job.index == NONE) return;
+    if (job.kind == 0 || (checks.verifies && !is_intact(blocks, job))) {
+        if (threadIdx.x == 0) report(status, Stage::RECORD, job.index, OK);
+    } else if (!(checks.known >> job.kind & 1)) {
+        job.refuse(Rule(job.kind), status);
+    } else if (!(job.member->kinds >> job.kind & 1)) {
+        job.refuse(C9, status);
+    }
+}
+
+// Checks a window's offset, and the blocks that it touches. All blocks are selected.
+DEVICE void check_window(const Blocks& blocks, const Windows& windows, u32 number, Checks checks,
+                         Status* status) {
+    const Window window(windows, number, status);
+    for (u32 done = 0; window.exists && done < windows.len;) {
+        const Spot spot(blocks, window.offset + done);
+        check_record(blocks, spot.block, checks, status);
+        done += spot.rest;
+    }
+}
