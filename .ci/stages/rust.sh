@@ -11,7 +11,6 @@ stage_lint() {
   for features in "" sequence simd zstd; do
     cargo clippy --locked -p apexz-core --features "$features" -- -D warnings
   done
-  cargo package --locked --quiet --no-verify --allow-dirty "${published[@]}"
   RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps -p apexz-core -p apexz -p apexz-gpu
   cargo fmt --manifest-path bench/Cargo.toml --check
   cargo clippy --locked --manifest-path bench/Cargo.toml --config bench/lint.toml \
@@ -53,13 +52,24 @@ some_passed() {
   awk '{ print } /^test result: ok. [1-9]/ { passed = 1 } END { exit !passed }'
 }
 
-# Each crate builds from its own package alone.
+# Each crate builds, and its doctests pass, from the packages alone.
 stage_package() {
   build_unoptimised
-  # Cargo unpacks a version once for each target folder, so an old folder would check old crates.
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
-  cargo package --locked --allow-dirty --target-dir "$work" "${published[@]}"
+  cargo package --locked --quiet --no-verify --allow-dirty --target-dir "$work" "${published[@]}"
+  cp Cargo.lock "$work"
+  cd "$work"
+  printf '[workspace]\nresolver = "2"\nmembers = ["apexz*"]\n[patch.crates-io]\n' >Cargo.toml
+  local archive folder
+  for archive in package/*.crate; do
+    # With the archive's own dates, Cargo would take what it built from older packages as fresh.
+    tar --extract --touch --file "$archive"
+    folder=$(basename "$archive" .crate)
+    echo "${folder%-*}.path = \"$folder\"" >>Cargo.toml
+  done
+  cargo build --workspace --all-features
+  cargo test --workspace --all-features --doc
 }
 
 # The commands and the Python package install from a path and from the last commit's git URL,

@@ -25,7 +25,7 @@ use crate::{Error, Fault, Result};
 ///     }
 /// }
 ///
-/// # let chip = Chip(include_bytes!("../../spec/fixtures/acepx2/open_text_trailer.aet"));
+/// # let chip = Chip(include_bytes!("../tests/fixtures/open_text_trailer.aet"));
 /// assert_eq!(Archive::open(&chip)?.size(), 11_358);
 /// # Ok::<(), apexz_core::Error>(())
 /// ```

@@ -25,7 +25,7 @@ type TableBuffer = [u8; TABLE_BUFFER_LEN];
 /// ```
 /// use apexz_core::float::{Array, Selection};
 ///
-/// # let flash: &[u8] = include_bytes!("../../../spec/fixtures/fsz/v1_first_rung.fsz");
+/// # let flash: &[u8] = include_bytes!("../../tests/fixtures/v1_first_rung.fsz");
 /// let array = Array::open(flash)?;
 /// let shape = array.header().shape;
 /// assert_eq!(shape.dims(), [20, 30]);

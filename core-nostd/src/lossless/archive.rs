@@ -23,7 +23,7 @@ use crate::{Result, Source};
 /// ```
 /// use apexz_core::lossless::Archive;
 ///
-/// # let flash: &[u8] = include_bytes!("../../../spec/fixtures/acepx2/open_text_trailer.aet");
+/// # let flash: &[u8] = include_bytes!("../../tests/fixtures/open_text_trailer.aet");
 /// let archive = Archive::open(flash)?;
 /// let mut scratch = [0; 75 << 10];
 /// assert!(archive.is_verified() && archive.scratch_len() <= scratch.len());

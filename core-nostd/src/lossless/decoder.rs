@@ -22,7 +22,7 @@ use crate::{Result, Source, SourceKind};
 /// ```
 /// use apexz_core::lossless::Decoder;
 ///
-/// let flash = include_bytes!("../../../spec/fixtures/acepx2/open_text_trailer.aet");
+/// let flash = include_bytes!("../../tests/fixtures/open_text_trailer.aet");
 /// let decoder = Decoder::open(flash)?;
 /// let scratch = vec![0; decoder.full_scratch_len()];
 /// let mut decoder = decoder.with_scratch(scratch);

@@ -4,7 +4,7 @@
 //! use apexz_core::lossless::Decoder;
 //! use apexz_core::sequence::Sequences;
 //!
-//! # let flash: &[u8] = include_bytes!("../../../spec/fixtures/sequences/fasta_even_lines.aet");
+//! # let flash: &[u8] = include_bytes!("../../tests/fixtures/fasta_even_lines.aet");
 //! let (mut scratch, mut buffer) = ([0; 64 << 10], [0; 8 << 10]);
 //! let mut decoder = Decoder::open(flash)?.with_scratch(&mut scratch);
 //! let mut sequences = Sequences::open(&mut decoder, &mut buffer)?.expect("it stores an index");

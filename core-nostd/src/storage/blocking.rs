@@ -30,7 +30,7 @@ pub trait Storage {
     /// ```
     /// use apexz_core::{float::Array, storage::Storage};
     ///
-    /// # let mut chip = include_bytes!("../../../spec/fixtures/fsz/v1_first_rung.fsz");
+    /// # let mut chip = include_bytes!("../../tests/fixtures/v1_first_rung.fsz");
     /// let (mut row, mut scratch) = ([0f32; 30], [0; 4096]);
     /// chip.with_source(|source| Array::open(source)?.read(60, &mut row, &mut scratch))?;
     /// # Ok::<(), apexz_core::Error>(())

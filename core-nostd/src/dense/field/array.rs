@@ -24,7 +24,7 @@ use crate::{Error, Isa, Result, Source, SourceKind};
 /// use apexz_core::dense::field::Array;
 /// use apexz_core::float::Selection;
 ///
-/// # let flash: &[u8] = include_bytes!("../../../../spec/fixtures/apz/field_f32.apz");
+/// # let flash: &[u8] = include_bytes!("../../../tests/fixtures/field_f32.apz");
 /// let array = Array::open(flash)?;
 /// let shape = array.header().shape;
 /// assert_eq!(shape.dims(), [12, 20, 30]);

@@ -15,7 +15,7 @@ use crate::{Error, Fault, Isa, Result};
 /// ```
 /// use apexz_core::lossless::FastArchive;
 ///
-/// # let flash: &[u8] = include_bytes!("../../../../spec/fixtures/acepx2/fast_text_trailer.aet");
+/// # let flash: &[u8] = include_bytes!("../../../tests/fixtures/fast_text_trailer.aet");
 /// let (archive, mut buf) = (FastArchive::open(flash)?, [0; 16 << 10]);
 /// let mut lines = 0;
 /// for block in 0..archive.blocks() {
