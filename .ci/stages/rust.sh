@@ -72,6 +72,19 @@ stage_package() {
   cargo test --workspace --all-features --doc
 }
 
+# The crates are type-checked for macOS and Windows. Nothing is linked or run.
+stage_systems() {
+  need_rust_src
+  local target flags=(--locked -Zbuild-std=std --target-dir target/systems)
+  for target in aarch64-apple-darwin x86_64-pc-windows-msvc; do
+    flags+=(--target "$target")
+    # A table for a native library stands in for its build script, which would need that system's C headers.
+    flags+=(--config="target.$target."{zstd,ring_core_0_17_14_}".rustc-link-lib=[]")
+  done
+  CARGO_PROFILE_DEV_OPT_LEVEL=0 CARGO_INCREMENTAL=0 PYO3_NO_PYTHON=1 CARGO_BUILD_WARNINGS=deny \
+    cross_cargo check -Zwarnings "${flags[@]}" "${published[@]}" -p apexz-c -p apexz-python
+}
+
 # The commands and the Python package install from a path and from the last commit's git URL,
 # outside the checkout.
 stage_install() {
