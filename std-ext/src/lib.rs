@@ -7,8 +7,8 @@
 //! - [`io`] reads originals and writes files so that no accident passes for success.
 //!
 //! The vector unit is chosen at run time. Archive bytes depend on the input and the options alone,
-//! never on the thread count or the CPU. The library reads no environment variable of its own;
-//! temporary files go to [`std::env::temp_dir`].
+//! never on the thread count or the CPU. The library reads no environment variable of its own:
+//! temporary files go to [`std::env::temp_dir`], and URLs use the system's proxies and certificates.
 //!
 //! Everything but [`low_level`] stays compatible from one release to the next.
 

@@ -5,8 +5,16 @@
 
 pub use apexz_core::low_level::{Container, Isa, WithIsa, check_range};
 
+pub use crate::io::read_at::{Remote, Sequential};
 pub use crate::io::read_options::ReadOptionsExt;
 pub use crate::io::storage::container_of;
+
+/// URLs as the command and Python take them.
+#[cfg(feature = "http")]
+pub mod url {
+    pub use crate::io::http::served::{Download, Served};
+    pub use crate::io::http::url::{file_name, is_url, redact};
+}
 
 /// Allocation that fails with an error.
 pub mod memory {

@@ -3,6 +3,7 @@
 use std::io::Write;
 use std::ops::Range;
 
+use crate::io::remote::is_network_error;
 use crate::{DecodeError, Error, Result, interrupt};
 
 /// What a salvage found.
@@ -69,7 +70,7 @@ impl Losses {
 
 /// Whether a salvage goes on after `error`. Reads fail past a cut, and on a bad sector.
 pub(crate) fn is_loss(error: &Error) -> bool {
-    error.is_damage() || matches!(error, Error::Read(_))
+    error.is_damage() || matches!(error, Error::Read(cause) if !is_network_error(cause))
 }
 
 /// Writes the jobs of a salvage in order.

@@ -4,7 +4,8 @@ use apexz_core::low_level::check_range;
 
 use super::view::View;
 use super::worker::Worker;
-use crate::{Result, memory, threads};
+use crate::io::remote::in_rounds;
+use crate::{ReadAt, Result, memory, threads};
 
 /// The decoding that makes a job worth handing to a thread.
 const JOB_LEN: u64 = 1 << 20;
@@ -19,14 +20,17 @@ impl View<'_> {
             check_range(*offset, out.len() as u64, self.size())?;
         }
         let (framing, block_size) = (&self.shared.framing, self.shared.framing.block_size().into());
-        if let [(offset, out)] = ranges
+        let remote = self.input.as_remote();
+        if let ([(offset, out)], None) = (&mut *ranges, remote)
             && out.len() as u64 <= JOB_LEN.next_multiple_of(block_size)
         {
             return self.worker().read(*offset, out, false);
         }
 
         // Cutting at fixed borders lets threads share a long range without sharing a block.
-        let cut_end = |offset| framing.cut_at(offset, JOB_LEN).end;
+        // The blocks of a remote file are jobs of their own, so that all are fetched in one round.
+        let job_len = if remote.is_some() { 1 } else { JOB_LEN };
+        let cut_end = |offset| framing.cut_at(offset, job_len).end;
         let mut parts: Vec<Request<'_>> = Vec::new();
         memory::reserve(&mut parts, ranges.len())?;
         for (offset, out) in ranges {
@@ -42,6 +46,16 @@ impl View<'_> {
 
         let work: u64 = parts.iter().map(|part| block_size.max(part.1.len() as u64)).sum();
         let jobs = parts.chunk_by_mut(|a, b| b.0 < cut_end(a.0));
+        if let Some(remote) = remote {
+            let mut worker = self.worker();
+            return in_rounds(remote, block_size, jobs, |input, parts| {
+                while let Some((offset, out)) = parts.first_mut() {
+                    worker.read_from(input, *offset, out, false)?;
+                    parts.split_off_first_mut();
+                }
+                Ok(())
+            });
+        }
         threads::for_each(self.threads(work / JOB_LEN), jobs, || self.worker(), read_sorted)
     }
 }

@@ -24,7 +24,7 @@ impl View<'_> {
             }
             // A reader of a pipe checks every byte, the indexes too.
             Framing::Dense(_) => {
-                let mut input = Sequential::new(&self.input, self.input.file_size());
+                let mut input = Sequential::new(self.input, self.input.file_size());
                 let options = self.shared.options.clone().verify(true);
                 stream::decode(&mut input, &options, self.size(), &mut |_, _, _| Ok(())).map(drop)
             }

@@ -6,13 +6,16 @@ use std::ops::Range;
 
 use apexz_core::lossless::Rule;
 use apexz_core::low_level::check_output;
+use apexz_core::low_level::dense::Kind;
 use twox_hash::XxHash3_64;
 
 use super::framing::Framing;
 use super::view::View;
 use super::worker::{MAX_JOB_LEN, Worker};
+use crate::dense::read::stream;
+use crate::io::read_at::Sequential;
 use crate::memory::room;
-use crate::{Error, Result, threads};
+use crate::{Error, ReadAt, Result, threads};
 
 /// How the whole original is shared out.
 #[derive(Clone, Copy)]
@@ -25,6 +28,9 @@ pub(super) struct Split {
 impl View<'_> {
     pub(super) fn decompress_into(self, mut out: &mut [u8]) -> Result<()> {
         check_output(self.size(), out.len())?;
+        if self.is_remote_cohort() {
+            return self.decompress_in_order(&mut out);
+        }
         let Split { threads, job_len } = self.split();
         let mut jobs = self.shared.framing.cuts(job_len).map(|cut| {
             let part = out.split_off_mut(..(cut.end - cut.start) as usize);
@@ -57,6 +63,9 @@ impl View<'_> {
         output: &mut (dyn Write + Send),
         always_hash: bool,
     ) -> Result<()> {
+        if self.is_remote_cohort() {
+            return self.decompress_in_order(output);
+        }
         // Whoever salvages wants all that comes before the damage.
         if self.shared.options.verify {
             self.spot_check_size()?;
@@ -72,6 +81,25 @@ impl View<'_> {
         )?;
         output.flush().map_err(Error::Write)?;
         self.check_hash(hasher)
+    }
+
+    /// Read block by block, such a file would have its pool fetched again for each member.
+    fn is_remote_cohort(self) -> bool {
+        let Framing::Dense(catalog) = &self.shared.framing else { return false };
+        self.input.as_remote().is_some()
+            && !catalog.is_member()
+            && catalog.kinds() & Kind::Copies.bit() != 0
+    }
+
+    /// Writes the original of a whole `.apz` file as a reader of a pipe does, which keeps the pool.
+    fn decompress_in_order(self, output: &mut (dyn Write + Send)) -> Result<()> {
+        let (mut input, mut len) = (Sequential::new(self.input, self.input.file_size()), 0);
+        stream::decode(&mut input, &self.shared.options, self.size(), &mut |_, _, bytes| {
+            len += bytes.len() as u64;
+            if len <= self.size() { output.write_all(bytes) } else { Ok(()) }
+        })?;
+        apexz_core::dense::Rule::C9.require(len == self.size())?;
+        output.flush().map_err(Error::Write)
     }
 
     /// Gives `work` each job's offset and a buffer of its length, on threads. `drain` then gets the

@@ -7,10 +7,11 @@ use apexz_core::low_level::lossless::DecoderExt;
 use super::framing::{Framing, require_aet};
 use super::pool::BoxedDecoder;
 use super::view::{Shared, View};
-use crate::Result;
 use crate::dense::read::decoder as dense;
+use crate::io::read_at::with_source;
 use crate::io::read_options::ReadOptionsExt;
 use crate::memory::zeroed;
+use crate::{ReadAt, Result};
 
 /// The most output that a thread holds, unless a block is longer.
 pub(super) const MAX_JOB_LEN: u64 = 4 << 20;
@@ -61,19 +62,36 @@ impl<'a> View<'a> {
 impl Worker<'_> {
     /// Fills `out` from `offset`. `reads_on` says that this worker's next read follows closely.
     pub(super) fn read(&mut self, offset: u64, out: &mut [u8], reads_on: bool) -> Result<()> {
+        let input = self.view.input;
+        self.read_from(&input, offset, out, reads_on)
+    }
+
+    /// The same through `input`, which stands for the archive's storage.
+    #[inline]
+    pub(super) fn read_from(
+        &mut self,
+        input: &dyn ReadAt,
+        offset: u64,
+        out: &mut [u8],
+        reads_on: bool,
+    ) -> Result<()> {
         let decoder = match &mut self.decoder {
             Some(decoder) => decoder,
             none => none.insert(self.view.decoder()?),
         };
-        self.view.input.with_source(|source| match (decoder, &self.view.shared.framing) {
-            (BoxedDecoder::Lossless(decoder), _) => {
-                require_aet()?;
-                decoder.read_from(source, out, offset, reads_on)
+        with_source(input, self.view.input.assumed_size(), |source| {
+            match (decoder, &self.view.shared.framing) {
+                (BoxedDecoder::Lossless(decoder), _) => {
+                    require_aet()?;
+                    decoder.read_from(source, out, offset, reads_on)
+                }
+                (BoxedDecoder::Dense(decoder), Framing::Dense(catalog)) => {
+                    decoder.read(catalog, source, (offset, out), reads_on)
+                }
+                (BoxedDecoder::Dense(_), Framing::Lossless(_)) => {
+                    unreachable!("made for this archive")
+                }
             }
-            (BoxedDecoder::Dense(decoder), Framing::Dense(catalog)) => {
-                decoder.read(catalog, source, (offset, out), reads_on)
-            }
-            (BoxedDecoder::Dense(_), Framing::Lossless(_)) => unreachable!("made for this archive"),
         })
     }
 }

@@ -11,8 +11,9 @@ use super::read_ahead::ReadAhead;
 use super::{ElementType, Header, Selection};
 use crate::io::read_at::with_source;
 use crate::io::read_options::ReadOptionsExt;
+use crate::io::remote::in_rounds;
 use crate::io::storage::AnyStorage;
-use crate::{DecodeError, ReadOptions, Result, memory, threads};
+use crate::{DecodeError, ReadAt, ReadOptions, Result, memory, threads};
 
 /// The values that a thread takes at a time: whole groups, few enough to stay in its cache.
 pub(super) const JOB: usize = 4 * MAX_GROUP_TILES * TILE;
@@ -128,11 +129,23 @@ impl<'a> View<'a> {
         check_output(needed, out.len() / each)?;
         // In Fortran order every part of the result would decode nearly every tile.
         let is_divisible = !self.header().shape.is_fortran_order();
-        let most = if is_divisible { (needed / 64).clamp(JOB as u64, 1 << 26) } else { needed };
+        let (remote, per_group) = (self.input.as_remote(), self.header().values_per_group());
+        let most = match remote {
+            _ if !is_divisible => needed,
+            // Each part asks for one group in a round, so there should be many.
+            Some(_) => (needed / 256).clamp(1, per_group),
+            None => (needed / 64).clamp(JOB as u64, 1 << 26),
+        };
         let jobs = parts(*selection, most).map(|part| {
             let out = out.split_off_mut(..part.shape().len() as usize * each);
             (part, out.expect("the parts add up to the selection"))
         });
+        if let Some(remote) = remote.filter(|_| is_divisible) {
+            let mut scratch = Vec::new();
+            return in_rounds(remote, per_group * each as u64, jobs, |input, (part, out)| {
+                self.decode_from(input, Request::Part(part), out, &mut scratch)
+            });
+        }
         let threads = self.shared.options.threads_for(needed / most.max(1));
         threads::for_each(threads, jobs, Vec::new, |scratch, (part, out)| {
             self.decode(Request::Part(&part), out, scratch)
@@ -146,6 +159,18 @@ impl<'a> View<'a> {
         out: &mut [u8],
         scratch: &mut Vec<u8>,
     ) -> Result<()> {
+        self.decode_from(&self.input, request, out, scratch)
+    }
+
+    /// The same through `input`, which stands for the array's storage.
+    #[inline]
+    fn decode_from(
+        self,
+        input: &dyn ReadAt,
+        request: Request<'_>,
+        out: &mut [u8],
+        scratch: &mut Vec<u8>,
+    ) -> Result<()> {
         let (Shared { layout, offsets, options }, header) = (self.shared, self.header());
         let groups = match request {
             Request::From(_) => {
@@ -153,7 +178,7 @@ impl<'a> View<'a> {
             }
             Request::Part(_) => 1,
         };
-        let ahead = ReadAhead::new(&self.input, layout, groups);
+        let ahead = ReadAhead::new(input, layout, groups);
         with_source(&ahead, self.input.assumed_size(), |source| {
             let core = Core::from_parts(source, *layout, offsets).with_isa(options.isa);
             scratch.resize(core.scratch_len(), 0);

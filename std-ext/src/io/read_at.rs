@@ -3,6 +3,7 @@
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::sync::Arc;
 
 use apexz_core::{ReadError, Source};
@@ -27,6 +28,21 @@ pub trait ReadAt: Send + Sync {
     fn as_bytes(&self) -> Option<&[u8]> {
         None
     }
+
+    /// The cache of an `HttpFile`, which lets a read of many parts share its round trips. Storage
+    /// that wraps another should pass this on, and no other should implement it.
+    fn as_remote(&self) -> Option<&dyn Remote> {
+        None
+    }
+}
+
+/// Storage behind a network, which keeps what it has fetched for a while.
+pub trait Remote: ReadAt {
+    /// Fills `buf` from `offset` if that needs no request, and says whether it did.
+    fn read_cached(&self, buf: &mut [u8], offset: u64) -> bool;
+
+    /// Fetches these ranges together, as far as they fit the cache. Returns the bytes that took.
+    fn prefetch(&self, ranges: &mut [Range<u64>]) -> io::Result<u64>;
 }
 
 impl ReadAt for [u8] {
@@ -95,6 +111,10 @@ macro_rules! forward_read_at {
             fn as_bytes(&self) -> Option<&[u8]> {
                 (**self).as_bytes()
             }
+
+            fn as_remote(&self) -> Option<&dyn Remote> {
+                (**self).as_remote()
+            }
         }
     )*};
 }
@@ -140,24 +160,24 @@ impl apexz_core::ReadAt for Reader<'_> {
 }
 
 /// Storage as a stream.
-pub(crate) struct Sequential<'a> {
-    input: &'a dyn ReadAt,
-    rest: std::ops::Range<u64>,
+pub struct Sequential<R> {
+    input: R,
+    rest: Range<u64>,
 }
 
-impl<'a> Sequential<'a> {
+impl<R: ReadAt> Sequential<R> {
     /// The first `size` bytes of `input`.
-    pub(crate) fn new(input: &'a dyn ReadAt, size: u64) -> Self {
+    pub fn new(input: R, size: u64) -> Self {
         Self::within(input, 0..size)
     }
 
     /// This part of `input`.
-    pub(crate) fn within(input: &'a dyn ReadAt, range: std::ops::Range<u64>) -> Self {
+    pub(crate) fn within(input: R, range: Range<u64>) -> Self {
         Self { input, rest: range }
     }
 }
 
-impl Read for Sequential<'_> {
+impl<R: ReadAt> Read for Sequential<R> {
     fn read(&mut self, buf: &mut [u8]) -> io::Result<usize> {
         let len = (self.rest.end - self.rest.start).min(buf.len() as u64) as usize;
         self.input.read_exact_at(&mut buf[..len], self.rest.start)?;

@@ -5,7 +5,7 @@ use std::{fmt, io};
 use apexz_core::Source;
 use apexz_core::low_level::Container;
 
-use crate::io::read_at::with_source;
+use crate::io::read_at::{Remote, with_source};
 use crate::{DecodeError, Error, ReadAt, ReadOptions, Result};
 
 /// Enough for any header.
@@ -142,6 +142,12 @@ impl<R: ReadAt + ?Sized> ReadAt for Storage<R> {
 
     fn as_bytes(&self) -> Option<&[u8]> {
         self.input.as_bytes().filter(|_| !self.is_cut && self.patch.is_empty())
+    }
+
+    fn as_remote(&self) -> Option<&dyn Remote> {
+        // Without the feature, all that is done for remote storage is left out of the build.
+        let is_plain = cfg!(feature = "http") && !self.is_cut && self.patch.is_empty();
+        if is_plain { self.input.as_remote() } else { None }
     }
 }
 

@@ -21,6 +21,8 @@ const HEAD_LEN: u64 = 128 << 10;
 /// The longest index of a member that is kept in memory, and the most for all members.
 const KEPT_LEN: u64 = 32 << 10;
 const KEPT_TOTAL: u64 = 32 << 20;
+/// Indexes of up to this many bytes in all come sooner from a remote file whole than page by page.
+const PREFETCHED_TOTAL: u64 = 4 << 20;
 
 impl<R: ReadAt> Original for Archive<R> {
     fn len(&self) -> u64 {
@@ -79,6 +81,7 @@ impl<R: ReadAt> Archive<R> {
                 index.push(self, Store::Trailer(section), 0..self.size())?;
             }
             Framing::Dense(catalog) => {
+                self.prefetch_indexes(catalog)?;
                 for part in catalog.parts() {
                     let Some(section) = part.stored.sequences() else { return Ok(None) };
                     index.push(self, self.member_store(section, catalog)?, part.range())?;
@@ -113,6 +116,24 @@ impl<R: ReadAt> Archive<R> {
         let Some(trailer) = layout.trailer() else { return Ok(None) };
         let section = self.with_source(|source| trailer.section(source, TAG))?;
         Ok(section.map(|section| section.offset..section.offset + section.len))
+    }
+
+    /// Fetches the short indexes of a remote file in one round.
+    fn prefetch_indexes(&self, catalog: &Catalog) -> Result<()> {
+        let remote = if cfg!(feature = "http") { self.input().as_remote() } else { None };
+        let Some(remote) = remote else { return Ok(()) };
+        let most = KEPT_LEN.max(PREFETCHED_TOTAL / catalog.parts().len().max(1) as u64);
+        let wanted = catalog.parts().iter().filter_map(|Part { stored, .. }| {
+            let Range { start, end } = stored.sequences()?;
+            // The index of the blocks lies just before. A request that is due anyway takes it along.
+            let blocks = (end - start > KEPT_LEN).then(|| stored.page(0).start);
+            blocks
+                .into_iter()
+                .chain([start])
+                .find(|&from| end.wrapping_sub(from) <= most)
+                .map(|from| from..end)
+        });
+        remote.prefetch(&mut Vec::from_iter(wanted)).map(drop).map_err(Error::Read)
     }
 
     /// A lookup asks the index of every member, so those of a cohort are kept in memory.

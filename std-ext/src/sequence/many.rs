@@ -8,6 +8,7 @@ use super::groups::Group;
 use super::lookup::{Found, HELD_LEN, Sequences};
 use super::record::Record;
 use super::store::Link;
+use crate::io::remote::in_rounds;
 use crate::{DecodeError, Result, interrupt, memory};
 
 /// The text that the longer records of one lookup may keep, to be spared a second decoding.
@@ -135,6 +136,7 @@ impl Sequences<'_> {
     ) -> Result<Vec<(u64, u64, Wanted<'w>)>> {
         let (table, mut pages) = (link.core.names(), Pages::new(link, Table::Names));
         let place = |name: &Wanted<'_>| table.place(name[0].0);
+        pages.prefetch(self, wanted.iter().map(|name| place(name).0))?;
         let mut candidates = Vec::new();
         for mut names in wanted.chunk_by(|a, b| place(a).0 == place(b).0) {
             for entry in table.entries(pages.read(self, place(&names[0]).0)?) {
@@ -162,7 +164,9 @@ impl Sequences<'_> {
         numbers: impl Iterator<Item = u64>,
     ) -> Result<Vec<Group>> {
         let (mut pages, mut groups) = (Pages::new(link, Table::Groups), Vec::new());
-        for numbers in Vec::from_iter(numbers).chunk_by(|a, b| a / PAGE_GROUPS == b / PAGE_GROUPS) {
+        let numbers = Vec::from_iter(numbers);
+        pages.prefetch(self, numbers.iter().map(|number| number / PAGE_GROUPS))?;
+        for numbers in numbers.chunk_by(|a, b| a / PAGE_GROUPS == b / PAGE_GROUPS) {
             let page = numbers[0] / PAGE_GROUPS;
             let mut reader = GroupReader::new(pages.read(self, page)?, &link.core)?;
             let mut next = page * PAGE_GROUPS;
@@ -220,6 +224,23 @@ struct Pages<'a> {
 impl<'a> Pages<'a> {
     fn new(link: &'a Link, table: Table) -> Self {
         Self { link, table, buffer: Vec::new(), unread: link.core.pages_len() }
+    }
+
+    /// Brings the pages with these `numbers`, which do not fall, into the cache of a remote file.
+    fn prefetch(
+        &mut self,
+        sequences: &Sequences<'a>,
+        numbers: impl Iterator<Item = u64>,
+    ) -> Result<()> {
+        let remote =
+            if cfg!(feature = "http") { sequences.original.file().as_remote() } else { None };
+        let Some(remote) = remote else { return Ok(()) };
+        let mut last = None;
+        in_rounds(remote, 0, numbers.filter(|&it| last.replace(it) != Some(it)), |file, number| {
+            let mut input = sequences.input(self.link);
+            input.file = file;
+            self.link.core.page(&mut input, &mut self.buffer, self.table, *number).map(drop)
+        })
     }
 
     fn read(&mut self, sequences: &Sequences<'a>, number: u64) -> Result<&[u8]> {

@@ -83,13 +83,15 @@ impl Index {
 pub(super) struct Input<'a> {
     original: &'a dyn Original,
     store: &'a Store,
+    /// The archive's own bytes.
+    pub(super) file: &'a dyn ReadAt,
     /// The latest text, and its offset.
     pub(super) text: (Vec<u8>, u64),
 }
 
 impl<'a> Input<'a> {
     pub(super) fn new(original: &'a dyn Original, store: &'a Store) -> Self {
-        Self { original, store, text: Default::default() }
+        Self { original, store, file: original.file(), text: Default::default() }
     }
 }
 
@@ -104,7 +106,7 @@ impl sequence::Input for Input<'_> {
     fn read_section(&mut self, buf: &mut [u8], offset: u64) -> Result<()> {
         match self.store {
             Store::Trailer(section) => {
-                self.original.file().read_exact_at(buf, section.start + offset).map_err(Error::Read)
+                self.file.read_exact_at(buf, section.start + offset).map_err(Error::Read)
             }
             Store::Built(section) => section.read_at(buf, offset),
         }

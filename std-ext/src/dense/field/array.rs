@@ -21,7 +21,9 @@ use super::tiling::Tiling;
 use crate::archive::{Archive, ArchiveExt, Framing};
 use crate::float::view::parts;
 use crate::float::{npy, transpose};
+use crate::io::read_at::with_source;
 use crate::io::read_options::ReadOptionsExt;
+use crate::io::remote::in_rounds;
 use crate::{DecodeError, Error, ReadAt, Result, Salvage, interrupt, memory, threads};
 
 /// The most bytes of a selection that are held at a time. Tiles are cheaper to read whole, so this is
@@ -245,6 +247,18 @@ fn read(
         if archive.input().as_bytes().is_some() { SourceKind::Slice } else { SourceKind::Reader };
     let (tiles, scratch_len) = (cover.tiles(field.block_rows()), field.scratch_len(kind) as u64);
     options.check_memory(scratch_len)?;
+    if let Some(remote) = archive.input().as_remote() {
+        let mut scratch = memory::zeroed(scratch_len)?;
+        let mut reader = TileReader::new(field, options.isa, kind, &mut scratch)?;
+        let size = remote.size().map_err(Error::Read)?;
+        return in_rounds(remote, field.model().max_tile_len() as u64, tiles, |input, place| {
+            with_source(input, size, |source| {
+                let (tile, values) = reader.read(source, *place)?;
+                field.scatter(&cover, (place.0, &tile), values, out);
+                Ok::<_, DecodeError>(())
+            })
+        });
+    }
     let affordable = options.memory_limit.map_or(u64::MAX, |limit| limit / scratch_len);
     let threads = options
         .threads_for(affordable.min(tiles.clone().take(1 << 12).count() as u64 / THREAD_TILES));

@@ -22,7 +22,7 @@ const LOST_BLOCK_SIZE: u32 = 1 << 20;
 /// Opens a file that may be damaged. If it is, `input` is told so, and is given what was rebuilt.
 pub(crate) fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<Catalog> {
     let size = input.file_size();
-    let cause = match check_records(&mut Sequential::new(&&*input, size), options) {
+    let cause = match check_records(&mut Sequential::new(&*input, size), options) {
         Err(cause) if is_loss(&cause) => cause,
         checked => return checked.and_then(|()| Catalog::open(input)),
     };

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use apexz_core::low_level::dense::{Head, Record};
 
-use crate::{Isa, ReadAt, Result, interrupt, memory};
+use crate::salvage::is_loss;
+use crate::{Error, Isa, ReadAt, Result, interrupt, memory};
 
 /// The least that is read at a time.
 const WINDOW_LEN: u64 = 1 << 20;
@@ -36,12 +37,14 @@ impl<'a> Window<'a> {
             interrupt::check()?;
             self.held = start..self.size.min(start + WINDOW_LEN + 2 * len);
             let window = memory::room(&mut self.buf, (self.held.end - start) as usize)?;
-            if self.input.read_exact_at(window, start).is_err() {
+            if !is_readable(self.input, window, start)? {
                 let mut at = start;
                 let (first, rest) = window
                     .split_at_mut(window.len().min(start.wrapping_neg() as usize % SECTOR_LEN));
                 for sector in [first].into_iter().chain(rest.chunks_mut(SECTOR_LEN)) {
-                    self.input.read_exact_at(sector, at).unwrap_or_else(|_| sector.fill(0));
+                    if !is_readable(self.input, sector, at)? {
+                        sector.fill(0);
+                    }
                     at += sector.len() as u64;
                 }
             }
@@ -59,5 +62,13 @@ impl<'a> Window<'a> {
             Record::parse(self.bytes(start, len)?).is_ok_and(|it| it.is_intact(isa, seed));
         self.wasted += if is_intact { 0 } else { len };
         Ok(is_intact)
+    }
+}
+
+/// Tries to fill `buf`. It fails only for a cause that says nothing about the file.
+fn is_readable(input: &dyn ReadAt, buf: &mut [u8], offset: u64) -> Result<bool> {
+    match input.read_exact_at(buf, offset).map_err(Error::Read) {
+        Err(error) if is_loss(&error) => Ok(false),
+        read => read.map(|()| true),
     }
 }

@@ -135,7 +135,9 @@ impl<'a> Contigs<'a> {
     ) -> Result<()> {
         let (size, count) = (rows.checked_size()?, items.len());
         check_output((size as u64).saturating_mul(count as u64), out.len())?;
-        let per_job = JOB_LEN.div_ceil(rows.length.max(LEAST_COST));
+        // Each window of a remote file may wait for a request, which is worth a thread.
+        let is_remote = self.sequences.original.file().as_remote().is_some();
+        let per_job = if is_remote { 1 } else { JOB_LEN.div_ceil(rows.length.max(LEAST_COST)) };
         let mut all = items.zip(out.chunks_exact_mut(size));
         let next_job =
             || Some(Vec::from_iter(all.by_ref().take(per_job))).filter(|it| !it.is_empty());
