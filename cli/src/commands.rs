@@ -4,6 +4,7 @@ use std::path::Path;
 
 use apexz::low_level::Container;
 
+use crate::args::network::Network;
 use crate::args::{Command, Decompress, Verify};
 use crate::input::{Compressed, Stored};
 use crate::{Result, dense, float, lossless, manual, report};
@@ -26,13 +27,17 @@ pub(crate) fn run(command: Command) -> Result<()> {
         Command::Man { folder } => manual::man_pages(&folder),
         Command::Decompress(args) => decompress(&args),
         Command::Verify(args) => report::print(&(verify(&args)? + "\n")),
-        Command::Get(args) => by_codec(&args.archive, &args, lossless::get, float::get),
-        Command::Info(args) => by_codec(&args.archive, &args, lossless::info, float::info),
+        Command::Get(args) => {
+            by_codec(&stored(&args.archive, &args.network)?, &args, lossless::get, float::get)
+        }
+        Command::Info(args) => {
+            by_codec(&stored(&args.archive, &args.network)?, &args, lossless::info, float::info)
+        }
     }
 }
 
 pub(crate) fn decompress(args: &Decompress) -> Result<()> {
-    match Compressed::open(&args.input)? {
+    match Compressed::open(&args.input, &args.network)? {
         Compressed::Piped(piped) => dense::decompress_piped(piped, args),
         Compressed::Stored(stored) => match stored.container()? {
             Container::Lossless => lossless::decompress(&stored, args),
@@ -45,9 +50,9 @@ pub(crate) fn decompress(args: &Decompress) -> Result<()> {
 /// Returns the line that says that the file is sound.
 pub(crate) fn verify(args: &Verify) -> Result<String> {
     if let Some(original) = &args.original {
-        return dense::verify_against(&Stored::open(&args.archive)?, original, args);
+        return dense::verify_against(&stored(&args.archive, &args.network)?, original, args);
     }
-    let (verdict, origin) = match Compressed::open(&args.archive)? {
+    let (verdict, origin) = match Compressed::open(&args.archive, &args.network)? {
         Compressed::Piped(mut piped) => {
             dense::verify_piped(&mut piped, args)?;
             ("ok".into(), piped.origin)
@@ -64,16 +69,19 @@ pub(crate) fn verify(args: &Verify) -> Result<String> {
     Ok(format!("{}: {verdict}", origin.name))
 }
 
-/// Opens the compressed file at `path` and hands it to the command of its codec.
+fn stored(place: &Path, network: &Network) -> Result<Stored> {
+    Compressed::open(place, network)?.stored()
+}
+
+/// Hands a compressed file to the command of its codec.
 fn by_codec<A>(
-    path: &Path,
+    stored: &Stored,
     args: &A,
     lossless: fn(&Stored, &A) -> Result<()>,
     float: fn(&Stored, &A) -> Result<()>,
 ) -> Result<()> {
-    let stored = Stored::open(path)?;
     match stored.container()? {
-        Container::Float => float(&stored, args),
-        Container::Lossless | Container::Dense => lossless(&stored, args),
+        Container::Float => float(stored, args),
+        Container::Lossless | Container::Dense => lossless(stored, args),
     }
 }

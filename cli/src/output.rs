@@ -6,6 +6,7 @@ use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
 use apexz::io::{OutputFile, OutputOptions, Signature};
+use apexz::low_level::url::redact;
 use noodles_bgzf::io::Writer as Bgzf;
 
 use crate::args::Destination;
@@ -247,6 +248,9 @@ pub(crate) fn without_suffix(path: &Path) -> Option<PathBuf> {
 pub(crate) fn cannot_write(path: Option<&Path>, error: io::Error) -> Failure {
     let name = name_of(path);
     Failure::usage(match error.kind() {
+        _ if name.contains("://") => {
+            format!("cannot write {}: a URL can only be read", redact(&name))
+        }
         ErrorKind::AlreadyExists => format!("{name} exists: use -f to replace it"),
         _ => format!("cannot write {name}: {error}"),
     })

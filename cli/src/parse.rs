@@ -4,6 +4,7 @@ use std::ffi::OsString;
 use std::io::{self, IsTerminal};
 use std::path::Path;
 
+use apexz::low_level::url::redact;
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
@@ -95,7 +96,7 @@ fn refusal(error: clap::Error) -> Failure {
     let lines = text
         .lines()
         .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
-    let words: Vec<&str> = lines.flat_map(str::split_whitespace).skip(1).collect();
+    let words = Vec::from_iter(lines.flat_map(str::split_whitespace).skip(1).map(redact));
     Failure::usage(format!("{} (see --help)", words.join(" ").replace(" tip: ", "; ")))
 }
 

@@ -1,6 +1,7 @@
 //! The command line of `apexz`.
 
 pub(crate) mod float;
+pub(crate) mod network;
 pub(crate) mod sequence;
 pub(crate) mod short;
 
@@ -80,7 +81,7 @@ pub(crate) struct Compress {
 
 #[derive(Args)]
 pub(crate) struct Decompress {
-    /// An .apz, .aet or .fsz file; it is kept
+    /// An .apz, .aet or .fsz file, which is kept, or its http(s) URL
     pub(crate) input: PathBuf,
     /// Write all that can be read of a damaged file, with zeros or NaN for the rest
     #[arg(long)]
@@ -97,11 +98,13 @@ pub(crate) struct Decompress {
     pub(crate) reading: Reading,
     #[command(flatten)]
     pub(crate) floats: float::DecompressArgs,
+    #[command(flatten)]
+    pub(crate) network: network::Network,
 }
 
 #[derive(Args)]
 pub(crate) struct Get {
-    /// An .apz, .aet or .fsz file
+    /// An .apz, .aet or .fsz file, or its http(s) URL
     pub(crate) archive: PathBuf,
     /// Read from this member of an .apz archive; alone, all of it. It may be given several times
     #[arg(long = "member", value_name = "NAME")]
@@ -119,11 +122,13 @@ pub(crate) struct Get {
     pub(crate) sequences: sequence::GetArgs,
     #[command(flatten)]
     pub(crate) floats: float::GetArgs,
+    #[command(flatten)]
+    pub(crate) network: network::Network,
 }
 
 #[derive(Args)]
 pub(crate) struct Verify {
-    /// An .apz, .aet or .fsz file
+    /// An .apz, .aet or .fsz file, or its http(s) URL
     pub(crate) archive: PathBuf,
     /// Also hold an array of floats in .apz against the file that it was compressed from
     #[arg(long, value_name = "FILE")]
@@ -136,11 +141,13 @@ pub(crate) struct Verify {
     pub(crate) threads: usize,
     #[command(flatten)]
     pub(crate) limit: Limit,
+    #[command(flatten)]
+    pub(crate) network: network::Network,
 }
 
 #[derive(Args)]
 pub(crate) struct Info {
-    /// An .apz, .aet or .fsz file
+    /// An .apz, .aet or .fsz file, or its http(s) URL
     pub(crate) archive: PathBuf,
     /// Print JSON
     #[arg(long)]
@@ -156,6 +163,8 @@ pub(crate) struct Info {
     pub(crate) member: Option<String>,
     #[command(flatten)]
     pub(crate) limit: Limit,
+    #[command(flatten)]
+    pub(crate) network: network::Network,
 }
 
 #[derive(Args)]

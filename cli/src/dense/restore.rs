@@ -4,10 +4,9 @@ use std::io::{self, Write};
 use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 
-use apexz::Salvage;
 use apexz::dense::decompress_members;
 use apexz::dense::field::{Array, Header, npy_header};
-use apexz::lossless::Archive;
+use apexz::{ReadAt, Salvage};
 use apexz_gpu::Stream;
 
 use super::folder::Folder;
@@ -16,7 +15,7 @@ use crate::args::{Decompress, Destination};
 use crate::device::Choice;
 use crate::failure::{About, warn};
 use crate::float::field;
-use crate::input::{Origin, Piped, Stored};
+use crate::input::{Archive, Origin, Piped, Stored};
 use crate::output::Output;
 use crate::{Failure, Result, damage, float, lossless, progress};
 
@@ -192,7 +191,7 @@ impl Job<'_> {
 /// The files that restoring `archive` to the folder `root` makes.
 pub(crate) fn files_in(
     root: &Path,
-    archive: &Archive,
+    archive: &apexz::lossless::Archive,
     to: &Destination,
     from: &Origin,
 ) -> Result<Vec<PathBuf>> {
@@ -201,7 +200,10 @@ pub(crate) fn files_in(
 }
 
 /// The files of `archive` in order, each with its start in the original.
-fn claim_all(folder: &mut Folder<'_>, archive: &Archive) -> Result<Vec<(u64, PathBuf)>> {
+fn claim_all(
+    folder: &mut Folder<'_>,
+    archive: &apexz::lossless::Archive<impl ReadAt>,
+) -> Result<Vec<(u64, PathBuf)>> {
     let (mut files, mut gaps, mut end) = (Vec::new(), Vec::new(), 0);
     for member in archive.members() {
         gaps.extend((end < member.range().start).then_some(end));

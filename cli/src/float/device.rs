@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::Write;
 use std::time::{Duration, Instant};
 
-use apexz::float::{self, Array, Element, Input, Options, Shape, Summary};
+use apexz::float::{self, Element, Input, Options, Shape, Summary};
 use apexz::low_level::Isa;
 use apexz::low_level::memory::zeroed;
 use apexz_gpu::Error::DeviceMemory;
@@ -13,6 +13,7 @@ use apexz_gpu::{DeviceBuffer, Result, Stream};
 
 use crate::device::Choice;
 use crate::failure::About;
+use crate::input::Array;
 use crate::report::best_time;
 
 pub(super) enum Device {
@@ -124,7 +125,7 @@ impl Device {
                 result => return result.about(name),
             }
         }
-        let array = Array::new(file).about(name)?.threads(threads);
+        let array = float::Array::new(file).about(name)?.threads(threads);
         let mut values = zeroed(array.header().shape.len()).about(name)?;
         let ((), time) = purpose.time(|| array.read(0, &mut values).about(name))?;
         Ok((values, time))

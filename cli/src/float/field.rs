@@ -1,12 +1,10 @@
 //! Arrays of floats in `.apz`: the steps that differ from those for `.fsz`.
 
-use std::fs::File;
 use std::io::Write;
 use std::path::Path;
 
 use apexz::dense::Writer;
 use apexz::dense::field::{self, Array, Bound, Comparison, Header, Input, Options, Promise};
-use apexz::lossless::Archive;
 use apexz::{DecodeError, ReadOptions};
 
 use super::inspect::{describe_array, fill_as_typed};
@@ -15,7 +13,7 @@ use super::{slice, warnings};
 use crate::args::float::CompressArgs;
 use crate::args::{Bench, Get};
 use crate::failure::{About, explained, warn};
-use crate::input::{self, Origin};
+use crate::input::{self, Archive, Origin, Storage};
 use crate::report::{Report, best_time, rounded};
 use crate::{Failure, Result};
 
@@ -64,7 +62,7 @@ pub(crate) fn require<'a>(
     archive: &'a Archive,
     name: &str,
     option: &str,
-) -> Result<Array<'a, File>> {
+) -> Result<Array<'a, Storage>> {
     archive.field().about(name)?.ok_or_else(|| {
         let advice = if archive.members().len() > 1 { ": choose one with --member" } else { "" };
         Failure::usage(format!("{name} is not one array that was compressed with an error bound, which {option} needs{advice}"))
@@ -163,7 +161,9 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
         field::compress_to_writer(input, &options, &mut file).about(name)
     })?;
     warn(name, summary.suspected_fill.map(|fill| warnings::of_fill(floats, fill)));
-    let archive = Archive::with_options(&file, &ReadOptions::new().threads(threads)).about(name)?;
+    let archive =
+        apexz::lossless::Archive::with_options(&file, &ReadOptions::new().threads(threads))
+            .about(name)?;
     let array =
         archive.field().and_then(|array| Ok(array.ok_or(DecodeError::NotField)?)).about(name)?;
     let mut out = apexz::low_level::memory::zeroed(archive.size()).about(name)?;

@@ -12,7 +12,7 @@ mod warnings;
 use std::io::Write;
 use std::path::Path;
 
-use apexz::float::{Array, Element, Shape};
+use apexz::float::{Element, Shape};
 use apexz::low_level::check_range;
 use apexz::low_level::float::bytes_of;
 use apexz::with_element;
@@ -24,7 +24,7 @@ pub(crate) use self::original::is_npy;
 use self::original::{Metered, Original};
 use crate::args::{Compress, Decompress, Get};
 use crate::failure::{About, say, warn};
-use crate::input::{Origin, Stored};
+use crate::input::{Array, Origin, Stored};
 use crate::number::ByteRange;
 use crate::output::Output;
 use crate::{Failure, Result, damage, progress};

@@ -1,18 +1,24 @@
 //! Compressed files, which are read at offsets or as they arrive.
 
-use std::fs::File;
 use std::io::{Cursor, Read, Seek};
 use std::path::Path;
+use std::sync::Arc;
 
-use apexz::float::Array;
 use apexz::io::Signature;
-use apexz::lossless::Archive;
-use apexz::low_level::{Container, container_of};
+use apexz::low_level::url::Served;
+use apexz::low_level::{Container, Sequential, container_of};
 use apexz::{ReadAt, ReadOptions};
 
-use super::origin::{Origin, Peeked, head_of};
+use super::origin::{Origin, as_url, head_of};
+use super::url::http_options;
+use crate::args::network::Network;
 use crate::failure::{About, warn};
 use crate::{Failure, Result};
+
+/// A file here, or at a URL.
+pub(crate) type Storage = Arc<dyn ReadAt>;
+pub(crate) type Archive = apexz::lossless::Archive<Storage>;
+pub(crate) type Array = apexz::float::Array<Storage>;
 
 /// A compressed file. Only `.apz` is read from a pipe without a temporary copy.
 pub(crate) enum Compressed {
@@ -21,18 +27,42 @@ pub(crate) enum Compressed {
 }
 
 impl Compressed {
-    pub(crate) fn open(path: &Path) -> Result<Self> {
+    /// Opens a path or a URL.
+    pub(crate) fn open(place: &Path, network: &Network) -> Result<Self> {
+        let Some(url) = as_url(place) else { return Self::open_path(place) };
+        let origin = Origin::of_compressed(place)?;
+        match Served::open(url, &http_options(network)?).about(&origin.name)? {
+            Served::Ranges(file) => Ok(Self::Stored(Stored { origin, file: Arc::new(*file) })),
+            Served::Whole(download, warning) => {
+                warn(&origin.name, [warning]);
+                Self::arriving(origin, download)
+            }
+        }
+    }
+
+    fn open_path(path: &Path) -> Result<Self> {
         let (origin, mut file) = Origin::open(path)?;
         if origin.metadata.is_some() && file.stream_position().is_ok_and(|start| start == 0) {
-            return Ok(Self::Stored(Stored { origin, file }));
+            return Ok(Self::Stored(Stored { origin, file: Arc::new(file) }));
         }
+        Self::arriving(origin, file)
+    }
+
+    fn arriving(origin: Origin, mut pipe: impl Read + Send + 'static) -> Result<Self> {
         // Foreign data is refused at its first bytes, not after an endless pipe has filled the disk.
-        let head = head_of(&mut file, &origin.name)?;
+        let head = head_of(&mut pipe, &origin.name)?;
         let container = Container::detect(&head).ok_or_else(|| foreign(&head, &origin.name))?;
-        let piped = Piped { origin, reader: Cursor::new(head).chain(file) };
+        let piped = Piped { origin, reader: Box::new(Cursor::new(head).chain(pipe)) };
         match container {
             Container::Dense => Ok(Self::Piped(piped)),
             Container::Lossless | Container::Float => piped.store().map(Self::Stored),
+        }
+    }
+
+    pub(crate) fn stored(self) -> Result<Stored> {
+        match self {
+            Self::Stored(stored) => Ok(stored),
+            Self::Piped(piped) => piped.store(),
         }
     }
 }
@@ -40,34 +70,31 @@ impl Compressed {
 /// An `.apz` file that is read from front to back.
 pub(crate) struct Piped {
     pub(crate) origin: Origin,
-    pub(crate) reader: Peeked<File>,
+    pub(crate) reader: Box<dyn Read + Send>,
 }
 
 impl Piped {
     /// Copies it to a temporary file.
     pub(crate) fn store(self) -> Result<Stored> {
         let file = apexz::io::spool(self.reader).about(&self.origin.name)?;
-        Ok(Stored { origin: self.origin, file })
+        Ok(Stored { origin: self.origin, file: Arc::new(file) })
     }
 }
 
 /// A compressed file that can be read at offsets. A pipe is copied to a temporary file first.
 pub(crate) struct Stored {
     pub(crate) origin: Origin,
-    file: File,
+    file: Storage,
 }
 
 impl Stored {
     pub(crate) fn open(path: &Path) -> Result<Self> {
-        match Compressed::open(path)? {
-            Compressed::Stored(stored) => Ok(stored),
-            Compressed::Piped(piped) => piped.store(),
-        }
+        Compressed::open_path(path)?.stored()
     }
 
     /// Like [`open`](Self::open) for the drop-in `aceapex`, which knows no more formats than ACEAPEX.
     pub(crate) fn open_inherited(path: &Path) -> Result<Self> {
-        let name = match Compressed::open(path)? {
+        let name = match Compressed::open_path(path)? {
             Compressed::Stored(it) if !matches!(it.container(), Ok(Container::Dense)) => {
                 return Ok(it);
             }
@@ -80,9 +107,8 @@ impl Stored {
 
     /// The same file, to be read from its start.
     pub(crate) fn piped(&self) -> Result<Piped> {
-        let mut file = self.file.try_clone().about(&self.origin.name)?;
-        file.rewind().about(&self.origin.name)?;
-        Ok(Piped { origin: self.origin.clone(), reader: Cursor::default().chain(file) })
+        let reader = Box::new(Sequential::new(self.file.clone(), self.size()?));
+        Ok(Piped { origin: self.origin.clone(), reader })
     }
 
     /// Opens it as an archive, and warns of what is odd about it.
@@ -94,13 +120,13 @@ impl Stored {
 
     pub(crate) fn archive_quietly(&self, options: &ReadOptions) -> Result<Archive> {
         let name = &self.origin.name;
-        Archive::with_options(self.file.try_clone().about(name)?, options).about(name)
+        Archive::with_options(self.file.clone(), options).about(name)
     }
 
     /// Opens it as an array, and warns of what is odd about it.
     pub(crate) fn array(&self, options: &ReadOptions) -> Result<Array> {
         let name = &self.origin.name;
-        let array = Array::with_options(self.file.try_clone().about(name)?, options).about(name)?;
+        let array = Array::with_options(self.file.clone(), options).about(name)?;
         warn(name, array.warning());
         Ok(array)
     }

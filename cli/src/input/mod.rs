@@ -3,7 +3,10 @@
 mod compressed;
 mod origin;
 mod original;
+mod text;
+mod url;
 
-pub(crate) use compressed::{Compressed, Piped, Stored};
+pub(crate) use compressed::{Archive, Array, Compressed, Piped, Storage, Stored};
 pub(crate) use origin::{Origin, as_file};
 pub(crate) use original::{Original, Wrapping};
+pub(crate) use text::as_text;

@@ -6,6 +6,7 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use apexz::io::{OutputOptions, Signature};
+use apexz::low_level::url::{file_name, is_url, redact};
 
 use crate::failure::{About, printable};
 use crate::{Failure, Result};
@@ -15,7 +16,7 @@ use crate::{Failure, Result};
 pub(crate) struct Origin {
     /// What messages call it.
     pub(crate) name: String,
-    /// `None` for standard input.
+    /// What outputs are named after: for a URL, the last part of its path. `None` for standard input.
     pub(crate) path: Option<PathBuf>,
     /// Those of a regular file.
     pub(crate) metadata: Option<Metadata>,
@@ -25,14 +26,30 @@ impl Origin {
     /// Looks at `path`, or at standard input for `-`. Unlike opening, that never waits for a pipe.
     pub(crate) fn of(path: &Path) -> Result<Self> {
         let path = (path != "-").then(|| path.to_owned());
-        let name = path.as_ref().map_or("standard input".into(), |path| printable(path.display()));
+        let text = path.as_ref().map_or("standard input".into(), |path| path.to_string_lossy());
+        let name = printable(&text);
         let stdin = || as_file(io::stdin())?.metadata();
         let metadata = path.as_ref().map_or_else(stdin, fs::metadata);
-        let metadata = metadata.map_err(|error| cannot_open(&name, error))?;
+        let metadata = metadata.map_err(|error| {
+            let why = match &*text {
+                url if is_url(url) => {
+                    "only apexz get, info, verify and decompress take a URL, for the archive"
+                }
+                url if url.contains("://") => "a URL must start with http:// or https://",
+                _ => return cannot_open(&name, error),
+            };
+            cannot_open(&printable(redact(&text)), why)
+        })?;
         if metadata.is_dir() {
             return Err(cannot_open(&name, "it is a directory"));
         }
         Ok(Self { name, path, metadata: metadata.is_file().then_some(metadata) })
+    }
+
+    /// Like [`of`](Self::of) for a compressed file, which may be at a URL.
+    pub(crate) fn of_compressed(place: &Path) -> Result<Self> {
+        let Some(url) = as_url(place) else { return Self::of(place) };
+        Ok(Self { name: printable(redact(url)), path: Some(file_name(url).into()), metadata: None })
     }
 
     /// Opens `path`, or standard input for `-`.
@@ -48,6 +65,10 @@ impl Origin {
     pub(crate) fn output_options(&self) -> OutputOptions {
         OutputOptions::new().source(self.metadata.as_ref()).overwrite(true)
     }
+}
+
+pub(super) fn as_url(place: &Path) -> Option<&str> {
+    place.to_str().filter(|text| is_url(text))
 }
 
 fn cannot_open(name: &str, why: impl Display) -> Failure {

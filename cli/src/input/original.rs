@@ -8,7 +8,7 @@ use apexz::io::{InputFile, Signature};
 use apexz::lossless::Reader;
 use apexz::low_level::Container;
 
-use super::compressed::Stored;
+use super::compressed::{Storage, Stored};
 use super::origin::{Origin, Peeked, head_of};
 use crate::args::Limit;
 use crate::failure::About;
@@ -67,7 +67,7 @@ pub(crate) struct Original {
 enum Content {
     Plain(InputFile),
     Unpacked(Box<Gunzip<Peeked<Content>>>),
-    Decoded(Box<Reader>),
+    Decoded(Box<Reader<Storage>>),
 }
 
 fn peek(mut content: Content, name: &str) -> Result<(Option<Signature>, Peeked<Content>)> {

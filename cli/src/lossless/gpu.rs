@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::time::Duration;
 
-use apexz::lossless::{Archive, Info, Profile};
+use apexz::lossless::{Info, Profile};
 use apexz_gpu::lossless::{Pipeline, Plan};
 use apexz_gpu::{DeviceBuffer, Result, Stream};
 
+use crate::input::Archive;
 use crate::number::ByteRange;
 
 /// Whether a GPU would decompress the file sooner than `threads` threads. `docs/gpu.md` has the
@@ -36,7 +37,8 @@ pub(super) fn copy_ranges(
 
 /// Fills `out`, and returns the time of a decode whose input and output stay on the device.
 pub(super) fn time_decompress(stream: &Stream, bytes: &[u8], out: &mut [u8]) -> Result<Duration> {
-    let (plan, file) = (Plan::new(stream, &Archive::new(bytes)?)?, stream.to_device(bytes)?);
+    let (plan, file) =
+        (Plan::new(stream, &apexz::lossless::Archive::new(bytes)?)?, stream.to_device(bytes)?);
     let mut decoded = stream.to_device(out)?;
     let mut scratch = DeviceBuffer::new(stream.device(), plan.scratch_len(plan.size()))?;
     let archive = plan.resident(file.as_slice());

@@ -8,7 +8,7 @@ mod ranges;
 
 use std::io::Write;
 
-use apexz::lossless::{self, Archive};
+use apexz::lossless;
 use apexz_gpu::Stream;
 pub(crate) use bench::bench;
 pub(crate) use get::get;
@@ -17,7 +17,7 @@ pub(crate) use ranges::copy_ranges;
 
 use crate::args::{Compress, Decompress, Run};
 use crate::failure::{About, say, warn};
-use crate::input::{Original, Stored};
+use crate::input::{Archive, Original, Stored};
 use crate::output::Output;
 use crate::{Failure, Result, damage, progress};
 

@@ -2,11 +2,10 @@
 
 use std::io::Write;
 
-use apexz::lossless::Archive;
-
 use super::gpu;
 use crate::device::Choice;
 use crate::failure::About;
+use crate::input::Archive;
 use crate::number::ByteRange;
 use crate::output::Output;
 use crate::{Failure, Result};

@@ -2,7 +2,6 @@
 
 use std::mem;
 
-use apexz::lossless::Archive;
 use apexz::low_level::lossless::{ArchiveExt, Framing};
 use apexz::low_level::sequence::{Printer, text_count};
 use apexz::sequence::{Format, Pairs, Sequences, subsample};
@@ -14,6 +13,7 @@ use super::session::{Session, WIDTH};
 use crate::args::Get;
 use crate::args::sequence::{GetArgs, Width};
 use crate::failure::{About, say, warn};
+use crate::input::Archive;
 use crate::output::Output;
 use crate::{Failure, Result};
 

@@ -5,13 +5,11 @@ use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
 use apexz::io::spool;
-use encoding_rs_io::DecodeReaderBytesBuilder;
-use eolify::{IoExt, LF};
 
 use super::request::Request;
 use super::table::{FROM_ONE, Table, clean, columns, has_positions, is_among, words};
 use crate::failure::{About, Failure, Result};
-use crate::input::Original;
+use crate::input::{Original, as_text};
 
 const MAX_LINE_LEN: u64 = 16 << 20;
 /// A title, a subtitle or two, and the columns' names. A file with more is some other file.
@@ -75,9 +73,7 @@ impl List {
                 "{name}: by its name this is {format}, {FROM_ONE}"
             )));
         }
-        // A byte-order mark selects UTF-16. Other bytes pass as they are, like names in the archive.
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(file);
-        Ok(Self::new(name, kind, LF::wrap_reader(text)))
+        Ok(Self::new(name, kind, as_text(file)))
     }
 
     fn new(name: String, kind: Kind, text: impl Read + 'static) -> Self {

@@ -10,12 +10,12 @@ mod table;
 
 use std::io::{BufWriter, Write};
 
-use apexz::lossless::Archive;
 pub(crate) use faidx::faidx;
 pub(crate) use get::get;
 use session::shown;
 
 use crate::failure::About;
+use crate::input::Archive;
 use crate::output::Output;
 use crate::{Failure, Result, report};
 

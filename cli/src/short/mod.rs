@@ -108,6 +108,7 @@ impl<'a> Session<'a> {
             member: None,
             threads: self.args.threads,
             limit: self.limit,
+            network: Default::default(),
         };
         commands::verify(&args).map(|verdict| self.tell(|| verdict))
     }
@@ -151,7 +152,7 @@ impl<'a> Session<'a> {
     }
 
     fn decompress(&mut self, input: PathBuf) -> Result<()> {
-        let origin = Origin::of(&input)?;
+        let origin = Origin::of_compressed(&input)?;
         let output = self.to.decompressed_path(&origin)?;
         let outputs = match self.to.folder() {
             None => Vec::from_iter(output),
@@ -174,6 +175,7 @@ impl<'a> Session<'a> {
             run: Run { threads: self.args.threads, device: Choice::Auto },
             reading: Reading { no_verify: false, limit: self.limit },
             floats: DecompressArgs { npy: false },
+            network: Default::default(),
         };
         commands::decompress(&args)?;
         let is_at_risk =

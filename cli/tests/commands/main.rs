@@ -14,4 +14,7 @@ mod lossless;
 mod manual;
 mod reads;
 mod sequence;
+#[path = "../common/server.rs"]
+mod server;
 mod short;
+mod urls;

@@ -4,6 +4,7 @@ use std::fs;
 use std::path::Path;
 
 use crate::common::Folder;
+use crate::server::Server;
 
 /// The lines of the `sh` blocks that run one of our commands.
 fn examples(page: &str) -> impl Iterator<Item = &str> {
@@ -21,7 +22,9 @@ fn the_examples_of_each_page_run_in_order() {
     for page in pages.filter(|path| path.is_file()).chain([root.join("README.md")]) {
         let folder = Folder::new();
         std::os::unix::fs::symlink(root.join("samples"), folder.path("samples")).unwrap();
-        for line in examples(&fs::read_to_string(&page).unwrap()) {
+        let server = Server::new(folder.path(""));
+        let text = fs::read_to_string(&page).unwrap().replace("https://example.org", &server.url);
+        for line in examples(&text) {
             let ran = folder.sh(line);
             let lacks_gpu = line.contains("--device gpu") && ran.err.contains("no usable GPU");
             assert!(ran.status == 0 || lacks_gpu, "{}: {line}: {}", page.display(), ran.err);

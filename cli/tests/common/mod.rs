@@ -26,7 +26,7 @@ impl Ran {
     }
 }
 
-/// Commands run in it with `apexz`, `aceapex` and `fsz` on the path, and with no GPU in sight.
+/// Commands run in it with `apexz`, `aceapex` and `fsz` on the path, and with no GPU or proxy in sight.
 pub(crate) struct Folder(tempfile::TempDir);
 
 impl Folder {
@@ -76,6 +76,9 @@ impl Folder {
         let mut command = Command::new(program);
         command.args(args).current_dir(&self.0);
         command.env("PATH", path).env("TMPDIR", self.0.path()).env("CUDA_VISIBLE_DEVICES", "");
+        for name in ["http_proxy", "https_proxy", "all_proxy", "no_proxy"] {
+            command.env_remove(name).env_remove(name.to_uppercase());
+        }
         command
     }
 
