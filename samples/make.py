@@ -51,6 +51,15 @@ def reads() -> bytes:
     return "".join(line + "\n" for line in lines).encode()
 
 
+def genes() -> bytes:
+    """A spliced gene on each strand of the genome, as BED12."""
+    rows = (
+        "chr1 10000 10900 alpha 0 + 10000 10900 0 3 30,24,18, 0,400,882,",
+        "chr2 20000 20500 beta 0 - 20000 20500 0 2 21,33, 0,467,",
+    )
+    return "".join(row.replace(" ", "\t") + "\n" for row in rows).encode()
+
+
 def temperature(level: int, row: int, column: int) -> float:
     latitude, longitude = math.pi * (row / 47 - 0.5), 2 * math.pi * column / 96
     waves = 6 * math.sin(3 * longitude + level / 3) * math.sin(2 * latitude)
@@ -65,5 +74,6 @@ def field() -> bytes:
 if __name__ == "__main__":
     folder = Path(__file__).parent
     (folder / "genome.fa").write_bytes(genome())
+    (folder / "genes.bed").write_bytes(genes())
     (folder / "reads.fq").write_bytes(reads())
     (folder / "temperature_8x48x96.f32").write_bytes(field())

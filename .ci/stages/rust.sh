@@ -28,7 +28,7 @@ stage_lint() {
 }
 
 stage_tests() {
-  need_debian samtools
+  need_debian bedtools samtools
   # The README's command would rewrite a stale lock file before any other stage could see it.
   cargo fetch --locked --quiet
   cargo test --workspace

@@ -16,6 +16,7 @@ pub(crate) fn arguments() -> Result<Cli> {
     let mut words: Vec<OsString> = std::env::args_os().collect();
     let first = words.get(1).map(|word| word.to_string_lossy());
     match first.as_deref() {
+        Some("get") => words = respell_bedtools(words),
         Some(word) if is_command(word) => {}
         Some(_) => words = spell_out_levels(words),
         // Whoever types the bare name wants to know what it does.
@@ -60,6 +61,28 @@ fn spell_out_levels(mut words: Vec<OsString>) -> Vec<OsString> {
         }
     }
     [spelled, files].concat()
+}
+
+/// Writes the flags of `bedtools getfasta` as ours, if there is a BED file. With their single dash,
+/// they would pass for runs of short flags.
+fn respell_bedtools(words: Vec<OsString>) -> Vec<OsString> {
+    let has = |flag| words.iter().take_while(|word| *word != "--").any(|word| word == flag);
+    let (is_theirs, is_ours) = (has("-bed"), has("--bed"));
+    let respelled = |word: OsString| {
+        let ours: &[&str] = match word.to_str().filter(|_| is_theirs || is_ours) {
+            Some("-bed") => &["--getfasta", "--bed"],
+            Some("-fi") if is_theirs => &[],
+            Some("-name" | "-name+") => &["--name"],
+            Some("-nameOnly") => &["--name-only"],
+            Some("-split") => &["--split"],
+            Some("-tab") => &["--tab"],
+            Some("-bedOut") => &["--bed-out"],
+            Some("-rna") => &["--rna"],
+            _ => return vec![word],
+        };
+        ours.iter().map(OsString::from).collect()
+    };
+    words.into_iter().flat_map(respelled).collect()
 }
 
 /// Stops `apexz decompres x.apz` and `apexz -T2 info x.apz`, which would otherwise miss one file and

@@ -3,10 +3,8 @@
 mod common;
 
 use std::fmt::Write;
-use std::process::Command;
 
 use common::Folder;
-use libtest_mimic::{Arguments, Trial};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};
 
@@ -21,7 +19,6 @@ const OPTIONS: [&[&str]; 6] = [
 ];
 
 fn main() {
-    let is_missing = Command::new("samtools").arg("--version").output().is_err();
     let tests: [(&str, fn()); 7] = [
         ("fasta", || drawn_regions(false, "\n")),
         ("fasta_with_crlf", || drawn_regions(false, "\r\n")),
@@ -31,14 +28,7 @@ fn main() {
         ("odd_files", odd_files),
         ("the_drop_in_and_its_fai", the_drop_in_and_its_fai),
     ];
-    let trials = tests.map(|(name, test)| {
-        let run = move || {
-            test();
-            Ok(())
-        };
-        Trial::test(name, run).with_ignored_flag(is_missing)
-    });
-    libtest_mimic::run(&Arguments::from_args(), trials.into()).exit();
+    common::run_beside("samtools", &tests);
 }
 
 /// A file with records of many lengths, and their names and lengths.

@@ -36,7 +36,7 @@ pub(crate) struct GetArgs {
     #[arg(short = 'i', long)]
     pub(crate) reverse_complement: bool,
     /// Print the other strand where the BED file's strand column is '-'
-    #[arg(long, requires = "bed")]
+    #[arg(short, long, requires = "bed")]
     pub(crate) stranded: bool,
     /// What the header says about the strand: rc, no, sign or custom,FORWARD,REVERSE
     #[arg(long, value_name = "TYPE", default_value = "rc", value_parser = strand_marks)]
@@ -54,6 +54,43 @@ pub(crate) struct GetArgs {
     /// Print only the header of a region that is not there, and go on
     #[arg(short = 'c', long = "continue")]
     pub(crate) goes_on: bool,
+    #[command(flatten)]
+    pub(crate) getfasta: Getfasta,
+}
+
+/// Any of these selects the output of `bedtools getfasta`.
+#[derive(clap::Args, Clone, Copy, Default, PartialEq)]
+#[group(id = "bedtools", requires = "bed")]
+#[group(conflicts_with_all = ["regions", "region_file", "reads", "reverse_complement", "mark_strand", "full_header"])]
+#[command(next_help_heading = "Intervals, as bedtools getfasta prints them")]
+pub(crate) struct Getfasta {
+    /// Print the rows of --bed as bedtools does. Each of these flags implies it
+    #[arg(long)]
+    getfasta: bool,
+    /// Put the name from column 4 before the coordinates
+    #[arg(long)]
+    pub(crate) name: bool,
+    /// Print that name in place of the coordinates
+    #[arg(long)]
+    pub(crate) name_only: bool,
+    /// Join the blocks of BED12 rows, such as exons
+    #[arg(long)]
+    pub(crate) split: bool,
+    /// Print a line for each row: the header, a tab and the bases
+    #[arg(long, conflicts_with = "width")]
+    pub(crate) tab: bool,
+    /// Print each row with its bases as one more column
+    #[arg(long, conflicts_with = "width")]
+    pub(crate) bed_out: bool,
+    /// Take U as the complement of A
+    #[arg(long)]
+    pub(crate) rna: bool,
+}
+
+impl Getfasta {
+    pub(crate) fn is_selected(self) -> bool {
+        self != Self::default()
+    }
 }
 
 impl GetArgs {

@@ -86,6 +86,8 @@ pub(crate) fn faidx(args: &[OsString]) -> Result<()> {
         goes_on: true,
         is_quiet: false,
         missing: 0,
+        is_getfasta: false,
+        doubts: Vec::new(),
     };
     let missing = session.run(|session| {
         list.map_or(Ok(()), |list| session.list(list))?;

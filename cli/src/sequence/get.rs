@@ -24,7 +24,7 @@ const SLOW_INDEX_SIZE: u64 = 256 << 20;
 /// If no record is asked for, it prints them all.
 pub(crate) fn get(archives: &[Archive], name: &str, get: &Get, output: &mut Output) -> Result<()> {
     let args = &get.sequences;
-    let bed = Kind::Bed { is_stranded: args.stranded };
+    let bed = Kind::Bed { is_stranded: args.stranded, getfasta: args.getfasta };
     let lists = [(&args.region_file, Kind::Regions), (&args.bed, bed)].into_iter();
     let lists = lists.filter_map(|(path, kind)| Some(List::open(path.as_ref()?, kind)));
     let mut lists = lists.collect::<Result<Vec<_>>>()?;
@@ -44,7 +44,11 @@ pub(crate) fn get(archives: &[Archive], name: &str, get: &Get, output: &mut Outp
     // A list may come from a pipe, which can be read only once.
     let to_keep = if finders.len() > 1 { mem::take(&mut lists) } else { Vec::new() };
     let kept = to_keep.into_iter().map(List::keep).collect::<Result<Vec<_>>>()?;
-    let width = args.width.unwrap_or(if is_dense { Width::Input } else { Width::Bases(WIDTH) });
+    let width = args.width.unwrap_or(match is_dense {
+        _ if args.getfasta.is_selected() => Width::Bases(0),
+        true => Width::Input,
+        false => Width::Bases(WIDTH),
+    });
     for finder in finders {
         kept.iter().try_for_each(|list| list.open().map(|list| lists.push(list)))?;
         print(finder, mem::take(&mut lists), width, (name, get), output)?;
@@ -121,9 +125,14 @@ fn print(
         Width::Bases(width) => Printer::new(finder.sequences(), output, width),
         Width::Input => Printer::new(finder.sequences(), output, WIDTH).input_width(true),
     };
+    let is_getfasta = args.getfasta.is_selected();
+    let printer =
+        printer.tabular(args.getfasta.tab || args.getfasta.bed_out).rna(args.getfasta.rna);
     let session = Session {
         finder,
-        printer: printer.fasta(args.fasta),
+        printer: printer.fasta(args.fasta || is_getfasta),
+        is_getfasta,
+        doubts: Vec::new(),
         // Casava tells mates apart by their descriptions alone.
         full_header: args.full_header || args.pairs || args.subsample.is_some(),
         is_terminal,

@@ -8,6 +8,7 @@ use apexz::io::spool;
 
 use super::request::Request;
 use super::table::{FROM_ONE, Table, clean, columns, has_positions, is_among, words};
+use crate::args::sequence::Getfasta;
 use crate::failure::{About, Failure, Result};
 use crate::input::{Original, as_text};
 
@@ -28,7 +29,7 @@ const OTHER_FORMATS: [(&str, &str, &[&str]); 4] = [
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
     Regions,
-    Bed { is_stranded: bool },
+    Bed { is_stranded: bool, getfasta: Getfasta },
 }
 
 /// A file of regions, read a line at a time.
@@ -101,9 +102,12 @@ impl List {
                 self.table = Some(table.map_err(|why| self.fault(&why))?);
             }
             self.has_regions = true;
-            let request = match &mut self.table {
-                Some(table) => table.request(&line, self.kind == Kind::Bed { is_stranded: true }),
-                None => Request::region(clean(&line)),
+            let request = match (&mut self.table, self.kind) {
+                (Some(table), Kind::Bed { is_stranded, getfasta }) if getfasta.is_selected() => {
+                    table.feature(&line, is_stranded, getfasta)
+                }
+                (Some(table), Kind::Bed { is_stranded, .. }) => table.request(&line, is_stranded),
+                _ => Request::region(clean(&line)),
             };
             return Ok(Some(Request { line: Some(self.line), ..request }));
         }
@@ -124,7 +128,7 @@ impl List {
             (is_note && !(is_row() && exists(first)), is_at_top && !is_row() && !exists(first))
         };
         self.headers.extend((is_header && !is_note).then_some(self.line));
-        let named = |line| columns(words(line)).iter().flatten().count();
+        let named = |line| columns(words(line))[..5].iter().flatten().count();
         if (is_note || is_header) && named(line) >= named(&self.titles) {
             self.titles = line.to_vec();
         }

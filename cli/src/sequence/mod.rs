@@ -1,6 +1,7 @@
 //! The commands on FASTA and FASTQ records.
 
 mod faidx;
+mod feature;
 mod finder;
 mod get;
 mod lists;

@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use apexz::low_level::sequence::{Query, quoted};
 
+use super::feature::Feature;
 use crate::number::whole_number;
 
 pub(super) struct Request {
@@ -14,6 +15,8 @@ pub(super) struct Request {
     pub(super) is_reversed: bool,
     /// Its line, if it is from a file.
     pub(super) line: Option<u64>,
+    /// What bedtools would print, if that is wanted.
+    pub(super) feature: Option<Box<Feature>>,
 }
 
 pub(super) enum Target {
@@ -27,7 +30,13 @@ pub(super) enum Target {
 
 impl Request {
     pub(super) fn region(label: &[u8]) -> Self {
-        Self { label: label.to_vec(), target: Target::Label, is_reversed: false, line: None }
+        Self {
+            label: label.to_vec(),
+            target: Target::Label,
+            is_reversed: false,
+            line: None,
+            feature: None,
+        }
     }
 
     pub(super) fn argument(text: &OsString) -> Self {
@@ -58,6 +67,7 @@ impl Request {
                     target,
                     is_reversed: is_stranded && strand == b"-",
                     line: None,
+                    feature: None,
                 };
             }
         };

@@ -5,6 +5,7 @@ use std::fmt::Display;
 use apexz::low_level::sequence::{Printer, quoted};
 use apexz::sequence::{Format, Record, Region, Sequences};
 
+use super::feature::Feature;
 use super::finder::{Answer, Finder};
 use super::lists::{Kind, List};
 use super::request::Request;
@@ -40,6 +41,10 @@ pub(super) struct Session<'a> {
     pub(super) is_quiet: bool,
     /// The regions that were not there.
     pub(super) missing: u64,
+    /// Whether the output is that of bedtools, which has no empty records.
+    pub(super) is_getfasta: bool,
+    /// Those about features that have been told.
+    pub(super) doubts: Vec<&'static str>,
 }
 
 impl<'a> Session<'a> {
@@ -86,6 +91,10 @@ impl<'a> Session<'a> {
         for (request, answer) in requests.iter().zip(self.finder.answers(requests).about(archive)?)
         {
             let place = || request.line.map_or(archive.to_owned(), |n| format!("{file}, line {n}"));
+            if let Some(feature) = &request.feature {
+                self.print_feature(feature, answer, request.is_reversed, place)?;
+                continue;
+            }
             match answer {
                 Answer::Region(region) => {
                     region.warnings().iter().for_each(|w| self.warn(format!("{}: {w}", place())));
@@ -105,6 +114,9 @@ impl<'a> Session<'a> {
                 Answer::Missing(why) if self.goes_on => {
                     say(format_args!("{}: {}: {why}", self.program, place()));
                     self.missing += 1;
+                    if self.is_getfasta {
+                        continue;
+                    }
                     let label =
                         self.header(&request.label, self.reverse != request.is_reversed, b"");
                     // Two empty records keep the later pairs in step.
@@ -115,6 +127,39 @@ impl<'a> Session<'a> {
                 Answer::Missing(why) => return Err(Failure::usage(format!("{}: {why}", place()))),
             }
         }
+        Ok(())
+    }
+
+    /// Like bedtools, it passes over a row that does not lie on a sequence.
+    fn print_feature(
+        &mut self,
+        Feature { header, range, blocks, doubt }: &Feature,
+        answer: Answer,
+        reverse: bool,
+        place: impl Fn() -> String,
+    ) -> Result<()> {
+        let why = match answer {
+            _ if range.is_empty() => "the interval is empty".into(),
+            Answer::Missing(why) => why,
+            Answer::Region(region) => {
+                let (record, len) = (region.record(), region.record().len());
+                if range.end <= len && blocks.iter().all(|block| block.start < len) {
+                    let doubt = doubt.filter(|doubt| !self.doubts.contains(doubt));
+                    self.doubts.extend(doubt);
+                    let warnings = region.warnings().iter().map(String::as_str).chain(doubt);
+                    warnings.for_each(|warning| self.warn(format_args!("{}: {warning}", place())));
+                    let blocks = Vec::from_iter(blocks.iter().map(|it| it.start..it.end.min(len)));
+                    let header = shown(header.clone(), self.is_terminal);
+                    return self
+                        .printer
+                        .print_spliced(&header, record, &blocks, reverse)
+                        .about(self.archive);
+                }
+                format!("it passes the end of {}, of length {len}", quoted(record.name()))
+            }
+            Answer::Read { .. } | Answer::Pair(_) => unreachable!("a row names a region"),
+        };
+        self.warn(format_args!("{}: skipped, since {why}", place()));
         Ok(())
     }
 

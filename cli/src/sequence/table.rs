@@ -1,15 +1,20 @@
 //! The columns of BED files and of other tables of regions.
 
+use std::ops::Range;
+
+use super::feature::{Feature, Row};
 use super::request::{Request, Target};
+use crate::args::sequence::Getfasta;
 use crate::number::whole_number;
 
-/// The titles of the name, start, end, strand and length, in letters alone.
-const TITLES: [&str; 5] = [
+/// The titles of the name, start, end, strand, length and feature's name, in letters alone.
+const TITLES: [&str; 6] = [
     "chr chrom chromosome chromosomename contig scaffold seqid seqname",
     "start chromstart txstart startpos startposition begin from",
     "end chromend txend endpos endposition stop to",
     "strand",
     "length size width",
+    "name id gene geneid genename feature",
 ];
 pub(super) const FROM_ONE: &str = "whose positions count from 1: convert it to BED";
 
@@ -19,6 +24,8 @@ pub(super) struct Table {
     reader: csv_core::Reader,
     /// Those of the name, start, end and strand.
     columns: [usize; 4],
+    /// That of the feature's name.
+    name: Option<usize>,
     /// The cells of the latest line back to back, and their borders.
     cells: (Vec<u8>, Vec<usize>),
 }
@@ -38,10 +45,11 @@ impl Table {
             && (header.starts_with(b"#") || line.contains(&table.separator));
         let titles_all = titles.len() == row.len() && !columns(&titles)[..3].contains(&None);
         let is_header = titles.len() > 2 && (!is_prose || titles_all && !header.contains(&b':'));
-        let titled = if is_header { columns(&titles) } else { [None; 5] };
+        let titled = if is_header { columns(&titles) } else { [None; 6] };
         table.columns = std::array::from_fn(|i| titled[i].unwrap_or(table.columns[i]));
+        table.name = if table.is_bed() { table.name } else { titled[5] };
 
-        let ([name, start, end, _], [.., length]) = (table.columns, titled);
+        let ([name, start, end, _], [.., length, _]) = (table.columns, titled);
         let number = |column: usize| whole_number(row.get(column)?).map(i128::from);
         let includes_end = || Some(number(end)? - number(start)? + 1 == number(length?)?);
         let is_unlike_bed =
@@ -65,8 +73,13 @@ impl Table {
     fn for_row(line: &[u8]) -> Self {
         let tables = [b',', b';', b'\t'].map(|separator| {
             let reader = csv_core::ReaderBuilder::new().delimiter(separator).build();
-            let mut table =
-                Self { separator, reader, columns: [0, 1, 2, 5], cells: Default::default() };
+            let mut table = Self {
+                separator,
+                reader,
+                columns: [0, 1, 2, 5],
+                name: Some(3),
+                cells: Default::default(),
+            };
             // A wrong separator leaves no two positions, or the whole row in its first cell.
             let row = table.cells(line);
             ((has_positions(&row), words(&row[0]).count() < 3, row.len() > 2), table)
@@ -92,8 +105,23 @@ impl Table {
     }
 
     fn cell(&self, column: usize) -> Option<&[u8]> {
+        self.raw_cell(column).map(clean)
+    }
+
+    /// A cell of free text, which may end with a quote, as in `gene_id "x"`.
+    fn text_cell(&self, column: usize) -> Option<&[u8]> {
+        let text = self.raw_cell(column)?.trim_ascii();
+        Some(if text.starts_with(b"\"") { clean(text) } else { text })
+    }
+
+    fn raw_cell(&self, column: usize) -> Option<&[u8]> {
         let (text, borders) = &self.cells;
-        borders.get(column..column + 2).map(|at| clean(&text[at[0]..at[1]]))
+        borders.get(column..column + 2).map(|at| &text[at[0]..at[1]])
+    }
+
+    /// Whether its columns start as those of BED do.
+    fn is_bed(&self) -> bool {
+        self.columns[..3] == [0, 1, 2]
     }
 
     fn cells(&mut self, line: &[u8]) -> Vec<Vec<u8>> {
@@ -112,17 +140,64 @@ impl Table {
         };
         let request = row(self);
         // A row that was typed by hand may be aligned with more tabs, or have a space for one.
-        let is_bed = self.separator == b'\t' && self.columns[..3] == [0, 1, 2];
+        let is_bed = self.separator == b'\t' && self.is_bed();
         if !is_bed || !matches!(request.target, Target::Invalid(_)) {
             return request;
         }
         self.parse(&with_tabs(line));
         Some(row(self)).filter(|it| !matches!(it.target, Target::Invalid(_))).unwrap_or(request)
     }
+
+    /// Like [`request`](Self::request), for the output of bedtools.
+    pub(super) fn feature(&mut self, line: &[u8], is_stranded: bool, flags: Getfasta) -> Request {
+        let mut request = self.request(line, is_stranded);
+        if is_stranded && matches!(request.target, Target::Invalid(_)) {
+            // Unlike samtools' form, this one can show that the strand is unknown.
+            let unstranded = self.request(line, false);
+            if matches!(self.cell(self.columns[3]), None | Some(b"" | b"?" | b"*")) {
+                request = unstranded;
+            }
+        }
+        let Target::Interval(len, range) = &request.target else { return request };
+        let cell = |column| self.cell(column).unwrap_or_default();
+        // Spreadsheets leave empty cells at the end.
+        let last = (0..self.cells.1.len()).rfind(|&column| !cell(column).is_empty());
+        let row = Row {
+            sequence: &request.label[..*len],
+            range: range.clone(),
+            name: self.name.and_then(|column| self.text_cell(column)).unwrap_or_default(),
+            strand: is_stranded.then(|| cell(self.columns[3])),
+            cells: (last.map_or(0, |last| last + 1), [9, 10, 11].map(cell)),
+        };
+        let feature = match flags.split && !self.is_bed() {
+            true => Err("--split needs the columns of BED12, in their order".into()),
+            false => Feature::new(row, flags),
+        };
+        match feature {
+            Ok(mut feature) => {
+                if flags.bed_out {
+                    feature.header = self.tidy_row(range);
+                }
+                Request { feature: Some(feature.into()), ..request }
+            }
+            Err(why) => Request { target: Target::Invalid(why), ..request },
+        }
+    }
+
+    /// The latest row with tabs between its cells, and with its `range` in plain digits.
+    fn tidy_row(&self, range: &Range<u64>) -> Vec<u8> {
+        let [_, start, end, _] = self.columns;
+        let cells = (0..).map_while(|column| match column {
+            _ if column == start => Some(range.start.to_string().into()),
+            _ if column == end => Some(range.end.to_string().into()),
+            _ => self.text_cell(column).map(Vec::from),
+        });
+        Vec::from_iter(cells).join(&b'\t')
+    }
 }
 
 /// The first column that has each of [`TITLES`], or else a title such as `peak_start`.
-pub(super) fn columns(titles: impl IntoIterator<Item: AsRef<[u8]>>) -> [Option<usize>; 5] {
+pub(super) fn columns(titles: impl IntoIterator<Item: AsRef<[u8]>>) -> [Option<usize>; 6] {
     let letters = |title: &[u8]| {
         title.to_ascii_lowercase().into_iter().filter(u8::is_ascii_alphabetic).collect()
     };

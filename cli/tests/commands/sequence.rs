@@ -183,6 +183,33 @@ fn the_strand_column_counts_when_asked() {
 }
 
 #[test]
+fn the_output_of_bedtools_comes_from_untidy_tables_too() {
+    let folder = Folder::with(">a\nAACCGGTTAC\n");
+    let get = |bed: &str, flags: &str| {
+        folder.write("bed", bed);
+        folder.sh(&format!("apexz get in.aet --bed bed {flags}"))
+    };
+    for bed in [
+        "a\t1\t9\tx\t0\t-\t1\t9\t0\t2\t2,3,\t0,5,\n",
+        "a 1  9 x 0 - 1 9 0 2 2,3 0,5",
+        "chr,start,end\r\n\"a\",1,9,\"x\",0,-,1,9,0,2,\"2,3\",\"0,5\",,\r\n",
+    ] {
+        assert_eq!(get(bed, "--name-only -s --split --rna -n 3").ok(), ">x(-)\nUAA\nGU\n", "{bed}");
+    }
+    let titled = "gene\tchr\tstart\tend\nx\ta\t1\t3\n";
+    assert_eq!(get(titled, "--name --tab").ok(), "x::a:1-3\tAC\n");
+    assert_eq!(get("gene;chr;start;end\nx;a;1.0;3", "--bed-out").ok(), "x\ta\t1\t3\tAC\n");
+    assert_refused(get(titled, "--split"), 2, "needs the columns of BED12");
+    assert_refused(get("a 1 3 x 0 minus", "--name -s"), 2, "as the strand");
+    assert_refused(get("a 1 3", "--tab a"), 2, "cannot be used with");
+    assert_refused(folder.get(&["--tab"]), 2, "--bed");
+    assert_eq!(get("a 3 1\na 1 x\na 1 3", "--tab -c").ok(), "a:1-3\tAC\n");
+    for (flag, doubt) in [("-s", "without a strand"), ("--split", "is not spliced")] {
+        assert_eq!(get("a 1 3\na 2 4", &format!("--tab {flag}")).err.matches(doubt).count(), 1);
+    }
+}
+
+#[test]
 fn a_bad_line_is_named() {
     let folder = genome();
     for (option, list, why) in [

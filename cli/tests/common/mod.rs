@@ -6,6 +6,21 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use libtest_mimic::{Arguments, Trial};
+
+/// The `main` of tests that need another `program`. They are ignored where it is not installed.
+pub(crate) fn run_beside(program: &str, tests: &[(&str, fn())]) {
+    let is_missing = Command::new(program).arg("--version").output().is_err();
+    let trials = tests.iter().map(|&(name, test)| {
+        let run = move || {
+            test();
+            Ok(())
+        };
+        Trial::test(name, run).with_ignored_flag(is_missing)
+    });
+    libtest_mimic::run(&Arguments::from_args(), trials.collect()).exit();
+}
+
 /// What a command did.
 pub(crate) struct Ran {
     pub(crate) status: i32,

@@ -2,12 +2,14 @@
 
 use std::io::Write;
 use std::mem;
+use std::ops::Range;
 
 use apexz_core::low_level::sequence::{Span, Track, Wrapping};
 use apexz_core::sequence::Format;
 
 use super::fetch::append;
 use super::lookup::Sequences;
+use super::record::Record;
 use super::region::Region;
 use super::store::TEXT_LIMIT;
 use super::strand::reverse_complement;
@@ -44,6 +46,7 @@ pub struct Printer<'a> {
     /// The bases on a line, unless `follows_input` and the record's lines are even.
     width: usize,
     follows_input: bool,
+    is_tabular: bool,
     steps: Vec<Step>,
     literals: Vec<u8>,
     /// The text that `steps` need.
@@ -56,10 +59,21 @@ impl<'a> Printer<'a> {
     /// A printer that puts `width` bases on a line, or all of them if that is 0.
     pub fn new(sequences: Sequences<'a>, sink: &'a mut dyn Write, width: usize) -> Self {
         let width = if width == 0 { usize::MAX } else { width };
-        let output = Output { sink, width, column: 0, buf: Vec::new() };
+        let output = Output { sink, width, is_rna: false, column: 0, buf: Vec::new() };
         let (steps, literals, text) = Default::default();
-        let (format, follows_input) = (sequences.format(), false);
-        Self { sequences, format, width, follows_input, steps, literals, text_len: 0, text, output }
+        let (format, follows_input, is_tabular) = (sequences.format(), false, false);
+        Self {
+            sequences,
+            format,
+            width,
+            follows_input,
+            is_tabular,
+            steps,
+            literals,
+            text_len: 0,
+            text,
+            output,
+        }
     }
 
     /// With `true`, lines are as wide as each record's own, as samtools makes them since 1.17.
@@ -75,6 +89,20 @@ impl<'a> Printer<'a> {
         Self { format: if is_fasta { Format::Fasta } else { self.sequences.format() }, ..self }
     }
 
+    /// With `true`, a tab parts a label from its bases, and no mark stands before it. It is meant for
+    /// FASTA without a width.
+    #[must_use]
+    pub fn tabular(self, is_tabular: bool) -> Self {
+        Self { is_tabular, ..self }
+    }
+
+    /// With `true`, the complement of `A` is `U`.
+    #[must_use]
+    pub fn rna(mut self, is_rna: bool) -> Self {
+        self.output.is_rna = is_rna;
+        self
+    }
+
     /// Takes later regions from `sequences`, which have the same format, such as the other mates.
     pub fn switch_to(&mut self, sequences: Sequences<'a>) -> Result<()> {
         // The steps that wait hold offsets in the former text.
@@ -87,24 +115,40 @@ impl<'a> Printer<'a> {
 
     /// Prints `region` under `label`, from the other strand if `reverse`.
     pub fn print(&mut self, label: &[u8], region: &Region, reverse: bool) -> Result<()> {
+        self.print_spliced(label, region.record(), &[region.range()], reverse)
+    }
+
+    /// Prints `ranges`, which lie within `record`, as one sequence.
+    pub fn print_spliced(
+        &mut self,
+        label: &[u8],
+        record: &Record,
+        ranges: &[Range<u64>],
+        reverse: bool,
+    ) -> Result<()> {
         let order = |backwards| if reverse { backwards } else { Order::Forward };
-        let record = region.record();
+        let in_order = (0..ranges.len())
+            .map(|i| ranges[if reverse { ranges.len() - 1 - i } else { i }].clone());
         let width = match record.location.bases.wrapping {
             Wrapping::Even(lines) if self.follows_input => {
                 lines.width.try_into().unwrap_or(usize::MAX)
             }
             _ => self.width,
         };
-        if region.range().is_empty() {
+        if ranges.iter().all(Range::is_empty) {
             return self.print_empty(label, record.is_empty());
         }
         self.header(label, width)?;
-        self.track(record.location.bases, region, order(Order::Complemented))?;
+        for range in in_order.clone() {
+            self.track((record, record.location.bases), range, order(Order::Complemented))?;
+        }
         if let Some(scores) = record.location.scores
             && self.format == Format::Fastq
         {
             self.literal(&[b"+\n"], width);
-            self.track(scores, region, order(Order::Reversed))?;
+            for range in in_order {
+                self.track((record, scores), range, order(Order::Reversed))?;
+            }
         }
         Ok(())
     }
@@ -140,7 +184,8 @@ impl<'a> Printer<'a> {
             self.run()?;
         }
         let mark = if self.format == Format::Fastq { b"@" } else { b">" };
-        self.literal(&[mark, label, b"\n"], width);
+        let parts: &[&[u8]] = if self.is_tabular { &[label, b"\t"] } else { &[mark, label, b"\n"] };
+        self.literal(parts, width);
         Ok(())
     }
 
@@ -149,8 +194,12 @@ impl<'a> Printer<'a> {
         self.steps.push(Step::Literal(parts.iter().map(|part| part.len()).sum(), width));
     }
 
-    fn track(&mut self, track: Track, region: &Region, order: Order) -> Result<()> {
-        let mut rest = region.range();
+    fn track(
+        &mut self,
+        (record, track): (&Record, Track),
+        mut rest: Range<u64>,
+        order: Order,
+    ) -> Result<()> {
         while !rest.is_empty() {
             let len = PIECE_LEN.min(rest.end - rest.start);
             let piece = match order {
@@ -162,8 +211,8 @@ impl<'a> Printer<'a> {
             } else {
                 rest.start..piece.start
             };
-            let span = self.sequences.span(region.record(), track, piece)?;
-            if let Some(text) = region.record().held(span.text()) {
+            let span = self.sequences.span(record, track, piece)?;
+            if let Some(text) = record.held(span.text()) {
                 self.literals.extend_from_slice(text);
                 self.steps.push(Step::Held(span, order));
                 continue;
@@ -228,6 +277,7 @@ fn take<'b>(bytes: &mut &'b [u8], len: usize) -> &'b [u8] {
 struct Output<'a> {
     sink: &'a mut dyn Write,
     width: usize,
+    is_rna: bool,
     column: usize,
     buf: Vec<u8>,
 }
@@ -243,7 +293,15 @@ impl Output<'_> {
         match order {
             Order::Forward => {}
             Order::Reversed => bases.reverse(),
-            Order::Complemented => reverse_complement(bases),
+            Order::Complemented => {
+                reverse_complement(bases);
+                if self.is_rna {
+                    // Only `A` has `T` as its complement, and `U` follows that in either case.
+                    bases
+                        .iter_mut()
+                        .for_each(|base| *base += u8::from(matches!(*base, b'T' | b't')));
+                }
+            }
         }
         let mut rest = &*bases;
         while let Some(line) = rest.split_off(..self.width - self.column) {
