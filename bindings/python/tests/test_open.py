@@ -186,6 +186,19 @@ def test_sequences_are_indexed_like_strings(genome: bytes, genome_path: Path) ->
         apexz.Archive(apexz.compress(b"plain text"))["chr1"]
 
 
+def test_sequences_are_listed_as_in_pysam() -> None:
+    archive = apexz.open(apexz.compress(b">b x\nACG\nT\n>a\n>c\nAC\n", profile="dense"))
+    assert len(archive) == 3 and archive.lengths == [4, 0, 2]
+    assert archive.keys() == archive.references == list(archive) == ["b", "a", "c"]
+    archive.close()
+    with pytest.raises(ValueError, match="closed"):
+        archive.keys()
+    empty, text = (apexz.open(apexz.compress(data)) for data in (b"", b"no FASTA"))
+    assert archive and empty and text and (len(empty), empty.references) == (0, [])
+    with pytest.raises(ValueError, match="FASTA"):
+        len(text)
+
+
 def test_reads_have_qualities() -> None:
     text = "".join(f"@read{i} x\nACGT\n+\n!#{i % 10}I\n" for i in range(3000))
     archive = apexz.Archive(apexz.compress(text.encode()))

@@ -132,6 +132,30 @@ class Archive(Opened[_native.Archive]):
             yield from (Sequence(self, record) for record in records)
             start += len(records)
 
+    def keys(self) -> list[str]:
+        """The names of the sequences, in the order of the file."""
+        return list(self.references)
+
+    @property
+    def references(self) -> list[str]:
+        """The names of the sequences, as in pysam. They are listed once and then kept."""
+        self._open_state()
+        return self._listing[0]
+
+    @property
+    def lengths(self) -> list[int]:
+        """The bases of each of the `references`."""
+        self._open_state()
+        return self._listing[1]
+
+    @functools.cached_property
+    def _listing(self) -> tuple[list[str], list[int]]:
+        names, lengths = [], []
+        for sequence in self.sequences() if self.size else ():
+            names.append(sequence.name)
+            lengths.append(len(sequence))
+        return names, lengths
+
     def sequence(self, number: int) -> "Sequence":
         """The sequence or read at this place in the file, counted from 0 as in a list."""
         number, count = operator.index(number), self._handle.record_count()
@@ -247,6 +271,14 @@ class Archive(Opened[_native.Archive]):
 
     def __contains__(self, name: object) -> bool:
         return isinstance(name, str) and self._handle.find(encode_name(name)) is not None
+
+    def __len__(self) -> int:
+        """The number of sequences. For the bytes of the original, see `size`."""
+        return self._handle.record_count() if self.size else 0
+
+    def __bool__(self) -> bool:
+        """Always true, whatever the archive holds."""
+        return True
 
     def __iter__(self) -> Iterator[str]:
         """The names of the sequences."""
