@@ -1,6 +1,7 @@
 # The Python package: its lints, its wheel, and the tests and documented examples on that wheel.
 
 stage_python() {
+  need_debian openssl
   need_python_package_tools
   install_wheel
   cd bindings/python

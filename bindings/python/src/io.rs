@@ -1,17 +1,19 @@
-//! Paths, buffers and Python's file objects behind Rust's I/O traits.
+//! Paths, URLs, buffers and Python's file objects behind Rust's I/O traits.
 
 use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
 use apexz::ReadAt;
-use apexz::io::Signature;
+use apexz::io::{HttpOptions, Signature, spool};
 use apexz::low_level::Container;
+use apexz::low_level::url::Served;
 use pyo3::exceptions::{PyBlockingIOError, PyOSError};
 use pyo3::prelude::*;
 
-use crate::error::{Count, Result};
+use crate::error::{Count, Error, Result, invalid};
 use crate::interrupt::{attached, detached};
 use crate::memory::{Buffer, bytes_of};
 
@@ -29,6 +31,36 @@ impl Source {
     #[staticmethod]
     fn path(py: Python<'_>, path: PathBuf) -> Result<Self> {
         Ok(Self(Arc::new(detached(py, || File::open(path))?)))
+    }
+
+    /// If the server ignores ranges, `warn` is told so, and the file goes to a temporary one.
+    #[staticmethod]
+    fn url(
+        url: &str,
+        headers: Vec<(String, String)>,
+        timeout: Option<f64>,
+        retries: Option<Count<u32>>,
+        warn: &Bound<'_, PyAny>,
+    ) -> Result<Self> {
+        let timeout = timeout.map(Duration::try_from_secs_f64).transpose().map_err(invalid)?;
+        let options = timeout.into_iter().fold(HttpOptions::new(), HttpOptions::timeout);
+        let options = retries.into_iter().fold(options, |all, count| all.retries(count.0));
+        let options =
+            headers.iter().try_fold(options, |all, (name, value)| all.header(name, value))?;
+        let named = |error| match error {
+            apexz::Error::Read(why) => {
+                io::Error::new(why.kind(), format!("{}: {why}", redact(url))).into()
+            }
+            error => Error::from(error),
+        };
+        let py = warn.py();
+        Ok(Self(match detached(py, || Served::open(url, &options).map_err(named))? {
+            Served::Ranges(file) => Arc::new(*file),
+            Served::Whole(download, warning) => {
+                warn.call1(([warning],))?;
+                Arc::new(detached(py, || spool(download).map_err(named))?)
+            }
+        }))
     }
 
     #[staticmethod]
@@ -62,6 +94,12 @@ impl Source {
         Ok(Signature::detect(&self.head(py)?)
             .map(|known| (known.to_string(), known.float_advice())))
     }
+}
+
+/// A URL without its secrets.
+#[pyfunction]
+pub fn redact(url: &str) -> String {
+    apexz::low_level::url::redact(url)
 }
 
 #[pyclass(frozen, module = "apexz._native")]

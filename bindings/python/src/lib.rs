@@ -35,7 +35,7 @@ mod _native {
     #[pymodule_export]
     use crate::files::{Input, Output};
     #[pymodule_export]
-    use crate::io::{ReadOptions, Source};
+    use crate::io::{ReadOptions, Source, redact};
     #[pymodule_export]
     use crate::original::{Encoder, Reader};
     #[pymodule_export]

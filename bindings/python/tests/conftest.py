@@ -1,7 +1,10 @@
+import os
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pytest
+from server import Server
 
 import apexz
 
@@ -31,3 +34,12 @@ def damaged(genome: bytes) -> bytes:
 @pytest.fixture
 def field() -> np.ndarray:
     return np.fromfile(SAMPLES / "temperature_8x48x96.f32", "<f4").reshape(8, 48, 96)
+
+
+@pytest.fixture
+def server(tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Iterator[Server]:
+    """Serves `tmp_path`, with no proxy in between."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with Server(tmp_path) as running:
+        yield running

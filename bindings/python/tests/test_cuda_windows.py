@@ -71,7 +71,9 @@ def test_a_result_is_not_reused_while_a_framework_holds_it(cohort: Path) -> None
     archive = cuda.Archive(cohort)
     held = torch.from_dlpack(archive.sample(8, 100, seed=1))
     dropped = torch.from_dlpack(archive.sample(8, 100, seed=2)).data_ptr()
-    assert torch.from_dlpack(archive.sample(8, 100, seed=3)).data_ptr() != held.data_ptr() != dropped
+    assert (
+        torch.from_dlpack(archive.sample(8, 100, seed=3)).data_ptr() != held.data_ptr() != dropped
+    )
     assert np.array_equal(held.cpu(), apexz.Archive(cohort).sample(8, 100, seed=1))
 
 

@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
+from server import Server
 
 ROOT = Path(__file__).parents[3]
 FIRST, *OTHERS = re.findall(
@@ -12,9 +13,11 @@ FIRST, *OTHERS = re.findall(
 
 
 @pytest.mark.parametrize("example", OTHERS, ids=range(len(OTHERS)))
-def test_an_example_runs(example: str, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> None:
+def test_an_example_runs(
+    example: str, server: Server, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
     if "import torch" in example and not pytest.importorskip("torch").cuda.is_available():
         pytest.skip("there is no GPU")
     (tmp_path / "samples").symlink_to(ROOT / "samples")
     monkeypatch.chdir(tmp_path)
-    exec(FIRST + example, {})  # noqa: S102
+    exec(FIRST + example.replace("https://example.org", server.url), {})  # noqa: S102

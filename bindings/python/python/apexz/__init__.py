@@ -13,6 +13,7 @@ from ._native import DecodeError, DeviceError
 from ._open import open
 from ._records import Record, Records
 from ._source import Source
+from ._url import Url
 from ._windows import Contig, Coordinates
 
 __all__ = [
@@ -27,6 +28,7 @@ __all__ = [
     "Salvage",
     "Sequence",
     "Source",
+    "Url",
     "compress",
     "compress_array",
     "compress_file",

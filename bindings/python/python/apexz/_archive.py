@@ -23,7 +23,7 @@ RECORDS_PER_CALL = 1024
 class Archive(Opened[_native.Archive]):
     """An open ``.aet`` or ``.apz`` archive. Threads and forked processes share it, and it pickles.
 
-    `source` is a path, the archive's bytes, or a seekable binary file object. With
+    `source` is a path, a URL, the archive's bytes, or a seekable binary file object. With
     ``verify=False`` checksums are ignored, which salvages what still decodes. `threads` is the
     most that one call uses, or 0 for one per core. A result or a buffer of more than
     `memory_limit` bytes raises `MemoryError`; by default a result may take 16 GiB.

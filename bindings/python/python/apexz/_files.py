@@ -13,6 +13,7 @@ from ._members import Members, write_members
 from ._notes import warn
 from ._options import Bounds, Profile, choose, has_suffix, profile_for
 from ._source import Origin, Path, Readable, Source, Writable
+from ._url import located
 
 
 def compress_file(
@@ -138,6 +139,7 @@ def decompress_file(
     call then warns of any damage, and returns what is lost.
     """
     options = _native.ReadOptions(True, threads, memory_limit, bool(salvage))
+    src = located(src)
     if is_pipe(src) and not salvage:
         with (
             reading(src) as source,

@@ -26,6 +26,7 @@ __all__ = [
     "Tensor",
     "Windows",
     "extremes",
+    "redact",
 ]
 
 VERSION: str
@@ -33,6 +34,7 @@ VERSION: str
 _Salvaged: TypeAlias = tuple[list[tuple[int, int]], bool, str | None]
 
 def extremes(values: Buffer, dtype: str) -> list[tuple[float, bool, float]]: ...
+def redact(url: str) -> str: ...
 
 class DecodeError(ValueError): ...
 class DeviceError(RuntimeError): ...
@@ -41,6 +43,14 @@ class DeviceError(RuntimeError): ...
 class Source:
     @staticmethod
     def path(path: str) -> Source: ...
+    @staticmethod
+    def url(
+        url: str,
+        headers: list[tuple[str, str]],
+        timeout: float | None,
+        retries: int | None,
+        warn: Callable[[list[str]], None],
+    ) -> Source: ...
     @staticmethod
     def buffer(buffer: Buffer) -> Source: ...
     @staticmethod
@@ -88,7 +98,10 @@ class Options:
         self, members: Iterable[tuple[str, Input] | list[tuple[str, str]]], dst: Output
     ) -> list[tuple[str, str]]: ...
     def append_members(
-        self, members: Iterable[tuple[str, Input] | list[tuple[str, str]]], path: str, sources: Sequence[Input]
+        self,
+        members: Iterable[tuple[str, Input] | list[tuple[str, str]]],
+        path: str,
+        sources: Sequence[Input],
     ) -> list[tuple[str, str]]: ...
 
 @final

@@ -16,6 +16,7 @@ from ._file_objects import Reader, TextWriter, Writer, unfinished
 from ._members import write_into, write_members
 from ._options import DENSE_SUFFIX, Profile, has_suffix, profile_for
 from ._source import Origin, Path, Readable, Source, Writable
+from ._url import Url, located
 
 BUFFER_LEN = 1 << 17
 MODES = {action + form for action in "rwxa" for form in ("", "b", "t")}
@@ -77,6 +78,8 @@ def open(
 ) -> Any:
     """Open a lossless `Archive` or a float `Array`, whichever the file is, or one `member` of it.
 
+    `source` is a path, an ``http(s)`` URL or a `Url`, the file's bytes, or a binary file object.
+
     With a `mode`, give a file object over the original, as `gzip.open` does. It writes ``.apz``,
     unless the name ends in ``.aet`` or `profile` says otherwise. A path changes only when the file
     object is closed, and not at all if its ``with`` block raises.
@@ -88,6 +91,9 @@ def open(
         raise ValueError("encoding, errors and newline need a text mode")
     if not writes and (profile, level, block_size) != (None, None, None):
         raise ValueError("profile, level and block_size need a mode that writes")
+    source = located(source)
+    if writes and isinstance(source, Url):
+        raise ValueError("a URL can only be read")
     if mode is None:
         return open_archive(source, member, verify, threads, memory_limit)
     if is_text:

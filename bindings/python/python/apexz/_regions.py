@@ -70,7 +70,10 @@ class Regions(abc.ABC):
         """The windows with these numbers, which count through all shards."""
 
     def _read_on(self, archive: cuda.Archive, numbers: NDArray[np.int64]) -> cuda.DeviceArray:
-        (length, encoding, pad), (member, contig, start, reverse) = self._form, self._locate(numbers)
+        (length, encoding, pad), (member, contig, start, reverse) = (
+            self._form,
+            self._locate(numbers),
+        )
         return archive.windows_at(
             member, contig, start, length, reverse=reverse, encoding=encoding, pad=pad
         )

@@ -1,4 +1,4 @@
-"""Where archives are read from: paths, buffers and seekable file objects."""
+"""Where archives are read from: paths, URLs, buffers and seekable file objects."""
 
 import contextlib
 import errno
@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._notes import warn
+from ._url import Url, located, redacted
 
 
 class Readable(Protocol):
@@ -32,7 +33,7 @@ class Writable(Protocol):
 
 Path: TypeAlias = str | os.PathLike[str]
 BytesLike: TypeAlias = bytes | bytearray | memoryview | mmap.mmap | NDArray[Any]
-Source: TypeAlias = Union[Path, BytesLike, Seekable, "Origin"]
+Source: TypeAlias = Union[Path, Url, BytesLike, Seekable, "Origin"]
 
 
 def byte_view(data: BytesLike) -> memoryview:
@@ -68,7 +69,7 @@ def naming(path: Path) -> Iterator[None]:
     except OSError as error:
         if (number := error.errno or ERRNO_OF.get(type(error))) is None:
             raise
-        raise OSError(number, os.strerror(number), os.fsdecode(path)) from None
+        raise OSError(number, os.strerror(number), redacted(os.fsdecode(path))) from None
 
 
 class FileObject:
@@ -104,8 +105,11 @@ class Origin:
     _recipe: object
 
     def __init__(self, source: Source) -> None:
+        source = located(source)
         if isinstance(source, Origin):
             self.native, self._recipe = source.native, source._recipe
+        elif isinstance(source, Url):
+            self.native, self._recipe = source._open(), source
         elif isinstance(source, str | os.PathLike):
             path = os.fsdecode(source)
             with naming(path):
