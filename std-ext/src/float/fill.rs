@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use apexz_core::dense::field::FloatType;
+
 use super::ElementType;
 
 /// Magnitudes that mark missing data by custom, and are too small for [`HUGE`].
@@ -25,7 +27,7 @@ const CUSTOMARY: [f64; 17] = [
     2_147_483_648.0,
 ];
 /// Any value of this magnitude may be a marker, as 1e20, -1e34 and netCDF's 9.97e36 are.
-const HUGE: f64 = 1e15;
+pub(crate) const HUGE: f64 = 1e15;
 /// A marker is reported if it makes the range, and so the bound, this many times wider.
 const WIDENING: f64 = 8.0;
 
@@ -56,19 +58,15 @@ impl SuspectedFill {
         mut range_without: impl FnMut(f64) -> Result<Option<(f64, f64)>, E>,
     ) -> Result<Option<Self>, E> {
         let half_span = |(min, max): (f64, f64)| max / 2.0 - min / 2.0;
-        let is_marker = |value: &f64| {
-            let is_customary = CUSTOMARY.iter().any(|&it| element.round(it) == value.abs());
-            value.is_finite() && (is_customary || value.abs() >= HUGE)
-        };
         // Each scan gives the end next to its marker, so a marker at the other end cannot hide it.
         let (mut rest, mut markers) = ((min, max), Vec::new());
-        if is_marker(&min)
+        if is_marker(element.into(), min)
             && let Some((above, _)) = range_without(min)?
         {
             markers.push((above / 2.0 - min / 2.0, min));
             rest.0 = above;
         }
-        if is_marker(&max)
+        if is_marker(element.into(), max)
             && let Some((_, below)) = range_without(max)?
         {
             markers.push((max / 2.0 - below / 2.0, max));
@@ -93,6 +91,12 @@ impl fmt::Display for SuspectedFill {
              from {bound_without:.2e} to {bound:.2e}"
         )
     }
+}
+
+/// Whether `value` marks missing data by custom.
+pub(crate) fn is_marker(element: FloatType, value: f64) -> bool {
+    let is_customary = CUSTOMARY.iter().any(|&it| element.round(it) == value.abs());
+    value.is_finite() && (is_customary || value.abs() >= HUGE)
 }
 
 /// `value` without the digits that widening it from its type has added.

@@ -1,5 +1,6 @@
 //! Fields: arrays of floats in `.apz`.
 
+mod chunks;
 mod data;
 mod promise;
 mod reading;

@@ -5,7 +5,7 @@ use apexz_core::low_level::dense::field::{Format, with_format};
 use bytemuck::cast_slice;
 
 use super::input::Input;
-use super::range::Window;
+use super::window::Window;
 use crate::{Error, Result};
 
 /// The values that are fetched at a time.

@@ -21,11 +21,13 @@
 //! ```
 //
 //   writing:   compress → plan (range, quantiser, roughness, tiling, fit, store) → blocks → encode
+//   chunks:    chunk (rounding) → compress
 //   reading:   array (compare) → the core
 
 pub(crate) mod any;
 pub(crate) mod array;
 mod blocks;
+mod chunk;
 mod compare;
 pub(crate) mod compress;
 pub(crate) mod encode;
@@ -37,12 +39,15 @@ mod plan;
 mod quantiser;
 mod range;
 mod roughness;
+mod rounding;
 mod sample;
 mod store;
 mod tiling;
+mod window;
 
 pub use apexz_core::dense::field::{Bound, FloatType, Header, Promise, Value};
 pub use array::{Array, decompress, npy_header};
+pub use chunk::{ChunkFormat, compress_chunk};
 pub use compare::Comparison;
 pub use compress::{Summary, compress, compress_to_writer, compress_with_summary};
 pub use input::Input;

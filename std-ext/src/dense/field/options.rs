@@ -7,6 +7,7 @@ use apexz_core::dense::field::{Bound, FloatType};
 use apexz_core::low_level::WithIsa;
 use apexz_core::low_level::dense::field::Coding;
 
+use super::rounding::Rounding;
 use super::tiling::Tiling;
 use crate::float::options::{check_bound, check_fill};
 use crate::lossless::options::{DEFAULT_LEVEL, checked};
@@ -35,12 +36,15 @@ pub struct Options {
     pub(super) model: Option<Model>,
     pub(super) threads: usize,
     pub(super) isa: Isa,
+    /// Only a chunk has one.
+    pub(super) rounding: Option<Rounding>,
 }
 
 impl Options {
     /// The default level, on all cores.
     pub fn new(bound: Bound) -> Self {
-        Self { bound, fill: None, level: DEFAULT_LEVEL, model: None, threads: 0, isa: Isa::best() }
+        let (level, isa) = (DEFAULT_LEVEL, Isa::best());
+        Self { bound, fill: None, level, model: None, threads: 0, isa, rounding: None }
     }
 
     /// Declares the value that marks missing data. It is rounded to the array's type.

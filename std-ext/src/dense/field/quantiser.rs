@@ -7,8 +7,10 @@ use apexz_core::low_level::dense::field::{Format, Map, Scale, Word, nearest, wid
 
 use super::input::Input;
 use super::options::Options;
-use super::range::{Range, Window};
+use super::range::Range;
+use super::rounding::Rounding;
 use super::sample::spread;
+use super::window::Window;
 use crate::{Isa, Result};
 
 /// The greatest step of a scale that is not exact.
@@ -43,6 +45,8 @@ pub(super) struct Quantiser {
     pub(super) scale: Scale,
     pub(super) window: Window,
     pub(super) limit: Limit,
+    /// Where the integer 0 of a linear map starts. It is below the scale's `min` only on a grid.
+    origin: f64,
     isa: Isa,
 }
 
@@ -60,6 +64,7 @@ impl Quantiser {
                 scale: Scale { map, top: i64::MAX, min, max },
                 window,
                 limit,
+                origin: min,
                 isa: options.isa,
             };
             let highest = if this.scale.has_signs() { range.greatest() } else { max };
@@ -67,7 +72,14 @@ impl Quantiser {
                 range.ends().map_or(0, |_| this.integer::<T>(map, T::narrow(highest)).max(0));
             this
         };
-        if let Limit::Absolute(bound) = limit
+        if let Some(Rounding::To { step, window }) = options.rounding {
+            let (low, max) = Range::of(input, window, options)?.ends().unwrap_or_default();
+            let steps = |value: f64| nearest(value / step);
+            let (first, top) = (steps(low) as f64 * step, steps(max) - steps(low));
+            let scale = Scale { map: Map::Linear { unit: step }, top, min: first.min(max), max };
+            return Ok(Self { scale, window, limit, origin: first - step / 2.0, isa: options.isa });
+        }
+        if let (Limit::Absolute(bound), None) = (limit, options.rounding)
             && bound >= f64::MIN_POSITIVE * 1024.0
         {
             // Beyond this, a value is better stored than predicted, or `f64` cannot count its units.
@@ -102,16 +114,14 @@ impl Quantiser {
 
     /// Whether the integers must not move at all.
     pub(super) fn is_exact(&self) -> bool {
-        matches!(self.scale.map, Map::Exact { .. })
+        matches!(self.scale.map, Map::Exact { .. }) || self.origin < self.scale.min
     }
 
     /// The integer of a value in the window. `map` is the scale's, as a constant for the compiler.
     #[inline(always)]
     fn integer<T: Format>(&self, map: Map, value: T::Stored) -> i64 {
         match map {
-            Map::Linear { unit } => {
-                nearest((T::widen(value) - self.scale.min) * (1.0 / unit) - 0.5)
-            }
+            Map::Linear { unit } => nearest((T::widen(value) - self.origin) * (1.0 / unit) - 0.5),
             Map::Log { origin, unit } => {
                 nearest((exponent(T::widen(value).abs()) - origin) * (1.0 / unit) - 0.5)
             }
