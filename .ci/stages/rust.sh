@@ -5,7 +5,7 @@ published=(-p apexz-minimal -p apexz-core -p apexz -p apexz-gpu -p apexz-cli)
 stage_lint() {
   cargo fmt --all --check
   cargo fmt --all --check --manifest-path bindings/Cargo.toml
-  .ci/import_circles.py {core-nostd,std-ext,gpu-ext,cli,bindings/{python,wasm}}/src
+  .ci/import_circles.py {core-nostd,std-ext,gpu-ext,cli,bindings/{hdf5,python,wasm}}/src
   cargo clippy --locked --workspace --all-targets -- -D warnings
   # In the workspace, other crates switch the core's features on.
   for features in "" sequence simd zstd; do

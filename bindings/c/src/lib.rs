@@ -12,6 +12,9 @@ extern crate alloc;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
+// `../install` cuts the plugin out of this library too.
+use apexz_hdf5 as _;
+
 mod aceapex {
     mod code;
     mod compress;

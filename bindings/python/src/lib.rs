@@ -11,6 +11,7 @@ mod error;
 mod extremes;
 mod field;
 mod files;
+mod hdf5;
 mod interrupt;
 mod io;
 mod memory;
@@ -34,6 +35,8 @@ mod _native {
     use crate::field::FieldOptions;
     #[pymodule_export]
     use crate::files::{Input, Output};
+    #[pymodule_export]
+    use crate::hdf5::hdf5_filter;
     #[pymodule_export]
     use crate::io::{ReadOptions, Source, redact};
     #[pymodule_export]
