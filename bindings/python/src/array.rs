@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use apexz::dense::field::FloatType;
-use apexz::float::{self, ElementType, Index, Input, Mode, Selection, SuspectedFill};
+use apexz::float::{self, ElementType, Index, Input, Mode, Selection, Shape, SuspectedFill};
 use apexz::low_level::dense::AnyArray;
 use apexz::low_level::float::OptionsExt;
 use pyo3::exceptions::PyMemoryError;
@@ -178,6 +178,17 @@ impl Array {
     #[getter]
     fn shape(&self) -> Vec<u64> {
         self.0.header().shape.dims().to_vec()
+    }
+
+    /// See [`AnyArray::tile_extents`].
+    #[getter]
+    fn tile_extents(&self) -> Option<Vec<u32>> {
+        self.0.tile_extents()
+    }
+
+    /// The same values with this shape, if it has as many and this is an `.fsz` file.
+    fn reshaped(&self, shape: Vec<u64>) -> Option<Self> {
+        self.0.reshaped(Shape::new(&shape)?).map(Self)
     }
 
     #[getter]

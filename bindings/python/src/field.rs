@@ -1,6 +1,6 @@
 //! Compresses floats to `.apz`.
 
-use apexz::dense::field::{self, FloatType, Input};
+use apexz::dense::field::{self, ChunkFormat, FloatType, Input};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -52,6 +52,22 @@ impl FieldOptions {
             Ok(field::compress_with_summary(input(src, dtype, shape)?, &self.0)?)
         })?;
         Ok((bytes_of(py, &file)?, fill_warnings(summary.suspected_fill, "")))
+    }
+
+    /// Compresses a chunk that may be rewritten, to a field if `is_dense` and else to `.fsz`.
+    fn compress_chunk<'py>(
+        &self,
+        py: Python<'py>,
+        src: &Source,
+        dtype: Option<&str>,
+        shape: Option<Dims>,
+        is_dense: bool,
+    ) -> Result<Bound<'py, PyBytes>> {
+        let format = if is_dense { ChunkFormat::Field } else { ChunkFormat::Fsz };
+        let file = detached(py, || -> Result<_> {
+            Ok(field::compress_chunk(input(src, dtype, shape)?, &self.0, format)?)
+        })?;
+        Ok(bytes_of(py, &file)?)
     }
 
     /// Returns the warnings.

@@ -238,7 +238,7 @@ def test_float_arrays_are_indexed_like_numpy(field: np.ndarray) -> None:
     for key in keys:
         assert type(array[key]) is type(whole[key])
         np.testing.assert_array_equal(array[key], whole[key], strict=True)
-    for key in [8, (0, -49), (0, 0, 0, 0), (..., ...), [1, 2], True, 1.5, whole > 0]:
+    for key in [8, (0, -49), (0, 0, 0, 0), (..., ...), [1, 8], True, 1.5, whole[0] > 0]:
         with pytest.raises(IndexError):
             array[key]
     assert apexz.Array(apexz.compress_array(np.float64(2), abs=0.5))[()] == 2

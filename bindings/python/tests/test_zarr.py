@@ -214,3 +214,73 @@ def test_xarray_on_a_dask_cluster(holed: np.ndarray, tmp_path: Path) -> None:
     )
     printed = subprocess.check_output([sys.executable, "-c", reader, tmp_path / "s"], text=True)
     assert printed.split() == [str(counts.max()), str(FILL), "default"]
+
+
+@pytest.mark.parametrize("profile", [None, "dense"])
+@pytest.mark.parametrize("place", ["folder", "memory", "shards"])
+def test_a_part_of_a_chunk_is_what_the_whole_has(holed, profile, place, tmp_path) -> None:
+    array = zarr.create_array(
+        {} if place == "memory" else tmp_path,
+        shape=(13, 48, 96),
+        dtype="f4",
+        chunks=(4, 20, 96),
+        shards=(8, 40, 96) if place == "shards" else None,
+        fill_value=FILL,
+        serializer=FloatCodec(abs=0.05, profile=profile),
+        compressors=None,
+    )
+    array[:8] = holed
+    whole = array[:]
+    assert_near(whole[:8], holed)
+    assert (whole[8:] == FILL).all()
+    for key in [
+        3,
+        (1, 2, 4),
+        np.s_[2::3, 19:22, 5],
+        np.s_[:, -1],
+        ([7, 0, 12], [1, 47, 3], [0] * 3),
+    ]:
+        np.testing.assert_array_equal(array[key], whole[key], strict=True)
+    np.testing.assert_array_equal(array.vindex[whole > 290], whole[whole > 290])
+    np.testing.assert_array_equal(array.oindex[:, [30, 2, 3]], whole[:, [30, 2, 3]])
+    if place != "shards":
+        np.testing.assert_array_equal(array.oindex[[5, 1], 2, [9, 4]], whole[[5, 1], 2][:, [9, 4]])
+
+
+@pytest.mark.parametrize("profile", [None, "dense"])
+def test_a_part_of_a_chunk_is_decoded_alone(profile, tmp_path) -> None:
+    values = np.sin(np.arange(2_000_000, dtype="f4") / 50).reshape(200, 100, 100)
+    codec = FloatCodec(abs=1e-4, profile=profile)
+    zarr.create_array(
+        tmp_path, data=values, chunks=values.shape, serializer=codec, compressors=None
+    )
+    chunk = bytearray((tmp_path / "c/0/0/0").read_bytes())
+    chunk[len(chunk) // 2] ^= 1
+    (tmp_path / "c/0/0/0").write_bytes(chunk)
+    for store in [tmp_path, zarr.storage.WrapperStore(zarr.storage.LocalStore(tmp_path))]:
+        array = zarr.open_array(store)
+        np.testing.assert_allclose(array[0], values[0], rtol=0, atol=1e-4)
+        with pytest.raises(apexz.DecodeError):
+            array[:]
+
+
+@pytest.mark.parametrize("profile", [None, "dense"])
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_rewritable_chunks_keep_the_bound(holed, profile, zarr_format) -> None:
+    options = {"abs": 0.05, "fill": FILL, "profile": profile, "rewritable": True}
+    codec = (
+        {"serializer": FloatCodec(**options)}
+        if zarr_format == 3
+        else {"filters": [Float(**options)]}
+    )
+    layout = {"shape": holed.shape, "chunks": holed.shape, "dtype": ">f4", "fill_value": FILL}
+    zarr.create_array(store := {}, **layout, **codec, zarr_format=zarr_format)
+    for start in range(0, 96, 6):
+        zarr.open_array(store)[..., start : start + 6] = holed[..., start : start + 6]
+    assert_near(zarr.open_array(store)[:], holed)
+
+
+def test_a_configuration_has_only_the_options_that_were_used() -> None:
+    assert FloatCodec(abs=1).to_dict()["configuration"] == {"abs": 1}
+    assert FloatCodec(abs=1, fill=0).to_dict()["configuration"] == {"abs": 1, "fill": 0}
+    assert Float(1).get_config() == {"id": "apexz.float", "abs": 1, "fill": None}

@@ -1,7 +1,7 @@
 //! Where the parts of a float file lie, and its trailer's sections (`spec/fsz.md`, section 5).
 
 use super::header::{Header, HeaderExt};
-use super::{ElementType, Rule};
+use super::{ElementType, Rule, Shape};
 use crate::bytes::{array_at, put, u64_at};
 use crate::macros::getters;
 use crate::trailer::{self, Trailer};
@@ -72,6 +72,13 @@ impl Layout {
     #[inline]
     pub fn header(&self) -> &Header {
         &self.header
+    }
+
+    /// The same file as an array of this `shape`, if that has as many values.
+    pub fn reshaped(mut self, shape: Shape) -> Option<Self> {
+        let fits = shape.len() == self.header.shape.len();
+        self.header.shape = shape;
+        fits.then_some(self)
     }
 
     /// Parses the header, and the trailer too if `with_trailer`.

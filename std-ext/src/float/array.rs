@@ -9,7 +9,7 @@ use apexz_core::low_level::float::Layout;
 use bytemuck::cast_slice_mut;
 
 use super::view::{Shared, View};
-use super::{Element, ElementType, Header, Promise, Selection};
+use super::{Element, ElementType, Header, Promise, Selection, Shape};
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::storage::Storage;
 use crate::{Error, ReadAt, ReadOptions, Result, Salvage, memory};
@@ -66,6 +66,12 @@ impl<R: ReadAt> Array<R> {
     pub fn threads(mut self, threads: usize) -> Self {
         self.shared.options.threads = threads;
         self
+    }
+
+    /// The same values with this `shape`, if that has as many.
+    pub(crate) fn reshaped(mut self, shape: Shape) -> Option<Self> {
+        self.shared.layout = self.shared.layout.reshaped(shape)?;
+        Some(self)
     }
 
     /// The type, shape and stored bound.

@@ -2,20 +2,24 @@
 
 import importlib
 import math
-import operator
+from collections.abc import Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
+from ._indexing import index
 from ._source import Opened, Origin, memory_of
+
+# The values that an .fsz file decodes together.
+FSZ_TILE = 256
 
 
 class Array(Opened[_native.Array]):
     """An open array of floats: ``array[10:20, :, 5]`` decodes only the tiles that it touches.
 
-    It takes integers, slices, ``...`` and ``None``. The arguments are those of `Archive`, and like
+    It takes NumPy's indices, lists and masks too. The arguments are those of `Archive`, and like
     one it pickles and can be shared by threads and forked processes. An ``.fsz`` array is at most
     256 times the size of its file, so it has no `memory_limit` by default.
     """
@@ -58,13 +62,39 @@ class Array(Opened[_native.Array]):
         return read_all(self._handle)
 
     def __getitem__(self, key: Any) -> Any:
-        keys = key if isinstance(key, tuple) else (key,)
-        axes, shape = resolve(keys, self.shape)
-        self._handle.check_request(math.prod(shape))
-        out = np.empty(shape, self.dtype)
-        if out.size:
-            self._handle.select_into(axes, memory_of(out))
-        return out if shape or any(key is Ellipsis for key in keys) else out[()]
+        return index(self, key)
+
+    @property
+    def _is_fortran_order(self) -> bool:
+        return self._handle.is_fortran_order
+
+    def _tile(self) -> Sequence[int]:
+        order = slice(None, None, -1 if self._is_fortran_order else 1)
+        shape = self.shape[order]
+        extents = self._handle.tile_extents or [0] * (len(shape) - 1) + [FSZ_TILE]
+        tile, left = [], 1
+        for length, extent in zip(reversed(shape), reversed(extents), strict=False):
+            # A tile runs on into an axis that has no extent of its own.
+            left = extent or left
+            tile.append(max(min(left, length), 1))
+            left = -(-left // tile[-1])
+        return tile[::-1][order]
+
+    def _check_request(self, count: int) -> None:
+        self._handle.check_request(count)
+
+    def _box(self, axes: Sequence[range]) -> NDArray[Any]:
+        out = np.empty([len(taken) for taken in axes], self.dtype)
+        self._handle.select_into([limits(taken) for taken in axes], memory_of(out))
+        return out
+
+    def _reshaped(self, shape: Sequence[int]) -> Self | None:
+        """The same values in C order with this shape, if the file can be read so."""
+        if self.shape == tuple(shape):
+            return self
+        handle, origin = self._open_state()
+        reshaped = None if self._is_fortran_order else handle.reshaped(shape)
+        return None if reshaped is None else self._of(reshaped, origin, None, self._options)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
         if copy is False:
@@ -118,39 +148,8 @@ def read_all(array: _native.Array) -> NDArray[Any]:
     return stored.T if is_fortran else stored
 
 
-def resolve(
-    keys: tuple[Any, ...], shape: tuple[int, ...]
-) -> tuple[list[tuple[int, int | None, int]], list[int]]:
-    """The start, stop and step along each axis, and the shape of the result."""
-    ellipses = sum(key is Ellipsis for key in keys)
-    unnamed = len(shape) - sum(key is not None and key is not Ellipsis for key in keys)
-    if ellipses > 1:
-        raise IndexError("an index can have only one ellipsis")
-    if unnamed < 0:
-        raise IndexError(f"too many indices for an array of rank {len(shape)}")
-    axes: list[tuple[int, int | None, int]] = []
-    result = []
-    for key in keys if ellipses else (*keys, ...):
-        if key is None:
-            result.append(1)
-            continue
-        for part in [slice(None)] * unnamed if key is Ellipsis else [key]:
-            length = shape[len(axes)]
-            if isinstance(part, slice):
-                taken = range(length)[part]
-                result.append(len(taken))
-            else:
-                taken = range(length)[position(part, len(axes), length) :][:1]
-            step = taken.step if len(taken) > 1 else 1
-            stop = taken.start + len(taken) * step
-            axes.append((taken.start, stop if stop >= 0 else None, step))
-    return axes, result
-
-
-def position(key: Any, axis: int, length: int) -> int:
-    if isinstance(key, bool | np.bool_) or np.ndim(key) or not hasattr(key, "__index__"):
-        raise IndexError("only integers, slices, ... and None index a compressed array")
-    index = operator.index(key)
-    if not -length <= index < length:
-        raise IndexError(f"position {index} is outside axis {axis}, which has length {length}")
-    return index
+def limits(taken: range) -> tuple[int, int | None, int]:
+    """The start, stop and step of a slice that takes these positions, which are not none."""
+    step = taken.step if len(taken) > 1 else 1
+    stop = taken.start + len(taken) * step
+    return taken.start, stop if stop >= 0 else None, step

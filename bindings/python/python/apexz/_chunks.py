@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from . import _native
 from ._array import Array
-from ._memory import compress_floats
+from ._memory import compress_floats, float_input
 from ._options import Bounds, Lossy
 from ._source import memory_of
 
@@ -44,6 +44,7 @@ def encode(
     fill_value: float | None = None,
     *,
     profile: FloatProfile,
+    rewritable: bool,
     keep_byte_order: bool = False,
 ) -> bytes:
     """Keeps `fill` exactly, or else the array's `fill_value` and the likely markers."""
@@ -54,6 +55,12 @@ def encode(
 
     if values.dtype.name not in ("float32", "float64"):
         raise TypeError(f"an error bound needs float32 or float64 values, not {values.dtype}")
+    if rewritable:
+        # The grid depends on the fill value, so that cannot be a guess from the values.
+        declared = fill_value if fill is None else fill
+        source = float_input(values, keep_byte_order=keep_byte_order)
+        chosen = _native.FieldOptions(Bounds(bound), declared, None, None, 1)
+        return chosen.compress_chunk(*source, profile == "dense")
     if fill is not None or not values.size:
         return compress(bound, fill)
     markers = likely_markers(values)

@@ -83,15 +83,20 @@ def compress_floats(
     halves = ("float16", "bfloat16") if isinstance(options, _native.FieldOptions) else ()
     if values.dtype.name not in ("float32", "float64", *halves):
         raise TypeError(f"an error bound needs float32 or float64 values, not {values.dtype}")
-    if keep_byte_order and values.dtype.str.startswith(">"):
-        # A float file records the byte order of a .npy file.
-        file, notes = options.compress(_native.Source.buffer(_npy.write(values)), None, None)
-    else:
-        dense = np.asarray(values, values.dtype.newbyteorder("<"), order="C")
-        source = _native.Source.buffer(memory_of(dense))
-        file, notes = options.compress(source, values.dtype.name, values.shape)
+    file, notes = options.compress(*float_input(values, keep_byte_order=keep_byte_order))
     warn(notes)
     return file
+
+
+def float_input(
+    values: NDArray[Any], *, keep_byte_order: bool
+) -> tuple[_native.Source, str | None, tuple[int, ...] | None]:
+    """The source, the dtype and the shape that the encoders take."""
+    if keep_byte_order and values.dtype.str.startswith(">"):
+        # A float file records the byte order of a .npy file.
+        return _native.Source.buffer(_npy.write(values)), None, None
+    dense = np.asarray(values, values.dtype.newbyteorder("<"), order="C")
+    return _native.Source.buffer(memory_of(dense)), values.dtype.name, values.shape
 
 
 def decompress_array(

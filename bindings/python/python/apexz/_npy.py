@@ -5,7 +5,7 @@ import importlib
 import io
 import math
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib import format as npy
@@ -16,6 +16,7 @@ from ._source import byte_view
 MAGIC = npy.MAGIC_PREFIX
 # NumPy's default is 10,000 bytes, which a wide structured dtype passes.
 MAX_HEADER = 1 << 18
+HEAD_LEN = MAX_HEADER + 12
 # The value of `dtype.isbuiltin` for a type that another package added.
 USER_DEFINED = 2
 # Such a type by its name, or as "<f1", which NumPy writes for float8_e5m2 and cannot read.
@@ -41,9 +42,15 @@ def is_foreign(dtype: np.dtype[Any]) -> bool:
     return np.dtype(dtype.type).isbuiltin == USER_DEFINED
 
 
-def view(file: NDArray[np.uint8]) -> NDArray[Any]:
-    """The array in `file`, which shares its memory."""
-    text = file[: MAX_HEADER + 12].tobytes()
+class Header(NamedTuple):
+    shape: tuple[int, ...]
+    is_fortran: bool
+    dtype: np.dtype[Any]
+    length: int
+
+
+def header(text: bytes, size: int) -> Header | None:
+    """That of a file of `size` bytes which starts with `text`. NumPy has no parser for version 3."""
     foreign = None
     if named := NAMED_TYPE.match(text, len(MAGIC) + 4):
         foreign = named_type(named[1].decode().replace("<f1", "float8_e5m2"))
@@ -51,16 +58,22 @@ def view(file: NDArray[np.uint8]) -> NDArray[Any]:
     head = io.BytesIO(text)
     readers = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
     if (read_header := readers.get(npy.read_magic(head))) is None:
-        # NumPy offers no parser for the header of version 3 alone, so that takes a copy.
-        return npy.read_array(io.BytesIO(file.data), max_header_size=MAX_HEADER)
+        return None
     shape, is_fortran, dtype = read_header(head, max_header_size=MAX_HEADER)
     dtype = dtype if foreign is None else foreign
     if dtype.hasobject:
         raise ValueError("the .npy file holds pickled objects")
-    values = file[head.tell() :]
-    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > len(values):
+    if min(shape, default=0) < 0 or math.prod(shape) * dtype.itemsize > size - head.tell():
         raise ValueError(f"the .npy file does not hold an array of shape {shape}")
-    return np.ndarray(shape, dtype, values.data, order="F" if is_fortran else "C")
+    return Header(shape, is_fortran, dtype, head.tell())
+
+
+def view(file: NDArray[np.uint8]) -> NDArray[Any]:
+    """The array in `file`, which shares its memory unless it is of version 3."""
+    if (found := header(file[:HEAD_LEN].tobytes(), len(file))) is None:
+        return npy.read_array(io.BytesIO(file.data), max_header_size=MAX_HEADER)
+    shape, is_fortran, dtype, length = found
+    return np.ndarray(shape, dtype, file[length:].data, order="F" if is_fortran else "C")
 
 
 def named_type(name: str) -> np.dtype[Any]:

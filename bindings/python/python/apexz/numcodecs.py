@@ -44,6 +44,7 @@ class Float(Codec):  # type: ignore[misc]
     numcodecs does not show a codec the array's fill value, so give it here; without it, each chunk
     keeps the extreme that looks like one. There is no relative bound, since it would differ from
     chunk to chunk. With ``profile="dense"`` chunks are ``.apz`` files: much smaller, and slower.
+    With `rewritable`, errors do not add up when part of a chunk is written, and chunks are larger.
 
     A chunk is the values as they lie in memory, as Zarr expects of every codec. So `decode` gives
     one axis in that order and byte order: ``reshape(shape, order="F")`` restores a Fortran array.
@@ -51,14 +52,22 @@ class Float(Codec):  # type: ignore[misc]
 
     codec_id = "apexz.float"
     profile: _chunks.FloatProfile = None
+    rewritable = False
 
     def __init__(
-        self, abs: float, fill: float | None = None, profile: _chunks.FloatProfile = None
+        self,
+        abs: float,
+        fill: float | None = None,
+        profile: _chunks.FloatProfile = None,
+        *,
+        rewritable: bool = False,
     ) -> None:
         self.abs = float(abs)
         self.fill = _chunks.finite(fill)
         if profile is not None:
             self.profile = profile
+        if rewritable:
+            self.rewritable = True
         _chunks.options(self.abs, self.fill, profile)
 
     def encode(self, buf: Any) -> bytes:
@@ -66,7 +75,12 @@ class Float(Codec):  # type: ignore[misc]
         if self.profile and isinstance(buf, np.ndarray):
             values = values.reshape(buf.shape if buf.flags.c_contiguous else buf.shape[::-1])
         return _chunks.encode(
-            values, self.abs, self.fill, profile=self.profile, keep_byte_order=True
+            values,
+            self.abs,
+            self.fill,
+            profile=self.profile,
+            rewritable=self.rewritable,
+            keep_byte_order=True,
         )
 
     def decode(self, buf: Any, out: Any = None) -> Any:

@@ -4,18 +4,30 @@ import asyncio
 import dataclasses
 import math
 import operator
-from typing import Any, ClassVar, Self
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from zarr.abc.codec import ArrayBytesCodec, BytesBytesCodec
+import zarr
+from numpy.typing import NDArray
+from packaging.version import Version
+from zarr.abc.codec import ArrayBytesCodec, ArrayBytesCodecPartialDecodeMixin, BytesBytesCodec
+from zarr.abc.store import ByteGetter
 from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer, NDBuffer
+from zarr.storage import LocalStore, StorePath
 
 from . import _chunks, _memory, _native
 from ._array import Array
 from ._options import Profile
 
 __all__ = ["FloatCodec", "LosslessCodec"]
+
+# Earlier versions misplace the parts that they get when an index has both lists and integers.
+if TYPE_CHECKING or Version(zarr.__version__) >= Version("3.1.6"):
+    _ReadsParts = ArrayBytesCodecPartialDecodeMixin
+else:
+    _ReadsParts = object
 
 
 @dataclasses.dataclass(frozen=True)
@@ -31,7 +43,9 @@ class _Configured:
         return cls(**data.get("configuration", {}))
 
     def to_dict(self) -> dict[str, Any]:
-        given = {key: value for key, value in dataclasses.asdict(self).items() if value is not None}
+        # Earlier releases read a configuration that lacks the options which they do not know.
+        fields = dataclasses.asdict(self).items()
+        given = {key: value for key, value in fields if value is not None and value is not False}
         return {"name": self.name, "configuration": given}
 
     def compute_encoded_size(self, input_byte_length: int, chunk_spec: ArraySpec) -> int:
@@ -71,13 +85,16 @@ class LosslessCodec(_Configured, BytesBytesCodec):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class FloatCodec(_Configured, ArrayBytesCodec):
+class FloatCodec(_Configured, ArrayBytesCodec, _ReadsParts):
     """A serializer that keeps float32 or float64 values within `abs`.
 
     NaN, infinities and the array's ``fill_value`` return exactly. `fill` serves an array that marks
     missing data otherwise, as xarray does with ``_FillValue``; without it, each chunk keeps the
     extreme that looks like such a marker. There is no relative bound, since it would differ from
     chunk to chunk. With ``profile="dense"`` chunks are ``.apz`` files: much smaller, and slower.
+    With `rewritable`, errors do not add up when part of a chunk is written, and chunks are larger.
+
+    In an array without filters and compressors, a read decodes only the tiles that it touches.
     """
 
     name = "apexz.float"
@@ -86,10 +103,12 @@ class FloatCodec(_Configured, ArrayBytesCodec):
     abs: float
     fill: float | None = None
     profile: _chunks.FloatProfile = None
+    rewritable: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "abs", float(self.abs))
         object.__setattr__(self, "fill", _chunks.finite(self.fill))
+        object.__setattr__(self, "rewritable", bool(self.rewritable))
         _chunks.options(self.abs, self.fill, self.profile)
 
     def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
@@ -113,14 +132,44 @@ class FloatCodec(_Configured, ArrayBytesCodec):
         values = values if self.profile else values.ravel()
         fill_value = _chunks.finite(chunk_spec.fill_value)
         file = await asyncio.to_thread(
-            _chunks.encode, values, self.abs, self.fill, fill_value, profile=self.profile
+            _chunks.encode,
+            values,
+            self.abs,
+            self.fill,
+            fill_value,
+            profile=self.profile,
+            rewritable=self.rewritable,
         )
         return chunk_spec.prototype.buffer.from_bytes(file)
 
     async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
-        array = Array(chunk_data.as_numpy_array(), threads=1)
-        dtype = chunk_spec.dtype.to_native_dtype()
-        if (array.size, array.dtype.name) != (math.prod(chunk_spec.shape), dtype.name):
-            raise _native.DecodeError(f"the chunk holds {array.size} {array.dtype} values")
-        values = (await asyncio.to_thread(array.decompress)).astype(dtype, copy=False)
-        return chunk_spec.prototype.nd_buffer.from_numpy_array(values.reshape(chunk_spec.shape))
+        values = await asyncio.to_thread(_read, chunk_data.as_numpy_array(), ..., chunk_spec)
+        return chunk_spec.prototype.nd_buffer.from_numpy_array(values)
+
+    async def _decode_partial_single(
+        self, byte_getter: ByteGetter, selection: Any, chunk_spec: ArraySpec
+    ) -> NDBuffer | None:
+        source: Path | NDArray[Any]
+        if isinstance(byte_getter, StorePath) and type(store := byte_getter.store) is LocalStore:
+            source = store.root / byte_getter.path
+        # Elsewhere one request for all costs less than several in turn for its parts.
+        elif (chunk := await byte_getter.get(chunk_spec.prototype)) is not None:
+            source = chunk.as_numpy_array()
+        else:
+            return None
+        try:
+            values = await asyncio.to_thread(_read, source, selection, chunk_spec)
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            # That is how the store itself tells that a chunk was never written.
+            return None
+        return chunk_spec.prototype.nd_buffer.from_numpy_array(values)
+
+
+def _read(source: Path | NDArray[Any], selection: Any, spec: ArraySpec) -> NDArray[Any]:
+    array, dtype = Array(source, threads=1), spec.dtype.to_native_dtype()
+    if (array.size, array.dtype.name) != (math.prod(spec.shape), dtype.name):
+        raise _native.DecodeError(f"the chunk holds {array.size} {array.dtype} values")
+    # An .fsz chunk is stored as one axis.
+    if selection is Ellipsis or (shaped := array._reshaped(spec.shape)) is None:
+        return np.asarray(array.decompress().reshape(spec.shape)[selection], dtype)
+    return np.asarray(shaped[selection], dtype)

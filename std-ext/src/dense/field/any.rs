@@ -4,7 +4,7 @@ use std::io::Write;
 use std::sync::Arc;
 
 use apexz_core::dense::field::{FloatType, Header, Value};
-use apexz_core::float::Selection;
+use apexz_core::float::{Selection, Shape};
 use apexz_core::low_level::dense::field::{header, to_native};
 use apexz_core::low_level::{Container, check_range};
 
@@ -78,6 +78,21 @@ impl<R: ReadAt> AnyArray<R> {
     pub fn header(&self) -> Header {
         let of = |it: &float::Header| header(it.element.into(), it.shape, it.big_endian);
         self.with(|array| of(array.header()), |_, array| *array.header())
+    }
+
+    /// The same values with this `shape`, if it has as many and this is an `.fsz` file.
+    pub fn reshaped(&self, shape: Shape) -> Option<Self>
+    where
+        R: Clone,
+    {
+        self.with(|array| array.clone().reshaped(shape).map(Self::from), |_, _| None)
+    }
+
+    /// The length of a field's tiles along each axis, in the order in which the axes are stored.
+    ///
+    /// An axis that is joined to the next has 0, and the last of them has the length in all of them.
+    pub fn tile_extents(&self) -> Option<Vec<u32>> {
+        self.model().map(|model| model.0.0.extents.clone())
     }
 
     /// The error that no value exceeds, if one is guaranteed.

@@ -1,0 +1,127 @@
+"""Opens the arrays of an archive as a dataset, which decodes only what is asked of it."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from pathlib import PurePath
+from typing import Any
+
+import xarray
+from numpy.typing import NDArray
+from xarray.backends import BackendArray, BackendEntrypoint
+from xarray.core import indexing
+
+from ._archive import Archive
+from ._array import Array
+from ._indexing import grown, outer
+from ._npy_array import NpyArray
+from ._source import Origin
+
+# The bytes of a Dask chunk.
+CHUNK_LEN = 32 << 20
+SUFFIXES = (".apz", ".fsz", ".aet")
+# Those of the files that arrays are compressed from.
+INNER_SUFFIXES = (".npy", ".f16", ".bf16", ".f32", ".f64")
+
+
+class Backend(BackendEntrypoint):
+    """The engine ``"apexz"``. A variable is an array within a bound, or a ``.npy`` file.
+
+    It is named after its member, or else after the file. `dims` names the axes of all variables, or
+    is a dict of such names by variable. The declared fill value is masked, unless `mask_and_scale`
+    is false.
+    """
+
+    description = "Open the arrays in .apz, .fsz and .aet files"
+
+    def guess_can_open(self, filename_or_obj: Any) -> bool:
+        is_path = isinstance(filename_or_obj, str | os.PathLike)
+        return is_path and os.fsdecode(filename_or_obj).endswith(SUFFIXES)
+
+    def open_dataset(
+        self,
+        filename_or_obj: Any,
+        *,
+        drop_variables: str | Iterable[str] | None = None,
+        dims: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
+        mask_and_scale: bool = True,
+    ) -> xarray.Dataset:
+        dropped = {drop_variables} if isinstance(drop_variables, str) else {*(drop_variables or ())}
+        arrays = {name: it for name, it in arrays_in(filename_or_obj) if name not in dropped}
+        if isinstance(dims, Mapping) and (unknown := dims.keys() - arrays.keys() - dropped):
+            raise ValueError(f"dims names {sorted(unknown)}, but the variables are {list(arrays)}")
+        lengths: dict[str, int] = {}
+        variables = {}
+        for name, array in arrays.items():
+            given = dims.get(name) if isinstance(dims, Mapping) else dims
+            names = list(numbered(array.shape, lengths)) if given is None else given
+            variables[name] = variable(array, [names] if isinstance(names, str) else names)
+        dataset = xarray.decode_cf(xarray.Dataset(variables), mask_and_scale=mask_and_scale)
+        dataset.set_close(Closer(list(arrays.values())))
+        return dataset
+
+
+class Closer:
+    """Closes the arrays. Unlike a closure, it pickles with its dataset."""
+
+    def __init__(self, arrays: list[Array | NpyArray]) -> None:
+        self.arrays = arrays
+
+    def __call__(self) -> None:
+        for array in self.arrays:
+            array.close()
+
+
+def arrays_in(source: Any) -> Iterator[tuple[str, Array | NpyArray]]:
+    path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else ""
+    default = stem(stem(PurePath(path).name, SUFFIXES), INNER_SUFFIXES) or "data"
+    origin = Origin(source)
+    if origin.native.holds_floats():
+        yield default, Array(origin)
+        return
+    archive = Archive(origin)
+    parts = {name: archive.member(name) for name in archive.members if name} or {"": archive}
+    found = {name: array for name, it in parts.items() if (array := array_of(it)) is not None}
+    if not found:
+        raise ValueError("the archive holds no array within a bound, and no .npy file")
+    stems = [stem(name, INNER_SUFFIXES) or default for name in found]
+    for (name, array), short in zip(found.items(), stems, strict=True):
+        yield short if stems.count(short) == 1 else name, array
+
+
+def array_of(archive: Archive) -> Array | NpyArray | None:
+    array = archive.array()
+    return NpyArray.of(archive) if array is None else array
+
+
+def stem(name: str, suffixes: tuple[str, ...]) -> str:
+    return name.rpartition(".")[0] if name.endswith(suffixes) else name
+
+
+def numbered(shape: Sequence[int], lengths: dict[str, int]) -> Iterator[str]:
+    """Names for the axes. Variables share one where they have the same length in the same place."""
+    for axis, length in enumerate(shape):
+        name = f"dim_{axis}"
+        yield name if lengths.setdefault(name, length) == length else f"{name}_{length}"
+
+
+def variable(array: Array | NpyArray, dims: Sequence[str]) -> xarray.Variable:
+    if len(dims) != len(array.shape):
+        raise ValueError(f"the dims {list(dims)} do not fit an array of shape {array.shape}")
+    order = slice(None, None, -1 if array._is_fortran_order else 1)
+    count = CHUNK_LEN // max(array.dtype.itemsize, 1)
+    chunks = grown(array._tile()[order], array.shape[order], count)[order]
+    attrs = {} if array.fill is None else {"_FillValue": array.dtype.type(array.fill)}
+    encoding = {"preferred_chunks": dict(zip(dims, chunks, strict=True))}
+    return xarray.Variable(dims, indexing.LazilyIndexedArray(Lazy(array)), attrs, encoding)
+
+
+class Lazy(BackendArray):
+    def __init__(self, array: Array | NpyArray) -> None:
+        self.array, self.shape, self.dtype = array, array.shape, array.dtype
+
+    def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        support = indexing.IndexingSupport.OUTER
+        return indexing.explicit_indexing_adapter(key, self.shape, support, self.read)
+
+    def read(self, keys: tuple[Any, ...]) -> NDArray[Any]:
+        return outer(self.array, keys)
