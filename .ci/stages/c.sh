@@ -18,6 +18,9 @@ stage_c() {
   cc -Wall -Werror "$work/members.c" -o "$work/members" -I"$work/.local/include" \
     -L"$work/.local/lib" -Wl,-rpath,"$work/.local/lib" -lapexz
   "$work/members" bindings/firmware/flash/bundle.apz | grep '^genome.fa: 198282 bytes'
+
+  need_debian hdf5-tools netcdf-bin
+  example "$PWD" hdf5 sh 1 | HOME=$work bindings/hdf5/tests/tools
 }
 
 # example CHECKOUT PAGE LANGUAGE NUMBER: prints that block of code from the manual.

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import bindings, cpu, gpu, reads, refusal, scaling, sequences
+from . import bindings, cpu, gpu, reads, refusal, scaling, sequences, stores
 from .task import Task, Values
 
 SUITES: dict[str, Callable[[Task], Values]] = {
@@ -21,6 +21,8 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "refusal": refusal.measure,
     "python": bindings.python,
     "python-records": bindings.python_records,
+    "netcdf": stores.netcdf,
+    "zarr-parts": stores.zarr_parts,
     "wasm": bindings.wasm,
     "firmware": bindings.firmware,
     "gpu": gpu.lossless,

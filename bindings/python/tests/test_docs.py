@@ -7,12 +7,15 @@ import pytest
 from server import Server
 
 ROOT = Path(__file__).parents[3]
-FIRST, *OTHERS = re.findall(
-    r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL
-)
 
 
-@pytest.mark.parametrize("example", OTHERS, ids=range(len(OTHERS)))
+def examples(page: str) -> list:
+    """Each but the first of a page, with the first before it."""
+    first, *others = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
+    return [pytest.param(first + it, id=f"{page}-{number}") for number, it in enumerate(others)]
+
+
+@pytest.mark.parametrize("example", examples("docs/python.md") + examples("docs/hdf5.md"))
 def test_an_example_runs(
     example: str, server: Server, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
 ) -> None:
@@ -20,4 +23,4 @@ def test_an_example_runs(
         pytest.skip("there is no GPU")
     (tmp_path / "samples").symlink_to(ROOT / "samples")
     monkeypatch.chdir(tmp_path)
-    exec(FIRST + example.replace("https://example.org", server.url), {})  # noqa: S102
+    exec(example.replace("https://example.org", server.url), {})  # noqa: S102
