@@ -97,6 +97,13 @@ impl Decoder {
         self
     }
 
+    /// Says that it does not check this rule.
+    #[must_use]
+    pub fn except(mut self, rule: &str) -> Self {
+        self.claims.except.push(rule.into());
+        self
+    }
+
     /// Limits it in a way that claims cannot express.
     #[must_use]
     pub(crate) fn only(self, only: fn(&Case) -> bool) -> Self {

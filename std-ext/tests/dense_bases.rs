@@ -204,6 +204,32 @@ fn cohorts_of_every_divergence_come_back() {
 }
 
 #[test]
+fn a_block_that_would_ask_too_much_of_its_founders_copies_from_the_pool() {
+    // The last strain takes 250 copies from the start of a founder, which has more changes behind that.
+    let stored = |later_step: usize| {
+        let rng = &mut rng(11);
+        let ancestor = bases(rng, 250_000);
+        let mut founder = ancestor.clone();
+        let change = |base: &mut u8| *base = if *base == b'A' { b'C' } else { b'A' };
+        founder[..20_000].iter_mut().filter(|_| rng.random_ratio(1, 15)).for_each(change);
+        founder[20_000..].iter_mut().step_by(later_step).for_each(change);
+        let last = founder[..20_000].chunks(80).flat_map(|it| &it[2..]).copied().collect();
+        // A stranger ends the founder's round.
+        let strains = [ancestor, founder, bases(rng, 250_000), last];
+
+        let name = |(i, it): (usize, &Vec<u8>)| (i.to_string(), record("c", it, 70, "\n"));
+        let members: Vec<_> = strains.iter().enumerate().map(name).collect();
+        let file = archive(&members, &dense());
+        assert!(Archive::new(&file).unwrap().decompress().unwrap() == original(&members));
+        let (kind, payload) = blocks(&file).pop().unwrap();
+        assert_eq!(kind, Kind::Copies as u8);
+        payload.len()
+    };
+    let [mosaic, direct] = [1000, 7].map(stored);
+    assert!(3 * mosaic < direct, "{mosaic} {direct}");
+}
+
+#[test]
 fn related_genomes_in_one_file_gain_at_the_higher_levels() {
     let data = original(&cohort(10, 400_000));
     let [plain, dense] = [6, 7].map(|level| compress(&data, &dense().level(level)).unwrap());

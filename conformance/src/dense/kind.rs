@@ -1,5 +1,7 @@
 //! What the suite must know of a kind of block.
 
+use std::ops::Range;
+
 use rand::rngs::SmallRng;
 
 use super::cursor::Verdict;
@@ -45,13 +47,24 @@ pub(super) struct Context {
     pub(super) start: usize,
     /// Whether the header has an `end`.
     pub(super) states_end: bool,
-    /// The bases that earlier blocks lend to each space, each with their first address.
-    pub(super) pool: Vec<(usize, Vec<u8>)>,
-    pub(super) founders: Vec<(usize, Vec<u8>)>,
+    /// What earlier blocks lend to each space.
+    pub(super) pool: Vec<Loan>,
+    pub(super) founders: Vec<Loan>,
+}
+
+/// The bases that one block lends to a space.
+pub(super) struct Loan {
+    /// Their first address.
+    pub(super) start: usize,
+    pub(super) bases: Vec<u8>,
+    /// The work of any copy of them.
+    pub(super) work: usize,
+    /// For a founder, the bases that each of its own copies gives, and the work of that.
+    pub(super) copies: Vec<(Range<usize>, usize)>,
 }
 
 impl Context {
-    pub(super) fn space(&self, of_founders: bool) -> &[(usize, Vec<u8>)] {
+    pub(super) fn space(&self, of_founders: bool) -> &[Loan] {
         if of_founders { &self.founders } else { &self.pool }
     }
 }

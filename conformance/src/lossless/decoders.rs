@@ -35,7 +35,8 @@ pub(crate) fn readers(task: Task) -> Vec<Decoder> {
         decoder("core, reader, least scratch", |bytes| {
             core_whole((&Flash(bytes)).into(), Isa::best(), true)
         }),
-        decoder("core, regions", core_regions).without(Feature::Hash),
+        // Rule G9 is about all of a block, and this reads only parts.
+        decoder("core, regions", core_regions).without(Feature::Hash).except("G9"),
         decoder("std, regions in a batch", std_regions).without(Feature::Hash),
         decoder("std, threads", |bytes| std_whole(bytes, &ReadOptions::new().threads(3))),
         decoder("std, verify", |bytes| {

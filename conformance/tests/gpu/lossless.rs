@@ -13,6 +13,7 @@ pub(crate) fn decoders(task: Task) -> Vec<Decoder> {
         Decoder::with(task, name, &CARD, move |device, bytes| {
             Stream::new(device).and_then(|stream| decode(&stream, bytes)).map_err(failure)
         })
+        .except("G9")
     };
     vec![
         decoder("gpu, resident", whole),

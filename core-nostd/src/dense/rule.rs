@@ -41,6 +41,7 @@ crate::macros::rules! {
         G6 => "damaged block of copies: a count is out of range",
         G7 => "damaged block of copies: its steps or patches do not fit its bases",
         G8 => "damaged block of copies: it copies from where nothing may be copied",
+        G9 => "damaged block of copies: it asks for more work than its size allows",
 
         V1 => "damaged model of a field: it is cut short, too long, or has an unknown code",
         V2 => "damaged model of a field: a bad shape or tile size",

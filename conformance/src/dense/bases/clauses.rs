@@ -4,7 +4,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use super::layout::{BACKWARD, BREAKS, Block, CASE, FOUNDER, INSERT, JUMP, MAX_LENDER_LEN, OTHERS};
-use super::layout::{PATCHES, POOL, REPLACE, SHIFT, Script, TO_FOUNDERS};
+use super::layout::{PATCHES, POOL, REPLACE, SHIFT, Script, TO_FOUNDERS, max_work};
 use super::{BASES, COPIES, parts};
 use crate::bytes::leb;
 use crate::clauses::{Cases, File, join};
@@ -225,7 +225,7 @@ fn lines(cases: &mut Cases) {
     cases.bad("G4+G5_stretches_wrap", ending([201, !0]));
 }
 
-/// Rules G6 to G8, and what the others say of copies.
+/// Rules G6 to G9, and what the others say of copies.
 pub(super) fn add_copies(cases: &mut Cases) {
     let moves = [zig(5) << 2 | SHIFT, 3 << 2 | INSERT, 2 << 4 | BACKWARD | JUMP, 1 << 2 | REPLACE];
     let plan = Plan::copies(300, 6, &moves, &[50, 60, 70], &[1000]);
@@ -269,6 +269,7 @@ pub(super) fn add_copies(cases: &mut Cases) {
     cases.bad("G7_patches_wrap", with(&|it| it.patches = vec![!0, !0, !0, 0]));
     limits(cases);
     lenders(cases);
+    work(cases);
 }
 
 /// Rule G8 at both ends of what each block lends.
@@ -330,9 +331,6 @@ fn lenders(cases: &mut Cases) {
     cases.latent("G8_page_without_the_flag", unflagged.giving(&stated.output));
     cases.valid("G8_page_without_the_flag_in_a_stated_end", stated);
 
-    let archive = |plans: &[Plan]| {
-        write(&plans.iter().flat_map(Plan::member).chain([Step::Directory]).collect::<Vec<_>>())
-    };
     let page = Plan::bare(100, POOL);
     cases.bad("G8_from_a_later_block", file(archive(&[copy(0, 100), page.clone()])));
     let (first, alone) = (archive(&[Plan::bare(300, POOL)]), archive(&[copy(0, 0)]));
@@ -347,4 +345,37 @@ fn lenders(cases: &mut Cases) {
     };
     cases.valid("G8_longest_source", sound(long(MAX_LENDER_LEN)));
     cases.bad("G8_source_a_byte_longer", long(MAX_LENDER_LEN + 1));
+}
+
+/// Rule G9 at its limit, with every term of the sum.
+fn work(cases: &mut Cases) {
+    const LEN: usize = 1024;
+    const COUNT: usize = 128;
+    let (page, fetch) = (Plan::bare(2000, POOL), |plan: &Plan| plan.fields().bytes().len() / 16);
+    let founder = |patches| {
+        let plan = Plan::copies(8000, 0, &[JUMP; 4], &[2000; 3], &[0; 4]);
+        plan.with(|it| it.lends = FOUNDER).with_script(|it| it.patches = vec![0; patches])
+    };
+    // Each copy takes bases from two of the founder's own.
+    let share = max_work(LEN) / COUNT - 4 * 4 - 2 * fetch(&page);
+    let patches = (1..share).rev().find(|&count| count + fetch(&founder(count)) <= share);
+    let founder = founder(patches.expect("a founder of few patches is small"));
+    let file = |last: usize| {
+        let moves = [vec![JUMP | TO_FOUNDERS; COUNT], vec![JUMP]].concat();
+        let addresses = [vec![2000 + 1999; COUNT], vec![0]].concat();
+        let mut lengths = [LEN / COUNT; COUNT];
+        lengths[0] -= last;
+        file(archive(&[
+            page.clone(),
+            founder.clone(),
+            Plan::copies(LEN, 0, &moves, &lengths.map(|it| it as u32), &addresses),
+        ]))
+    };
+    cases.valid("G9_most_work", sound(file(0)));
+    cases.bad("G9_a_copy_more", file(1));
+}
+
+/// An archive with a member for each of `plans`.
+fn archive(plans: &[Plan]) -> Vec<u8> {
+    write(&plans.iter().flat_map(Plan::member).chain([Step::Directory]).collect::<Vec<_>>())
 }

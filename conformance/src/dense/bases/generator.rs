@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 use super::layout::{self, BACKWARD, Block, FOUNDER, INSERT, JUMP, POOL, Place, REPLACE, SHIFT};
 use super::layout::{Script, TO_FOUNDERS};
 use super::parts;
-use crate::dense::kind::Context;
+use crate::dense::kind::{Context, Loan};
 use crate::dense::list::zig;
 use crate::dense::writer::Writer;
 use crate::draw::Draw;
@@ -85,6 +85,7 @@ fn script(
     let (mut script, mut place) = (Script { bases, ..Script::default() }, Place::default());
     let (mut left, mut literals, usual) = (bases, 0, rng.pick(&[8, 70, 70, 600, 100_000]));
     let most_steps = (bases / 8 + 16).min(rng.pick(&[1, 40, 3000, 3000]));
+    let mut work = 0;
     loop {
         let is_last = script.moves.len() + 1 == most_steps;
         let most = left.min(rng.pick(&[1, 3, 40]));
@@ -92,7 +93,7 @@ fn script(
         let is_in_founders = !is_founder && rng.one_in(3);
         let lent = context.space(is_in_founders).choose(rng);
         let address = match lent {
-            Some((start, lent)) if !rng.one_in(30) => {
+            Some(Loan { start, bases: lent, .. }) if !rng.one_in(30) => {
                 let (any, end) = (rng.below(lent.len() + 1), lent.len());
                 start + rng.pick(&[0, any, any, any, end])
             }
@@ -115,6 +116,9 @@ fn script(
         let taken = place.make(code, address as u64);
         let room = place.ahead(context).take((left - taken).min(2 * usual)).count();
         let length = if rng.one_in(2) { room } else { rng.below(room + 1) };
+        let with_it = work + place.work(context, length);
+        let length = if with_it <= layout::max_work(bases) { length } else { 0 };
+        work += place.work(context, length);
         place.advance(length as i64);
         (left, literals) = (left - taken - length, literals + taken);
         script.moves.push(code);

@@ -1,12 +1,13 @@
 //! The judge of a block of bases or of copies.
 
 use std::iter::repeat_n;
+use std::ops::Range;
 
 use super::layout::{
     self, BREAKS, Block, CASE, FOUNDER, JUMP, OTHERS, PATCHES, POOL, Place, Script,
 };
 use crate::dense::cursor::{Cursor, Verdict, require};
-use crate::dense::kind::Context;
+use crate::dense::kind::{Context, Loan};
 use crate::dense::list::{self, read_bits, value_of};
 
 pub(super) fn block(
@@ -16,16 +17,21 @@ pub(super) fn block(
     is_copies: bool,
 ) -> Verdict<Vec<u8>> {
     let block = Fields { cursor: Cursor::new(payload, "G1"), flags: 0, len }.block(is_copies)?;
+    let mut copies = Vec::new();
     let bases = match &block.script {
-        Some(script) => run(context, &block, script)?,
+        Some(script) => run(context, &block, (script, len), &mut copies)?,
         None => block.literals.clone(),
     };
     let text = text(&block, &bases, len)?;
     if len <= layout::MAX_LENDER_LEN {
+        let (start, work) = (context.start, payload.len() / 16);
         if block.lends & POOL != 0 || !is_copies && context.states_end {
-            context.pool.push((context.start, block.literals));
+            context.pool.push(Loan { start, bases: block.literals, work, copies: Vec::new() });
         }
-        context.founders.extend((block.lends & FOUNDER != 0).then_some((context.start, bases)));
+        if let Some(script) = block.script.filter(|_| block.lends & FOUNDER != 0) {
+            let work = work + 4 * script.moves.len() + script.patches.len();
+            context.founders.push(Loan { start, bases, work, copies });
+        }
     }
     Ok(text)
 }
@@ -91,9 +97,15 @@ impl Fields<'_> {
     }
 }
 
-/// The bases of a block of copies.
-fn run(context: &Context, block: &Block, script: &Script) -> Verdict<Vec<u8>> {
-    let (mut bases, mut place) = (Vec::new(), Place::default());
+/// The bases of a block of copies. Those that each copy gives go to `copies`, with its work.
+fn run(
+    context: &Context,
+    block: &Block,
+    (script, len): (&Script, usize),
+    copies: &mut Vec<(Range<usize>, usize)>,
+) -> Verdict<Vec<u8>> {
+    let (mut bases, mut place, mut spare_work) =
+        (Vec::new(), Place::default(), layout::max_work(len));
     let (mut literals, mut addresses) =
         (Cursor::new(&block.literals, "G7"), script.addresses.iter());
     for (step, &code) in script.moves.iter().enumerate() {
@@ -106,6 +118,9 @@ fn run(context: &Context, block: &Block, script: &Script) -> Verdict<Vec<u8>> {
         let end = bases.len() + length;
         bases.extend(place.ahead(context).take(length));
         require(bases.len() == end, "G8")?;
+        let work = place.work(context, length);
+        spare_work = spare_work.checked_sub(work).ok_or("G9")?;
+        copies.extend((length > 0).then_some((end - length..end, work)));
         place.advance(length as i64);
     }
     require(literals.rest.is_empty() && addresses.len() == 0, "G7")?;

@@ -1,6 +1,6 @@
 //! What the fields of a block mean, for the judge and for the writers of cases.
 
-use crate::dense::kind::Context;
+use crate::dense::kind::{Context, Loan};
 use crate::dense::list::unzig;
 
 pub(super) const POOL: u8 = 1;
@@ -20,6 +20,11 @@ pub(super) const TO_FOUNDERS: u32 = 8;
 
 /// The longest block of copies, and the longest source.
 pub(super) const MAX_LENDER_LEN: usize = 262_144;
+
+/// The most work that the copies of a block of `len` bytes may take.
+pub(super) fn max_work(len: usize) -> usize {
+    256 * (len + 2048)
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Block {
@@ -104,12 +109,28 @@ impl Place {
 
     /// The bases that a copy from here gives, as far as it may go.
     pub(super) fn ahead<'a>(self, context: &'a Context) -> impl Iterator<Item = u8> + 'a {
-        let first = self.address - i64::from(self.is_backward);
-        let found = context.space(self.is_in_founders).iter().find_map(|(start, bases)| {
-            let at = usize::try_from(first - *start as i64).ok().filter(|&at| at < bases.len())?;
-            Some(if self.is_backward { (&[][..], &bases[..=at]) } else { (&bases[at..], &[][..]) })
+        let found = self.source(context).map(|(Loan { bases, .. }, at)| {
+            if self.is_backward { (&[][..], &bases[..=at]) } else { (&bases[at..], &[][..]) }
         });
         let (forward, backward) = found.unwrap_or_default();
         forward.iter().copied().chain(backward.iter().rev().map(|base| 3 - base))
+    }
+
+    /// The work of a copy of `len` bases from here, which has that many ahead.
+    pub(super) fn work(self, context: &Context, len: usize) -> usize {
+        let Some((loan, at)) = self.source(context).filter(|_| len > 0) else { return 0 };
+        let start = if self.is_backward { at + 1 - len } else { at };
+        let copies =
+            loan.copies.iter().filter(|(its, _)| its.start < start + len && start < its.end);
+        loan.work + copies.map(|(_, work)| work).sum::<usize>()
+    }
+
+    /// What lends the next base, and the place of that in it.
+    fn source(self, context: &Context) -> Option<(&Loan, usize)> {
+        let first = self.address - i64::from(self.is_backward);
+        context.space(self.is_in_founders).iter().find_map(|loan| {
+            let at = usize::try_from(first - loan.start as i64).ok()?;
+            (at < loan.bases.len()).then_some((loan, at))
+        })
     }
 }

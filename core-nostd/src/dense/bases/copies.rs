@@ -1,151 +1,195 @@
 //! Runs a script: it gathers bases from the literals, the pool and the founders.
+//!
+//! A founder's script can be read only from its start. So the copies from founders wait in a queue, in
+//! the order of their addresses, and one pass over a script serves all that come from its founder.
 
 use core::ops::Range;
 
 use super::packed::Packed;
 use super::payload::{Front, flag};
-use super::script::Script;
+use super::piece::{Piece, Slot};
+use super::script::{Script, Step};
+use super::sources::{Pages, SourceBlock, Sources, Spaces};
 use crate::dense::Rule;
 use crate::{Isa, Result};
 
-/// A block that lends bases.
-#[derive(Clone, Copy)]
-pub struct SourceBlock<'a> {
-    /// Where it starts in its archive's original.
-    pub start: u64,
-    /// The start of its payload.
-    pub front: Front<'a>,
-}
+/// The scratch for the queue.
+pub const QUEUE_LEN: usize = 1024 * size_of::<Slot>();
+/// With so few steps, a block seldom returns to a founder. Its copies do not wait, so that it goes
+/// through the pages of the pool only once.
+const FEW_STEPS: usize = 64;
 
-/// Finds the blocks of an archive by address. It is asked for the same one many times in a row.
-pub trait Sources {
-    /// The block that holds this offset of the archive's original. Its checksum has been verified.
-    fn block(&mut self, address: u64) -> Result<SourceBlock<'_>>;
-}
-
-/// Finds the pages of the pool by address.
-pub trait Pages {
-    /// Where the block with this address starts, and its literals. It must be part of the pool.
-    fn page(&mut self, address: u64) -> Result<(u64, Packed<'_>)>;
-}
-
-impl<S: Sources> Pages for S {
-    fn page(&mut self, address: u64) -> Result<(u64, Packed<'_>)> {
-        let SourceBlock { start, front } = self.block(address)?;
-        Rule::G8.require(front.is_in_pool())?;
-        Ok((start, front.literals))
-    }
-}
-
-/// Stands where a block may have no sources.
-pub struct NoSources;
-
-impl Sources for NoSources {
-    fn block(&mut self, _: u64) -> Result<SourceBlock<'_>> {
-        Err(Rule::G8.into())
-    }
-}
-
-/// What a block copies from. A founder is held while its own sources are fetched, so there are two.
-pub struct Spaces<'a> {
-    /// Where the block starts in its archive's original. Its sources lie before.
-    pub start: u64,
-    /// It serves the pool.
-    pub pool: &'a mut dyn Pages,
-    /// It serves the founders.
-    pub founders: &'a mut dyn Sources,
-}
+/// The terms of rule G9. A unit of work is about what it takes to pass over one patch.
+const WORK_PER_BYTE: u64 = 256;
+const FREE_BYTES: u64 = 2048;
+const STORED_PER_WORK: usize = 16;
+const WORK_PER_STEP: usize = 4;
 
 /// Writes the bases in `range` of a `copies` block to `out`, and returns them.
 ///
-/// `out` has the [room](super::packed_room) for them. `spare` has that for the largest block, unless
-/// this one is a founder.
+/// `out` has the [room](super::packed_room) for them. `queue` has [`QUEUE_LEN`] bytes, unless the block
+/// is a founder.
 pub fn expand<'o>(
     isa: Isa,
     (front, script): (&Front<'_>, &Script<'_>),
     range: Range<usize>,
     Spaces { start, pool, founders }: Spaces<'_>,
     out: &'o mut [u8],
-    spare: &mut [u8],
+    queue: &mut [u8],
 ) -> Result<Packed<'o>> {
-    let mut founder = Founder { isa, bases: spare, start: 0, held: 0..0 };
-    let mut steps = script.steps(isa, front.literals.len());
-    while let Some(step) = steps.take()? {
-        Rule::G8.require(!step.cursor.is_founder || front.flags & flag::FOUNDER == 0)?;
-        if step.copy.end <= range.start {
-            continue;
-        }
-        let first = step.copy.start - step.literals.len();
-        if let Some((skip, len, at)) = clip(first..step.copy.start, &range) {
-            let literals = front.literals.get(step.literals.start + skip, len);
-            literals.ok_or(Rule::G7)?.write(false, out, at);
-        }
-        if let Some((skip, len, at)) = clip(step.copy.clone(), &range) {
-            let cursor = step.cursor.advanced(skip as i64);
-            let lowest = u64::try_from(cursor.lowest(len)).ok().filter(|&lowest| lowest < start);
-            let lowest = lowest.ok_or(Rule::G8)?;
-            let bases = if cursor.is_founder {
-                founder.get(lowest..lowest + len as u64, cursor.is_reverse, pool, founders)?
-            } else {
-                let (start, page) = pool.page(lowest)?;
-                page.get((lowest - start) as usize, len).ok_or(Rule::G8)?
-            };
-            bases.write(cursor.is_reverse, out, at);
-        }
-        if step.copy.end >= range.end && range.end < script.len() {
-            break;
-        }
-    }
-    script.patch(isa, range.clone(), out)?;
+    let work = WORK_PER_BYTE * (front.span() as u64 + FREE_BYTES);
+    let (block, output) =
+        (&SourceBlock { start, front: *front }, &mut Output { isa, pool, out, work });
+    let all =
+        Piece { start: start + range.start as u64, len: range.len(), at: 0, is_reverse: false };
+    let wanted = &[all.to_slot()];
+    let mut queue = Queue { founders, slots: queue.as_chunks_mut().0, len: 0 };
+    let most = if script.step_count() <= FEW_STEPS { 1 } else { queue.slots.len() };
+    output.copy(block, script, wanted, &mut |output, piece| {
+        queue.insert(piece);
+        if queue.len == most { queue.serve(output) } else { Ok(()) }
+    })?;
+    queue.serve(output)?;
+    output.patch(start, script, wanted)?;
     Ok(Packed::new(out, range.len()))
 }
 
-/// Of `part`, how much lies before `range`, how much within, and where in `range` that starts.
-#[inline(always)]
-fn clip(part: Range<usize>, range: &Range<usize>) -> Option<(usize, usize, usize)> {
-    let (from, to) = (part.start.max(range.start), part.end.min(range.end));
-    (from < to).then(|| (from - part.start, to - from, from - range.start))
-}
-
-/// The bases of a founder that were expanded last.
-struct Founder<'a> {
+/// The bases so far.
+struct Output<'a> {
     isa: Isa,
-    bases: &'a mut [u8],
-    /// Where that founder starts.
-    start: u64,
-    /// The addresses of `bases`.
-    held: Range<u64>,
+    pool: &'a mut dyn Pages,
+    out: &'a mut [u8],
+    /// What the block may still ask for.
+    work: u64,
 }
 
-impl Founder<'_> {
-    /// The bases at the `wanted` addresses.
-    fn get(
+impl Output<'_> {
+    #[inline]
+    fn charge(&mut self, work: u64) -> Result<(), Rule> {
+        self.work = self.work.checked_sub(work).ok_or(Rule::G9)?;
+        Ok(())
+    }
+
+    /// Writes the `wanted` pieces of a block, which are in order, as they are before its patches. What
+    /// the block copies from founders goes to `defer`.
+    fn copy(
         &mut self,
-        wanted: Range<u64>,
-        is_reverse: bool,
-        pool: &mut dyn Pages,
-        founders: &mut dyn Sources,
-    ) -> Result<Packed<'_>> {
-        if wanted.start < self.held.start || wanted.end > self.held.end {
-            let SourceBlock { start, front } = founders.block(wanted.start)?;
-            let script = front.script()?.filter(|_| front.flags & flag::FOUNDER != 0);
-            let script = script.filter(|script| wanted.end - start <= script.len() as u64);
-            let script = script.ok_or(Rule::G8)?;
-            // A script is read from its start each time. So a run of short copies from one founder
-            // takes twice as much at each turn.
-            let ahead = if start == self.start { self.held.end - self.held.start } else { 0 };
-            let (from, to) = (wanted.start - start, wanted.end - start);
-            let range = match is_reverse {
-                true => from.min(to.saturating_sub(2 * ahead))..to,
-                false => from..to.max((from + 2 * ahead).min(script.len() as u64)),
-            };
-            (self.start, self.held) = (start, start + range.start..start + range.end);
-            let spaces = Spaces { start, pool, founders: &mut NoSources };
-            let range = range.start as usize..range.end as usize;
-            expand(self.isa, (&front, &script), range, spaces, self.bases, &mut [])?;
+        &SourceBlock { start, ref front }: &SourceBlock<'_>,
+        script: &Script<'_>,
+        mut wanted: &[Slot],
+        defer: &mut dyn FnMut(&mut Self, Piece) -> Result<()>,
+    ) -> Result<()> {
+        let mut steps = script.steps(self.isa, front.literals.len());
+        while let Some(Step { literals, copy, cursor }) = steps.take()? {
+            Rule::G8.require(!cursor.is_founder || front.flags & flag::FOUNDER == 0)?;
+            let [first, middle, end] =
+                [copy.start - literals.len(), copy.start, copy.end].map(|at| start + at as u64);
+            for piece in pieces_before(wanted, end) {
+                if let Some(part) = piece.within(first..middle) {
+                    let skip = literals.start + (part.start - first) as usize;
+                    let bases = front.literals.get(skip, part.len).ok_or(Rule::G7)?;
+                    bases.write_between(part.is_reverse, self.out, part.at);
+                }
+                let Some(part) = piece.within(middle..end) else { continue };
+                let lowest = cursor.advanced((part.start - middle) as i64).lowest(part.len);
+                let lowest = u64::try_from(lowest).ok().filter(|&lowest| lowest < start);
+                let is_reverse = part.is_reverse != cursor.is_reverse;
+                let part = Piece { start: lowest.ok_or(Rule::G8)?, is_reverse, ..part };
+                if cursor.is_founder { defer(self, part)? } else { self.copy_from_pool(part)? }
+            }
+            wanted = unfinished(wanted, end);
+            // A read of the last base goes on, to check that nothing is left over.
+            if wanted.is_empty() && copy.end < script.len() {
+                break;
+            }
         }
-        let held = Packed::new(self.bases, (self.held.end - self.held.start) as usize);
-        let (at, len) = (wanted.start - self.held.start, wanted.end - wanted.start);
-        Ok(held.get(at as usize, len as usize).ok_or(Rule::G8)?)
+        Ok(())
+    }
+
+    #[inline]
+    fn copy_from_pool(&mut self, piece: Piece) -> Result<()> {
+        let page = self.pool.page(piece.start)?;
+        let bases = page.bases.get((piece.start - page.start) as usize, piece.len);
+        bases.ok_or(Rule::G8)?.write_between(piece.is_reverse, self.out, piece.at);
+        let work = page.stored / STORED_PER_WORK;
+        Ok(self.charge(work as u64)?)
+    }
+
+    /// Applies to the `wanted` pieces the patches of the block at `start`.
+    fn patch(&mut self, start: u64, script: &Script<'_>, mut wanted: &[Slot]) -> Result<()> {
+        let (mut patches, batch) = (script.patch_batches(self.isa), &mut [0; 64]);
+        while let Some(first) = wanted.first().map(Piece::of) {
+            let batch = patches.take(batch, (first.start - start) as usize)?;
+            if batch.is_empty() {
+                break;
+            }
+            let end = start + patches.passed() as u64;
+            for piece in pieces_before(wanted, end) {
+                let skip = (piece.start - start) as usize;
+                for &patch in batch {
+                    let at = (patch as usize / 4).wrapping_sub(skip);
+                    if at < piece.len {
+                        let at = piece.at + if piece.is_reverse { piece.len - 1 - at } else { at };
+                        self.out[at / 4] ^= ((patch % 4) << (at % 4 * 2)) as u8;
+                    }
+                }
+            }
+            // As for the steps.
+            if patches.passed() < script.len() {
+                wanted = unfinished(wanted, end);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Those of the ordered `pieces` that start before `end`.
+#[inline(always)]
+fn pieces_before(pieces: &[Slot], end: u64) -> impl Iterator<Item = Piece> {
+    pieces.iter().map(Piece::of).take_while(move |piece| piece.start < end)
+}
+
+/// `pieces` from the first on that passes `end`.
+#[inline(always)]
+fn unfinished(pieces: &[Slot], end: u64) -> &[Slot] {
+    &pieces[pieces.iter().take_while(|&slot| Piece::of(slot).end() <= end).count()..]
+}
+
+/// The pieces that are yet to be copied from founders.
+struct Queue<'a> {
+    founders: &'a mut dyn Sources,
+    /// The first `len` are in use, in the order of their addresses.
+    slots: &'a mut [Slot],
+    len: usize,
+}
+
+impl Queue<'_> {
+    #[inline]
+    fn insert(&mut self, piece: Piece) {
+        let at = self.slots[..self.len].partition_point(|slot| Piece::of(slot).start < piece.start);
+        self.slots.copy_within(at..self.len, at + 1);
+        (self.slots[at], self.len) = (piece.to_slot(), self.len + 1);
+    }
+
+    /// Writes them all, founder by founder.
+    fn serve(&mut self, output: &mut Output<'_>) -> Result<()> {
+        let mut rest = &self.slots[..core::mem::take(&mut self.len)];
+        while let Some(first) = rest.first() {
+            let founder = self.founders.block(Piece::of(first).start)?;
+            let SourceBlock { start, front } = &founder;
+            let script = front.script()?.filter(|_| front.flags & flag::FOUNDER != 0);
+            let script = &script.ok_or(Rule::G8)?;
+            let later = unfinished(rest, start + script.len() as u64);
+            let wanted = &rest[..rest.len() - later.len()];
+            Rule::G8.require(!wanted.is_empty())?;
+
+            let passed = WORK_PER_STEP * script.step_count() + script.patch_count();
+            output
+                .charge((front.stored / STORED_PER_WORK + passed) as u64 * wanted.len() as u64)?;
+            output.copy(&founder, script, wanted, &mut |_, _| Err(Rule::G8.into()))?;
+            output.patch(*start, script, wanted)?;
+            rest = later;
+        }
+        Ok(())
     }
 }

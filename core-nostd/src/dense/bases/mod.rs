@@ -7,15 +7,18 @@ mod letters;
 mod lines;
 mod packed;
 mod payload;
+mod piece;
 mod script;
+mod sources;
 mod values;
 
-pub use copies::{NoSources, Pages, SourceBlock, Sources, Spaces, expand};
+pub use copies::{QUEUE_LEN, expand};
 use letters::Letters;
 use lines::Lines;
 pub use packed::{Packed, WORD_BASES, packed_room, reverse_complement};
 pub use payload::{Front, MAX_COPIES_LEN, MAX_WIDTH, Payload, flag};
 pub use script::{Cursor, Move, Script, Step, Steps, max_steps};
+pub use sources::{NoSources, Page, Pages, SourceBlock, Sources, Spaces};
 
 use super::kind::Kind;
 use crate::{Isa, Result};
@@ -23,8 +26,7 @@ use crate::{Isa, Result};
 /// The scratch for a block of `kind`.
 pub const fn work_len(kind: Kind) -> usize {
     match kind {
-        // Its own bases, and those of a founder.
-        Kind::Copies => lines::TILE_ROOM + 2 * packed_room(MAX_COPIES_LEN),
+        Kind::Copies => lines::TILE_ROOM + packed_room(MAX_COPIES_LEN) + QUEUE_LEN,
         _ => lines::TILE_ROOM,
     }
 }
@@ -45,10 +47,10 @@ pub fn decode(
     let bases = match &payload.script {
         None => payload.front.literals.skip(first),
         Some(script) => {
-            let (own, spare) = work.split_at_mut(packed_room(MAX_COPIES_LEN));
+            let (own, queue) = work.split_at_mut(packed_room(MAX_COPIES_LEN));
             // No byte takes more than one base.
             let range = first..script.len().min(first + out.len());
-            expand(isa, (&payload.front, script), range, spaces, own, spare)?
+            expand(isa, (&payload.front, script), range, spaces, own, &mut queue[..QUEUE_LEN])?
         }
     };
     lines.write(out, tile, |out| letters.write(isa, (bases, first), out))?;

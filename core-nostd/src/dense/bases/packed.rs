@@ -112,6 +112,16 @@ impl<'a> Packed<'a> {
         }
     }
 
+    /// The same, but it also keeps the bases behind.
+    #[inline]
+    pub(super) fn write_between(self, is_reverse: bool, out: &mut [u8], at: usize) {
+        let (last, shift) = ((at + self.len) / 4, (at + self.len) % 4 * 2);
+        let behind = u64_at(out, last) >> shift << shift;
+        self.write(is_reverse, out, at);
+        let written = u64::from(out[last]) & ((1 << shift) - 1);
+        out[last..][..8].copy_from_slice(&(written | behind).to_le_bytes());
+    }
+
     /// The loop over bytes, with its one shift, becomes vector code.
     #[inline]
     fn write_forward(self, out: &mut [u8]) {
@@ -159,8 +169,9 @@ mod tests {
             for len in 0..=160 - start {
                 let mut out = [0xE4; packed_room(165)];
                 let from = Packed::new(&source, 160).get(start, len).unwrap();
-                from.write(is_reverse, &mut out, at);
-                assert!((0..at).all(|i| usize::from(base(&out, i)) == i % 4));
+                from.write_between(is_reverse, &mut out, at);
+                let mut others = (0..at).chain(at + len..4 * out.len());
+                assert!(others.all(|i| usize::from(base(&out, i)) == i % 4));
                 for i in 0..len {
                     let expected = match is_reverse {
                         true => 3 - base(&source, start + len - 1 - i),

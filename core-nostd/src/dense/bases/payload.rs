@@ -35,6 +35,8 @@ pub struct Front<'a> {
     pub flags: u8,
     /// The bases that it stores.
     pub literals: Packed<'a>,
+    /// The bytes of the whole payload.
+    pub stored: usize,
     kind: Kind,
     span: usize,
     rest: Fields<'a>,
@@ -53,13 +55,24 @@ impl<'a> Front<'a> {
         Rule::G2.require(is_allowed && flags < 2 * flag::BREAKS && len <= span)?;
         let bytes = rest.0;
         rest.bytes(len.div_ceil(4)).or(Err(Rule::G1))?;
-        Ok(Self { flags, literals: Packed::new(bytes, len), kind, span, rest })
+        Ok(Self {
+            flags,
+            literals: Packed::new(bytes, len),
+            stored: payload.len(),
+            kind,
+            span,
+            rest,
+        })
     }
 
     /// Whether later blocks may copy its literals.
     #[inline]
     pub fn is_in_pool(&self) -> bool {
         self.span <= MAX_COPIES_LEN && (self.kind == Kind::Bases || self.flags & flag::POOL != 0)
+    }
+
+    pub(super) fn span(&self) -> usize {
+        self.span
     }
 
     /// The script of a `copies` block.

@@ -143,38 +143,65 @@ impl<'a> Script<'a> {
         })
     }
 
-    /// Applies the patches within `range` to `bases`, which start where that does.
+    /// The same in batches.
     #[inline]
-    pub(super) fn patch(
-        &self,
-        isa: Isa,
-        range: Range<usize>,
-        bases: &mut [u8],
-    ) -> Result<(), Rule> {
-        let (mut patches, mut batch, mut next) = (self.patches, [0; 64], 0);
-        while let batch @ [_, ..] = patches.read(isa, &mut batch)? {
+    pub(super) fn patch_batches(&self, isa: Isa) -> Patches<'a> {
+        Patches { isa, list: self.patches, passed: 0, len: self.len }
+    }
+
+    #[inline]
+    pub(super) fn step_count(&self) -> usize {
+        self.moves.len
+    }
+
+    #[inline]
+    pub(super) fn patch_count(&self) -> usize {
+        self.patches.len
+    }
+}
+
+/// Goes through the patches of a script.
+pub(super) struct Patches<'a> {
+    isa: Isa,
+    list: Column<'a>,
+    /// The bases up to the last patch so far, and in all.
+    passed: usize,
+    len: usize,
+}
+
+impl Patches<'_> {
+    /// The next batch with a patch of base `first` or of a later one, which is empty if there is none.
+    /// Each patch is four times its base, plus what it XORs that with.
+    #[inline]
+    pub(super) fn take<'b>(
+        &mut self,
+        batch: &'b mut [u32],
+        first: usize,
+    ) -> Result<&'b [u32], Rule> {
+        loop {
+            let (patches, mut next) = (self.list.read(self.isa, batch)?, self.passed as u32);
             // Most batches lie before a window, and a sum is much quicker than the loop below.
             let passed: u64 = vectorised(
-                isa,
+                self.isa,
                 #[inline(always)]
-                || batch.iter().map(|&patch| u64::from(patch / 3 + 1)).sum(),
+                || patches.iter().map(|&patch| u64::from(patch / 3 + 1)).sum(),
             );
-            if next as u64 + passed <= range.start as u64 {
-                next += passed as usize;
-                continue;
-            }
-            for &patch in batch {
-                let at = next + (patch / 3) as usize;
-                if at >= range.end {
-                    return Rule::G7.require(at < self.len);
+            Rule::G7.require(passed <= (self.len - self.passed) as u64)?;
+            self.passed += passed as usize;
+            if self.passed > first || patches.is_empty() {
+                let count = patches.len();
+                for patch in patches {
+                    let at = next + *patch / 3;
+                    (*patch, next) = (4 * at + *patch % 3 + 1, at + 1);
                 }
-                if let Some(at) = at.checked_sub(range.start) {
-                    bases[at / 4] ^= ((patch % 3 + 1) << (at % 4 * 2)) as u8;
-                }
-                next = at + 1;
+                return Ok(&batch[..count]);
             }
         }
-        Ok(())
+    }
+
+    #[inline]
+    pub(super) fn passed(&self) -> usize {
+        self.passed
     }
 }
 

@@ -10,7 +10,7 @@ use crate::vectorised::vectorised;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Column<'a> {
     list: List<'a>,
-    len: usize,
+    pub(super) len: usize,
 }
 
 impl<'a> Column<'a> {
@@ -25,7 +25,11 @@ impl<'a> Column<'a> {
 
     /// Reads as many values as are left and fit in `batch`.
     #[inline(never)] // All lists share one copy of the code.
-    pub(super) fn read<'b>(&mut self, isa: Isa, batch: &'b mut [u32]) -> Result<&'b [u32], Rule> {
+    pub(super) fn read<'b>(
+        &mut self,
+        isa: Isa,
+        batch: &'b mut [u32],
+    ) -> Result<&'b mut [u32], Rule> {
         let len = self.len.min(batch.len());
         let (list, out) = (&mut self.list, &mut batch[..len]);
         vectorised(
@@ -34,7 +38,7 @@ impl<'a> Column<'a> {
             || list.read(out).or(Err(Rule::G1)),
         )?;
         self.len -= len;
-        Ok(&batch[..len])
+        Ok(&mut batch[..len])
     }
 
     /// Its values, one by one.

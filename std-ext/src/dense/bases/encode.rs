@@ -46,7 +46,7 @@ impl Encoder {
         }
         let (bases, at) = (self.letters.bases(), out.len());
         let copies = match cohort.filter(|cohort| !cohort.is_empty()) {
-            Some(cohort) => self.copies((bases, start), cohort)?,
+            Some(cohort) => self.copies(bases, (start, block.len()), cohort)?,
             None => None,
         };
         match &copies {
@@ -80,10 +80,11 @@ impl Encoder {
         (len >= packed_len && (0..PROBES).filter(repeats).count() >= least).then_some(limit)
     }
 
-    /// The start of a `copies` payload for these bases, if that is worth while.
+    /// The start of a `copies` payload for the `bases` of a block, if that is worth while.
     fn copies(
         &self,
-        (bases, start): (Packed<'_>, u64),
+        bases: Packed<'_>,
+        (start, span): (u64, usize),
         cohort: &Cohort,
     ) -> Result<Option<Vec<u8>>> {
         let Cohort { pool, seeds, founders } = cohort;
@@ -101,11 +102,13 @@ impl Encoder {
             push_copies(&mut indirect, start, bases, &mosaic)?;
         }
         let gains = |factor: usize| !indirect.is_empty() && indirect.len() * factor < direct.len();
+        let is_affordable = |payload: &[u8]| cohort.is_affordable(self.isa, (start, span), payload);
         let budget = FOUNDERS_SIZE.max(pool.bases().len() as u64);
         if depth < self.max_depth && founders.size() < budget && !gains(FOUNDER_GAIN) {
             direct[0] |= flag::FOUNDER;
-            return Ok(Some(direct));
+        } else if gains(1) && is_affordable(&indirect)? {
+            return Ok(Some(indirect));
         }
-        Ok(Some(if gains(1) { indirect } else { direct }))
+        Ok(is_affordable(&direct)?.then_some(direct))
     }
 }

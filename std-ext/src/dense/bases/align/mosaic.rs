@@ -114,7 +114,7 @@ impl Sources<'_> {
                 }
                 self.expanded[&lane.source].bases()
             }
-            false => self.pool.page_at(lane.source).1,
+            false => self.pool.page_at(lane.source).bases,
         };
         let origin = lane.address - lane.source as i64;
         Ok(Diagonal { block: self.block, source, origin, is_reverse: lane.is_reverse })
@@ -206,7 +206,7 @@ impl Search<'_> {
             }
             let (pool, founders) = (self.sources.pool, self.sources.founders);
             let cursor = cursor.advanced((at - range.start) as i64);
-            let page = (pool.page_at(cursor.lowest(1) as u64).0, cursor);
+            let page = (pool.page_at(cursor.lowest(1) as u64).start, cursor);
             for (source, cursor) in founders.at(cursor).chain([page]) {
                 let lane = Lane::new(source, cursor, at);
                 let shift = from

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use apexz_core::dense::Rule;
 use apexz_core::low_level::dense::bases::{
-    Cursor, NoSources, Packed, Spaces, Step, expand, packed_room,
+    Cursor, NoSources, Packed, SourceBlock, Sources, Spaces, Step, expand, packed_room,
 };
 
 use super::address_map::AddressMap;
@@ -119,7 +119,7 @@ impl Founders {
         if let Some((_, expanded)) = recent().iter().rfind(|it| it.0 == start) {
             return Ok(expanded.clone());
         }
-        let front = self.blocks[self.blocks.partition_point(|it| it.start < start)].source()?.front;
+        let front = self.source(start)?.front;
         let script = front.script()?.ok_or(Rule::G2)?;
         let (len, mut packed) = (script.len(), memory::zeroed(packed_room(script.len()) as u64)?);
         let spaces = Spaces { start, pool: &mut pool, founders: &mut NoSources };
@@ -131,5 +131,17 @@ impl Founders {
         }
         recent.push_back((start, expanded.clone()));
         Ok(expanded)
+    }
+
+    /// The last founder that starts at `address` or before.
+    fn source(&self, address: u64) -> Result<SourceBlock<'_>, Rule> {
+        let before = &self.blocks[..self.blocks.partition_point(|it| it.start <= address)];
+        before.last().ok_or(Rule::G8)?.source()
+    }
+}
+
+impl Sources for &Founders {
+    fn block(&mut self, address: u64) -> apexz_core::Result<SourceBlock<'_>> {
+        Ok(self.source(address)?)
     }
 }

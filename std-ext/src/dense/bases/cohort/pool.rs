@@ -1,16 +1,18 @@
 //! The pages of the pool, back to back, so that an alignment need not mind where they end.
 
 use apexz_core::dense::Rule;
-use apexz_core::low_level::dense::bases::{Cursor, Packed, Pages, packed_room};
+use apexz_core::low_level::dense::bases::{Cursor, Front, Packed, Page, Pages, packed_room};
 
 use crate::{Result, memory};
 
 /// Where a page starts.
 #[derive(Clone, Copy)]
-struct Page {
+struct Entry {
     /// Among all the bases.
     place: usize,
     address: u64,
+    /// The bytes of its block's payload.
+    stored: usize,
 }
 
 #[derive(Default)]
@@ -18,14 +20,15 @@ pub(in crate::dense::bases) struct Pool {
     packed: Vec<u8>,
     len: usize,
     /// In order, and none is empty.
-    pages: Vec<Page>,
+    pages: Vec<Entry>,
 }
 
 impl Pool {
-    pub(super) fn push(&mut self, address: u64, literals: Packed<'_>) -> Result<()> {
+    pub(super) fn push(&mut self, address: u64, front: &Front<'_>) -> Result<()> {
+        let Front { literals, stored, .. } = *front;
         if !literals.is_empty() {
             memory::resize(&mut self.packed, packed_room(self.len + literals.len()))?;
-            memory::extend(&mut self.pages, &[Page { place: self.len, address }])?;
+            memory::extend(&mut self.pages, &[Entry { place: self.len, address, stored }])?;
             literals.write(false, &mut self.packed, self.len);
             self.len += literals.len();
         }
@@ -51,12 +54,14 @@ impl Pool {
         (cursor, if is_reverse { at } else { len - at })
     }
 
-    /// The address and the bases of the last page that starts at `address` or before. Without one,
-    /// there are no bases.
-    pub(in crate::dense::bases) fn page_at(&self, address: u64) -> (u64, Packed<'_>) {
+    /// The last page that starts at `address` or before, or else an empty one.
+    pub(in crate::dense::bases) fn page_at(&self, address: u64) -> Page<'_> {
         match self.pages.partition_point(|page| page.address <= address).checked_sub(1) {
-            Some(number) => (self.pages[number].address, self.page(number)),
-            None => Default::default(),
+            Some(number) => {
+                let Entry { address, stored, .. } = self.pages[number];
+                Page { start: address, bases: self.page(number), stored }
+            }
+            None => Page::default(),
         }
     }
 
@@ -67,9 +72,9 @@ impl Pool {
 }
 
 impl Pages for &Pool {
-    fn page(&mut self, address: u64) -> apexz_core::Result<(u64, Packed<'_>)> {
-        let (start, bases) = self.page_at(address);
-        Rule::G8.require(address - start < bases.len() as u64)?;
-        Ok((start, bases))
+    fn page(&mut self, address: u64) -> apexz_core::Result<Page<'_>> {
+        let page = self.page_at(address);
+        Rule::G8.require(address - page.start < page.bases.len() as u64)?;
+        Ok(page)
     }
 }
