@@ -32,7 +32,7 @@ pub enum Unit {
 
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
 cpufeatures::new!(x86_64_v3, "avx2", "bmi1", "bmi2", "fma", "popcnt");
-// VBMI2 is not used. It rules out the early CPUs that slow down when they run 512-bit code.
+// VBMI2 also rules out the early CPUs that slow down when they run 512-bit code.
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
 cpufeatures::new!(
     avx512,
@@ -93,10 +93,10 @@ impl Isa {
         }
     }
 
-    /// Whether AVX-512 F, BW, DQ, VL and VBMI are safe to run beside [`Unit::Avx2`].
+    /// Whether AVX-512 F, BW, DQ, VL, VBMI and VBMI2 are safe to run beside [`Unit::Avx2`].
     #[cfg(all(feature = "simd", target_arch = "x86_64"))]
     #[inline(always)]
-    pub(crate) fn has_avx512(self) -> bool {
+    pub fn has_avx512(self) -> bool {
         self.has_avx512
     }
 

@@ -5,6 +5,7 @@
 //! 32×32→64-bit products are each a single instruction on AVX2, on a GPU and on a Cortex-M4.
 
 mod avx2;
+mod avx512;
 mod pieces;
 mod plain;
 mod sum;

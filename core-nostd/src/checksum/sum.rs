@@ -1,8 +1,8 @@
 //! The checksum of data in one place.
 
-#[cfg(all(feature = "simd", target_arch = "x86_64"))]
-use super::avx2;
 use super::plain::{KEY_STEP, sum_plain};
+#[cfg(all(feature = "simd", target_arch = "x86_64"))]
+use super::{avx2, avx512};
 use crate::isa::{Isa, dispatch};
 
 /// The checksum of `data`. The seed ties it to a place, so that moved data fails too.
@@ -33,5 +33,5 @@ fn mix(mut x: u64) -> u64 {
 /// The terms of `words`, the first of which is word number `first`.
 #[inline]
 pub(super) fn sum_words(isa: Isa, first: u64, words: &[[u8; 8]]) -> u64 {
-    dispatch!(isa, [avx2]::sum_words(first, words), else sum_plain(first, words))
+    dispatch!(isa, [avx512, avx2]::sum_words(first, words), else sum_plain(first, words))
 }

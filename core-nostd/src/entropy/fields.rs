@@ -54,7 +54,7 @@ impl<'a> Fields<'a> {
 #[derive(Clone, Copy, Default)]
 pub struct Bits<'a>(&'a [u8]);
 
-impl Bits<'_> {
+impl<'a> Bits<'a> {
     /// The bits that [`word`](Self::word) is sure to give.
     #[cfg(any(feature = "bases", feature = "reads"))]
     pub const WORD: u32 = 56;
@@ -65,15 +65,20 @@ impl Bits<'_> {
         let at = place as usize / 8;
         let word = match self.0.get(at..at + 8) {
             Some(bytes) => crate::bytes::u64_at(bytes, 0),
-            None => self.last_word(at),
+            None => self.last_word(place),
         };
         word >> (place % 8)
     }
 
+    /// The input from the byte with the bit at `place` on.
+    #[inline(always)]
+    pub(crate) fn bytes_from(self, place: u32) -> &'a [u8] {
+        self.0.get(place as usize / 8..).unwrap_or_default()
+    }
+
     #[cold]
-    fn last_word(self, at: usize) -> u64 {
-        let bytes = self.0.get(at..).unwrap_or_default();
-        bytes.iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
+    fn last_word(self, place: u32) -> u64 {
+        self.bytes_from(place).iter().rfold(0, |word, &byte| word << 8 | u64::from(byte))
     }
 
     /// The number of `width` bits at `place`, where `width` is at most [`WORD`](Self::WORD).

@@ -181,11 +181,13 @@ mod tests {
         let mut stored = Vec::new();
         push_list(&mut stored, values);
         let mut fields = Fields(&stored);
-        let mut list = List::parse(&mut fields, values.len()).unwrap();
+        let list = List::parse(&mut fields, values.len()).unwrap();
         assert!(fields.0.is_empty());
-        let mut read = vec![7; values.len()];
-        read.chunks_mut(77).for_each(|part| list.read(part).unwrap());
-        assert_eq!(read, values);
+        for isa in crate::Isa::available() {
+            let (mut list, mut read) = (list, vec![7; values.len()]);
+            read.chunks_mut(77).for_each(|part| list.read_with(isa, part).unwrap());
+            assert_eq!(read, values);
+        }
         stored
     }
 

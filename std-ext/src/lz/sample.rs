@@ -7,7 +7,7 @@ pub(crate) const LOWER_CASE: u8 = 0x20;
 
 /// The two-bit code of `letter`, if it is a base.
 #[inline]
-pub(crate) fn code(letter: u8) -> u8 {
+pub(crate) const fn code(letter: u8) -> u8 {
     (letter >> 1 ^ letter >> 2) & 3
 }
 

@@ -18,6 +18,7 @@ pub const QUEUE_LEN: usize = 1024 * size_of::<Slot>();
 /// With so few steps, a block seldom returns to a founder. Its copies do not wait, so that it goes
 /// through the pages of the pool only once.
 const FEW_STEPS: usize = 64;
+const PATCH_BATCH_LEN: usize = 48;
 
 /// The terms of rule G9. A unit of work is about what it takes to pass over one patch.
 const WORK_PER_BYTE: u64 = 256;
@@ -82,13 +83,17 @@ impl Output<'_> {
         let mut steps = script.steps(self.isa, front.literals.len());
         while let Some(Step { literals, copy, cursor }) = steps.take()? {
             Rule::G8.require(!cursor.is_founder || front.flags & flag::FOUNDER == 0)?;
+            if wanted.first().is_some_and(|next| start + (copy.end as u64) < Piece::of(next).start)
+            {
+                continue;
+            }
             let [first, middle, end] =
                 [copy.start - literals.len(), copy.start, copy.end].map(|at| start + at as u64);
             for piece in pieces_before(wanted, end) {
                 if let Some(part) = piece.within(first..middle) {
                     let skip = literals.start + (part.start - first) as usize;
                     let bases = front.literals.get(skip, part.len).ok_or(Rule::G7)?;
-                    bases.write_between(part.is_reverse, self.out, part.at);
+                    bases.write_between(self.isa, part.is_reverse, self.out, part.at);
                 }
                 let Some(part) = piece.within(middle..end) else { continue };
                 let lowest = cursor.advanced((part.start - middle) as i64).lowest(part.len);
@@ -110,14 +115,14 @@ impl Output<'_> {
     fn copy_from_pool(&mut self, piece: Piece) -> Result<()> {
         let page = self.pool.page(piece.start)?;
         let bases = page.bases.get((piece.start - page.start) as usize, piece.len);
-        bases.ok_or(Rule::G8)?.write_between(piece.is_reverse, self.out, piece.at);
+        bases.ok_or(Rule::G8)?.write_between(self.isa, piece.is_reverse, self.out, piece.at);
         let work = page.stored / STORED_PER_WORK;
         Ok(self.charge(work as u64)?)
     }
 
     /// Applies to the `wanted` pieces the patches of the block at `start`.
     fn patch(&mut self, start: u64, script: &Script<'_>, mut wanted: &[Slot]) -> Result<()> {
-        let (mut patches, batch) = (script.patch_batches(self.isa), &mut [0; 64]);
+        let (mut patches, batch) = (script.patch_batches(self.isa), &mut [0; PATCH_BATCH_LEN]);
         while let Some(first) = wanted.first().map(Piece::of) {
             let batch = patches.take(batch, (first.start - start) as usize)?;
             if batch.is_empty() {
@@ -126,12 +131,14 @@ impl Output<'_> {
             let end = start + patches.passed() as u64;
             for piece in pieces_before(wanted, end) {
                 let skip = (piece.start - start) as usize;
-                for &patch in batch {
-                    let at = (patch as usize / 4).wrapping_sub(skip);
-                    if at < piece.len {
-                        let at = piece.at + if piece.is_reverse { piece.len - 1 - at } else { at };
-                        self.out[at / 4] ^= ((patch % 4) << (at % 4 * 2)) as u8;
+                let before = batch.partition_point(|&patch| patch as usize / 4 < skip);
+                for &patch in &batch[before..] {
+                    let at = patch as usize / 4 - skip;
+                    if at >= piece.len {
+                        break;
                     }
+                    let at = piece.at + if piece.is_reverse { piece.len - 1 - at } else { at };
+                    self.out[at / 4] ^= ((patch % 4) << (at % 4 * 2)) as u8;
                 }
             }
             // As for the steps.

@@ -4,6 +4,7 @@ use super::payload::{MAX_WIDTH, Payload};
 use super::values::{Values, take_row};
 use crate::Isa;
 use crate::dense::Rule;
+use crate::vectorised::vectorised;
 
 /// Letters are spelled this many at a time, so that they are still in the cache when they are moved.
 const TILE_LEN: usize = 8 << 10;
@@ -41,16 +42,20 @@ impl Ruler {
 
     /// Fills `out` with lines. `letters` go on for [`MAX_MOVE`] bytes behind those that it takes.
     #[inline]
-    fn wrap(self, letters: &[u8], out: &mut [u8]) {
+    fn wrap(self, isa: Isa, letters: &[u8], out: &mut [u8]) {
         let Self { width, stride, column } = self;
         let (first, out) = out.split_at_mut(out.len().min(stride - column));
         let letters = &letters[self.write_line(column, letters, first)..];
-        let done = match width {
-            ..=64 => self.write_lines::<64>(letters, out),
-            65..=80 => self.write_lines::<80>(letters, out),
-            81..=MAX_MOVE => self.write_lines::<MAX_MOVE>(letters, out),
-            _ => 0,
-        };
+        let done = vectorised(
+            isa,
+            #[inline(always)]
+            || match width {
+                ..=64 => self.write_lines::<64>(letters, out),
+                65..=80 => self.write_lines::<80>(letters, out),
+                81..=MAX_MOVE => self.write_lines::<MAX_MOVE>(letters, out),
+                _ => 0,
+            },
+        );
         for (line, number) in out[done * stride..].chunks_mut(stride).zip(done..) {
             self.write_line(0, &letters[number * width..], line);
         }
@@ -137,6 +142,7 @@ impl<'a> Lines<'a> {
     #[inline]
     pub(super) fn write(
         &mut self,
+        isa: Isa,
         mut out: &mut [u8],
         tile: &mut [u8],
         mut spell: impl FnMut(&mut [u8]) -> Result<(), Rule>,
@@ -153,7 +159,7 @@ impl<'a> Lines<'a> {
                     let (ruler, letters) = (self.ruler, self.ruler.pass(len));
                     spell(if letters == len { part } else { &mut tile[..letters] })?;
                     if letters < len {
-                        ruler.wrap(tile, part);
+                        ruler.wrap(isa, tile, part);
                     }
                 }
             }

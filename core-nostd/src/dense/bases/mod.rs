@@ -53,7 +53,7 @@ pub fn decode(
             expand(isa, (&payload.front, script), range, spaces, own, &mut queue[..QUEUE_LEN])?
         }
     };
-    lines.write(out, tile, |out| letters.write(isa, (bases, first), out))?;
+    lines.write(isa, out, tile, |out| letters.write(isa, (bases, first), out))?;
     if offset + out.len() == span {
         lines.finish()?;
         letters.finish()?;

@@ -1,6 +1,8 @@
 //! Bases of two bits each, the first in the lowest bits of its byte.
 
+use crate::Isa;
 use crate::bytes::u64_at;
+use crate::vectorised::vectorised;
 
 /// The bases in a word of 64 bits.
 pub const WORD_BASES: usize = 32;
@@ -95,7 +97,7 @@ impl<'a> Packed<'a> {
 
     /// Writes the bases, or those of the other strand, from base `at` of `out` on. It keeps the bases
     /// before, and spoils some behind: `out` has the [`packed_room`] for all.
-    #[inline]
+    #[inline(always)]
     pub fn write(self, is_reverse: bool, out: &mut [u8], at: usize) {
         let first = if is_reverse { self.word_before(self.len) } else { self.word(0) };
         let (out, shift) = (&mut out[at / 4..], at % 4 * 2);
@@ -113,17 +115,21 @@ impl<'a> Packed<'a> {
     }
 
     /// The same, but it also keeps the bases behind.
-    #[inline]
-    pub(super) fn write_between(self, is_reverse: bool, out: &mut [u8], at: usize) {
+    #[inline(never)]
+    pub(super) fn write_between(self, isa: Isa, is_reverse: bool, out: &mut [u8], at: usize) {
         let (last, shift) = ((at + self.len) / 4, (at + self.len) % 4 * 2);
         let behind = u64_at(out, last) >> shift << shift;
-        self.write(is_reverse, out, at);
+        vectorised(
+            isa,
+            #[inline(always)]
+            || self.write(is_reverse, out, at),
+        );
         let written = u64::from(out[last]) & ((1 << shift) - 1);
         out[last..][..8].copy_from_slice(&(written | behind).to_le_bytes());
     }
 
     /// The loop over bytes, with its one shift, becomes vector code.
-    #[inline]
+    #[inline(always)]
     fn write_forward(self, out: &mut [u8]) {
         let (from, shift) = (&self.bytes[self.start / 4..], self.start % 4 * 2);
         let (out, mut done) = (out.as_chunks_mut::<8>().0, 0);
@@ -137,7 +143,7 @@ impl<'a> Packed<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_backward(self, out: &mut [u8]) {
         let end = self.start + self.len;
         let (from, shift) = (&self.bytes[..self.bytes.len().min(end / 4 + 1)], end % 4 * 2);
@@ -169,7 +175,7 @@ mod tests {
             for len in 0..=160 - start {
                 let mut out = [0xE4; packed_room(165)];
                 let from = Packed::new(&source, 160).get(start, len).unwrap();
-                from.write_between(is_reverse, &mut out, at);
+                from.write_between([Isa::PORTABLE, Isa::best()][len % 2], is_reverse, &mut out, at);
                 let mut others = (0..at).chain(at + len..4 * out.len());
                 assert!(others.all(|i| usize::from(base(&out, i)) == i % 4));
                 for i in 0..len {

@@ -128,8 +128,8 @@ impl<'a> Script<'a> {
     #[inline]
     pub fn steps(&self, isa: Isa, literals: usize) -> Steps<'_, 'a> {
         let (moves, lengths) = (self.moves.values(isa), self.lengths.values(isa));
-        let (cursor, at, taken, jumps) = Default::default();
-        Steps { script: self, moves, lengths, literals, cursor, at, taken, jumps }
+        let (address, jump, at, taken, jumps) = Default::default();
+        Steps { script: self, moves, lengths, literals, address, jump, at, taken, jumps }
     }
 
     /// Its patches in order: the base that each changes, and what it XORs that with.
@@ -211,7 +211,9 @@ pub struct Steps<'s, 'a> {
     moves: Values<'a, 32>,
     lengths: Values<'a, 32>,
     literals: usize,
-    cursor: Cursor,
+    /// The cursor's address, and the argument of its last jump. Whole words stay in registers.
+    address: i64,
+    jump: u32,
     /// The bases, literals and addresses so far.
     at: usize,
     taken: usize,
@@ -228,21 +230,31 @@ impl Steps<'_, '_> {
             return Rule::G7.require(is_spent && self.jumps == script.jumps).map(|()| None);
         };
         // The moves come in no order, so this chooses among values and takes no branch.
-        let (a, kind) = (code / 4, code as usize % 4);
-        let literals = [0, a, a, a / 4][kind];
-        let by = [(a >> 1) as i32 ^ -((a & 1) as i32), 0, a as i32, 0][kind];
-        let address = script.addresses.number(self.jumps * script.width, script.width) as i64;
-        let target = Cursor { address, is_reverse: a & 1 != 0, is_founder: a & 2 != 0 };
-        let cursor = select_unpredictable(kind == 3, target, self.cursor.advanced(by.into()));
-        self.jumps += u32::from(kind == 3);
+        let (a, kind) = (code / 4, code % 4);
+        let (is_shift, is_jump) = (kind == 0, kind == 3);
+        let literals = select_unpredictable(is_shift, 0, a >> (2 * u32::from(is_jump)));
+        let replaced = select_unpredictable(kind == 2, a as i32, 0);
+        let by = select_unpredictable(is_shift, (a >> 1) as i32 ^ -((a & 1) as i32), replaced);
+        let target = script.addresses.number(self.jumps * script.width, script.width) as i64;
+        let moved = self.cursor().advanced(by.into()).address;
+        self.address = select_unpredictable(is_jump, target, moved);
+        self.jump = select_unpredictable(is_jump, a, self.jump);
+        self.jumps += u32::from(is_jump);
         Rule::G7.require(self.jumps <= script.jumps)?;
         let (literals, start) =
             (self.taken..self.taken + literals as usize, self.at + literals as usize);
         Rule::G7.require(literals.end <= self.literals && start <= script.len)?;
         let len = self.lengths.take()?.map_or(script.len - start, |len| len as usize);
         Rule::G7.require(len <= script.len - start)?;
-        (self.cursor, self.at, self.taken) =
-            (cursor.advanced(len as i64), start + len, literals.end);
+        let cursor = self.cursor();
+        (self.address, self.at, self.taken) =
+            (cursor.advanced(len as i64).address, start + len, literals.end);
         Ok(Some(Step { literals, copy: start..self.at, cursor }))
+    }
+
+    #[inline(always)]
+    fn cursor(&self) -> Cursor {
+        let Self { address, jump, .. } = *self;
+        Cursor { address, is_reverse: jump & 1 != 0, is_founder: jump & 2 != 0 }
     }
 }

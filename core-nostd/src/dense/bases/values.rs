@@ -35,7 +35,7 @@ impl<'a> Column<'a> {
         vectorised(
             isa,
             #[inline(always)]
-            || list.read(out).or(Err(Rule::G1)),
+            || list.read_with(isa, out).or(Err(Rule::G1)),
         )?;
         self.len -= len;
         Ok(&mut batch[..len])

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use apexz_core::low_level::sequence::{Lines, Wrapping};
+use apexz_core::low_level::simd;
 
 use super::rows::Rows;
 use super::table::Entry;
@@ -15,6 +16,8 @@ use crate::{Isa, ReadAt, Result, memory};
 
 /// A line up to this long is moved with a copy of fixed size, which overshoots.
 const MOVE_LEN: usize = 96;
+/// The same for the usual lines of 50 or 60 letters.
+const SHORT_MOVE_LEN: usize = 64;
 
 /// Fills a buffer from an offset of the original.
 type Read<'a> = Box<dyn FnMut(u64, &mut [u8]) -> Result<()> + 'a>;
@@ -75,7 +78,14 @@ impl<'a> WindowReader<'a> {
             let text = memory::room(&mut self.text, size as usize + MOVE_LEN)?;
             (self.read)(span.text().start, &mut text[..size as usize])?;
             let letters = memory::room(&mut self.letters, len as usize + MOVE_LEN)?;
-            unwrap(lines, range.start, text, letters);
+            simd::run_plain(
+                self.isa,
+                #[inline(always)]
+                || match lines.width <= SHORT_MOVE_LEN as u64 {
+                    true => unwrap::<SHORT_MOVE_LEN>(lines, range.start, text, letters),
+                    false => unwrap::<MOVE_LEN>(lines, range.start, text, letters),
+                },
+            );
             return Ok(());
         }
         self.letters.clear();
@@ -91,8 +101,14 @@ impl<'a> WindowReader<'a> {
 }
 
 /// Fills `letters` from `text`, which starts at base `first` of a contig with these `lines`. Both have
-/// [`MOVE_LEN`] bytes to spare.
-fn unwrap(Lines { width, stride }: Lines, first: u64, text: &[u8], letters: &mut [u8]) {
+/// [`MOVE_LEN`] bytes to spare, and lines of up to `N` are moved with that many.
+#[inline(always)]
+fn unwrap<const N: usize>(
+    Lines { width, stride }: Lines,
+    first: u64,
+    text: &[u8],
+    letters: &mut [u8],
+) {
     let len = letters.len() - MOVE_LEN;
     let mut done = (width - first % width).min(len as u64) as usize;
     letters[..done].copy_from_slice(&text[..done]);
@@ -101,8 +117,8 @@ fn unwrap(Lines { width, stride }: Lines, first: u64, text: &[u8], letters: &mut
     let mut at = done;
     while done < len {
         at += gap;
-        if line <= MOVE_LEN {
-            letters[done..done + MOVE_LEN].copy_from_slice(&text[at..at + MOVE_LEN]);
+        if line <= N {
+            letters[done..done + N].copy_from_slice(&text[at..at + N]);
         } else {
             let count = line.min(len - done);
             letters[done..done + count].copy_from_slice(&text[at..at + count]);

@@ -1,16 +1,29 @@
 //! Turns the letters of a window into its row.
 
+mod avx512;
+
 use std::ops::Range;
 use std::str::FromStr;
 
-use apexz_core::low_level::simd;
+use apexz_core::low_level::{dispatch, simd};
 
 use crate::lz::sample::{LOWER_CASE, code};
-use crate::sequence::reverse_complement;
+use crate::sequence::strand::{COMPLEMENT, reverse_complement};
 use crate::{Error, Isa, Result};
 
 const OTHER: u8 = 4;
 const PADDING: u8 = 5;
+
+/// The token of each letter of ASCII, and that of its complement.
+const TOKENS: [[u8; 128]; 2] = {
+    let (mut tables, mut letter) = ([[0; 128]; 2], 0);
+    while letter < 128 {
+        tables[0][letter] = token(letter as u8, 0);
+        tables[1][letter] = token(letter as u8, 3);
+        letter += 1;
+    }
+    tables
+};
 
 /// What stands in a row for each letter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -92,10 +105,20 @@ impl Rows {
         let (out, behind) = rest.split_at_mut(letters.len() * width);
         let padding = if self.encoding == Encoding::Tokens { PADDING } else { 0 };
         [before, behind].into_iter().filter(|it| !it.is_empty()).for_each(|it| it.fill(padding));
+        let table = match self.encoding {
+            Encoding::Bytes if is_reverse => COMPLEMENT.first_chunk(),
+            Encoding::Tokens => Some(&TOKENS[usize::from(is_reverse)]),
+            _ => None,
+        };
+        let done = table.map_or(
+            0,
+            |table| dispatch!(isa, [avx512]::translate(table, letters, is_reverse, out), else 0),
+        );
+        let letters = if is_reverse { &letters[..letters.len() - done] } else { &letters[done..] };
         simd::run_plain(
             isa,
             #[inline(always)]
-            || encode(self.encoding, letters, is_reverse, out),
+            || encode(self.encoding, letters, is_reverse, &mut out[done..]),
         );
     }
 }
@@ -149,7 +172,7 @@ fn map<T>(letters: &[u8], is_reverse: bool, out: &mut [T], convert: impl Fn(u8) 
 
 /// The token of `letter`, or with a `flip` of 3 that of its complement.
 #[inline(always)]
-fn token(letter: u8, flip: u8) -> u8 {
+const fn token(letter: u8, flip: u8) -> u8 {
     let upper = letter & !LOWER_CASE;
     let is_base = (upper == b'A') | (upper == b'C') | (upper == b'G') | (upper == b'T');
     if is_base { code(letter) ^ flip } else { OTHER }

@@ -1,6 +1,9 @@
 //! Lists of integers (`spec/apz-reads.md`, section 1).
 
+mod avx512;
+
 use super::fields::{Bits, Cut, Fields};
+use crate::isa::{Isa, dispatch};
 
 /// The values are not all the same. Without this bit, a mode has no other.
 pub const VARIES: u8 = 1;
@@ -85,6 +88,12 @@ impl<'a> List<'a> {
     /// Reads the next values, of which the list must have that many.
     #[inline(always)]
     pub fn read(&mut self, out: &mut [u32]) -> Result<(), Error> {
+        self.read_with(Isa::PORTABLE, out)
+    }
+
+    /// The same with a kernel of `isa`, which pays for long runs of Golomb codes.
+    #[inline(always)]
+    pub fn read_with(&mut self, isa: Isa, out: &mut [u32]) -> Result<(), Error> {
         if self.mode == 0 {
             out.fill(self.base);
             return Ok(());
@@ -94,7 +103,11 @@ impl<'a> List<'a> {
         // The terms go to the end, so that spreading them never overwrites one that is yet to come.
         let terms = &mut out[unflagged..];
         if self.mode & GOLOMB != 0 {
-            self.read_golomb(terms)?;
+            let (bits, least) = (self.bits, u32::from(self.width));
+            let (unary, code) = (&mut self.unary, &mut self.code);
+            let done =
+                dispatch!(isa, [avx512]::read_golomb(bits, least, unary, code, terms), else 0);
+            self.read_golomb(&mut terms[done..])?;
         } else {
             self.read_fixed(terms);
         }
