@@ -186,8 +186,10 @@ impl<'a> Packer<'a> {
             .and_then(|it| options.wrap(it))
             .map_err(|error| cannot_write(Some(path), error))?;
         let stored = Stored::open(path)?;
-        let blame = |error, name: &str| match error {
+        let blame = |error: Error, name: &str| match error {
             Error::Write(error) => cannot_write(Some(path), error),
+            // A genome makes the writer read the archive, to copy from it.
+            damage if damage.is_damage() => explained(damage, &stored.origin.name),
             other => explained(other, name),
         };
         // Once the writer has begun, the rest of an earlier append is gone.

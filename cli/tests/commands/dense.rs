@@ -286,4 +286,5 @@ fn a_cohort_grows_by_little_and_verify_names_the_members_that_a_bad_page_costs()
     file[1000] ^= 1;
     folder.write("bad.apz", file);
     folder.fails("apexz verify bad.apz", 1, "the losses are in 'a.fa', 'b.fa';");
+    folder.fails("apexz compress a.fa --member d.fa --append -o bad.apz", 1, "bad.apz: original");
 }
