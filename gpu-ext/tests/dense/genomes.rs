@@ -23,6 +23,7 @@ pub(crate) const TESTS: &[Test] = &[
     ("cohorts_decode_by_every_call", cohorts_decode_by_every_call),
     ("a_member_needs_only_its_own_blocks", a_member_needs_only_its_own_blocks),
     ("a_damaged_source_costs_what_copies_from_it", a_damaged_source_costs_what_copies_from_it),
+    ("windows_of_genomes_are_checked", windows_of_genomes_are_checked),
     ("mutant_genomes_get_the_verdict_of_the_cpu", mutant_genomes_get_the_verdict_of_the_cpu),
 ];
 
@@ -157,6 +158,24 @@ fn a_damaged_source_costs_what_copies_from_it(stream: &Stream) -> Outcome {
         }
     }
     assert!(lost[1] >= 10 && lost[0] > lost[1], "{lost:?} blocks were read and lost");
+    Ok(())
+}
+
+/// Few windows check their own blocks, and many share a list of them.
+fn windows_of_genomes_are_checked(stream: &Stream) -> Outcome {
+    let Sample { original, mut bytes, .. } = related(40_000, &dense(8192));
+    let page = blocks(&bytes)[1].payload.start;
+    bytes[page + 100] ^= 1;
+    let loaded = Loaded::new(stream, &bytes, true, 0)?;
+    let damage = open(&bytes, true)?.read_at(&mut [0; 9], 8190).unwrap_err().to_string();
+    for count in [2, 5000] {
+        let mut offsets = vec![100; count];
+        loaded.windows(&offsets, 9)?.1?;
+        offsets[1] = 8190;
+        assert_eq!(loaded.windows(&offsets, 9)?.1.unwrap_err().to_string(), damage);
+        offsets[1] = original.len() as u64 - 8;
+        assert!(loaded.windows(&offsets, 9)?.1.is_err());
+    }
     Ok(())
 }
 
