@@ -109,8 +109,9 @@ DEVICE void write_part(const Blocks& blocks, const Windows& windows, const Sourc
         const u32 len = min(spot.rest, part.len - done);
         const BlockJob job(blocks, spot.block - blocks.selection.first);
         if (job.is_of(Bases::KIND) || (windows.count > 0 && job.is_of(BASES))) {
+            u8* out = in_global(part.out + done);
             const Rule broken = write_text<Bases>(blocks, sources, job, spot.before,
-                                                  spot.before + len, part.out + done, shared);
+                                                  spot.before + len, out, shared);
             if (broken == LOST && lane_id() == 0) report(status, Stage::RECORD, job.index, OK);
             if (broken != LOST && broken != OK) job.refuse(broken, status);
         }
