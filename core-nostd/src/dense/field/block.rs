@@ -6,6 +6,7 @@ use super::level::MAX_CELLS;
 use super::model::{MAX_MODEL_LEN, Model};
 use super::symbols::{self, SLOTS_LEN};
 use super::tile::{TileDecoder, tile_work_len};
+use super::token::Table;
 use crate::Isa;
 use crate::bytes::{put, u32_at};
 use crate::dense::Rule;
@@ -59,7 +60,12 @@ impl TileIndex {
 impl Model {
     /// Builds the tables in `out`, which has [`TABLES_LEN`] bytes from a cache line on.
     pub fn build_tables(&self, out: &mut [u8]) {
-        symbols::build(&self.coding().tables[..self.coding().table_count], out);
+        symbols::build(self.tables(), out);
+    }
+
+    /// Those that the model stores, from table 1 on.
+    pub(super) fn tables(&self) -> &[Table] {
+        &self.coding().tables[..self.coding().table_count]
     }
 
     /// The most bytes of a stored tile: those of a whole one that is raw.

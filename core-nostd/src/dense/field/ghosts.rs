@@ -1,45 +1,82 @@
 //! Extends a class past the edges of its tile (`spec/apz-field.md`, section 5).
+//!
+//! Ghosts are made when a tap first needs them. Extending along one axis and then along another gives
+//! the same in either order.
 
-use super::level::Class;
+use super::level::{Class, Ghosts, Level};
 use super::word::{Word, along, piece, piece_mut, vectorised};
 use crate::Isa;
 
-/// Fills the ghosts of `class` with the cells at its edges.
-pub(super) fn repeat<T: Copy>(isa: Isa, class: &Class, cells: &mut [T]) {
-    extend(isa, class, cells, |edge, _| edge);
+/// Fills the `wanted` ghosts of `level` with the cells at the edges, unless they are `made`.
+pub(super) fn repeat<T: Copy>(
+    isa: Isa,
+    (level, cells): (&Level, &mut [T]),
+    wanted: Ghosts,
+    made: &mut Ghosts,
+) {
+    add(isa, (level, cells), wanted, made, |edge, _| edge);
 }
 
 /// Fills them so that they continue the slope there.
-pub(super) fn slope<W: Word>(isa: Isa, class: &Class, cells: &mut [W]) {
-    extend(isa, class, cells, |edge, inner| edge + edge - inner);
+pub(super) fn slope<W: Word>(
+    isa: Isa,
+    (level, cells): (&Level, &mut [W]),
+    wanted: Ghosts,
+    made: &mut Ghosts,
+) {
+    add(isa, (level, cells), wanted, made, |edge, inner| edge + edge - inner);
 }
 
-/// Goes along one axis after another. `next(edge, inner)` is the cell past `edge`.
+/// `next(edge, inner)` is the cell past `edge`.
 #[inline(always)]
-fn extend<T: Copy>(isa: Isa, class: &Class, cells: &mut [T], next: impl Fn(T, T) -> T + Copy) {
+fn add<T: Copy>(
+    isa: Isa,
+    (level, cells): (&Level, &mut [T]),
+    wanted: Ghosts,
+    made: &mut Ghosts,
+    next: impl Fn(T, T) -> T + Copy,
+) {
+    while wanted & !*made != 0 {
+        let class = level.class((wanted & !*made).trailing_zeros() as u8 / 4);
+        let axes = [wanted & !*made, *made].map(|it| (it >> (4 * class.number)) as u8);
+        extend(isa, &class, &mut cells[class.extent()], axes, next);
+        *made |= wanted & 15 << (4 * class.number);
+    }
+}
+
+/// Extends the `cells` of `class` along the `new` axes, and with them its ghosts along the `old`.
+#[inline(always)]
+fn extend<T: Copy>(
+    isa: Isa,
+    class: &Class,
+    cells: &mut [T],
+    [new, old]: [u8; 2],
+    next: impl Fn(T, T) -> T + Copy,
+) {
     let ([width, height, depth], [_, row_len, plane_len, _]) = (class.count, class.level.pitch);
-    let cells = &mut cells[class.extent()];
-    // An axis has ghosts if it has more than one cell, and then one of them comes first.
-    let [has_x, has_y, has_z] = [row_len > 1, plane_len > row_len, cells.len() > plane_len];
-    let (first_row, first_plane) = (usize::from(has_y) * row_len, usize::from(has_z) * plane_len);
+    // Which of `all` cells are set. If an axis has more than one cell, a ghost comes first.
+    let set = |axis: usize, all: usize| {
+        let (len, is_whole) = (class.level.pitch[axis], old >> axis & 1 != 0);
+        if is_whole || all == len { 0..all } else { len..len + class.count[axis] * len }
+    };
+    let (rows, planes) = (set(1, plane_len), set(2, cells.len()));
     vectorised(
         isa,
         #[inline(always)]
         move || {
-            for z in 0..if has_x { depth } else { 0 } {
-                let mut rows =
-                    &mut cells[first_plane + z * plane_len + first_row..][..height * row_len];
+            let mut rest = &mut cells[if new & 1 != 0 { planes.clone() } else { 0..0 }];
+            while let Some(plane) = rest.split_off_mut(..plane_len) {
+                let mut rows = &mut plane[rows.clone()];
                 while let Some(row) = rows.split_off_mut(..row_len) {
                     extend_pieces::<_, 1>(row, (1, width), 0, next);
                 }
             }
-            let planes = first_plane..first_plane + depth * plane_len;
             let axes = [
-                (has_y, planes, [row_len, height, plane_len]),
-                (has_z, 0..cells.len(), [plane_len, depth, cells.len()]),
+                (2, planes, [row_len, height, plane_len]),
+                (4, 0..cells.len(), [plane_len, depth, cells.len()]),
             ];
-            for (has_ghosts, part, shape) in axes {
-                if has_ghosts {
+            for (axis, part, shape) in axes {
+                if new & axis != 0 {
                     extend_slices(&mut cells[part], shape, next);
                 }
             }

@@ -184,7 +184,7 @@ impl Tile {
             move || {
                 places.for_each_piece(
                     #[inline(always)]
-                    |to, from| *piece_mut::<_, PIECE>(out, to) = piece(block, from),
+                    |_, to, from| *piece_mut::<_, PIECE>(out, to) = piece(block, from),
                 )
             },
         );

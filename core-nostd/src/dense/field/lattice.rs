@@ -10,9 +10,10 @@ use bytemuck::{Pod, cast};
 
 use super::filter::{CONTEXT_TAPS, Filter};
 use super::ghosts;
-use super::level::{Class, Level};
+use super::level::{Class, Ghosts, Level};
 use super::lines::Lines;
 use super::predict::{Prediction, Settle};
+use super::scale::Integers;
 use super::token::activity;
 use super::word::{
     SLACK, Word, along, carve, carved_len, piece, piece_mut, vectorised, widely_vectorised,
@@ -36,6 +37,9 @@ pub struct Lattice<'a, W> {
     level: Level,
     values: &'a mut [W],
     activities: &'a mut [u8],
+    /// The ghosts that those two have so far.
+    value_ghosts: Ghosts,
+    activity_ghosts: Ghosts,
     /// These two held the level before. Within a level, `spare_values` is working room.
     spare_values: &'a mut [W],
     spare_activities: &'a mut [u8],
@@ -60,6 +64,8 @@ impl<'a, W: Word> Lattice<'a, W> {
             level,
             values,
             activities,
+            value_ghosts: 0,
+            activity_ghosts: 0,
             spare_values,
             spare_activities,
             ahead: Lines::NONE,
@@ -82,8 +88,10 @@ impl<'a, W: Word> Lattice<'a, W> {
         self.level
     }
 
-    /// The cells of the integers, and those of the activities.
-    pub fn cells(&self) -> (&[W], &[u8]) {
+    /// The cells of the integers and those of the activities, with all the ghosts that `pass` may read.
+    pub fn cells(&mut self, pass: &Class) -> (&[W], &[u8]) {
+        self.add_value_ghosts(pass.known_ghosts());
+        self.add_activity_ghosts(pass.known_ghosts());
         (self.values, self.activities)
     }
 
@@ -96,15 +104,15 @@ impl<'a, W: Word> Lattice<'a, W> {
         for class in self.level.inherited() {
             inherit(self.isa, &class, (&coarse, self.spare_values), self.values);
             inherit(self.isa, &class, (&coarse, self.spare_activities), self.activities);
-            self.add_ghosts(&class);
         }
+        (self.value_ghosts, self.activity_ghosts) = (0, 0);
         Some(self.level)
     }
 
     /// Writes the context of each point of `pass` to `out`.
-    pub fn contexts(&self, pass: &Class, filter: &Filter, out: &mut [u8]) {
+    pub fn contexts(&mut self, pass: &Class, filter: &Filter, out: &mut [u8]) {
         let mut reach = [[0; 2]; CONTEXT_TAPS];
-        pass.reach(&filter.context, &mut reach);
+        self.add_activity_ghosts(pass.reach(&filter.context, &mut reach));
         let (pass, cells) = (*pass, &*self.activities);
         vectorised(
             self.isa,
@@ -137,13 +145,9 @@ impl<'a, W: Word> Lattice<'a, W> {
     /// Predicts the points of `pass`, and keeps the integers that `settle` makes of that. Both are
     /// held between 0 and `top`.
     pub fn predict(&mut self, pass: &Class, filter: &Filter, top: W, settle: impl Settle<W>) {
-        Prediction::new(pass, filter, top).run(
-            self.isa,
-            self.values,
-            self.spare_values,
-            settle,
-            &mut self.ahead,
-        );
+        let prediction = Prediction::new(pass, filter, top);
+        self.add_value_ghosts(prediction.ghosts);
+        prediction.run(self.isa, self.values, self.spare_values, settle, &mut self.ahead);
     }
 
     /// Ends `pass`, whose `tokens` are these, or all 0.
@@ -154,8 +158,8 @@ impl<'a, W: Word> Lattice<'a, W> {
             return;
         }
         let Some(tokens) = tokens else {
-            self.activities[pass.extent()].fill(0);
-            return self.add_value_ghosts(pass);
+            self.activity_ghosts |= 7 << (4 * pass.number);
+            return self.activities[pass.extent()].fill(0);
         };
         let (activities, class) = (&mut self.activities[pass.origin()..], *pass);
         vectorised(
@@ -175,33 +179,26 @@ impl<'a, W: Word> Lattice<'a, W> {
                 );
             },
         );
-        self.add_ghosts(pass);
     }
 
-    /// The integers of the whole tile, in order and with slack, once level 0 is done.
-    pub fn finish(&mut self) -> &[W] {
-        let (level, values, out) = (&self.level, &*self.values, &mut *self.spare_values);
-        merge(
-            self.isa,
-            (level, values),
-            [None; 3],
-            self.size,
-            (out, self.size[0], self.size[0] * self.size[1]),
-        );
-        self.spare_values
+    /// The integers of the whole tile, once level 0 is done.
+    pub fn finish(&self) -> Integers<'_, W> {
+        let Level { pitch, origins, .. } = self.level;
+        let odd = from_fn(|axis| self.level.odd_distance(axis));
+        Integers { cells: &self.values[origins[0] as usize..], odd, pitch: [pitch[1], pitch[2]] }
     }
 
-    fn add_ghosts(&mut self, class: &Class) {
-        self.add_value_ghosts(class);
-        ghosts::repeat(self.isa, class, self.activities);
-    }
-
-    fn add_value_ghosts(&mut self, class: &Class) {
+    fn add_value_ghosts(&mut self, wanted: Ghosts) {
+        let (cells, made) = ((&self.level, &mut *self.values), &mut self.value_ghosts);
         if self.layout.has_sloped_ghosts {
-            ghosts::slope(self.isa, class, self.values);
+            ghosts::slope(self.isa, cells, wanted, made);
         } else {
-            ghosts::repeat(self.isa, class, self.values);
+            ghosts::repeat(self.isa, cells, wanted, made);
         }
+    }
+
+    fn add_activity_ghosts(&mut self, wanted: Ghosts) {
+        ghosts::repeat(self.isa, (&self.level, self.activities), wanted, &mut self.activity_ghosts);
     }
 }
 
@@ -223,25 +220,13 @@ fn for_each_piece<const N: usize>(class: Class, mut visit: impl FnMut(usize, usi
     }
 }
 
-/// Fills `class` from the level before.
-fn inherit<T: Pod>(isa: Isa, class: &Class, coarse: (&Level, &[T]), to: &mut [T]) {
-    // Along a refined axis the points were those of two classes in turn, and along another of the same.
-    let parities =
+/// Fills `class` in `out` from the `cells` of the `level` before.
+fn inherit<T: Pod>(isa: Isa, class: &Class, (level, cells): (&Level, &[T]), out: &mut [T]) {
+    // Along a refined axis the points were those of two classes in turn, and along another of one.
+    let parities: [Option<usize>; 3] =
         from_fn(|axis| (!class.level.refines(axis)).then(|| usize::from(class.number >> axis & 1)));
-    let [_, row_len, plane_len, _] = class.level.pitch;
-    merge(isa, coarse, parities, class.count, (&mut to[class.origin()..], row_len, plane_len));
-}
-
-/// Writes a box of this `size` to `out`, in rows and planes that are so far apart. Along each axis it
-/// takes the points of `level` that have the given parity, or else all.
-fn merge<T: Pod>(
-    isa: Isa,
-    (level, cells): (&Level, &[T]),
-    parities: [Option<usize>; 3],
-    [width, height, depth]: [usize; 3],
-    (out, row_len, plane_len): (&mut [T], usize, usize),
-) {
-    const N: usize = 16;
+    let ([width, height, depth], [_, row_len, plane_len, _]) = (class.count, class.level.pitch);
+    let out = &mut out[class.origin()..];
     // For each axis, where the first point lies, and the distance from an even point to the next
     // and from an odd one.
     let [(x, x_step, _), (y, first_y_step, y_sum), (z, mut z_step, z_sum)] = from_fn(|axis| {
@@ -258,13 +243,13 @@ fn merge<T: Pod>(
                 for y in 0..height {
                     let to = z * plane_len + y * row_len;
                     if parities[0].is_some() {
-                        along::<N>(
+                        along::<16>(
                             width,
                             #[inline(always)]
-                            |x| *piece_mut::<_, N>(out, to + x) = piece(cells, row + x),
+                            |x| *piece_mut::<_, 16>(out, to + x) = piece(cells, row + x),
                         );
                     } else {
-                        along::<N>(
+                        along::<16>(
                             width.div_ceil(2),
                             #[inline(always)]
                             |x| {

@@ -17,6 +17,9 @@ pub const MAX_LAG: u8 = 3;
 /// The classes, in the order of their passes.
 pub const CLASS_ORDER: [u8; 7] = [1, 2, 4, 3, 5, 6, 7];
 
+/// Some of the ghosts of a level: for each class four bits, of which one for each axis.
+pub type Ghosts = u32;
+
 /// The cells of a tile of this size: its points and their ghosts.
 pub fn cells(size: [usize; 3]) -> u64 {
     let along = |len| if len > 1 { 2 * side(len) as u64 } else { 1 };
@@ -164,36 +167,59 @@ impl Class {
         !(0..3).any(is_moved) && self.is_known(self.target(tap.offset))
     }
 
-    /// The two cells that each of `taps` reads for the first point.
-    pub fn reach(&self, taps: &[Tap], out: &mut [[usize; 2]]) {
+    /// Fills `out` with the two cells that each of `taps` reads for the first point. Returns the ghosts
+    /// that they read for any.
+    pub fn reach(&self, taps: &[Tap], out: &mut [[usize; 2]]) -> Ghosts {
+        let Self { level: Level { len, pitch, origins, present, .. }, number, .. } = *self;
+        let mut ghosts = 0;
         for (tap, out) in taps.iter().zip(out) {
-            let mut offset = from_fn(|axis| tap.offset[axis] * i8::from(self.level.len[axis] > 1));
-            let mut other = if tap.is_one_sided { 1 } else { -1 };
-            if !self.is_known(self.target(offset)) {
-                let nearest = self.new_axes().trailing_zeros() as usize;
-                (offset, other) = (from_fn(|axis| (axis == nearest).into()), -1);
+            let (mut offset, mut is_one_sided) = ([0; 3], tap.is_one_sided);
+            for axis in 0..3 {
+                offset[axis] = if len[axis] > 1 { isize::from(tap.offset[axis]) } else { 0 };
             }
-            *out = [1, other].map(|sign| {
-                (0..3).fold(
-                    self.level.origins[usize::from(self.target(offset))] as usize,
-                    |cell, axis| {
-                        let moved = ((self.number >> axis & 1) as i8 + sign * offset[axis]) >> 1;
-                        cell.wrapping_add_signed(
-                            isize::from(moved) * self.level.pitch[axis] as isize,
-                        )
-                    },
-                )
-            });
+            let mut target = number ^ (number ^ self.target(tap.offset)) & present;
+            if !self.is_known(target) {
+                let nearest = self.new_axes() & self.new_axes().wrapping_neg();
+                offset = [nearest & 1, nearest >> 1 & 1, nearest >> 2].map(isize::from);
+                (target, is_one_sided) = (number ^ nearest, false);
+            }
+            let mut cells = [origins[usize::from(target % 8)] as usize; 2];
+            for axis in 0..3 {
+                // In points of the level.
+                let first = isize::from(number >> axis & 1);
+                let last = first + 2 * (self.count[axis] as isize - 1);
+                let (one, other) = (offset[axis], offset[axis] * if is_one_sided { 1 } else { -1 });
+                let is_outside =
+                    (first + one.min(other) < 0) | (last + one.max(other) >= len[axis] as isize);
+                ghosts |= Ghosts::from(is_outside) << (4 * usize::from(target % 8) + axis);
+                let apart = |offset: isize| ((first + offset) >> 1) * pitch[axis] as isize;
+                cells = [
+                    cells[0].wrapping_add_signed(apart(one)),
+                    cells[1].wrapping_add_signed(apart(other)),
+                ];
+            }
+            *out = cells;
         }
+        ghosts
     }
 
+    /// All the ghosts that a tap could read.
+    pub(super) fn known_ghosts(&self) -> Ghosts {
+        let present = self.level.present;
+        let known = (0..8).filter(|&class| class & !present == 0 && self.is_known(class));
+        known.map(|class| Ghosts::from(present) << (4 * class)).sum()
+    }
+
+    #[inline(always)]
     fn target(&self, [x, y, z]: [i8; 3]) -> u8 {
         self.number ^ (x & 1 | (y & 1) << 1 | (z & 1) << 2) as u8
     }
 
+    #[inline(always)]
     fn is_known(&self, class: u8) -> bool {
-        let rank = |class: u8| (class.count_ones(), class);
-        class & self.level.refined == 0 || rank(class) < rank(self.number)
+        // In the order of the passes only 3 and 4 have changed places.
+        let turn = |class: u8| 0x7653_4210_u32 >> (4 * (class % 8)) & 7;
+        (class & self.level.refined == 0) | (turn(class) < turn(self.number))
     }
 
     /// Where its first point is in a tile of this `size`, and the distance between points on each axis.

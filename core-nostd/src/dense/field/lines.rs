@@ -3,25 +3,29 @@
 use super::word::along;
 
 /// The values that are written at a time.
-pub(super) const PIECE: usize = 8;
+pub(super) const PIECE: usize = 16;
 
-/// Where the values of a tile go: lines of at least [`PIECE`] neighbours.
+/// Where the values of a tile go: lines of neighbours.
 #[derive(Clone, Copy, Debug)]
 pub struct Places {
     size: [usize; 3],
     /// The values from a line to the next, and from a plane to the next.
     strides: [usize; 2],
+    /// No piece of a line starts later than this.
+    last: usize,
 }
 
 impl Places {
-    /// For `len` values in order. All arrays must have their slack.
-    pub fn in_order(len: usize) -> Self {
-        Self { size: [len.max(PIECE), 1, 1], strides: [0; 2] }
+    /// For the values of a tile of this `size` in order, in an array with slack.
+    pub fn in_order(size: [usize; 3]) -> Self {
+        Self { size, strides: [size[0], size[0] * size[1]], last: usize::MAX }
     }
 
-    /// For a tile of this `size` with these `strides`, if its lines suit.
+    /// For a tile with these `strides`, if each line is at least a piece of neighbours. Its last piece
+    /// then overlaps the one before.
     pub(super) fn new(size: [usize; 3], [x, y, z]: [usize; 3]) -> Option<Self> {
-        (x == 1 && size[0] >= PIECE).then_some(Self { size, strides: [y, z] })
+        let last = size[0].checked_sub(PIECE).filter(|_| x == 1)?;
+        Some(Self { size, strides: [y, z], last })
     }
 
     /// The place of the value with this number.
@@ -30,17 +34,17 @@ impl Places {
         x + line % self.size[1] * self.strides[0] + line / self.size[1] * self.strides[1]
     }
 
-    /// Shows `visit` the number and the place of each piece. The last of a line overlaps the one before.
+    /// Shows `visit` the point, the number and the place of the first value of each piece.
     #[inline(always)]
-    pub(super) fn for_each_piece(&self, mut visit: impl FnMut(usize, usize)) {
-        let Self { size: [width, height, depth], strides } = *self;
+    pub(super) fn for_each_piece(&self, mut visit: impl FnMut([usize; 3], usize, usize)) {
+        let Self { size: [width, height, depth], strides, last } = *self;
         for z in 0..depth {
             for y in 0..height {
-                let (from, to) = ((z * height + y) * width, y * strides[0] + z * strides[1]);
+                let (number, place) = ((z * height + y) * width, y * strides[0] + z * strides[1]);
                 along::<PIECE>(
                     width,
                     #[inline(always)]
-                    |x| visit(from + x.min(width - PIECE), to + x.min(width - PIECE)),
+                    |x| visit([x.min(last), y, z], number + x.min(last), place + x.min(last)),
                 );
             }
         }
@@ -49,7 +53,8 @@ impl Places {
 
 /// The lines of a tile, and how far they have been prefetched.
 ///
-/// They are too short and too far apart for the CPU to foresee. Fetching them all at once would take as long as missing them, so the passes do it as they compute.
+/// They are too short and too far apart for the CPU to foresee. Fetching them all at once would take as
+/// long as missing them, so the passes do it as they compute.
 #[derive(Clone, Copy, Debug)]
 pub struct Lines {
     size: [usize; 3],

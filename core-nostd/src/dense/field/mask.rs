@@ -2,9 +2,7 @@
 
 use super::bits::BitReader;
 use super::float_type::Format;
-use super::lines::{PIECE, Places};
-use super::word::{piece, piece_mut, widely_vectorised};
-use crate::Isa;
+use super::lines::Places;
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
 
@@ -82,64 +80,45 @@ fn read_runs(bits: &mut BitReader<'_>, mask: &mut [u8]) -> Result<(), Rule> {
 pub(super) struct Exceptions<'a> {
     runs: u32,
     input: Fields<'a>,
+    /// The bits of the last.
+    pub(super) last: u64,
 }
 
 impl<'a> Exceptions<'a> {
     /// Takes them off `input`. A value has `size` bytes.
     pub(super) fn parse(input: &mut Fields<'a>, size: usize) -> Result<Self, Rule> {
         let runs = input.leb().or(Err(Rule::V11))?;
-        let exceptions = Self { runs, input: *input };
+        let start = *input;
         for _ in 0..runs {
-            input.bytes(size).and_then(|_| input.leb()).or(Err(Rule::V11))?;
+            value(input, size)?;
+            input.leb().or(Err(Rule::V11))?;
         }
-        input.bytes(size).map(|_| exceptions).or(Err(Rule::V11))
+        Ok(Self { runs, input: start, last: value(input, size)? })
     }
 
-    /// Writes them to the `places` in `out` of those of `len` values for which `mask` is set. Where
-    /// `signs` is set too, their sign is flipped. Uses up the mask.
+    /// Writes all but the last run to the `places` in `out` of the values for which `mask` is set.
+    /// Where there are `signs` and that is set too, their sign is flipped.
     pub(super) fn apply<T: Format>(
         mut self,
-        isa: Isa,
-        (mask, signs, len): (&mut [u8], &[u8], usize),
+        (mask, signs): (&[u8], Option<&[u8]>),
         places: Places,
         out: &mut [T::Stored],
     ) -> Result<(), Rule> {
-        let value = |input: &mut Fields<'_>| {
-            let bytes = input.bytes(size_of::<T::Stored>()).or(Err(Rule::V11))?;
-            Ok::<_, Rule>(T::bits(bytemuck::pod_read_unaligned(bytes)))
-        };
-        let signed = |bits: u64, sign: u8| bits ^ u64::from(sign).wrapping_mul(T::SIGN);
-        let mut at = 0;
+        let mut marked = (0..mask.len()).filter(|&at| mask[at] != 0);
         for _ in 0..self.runs {
-            let bits = value(&mut self.input)?;
+            let bits = value(&mut self.input, size_of::<T::Stored>())?;
             for _ in 0..=self.input.leb().or(Err(Rule::V11))? {
-                at += mask[at..len].iter().position(|&flag| flag != 0).ok_or(Rule::V12)?;
-                (out[places.of(at)], mask[at]) = (T::from_bits(signed(bits, signs[at])), 0);
+                let at = marked.next().ok_or(Rule::V12)?;
+                let sign = signs.map_or(0, |signs| u64::from(signs[at]) * T::SIGN);
+                out[places.of(at)] = T::from_bits(bits ^ sign);
             }
         }
-        let bits = value(&mut self.input)?;
-        widely_vectorised(
-            isa,
-            #[inline(always)]
-            move || {
-                places.for_each_piece(
-                    #[inline(always)]
-                    |from, to| {
-                        let (mask, signs) =
-                            (piece::<_, PIECE>(mask, from), piece::<_, PIECE>(signs, from));
-                        let mut values = piece::<_, PIECE>(out, to);
-                        for i in 0..PIECE {
-                            // The compiler would make a branch of a choice.
-                            let (kept, new) = (T::bits(values[i]), signed(bits, signs[i]));
-                            values[i] = T::from_bits(
-                                kept ^ (kept ^ new) & u64::from(mask[i]).wrapping_neg(),
-                            );
-                        }
-                        *piece_mut(out, to) = values;
-                    },
-                );
-            },
-        );
         Ok(())
     }
+}
+
+/// Takes the bits of a value of `size` bytes off `input`.
+fn value(input: &mut Fields<'_>, size: usize) -> Result<u64, Rule> {
+    let bytes = input.bytes(size).or(Err(Rule::V11))?;
+    Ok(bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)))
 }

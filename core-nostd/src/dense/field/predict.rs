@@ -4,15 +4,29 @@
 //! ghosts replace.
 
 use super::filter::{Filter, MAX_TAPS, WEIGHT_SHIFT};
-use super::level::Class;
+use super::level::{Class, Ghosts};
 use super::lines::Lines;
 use super::word::{Word, along, piece, piece_mut, widely_vectorised};
 use crate::Isa;
 
+/// The cells that are predicted at a time.
+const STEP: usize = 64;
+
+/// A number for each point of a pass, in order.
+#[derive(Clone, Copy)]
+pub enum Given<'a, W> {
+    /// Any will do.
+    Any,
+    /// They fit in bytes.
+    Small(&'a [i8]),
+    /// They are these.
+    Words(&'a [W]),
+}
+
 /// Makes integers of predictions: a decoder with its residuals, an encoder with what it wants.
 pub trait Settle<W> {
-    /// A number for each point, in order. Without them, [`settle`](Self::settle) is given any.
-    fn given(&self) -> Option<&[W]>;
+    /// What [`settle`](Self::settle) is given.
+    fn given(&self) -> Given<'_, W>;
 
     /// The integer of a point, and its residual. It is also called for cells that are no points.
     fn settle(&self, given: W, predicted: W) -> (W, W);
@@ -31,15 +45,17 @@ pub(super) struct Prediction<'a, W> {
     len: usize,
     /// The two cells that each reads for the first point, and its weight.
     taps: [([usize; 2], W); MAX_TAPS],
+    /// The ghosts that they read.
+    pub(super) ghosts: Ghosts,
     top: W,
 }
 
 impl<'a, W: Word> Prediction<'a, W> {
     pub(super) fn new(pass: &'a Class, filter: &Filter, top: W) -> Self {
         let mut reach = [[0; 2]; MAX_TAPS];
-        pass.reach(&filter.taps[..filter.len], &mut reach);
+        let ghosts = pass.reach(&filter.taps[..filter.len], &mut reach);
         let taps = core::array::from_fn(|i| (reach[i], W::new(filter.weights[i].into())));
-        Self { pass, len: filter.len, taps, top }
+        Self { pass, len: filter.len, taps, ghosts, top }
     }
 
     /// Fills the points of the pass in `cells`. `spare` is room for a plane.
@@ -61,34 +77,33 @@ impl<'a, W: Word> Prediction<'a, W> {
             move || {
                 for z in 0..depth {
                     let (compact, plane) = (z * height * width, &mut cells[z * plane_len..]);
-                    if let Some(given) = settle.given() {
-                        copy_rows(
-                            [width, height],
-                            (&given[compact..], width),
-                            (&mut plane[origin..], row_len),
-                        );
+                    let (size, rows) = ([width, height], (&mut plane[origin..], row_len));
+                    match settle.given() {
+                        Given::Any => {}
+                        Given::Small(given) => {
+                            copy_rows(size, (&given[compact..], width), rows, |it| {
+                                W::new(it.into())
+                            })
+                        }
+                        Given::Words(given) => {
+                            copy_rows(size, (&given[compact..], width), rows, |it| it)
+                        }
                     }
-                    let (mut at, len) = (0, (height - 1) * row_len + width);
-                    while at + 32 < len {
-                        step::<_, 64>(
-                            &mut plane[at..],
-                            (origin, taps, top),
-                            &mut settle,
-                            &mut spare[at..],
-                        );
-                        at += 64;
-                        lines.fetch(64);
-                    }
-                    if at < len {
-                        step::<_, 32>(
-                            &mut plane[at..],
-                            (origin, taps, top),
-                            &mut settle,
-                            &mut spare[at..],
-                        );
-                    }
+                    along::<STEP>(
+                        (height - 1) * row_len + width,
+                        #[inline(always)]
+                        |at| {
+                            step(
+                                &mut plane[at..],
+                                (origin, taps, top),
+                                &mut settle,
+                                &mut spare[at..],
+                            );
+                            lines.fetch(STEP);
+                        },
+                    );
                     if let Some(out) = settle.residuals() {
-                        copy_rows([width, height], (spare, row_len), (&mut out[compact..], width));
+                        copy_rows(size, (spare, row_len), (&mut out[compact..], width), |it| it);
                     }
                 }
                 lines
@@ -97,24 +112,24 @@ impl<'a, W: Word> Prediction<'a, W> {
     }
 }
 
-/// Settles the `N` cells from `origin` on, which hold what `settle` is given.
+/// Settles the [`STEP`] cells from `origin` on, which hold what `settle` is given.
 #[inline(always)]
-fn step<W: Word, const N: usize>(
+fn step<W: Word>(
     cells: &mut [W],
     (origin, taps, top): (usize, &[([usize; 2], W)], W),
     settle: &mut impl Settle<W>,
     residuals: &mut [W],
 ) {
-    let mut sums = [W::new(1 << (WEIGHT_SHIFT - 1)); N];
+    let mut sums = [W::new(1 << (WEIGHT_SHIFT - 1)); STEP];
     for &([a, b], weight) in taps {
-        let (a, b) = (piece::<_, N>(cells, a), piece::<_, N>(cells, b));
-        for i in 0..N {
+        let (a, b) = (piece::<_, STEP>(cells, a), piece::<_, STEP>(cells, b));
+        for i in 0..STEP {
             sums[i] = sums[i] + weight * (a[i] + b[i]);
         }
     }
-    let (first, mut own) = (piece::<_, N>(cells, taps[0].0[0]), piece::<_, N>(cells, origin));
+    let (first, mut own) = (piece::<_, STEP>(cells, taps[0].0[0]), piece::<_, STEP>(cells, origin));
     let clamp = |it: W| it.max(W::new(0)).min(top);
-    for i in 0..N {
+    for i in 0..STEP {
         // Counting from the first point keeps the sum small, however large the integers are.
         let change = (sums[i] - first[i] * W::new(1 << WEIGHT_SHIFT)) >> WEIGHT_SHIFT;
         let (integer, residual) = settle.settle(own[i], clamp(first[i] + change));
@@ -126,18 +141,26 @@ fn step<W: Word, const N: usize>(
     }
 }
 
-/// Copies `height` rows of `width` words between two slices, in each of which they lie so far apart.
+/// Copies `height` rows of `width` numbers between two slices, in each of which they lie so far apart.
 #[inline(always)]
-fn copy_rows<W: Word>(
+fn copy_rows<T: Copy, W: Word>(
     [width, height]: [usize; 2],
-    (from, from_len): (&[W], usize),
+    (from, from_len): (&[T], usize),
     (to, to_len): (&mut [W], usize),
+    widen: impl Fn(T) -> W,
 ) {
     for y in 0..height {
-        along::<16>(
+        along::<32>(
             width,
             #[inline(always)]
-            |x| *piece_mut::<_, 16>(to, y * to_len + x) = piece(from, y * from_len + x),
+            |x| {
+                let (numbers, mut words) =
+                    (piece::<_, 32>(from, y * from_len + x), [W::new(0); 32]);
+                for i in 0..32 {
+                    words[i] = widen(numbers[i]);
+                }
+                *piece_mut(to, y * to_len + x) = words;
+            },
         );
     }
 }

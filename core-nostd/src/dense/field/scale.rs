@@ -5,6 +5,49 @@ use super::lines::{PIECE, Places};
 use super::word::{Word, nearest, piece, piece_mut, widely_vectorised};
 use crate::Isa;
 
+/// The integers of a tile, where the classes of its finest level have them.
+#[derive(Clone, Copy)]
+pub struct Integers<'a, W> {
+    pub(super) cells: &'a [W],
+    /// Along each axis, the cells from an even point to the next.
+    pub(super) odd: [usize; 3],
+    /// Along y and z, those to the next but one.
+    pub(super) pitch: [usize; 2],
+}
+
+impl<'a, W: Word> Integers<'a, W> {
+    /// Those of a tile that has one integer throughout. `cells` are as many of it as a line is long.
+    pub(super) fn constant(cells: &'a [W]) -> Self {
+        Self { cells, odd: [0; 3], pitch: [0; 2] }
+    }
+
+    /// A piece of a line, from this point on.
+    #[inline(always)]
+    fn piece(&self, [x, y, z]: [usize; 3]) -> [W; PIECE] {
+        let Self { cells, odd, pitch } = *self;
+        let line = y % 2 * odd[1] + y / 2 * pitch[0] + z % 2 * odd[2] + z / 2 * pitch[1];
+        let cell = |x: usize| line + x % 2 * odd[0] + x / 2;
+        let first = piece::<_, { PIECE / 2 }>(cells, cell(x));
+        let second = piece::<_, { PIECE / 2 }>(cells, cell(x + 1));
+        let mut pairs = [[first[0]; 2]; PIECE / 2];
+        for i in 0..PIECE / 2 {
+            pairs[i] = [first[i], second[i]];
+        }
+        bytemuck::cast(pairs)
+    }
+}
+
+/// A byte for each value of a tile, 1 or 0, and slack.
+#[derive(Clone, Copy)]
+pub struct Masks<'a> {
+    /// Whether it is negative. This is read only if the scale [has signs](Scale::has_signs).
+    pub signs: &'a [u8],
+    /// Whether it is an exception. This is read then too, and if there is a `filler`.
+    pub exceptions: &'a [u8],
+    /// The bits that the exceptions get.
+    pub filler: Option<u64>,
+}
+
 /// What an integer stands for.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Map {
@@ -68,29 +111,36 @@ impl Scale {
             }
     }
 
-    /// Writes the values of `integers` to their `places` in `out`. `signs` is read if the scale
-    /// [has](Self::has_signs) them, and is not 0 where a value is negative.
+    /// Writes the values of `integers` to their `places` in `out`.
     pub fn restore<T: Format, W: Word>(
         &self,
         isa: Isa,
-        (integers, signs): (&[W], &[u8]),
+        integers: Integers<'_, W>,
+        Masks { signs, exceptions, filler }: Masks<'_>,
         places: Places,
         out: &mut [T::Stored],
     ) {
-        let Self { map, min, max, .. } = *self;
+        let (Self { map, min, max, .. }, bits) = (*self, filler.unwrap_or(0));
+        let linear = move |v: W, unit: f64| T::narrow(at_most(min + v.to_f64() * unit, max));
+        // The arguments say whether each mask is read.
         macro_rules! each {
-            (|$v:ident, $sign:pat_param| $value:expr) => {
+            ($has_exceptions:literal, $has_signs:literal, |$v:ident, $sign:pat_param| $value:expr) => {
                 places.for_each_piece(
                     #[inline(always)]
-                    |from, to| {
-                        let (integers, signs) =
-                            (piece::<_, PIECE>(integers, from), piece::<_, PIECE>(signs, from));
+                    |point, number, place| {
+                        let (integers, none) = (integers.piece(point), [0; PIECE]);
+                        let signs = if $has_signs { piece(signs, number) } else { none };
+                        let marks = if $has_exceptions { piece(exceptions, number) } else { none };
                         let mut values = [T::from_bits(0); PIECE];
                         for i in 0..PIECE {
                             let ($v, $sign) = (integers[i], signs[i]);
-                            values[i] = $value;
+                            let own = T::bits($value);
+                            // The compiler would make a branch of a choice.
+                            let change = own ^ bits ^ u64::from(signs[i]).wrapping_mul(T::SIGN);
+                            let is_marked = u64::from(marks[i]).wrapping_neg();
+                            values[i] = T::from_bits(own ^ change & is_marked);
                         }
-                        *piece_mut(out, to) = values;
+                        *piece_mut(out, place) = values;
                     },
                 )
             };
@@ -99,15 +149,16 @@ impl Scale {
             isa,
             #[inline(always)]
             move || match map {
-                Map::Linear { unit } => {
-                    each!(|v, _| T::narrow(at_most(min + v.to_f64() * unit, max)))
+                Map::Linear { unit } if filler.is_none() => {
+                    each!(false, false, |v, _| linear(v, unit))
                 }
-                Map::Log { origin, unit } => each!(|v, sign| {
+                Map::Linear { unit } => each!(true, false, |v, _| linear(v, unit)),
+                Map::Log { origin, unit } => each!(true, true, |v, sign| {
                     let magnitude = power(origin + v.to_f64() * unit);
                     let value = if sign != 0 { -magnitude } else { magnitude };
                     T::narrow(at_most(if value > min { value } else { min }, max))
                 }),
-                Map::Exact { origin } => each!(|v, sign| {
+                Map::Exact { origin } => each!(true, true, |v, sign| {
                     T::from_bits(
                         origin.wrapping_add_signed(v.get()) | if sign != 0 { T::SIGN } else { 0 },
                     )

@@ -11,9 +11,10 @@ use super::level::{Class, Level};
 use super::lines::{Lines, Places};
 use super::mask::{Exceptions, MaskCoding};
 use super::model::Model;
-use super::predict::Settle;
+use super::predict::{Given, Settle};
+use super::scale::{Integers, Masks};
 use super::symbols::Decoder;
-use super::token::expand;
+use super::token::{are_direct, expand};
 use super::word::{Narrow, Wide, Word, carve, carved_len};
 use crate::Isa;
 use crate::dense::Rule;
@@ -91,13 +92,13 @@ impl TileDecoder<'_> {
         body: &'a [u8],
         lines: Lines,
     ) -> Result<&'a [u8], Rule> {
-        let (count, value_size) = (size.iter().product(), self.model.header().element.size());
+        let (count, value_size) = (size.iter().product::<usize>(), self.model.header().element.size());
         if let [RAW, rest @ ..] = body {
             return Rule::V11.require(rest.len() == count * value_size).map(|()| rest);
         }
         let job = Job::new((self.isa, self.model, self.slots), size, body, lines)?;
         let (out, work) = self.work.split_at_mut(carved_len(self.model.grid().cells(), value_size));
-        job.decode(work, Places::in_order(count), out)?;
+        job.decode(work, Places::in_order(size), out)?;
         Ok(&out[..count * value_size])
     }
 }
@@ -121,22 +122,21 @@ struct Streams<'a> {
 }
 
 /// The compact arrays of a pass.
-struct Buffers<'a, W> {
+struct Buffers<'a> {
     tables: &'a mut [u8],
     exceptions: &'a mut [u8],
     tokens: &'a mut [i8],
-    residuals: &'a mut [W],
 }
 
 /// Adds its residuals to the predictions of a pass. Without any, `step` is 0.
 struct Correction<'a, W> {
-    residuals: Option<&'a [W]>,
+    residuals: Given<'a, W>,
     step: W,
 }
 
 impl<W: Word> Settle<W> for Correction<'_, W> {
     #[inline(always)]
-    fn given(&self) -> Option<&[W]> {
+    fn given(&self) -> Given<'_, W> {
         self.residuals
     }
 
@@ -177,11 +177,13 @@ impl<'a> Job<'a> {
         let [mask, signs] = [(); 2].map(|()| carve::<u8>(&mut work, cells));
         let mut exceptions = None;
         let [mask_coding, sign_coding] = [2, 4].map(|at| MaskCoding::from_bits(mode >> at));
-        if mask_coding != MaskCoding::Empty {
+        if mask_coding != MaskCoding::Empty || scale.has_signs() {
             mask_coding.read(&mut input, size, &mut mask[..count])?;
+        }
+        if mask_coding != MaskCoding::Empty {
             exceptions = Some(Exceptions::parse(&mut input, model.header().element.size())?);
         }
-        if exceptions.is_some() || scale.has_signs() {
+        if scale.has_signs() {
             sign_coding.read(&mut input, size, &mut signs[..count])?;
         }
         let root = leb::take(&mut input.0).ok_or(Rule::V11)? as i64;
@@ -191,9 +193,9 @@ impl<'a> Job<'a> {
         let integers = match LANE_COUNTS[usize::from(mode % 4)] {
             0 => {
                 Rule::V11.require(input.0.is_empty())?;
-                let integers = carve(&mut work, cells);
-                integers[..count].fill(W::new(root));
-                integers
+                let line = carve(&mut work, size[0]);
+                line.fill(W::new(root));
+                Integers::constant(line)
             }
             lanes => {
                 lattice = Lattice::new(isa, cells, &mut work);
@@ -204,10 +206,12 @@ impl<'a> Job<'a> {
                 lattice.finish()
             }
         };
+        let masks = Masks { signs, exceptions: mask, filler: exceptions.map(|it| it.last) };
+        let marks = (&mask[..count], scale.has_signs().then_some(&*signs));
         with_format!(model.header().element, T => {
             let out = cast_slice_mut::<_, <T as Format>::Stored>(out);
-            scale.restore::<T, W>(isa, (integers, signs), places, out);
-            exceptions.map_or(Ok(()), |it| it.apply::<T>(isa, (mask, signs, count), places, out))
+            scale.restore::<T, W>(isa, integers, masks, places, out);
+            exceptions.map_or(Ok(()), |it| it.apply::<T>(marks, places, out))
         })
     }
 
@@ -219,7 +223,7 @@ impl<'a> Job<'a> {
             levels.flat_map(Level::passes).map(|pass| pass.points().div_ceil(RUN)).sum();
         let flags = BitReader::new(input);
         let extra = input.bits(runs as u64).and_then(|_| input.string()).or(Err(Rule::V11))?;
-        let tokens = Decoder::new(self.isa, self.slots, lanes, input)?;
+        let tokens = Decoder::new(self.isa, (self.model.tables(), self.slots), lanes, input)?;
         Ok(Streams { flags, extra: BitReader::new(Fields(extra)), tokens })
     }
 
@@ -235,37 +239,44 @@ impl<'a> Job<'a> {
             (self.model.coding(), W::new(self.model.scale().top), self.model.grid().cells() / 2);
         let [tables, exceptions] = [(); 2].map(|()| carve(&mut work, most));
         let (tokens, residuals) = (carve(&mut work, most), carve(&mut work, most));
-        let mut buffers = Buffers::<W> { tables, exceptions, tokens, residuals };
+        let mut buffers = Buffers { tables, exceptions, tokens };
         while let Some(level) = lattice.descend() {
             for pass in level.passes() {
-                let has_tokens =
-                    self.read_residuals(lattice, &pass, &mut streams, mask, &mut buffers);
-                let correction = Correction {
-                    residuals: has_tokens.then_some(buffers.residuals),
-                    step: W::new(if has_tokens { coding.steps[tier(&pass)].into() } else { 0 }),
+                let tokens = self.read_tokens(lattice, &pass, &mut streams, mask, &mut buffers);
+                let step =
+                    W::new(if tokens.is_some() { coding.steps[tier(&pass)].into() } else { 0 });
+                let residuals = match tokens {
+                    None => Given::Any,
+                    Some(tokens) if are_direct(self.isa, &tokens[..pass.points()]) => {
+                        Given::Small(tokens)
+                    }
+                    Some(tokens) => {
+                        expand(self.isa, (tokens, pass.points()), &mut streams.extra, residuals);
+                        Given::Words(residuals)
+                    }
                 };
-                lattice.predict(&pass, &coding.filters[&pass], top, correction);
-                lattice.record(&pass, has_tokens.then_some(buffers.tokens));
+                lattice.predict(&pass, &coding.filters[&pass], top, Correction { residuals, step });
+                lattice.record(&pass, tokens);
             }
         }
         Rule::V14.require(streams.extra.finish().is_ok_and(|rest| rest.0.is_empty()))?;
         streams.tokens.finish()
     }
 
-    /// Fills the tokens and the residuals of `pass`, or returns `false` if they are all 0.
-    fn read_residuals<W: Word>(
+    /// The tokens of `pass` with slack, unless they are all 0.
+    fn read_tokens<'b, W: Word>(
         &self,
-        lattice: &Lattice<'_, W>,
+        lattice: &mut Lattice<'_, W>,
         pass: &Class,
         streams: &mut Streams<'_>,
         mask: Option<&[u8]>,
-        Buffers { tables, exceptions, tokens, residuals }: &mut Buffers<'_, W>,
-    ) -> bool {
+        Buffers { tables, exceptions, tokens }: &'b mut Buffers<'_>,
+    ) -> Option<&'b [i8]> {
         let (coding, len) = (self.model.coding(), pass.points());
         // A pass has at most half of a tile's cells, and so at most 56 runs.
         let flags = streams.flags.take(len.div_ceil(RUN) as u32);
         if flags == 0 {
-            return false;
+            return None;
         }
         lattice.contexts(pass, &coding.filters[pass], tables);
         let exceptions = mask.map(|mask| {
@@ -284,7 +295,6 @@ impl<'a> Job<'a> {
                 tokens.fill(0);
             }
         }
-        expand(self.isa, (tokens, len), &mut streams.extra, residuals);
-        true
+        Some(tokens)
     }
 }

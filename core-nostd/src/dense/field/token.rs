@@ -79,6 +79,25 @@ impl Table {
     }
 }
 
+/// Whether each of `tokens` is its own residual.
+pub(super) fn are_direct(isa: Isa, tokens: &[i8]) -> bool {
+    widely_vectorised(
+        isa,
+        #[inline(always)]
+        move || !has_large(tokens),
+    )
+}
+
+/// Whether any of `tokens` has extra bits.
+#[inline(always)]
+pub fn has_large(tokens: &[i8]) -> bool {
+    let mut any = false;
+    for token in tokens {
+        any |= token.unsigned_abs() >= DIRECT;
+    }
+    any
+}
+
 /// Fills `residuals` from `len` tokens, and from the `extra` bits that the large ones have.
 pub(super) fn expand<W: Word>(
     isa: Isa,
@@ -93,17 +112,15 @@ pub(super) fn expand<W: Word>(
         move || {
             for at in (0..len).step_by(32) {
                 let (found, out) = (piece::<_, 32>(tokens, at), piece_mut(residuals, at));
-                let greatest = greatest_magnitude(&found);
-                if greatest >= DIRECT
-                    && let Some(fields) = ExtraFields::of(&found, greatest)
-                {
+                let has_large = has_large(&found);
+                if has_large && let Some(fields) = ExtraFields::of(&found) {
                     fields.expand(&found, &mut bits, out);
                     continue;
                 }
                 for i in 0..32 {
                     out[i] = W::new(found[i].into());
                 }
-                let mut large = if greatest < DIRECT { 0 } else { find_large(&found) };
+                let mut large = if has_large { find_large(&found) } else { 0 };
                 while large != 0 {
                     let i = large.trailing_zeros() as usize % 32;
                     out[i] = W::new(residual(tokens[at + i], &mut bits));
@@ -113,16 +130,6 @@ pub(super) fn expand<W: Word>(
             bits
         },
     );
-}
-
-/// The greatest magnitude of `tokens`.
-#[inline(always)]
-pub fn greatest_magnitude(tokens: &[i8; 32]) -> u8 {
-    let mut greatest = 0;
-    for token in tokens {
-        greatest = greatest.max(token.unsigned_abs());
-    }
-    greatest
 }
 
 /// Where the extra bits of 32 tokens lie, if those of each eight fit in a word. Then all can be handled
@@ -137,13 +144,14 @@ pub struct ExtraFields {
 }
 
 impl ExtraFields {
-    /// Those of `tokens`, whose [`greatest_magnitude`] is given.
+    /// Those of `tokens`.
     #[inline(always)]
-    pub fn of(tokens: &[i8; 32], greatest: u8) -> Option<Self> {
-        let mut widths = [0u8; 32];
+    pub fn of(tokens: &[i8; 32]) -> Option<Self> {
+        let (mut widths, mut has_wide) = ([0u8; 32], false);
         for i in 0..32 {
             let magnitude = tokens[i].unsigned_abs();
             widths[i] = if magnitude >= DIRECT { extra_bits(magnitude) as u8 } else { 0 };
+            has_wide |= magnitude >= WIDE;
         }
         let (mut starts, mut lens) = (cast::<_, [u64; 4]>(widths), [0; 4]);
         for i in 0..4 {
@@ -152,7 +160,7 @@ impl ExtraFields {
             (starts[i], lens[i]) = ((ends << 8).to_le(), (ends >> 56) as u32);
         }
         let longest = lens[0].max(lens[1]).max(lens[2].max(lens[3]));
-        (greatest < WIDE && longest <= 56).then_some(Self { widths, starts: cast(starts), lens })
+        (!has_wide && longest <= 56).then_some(Self { widths, starts: cast(starts), lens })
     }
 
     /// Does for all of `tokens` what [`residual`] does for one.

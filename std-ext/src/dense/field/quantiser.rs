@@ -20,6 +20,8 @@ const REACH: f64 = MAX_STEP as f64 / 2.0;
 const MARGIN: f64 = 1.0 / 1024.0;
 /// Keeps differences of values finite.
 const HIGHEST: f64 = f64::MAX / 4.0;
+/// The sums that squared errors are spread over.
+const WAYS: usize = 8;
 
 /// What the error of a value must stay below.
 #[derive(Clone, Copy, Debug)]
@@ -151,32 +153,30 @@ impl Quantiser {
         );
     }
 
-    /// If every value in the window is `restored` within the limit, the sum of the squared errors.
+    /// If every value but the `exceptions` is `restored` within the limit, the sum of the squared errors.
     /// They count in limits, so that the sum neither overflows nor vanishes.
     pub(super) fn judge<T: Format>(
         &self,
         values: &[T::Stored],
         restored: &[T::Stored],
+        exceptions: &[u8],
     ) -> Option<f64> {
-        const WAYS: usize = 8;
-        let (window, (bound, share)) = (self.window, self.limit.terms());
+        let (bound, share) = self.limit.terms();
         let per_limit = if bound >= f64::MIN_POSITIVE { 1.0 / bound } else { 0.0 };
-        let (last, rest) = (values.len() / WAYS * WAYS, values.len() % WAYS);
-        let [mut last_values, mut last_restored] = [[T::from_bits(0); WAYS]; 2];
-        last_values[..rest].copy_from_slice(&values[last..]);
-        last_restored[..rest].copy_from_slice(&restored[last..]);
+        let (values, restored, exceptions) =
+            (in_chunks(values), in_chunks(restored), in_chunks(exceptions));
         let (squares, misses) = widely_vectorised(
             self.isa,
             #[inline(always)]
             move || {
                 let (mut squares, mut misses) = ([0.0; WAYS], [0u64; WAYS]);
-                for (values, restored) in [(values, restored), (&last_values, &last_restored)] {
-                    for (x, y) in
-                        values.as_chunks::<WAYS>().0.iter().zip(restored.as_chunks::<WAYS>().0)
-                    {
+                let last = (&[values.1][..], &[restored.1][..], &[exceptions.1][..]);
+                for (values, restored, exceptions) in [(values.0, restored.0, exceptions.0), last] {
+                    for ((x, y), marks) in values.iter().zip(restored).zip(exceptions) {
                         for i in 0..WAYS {
                             let (x, y) = (T::widen(x[i]), T::widen(y[i]));
-                            let error = if window.holds(x) { (x - y).abs() } else { 0.0 };
+                            let is_coded = u64::from(marks[i]).wrapping_sub(1);
+                            let error = f64::from_bits((x - y).abs().to_bits() & is_coded);
                             // The subtraction may have rounded down to the limit, but not past it.
                             misses[i] |=
                                 u64::from(!((error < bound + share * x.abs()) | (error == 0.0)));
@@ -189,6 +189,13 @@ impl Quantiser {
         );
         (misses == [0; WAYS]).then(|| squares.iter().sum())
     }
+}
+
+/// The whole chunks of `items`, and the rest with zeros after it.
+fn in_chunks<T: bytemuck::Pod>(items: &[T]) -> (&[[T; WAYS]], [T; WAYS]) {
+    let ((chunks, rest), mut last) = (items.as_chunks(), [T::zeroed(); WAYS]);
+    last[..rest.len()].copy_from_slice(rest);
+    (chunks, last)
 }
 
 fn power_of_two(exponent: i32) -> f64 {

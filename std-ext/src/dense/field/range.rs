@@ -2,7 +2,9 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use apexz_core::low_level::dense::field::{Format, widely_vectorised, with_format};
+use apexz_core::low_level::dense::field::{
+    Format, Narrow, Wide, Word, widely_vectorised, with_format,
+};
 
 use super::input::Input;
 use super::options::Options;
@@ -44,7 +46,10 @@ impl Range {
             let part = with_format!(input.element(), T => widely_vectorised(
                 options.isa,
                 #[inline(always)]
-                || Self::scan::<T>(bytemuck::cast_slice(bytes), window),
+                || match size_of::<<T as Format>::Stored>() {
+                    8 => Self::scan::<T, Wide>(bytemuck::cast_slice(bytes), window),
+                    _ => Self::scan::<T, Narrow>(bytemuck::cast_slice(bytes), window),
+                },
             ));
             let mut total = total.lock().unwrap_or_else(PoisonError::into_inner);
             *total = total.merge(part);
@@ -53,28 +58,37 @@ impl Range {
         Ok(total.into_inner().unwrap_or_else(PoisonError::into_inner))
     }
 
+    /// Compares the values as integers, which the compiler may do in any order.
     #[inline(always)]
-    fn scan<T: Format>(values: &[T::Stored], window: Window) -> Self {
-        const WAYS: usize = 8;
-        let Self { min, max, least } = Self::EMPTY;
-        let (mut min, mut max, mut least) = ([min; WAYS], [max; WAYS], [least; WAYS]);
-        let (chunks, rest) = values.as_chunks::<WAYS>();
-        let mut last = [values[0]; WAYS];
-        last[..rest.len()].copy_from_slice(rest);
-        for chunks in [chunks, &[last]] {
-            for chunk in chunks {
-                for i in 0..WAYS {
-                    let value = T::widen(chunk[i]);
-                    let value = if window.holds(value) { value } else { f64::NAN };
-                    min[i] = if value < min[i] { value } else { min[i] };
-                    max[i] = if value > max[i] { value } else { max[i] };
-                    least[i] = if value.abs() < least[i] { value.abs() } else { least[i] };
-                }
-            }
+    fn scan<T: Format, W: Word>(values: &[T::Stored], window: Window) -> Self {
+        let magnitude = |value| W::new((T::bits(value) & !T::SIGN) as i64);
+        let key = |value| {
+            let is_negative = T::bits(value) & T::SIGN != 0;
+            if is_negative { W::new(0) - magnitude(value) } else { magnitude(value) }
+        };
+        let (none, one) = (W::new((T::SIGN - 1) as i64), W::new(1));
+        let [low, high] = [window.low, window.high].map(T::narrow);
+        let low = magnitude(low) + if T::widen(low) < window.low { one } else { W::new(0) };
+        let high = magnitude(high) - if T::widen(high) > window.high { one } else { W::new(0) };
+        let except = window.except.map(|it| {
+            if !it.is_nan() && T::widen(T::narrow(it)) == it { key(T::narrow(it)) } else { none }
+        });
+        let (mut min, mut max, mut least) = (none, W::new(0) - none, none);
+        for &value in values {
+            let (key, magnitude) = (key(value), magnitude(value));
+            let is_inside = (magnitude >= low) & (magnitude <= high);
+            let counts = is_inside & (key != except[0]) & (key != except[1]);
+            min = W::min(min, if counts { key } else { none });
+            max = W::max(max, if counts { key } else { W::new(0) - none });
+            least = W::min(least, if counts { magnitude } else { none });
         }
-        (0..WAYS)
-            .map(|i| Self { min: min[i], max: max[i], least: least[i] })
-            .fold(Self::EMPTY, Self::merge)
+        let value =
+            |key: W| T::widen(T::from_bits(key.get().unsigned_abs())).copysign(key.to_f64());
+        if min == none {
+            Self::EMPTY
+        } else {
+            Self { min: value(min), max: value(max), least: value(least) }
+        }
     }
 
     fn merge(self, other: Self) -> Self {

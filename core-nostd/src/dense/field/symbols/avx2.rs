@@ -7,8 +7,8 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::slots::{Round, Tables, Words};
-use crate::dense::field::token::{MAX_TABLES, TABLE_BITS, TABLE_SLOTS};
+use super::slots::{Round, Slots, Tables, Words};
+use crate::dense::field::token::{TABLE_BITS, TABLE_SLOTS};
 use crate::entropy::rans::LANES;
 use crate::entropy::rans::simd::avx2::refill;
 
@@ -36,47 +36,43 @@ fn read_with<'a, const N: usize>(
     words: &mut Words<'_>,
     rounds: impl Iterator<Item = Round<'a>>,
 ) {
-    const BITS: i32 = TABLE_BITS as i32;
-    let (mut x, low): ([__m256i; 4], _) =
-        (cast(*states), _mm256_set1_epi32(TABLE_SLOTS as i32 - 1));
+    let mut x: [__m256i; 4] = cast(*states);
     // A register has room for eight tables. The last stands for all from there on, and always misses.
-    let [[zeros, _], [ones, _]] = cast::<_, [[__m256i; 2]; 2]>(all.commonest);
+    let [[zeros, _], [ones, _]] = cast::<_, [[__m256i; 2]; 2]>(all.search.commonest);
     let [zeros, ones] = [_mm256_insert_epi32::<7>(zeros, 0), _mm256_insert_epi32::<7>(ones, 0)];
+    let is_loud = _mm256_broadcastsi128_si256(cast(all.search.is_loud));
     for (tables, tokens) in rounds {
-        let tables: [i64; 4] =
-            cast(_mm256_min_epu8(cast(*tables), _mm256_set1_epi8(MAX_TABLES as i8)));
-        let (next, mut used, mut found) = (words.next(), 0, [low; 4]);
-        for i in 0..4 {
-            let table = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(tables[i]));
+        let is_quiet = _mm256_movemask_epi8(_mm256_shuffle_epi8(is_loud, cast(*tables))) == 0;
+        let (next, mut used, mut found) = (words.next(), 0, [_mm256_setzero_si256(); 4]);
+        for (i, tables) in cast::<_, [i64; 4]>(*tables).into_iter().enumerate() {
+            let (state, table) = (x[i % N], _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(tables)));
+            let slot = _mm256_and_si256(state, _mm256_set1_epi32(TABLE_SLOTS as i32 - 1));
+            let high = _mm256_srli_epi32::<{ TABLE_BITS as i32 }>(state);
             let near = _mm256_min_epi32(table, _mm256_set1_epi32(7));
-            let (zeros, ones) =
-                (_mm256_permutevar8x32_epi32(zeros, near), _mm256_permutevar8x32_epi32(ones, near));
-            let (slot, minus) = (_mm256_and_si256(x[i % N], low), _mm256_add_epi32(zeros, ones));
-            let is_common = _mm256_cmpgt_epi32(_mm256_add_epi32(minus, ones), slot);
-            let (frequency, place);
-            if _mm256_movemask_epi8(is_common) == -1 {
-                let (is_zero, is_not_minus) =
-                    (_mm256_cmpgt_epi32(zeros, slot), _mm256_cmpgt_epi32(minus, slot));
-                let first = _mm256_add_epi32(
-                    _mm256_andnot_si256(is_zero, zeros),
-                    _mm256_andnot_si256(is_not_minus, ones),
-                );
-                (frequency, place) =
-                    (_mm256_blendv_epi8(ones, zeros, is_zero), _mm256_sub_epi32(slot, first));
-                let not_minus = _mm256_add_epi32(is_zero, _mm256_set1_epi32(1));
-                found[i] = _mm256_blendv_epi8(_mm256_set1_epi32(0xFF), not_minus, is_not_minus);
-            } else {
-                let at = _mm256_or_si256(_mm256_slli_epi32::<BITS>(table), slot);
-                // SAFETY: a table is at most `MAX_TABLES`, and `low` keeps a slot within its table.
-                let entry = unsafe { _mm256_i32gather_epi32::<4>(all.slots.as_ptr().cast(), at) };
-                (frequency, place) = (
-                    _mm256_srli_epi32::<20>(entry),
-                    _mm256_and_si256(_mm256_srli_epi32::<8>(entry), low),
-                );
-                found[i] = _mm256_and_si256(entry, _mm256_set1_epi32(0xFF));
+            let zeros = _mm256_permutevar8x32_epi32(zeros, near);
+            // With one vector each step waits for the last. Such tiles are sparse, and a branch that
+            // mostly finds zeros and no need for a word lets the CPU run ahead.
+            if N == 1 {
+                let after = _mm256_add_epi32(_mm256_mullo_epi32(zeros, high), slot);
+                let is_low =
+                    _mm256_cmpeq_epi32(_mm256_srli_epi32::<16>(after), _mm256_setzero_si256());
+                if is_all(_mm256_andnot_si256(is_low, _mm256_cmpgt_epi32(zeros, slot))) {
+                    x[0] = after;
+                    continue;
+                }
             }
-            let scaled = _mm256_mullo_epi32(frequency, _mm256_srli_epi32::<BITS>(x[i % N]));
-            x[i % N] = refill(_mm256_add_epi32(scaled, place), next, &mut used);
+            let common = if is_quiet {
+                Symbols::commonest(slot, zeros, _mm256_permutevar8x32_epi32(ones, near))
+            } else {
+                None
+            };
+            let symbols = match common {
+                Some(symbols) => symbols,
+                None => Symbols::look_up(all.slots, table, slot),
+            };
+            let scaled = _mm256_mullo_epi32(symbols.frequency, high);
+            x[i % N] = refill(_mm256_add_epi32(scaled, symbols.place), next, &mut used);
+            found[i] = symbols.token;
         }
         let halves = [0, 2].map(|i| _mm256_packus_epi32(found[i], found[i + 1]));
         let bytes = _mm256_packus_epi16(halves[0], halves[1]);
@@ -85,4 +81,71 @@ fn read_with<'a, const N: usize>(
         words.used += used;
     }
     *states = cast(x);
+}
+
+/// What the slots of eight lanes stand for.
+struct Symbols {
+    /// As an unsigned byte.
+    token: __m256i,
+    frequency: __m256i,
+    /// That of the slot among its token's.
+    place: __m256i,
+}
+
+impl Symbols {
+    /// Those of `slot` if all are 0, 1 or −1, which have these frequencies.
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn commonest(slot: __m256i, zeros: __m256i, ones: __m256i) -> Option<Self> {
+        let minus = _mm256_add_epi32(zeros, ones);
+        if !is_all(_mm256_cmpgt_epi32(_mm256_add_epi32(minus, ones), slot)) {
+            return None;
+        }
+        let is_zero = _mm256_cmpgt_epi32(zeros, slot);
+        let is_not_minus = _mm256_cmpgt_epi32(minus, slot);
+        let first = _mm256_add_epi32(
+            _mm256_andnot_si256(is_zero, zeros),
+            _mm256_andnot_si256(is_not_minus, ones),
+        );
+        let not_minus = _mm256_add_epi32(is_zero, _mm256_set1_epi32(1));
+        Some(Self {
+            token: _mm256_blendv_epi8(_mm256_set1_epi32(0xFF), not_minus, is_not_minus),
+            frequency: _mm256_blendv_epi8(ones, zeros, is_zero),
+            place: _mm256_sub_epi32(slot, first),
+        })
+    }
+
+    #[inline]
+    #[target_feature(enable = "avx2")]
+    fn look_up(slots: &Slots, table: __m256i, slot: __m256i) -> Self {
+        let at = _mm256_or_si256(_mm256_slli_epi32::<{ TABLE_BITS as i32 }>(table), slot);
+        let entry = entries(slots, at);
+        let place = _mm256_srli_epi32::<8>(entry);
+        Self {
+            token: _mm256_and_si256(entry, _mm256_set1_epi32(0xFF)),
+            frequency: _mm256_srli_epi32::<20>(entry),
+            place: _mm256_and_si256(place, _mm256_set1_epi32(TABLE_SLOTS as i32 - 1)),
+        }
+    }
+}
+
+/// The entries of `slots` with these numbers. Many CPUs take longer for a gather than for eight loads.
+#[inline]
+#[target_feature(enable = "avx2")]
+pub(super) fn entries(slots: &Slots, numbers: __m256i) -> __m256i {
+    let numbers = _mm256_min_epu32(numbers, _mm256_set1_epi32(slots.len() as i32 - 1));
+    let (numbers, mut found) = (cast::<_, [u32; 8]>(numbers), [0; 8]);
+    for i in 0..8 {
+        // SAFETY: no number is above that of the last entry. The volatile read takes it from memory,
+        // which is cheaper than from a vector.
+        found[i] =
+            unsafe { *slots.get_unchecked((&raw const numbers[i]).read_volatile() as usize) };
+    }
+    cast(found)
+}
+
+#[inline]
+#[target_feature(enable = "avx2")]
+fn is_all(mask: __m256i) -> bool {
+    _mm256_movemask_epi8(mask) == -1
 }

@@ -3,13 +3,14 @@
 mod avx2;
 mod avx512;
 mod neon;
+mod search;
 mod simd128;
 mod slots;
 
 use slots::{Round, Slots, Tables};
 pub(super) use slots::{SLOTS_LEN, build};
 
-use super::token::{TABLE_BITS, TABLE_SLOTS};
+use super::token::{TABLE_BITS, TABLE_SLOTS, Table};
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
 use crate::entropy::rans::{LANES, MIN_STATE};
@@ -25,10 +26,10 @@ pub(super) struct Decoder<'a> {
 }
 
 impl<'a> Decoder<'a> {
-    /// Takes all of `input`. `slots` is what [`build`] has filled.
+    /// Takes all of `input`. `slots` is what [`build`] has made of `tables`.
     pub(super) fn new(
         isa: Isa,
-        slots: &'a [u8],
+        (tables, slots): (&[Table], &'a [u8]),
         lanes: usize,
         mut input: Fields<'a>,
     ) -> Result<Self, Rule> {
@@ -37,7 +38,13 @@ impl<'a> Decoder<'a> {
         states.iter_mut().zip(stored).for_each(|(state, &it)| *state = u32::from_le_bytes(it));
         let (words, odd) = input.0.as_chunks();
         Rule::V13.require(odd.is_empty() && states.iter().all(|&state| state >= MIN_STATE))?;
-        Ok(Self { isa, tables: Tables::new(slots), lanes, states, words: slots::Words::new(words) })
+        Ok(Self {
+            isa,
+            tables: Tables::new(tables, slots),
+            lanes,
+            states,
+            words: slots::Words::new(words),
+        })
     }
 
     /// Decodes a token for each of `tables`, whose length is a multiple of [`LANES`].

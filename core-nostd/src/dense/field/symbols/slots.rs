@@ -29,31 +29,21 @@ pub(super) fn look_up(slots: &Slots, table: u8, state: u32) -> u32 {
     slots[usize::from(table).min(MAX_TABLES) * TABLE_SLOTS + state as usize % TABLE_SLOTS]
 }
 
-/// The built tables.
+/// The tables of a model.
 pub(super) struct Tables<'a> {
     pub(super) slots: &'a Slots,
-    /// For each table, the frequencies of the tokens 0 and ±1, which have its first slots. They fit
-    /// in registers, so a kernel needs no gather while all its lanes hit those slots.
     #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-    pub(super) commonest: [[u32; 16]; 2],
+    pub(super) search: super::search::Search,
 }
 
 impl<'a> Tables<'a> {
-    /// From what [`build`] has filled.
-    pub(super) fn new(built: &'a [u8]) -> Self {
-        let slots = bytemuck::cast_slice(&built[..SLOTS_LEN]).try_into().expect("the length");
-        #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-        let commonest = {
-            let zeros: [u32; 16] =
-                core::array::from_fn(|table| look_up(slots, table as u8, 0) >> 20);
-            let next: [u32; 16] =
-                core::array::from_fn(|table| look_up(slots, table as u8, zeros[table]));
-            [zeros, next.map(|slot| if slot as u8 == 1 { slot >> 20 } else { 0 })]
-        };
+    /// From `tables`, and what [`build`] has made of them.
+    #[allow(unused_variables, reason = "this target may search no tables")]
+    pub(super) fn new(tables: &[Table], built: &'a [u8]) -> Self {
         Self {
-            slots,
+            slots: bytemuck::cast_slice(&built[..SLOTS_LEN]).try_into().expect("the length"),
             #[cfg(all(feature = "simd", target_arch = "x86_64"))]
-            commonest,
+            search: super::search::Search::new(tables),
         }
     }
 }

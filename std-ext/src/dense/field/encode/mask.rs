@@ -70,11 +70,15 @@ impl MaskWriter {
 
 /// The bits that the runs of this `flag` take at best, and the order for that.
 fn best_order(runs: &[u32], flag: usize) -> (u32, u32) {
-    let bits = |order: u32| {
-        let own = runs.iter().skip(flag).step_by(2);
-        own.map(|run| 2 * (run + (1 << order)).ilog2() + 1 - order).sum()
-    };
-    (0..MASK_ORDERS).map(|order| (bits(order), order)).min().unwrap_or_default()
+    let mut bits = [0; MASK_ORDERS as usize];
+    for run in runs.iter().skip(flag).step_by(2) {
+        for order in 0..MASK_ORDERS {
+            // The exponent of a float is a logarithm that every vector unit has.
+            let log = (((run + (1 << order)) as i32 as f32).to_bits() >> 23) - 127;
+            bits[order as usize] += 2 * log + 1 - order;
+        }
+    }
+    bits.into_iter().zip(0..).min().unwrap_or_default()
 }
 
 /// Appends the `values` that `mask` marks, as runs. Only their bits in `kept` count.

@@ -1,8 +1,8 @@
 //! Runs the passes of a tile as its decoder will, and picks each residual. Fitting uses this too.
 
 use apexz_core::low_level::dense::field::{
-    Class, DIRECT, ESCAPE, Filter, Lattice, Layout, Narrow, SLACK, Scale, Settle, Word, carve,
-    carved_len, find_large, lattice_len, nearest, piece, piece_mut, widely_vectorised,
+    Class, DIRECT, ESCAPE, Filter, Given, Lattice, Layout, Narrow, SLACK, Scale, Settle, Word,
+    carve, carved_len, find_large, lattice_len, nearest, piece, piece_mut, widely_vectorised,
 };
 
 use crate::Isa;
@@ -96,8 +96,8 @@ struct Rounding<'a, W> {
 
 impl<W: Word> Settle<W> for Rounding<'_, W> {
     #[inline(always)]
-    fn given(&self) -> Option<&[W]> {
-        Some(self.wanted)
+    fn given(&self) -> Given<'_, W> {
+        Given::Words(self.wanted)
     }
 
     #[inline(always)]

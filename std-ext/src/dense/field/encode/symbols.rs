@@ -1,8 +1,8 @@
 //! Collects what the tokens of a tile are coded as: symbols, flags for the runs, and extra bits.
 
 use apexz_core::low_level::dense::field::{
-    Coding, DIRECT, ESCAPE, ESCAPE_WIDTH_BITS, ExtraFields, LANE_COUNTS, RUN, Table, Word,
-    extra_bits, find_large, greatest_magnitude, widely_vectorised,
+    Coding, ESCAPE, ESCAPE_WIDTH_BITS, ExtraFields, LANE_COUNTS, RUN, Table, Word, extra_bits,
+    find_large, has_large, widely_vectorised,
 };
 use apexz_core::low_level::rans::LANES;
 
@@ -80,9 +80,10 @@ impl Streams {
                     self.flags.push(nonzero > 0);
                     if nonzero > 0 {
                         self.nonzero += usize::from(nonzero);
-                        let rounds = tokens.as_chunks_mut().0.iter_mut().zip(tables.as_chunks().0);
-                        for ((tokens, tables), residuals) in rounds.zip(residuals.as_chunks().0) {
-                            self.push_round(symbols, tables, tokens, residuals);
+                        self.push_symbols(symbols, tables, tokens);
+                        let rounds = tokens.as_chunks().0.iter().zip(residuals.as_chunks().0);
+                        for (tokens, residuals) in rounds {
+                            self.push_extra(tokens, residuals);
                         }
                     }
                 }
@@ -90,39 +91,33 @@ impl Streams {
         );
     }
 
+    /// Adds the symbols of a run.
     #[inline(always)]
-    fn push_round<W: Word>(
-        &mut self,
-        symbols: &Symbols,
-        tables: &[u8; LANES],
-        tokens: &mut [i8; LANES],
-        residuals: &[W; LANES],
-    ) {
-        let (mut found, mut least) = ([0; LANES], u32::MAX);
-        let mut places = [0; LANES];
-        for i in 0..LANES {
-            places[i] = Symbols::place(tables[i], tokens[i]);
+    fn push_symbols(&mut self, symbols: &Symbols, tables: &[u8], tokens: &mut [i8]) {
+        let (mut places, start) = ([0; RUN], self.symbols.len());
+        for (place, (&table, &token)) in places.iter_mut().zip(tables.iter().zip(&*tokens)) {
+            *place = Symbols::place(table, token);
         }
-        for i in 0..LANES {
-            found[i] = symbols.0[usize::from(places[i])];
-        }
-        for i in 0..LANES {
-            least = least.min(found[i]);
+        let symbol = |place: u16| symbols.0[usize::from(place) % symbols.0.len()];
+        self.symbols.extend(places[..tokens.len()].iter().map(|&place| symbol(place)));
+        let (found, mut least) = (&mut self.symbols[start..], u32::MAX);
+        for &symbol in &*found {
+            least = least.min(symbol);
         }
         if least == 0 {
-            for i in 0..LANES {
-                if found[i] == 0 {
-                    (tokens[i], found[i]) =
-                        (ESCAPE, symbols.0[usize::from(Symbols::place(tables[i], ESCAPE))]);
-                }
+            for (i, found) in found.iter_mut().enumerate().filter(|it| *it.1 == 0) {
+                (tokens[i], *found) = (ESCAPE, symbol(Symbols::place(tables[i], ESCAPE)));
             }
         }
-        self.symbols.extend_from_slice(&found);
-        let greatest = greatest_magnitude(tokens);
-        if greatest < DIRECT {
+    }
+
+    /// Adds the extra bits of a round.
+    #[inline(always)]
+    fn push_extra<W: Word>(&mut self, tokens: &[i8; LANES], residuals: &[W; LANES]) {
+        if !has_large(tokens) {
             return;
         }
-        if let Some(ExtraFields { widths, starts, lens }) = ExtraFields::of(tokens, greatest) {
+        if let Some(ExtraFields { widths, starts, lens }) = ExtraFields::of(tokens) {
             let mut fields = [0; LANES];
             for i in 0..LANES {
                 fields[i] = residuals[i].get().unsigned_abs() as u32

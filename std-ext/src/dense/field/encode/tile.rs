@@ -1,7 +1,7 @@
 //! Codes one tile, and checks each value as the decoder will restore it.
 
 use apexz_core::low_level::dense::field::{
-    Format, Lines, MaskCoding, Model, Narrow, Places, RAW, SLACK, Tile, Wide, Word, carve,
+    Format, Lines, MaskCoding, Masks, Model, Narrow, Places, RAW, SLACK, Tile, Wide, Word, carve,
     carved_len, tier, widely_vectorised, with_format,
 };
 use bytemuck::{cast_slice, cast_slice_mut};
@@ -132,10 +132,12 @@ impl TileEncoder {
         out[start] =
             self.streams.write(isa, out) | (mask_coding as u8) << 2 | (sign_coding as u8) << 4;
 
+        let (masks, places) =
+            (Masks { signs, exceptions: mask, filler: None }, Places::in_order(tile.size));
         let errors = with_format!(element, T => {
             let restored = cast_slice_mut(restored);
-            scale.restore::<T, W>(isa, (passes.lattice.finish(), signs), Places::in_order(len), restored);
-            quantiser.judge::<T>(cast_slice(values), &restored[..len])
+            scale.restore::<T, W>(isa, passes.lattice.finish(), masks, places, restored);
+            quantiser.judge::<T>(cast_slice(values), &restored[..len], &mask[..len])
         });
         Ok((errors, (len - exceptions) as u64))
     }

@@ -1,6 +1,6 @@
 //! Dot products and small linear systems, in a fixed order of operations.
 
-use apexz_core::low_level::dense::field::vectorised;
+use apexz_core::low_level::dense::field::widely_vectorised;
 
 use crate::Isa;
 
@@ -9,7 +9,7 @@ pub(super) const WAYS: usize = 32;
 
 /// The sum of `term` over pairs of `a` and `b`.
 pub(super) fn sum(isa: Isa, a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
-    let sums = vectorised(
+    let sums = widely_vectorised(
         isa,
         #[inline(always)]
         move || {
@@ -35,7 +35,7 @@ pub(super) fn dot(isa: Isa, a: &[f32], b: &[f32]) -> f64 {
 
 /// Sets each of `out` to `combine` of itself and the same number of `other`.
 pub(super) fn update(isa: Isa, out: &mut [f32], other: &[f32], combine: impl Fn(f32, f32) -> f32) {
-    vectorised(
+    widely_vectorised(
         isa,
         #[inline(always)]
         move || {

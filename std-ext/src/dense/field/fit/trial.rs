@@ -279,8 +279,8 @@ impl<W: Word> Trial<'_, W> {
 
     /// Fills the rows of `part` for fitting a prediction.
     fn read_integers(&mut self, part: &Part, taps: &[Tap]) {
-        let (passes, reach) = (&self.sample[part.tile].1, reach(&part.class, taps));
-        let cells = passes.lattice.cells().0;
+        let (passes, reach) = (&mut self.sample[part.tile].1, reach(&part.class, taps));
+        let cells = passes.lattice.cells(&part.class).0;
         // Differences from a neighbour are small enough for an `f32`.
         let number = |[a, b, near]: [W; 3]| (a + b - near - near).to_f32();
         self.points.read(self.isa, (cells, &reach), (part.first, &part.groups), number);
@@ -300,7 +300,8 @@ impl<W: Word> Trial<'_, W> {
 
     /// Fills the rows of `part`, whose tokens are in hand, for fitting a context.
     fn read_activities(&mut self, part: &Part, taps: &[Tap]) {
-        let (cells, reach) = (self.sample[part.tile].1.lattice.cells().1, reach(&part.class, taps));
+        let reach = reach(&part.class, taps);
+        let cells = self.sample[part.tile].1.lattice.cells(&part.class).1;
         self.points.read(self.isa, (cells, &reach), (part.first, &part.groups), |[a, b, _]| {
             f32::from(a) + f32::from(b)
         });
