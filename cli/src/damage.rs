@@ -7,6 +7,9 @@ use apexz::{DecodeError, Error, Salvage};
 use crate::failure::{SALVAGE, explained, say, warn};
 use crate::{Failure, Result, report};
 
+/// The most lost ranges that a salvage lists. One tile of a field is hundreds.
+const LISTED: usize = 50;
+
 /// Lists the `damaged` ranges of an original of `size` bytes that `verify` has refused with `error`,
 /// and returns the verdict.
 pub(crate) fn verdict(
@@ -68,7 +71,10 @@ pub(crate) fn salvage_verdict(
         return Ok(());
     };
     // Standard output may hold the data.
-    salvage.lost.iter().for_each(|range| say(line(range)));
+    salvage.lost.iter().take(LISTED).for_each(|range| say(line(range)));
+    if salvage.lost.len() > LISTED {
+        say(format!("and {} more ranges", salvage.lost.len() - LISTED));
+    }
     let state = if salvage.is_verified { "verified" } else { "not verified, and may be wrong" };
     Err(Failure::damage(match total(&salvage.lost) {
         0 => format!("{name}: {cause}; all {size} bytes were written, and are {state}"),

@@ -59,11 +59,14 @@ impl Losses {
     /// Adds losses that lie further on.
     pub(crate) fn append(&mut self, later: Self) {
         self.cause = self.cause.take().or(later.cause);
-        for range in later.ranges {
-            match self.ranges.last_mut() {
-                Some(last) if last.end == range.start => last.end = range.end,
-                _ => self.ranges.push(range),
-            }
+        later.ranges.into_iter().for_each(|range| self.add(range));
+    }
+
+    /// Adds a range that lies further on.
+    pub(crate) fn add(&mut self, range: Range<u64>) {
+        match self.ranges.last_mut() {
+            Some(last) if last.end == range.start => last.end = range.end,
+            _ => self.ranges.push(range),
         }
     }
 }
@@ -81,15 +84,16 @@ pub(crate) struct Salvager<'a> {
     output: &'a mut (dyn Write + Send),
     /// What stands before the data, until it is written.
     header: &'a [u8],
-    /// While all jobs have been lost whole: the filler of the longest, and their total length.
-    held: (Vec<u8>, u64),
+    /// While all jobs have been lost whole: for each run of them with one filler, the longest and their
+    /// total length.
+    held: Vec<(Vec<u8>, u64)>,
     len: u64,
     losses: Losses,
 }
 
 impl<'a> Salvager<'a> {
     pub(crate) fn new(output: &'a mut (dyn Write + Send), header: &'a [u8]) -> Self {
-        Self { output, header, held: (Vec::new(), 0), len: 0, losses: Losses::default() }
+        Self { output, header, held: Vec::new(), len: 0, losses: Losses::default() }
     }
 
     /// Takes the next job.
@@ -97,13 +101,18 @@ impl<'a> Salvager<'a> {
         self.len += bytes.len() as u64;
         self.losses.append(losses);
         if self.is_all_lost() {
-            self.held.1 = self.len;
-            let more = bytes.get(self.held.0.len()..).unwrap_or_default();
-            return crate::memory::extend(&mut self.held.0, more);
+            if self.held.last().is_none_or(|run| run.0.first() != bytes.first()) {
+                self.held.push(Default::default());
+            }
+            let (longest, len) = self.held.last_mut().expect("a run");
+            *len += bytes.len() as u64;
+            return crate::memory::extend(longest, bytes.get(longest.len()..).unwrap_or_default());
         }
-        let (held, len) = std::mem::take(&mut self.held);
-        let before = (0..len).step_by(held.len().max(1));
-        let before = before.map(|at| &held[..(len - at).min(held.len() as u64) as usize]);
+        let held = std::mem::take(&mut self.held);
+        let before = held.iter().flat_map(|(filler, len)| {
+            let starts = (0..*len).step_by(filler.len().max(1));
+            starts.map(move |at| &filler[..(len - at).min(filler.len() as u64) as usize])
+        });
         [std::mem::take(&mut self.header)].into_iter().chain(before).chain([bytes]).try_for_each(
             |bytes| {
                 interrupt::check()?;

@@ -54,7 +54,14 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
         }
     };
     let Some(salvage) = salvage else { return Ok(()) };
-    match damage::salvage_verdict(&salvage, name, job.archive.size(), "zeros") {
+    let filler = match job.archive.field() {
+        Ok(Some(_)) => "NaN",
+        _ if job.archive.members().iter().any(|it| it.shape().is_some()) => {
+            "zeros, or NaN in a field"
+        }
+        _ => "zeros",
+    };
+    match damage::salvage_verdict(&salvage, name, job.archive.size(), filler) {
         Err(Failure::Damage { cause, .. }) if !knows_its_end(stored) => {
             Err(Failure::Damage { cause, advice: END_UNKNOWN })
         }

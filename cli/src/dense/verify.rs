@@ -1,4 +1,4 @@
-//! `verify`: every byte is checked, and what a salvage would lack is listed.
+//! `verify`: every byte is checked, and the blocks that cannot be read are listed.
 
 use std::ops::Range;
 use std::path::Path;

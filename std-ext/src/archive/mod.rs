@@ -197,7 +197,7 @@ impl<R: ReadAt> Archive<R> {
         self.view().damaged_ranges()
     }
 
-    /// Writes all of the original that can be read, with zeros for the rest.
+    /// Writes all of the original that can be read, with zeros for the rest, or NaN in a field.
     ///
     /// Open the archive with [`ReadOptions::salvage`], or a file that is cut short is refused. It is
     /// an error if nothing can be read.

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use apexz::dense::field::{self, Bound, FloatType, Options};
 use apexz::dense::{Writer, decompress_stream};
 use apexz::float::{Index, Selection};
-use apexz::lossless::Archive;
+use apexz::lossless::{self, Archive, Profile};
 use apexz::{DecodeError, Error, ReadAt, ReadOptions};
 use rand::Rng;
 
@@ -158,10 +158,10 @@ fn the_general_readers_give_the_restored_bytes() {
 }
 
 #[test]
-fn damage_costs_a_slice_one_tile_and_a_salvage_one_block() {
+fn damage_costs_a_slice_one_tile() {
     let data = Data::wave(FloatType::F64, &[900, 1000]);
     let mut file = data.compress(&options());
-    let (expected, middle) = (restored(&file), file.len() / 2);
+    let middle = file.len() / 2;
     file[middle] ^= 1;
     let archive = Archive::new(&file).unwrap();
     let array = archive.field().unwrap().unwrap();
@@ -178,18 +178,65 @@ fn damage_costs_a_slice_one_tile_and_a_salvage_one_block() {
         .filter(fails)
         .count();
     assert!((1..=9).contains(&lost), "{lost} of 90 points");
+}
 
-    let (archive, mut left) =
-        (Archive::with_options(&file, &ReadOptions::new().salvage(true)).unwrap(), Vec::new());
-    let [lost] = &archive.salvage_to(&mut left).unwrap().lost[..] else {
-        panic!("one range is lost")
-    };
-    let (start, end) = (lost.start as usize, lost.end as usize);
-    assert!(
-        end - start < expected.len() * 2 / 3
-            && left[..start] == expected[..start]
-            && left[end..] == expected[end..]
-    );
+/// How many bytes a salvage calls lost. Each of those must be `filler(offset)`, and
+/// each other as `expected`.
+fn salvaged(archive: &Archive<&Vec<u8>>, expected: &[u8], filler: impl Fn(u64) -> u8) -> u64 {
+    let (mut left, mut expected) = (Vec::new(), expected.to_vec());
+    let found = archive.salvage_to(&mut left).unwrap();
+    found.lost.iter().cloned().flatten().for_each(|at| expected[at as usize] = filler(at));
+    assert!(left == expected && found.is_verified && found.cause.is_some());
+    found.lost.into_iter().flatten().count() as u64
+}
+
+fn open_damaged(file: &Vec<u8>) -> Archive<&Vec<u8>> {
+    Archive::with_options(file, &ReadOptions::new().salvage(true)).unwrap()
+}
+
+#[test]
+fn a_salvage_has_nan_for_a_damaged_tile_and_keeps_the_others() {
+    // The first has several blocks, and the others have one.
+    for data in [
+        Data::wave(FloatType::F64, &[900, 1000]),
+        Data::wave(FloatType::F32, &[20, 100, 150]),
+        Data::wave(FloatType::Bf16, &[100_000, 3]),
+    ] {
+        let mut file = data.compress(&options());
+        let (expected, middle, size) = (restored(&file), file.len() * 2 / 3, data.element.size());
+        file[middle] ^= 1;
+        let archive = open_damaged(&file);
+        let lost = salvaged(&archive, &expected, |_| 0xFF) / size as u64;
+        assert!((1..57_000).contains(&lost), "{lost} values");
+        assert!(data.element.read_le(&vec![0xFF; size]).is_nan());
+        assert_eq!(archive.field().unwrap().unwrap().header().shape, data.shape);
+    }
+}
+
+#[test]
+fn a_salvage_fills_each_member_in_its_own_way() {
+    let (small, large) =
+        (Data::wave(FloatType::F32, &[50]), Data::wave(FloatType::F32, &[400, 400]));
+    let parts = [
+        lossless::compress(&[7; 1000], &lossless::Options::new().profile(Profile::Dense)).unwrap(),
+        small.compress(&options()),
+        large.compress(&options()),
+    ];
+    let expected = restored(&parts.concat());
+    // In each part, the last byte whose damage loses anything: that of its last tile, or its block's.
+    let mut file = parts.concat();
+    let mut end = 0;
+    for part in &parts {
+        end += part.len();
+        let loses = |&at: &usize| {
+            let mut file = parts.concat();
+            file[at] ^= 1;
+            !open_damaged(&file).salvage_to(std::io::sink()).unwrap().lost.is_empty()
+        };
+        file[(0..end).rev().find(loses).unwrap()] ^= 1;
+    }
+    let lost = salvaged(&open_damaged(&file), &expected, |at| if at < 1000 { 0 } else { 0xFF });
+    assert!((1200 + 4..1200 + 4 * 57_000).contains(&lost), "{lost} bytes");
 }
 
 #[test]

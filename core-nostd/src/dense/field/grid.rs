@@ -196,7 +196,7 @@ impl Tile {
     }
 
     /// Copies its `values` to their places in `out`.
-    pub(super) fn scatter<T: Copy>(&self, values: &[T], out: &mut [T]) {
+    pub fn scatter<T: Copy>(&self, values: &[T], out: &mut [T]) {
         let (mut lines, step) = (values.chunks_exact(self.size[0]), self.strides[0] as usize);
         self.lines().for_each(|at| {
             let (line, out) = (lines.next().unwrap_or_default(), &mut out[at as usize..]);

@@ -92,7 +92,8 @@ impl TileDecoder<'_> {
         body: &'a [u8],
         lines: Lines,
     ) -> Result<&'a [u8], Rule> {
-        let (count, value_size) = (size.iter().product::<usize>(), self.model.header().element.size());
+        let (count, value_size) =
+            (size.iter().product::<usize>(), self.model.header().element.size());
         if let [RAW, rest @ ..] = body {
             return Rule::V11.require(rest.len() == count * value_size).map(|()| rest);
         }

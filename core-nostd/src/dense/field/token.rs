@@ -167,10 +167,11 @@ impl ExtraFields {
     #[inline(always)]
     fn expand<W: Word>(&self, tokens: &[i8; 32], extra: &mut BitReader<'_>, out: &mut [W; 32]) {
         let (mut fields, mut leads) = ([0u32; 32], [0u8; 32]);
-        for eight in 0..4 {
-            let word = extra.take(self.lens[eight]);
-            for i in 8 * eight..8 * eight + 8 {
-                fields[i] = word.wrapping_shr(self.starts[i].into()) as u32;
+        let eights = fields.as_chunks_mut::<8>().0.iter_mut().zip(self.starts.as_chunks::<8>().0);
+        for ((fields, starts), len) in eights.zip(self.lens) {
+            let word = extra.take(len);
+            for i in 0..8 {
+                fields[i] = word.wrapping_shr(starts[i].into()) as u32;
             }
         }
         for i in 0..32 {

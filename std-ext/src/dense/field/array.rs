@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use apexz_core::SourceKind;
 use apexz_core::dense::field::{FloatType, Header, Promise, Value};
 use apexz_core::float::{Selection, Shape};
-use apexz_core::low_level::dense::Kind;
+
 use apexz_core::low_level::dense::field::{
     Cover, Field, Format, TileReader, check_request, header, to_native, with_format,
 };
@@ -63,10 +63,13 @@ impl Contents {
     pub(super) fn of(archive: &Archive<impl ReadAt>) -> Result<Option<Self>> {
         let Framing::Dense(catalog) = archive.framing() else { return Ok(None) };
         let (header, field) = match (catalog.parts(), catalog.lone_empty()) {
-            ([part], _) if part.stored.kinds() & Kind::Field.bit() != 0 => {
+            ([part], _) if part.has_field() || catalog.listed_field(part).is_some() => {
                 // A salvage has checked every record that it lists, and moves their offsets.
-                let verifies = archive.options().verify && !archive.options().salvage;
-                match archive.with_source(|source| Field::open(source, &part.stored, verifies)) {
+                let (member, verifies) = match catalog.listed_field(part) {
+                    Some(listed) if !part.has_field() => (listed, true),
+                    _ => (&part.stored, archive.options().verify && !archive.options().salvage),
+                };
+                match archive.with_source(|source| Field::open(source, member, verifies)) {
                     Err(Error::Decode(DecodeError::NotField)) => (None, None),
                     field => field.map(|it| (Some(*it.model().header()), Some(it)))?,
                 }
@@ -160,7 +163,7 @@ impl<'a, R: ReadAt> Array<'a, R> {
         out.flush().map_err(Error::Write)
     }
 
-    /// Writes all the values that can be read, with zeros for each block that is lost: as a
+    /// Writes all the values that can be read, with NaN for each tile that is lost: as a
     /// little-endian `.npy` file if `as_npy`, and else raw. See [`Archive::salvage_to`].
     pub fn salvage_to(&self, mut out: impl Write + Send, as_npy: bool) -> Result<Salvage> {
         let Header { element, shape, .. } = self.contents.header;

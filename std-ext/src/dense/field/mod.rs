@@ -22,7 +22,7 @@
 //
 //   writing:   compress → plan (range, quantiser, roughness, tiling, fit, store) → blocks → encode
 //   chunks:    chunk (rounding) → compress
-//   reading:   array (compare) → the core
+//   reading:   array (compare), rescue → the core
 
 pub(crate) mod any;
 pub(crate) mod array;
@@ -38,6 +38,7 @@ mod options;
 mod plan;
 mod quantiser;
 mod range;
+pub(crate) mod rescue;
 mod roughness;
 mod rounding;
 mod sample;

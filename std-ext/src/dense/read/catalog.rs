@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use apexz_core::dense::Rule;
 use apexz_core::low_level::dense::{
-    self as core, Directory, Label, ScratchLayout, find_end, for_each_archive,
+    self as core, Directory, Kind, Label, ScratchLayout, find_end, for_each_archive,
 };
 use apexz_core::{Source, SourceKind};
 
@@ -32,6 +32,11 @@ impl Part {
     /// Its place in the original.
     pub fn range(&self) -> Range<u64> {
         self.origin..self.origin + self.stored.size()
+    }
+
+    /// Whether it has blocks of a field.
+    pub(crate) fn has_field(&self) -> bool {
+        self.stored.kinds() & Kind::Field.bit() != 0
     }
 }
 
@@ -60,6 +65,8 @@ pub struct Catalog {
     parts: Arc<Parts>,
     /// For one member, the parts of the whole file, which it may copy from, and its place among them.
     file: Option<(Arc<Parts>, u64)>,
+    /// In a catalog that a salvage has rebuilt, the fields as the file itself lists them.
+    listed_fields: Arc<[Part]>,
     /// Those that have a name, in order.
     members: Vec<Member>,
     /// The places in `members`, sorted by name.
@@ -152,6 +159,7 @@ impl Catalog {
         Ok(Self {
             parts: Arc::new(parts),
             file: self.file.clone().or_else(|| Some((self.parts.clone(), member.range().start))),
+            listed_fields: self.listed_fields.clone(),
             members: vec![member.moved_to(0)],
             by_name: vec![0],
             lone_empty: part.is_none().then(|| member.moved_to(0)),
@@ -178,6 +186,24 @@ impl Catalog {
         let (parts, origin) =
             self.file.as_ref().map_or((&self.parts, part.origin), |it| (&it.0, it.1));
         parts.at(origin - part.stored.start() + offset).stored
+    }
+
+    /// The parts that have blocks of a field.
+    pub(super) fn fields(&self) -> Arc<[Part]> {
+        self.parts().iter().copied().filter(Part::has_field).collect()
+    }
+
+    /// Remembers the `fields` of the file that this catalog was rebuilt for.
+    pub(super) fn with_listed(self, fields: Arc<[Part]>) -> Self {
+        Self { listed_fields: fields, ..self }
+    }
+
+    /// After a salvage, the field that `part` stands for, with its damaged blocks.
+    pub(crate) fn listed_field(&self, part: &Part) -> Option<&core::Member> {
+        let origin = self.file.as_ref().map_or(part.origin, |it| it.1);
+        let at = self.listed_fields.binary_search_by_key(&origin, |it| it.origin).ok()?;
+        let frame = |it: &core::Member| (it.size(), it.block_size());
+        Some(&self.listed_fields[at].stored).filter(|it| frame(it) == frame(&part.stored))
     }
 
     /// The bytes of the original.

@@ -27,7 +27,9 @@ pub(crate) fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<
         checked => return checked.and_then(|()| Catalog::open(input)),
     };
     let archives = search(input, options.isa)?;
-    if archives.iter().all(|archive| archive.blocks.is_empty()) {
+    // The index of a field leads to the tiles of blocks that the search has refused.
+    let fields = Catalog::open(input).map(|catalog| catalog.fields()).unwrap_or_default();
+    if fields.is_empty() && archives.iter().all(|archive| archive.blocks.is_empty()) {
         return Err(cause);
     }
     let bytes = vec![0; HEADER_LEN];
@@ -35,11 +37,12 @@ pub(crate) fn open(input: &mut AnyStorage<'_>, options: &ReadOptions) -> Result<
     let ends: Vec<u64> = archives.iter().map(|found| patch.add(found)).collect::<Result<_>>()?;
     let damage = if let Error::Decode(damage) = cause { damage } else { Rule::C4.into() };
     input.patch(patch.bytes, damage);
-    input.with_source(|source| {
+    let catalog = input.with_source(|source| {
         let mut buf = memory::zeroed(BUFFER_LEN)?;
         let directories = ends.iter().map(|&end| Directory::ending_at(source, end, &mut buf));
         Catalog::list(source, &directories.collect::<Result<Vec<_>, _>>()?, size)
-    })
+    })?;
+    Ok(catalog.with_listed(fields))
 }
 
 struct Patch {
