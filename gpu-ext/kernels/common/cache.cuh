@@ -9,3 +9,11 @@ constexpr u32 CACHE_LINE = 128;
 DEVICE void prefetch(const void* address) {
     asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
 }
+
+// The same for `len` bytes, by all threads of a block.
+DEVICE void prefetch_all(const void* start, u32 len) {
+#pragma unroll 1
+    for (u32 at = threadIdx.x * CACHE_LINE; at < len; at += blockDim.x * CACHE_LINE) {
+        prefetch(static_cast<const u8*>(start) + at);
+    }
+}

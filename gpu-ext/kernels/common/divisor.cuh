@@ -15,8 +15,8 @@ struct Divisor {
 
     DEVICE Divisor(u32 value, u32 inverse) : value(value), inverse(inverse) {}
 
-    // The quotient, if `number` and `value` are below 2^16.
-    DEVICE u32 short_quotient(u32 number) const { return (u64(number) * inverse + inverse) >> 32; }
+    // The quotient, if `number` + 1 times `value` is below 2^32.
+    DEVICE u32 short_quotient(u32 number) const { return __umulhi(number + 1, inverse); }
 
     DEVICE Division divide(u32 number) const {
         // The estimate is at most one short.

@@ -59,7 +59,8 @@ public:
             own.last.of[axis] = twice(last * unit);
         });
         __syncwarp();
-        shared.choice[lane_id()] = reinterpret_cast<const uint2*>(choices + CONTEXTS * entry)[lane_id()];
+        shared.choice[lane_id()] =
+            reinterpret_cast<const uint2*>(choices + CONTEXTS * entry)[lane_id()];
         if (lane_id() < CONTEXT_TAPS) shared.taps[tap] = own;
         if (lane_id() == 0) {
             shared.raster = Raster(level.count(parities));
@@ -81,7 +82,8 @@ public:
 #pragma unroll
             for (u32 round = 0; round < ROUNDS_AT_ONCE; round++) {
                 const Xyz point = raster.point(first + at + round * WARP + lane_id());
-                const Xyz both{{twice(point[0]), point[1] * twice(pitch[1]), point[2] * twice(pitch[2])}};
+                const Xyz both{
+                    {twice(point[0]), point[1] * twice(pitch[1]), point[2] * twice(pitch[2])}};
                 own[round] = both[0] * pitch[0] + both[1] + both[2] + origin;
 #pragma unroll
                 for (const Contexts::Tap& tap : taps) {
@@ -96,7 +98,8 @@ public:
 #pragma unroll
             for (u32 round = 0; round < ROUNDS_AT_ONCE; round++) {
                 // Scratch that another stream has overwritten must not lead past the choice.
-                const u32 table = reinterpret_cast<const u8*>(shared.choice)[sums[round] % CONTEXTS];
+                const u32 table =
+                    reinterpret_cast<const u8*>(shared.choice)[sums[round] % CONTEXTS];
                 const u32 i = at + round * WARP + lane_id();
                 shared.points[i] = __byte_perm(i < count ? table : 0, own[round], 0x5410);
             }

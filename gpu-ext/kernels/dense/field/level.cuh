@@ -80,7 +80,6 @@ struct Level {
         return max(halvings[0], max(halvings[1], halvings[2]));
     }
 
-    DEVICE bool is_inherited(u32 parities) const { return (parities & (~present | refined)) == 0; }
     DEVICE bool is_pass(u32 parities) const { return !(parities & ~present) && parities & refined; }
 
     // Where the model has the filter and the choice of a pass.

@@ -50,17 +50,21 @@ DEVICE u64 restore(const Scale& scale, W integer, bool is_negative) {
     return narrow(scale.element, value < scale.max ? value : scale.max);
 }
 
-// Calls `run(scale)` so that the compiler knows the type and the map, if they are the usual ones.
+// `scale`, which is linear and of this `type`, in a form that lets the compiler know.
+DEVICE Scale linear(Scale scale, FloatType type) {
+    scale.map = LINEAR, scale.element = type;
+    return scale;
+}
+
+// Calls `run(scale)` in that form, if it is one of the usual ones.
 template <bool IS_WORTH_IT, typename Run>
 DEVICE void specialised(Scale scale, Run run) {
     if (!IS_WORTH_IT) {
         run(scale);
     } else if (scale.map == LINEAR && scale.element == F32) {
-        scale.map = LINEAR, scale.element = F32;
-        run(scale);
+        run(linear(scale, F32));
     } else if (scale.map == LINEAR && scale.element == F64) {
-        scale.map = LINEAR, scale.element = F64;
-        run(scale);
+        run(linear(scale, F64));
     } else {
         run(scale);
     }

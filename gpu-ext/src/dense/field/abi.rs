@@ -39,7 +39,8 @@ abi! {
     const CONTEXTS_LEN: u32 = 128 + CONTEXTS as u32 + 4 * BATCH; // a warp's shared memory
     const WARP_SHARED_LEN: u32 = CONTEXTS_LEN + 2 * BATCH; // the same in the decoder
     const PLANNERS: usize = 8 * MAX_TAPS; // the fewest threads that grow a tile
-    const LATTICE_THREADS: u32 = 1024; // and the most
+    const LATTICE_THREADS: u32 = 768; // and the most
+    const STATIC_SHARED_LEN: u32 = 4096; // the most that a kernel of this kind declares
 
     const V8: Rule = code(Spec::V8);
     const V9: Rule = code(Spec::V9);
@@ -98,7 +99,7 @@ abi! {
         strides: [u32; 3],
         lags: [u32; 3],
         steps: [u32; TIERS],
-        unused: u32,
+        first_shared: u32, // the finest level whose cells fit in shared memory, if they are narrow
         room: Room,
         axes: [Axis; AXES],
         filters: [Filter; 8 * TIERS],
@@ -154,8 +155,8 @@ abi! {
 
     kernel ReadTiles(blocks: Blocks, tiles: Tiles, staged_len: u32, status: Ptr<Status>)
         = read_tiles in ("dense/field/decode/tokens", 75, 90);
-    kernel GrowTiles(tiles: Tiles, coarse: u32, fine: u32, shared_len: u32)
-        = grow_tiles in ("dense/field/decode/values");
+    kernel GrowTiles(tiles: Tiles, coarse: u32, fine: u32)
+        = grow_tiles, grow_spilled_tiles in ("dense/field/decode/values");
 }
 
 /// The first of `numbers` is in the lowest bits.

@@ -54,9 +54,10 @@ pub(super) struct TileDecoder {
     models: DeviceBuffer<Model>,
     tables: DeviceBuffer,
     staged_len: u32,
-    stages: [Stage; 4],
+    stages: Vec<Stage>,
     read: Kernel<ReadTiles>,
     grow: Kernel<GrowTiles>,
+    grow_spilled: Kernel<GrowTiles>,
 }
 
 impl TileDecoder {
@@ -68,9 +69,10 @@ impl TileDecoder {
             models: stream.to_device(all)?,
             tables: stream.to_device(tables)?,
             staged_len: lens.filter(|&len| len <= room).max().unwrap_or(0),
-            stages: Stage::all(all, device),
+            stages: Stage::all(all).collect(),
             read: abi::read_tiles(device)?,
             grow: abi::grow_tiles(device)?,
+            grow_spilled: abi::grow_spilled_tiles(device)?,
         })
     }
 
@@ -95,9 +97,9 @@ impl TileDecoder {
             let status = call.status();
             self.read.launch(stream, grid, ReadTiles { blocks, tiles, staged_len, status })?;
             self.stages.iter().try_for_each(|stage| {
-                let Stage { coarse, fine, shared_len, .. } = *stage;
-                let arguments = GrowTiles { tiles, coarse, fine, shared_len };
-                self.grow.launch(stream, stage.grid(tiles.count), arguments)
+                let Stage { coarse, fine, is_spilled, .. } = *stage;
+                let grow = if is_spilled { &self.grow_spilled } else { &self.grow };
+                grow.launch(stream, stage.grid(tiles.count), GrowTiles { tiles, coarse, fine })
             })
         }
     }

@@ -5,7 +5,8 @@ use apexz_core::low_level::dense::{CHECK_LEN, MAX_BLOCK_SIZE};
 use bytemuck::Zeroable;
 
 use super::abi::{
-    Axis, CONTEXTS, Filter, FloatType, LEVEL_SLACK, Map, Model, NO_ROLE, Room, Scale, Tap,
+    Axis, CONTEXTS, Filter, FloatType, LEVEL_SLACK, Map, Model, NO_ROLE, Room, STATIC_SHARED_LEN,
+    Scale, TIERS, Tap,
 };
 use crate::Device;
 
@@ -18,7 +19,7 @@ impl Model {
             axes[axis].role = role as u32;
         }
         let filters = coding.filters.0.as_flattened();
-        Self {
+        let shared = Self {
             scale: Scale::new(model),
             seed: model.seed(),
             is_wide: model.scale().is_wide().into(),
@@ -34,7 +35,10 @@ impl Model {
             axes,
             filters: std::array::from_fn(|pass| Filter::new(&filters[pass])),
             ..Self::zeroed()
-        }
+        };
+        let fits =
+            |&level: &u32| shared.is_wide == 0 && shared.lattice_len(level) <= shared_room(device);
+        Self { first_shared: (0..TIERS as u32).find(fits).unwrap_or(u32::MAX), ..shared }
     }
 
     /// The slots of a whole tile's tokens.
@@ -148,6 +152,5 @@ pub(super) fn slots(coding: &Coding) -> impl Iterator<Item = u32> {
 
 /// The most dynamic shared memory that a kernel of this kind asks for.
 pub(super) fn shared_room(device: &Device) -> u32 {
-    const STATIC_LEN: u32 = 2048;
-    device.max_shared_memory() - STATIC_LEN
+    device.max_shared_memory() - STATIC_SHARED_LEN
 }

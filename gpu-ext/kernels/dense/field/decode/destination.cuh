@@ -1,8 +1,8 @@
 // Where the values of a tile go: into a range of the original, or into a slice of the array.
 #pragma once
 
-#include "dense/field/scale.cuh"
 #include "dense/field/level.cuh"
+#include "dense/field/scale.cuh"
 
 constexpr i64 NOT_PICKED = i64(u64(1) << 63);
 
@@ -85,7 +85,8 @@ public:
 #pragma unroll 1
             for (u32 i = 3; i-- > 0;) {
                 const u32 own = i == 0 ? point[0] : i == 1 ? point[1] : point[2];
-                const i64 place = picked_place(tiles.cut, model.spanned[i], placement.start[i] + own);
+                const i64 place =
+                    picked_place(tiles.cut, model.spanned[i], placement.start[i] + own);
                 if (place == NOT_PICKED) return;
                 at += place;
             }

@@ -20,15 +20,17 @@ DEVICE void clear(Mask mask, u32 len) {
 DEVICE Rule read_runs(Fields& fields, Mask changes, u32 len) {
     const Slice rest = fields.rest();
     if (rest.len == 0) return V12;
-    const Words words(rest.bytes, rest.len);
+    const Words words(in_global(rest.bytes), rest.len);
     const u32 orders = words[0];
     u32 used = 8, at = 0;
     for (u32 run = 0; run == 0 || at < len; run++) {
-        const u32 order = orders >> 4 * (run % 2) & 15, zeros = __ffs(words.bits_from(used)) - 1;
+        const u32 next = words.bits_from(used);
+        const u32 order = orders >> 4 * (run % 2) & 15, zeros = __ffs(next) - 1;
         if (zeros > MAX_GOLOMB_PREFIX || used + zeros >= 8 * rest.len) return V12;
-        const u32 lead = 1 << (zeros + order);
-        const u32 count = lead - (1 << order) + (words.bits_from(used + zeros + 1) & (lead - 1));
-        used += 2 * zeros + 1 + order;
+        const u32 lead = 1 << (zeros + order), width = 2 * zeros + 1 + order;
+        const u32 low = width <= 32 ? next >> (zeros + 1) : words.bits_from(used + zeros + 1);
+        const u32 count = lead - (1 << order) + (low & (lead - 1));
+        used += width;
         if (count > len - at - (run > 0)) return V12;
         const u32 end = at + count + (run > 0);
         if (run % 2 == 1) {
@@ -42,8 +44,8 @@ DEVICE Rule read_runs(Fields& fields, Mask changes, u32 len) {
     return OK;
 }
 
-// Sets each bit of `mask` from `start` to `end` to its change XOR the bit that lies `back` before it.
-// A lane goes down a strip of 32 columns.
+// Sets each bit of `mask` from `start` to `end` to its change XOR the bit that lies `back` before
+// it. A lane goes down a strip of 32 columns.
 DEVICE void undo_changes(Mask changes, Mask mask, u32 start, u32 end, u32 back) {
     for (u32 column = 32 * lane_id(); column < back; column += 32 * WARP) {
         u32 bits = start > 0 ? mask.bits_from(start - back + column) : 0;
@@ -98,7 +100,8 @@ struct Exceptions {
     DEVICE void parse(Fields& fields, FloatType type) {
         runs = fields.leb();
         counted = fields.rest();
-        for (u32 run = 0; run < runs && !fields.is_cut; run++) take_value(fields, type), fields.leb();
+        for (u32 run = 0; run < runs && !fields.is_cut; run++)
+            take_value(fields, type), fields.leb();
         last = take_value(fields, type);
     }
 
@@ -113,11 +116,13 @@ struct Exceptions {
             const u64 bits = take_value(fields, type);
             for (u64 left = u64(fields.leb()) + 1; left > 0;) {
                 if (at >= size.product()) return NONE;
-                const u32 own = at + lane_id(), marked = lanes_with(own < size.product() && mask[own]);
+                const u32 own = at + lane_id(),
+                          marked = lanes_with(own < size.product() && mask[own]);
                 const bool is_taken = marked >> lane_id() & 1 && rank_in(marked) < left;
                 if (is_taken) {
-                    out.put(raster.point(own),
-                            [&] { return signs.words && signs[own] ? bits ^ sign_bit(type) : bits; });
+                    out.put(raster.point(own), [&] {
+                        return signs.words && signs[own] ? bits ^ sign_bit(type) : bits;
+                    });
                 }
                 const u32 taken = lanes_with(is_taken);
                 left -= __popc(taken);

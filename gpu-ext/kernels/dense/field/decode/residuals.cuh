@@ -137,7 +137,8 @@ DEVICE Rule read_residuals(const Model& model, Tables tables, Xyz size, Slice bo
             if (mask_coding(mode) != EMPTY) {
 #pragma unroll 4
                 for (u32 i = lane_id(); i < count; i += WARP) {
-                    if (arrays.exceptions()[in_tile(activities.point(first + i))]) activities.skip(i);
+                    if (arrays.exceptions()[in_tile(activities.point(first + i))])
+                        activities.skip(i);
                 }
             }
             i8* const tokens = arrays.tokens() + pass.first_slot + first;
@@ -149,7 +150,8 @@ DEVICE Rule read_residuals(const Model& model, Tables tables, Xyz size, Slice bo
             if (tables.is_staged) {
                 states.read(tables.staged, shared, activities, count, take);
             } else {
-                states.read(reinterpret_cast<const u32*>(tables.all + SLOTS_AT), shared, activities, count, take);
+                states.read(reinterpret_cast<const u32*>(tables.all + SLOTS_AT), shared, activities,
+                            count, take);
             }
             if (!any_lane(magnitudes >= DIRECT)) return;
 #pragma unroll 1

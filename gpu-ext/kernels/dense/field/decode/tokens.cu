@@ -17,7 +17,8 @@ DEVICE Rule copy_raw(const Model& model, Xyz size, Slice values, const Destinati
     const Raster raster(size);
 #pragma unroll 1
     for (u32 i = lane_id(); i < size.product(); i += WARP) {
-        out.put(raster.point(i), [&] { return load_value(values.bytes + i * size_of(type), type); });
+        out.put(raster.point(i),
+                [&] { return load_value(values.bytes + i * size_of(type), type); });
     }
     return OK;
 }
@@ -45,8 +46,8 @@ DEVICE Rule read_front(const Tiles& tiles, const TileJob& job, Fields& fields, A
     if (summary.root > model.scale.top) return V10;
     summary.exception = exceptions.last;
     const u32 written = exceptions.write_counted(type, job.size, arrays.exceptions(),
-                                               signed_by == EMPTY ? Mask{} : arrays.signs(),
-                                               Destination(tiles, model, job.placement));
+                                                 signed_by == EMPTY ? Mask{} : arrays.signs(),
+                                                 Destination(tiles, model, job.placement));
     summary.written = written;
     return written == NONE ? V12 : OK;
 }

@@ -55,7 +55,9 @@ struct Tile {
             if (IS_FAST && scale.map == LINEAR && !has_exceptions()) {
                 return write_all([&](Xyz, auto integer) { return restore(scale, integer, false); });
             }
-            write_all([&](Xyz point, auto integer) { return value(scale, pitch_of(size).dot(point), integer); });
+            write_all([&](Xyz point, auto integer) {
+                return value(scale, pitch_of(size).dot(point), integer);
+            });
         });
     }
 
@@ -63,7 +65,8 @@ struct Tile {
         const Raster raster(size);
         const i64 root = summary.root;
         const auto for_each_point = [&](auto visit) {
-            for (u32 i = threadIdx.x; i < size.product(); i += blockDim.x) visit(raster.point(i), root);
+            for (u32 i = threadIdx.x; i < size.product(); i += blockDim.x)
+                visit(raster.point(i), root);
         };
         write<true>(for_each_point, [&](Xyz) { return root; });
     }
@@ -75,40 +78,51 @@ struct Tile {
         W* const words = arrays.residuals<W>();
         const i8* const tokens = arrays.tokens();
         if (lattice.level.number + 1 == coarsest && threadIdx.x == 0) words[0] = summary.root;
-        const u32 slots = lattice.level.len.product() + LEVEL_SLACK * (coarsest - lattice.level.number);
-        for (u32 at = threadIdx.x * CACHE_LINE; at < slots; at += blockDim.x * CACHE_LINE) {
-            prefetch(tokens + at);
-        }
-        lattice.grow(words, coarsest, [&](const Point& point) {
-            return [&, slot = point.slot, token = i32(tokens[point.slot])](W prediction) {
+        const u32 slots =
+            lattice.level.len.product() + LEVEL_SLACK * (coarsest - lattice.level.number);
+        prefetch_all(tokens, slots);
+        lattice.grow(
+            words, coarsest, [&](u32 slot, u32) { return i32(tokens[slot]); },
+            [&](i32 token, u32 slot, W prediction) {
                 return lattice.corrected(prediction, abs(token) < DIRECT ? token : words[slot]);
-            };
-        });
+            });
         if (lattice.level.number > 0) return lattice.save(words);
         write<Lattice::IS_FAST>([&](auto visit) { lattice.for_each_point(visit); },
                                 [&](Xyz point) { return lattice[point]; });
     }
 };
 
-}  // namespace
-
-// Grows the levels of each job from `coarse` down to `fine`, in `shared_len` bytes of shared memory.
-extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
-    grow_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine, u32 shared_len) {
+// Grows the levels of a job from `coarse` down to `fine`, if its model's cells are for this kernel.
+template <bool IS_SHARED>
+DEVICE void grow_tile(const Tiles& tiles, u32 coarse, u32 fine) {
     // Another stream could overwrite the scratch, so all threads go by one copy, and doubt that.
     __shared__ Summary summary;
     if (threadIdx.x == 0) summary = summary_of(tiles, blockIdx.x);
     __syncthreads();
     if (summary.model >= tiles.model_count) return;
     const Model& model = tiles.models[summary.model];
-    const Xyz size = Xyz::from([&](u32 i) { return max(min(u32(summary.size[i]), model.size[i]), 1); });
+    const Xyz size =
+        Xyz::from([&](u32 i) { return max(min(u32(summary.size[i]), model.size[i]), 1); });
     const Tile tile{tiles, summary, model, arrays_of(tiles, model, blockIdx.x), size};
-    if (model.broken != OK || !tile.arrays.start) return;
+    if (model.broken != OK || !tile.arrays.start || IS_SHARED != fine >= model.first_shared) return;
 
     if (lanes_of(summary.mode) == 0 || size.product() == 1) {
         if (fine == 0) tile.write_roots();
         return;
     }
-    for_each_level(model, size, {coarse, fine, shared_len}, tile.arrays.spilled(),
-                   [&](auto lattice, u32 coarsest) { tile.grow(lattice, coarsest); });
+    for_each_level<IS_SHARED>(model, size, coarse, fine, tile.arrays.spilled(),
+                              [&](auto lattice, u32 coarsest) { tile.grow(lattice, coarsest); });
+}
+
+}  // namespace
+
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    grow_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine) {
+    grow_tile<true>(tiles, coarse, fine);
+}
+
+// In one kernel with the other, this would make both short of registers.
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    grow_spilled_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine) {
+    grow_tile<false>(tiles, coarse, fine);
 }

@@ -28,6 +28,7 @@ public:
         const u32 len = size.product(), plane = size[0] * size[1];
         const u32 turn = coding == PLANES ? plane : len;
         u32 carried = 0;
+        __syncwarp();
         for (u32 first = 0; first < len && count <= len / 4; first += 32 * WARP) {
             const u32 at = first + 32 * lane_id();
             u32 changes = 0;
@@ -37,7 +38,8 @@ public:
                           (earlier(mask, at, plane) & ~by_row);
             }
             const u32 before = from_lane(lane_id() == WARP - 1 ? carried : changes, lane_id() - 1);
-            u32 edges = at < len ? (changes ^ __funnelshift_l(before, changes, 1)) & low_bits(len - at) : 0;
+            u32 edges =
+                at < len ? (changes ^ __funnelshift_l(before, changes, 1)) & low_bits(len - at) : 0;
             const u32 end = count + warp_prefix_sum<u32>(__popc(edges));
             for (u32 run = end - __popc(edges); edges != 0 && run < len / 4; edges &= edges - 1) {
                 ends[run++] = at + __ffs(edges) - 1;
@@ -58,7 +60,8 @@ public:
         u32 bits[MASK_ORDERS] = {}, best = NONE;
         for (u32 run = lane_id(); run < count; run += WARP) {
 #pragma unroll
-            for (u32 order = 0; order < MASK_ORDERS; order++) bits[order] += golomb_len(number(run), order);
+            for (u32 order = 0; order < MASK_ORDERS; order++)
+                bits[order] += golomb_len(number(run), order);
         }
 #pragma unroll
         for (u32 order = 0; order < MASK_ORDERS; order++) {
@@ -76,7 +79,8 @@ public:
         const u32 order = orders >> 4 * (lane_id() % 2) & 15;
         for (u32 first = 0; first < count; first += WARP) {
             const bool exists = first + lane_id() < count;
-            const u32 own = exists ? number(first + lane_id()) : 0, width = highest_bit(own + (1 << order));
+            const u32 own = exists ? number(first + lane_id()) : 0,
+                      width = highest_bit(own + (1 << order));
             const u32 place = out.reserve(exists ? golomb_len(own, order) : 0);
             if (exists) out.put(place + width - order, 2 * (own + (1 << order) - (1 << width)) + 1);
         }
@@ -132,7 +136,8 @@ DEVICE u32 write_masks(const Source& tile, BitWriter& out) {
     tile.for_each_round([&](u32 index, bool exists, u64 bits) {
         const u32 marked = lanes_with(exists && tile.is_exception(bits));
         const u32 negative = lanes_with(exists && bits & sign);
-        if (lane_id() == 0) exceptions.words[index / 32] = marked, signs.words[index / 32] = negative;
+        if (lane_id() == 0)
+            exceptions.words[index / 32] = marked, signs.words[index / 32] = negative;
         runs.add(marked, bits & ~sign, [](u64, u32) {});
         negatives |= negative;
         return true;

@@ -27,7 +27,8 @@ DEVICE void scan(const u8* values, u64 count, const Window& window, Extremes& ow
 #pragma unroll
         for (u32 i = 0; i < AHEAD; i++) {
             const u32 step = i * RANGE_THREADS;
-            bits[i] = load_aligned(values + (at + (step < count - at ? step : 0)) * size_of(TYPE), TYPE);
+            bits[i] =
+                load_aligned(values + (at + (step < count - at ? step : 0)) * size_of(TYPE), TYPE);
         }
 #pragma unroll
         for (u32 i = 0; i < AHEAD; i++) {

@@ -19,7 +19,8 @@ DEVICE void begin(const Source& tile) {
         bits = __shfl_sync(ALL_LANES, bits, __ffs(coded) - 1);
         root = tile.model.is_wide ? quantise<i64>(scale, quantiser, bits)
                                   : quantise<i32>(scale, quantiser, bits);
-        if (index < WARP && coded & 1) findings = is_kept(scale, quantiser, bits, root) ? 0 : MISSES;
+        if (index < WARP && coded & 1)
+            findings = is_kept(scale, quantiser, bits, root) ? 0 : MISSES;
         return false;
     });
     if (lane_id() > 0) return;
@@ -28,10 +29,10 @@ DEVICE void begin(const Source& tile) {
     *reinterpret_cast<i64*>(tile.front()) = root;
 }
 
-// Rounds down. A narrow `distance` is below 2^26 in magnitude, and `step` is at most 32.
+// Rounds down. Narrow integers are below 2^25, and `step` is at most 32.
 DEVICE i32 steps_in(i32 distance, const Divisor& step) {
-    constexpr u32 BIAS = 1 << 26;
-    return step.divide(distance + BIAS * step.value).quotient - BIAS;
+    const u32 bias = step.short_quotient(1 << 25) + 1;
+    return step.short_quotient(distance + bias * step.value) - bias;
 }
 
 DEVICE i64 steps_in(i64 distance, const Divisor& step) {
@@ -39,9 +40,10 @@ DEVICE i64 steps_in(i64 distance, const Divisor& step) {
 }
 
 // The token of a residual whose magnitude is at least DIRECT.
-DEVICE i32 large_token(i64 residual) {
-    const u64 magnitude = residual < 0 ? -residual : residual;
-    const u32 width = 62 - __clzll(magnitude);
+template <typename W>
+DEVICE i32 large_token(W residual) {
+    const std::make_unsigned_t<W> magnitude = residual < 0 ? -residual : residual;
+    const u32 width = sizeof(W) == 8 ? 62 - __clzll(magnitude) : 30 - __clz(magnitude);
     const i32 token = DIRECT + 2 * (width - extra_bits(DIRECT)) + (magnitude >> width & 1);
     return token >= ESCAPE ? ESCAPE : residual < 0 ? -token : token;
 }
@@ -68,37 +70,31 @@ DEVICE u32 code_level(const Source& tile, Lattice& lattice, const Scale scale, u
     const Divisor step(tile.model.steps[lattice.level.tier()]);
     i8* const tokens = tile.arrays.tokens();
     u32 findings = 0;
-    lattice.grow(reinterpret_cast<W*>(tile.front()), coarsest, [&](const Point& point) {
-        const InTile place(lattice.level, point.parities, xyz(tile.model.strides));
-        const u64 bits = load_aligned(tile.first + place(point.place), scale.element);
-        return [&, bits, slot = point.slot](W prediction) {
-            if (!holds(quantiser.window, widen(scale.element, bits))) {
-                findings |= HAS_EXCEPTIONS, tokens[slot] = NO_TOKEN;
-                return prediction;
-            }
-            // The least value must be reached or passed, so that the decoder holds it at 0.
-            const W wanted = quantise<W>(scale, quantiser, bits);
-            const W residual = steps_in(W(wanted - prediction + (wanted > 0 ? step.value / 2 : 0)), step);
-            if (residual > -DIRECT && residual < DIRECT) {
-                tokens[slot] = residual;
-            } else {
-                tokens[slot] = large_token(residual), tile.arrays.residuals<W>()[slot] = residual;
-            }
-            const W integer = lattice.corrected(prediction, residual);
-            if (!is_kept(scale, quantiser, bits, integer)) findings |= MISSES;
-            return integer;
-        };
-    });
+    const auto fetch = [&](u32, u32 at) { return load_aligned(tile.first + at, scale.element); };
+    const auto settle = [&](u64 bits, u32 slot, W prediction) {
+        const bool is_coded = holds(quantiser.window, widen(scale.element, bits));
+        // The least value must be reached or passed, so that the decoder holds it at 0.
+        const W wanted = quantise<W>(scale, quantiser, bits);
+        const W distance = wanted - prediction + (wanted > 0 ? step.value / 2 : 0);
+        const W residual = is_coded ? steps_in(distance, step) : 0;
+        i32 token = is_coded ? i32(residual) : NO_TOKEN;
+        if (residual <= -DIRECT || residual >= DIRECT) {
+            token = large_token(residual), tile.arrays.residuals<W>()[slot] = residual;
+        }
+        tokens[slot] = token;
+        const W integer = lattice.corrected(prediction, residual);
+        findings |= !is_coded                                  ? HAS_EXCEPTIONS
+                    : is_kept(scale, quantiser, bits, integer) ? 0
+                                                               : MISSES;
+        return integer;
+    };
+    lattice.grow(reinterpret_cast<W*>(tile.front()), coarsest, fetch, settle);
     return findings;
 }
 
-}  // namespace
-
-// Codes the levels of each tile from `coarse` down to `fine`, in `shared_len` bytes of shared
-// memory. The first launch has NONE for `coarse`.
-extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
-    pick_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
-                   u32 coarse, u32 fine, u32 shared_len) {
+// Codes the levels of a tile from `coarse` down to `fine`. The first launch has NONE for `coarse`.
+template <bool IS_SHARED>
+DEVICE void code_levels(const Model& model, const Batch& batch, Scale scale, u32 coarse, u32 fine) {
     const Source tile(model, batch, blockIdx.x);
     if (coarse == NONE) {
         if (warp_id() == 0) begin(tile);
@@ -106,15 +102,40 @@ extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
     }
     if (fine == 0) prefetch_values(tile);
     u32 findings = 0;
-    for_each_level(model, tile.size, {coarse, fine, shared_len}, tile.arrays.spilled(),
-                   [&](auto lattice, u32 coarsest) {
-        using Grown = decltype(lattice);
-        specialised<Grown::IS_FAST>(model.scale, [&](const Scale scale) {
-            findings |= code_level(tile, lattice, scale, coarsest);
-        });
-        if (lattice.level.number > 0) lattice.save(reinterpret_cast<typename Grown::Word*>(tile.front()));
-    });
+    const auto grow = [&](auto lattice, u32 coarsest) {
+        using W = typename decltype(lattice)::Word;
+        findings |= code_level(tile, lattice, scale, coarsest);
+        if (lattice.level.number > 0) lattice.save(reinterpret_cast<W*>(tile.front()));
+    };
+    for_each_level<IS_SHARED>(model, tile.size, coarse, fine, tile.arrays.spilled(), grow);
     findings = (any_lane(findings & HAS_EXCEPTIONS) ? HAS_EXCEPTIONS : 0) |
                (any_lane(findings & MISSES) ? MISSES : 0);
     if (findings != 0 && lane_id() == 0) atomicOr(&tile.draft.findings, findings);
+}
+
+}  // namespace
+
+// The usual cases have kernels of their own, since the others would make them short of registers.
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    pick_f32_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
+                       u32 coarse, u32 fine) {
+    code_levels<true>(model, batch, linear(model.scale, F32), coarse, fine);
+}
+
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    pick_f64_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
+                       u32 coarse, u32 fine) {
+    code_levels<true>(model, batch, linear(model.scale, F64), coarse, fine);
+}
+
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    pick_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
+                   u32 coarse, u32 fine) {
+    code_levels<true>(model, batch, model.scale, coarse, fine);
+}
+
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    pick_spilled_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
+                           u32 coarse, u32 fine) {
+    code_levels<false>(model, batch, model.scale, coarse, fine);
 }

@@ -20,7 +20,7 @@ DEVICE f64 exponent(f64 magnitude) {
     return f64(i32(bits >> 52) - 1) + sqrt(3.0 * significand - 2.0);
 }
 
-// The integer of a value in the window.
+// The integer of a value in the window. Any other value gets some integer.
 template <typename W>
 DEVICE W quantise(const Scale& scale, const Quantiser& quantiser, u64 bits) {
     const f64 value = widen(scale.element, bits);
@@ -38,7 +38,10 @@ DEVICE W quantise(const Scale& scale, const Quantiser& quantiser, u64 bits) {
 template <typename W>
 DEVICE bool is_kept(const Scale& scale, const Quantiser& quantiser, u64 bits, W integer) {
     const u64 restored = restore(scale, integer, bits & sign_bit(scale.element));
-    const f64 value = widen(scale.element, bits), error = fabs(value - widen(scale.element, restored));
+    const f64 value = widen(scale.element, bits),
+              error = fabs(value - widen(scale.element, restored));
+    // A linear map is for an absolute bound above 0.
+    if (scale.map == LINEAR) return error < quantiser.bound;
     return (error < quantiser.bound + quantiser.share * fabs(value)) | (error == 0.0);
 }
 
@@ -88,7 +91,8 @@ struct Source {
 #pragma unroll
             for (u32 round = 0; round < AHEAD; round++) {
                 const Xyz point = raster.point(min(at + round * WARP + lane_id(), len - 1));
-                bits[round] = load_aligned(first + point.dot(xyz(model.strides)), model.scale.element);
+                bits[round] =
+                    load_aligned(first + point.dot(xyz(model.strides)), model.scale.element);
             }
 #pragma unroll
             for (u32 round = 0; round < AHEAD; round++) {

@@ -55,8 +55,9 @@ abi! {
     kernel FindExtremes(
         values: ConstPtr<u8>, count: u64, window: Window, found: Ptr<Extremes>, element: FloatType
     ) = find_extremes in ("dense/field/encode/range");
-    kernel PickResiduals(model: Model, batch: Batch, coarse: u32, fine: u32, shared_len: u32)
-        = pick_residuals in ("dense/field/encode/residuals");
+    kernel PickResiduals(model: Model, batch: Batch, coarse: u32, fine: u32)
+        = pick_f32_residuals, pick_f64_residuals, pick_residuals, pick_spilled_residuals
+        in ("dense/field/encode/residuals");
     kernel CodeTiles(model: Model, batch: Batch)
         = code_tiles in ("dense/field/encode/symbols", 75, 90);
     kernel PlaceTiles(model: Model, batch: Batch, places: ConstPtr<u64>, out: Ptr<u8>)

@@ -13,7 +13,7 @@ use super::abi::{
     SealRecords, Window,
 };
 use crate::cuda::{Grid, Kernel, WARP};
-use crate::dense::field::abi::{CONTEXTS_LEN, Model, SLOTS_AT};
+use crate::dense::field::abi::{CONTEXTS_LEN, FloatType, Map, Model, SLOTS_AT};
 use crate::dense::field::model::{Carver, choices, tables};
 use crate::dense::field::stages::{Stage, warps_grid};
 use crate::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Result, Stream};
@@ -47,6 +47,9 @@ impl<T: Pod> Growing<T> {
 #[derive(Debug)]
 pub(super) struct Coder {
     pick: Kernel<PickResiduals>,
+    pick_f32: Kernel<PickResiduals>,
+    pick_f64: Kernel<PickResiduals>,
+    pick_spilled: Kernel<PickResiduals>,
     code: Kernel<CodeTiles>,
     place: Kernel<PlaceTiles>,
     seal: Kernel<SealRecords>,
@@ -78,6 +81,9 @@ impl Coder {
     pub(super) fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             pick: abi::pick_residuals(device)?,
+            pick_f32: abi::pick_f32_residuals(device)?,
+            pick_f64: abi::pick_f64_residuals(device)?,
+            pick_spilled: abi::pick_spilled_residuals(device)?,
             code: abi::code_tiles(device)?,
             place: abi::place_tiles(device)?,
             seal: abi::seal_records(device)?,
@@ -154,10 +160,16 @@ impl Coder {
         let model = *model;
         // SAFETY: the batch has the whole rows of `values`, and room for each of their tiles.
         unsafe {
-            for stage in Stage::all(&[model], device) {
-                let Stage { coarse, fine, shared_len, .. } = stage;
-                let arguments = PickResiduals { model, batch, coarse, fine, shared_len };
-                self.pick.launch(stream, stage.grid(batch.count), arguments)?;
+            for stage in Stage::all(&[model]) {
+                let pick = match (model.scale.map, model.scale.element) {
+                    _ if stage.is_spilled => &self.pick_spilled,
+                    (Map::LINEAR, FloatType::F32) => &self.pick_f32,
+                    (Map::LINEAR, FloatType::F64) => &self.pick_f64,
+                    _ => &self.pick,
+                };
+                let Stage { coarse, fine, .. } = stage;
+                let arguments = PickResiduals { model, batch, coarse, fine };
+                pick.launch(stream, stage.grid(batch.count), arguments)?;
             }
             let grid =
                 warps_grid(device, batch.count, CONTEXTS_LEN, model.tables_len - SLOTS_AT as u32);

@@ -1,0 +1,111 @@
+// Where the cells of a level lie, and the plans by which the threads of a block fill them.
+//
+// Each class is an array with ghosts around it, so a tap is a load at a constant distance. A few
+// threads work out the plans, and the others read them from shared memory when they need them. That
+// leaves the registers to the loops over the points.
+#pragma once
+
+#include "dense/field/columns.cuh"
+
+// An index that is linear in the place of a point in its class.
+struct alignas(16) Linear {
+    Xyz pitch;
+    u32 first;
+
+    DEVICE u32 operator()(Xyz place) const { return first + pitch.dot(place); }
+};
+
+// The ghosts of a class along one axis. Distances are in bytes.
+struct alignas(16) GhostPlan {
+    u32 lines;
+    Divisor group;  // the lines that are evenly `apart`, before a further `gap`
+    u32 first;
+    i32 apart, gap;
+    i32 pitch, last;
+    i32 inward;  // 0 unless ghosts are sloped
+    i32 beyond;  // from the last point to its second ghost, or to its first if it has only one
+};
+
+struct alignas(16) ClassPlan {
+    i32 reach[MAX_TAPS][2];  // the bytes from a point's cell to those that its taps read
+    i32 weights[MAX_TAPS];
+    Xyz count;
+    u32 length;                // along the slowest axis
+    Linear cell, slot, value;  // the first and the last in bytes
+    u32 cell_step, slot_step, value_step, ways;
+    u32 taps;
+    GhostPlan ghosts[3];
+};
+
+struct Plans {
+    ClassPlan classes[8];
+    Columns columns;
+};
+
+struct Layout {
+    Level level;
+    u32 word_size;
+    Xyz side;  // the cells of a class along each axis
+    Classes classes;
+    u32 margin;  // the cells of a class before its first point
+
+    DEVICE Layout(const Level& level, u32 word_size)
+        : level(level),
+          word_size(word_size),
+          side(Xyz::from([&](u32 i) { return level.len[i] > 1 ? level.len[i] / 2 + 3 : 1; })),
+          classes(side, level.len),
+          margin(classes.pitch.dot(Xyz::from([&](u32 axis) { return level.len[axis] > 1; }))) {}
+
+    DEVICE u32 byte_len() const { return classes.cells * word_size; }
+
+    // The cell of the first point of a class.
+    DEVICE u32 origin(u32 parities) const { return margin + classes.start(parities); }
+
+    // Each of the first PLANNERS threads makes the call.
+    DEVICE void plan(const Model& model, u32 coarsest, const Columns& columns, Plans& plans) const {
+        const u32 parities = threadIdx.x / MAX_TAPS, tap = threadIdx.x % MAX_TAPS;
+        const Filter& filter = model.filters[level.entry(parities)];
+        const Reach reach = level.reach(parities, filter.taps[tap]);
+        ClassPlan& plan = plans.classes[parities];
+#pragma unroll
+        for (u32 i = 0; i < 2; i++) {
+            const u32 cell = origin(reach.target) + classes.pitch.dot(reach.moved[i]);
+            plan.reach[tap][i] = (cell - origin(parities)) * word_size;
+        }
+        plan.weights[tap] = filter.weights[tap];
+        if (tap < 3) plan.ghosts[tap] = ghosts(parities, tap, model.has_sloped_ghosts);
+        if (tap > 0) return;
+
+        const Xyz count = level.count(parities);
+        const Xyz pitch = Xyz::from([&](u32 axis) { return classes.pitch[axis] * word_size; });
+        const InTile value(level, parities, xyz(model.strides));
+        plan.count = count, plan.length = columns.slowest.dot(count), plan.ways = columns.ways;
+        plan.cell = {pitch, origin(parities) * word_size}, plan.cell_step = columns.step(pitch);
+        plan.slot = {pitch_of(count), level.first_slot(parities, coarsest)};
+        plan.slot_step = columns.step(pitch_of(count));
+        plan.value = {value.apart, value.first}, plan.value_step = columns.step(value.apart);
+        plan.taps = filter.len;
+        if (parities == 0) plans.columns = columns;
+    }
+
+private:
+    // Lines along y include the ghosts of x, and those along z the ghosts of both.
+    DEVICE GhostPlan ghosts(u32 parities, u32 axis, bool are_sloped) const {
+        const Xyz count = level.count(parities), pitch = classes.pitch;
+        const auto pick = [&](u32 x, u32 y, u32 z) { return axis == 0 ? x : axis == 1 ? y : z; };
+        const u32 group = pick(count[1], pitch[1], pitch[2]), apart = pick(pitch[1], 1, 1);
+        const u32 points = pick(count[0], count[1], count[2]);
+        const i32 along = pick(1, pitch[1], pitch[2]) * word_size;
+        // No tap reads the last class.
+        const bool is_read = parities != level.present || !level.is_pass(parities);
+        return {is_read && level.present >> axis & 1 ? group * (axis < 2 ? count[2] : 1) : 0,
+                Divisor(max(group, 1)),
+                (origin(parities) - pick(0, level.present & 1, margin - pitch[2])) * word_size,
+                i32(apart * word_size),
+                i32((pitch[2] - group * apart) * word_size),
+                along,
+                i32(points - 1) * along,
+                are_sloped && points > 1 ? along : 0,
+                points + 3 <= pick(side[0], side[1], side[2]) ? 2 * along : along};
+    }
+};
