@@ -30,6 +30,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "gpu-genomes": gpu.lossless,
     "gpu-scale": gpu.scale,
     "gpu-floats": gpu.floats,
+    "gpu-dense-floats": gpu.fields,
     "gpu-synthetic": gpu.synthetic,
     "gpu-python": gpu.python,
 }

@@ -37,6 +37,11 @@ def floats(task: Task) -> Values:
     yield from benchmark([task.programs.path("bench-gpu"), "float", task.file])
 
 
+def fields(task: Task) -> Values:
+    need_card()
+    yield from benchmark([task.programs.path("bench-gpu"), "field", task.file, *task.cases])
+
+
 def synthetic(task: Task) -> Values:
     need_card()
     yield from benchmark([task.programs.path("bench-gpu"), "synthetic", *task.cases])

@@ -28,16 +28,6 @@ impl Choice {
         }
     }
 
-    /// Refuses a GPU for compressing floats to `.apz`.
-    pub(crate) fn require_cpu_for_fields(self) -> Result<()> {
-        match self {
-            Self::Gpu => {
-                Err(Failure::usage("the GPU compresses floats only to .fsz: drop --device gpu"))
-            }
-            Self::Auto | Self::Cpu => Ok(()),
-        }
-    }
-
     /// Refuses a GPU for lossless compression.
     pub(crate) fn require_cpu(self) -> Result<()> {
         match self.open(false)? {

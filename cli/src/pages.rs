@@ -13,6 +13,7 @@ pages! {
     firmware: "firmware.md",
     floats: "floats.md",
     gpu: "gpu.md",
+    gpu_fields: "gpu-fields.md",
     gpu_floats: "gpu-floats.md",
     rust: "rust.md",
     sequences: "sequences.md",

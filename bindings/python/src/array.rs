@@ -131,6 +131,17 @@ fn input<'a>(src: &'a Source, dtype: Option<&str>, shape: Option<Dims>) -> Resul
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Array(pub AnyArray<Storage>);
 
+/// A start, a stop and a step for each axis.
+pub type Axes = Vec<(i64, Option<i64>, i64)>;
+
+impl Array {
+    pub fn selection(&self, axes: Axes) -> Result<Selection> {
+        let index = |(start, stop, step)| Index::Range { start: Some(start), stop, step };
+        let indices: Vec<_> = axes.into_iter().map(index).collect();
+        Selection::new(&self.0.header().shape, &indices).map_err(invalid)
+    }
+}
+
 #[pymethods]
 impl Array {
     #[new]
@@ -218,16 +229,8 @@ impl Array {
     }
 
     /// Fills `out` with what a start, stop and step for each axis select, in C order.
-    fn select_into(
-        &self,
-        py: Python<'_>,
-        axes: Vec<(i64, Option<i64>, i64)>,
-        mut out: Buffer,
-    ) -> Result<()> {
-        let index = |(start, stop, step)| Index::Range { start: Some(start), stop, step };
-        let indices: Vec<_> = axes.into_iter().map(index).collect();
-        let part = Selection::new(&self.0.header().shape, &indices).map_err(invalid)?;
-        let out = out.bytes_mut()?;
+    fn select_into(&self, py: Python<'_>, axes: Axes, mut out: Buffer) -> Result<()> {
+        let (part, out) = (self.selection(axes)?, out.bytes_mut()?);
         detached(py, || self.0.read_selection(&part, out))
     }
 

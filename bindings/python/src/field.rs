@@ -13,7 +13,7 @@ use crate::io::Source;
 use crate::memory::bytes_of;
 
 #[pyclass(frozen, module = "apexz._native")]
-pub struct FieldOptions(field::Options);
+pub struct FieldOptions(pub field::Options);
 
 #[pymethods]
 impl FieldOptions {
@@ -86,16 +86,18 @@ impl FieldOptions {
     }
 }
 
+/// The type that NumPy calls `name`.
+pub fn float_type(name: &str) -> Result<FloatType> {
+    let why = || PyTypeError::new_err(format!("an error bound needs floats, not {name}"));
+    Ok(FloatType::ALL.into_iter().find(|&it| dtype(it) == name).ok_or_else(why)?)
+}
+
 /// Raw little-endian values of the type that NumPy calls `name`, or without one a `.npy` file.
 fn input<'a>(src: &'a Source, name: Option<&str>, shape: Option<Dims>) -> Result<Input<'a>> {
-    let input =
-        match name.map(|name| (name, FloatType::ALL.into_iter().find(|&it| dtype(it) == name))) {
-            Some((_, Some(element))) => Input::raw(&src.0, element)?,
-            Some((name, None)) => {
-                Err(PyTypeError::new_err(format!("an error bound needs floats, not {name}")))?
-            }
-            None => Input::npy(&src.0)?,
-        };
+    let input = match name {
+        Some(name) => Input::raw(&src.0, float_type(name)?)?,
+        None => Input::npy(&src.0)?,
+    };
     let Some(shape) = shape else { return Ok(input) };
     Ok(input.dims(&shape.iter().map(|len| len.0).collect::<Vec<_>>())?)
 }

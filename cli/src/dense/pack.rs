@@ -20,11 +20,9 @@ use crate::output::{Output, cannot_write, without_suffix};
 use crate::{Failure, Result, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
-    let floats =
-        Packing::new(&args.codec.float, args.codec.level(), args.run.threads, args.codec.gunzip)?;
-    match floats {
-        Some(_) => args.run.device.require_cpu_for_fields()?,
-        None => args.run.device.require_cpu()?,
+    let floats = Packing::new(&args.codec.float, args.codec.level(), &args.run, args.codec.gunzip)?;
+    if floats.is_none() {
+        args.run.device.require_cpu()?;
     }
     if ![0, args.inputs.len()].contains(&args.members.len()) {
         return Err(Failure::usage("give --member once for each input, or not at all"));

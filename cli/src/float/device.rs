@@ -22,7 +22,7 @@ pub(super) enum Device {
 }
 
 /// The timed calls on a GPU.
-const GPU_RUNS: usize = 5;
+pub(super) const GPU_RUNS: usize = 5;
 
 impl Device {
     /// `auto` is the CPU: it codes values faster than they are read, and needs no time to start.

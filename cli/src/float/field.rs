@@ -9,11 +9,12 @@ use apexz::{DecodeError, ReadOptions};
 
 use super::inspect::{describe_array, fill_as_typed};
 use super::original::{Original, is_npy};
-use super::{slice, warnings};
+use super::{field_gpu, slice, warnings};
 use crate::args::float::CompressArgs;
-use crate::args::{Bench, Get};
+use crate::args::{Bench, Get, Run};
 use crate::failure::{About, explained, warn};
 use crate::input::{self, Archive, Origin, Storage};
+use crate::lossless::gpu;
 use crate::report::{Report, best_time, rounded};
 use crate::{Failure, Result};
 
@@ -22,6 +23,7 @@ pub(crate) struct Packing<'a> {
     args: &'a CompressArgs,
     options: Options,
     is_gzip: bool,
+    gpu: Option<field_gpu::Packer>,
 }
 
 impl<'a> Packing<'a> {
@@ -29,11 +31,16 @@ impl<'a> Packing<'a> {
     pub(crate) fn new(
         args: &'a CompressArgs,
         level: Option<u8>,
-        threads: usize,
+        run: &Run,
         is_gzip: bool,
     ) -> Result<Option<Self>> {
-        let options = args.is_selected().then(|| args.field_options(level, threads)).transpose()?;
-        Ok(options.map(|options| Self { args, options, is_gzip }))
+        if !args.is_selected() {
+            return Ok(None);
+        }
+        let options = args.field_options(level, run.threads)?;
+        let gpu =
+            run.device.open(false)?.map(field_gpu::Packer::new).transpose().about("the GPU")?;
+        Ok(Some(Self { args, options, is_gzip, gpu }))
     }
 
     /// Adds `stream` as a member, and returns what its user should be told. `blame` words an error.
@@ -47,7 +54,12 @@ impl<'a> Packing<'a> {
     ) -> Result<Vec<String>> {
         let original = Original::new(stream, self.is_gzip, self.args)?;
         let input = original.any_input(&original.file, self.args)?;
-        let summary = writer.add_field(member, input, &self.options).map_err(blame)?;
+        let summary =
+            match self.gpu.as_ref().map(|gpu| gpu.add(writer, member, input, &self.options)) {
+                None => writer.add_field(member, input, &self.options).map_err(blame)?,
+                Some(Err(apexz_gpu::Error::Codec(error))) => return Err(blame(error)),
+                Some(result) => result.about(&original.name)?,
+            };
         let lacks_shape = !is_quiet && !original.is_npy && self.args.dims.is_none();
         let hint =
             "coded as one axis: if it has more, --dims often saves a third of the size or more";
@@ -83,8 +95,10 @@ pub(crate) fn npy_header_for(archive: &Archive, member: &str, name: &str) -> Res
 pub(crate) fn get(archive: &Archive, origin: &Origin, args: &Get, text: &str) -> Result<()> {
     let array = require(archive, &origin.name, "--slice")?;
     let Header { element, shape, .. } = *array.header();
-    slice::write((element, &shape), text, origin, args, |part, out| {
-        array.write_selection(part, out)
+    let stream = args.run.device.open(false)?;
+    slice::write((element, &shape), text, origin, args, |part, out| match &stream {
+        Some(stream) => field_gpu::write_selection(stream, archive, (element, part), out),
+        None => Ok(array.write_selection(part, out)?),
     })
 }
 
@@ -142,7 +156,7 @@ fn verdict(found: &Comparison, promise: Option<Promise>, name: &str) -> Result<S
 
 /// `bench`: a round trip in memory.
 pub(crate) fn bench(args: &Bench) -> Result<()> {
-    args.run.device.require_cpu_for_fields()?;
+    let stream = args.run.device.open(false)?;
     let (floats, threads) = (&args.codec.float, args.run.threads);
     let options = floats.field_options(args.codec.level(), threads)?;
     let original = Original::new(
@@ -156,24 +170,32 @@ pub(crate) fn bench(args: &Bench) -> Result<()> {
     let input: Input<'_> = original.any_input(&bytes, floats)?;
 
     let mut file = Vec::new();
-    let (summary, compress_time) = best_time(|| {
+    let (summary, mut compress_time) = best_time(|| {
         file.clear();
         field::compress_to_writer(input, &options, &mut file).about(name)
     })?;
     warn(name, summary.suspected_fill.map(|fill| warnings::of_fill(floats, fill)));
+    if let Some(stream) = &stream {
+        let options = summary.model.iter().fold(options, Options::model);
+        compress_time =
+            field_gpu::time_compress(stream, &bytes, &options, &mut file).about(name)?;
+    }
     let archive =
         apexz::lossless::Archive::with_options(&file, &ReadOptions::new().threads(threads))
             .about(name)?;
     let array =
         archive.field().and_then(|array| Ok(array.ok_or(DecodeError::NotField)?)).about(name)?;
     let mut out = apexz::low_level::memory::zeroed(archive.size()).about(name)?;
-    let ((), decompress_time) = best_time(|| archive.decompress_into(&mut out).about(name))?;
+    let decompress_time = match &stream {
+        Some(stream) => gpu::time_decompress(stream, &file, &mut out).about(name)?,
+        None => best_time(|| archive.decompress_into(&mut out).about(name))?.1,
+    };
 
     let found = array.compare(input).about(name)?;
     describe(Report::default().with("codec", "float").with("format", "APZ version 1"), &array)
         .with_sizes(archive.size(), file.len() as u64)
         .with("threads", apexz::low_level::threads::count(threads, u64::MAX))
-        .with("run_on", "CPU")
+        .with("run_on", if stream.is_some() { "gpu, resident, with a reused model" } else { "CPU" })
         .with_speed("compress", archive.size(), compress_time)
         .with_speed("decompress", archive.size(), decompress_time)
         .with("max_error", found.max_error)

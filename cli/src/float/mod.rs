@@ -3,6 +3,7 @@
 mod bench;
 mod device;
 pub(crate) mod field;
+mod field_gpu;
 pub mod fsz;
 mod inspect;
 mod original;
@@ -110,7 +111,7 @@ pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     }
     let array_of = (element.into(), &array.header().shape);
     slice::write(array_of, slice, &stored.origin, args, |part, out| {
-        array.write_selection(part, out)
+        Ok(array.write_selection(part, out)?)
     })
 }
 

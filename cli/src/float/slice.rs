@@ -19,7 +19,7 @@ pub(super) fn write(
     text: &str,
     origin: &Origin,
     args: &Get,
-    read: impl FnOnce(&Selection, &mut dyn Write) -> apexz::Result<()>,
+    read: impl FnOnce(&Selection, &mut dyn Write) -> apexz_gpu::Result<()>,
 ) -> Result<()> {
     let selection = Selection::parse(shape, text)
         .map_err(|why| Failure::usage(format!("cannot take '{text}' of dims {shape}: {why}")))?;

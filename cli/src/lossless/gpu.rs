@@ -36,7 +36,7 @@ pub(super) fn copy_ranges(
 }
 
 /// Fills `out`, and returns the time of a decode whose input and output stay on the device.
-pub(super) fn time_decompress(stream: &Stream, bytes: &[u8], out: &mut [u8]) -> Result<Duration> {
+pub(crate) fn time_decompress(stream: &Stream, bytes: &[u8], out: &mut [u8]) -> Result<Duration> {
     let (plan, file) =
         (Plan::new(stream, &apexz::lossless::Archive::new(bytes)?)?, stream.to_device(bytes)?);
     let mut decoded = stream.to_device(out)?;

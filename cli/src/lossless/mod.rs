@@ -2,7 +2,7 @@
 
 mod bench;
 mod get;
-mod gpu;
+pub(crate) mod gpu;
 mod inspect;
 mod ranges;
 

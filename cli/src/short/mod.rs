@@ -79,9 +79,10 @@ impl<'a> Session<'a> {
         let options = Options::new().threads(threads).sequence_index(!packing.no_index);
         let level = level(args);
         let options = level.into_iter().fold(options, Options::level);
+        let run = Run { threads, device: Choice::Cpu };
         let floats = match args.decompress || args.test {
             true => None,
-            false => field::Packing::new(&args.floats, level, threads, packing.gunzip)?,
+            false => field::Packing::new(&args.floats, level, &run, packing.gunzip)?,
         };
         if floats.is_some() && args.rm && !force {
             return Err(Failure::usage("a bound loses precision for good, so --rm needs -f"));

@@ -1,6 +1,7 @@
 //! Times apexz on the first card, beside nvCOMP. Every output is checked.
 
 mod cohort;
+mod field;
 mod float;
 mod lossless;
 
@@ -29,6 +30,18 @@ enum Command {
     Cohort { bases: u64, haplotypes: u64 },
     /// Round trips of a raw `.f32` or `.f64` field that is repeated to 1 GiB, at rel 1e-3
     Float { file: PathBuf },
+    /// Round trips through `.apz` of a raw field with a name such as `wind_132x73x144.f32`
+    Field {
+        file: PathBuf,
+        /// Relative bounds, such as `1e-3`
+        cases: Vec<String>,
+        /// The size that the field is repeated to
+        #[arg(long, default_value_t = GIB >> 20)]
+        mib: usize,
+        /// The calls of which a time is the median
+        #[arg(long, default_value_t = RUNS)]
+        runs: usize,
+    },
     /// Round trips of synthetic fields
     Synthetic {
         /// `TYPE:FIELD:REL:MIB` such as `f32:smooth:1e-3:1024`, `batch` or `host`
@@ -44,6 +57,9 @@ fn main() -> Result<()> {
         }
         Command::Cohort { bases, haplotypes } => cohort::run(bases, haplotypes),
         Command::Float { file } => float::file(&device()?, &file),
+        Command::Field { file, cases, mib, runs } => {
+            field::run(&Stream::new(&device()?)?, &file, &cases, mib << 20, runs)
+        }
         Command::Synthetic { cases } => float::synthetic(&device()?, &cases),
     }
 }

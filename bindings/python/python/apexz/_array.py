@@ -133,7 +133,7 @@ class Array(Opened[_native.Array]):
         return f"<apexz.Array of shape {self.shape}, {self.dtype}>"
 
 
-def dtype_of(array: _native.Array) -> np.dtype[Any]:
+def dtype_of(array: _native.Array | _native.Tensor) -> np.dtype[Any]:
     if array.dtype == "bfloat16":
         # NumPy knows the name once this package is loaded.
         importlib.import_module("ml_dtypes")

@@ -3,7 +3,7 @@
 import math
 import operator
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,22 +32,29 @@ class Boxed(Protocol):
         """The values at these positions along each axis."""
 
 
-def index(array: Boxed, key: Any) -> Any:
-    """What ``array[key]`` would be in NumPy."""
+class Resolved(NamedTuple):
+    # The positions along each axis of the array.
+    axes: list[range | Positions]
+    # The result's axes but for those of lists, and how many of them come before each other key.
+    shape: list[int]
+    places: dict[int, int]
+    has_ellipsis: bool
+
+
+def resolve(key: Any, dims: tuple[int, ...]) -> Resolved:
     keys = [parsed(part) for part in (key if isinstance(key, tuple) else (key,))]
     ellipses = sum(part is Ellipsis for part in keys)
-    unnamed = len(array.shape) - sum(map(axes_taken, keys))
+    unnamed = len(dims) - sum(map(axes_taken, keys))
     if ellipses > 1:
         raise IndexError("an index can have only one ellipsis")
     if unnamed < 0:
-        raise IndexError(f"too many indices for an array of rank {len(array.shape)}")
+        raise IndexError(f"too many indices for an array of rank {len(dims)}")
 
     axes: list[range | Positions] = []
-    # The result's axes but for those of lists, and how many of them come before each other key.
     shape: list[int] = []
     places: dict[int, int] = {}
     for number, part in enumerate(keys if ellipses else [*keys, ...]):
-        rest = array.shape[len(axes) :]
+        rest = dims[len(axes) :]
         if part is None:
             shape.append(1)
         elif part is Ellipsis:
@@ -59,12 +66,17 @@ def index(array: Boxed, key: Any) -> Any:
         else:
             places[number] = len(shape)
             axes += picked(part, len(axes), rest)
+    return Resolved(axes, shape, places, ellipses > 0)
 
+
+def index(array: Boxed, key: Any) -> Any:
+    """What ``array[key]`` would be in NumPy."""
+    axes, shape, places, has_ellipsis = resolve(key, array.shape)
     values = gather(array, axes)
     lists = values.shape[: values.ndim - sum(isinstance(axis, range) for axis in axes)]
     values = values.reshape((*lists, *shape))
     if not lists:
-        return values if shape or ellipses else values[()]
+        return values if shape or has_ellipsis else values[()]
     # NumPy leaves the axes of lists in front, unless they and the integers all stand together.
     place = places[min(places)] if max(places) - min(places) < len(places) else 0
     return np.moveaxis(values, range(len(lists)), range(place, place + len(lists)))

@@ -20,13 +20,16 @@ from typing import Any, Literal, NamedTuple, Protocol, Self, overload
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from . import _archive, _native
+from . import _archive, _array, _native
+from ._indexing import resolve
 from ._notes import warn
+from ._options import Bounds, Profile, choose
 from ._source import Origin, Source, memory_of
 from ._windows import Contig, Encoding, RowReader, coordinates_of
 
 __all__ = [
     "Archive",
+    "Array",
     "Coordinates",
     "DeviceArray",
     "ReadBatch",
@@ -61,7 +64,7 @@ class DeviceArray:
     @property
     def dtype(self) -> np.dtype[Any]:
         """The type of the values."""
-        return np.dtype(self._tensor.dtype)
+        return _array.dtype_of(self._tensor)
 
     @property
     def device(self) -> int:
@@ -183,9 +186,9 @@ def _columns(*columns: Any) -> tuple[list[_native.Tensor | None], memoryview, in
     return tensors, memoryview(b"".join(it.ljust(8 * count, b"\0") for it in on_host)), count
 
 
-def max_compressed_size(count: int, dtype: DTypeLike) -> int:
+def max_compressed_size(count: int, dtype: DTypeLike, *, profile: Profile = "default") -> int:
     """The bytes of `out` with which `compress_array` always succeeds on `count` values."""
-    return _native.Card.max_compressed_size(np.dtype(dtype).name, count)
+    return _native.Card.max_compressed_size(np.dtype(dtype).name, count, profile == "dense")
 
 
 def compress_array(
@@ -193,19 +196,31 @@ def compress_array(
     *,
     abs: float | None = None,
     rel: float | None = None,
+    psnr: float | None = None,
+    pointwise: float | None = None,
     fill: float | None = None,
+    model: _array.Array | None = None,
+    profile: Profile = "default",
+    level: int | None = None,
     out: SupportsDLPack | None = None,
 ) -> DeviceArray:
     """Compress floats to the bytes that `apexz.compress_array` gives, on the array's GPU.
 
-    With `out`, a uint8 array, the result is a view of its front.
+    With ``profile="dense"`` the CPU fits the filters, which takes far longer than the coding, so
+    pass a `model` where you can. With `out`, a uint8 array, the result is a view of its front.
     """
-    options = _native.FloatOptions(abs, rel, fill, 0, "strict")
+    if (bounds := Bounds(abs, rel, psnr, pointwise)) == Bounds():
+        raise ValueError("give one error bound: abs or rel")
+    options = choose(bounds, fill, model, profile, level, None, 0)
     values = _borrow(array)
     room = None if out is None else _borrow(out)
     if room is not None and room.dtype != "uint8":
         raise ValueError(f"out is {room.dtype}, but uint8 is needed")
-    file, notes = _card(values.device).compress(values, options, room)
+    if isinstance(options, _native.FieldOptions):
+        file, notes = _card(values.device).compress_field(values, options, room)
+    else:
+        assert isinstance(options, _native.FloatOptions)
+        file, notes = _card(values.device).compress(values, options, room)
     warn(notes)
     return DeviceArray(file)
 
@@ -213,7 +228,7 @@ def compress_array(
 def decompress_array(
     source: SupportsDLPack | Source, *, out: SupportsDLPack | None = None, device: int | None = None
 ) -> DeviceArray:
-    """Decompress a float file that is on a GPU, or upload one and decompress it there.
+    """Decompress floats in ``.fsz`` or ``.apz`` that are on a GPU, or upload them first.
 
     `device` is the GPU to upload to: by default that of `out`, or else 0.
     """
@@ -450,3 +465,64 @@ class Archive:
     def _check_number(self, number: int) -> None:
         if not 0 <= number < self.read_count:
             raise IndexError(f"there is no read {number}: the archive has {self.read_count}")
+
+
+class Array:
+    """An array of floats in ``.apz`` that stays compressed in device memory.
+
+    ``array[10:20, :, 5]`` decodes only the tiles that it touches. `source` is a file, or an
+    `Archive` or a member of one, which it then shares. It pickles as an `Archive` does.
+    """
+
+    def __init__(self, source: Source | Archive, *, device: int = 0, verify: bool = True) -> None:
+        self._is_owner = not isinstance(source, Archive)
+        if not isinstance(source, Archive):
+            source = Archive(source, device=device, verify=verify)
+        if (array := source._host._handle.array()) is None:
+            raise ValueError("the archive is not one array that was compressed with an error bound")
+        self._archive, self._array = source, array
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """The length of each axis."""
+        return tuple(self._array.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the values."""
+        return _array.dtype_of(self._array)
+
+    @property
+    def device(self) -> int:
+        """The number of the GPU."""
+        return self._archive.device
+
+    def read(self, key: Any = ..., *, out: SupportsDLPack | None = None) -> DeviceArray:
+        """``array[key]``, which may go to `out`. By default it is the whole array."""
+        resident = self._archive._handle
+        axes, shape, *_ = resolve(key, self.shape)
+        ranges = [_array.limits(axis) for axis in axes if isinstance(axis, range)]
+        if len(ranges) < len(axes):
+            raise IndexError("only integers, slices, ... and None index an array on a GPU")
+        self._array.check_request(math.prod(shape))
+        tensor = _output(self.device, out, shape, self._array.dtype)
+        if math.prod(shape):
+            resident.select_into(self._array, ranges, tensor)
+        return DeviceArray(tensor)
+
+    def __getitem__(self, key: Any) -> DeviceArray:
+        return self.read(key)
+
+    def close(self) -> None:
+        """Free the device memory, unless it is that of an `Archive` that was passed."""
+        if self._is_owner:
+            self._archive.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Array, (self._archive,)

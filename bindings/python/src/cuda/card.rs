@@ -1,24 +1,32 @@
-//! One GPU: its stream, its memory and the float codec.
+//! One GPU: its stream, its memory and the float codecs.
 
 use std::sync::{Arc, Mutex};
 
-use apexz::float::{MAX_RANK, Shape, max_compressed_len};
-use apexz::{ReadAt, with_element};
+use apexz::dense::field::Header;
+use apexz::float::{MAX_RANK, Selection, Shape, max_compressed_len};
+use apexz::lossless::Archive;
+use apexz::low_level::Container;
+use apexz::{DecodeError, ReadAt, with_element};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
-use apexz_gpu::{Device, Stream};
+use apexz_gpu::lossless::Plan;
+use apexz_gpu::{Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, Stream, field};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use super::resident::selection_scratch_len;
 use super::spares::Spares;
 use super::{Tensor, lock};
-use crate::array::{FloatOptions, dtype, element};
+use crate::array::{FloatOptions, dtype, element, fill_warnings};
 use crate::error::{Count, Result, invalid};
+use crate::field::{FieldOptions, float_type};
 use crate::interrupt::{attached, detached};
 use crate::io::Source;
 use crate::memory::filled;
 
 /// The bytes of a file that pass through the host at a time.
 const UPLOAD_LEN: usize = 16 << 20;
+/// Enough of a file to tell its container.
+const HEAD_LEN: usize = 16;
 
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Card {
@@ -27,6 +35,7 @@ pub struct Card {
     /// Made on first use, since that loads their kernels.
     encoder: Mutex<Option<Encoder>>,
     decoder: Mutex<Option<Decoder>>,
+    field_encoder: Mutex<Option<field::Encoder>>,
 }
 
 #[pymethods]
@@ -34,8 +43,8 @@ impl Card {
     #[new]
     fn new(py: Python<'_>, ordinal: Count<u32>) -> Result<Self> {
         let queue = Arc::new(py.detach(|| Stream::new(&Device::open(ordinal.0)?))?);
-        let (spares, encoder, decoder) = Default::default();
-        Ok(Self { queue, spares, encoder, decoder })
+        let (spares, encoder, decoder, field_encoder) = Default::default();
+        Ok(Self { queue, spares, encoder, decoder, field_encoder })
     }
 
     /// The `cudaStream_t`.
@@ -60,8 +69,11 @@ impl Card {
     }
 
     #[staticmethod]
-    fn max_compressed_size(dtype: &str, count: Count) -> Result<u64> {
-        Ok(max_compressed_len(element(dtype)?, count.0))
+    fn max_compressed_size(dtype: &str, count: Count, is_dense: bool) -> Result<u64> {
+        Ok(match is_dense {
+            true => field::max_compressed_len(float_type(dtype)?, count.0),
+            false => max_compressed_len(element(dtype)?, count.0),
+        })
     }
 
     /// The file: the front of `out`, or else new memory of just its size. And the warnings.
@@ -73,30 +85,34 @@ impl Card {
         out: Option<&Tensor>,
     ) -> Result<(Tensor, Vec<String>)> {
         let (stream, device) = (&*self.queue, self.queue.device());
-        let element = element(values.dtype()?)?;
-        let too_many = || invalid(format!("an array has at most {MAX_RANK} axes"));
-        let shape = Shape::new(values.shape()).ok_or_else(too_many)?;
-        let encode = |out: &Tensor| -> Result<_> {
-            out.check_apart(values)?;
+        let (element, shape) = (element(values.dtype()?)?, shape_of(values)?);
+        self.encode(py, values, (out, max_compressed_len(element, shape.len())), |out| {
             let mut encoder = lock(&self.encoder);
             let encoder = made(&mut encoder, || Encoder::new(device))?;
             with_element!(element, F => {
-                let values = values.bytes(device)?.cast::<F>();
-                let input = DeviceInput::new(values, shape)?;
-                let len = encoder.compress(stream, input, &options.options, out.bytes_mut(device)?)?;
-                Ok((out.prefix(len)?, options.warnings(encoder.suspected_fills()[0])))
+                let input = DeviceInput::new(values.bytes(device)?.cast::<F>(), shape)?;
+                let len = encoder.compress(stream, input, &options.options, out)?;
+                Ok((len, options.warnings(encoder.suspected_fills()[0])))
             })
-        };
-        py.detach(|| {
-            if let Some(out) = out {
-                return encode(out);
-            }
-            let room = vec![max_compressed_len(element, shape.len())];
-            let (roomy, warnings) = encode(&Tensor::empty(device, room, "uint8")?)?;
-            let file = Tensor::empty(device, roomy.shape().to_vec(), "uint8")?;
-            stream.copy(roomy.bytes(device)?, file.bytes_mut(device)?)?;
-            stream.synchronize()?;
-            Ok((file, warnings))
+        })
+    }
+
+    /// As `compress`, to `.apz`.
+    fn compress_field(
+        &self,
+        py: Python<'_>,
+        values: &Tensor,
+        options: &FieldOptions,
+        out: Option<&Tensor>,
+    ) -> Result<(Tensor, Vec<String>)> {
+        let (stream, device) = (&*self.queue, self.queue.device());
+        let (element, shape) = (float_type(values.dtype()?)?, shape_of(values)?);
+        self.encode(py, values, (out, field::max_compressed_len(element, shape.len())), |out| {
+            let mut encoder = lock(&self.field_encoder);
+            let encoder = made(&mut encoder, || field::Encoder::new(device))?;
+            let input = field::DeviceInput::new(values.bytes(device)?, element, shape)?;
+            let summary = encoder.compress(stream, input, &options.0, out)?;
+            Ok((summary.len as usize, fill_warnings(summary.suspected_fill, "")))
         })
     }
 
@@ -109,14 +125,21 @@ impl Card {
     ) -> Result<Py<Tensor>> {
         let (stream, device) = (&*self.queue, self.queue.device());
         let bytes = file.bytes(device)?;
+        let allocate = |shape: &Shape, dtype: &str| -> Result<_> {
+            let out = allocate.call1((shape.dims(), dtype))?;
+            let out = out.cast_into::<Tensor>().map_err(PyErr::from)?.unbind();
+            out.get().check_apart(file).map(|()| out)
+        };
+        let head = py.detach(|| stream.to_host(bytes.slice(0..bytes.len().min(HEAD_LEN))))?;
+        if Container::detect(&head) == Some(Container::Dense) {
+            return self.decompress_field(py, bytes, allocate);
+        }
         let array = py.detach(|| DeviceArray::open(stream, bytes))?;
         let (element, shape) = (array.header().element, array.header().shape);
         if shape.is_fortran_order() {
             return Err(invalid("the array is stored in Fortran order: decompress it on the CPU"));
         }
-        let out = allocate.call1((shape.dims(), dtype(element)))?;
-        let out = out.cast_into::<Tensor>().map_err(PyErr::from)?.unbind();
-        out.get().check_apart(file)?;
+        let out = allocate(&shape, dtype(element))?;
         let values = out.get().bytes_mut(device)?;
         py.detach(|| {
             let mut decoder = lock(&self.decoder);
@@ -125,6 +148,62 @@ impl Card {
         })?;
         Ok(out)
     }
+}
+
+impl Card {
+    /// Has `write` put a file in `out`, or else in so much `room` and then in memory of its size.
+    fn encode(
+        &self,
+        py: Python<'_>,
+        values: &Tensor,
+        (out, room): (Option<&Tensor>, u64),
+        write: impl FnOnce(DeviceSliceMut<'_>) -> Result<(usize, Vec<String>)> + Send,
+    ) -> Result<(Tensor, Vec<String>)> {
+        let (stream, device) = (&*self.queue, self.queue.device());
+        let encode = |out: &Tensor| -> Result<_> {
+            out.check_apart(values)?;
+            let (len, warnings) = write(out.bytes_mut(device)?)?;
+            Ok((out.prefix(len)?, warnings))
+        };
+        py.detach(|| {
+            if let Some(out) = out {
+                return encode(out);
+            }
+            let (roomy, warnings) = encode(&Tensor::empty(device, vec![room], "uint8")?)?;
+            let file = Tensor::empty(device, roomy.shape().to_vec(), "uint8")?;
+            stream.copy(roomy.bytes(device)?, file.bytes_mut(device)?)?;
+            stream.synchronize()?;
+            Ok((file, warnings))
+        })
+    }
+
+    fn decompress_field(
+        &self,
+        py: Python<'_>,
+        file: DeviceSlice<'_>,
+        allocate: impl FnOnce(&Shape, &str) -> Result<Py<Tensor>>,
+    ) -> Result<Py<Tensor>> {
+        let (stream, device) = (&*self.queue, self.queue.device());
+        let (Header { element, shape, .. }, plan) = py.detach(|| -> Result<_> {
+            let archive = Archive::new(DeviceReader::new(stream, file))?;
+            let header = *archive.field()?.ok_or(DecodeError::NotField)?.header();
+            Ok((header, Plan::new(stream, &archive)?))
+        })?;
+        let all = Selection::new(&shape, &[]).map_err(invalid)?;
+        let out = allocate(&shape, dtype(element))?;
+        let values = out.get().bytes_mut(device)?;
+        py.detach(|| -> Result<_> {
+            let mut scratch = DeviceBuffer::new(device, selection_scratch_len(&plan, &all)?)?;
+            plan.resident(file).read_selection(stream, values, &all, scratch.as_mut_slice())?;
+            Ok(plan.verdict(stream, scratch.as_slice())?)
+        })?;
+        Ok(out)
+    }
+}
+
+fn shape_of(values: &Tensor) -> Result<Shape> {
+    let too_many = || invalid(format!("an array has at most {MAX_RANK} axes"));
+    Shape::new(values.shape()).ok_or_else(too_many)
 }
 
 fn made<T>(

@@ -26,12 +26,14 @@ pub struct Dtype {
 }
 
 impl Dtype {
-    const KNOWN: [(&str, Self); 7] = [
+    const KNOWN: [(&str, Self); 9] = [
         ("bool", Self { code: 6, bits: 8, lanes: 1 }),
         ("uint8", Self { code: 1, bits: 8, lanes: 1 }),
         ("int32", Self { code: 0, bits: 32, lanes: 1 }),
         ("int64", Self { code: 0, bits: 64, lanes: 1 }),
         ("uint64", Self { code: 1, bits: 64, lanes: 1 }),
+        ("float16", Self { code: 2, bits: 16, lanes: 1 }),
+        ("bfloat16", Self { code: 4, bits: 16, lanes: 1 }),
         ("float32", Self { code: 2, bits: 32, lanes: 1 }),
         ("float64", Self { code: 2, bits: 64, lanes: 1 }),
     ];
@@ -43,7 +45,7 @@ impl Dtype {
 
     pub fn name(self) -> Result<&'static str> {
         let found = Self::KNOWN.iter().find(|known| known.1 == self);
-        let why = "a device array must hold float32, float64, bool, uint8, int32, int64 or uint64";
+        let why = "a device array must hold floats of 16, 32 or 64 bits, bool, uint8, int32, int64 or uint64";
         Ok(found.ok_or_else(|| PyTypeError::new_err(why))?.0)
     }
 

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
+use apexz::float::Selection;
 use apexz_gpu::lossless::{self, Plan, ReadBatch, ReadIndex};
 use apexz_gpu::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Stream};
 use pyo3::prelude::*;
@@ -9,12 +10,17 @@ use pyo3::prelude::*;
 use super::card::upload;
 use super::{Card, Tensor, lock};
 use crate::archive::Archive;
+use crate::array::{Array, Axes};
 use crate::error::{Count, Result};
 use crate::interrupt::detached;
 use crate::memory::Buffer;
 
 /// A range that would need more scratch than this is decoded in several passes.
 const SCRATCH_BUDGET: usize = 1 << 30;
+
+pub(super) fn selection_scratch_len(plan: &Plan, part: &Selection) -> Result<usize> {
+    Ok(plan.selection_scratch_len(part)?.min(SCRATCH_BUDGET.max(plan.min_scratch_len())))
+}
 
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Resident {
@@ -51,6 +57,16 @@ impl Resident {
             self.run(scratch_len, |archive, scratch| match offset {
                 Some(Count(offset)) => archive.read_at(&self.stream, out, offset, scratch),
                 None => archive.decompress(&self.stream, out, scratch),
+            })
+        })
+    }
+
+    /// Fills `out` with a part of `array`, which is the original, in C order.
+    fn select_into(&self, py: Python<'_>, array: &Array, axes: Axes, out: &Tensor) -> Result<()> {
+        let (part, out) = (array.selection(axes)?, out.bytes_mut(self.stream.device())?);
+        py.detach(|| {
+            self.run(selection_scratch_len(&self.plan, &part)?, |archive, scratch| {
+                archive.read_selection(&self.stream, out, &part, scratch)
             })
         })
     }
