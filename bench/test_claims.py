@@ -147,6 +147,16 @@ class Command(InFolder):
             found, {"a": "genomes", "a~": "reads", "c.f64": "floats", "d.fa": "general"}
         )
 
+    def test_a_cohort_is_one_sample(self) -> None:
+        (folder := self.root / "cohorts/strains").mkdir(parents=True)
+        for name in "ab":
+            (folder / name).write_bytes(b">x\n".ljust(1 << 16, b"A"))
+        self.assertEqual(corpus.scan(self.root), {"strains": folder.resolve()})
+        before = corpus.describe(folder)
+        (folder / "b").write_bytes(b">x\nC")
+        self.assertEqual(before.kind, "cohorts")
+        self.assertNotEqual(corpus.describe(folder), before)
+
     def refusals(self) -> tuple[int, set[str]]:
         report = self.root / "report.json"
         options: list[str | Path] = ["--only=refusal", "--prebuilt", self.root, "-o", report]

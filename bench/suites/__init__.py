@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import bindings, cpu, gpu, reads, refusal, scaling, sequences, stores
+from . import bindings, cohorts, cpu, gpu, reads, refusal, scaling, sequences, stores
 from .task import Task, Values
 
 SUITES: dict[str, Callable[[Task], Values]] = {
@@ -15,6 +15,10 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "dense-regions": cpu.regions,
     "dense-threads": partial(cpu.threads, flag="--profile=dense"),
     "reads": reads.measure,
+    "genome": cpu.whole,
+    "genome-regions": cpu.regions,
+    "cohorts": cohorts.measure,
+    "cohort-threads": cohorts.threads,
     "floats": cpu.floats,
     "sequences": sequences.measure,
     "scaling": scaling.measure,

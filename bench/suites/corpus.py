@@ -4,7 +4,9 @@ import hashlib
 from dataclasses import dataclass
 from pathlib import Path
 
-KINDS = ("genomes", "reads", "general", "floats")
+# Each folder within one of this name is a cohort, with a FASTA file for each genome.
+COHORTS = "cohorts"
+KINDS = ("genomes", "reads", "general", "floats", COHORTS)
 # A smaller file cannot be timed, and a larger one would take hours at the highest levels.
 SIZES = range(64 << 10, 256 << 20)
 
@@ -16,6 +18,8 @@ class Sample:
 
 
 def kind_of(path: Path) -> str:
+    if path.is_dir():
+        return COHORTS
     if path.suffix in (".f32", ".f64"):
         return "floats"
     with path.open("rb") as file:
@@ -29,15 +33,24 @@ def kind_of(path: Path) -> str:
 
 
 def describe(path: Path) -> Sample:
-    with path.open("rb") as file:
-        return Sample(kind_of(path), hashlib.file_digest(file, "sha256").hexdigest()[:12])
+    digest = hashlib.sha256()
+    for file in sorted(path.iterdir()) if path.is_dir() else [path]:
+        digest.update(file.read_bytes())
+    return Sample(kind_of(path), digest.hexdigest()[:12])
+
+
+def is_usable(path: Path) -> bool:
+    """Whether it is a cohort, or a file of a fit size that is part of none."""
+    if path.is_dir():
+        return path.parent.name == COHORTS
+    return path.is_file() and path.parent.parent.name != COHORTS and path.stat().st_size in SIZES
 
 
 def scan(folder: Path) -> dict[str, Path]:
-    """The usable files at any depth, by name. A name that is taken gets a `~` more."""
+    """The usable files and cohorts at any depth, by name. A name that is taken gets a `~` more."""
     found: dict[str, Path] = {}
     for path in sorted(folder.resolve().rglob("*")):
-        if path.is_file() and path.stat().st_size in SIZES:
+        if is_usable(path):
             name = path.name
             while name in found or name in KINDS:
                 name += "~"

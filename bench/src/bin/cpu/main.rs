@@ -2,6 +2,7 @@
 
 mod bgzf;
 mod codec;
+mod cohort;
 mod float;
 mod regions;
 mod whole;
@@ -24,6 +25,9 @@ enum Command {
     Whole { file: PathBuf, codecs: Vec<Spec> },
     /// Random reads from a file in the page cache: median and 99th percentile
     Regions { file: PathBuf, codecs: Vec<Spec> },
+    /// A folder of FASTA files, or one file: size, and the best time to write it, to read it and to
+    /// draw windows
+    Cohort { path: PathBuf, codecs: Vec<Spec> },
     /// A raw `.f32` or `.f64` field at rel 1e-3, beside memcpy and FSZ's size
     Float { file: PathBuf },
 }
@@ -37,6 +41,7 @@ fn main() -> Result<()> {
     match command {
         Command::Whole { file, codecs } => whole::measure(&read(&file)?, &codecs),
         Command::Regions { file, codecs } => regions::measure(&read(&file)?, &codecs),
+        Command::Cohort { path, codecs } => cohort::measure(&path, &codecs),
         Command::Float { file } if is_f64(&file) => float::measure::<f64>(&read_field(&file)?),
         Command::Float { file } => float::measure::<f32>(&read_field(&file)?),
     }
