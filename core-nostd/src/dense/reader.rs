@@ -16,6 +16,11 @@ use super::sources::{Fetcher, Held};
 use crate::error::check_range;
 use crate::{Error, Isa, Result, Source, SourceKind};
 
+/// A part of a genome's block takes a tenth of the time of all of it. So it is decoded whole, and kept,
+/// only after so many reads of it in a row.
+#[cfg(feature = "bases")]
+const GENOME_READS: u8 = 3;
+
 /// What a scratch buffer still holds from earlier reads of one file. The default is nothing.
 #[derive(Clone, Debug, Default)]
 pub struct Cache {
@@ -29,6 +34,9 @@ pub struct Cache {
     /// A page of the pool, and a founder.
     #[cfg(feature = "bases")]
     sources: [Option<Held>; 2],
+    /// How often in a row `block` has been read without being kept.
+    #[cfg(feature = "bases")]
+    reads: u8,
 }
 
 /// Everything that one read needs.
@@ -121,10 +129,14 @@ impl<'a> Reader<'a> {
             // A block that is asked for twice will probably be asked for again.
             let keeps_all = part.len() < len && (self.is_sequential || held.is_some());
             #[cfg(feature = "bases")]
-            if block.kind().is_genome() && !keeps_all {
+            let reads = if held.is_some() { self.cache.reads } else { 0 };
+            #[cfg(feature = "bases")]
+            if block.kind().is_genome()
+                && (!keeps_all || !self.is_sequential && reads < GENOME_READS)
+            {
                 let memory = (&mut *buffers.work, &mut *buffers.sources);
                 self.decode_genome(&block, number, memory, (wanted.start, part))?;
-                self.cache.block = Some((key, 0..0));
+                (self.cache.block, self.cache.reads) = (Some((key, 0..0)), reads.saturating_add(1));
                 continue;
             }
             if part.len() == len {

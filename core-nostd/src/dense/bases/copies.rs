@@ -83,8 +83,9 @@ impl Output<'_> {
         let mut steps = script.steps(self.isa, front.literals.len());
         while let Some(Step { literals, copy, cursor }) = steps.take()? {
             Rule::G8.require(!cursor.is_founder || front.flags & flag::FOUNDER == 0)?;
-            if wanted.first().is_some_and(|next| start + (copy.end as u64) < Piece::of(next).start)
-            {
+            let next = wanted.first().map_or(0, |next| (Piece::of(next).start - start) as usize);
+            if copy.end < next {
+                steps.pass(next);
                 continue;
             }
             let [first, middle, end] =

@@ -229,12 +229,7 @@ impl Steps<'_, '_> {
             let is_spent = (self.at, self.taken) == (script.len, self.literals);
             return Rule::G7.require(is_spent && self.jumps == script.jumps).map(|()| None);
         };
-        // The moves come in no order, so this chooses among values and takes no branch.
-        let (a, kind) = (code / 4, code % 4);
-        let (is_shift, is_jump) = (kind == 0, kind == 3);
-        let literals = select_unpredictable(is_shift, 0, a >> (2 * u32::from(is_jump)));
-        let replaced = select_unpredictable(kind == 2, a as i32, 0);
-        let by = select_unpredictable(is_shift, (a >> 1) as i32 ^ -((a & 1) as i32), replaced);
+        let (a, is_jump, (literals, by)) = (code / 4, is_jump(code), effect(code));
         let target = script.addresses.number(self.jumps * script.width, script.width) as i64;
         let moved = self.cursor().advanced(by.into()).address;
         self.address = select_unpredictable(is_jump, target, moved);
@@ -252,9 +247,43 @@ impl Steps<'_, '_> {
         Ok(Some(Step { literals, copy: start..self.at, cursor }))
     }
 
+    /// Passes quickly over some of the steps that end before `base`. It leaves every jump, and the
+    /// checks, to [`take`](Self::take).
+    #[inline(always)]
+    pub(super) fn pass(&mut self, base: usize) {
+        let (mut at, mut taken, mut distance, mut count) = (self.at, self.taken, 0, 0);
+        for (&code, &len) in self.moves.ready().iter().zip(self.lengths.ready()) {
+            let (literals, by) = effect(code);
+            let end = at as u64 + u64::from(literals) + u64::from(len);
+            if is_jump(code) || end >= base as u64 {
+                break;
+            }
+            (at, taken) = (end as usize, taken + literals as usize);
+            (distance, count) = (distance + i64::from(by) + i64::from(len), count + 1);
+        }
+        (self.address, self.at, self.taken) = (self.cursor().advanced(distance).address, at, taken);
+        self.moves.skip(count);
+        self.lengths.skip(count);
+    }
+
     #[inline(always)]
     fn cursor(&self) -> Cursor {
         let Self { address, jump, .. } = *self;
         Cursor { address, is_reverse: jump & 1 != 0, is_founder: jump & 2 != 0 }
     }
+}
+
+#[inline(always)]
+fn is_jump(code: u32) -> bool {
+    code % 4 == 3
+}
+
+/// The literals that a move takes, and how far it advances the cursor unless it is a jump.
+#[inline(always)]
+fn effect(code: u32) -> (u32, i32) {
+    // The moves come in no order, so this chooses among values and takes no branch.
+    let (a, is_shift) = (code / 4, code.is_multiple_of(4));
+    let literals = select_unpredictable(is_shift, 0, a >> (2 * u32::from(is_jump(code))));
+    let replaced = select_unpredictable(code % 4 == 2, a as i32, 0);
+    (literals, select_unpredictable(is_shift, (a >> 1) as i32 ^ -((a & 1) as i32), replaced))
 }

@@ -70,6 +70,18 @@ impl<const BATCH_LEN: usize> Values<'_, BATCH_LEN> {
         self.next += 1;
         Ok(Some(self.batch[(self.next - 1) % BATCH_LEN]))
     }
+
+    /// The next values, as far as they have been read.
+    #[inline(always)]
+    pub(super) fn ready(&self) -> &[u32] {
+        &self.batch[self.next..self.end]
+    }
+
+    /// Drops so many of those.
+    #[inline(always)]
+    pub(super) fn skip(&mut self, count: usize) {
+        self.next += count;
+    }
 }
 
 /// The next value of each of several lists, which are equally long.

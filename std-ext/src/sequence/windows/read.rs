@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use apexz_core::low_level::sequence::{Lines, Wrapping};
-use apexz_core::low_level::simd;
+use apexz_core::low_level::simd::{self, Kernel, Lanes};
 
 use super::rows::Rows;
 use super::table::Entry;
@@ -18,6 +18,8 @@ use crate::{Isa, ReadAt, Result, memory};
 const MOVE_LEN: usize = 96;
 /// The same for the usual lines of 50 or 60 letters.
 const SHORT_MOVE_LEN: usize = 64;
+/// The cache lines of a row that are asked for ahead. The processor finds the rest by itself.
+const PREFETCHED_LINES: usize = 64;
 
 /// Fills a buffer from an offset of the original.
 type Read<'a> = Box<dyn FnMut(u64, &mut [u8]) -> Result<()> + 'a>;
@@ -60,6 +62,7 @@ impl<'a> WindowReader<'a> {
     pub(super) fn read(&mut self, entry: &Entry, window: &Window, row: &mut [u8]) -> Result<&[u8]> {
         let (start, length) = (i128::from(window.start), self.rows.length as i128);
         let [from, to] = [start, start + length].map(|at| at.clamp(0, entry.len.into()));
+        simd::run(self.isa, Prefetch(row));
         self.fetch(entry, from as u64..to as u64)?;
         let first = (from - start).clamp(0, length) as usize;
         let inside = first..first + (to - from) as usize;
@@ -97,6 +100,18 @@ impl<'a> WindowReader<'a> {
             append(&mut span, text, &mut self.letters)?;
         }
         Ok(())
+    }
+}
+
+/// Asks for the start of a row, so that it reaches the cache while its window is decoded.
+struct Prefetch<'a>(&'a [u8]);
+
+impl Kernel for Prefetch<'_> {
+    type Output = ();
+
+    #[inline(always)]
+    fn run<V: Lanes>(self) {
+        self.0.chunks(64).take(PREFETCHED_LINES).for_each(|line| V::prefetch(line.as_ptr()));
     }
 }
 
