@@ -62,7 +62,7 @@ impl<'a> Packing<'a> {
             };
         let lacks_shape = !is_quiet && !original.is_npy && self.args.dims.is_none();
         let hint =
-            "coded as one axis: if it has more, --dims often saves a third of the size or more";
+            "coded as one axis: if it has more, --dims typically saves 15 to 80% of the size";
         Ok(warnings::after_field(self.args, &original, &summary)
             .chain(lacks_shape.then(|| hint.into()))
             .collect())
