@@ -5,7 +5,7 @@ stage_firmware() {
   need_rust_src
   cd bindings/firmware
   local arm=(--locked --release -Zbuild-std=core)
-  cross_cargo clippy "${arm[@]}" --bins --examples --features reads,bases -- -D warnings
+  cross_cargo clippy "${arm[@]}" --bins --examples --features reads,bases,field -- -D warnings
   run_firmware
 }
 
@@ -19,6 +19,8 @@ run_firmware() {
     cross_cargo build "${arm[@]}" --features "$kind" --bin dense --example "$kind"
     cross_cargo run "${arm[@]}" --features "$kind" --bin dense
   done
+  cross_cargo build "${arm[@]}" --features field --bin field --example field
+  cross_cargo run "${arm[@]}" --features field --bin field
   ./sizes
 }
 

@@ -64,6 +64,7 @@ def firmware(task: Task) -> Values:
         if name != "RAM":
             yield f"{name}/{unit}", size
     runs = re.findall(r"RAM: (\d+) bytes, of which (\d+) are stack", printed)
-    for suffix, (ram, stack) in zip(("", "-bytes", "-reads", "-bases"), runs, strict=True):
+    suffixes = ("", "-bytes", "-reads", "-bases", "-field")
+    for suffix, (ram, stack) in zip(suffixes, runs, strict=True):
         yield f"RAM{suffix}/bytes", ram
         yield f"stack{suffix}/bytes", stack

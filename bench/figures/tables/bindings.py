@@ -72,6 +72,7 @@ def firmware() -> Rows:
         ("reads", "`decoder` with the feature `reads`"),
         ("bases", "`decoder` with the feature `bases`"),
         ("float", "`Array::open` and `read` of `f32`, with checksums"),
+        ("field", "`dense::field::Array::open` and `read_selection`, with the feature `field`"),
     ):
         yield [f"`{program}`", decoder, numbers(0, Job("firmware").size(f"{program}/bytes"))]
 
@@ -89,7 +90,8 @@ def firmware_lines() -> Rows:
 
 @table("program | feature | bytes of RAM used | of which stack", "<<>>")
 def firmware_ram() -> Rows:
-    for kind in ("", "bytes", "reads", "bases"):
+    programs = {"": "apexz-firmware", "field": "field"}
+    for kind in ("", "bytes", "reads", "bases", "field"):
         keys = (f"{part}-{kind}" if kind else part for part in ("RAM", "stack"))
         sizes = (numbers(0, Job("firmware").size(f"{key}/bytes")) for key in keys)
-        yield [name("dense" if kind else "apexz-firmware"), f"`{kind}`" if kind else "none", *sizes]
+        yield [name(programs.get(kind, "dense")), f"`{kind}`" if kind else "none", *sizes]
