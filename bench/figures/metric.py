@@ -101,6 +101,10 @@ class Job:
         size = self.size(f"{ours}/stored", per=f"{peers}/stored")
         return replace(size, worse=Worse.ABOVE, is_relative=True)
 
+    def gain(self, ours: str, peers: str) -> Metric:
+        """The ratio of our case as a multiple of a peer's."""
+        return replace(self.share(peers, ours), worse=Worse.BELOW)
+
     def memory(self, name: str) -> Metric:
         return Metric(self.suite, self.data, name, None, Worse.ABOVE, NOISY, MIB)
 
@@ -119,6 +123,10 @@ class Job:
         """Our speed as a multiple of a peer's, from their times."""
         tolerance = self.clock.tolerance
         return Metric(self.suite, self.data, peers, ours, Worse.BELOW, tolerance, is_relative=True)
+
+    def cost(self, part: str, whole: str) -> Metric:
+        """One of our times as a share of another."""
+        return replace(self.lead(whole, part), worse=Worse.ABOVE)
 
     def beside(self, ours: str, peers: str, time: str = "decompress") -> tuple[Metric, Metric]:
         """The size and the speed of our case, as multiples of a peer's."""

@@ -4,13 +4,12 @@ import math
 
 from .metric import Job
 from .run import Run
+from .svg import BLUE, GREEN, GREY, ORANGE, picture, text, upright
 
 SUITE, DATA, PATH = "whole", "general", "docs/plots/general.svg"
 WIDTH, HEIGHT = 820, 400
 LEFT, RIGHT, TOP, BOTTOM = 60, WIDTH - 20, 20, HEIGHT - 50
-FONT = 'font-family="sans-serif" font-size="14"'
-COLOURS = {"fast": "#d55e00", "open": "#009e73", "default": "#0072b2"}
-PEER = "#6e6e6e"
+COLOURS = {"fast": ORANGE, "open": GREEN, "default": BLUE}
 
 
 def points(run: Run) -> list[tuple[str, float, float]]:
@@ -21,10 +20,6 @@ def points(run: Run) -> list[tuple[str, float, float]]:
         if ratio.files(run) == names:
             found.append((case, ratio.value(run) or 0, speed.value(run) or 0))
     return found
-
-
-def text(x: float, y: float, words: object, more: str = 'text-anchor="middle"') -> str:
-    return f'<text x="{x:.0f}" y="{y:.0f}" {more}>{words}</text>'
 
 
 def draw(run: Run) -> str:
@@ -40,12 +35,8 @@ def draw(run: Run) -> str:
         return BOTTOM - (BOTTOM - TOP) * speed / fastest
 
     shapes = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" {FONT}>',
-        '<rect width="100%" height="100%" fill="white"/>',
         text((LEFT + RIGHT) / 2, HEIGHT - 10, "ratio"),
-        text(
-            -(TOP + BOTTOM) / 2, 22, "decode GB/s", 'text-anchor="middle" transform="rotate(-90)"'
-        ),
+        upright(22, (TOP + BOTTOM) / 2, "decode GB/s"),
     ]
     for halves in range(round(2 * least), round(2 * most) + 1):
         shapes.append(f'<path d="M{x(halves / 2):.0f} {TOP}V{BOTTOM}" stroke="#ddd"/>')
@@ -54,11 +45,11 @@ def draw(run: Run) -> str:
         shapes.append(f'<path d="M{LEFT} {y(mark):.0f}H{RIGHT}" stroke="#ddd"/>')
         shapes.append(text(LEFT - 14, y(mark) + 5, mark))
     for case, ratio, speed in found:
-        colour = COLOURS.get(case.partition(":")[0], PEER)
+        colour = COLOURS.get(case.partition(":")[0], GREY)
         fill = f'fill="{colour}"'
         shapes.append(f'<circle cx="{x(ratio):.0f}" cy="{y(speed):.0f}" r="4" {fill}/>')
         # Peers are labelled on the left, since ours lie close beside them.
-        shift, anchor = (-8, "end") if colour == PEER else (8, "start")
+        shift, anchor = (-8, "end") if colour == GREY else (8, "start")
         label = case.replace(":", " ")
         shapes.append(text(x(ratio) + shift, y(speed) + 5, label, f'text-anchor="{anchor}" {fill}'))
-    return "\n".join([*shapes, "</svg>\n"])
+    return picture(WIDTH, HEIGHT, shapes)

@@ -4,7 +4,7 @@ import json
 import re
 from pathlib import Path
 
-from . import plot
+from . import distortion, plot
 from .metric import Metric
 from .run import Run
 from .table import Table
@@ -53,5 +53,7 @@ def outdated(root: Path, tables: dict[str, Table]) -> dict[Path, str]:
     texts = {page: MARKED_TABLE.sub(fill, page.read_text()) for page in pages}
     if unplaced:
         raise RecordError(f"no page has a mark for {', '.join(unplaced)}")
-    texts[root / plot.PATH] = plot.draw(records[plot.SUITE])
+    for each in (plot, distortion):
+        if each.SUITE in records:
+            texts[root / each.PATH] = each.draw(records[each.SUITE])
     return {path: text for path, text in texts.items() if path.read_text() != text}

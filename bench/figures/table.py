@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import chain
+from statistics import geometric_mean
 
 from .metric import Metric
 
@@ -11,6 +13,20 @@ class Cell:
 
     def __init__(self, template: str, *metrics: Metric) -> None:
         self.template, self.metrics = template, metrics
+
+    def text(self, value: Callable[[Metric], float]) -> str:
+        return self.template.format(*map(value, self.metrics))
+
+
+class Mean(Cell):
+    """The geometric mean of each group of multiples."""
+
+    def __init__(self, *groups: list[Metric]) -> None:
+        super().__init__(" / ".join(["{:.2f}×"] * len(groups)), *chain(*groups))
+        self.groups = groups
+
+    def text(self, value: Callable[[Metric], float]) -> str:
+        return self.template.format(*(geometric_mean(map(value, it)) for it in self.groups))
 
 
 Row = list[str | Cell]
@@ -46,7 +62,7 @@ class Table:
         def text(cell: str | Cell) -> str:
             if isinstance(cell, str):
                 return f" {cell} " if cell else " "
-            return text(cell.template.format(*map(value, cell.metrics)))
+            return text(cell.text(value))
 
         lines = [[text(self.titles)], [{"<": "---", ">": "--:"}[side] for side in self.alignment]]
         for above, row in zip([[], *self.rows], self.rows, strict=False):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
-from . import bindings, cohorts, cpu, gpu, reads, refusal, scaling, sequences, stores
+from . import bindings, cohorts, cpu, fields, gpu, reads, refusal, scaling, sequences, stores
 from .task import Task, Values
 
 SUITES: dict[str, Callable[[Task], Values]] = {
@@ -20,6 +20,8 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "cohorts": cohorts.measure,
     "cohort-threads": cohorts.threads,
     "floats": cpu.floats,
+    "fields": fields.whole,
+    "field-maps": fields.maps,
     "sequences": sequences.measure,
     "scaling": scaling.measure,
     "refusal": refusal.measure,

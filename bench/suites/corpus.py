@@ -1,6 +1,7 @@
 """Sorts any folder of files into kinds."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,6 +31,13 @@ def kind_of(path: Path) -> str:
         if head.startswith(b"@") and b"\n+" in head:
             return "reads"
     return "general"
+
+
+def dims_of(field: Path) -> list[int]:
+    """A name such as `wind_132x73x144.f32` gives the shape; any other field has one axis."""
+    if dims := re.search(r"_(\d+(?:x\d+){1,3})$", field.stem):
+        return [int(dim) for dim in dims[1].split("x")]
+    return [field.stat().st_size // (8 if field.suffix == ".f64" else 4)]
 
 
 def describe(path: Path) -> Sample:

@@ -1,11 +1,9 @@
 """Both codecs in memory on the CPU, beside their peers."""
 
 import json
-import sys
-from pathlib import Path
 
 from . import machine
-from .task import Skip, Task, Values, benchmark, need_modules, output
+from .task import Skip, Task, Values, benchmark, need_modules, output, script
 
 THREADED_LEN = 512 << 20
 
@@ -24,9 +22,8 @@ def floats(task: Task) -> Values:
     # FSZ is left out for masked fields, and the peers break the bound on those as well.
     if "fsz/stored" in ours:
         need_modules("numpy", "pysz", "zfpy")
-        script = Path(__file__).with_name("float_peers.py")
         settings = [str(ours["apexz/bound"]), str(ours["apexz/repeats"])]
-        yield from benchmark([sys.executable, script, task.file, *settings])
+        yield from benchmark([*script("float_peers"), task.file, *settings])
 
 
 def threads(task: Task, flag: str = "--no-index") -> Values:

@@ -105,6 +105,18 @@ def output(command: Command, data: bytes = b"", cwd: Path | None = None) -> byte
     return done.stdout
 
 
+def script(name: str, *variables: str) -> list[str]:
+    """The command that runs a module of this package, with these `NAME=VALUE` in its environment."""
+    return [
+        "env",
+        f"PYTHONPATH={ROOT / 'bench'}",
+        *variables,
+        sys.executable,
+        "-m",
+        f"suites.{name}",
+    ]
+
+
 def benchmark(command: Command) -> Values:
     """Runs a program that prints a line `CASE/QUANTITY VALUE` for each measurement."""
     for line in output(command).decode().splitlines():

@@ -4,7 +4,7 @@ from suites.corpus import KINDS
 
 from ..metric import CORES, MB, MICRO, MILLI, Job
 from ..table import Cell, Row, Rows, at_most, multiples, numbers, table
-from .labels import HUMAN, ILLUMINA, PACBIO, WAYS, flags, name
+from .labels import HUMAN, ILLUMINA, MASKED, PACBIO, WAYS, flags, name
 
 
 @table(
@@ -116,10 +116,9 @@ def index() -> Rows:
     "<>>>>>>",
 )
 def floats() -> Rows:
-    masked = ("levitus_salt_nan_20x180x360.f32", "ocean_temp_fill_12x19x90x180.f32")
     for data in (
         *("floats", "etopo5_2161x4320.f32", "navy_uwind_132x73x144.f32"),
-        *("md_positions_10x47681x3.f32", "dft_charge_72x192x160.f64", *masked),
+        *("md_positions_10x47681x3.f32", "dft_charge_72x192x160.f64", *MASKED),
     ):
         job = Job("floats", data)
         peers: Row = [multiples(2, job.share("apexz", "fsz"))]
@@ -131,7 +130,7 @@ def floats() -> Rows:
             numbers(2, job.ratio("apexz")),
             numbers(1, *job.speeds("apexz/")),
             multiples(2, *(job.lead(f"apexz/{way}", "memcpy/decompress") for way in WAYS)),
-            *([""] * 3 if data in masked else peers),
+            *([""] * 3 if data in MASKED else peers),
         ]
 
 

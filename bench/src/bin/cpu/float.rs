@@ -13,7 +13,7 @@ use apexz_bench::{FIELD_BOUND, fill_value, report, report_time};
 
 use crate::timed;
 
-const REPEATED_LEN: usize = 256 << 20;
+pub const REPEATED_LEN: usize = 256 << 20;
 const RUNS: usize = 7;
 
 pub fn measure<F: Element>(field: &[F]) -> Result<()> {

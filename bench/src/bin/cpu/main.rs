@@ -3,6 +3,7 @@
 mod bgzf;
 mod codec;
 mod cohort;
+mod field;
 mod float;
 mod regions;
 mod whole;
@@ -30,6 +31,14 @@ enum Command {
     Cohort { path: PathBuf, codecs: Vec<Spec> },
     /// A raw `.f32` or `.f64` field at rel 1e-3, beside memcpy and FSZ's size
     Float { file: PathBuf },
+    /// Such a field as `.apz`, at several bounds and beside `.fsz`
+    Field {
+        file: PathBuf,
+        #[arg(required = true)]
+        dims: Vec<u64>,
+    },
+    /// A map of a 1 GiB array that is made of a raw `.f32` field, beside all of it
+    Maps { file: PathBuf, dims: Vec<u64> },
 }
 
 fn main() -> Result<()> {
@@ -44,6 +53,11 @@ fn main() -> Result<()> {
         Command::Cohort { path, codecs } => cohort::measure(&path, &codecs),
         Command::Float { file } if is_f64(&file) => float::measure::<f64>(&read_field(&file)?),
         Command::Float { file } => float::measure::<f32>(&read_field(&file)?),
+        Command::Field { file, dims } if is_f64(&file) => {
+            field::measure::<f64>(&read_field(&file)?, &dims)
+        }
+        Command::Field { file, dims } => field::measure::<f32>(&read_field(&file)?, &dims),
+        Command::Maps { file, dims } => field::measure_maps(&read_field(&file)?, &dims),
     }
 }
 

@@ -15,8 +15,8 @@ use cortex_m_semihosting::hprintln;
 static MAP: &[u8] = include_bytes!("../../flash/map.apz");
 static TEMPERATURE: &[u8] = include_bytes!("../../../../samples/temperature_8x48x96.f32");
 
-const SCRATCH_LEN: usize = 232 << 10;
-const RAM_BUDGET: usize = 288 << 10;
+const SCRATCH_LEN: usize = 236 << 10;
+const RAM_BUDGET: usize = 320 << 10;
 
 #[entry]
 fn main() -> ! {
