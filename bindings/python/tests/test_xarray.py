@@ -144,6 +144,26 @@ def test_no_value_passes_its_valid_maximum(tmp_path) -> None:
         assert file["t"][:].count() == len(values)
 
 
+@pytest.mark.parametrize("marker", [-9999, netCDF4.default_fillvals["f4"]])
+def test_a_marker_that_is_not_masked_cannot_widen_a_bound(field, marker) -> None:
+    dataset = xarray.Dataset({"t": (DIMS, np.where(field > 295, np.float32(marker), field))})
+    with pytest.raises(ValueError, match=r"t: .* marker for missing data"):
+        encoding(dataset.chunk(time=3), "zarr", rel=1e-3)
+    assert encoding(dataset, "zarr", abs=0.01)
+
+
+@pytest.mark.parametrize("bound", [None, 0.01])
+def test_both_of_two_markers_stay_missing(tmp_path, bound) -> None:
+    with netCDF4.Dataset(tmp_path / "in.nc", "w") as file:
+        file.createDimension("x", 3)
+        file.createVariable("t", "f4", "x", fill_value=-999)[:] = [-999, 5, 1e20]
+        file["t"].missing_value = np.float32(1e20)
+    with pytest.warns(xarray.SerializationWarning):
+        dataset = read(tmp_path / "in.nc")
+    write(dataset, tmp_path / "out", "netcdf", abs=bound)
+    np.testing.assert_array_equal(read(tmp_path / "out").t, [np.nan, 5, np.nan])
+
+
 @pytest.mark.parametrize("format", FORMATS)
 def test_variables_without_a_range_are_exact(tmp_path, format) -> None:
     dataset = xarray.Dataset(
@@ -200,7 +220,7 @@ def test_an_archive_opens_as_a_dataset(field, tmp_path, monkeypatch, name, optio
             xarray.testing.assert_equal(dataset.t.isel(key), whole.isel(key))
     with xarray.open_dataset(tmp_path / name, chunks={}) as dataset:
         assert dataset.t.dims == ("dim_0", "dim_1", "dim_2") and dataset.t.data.npartitions > 1
-        np.testing.assert_array_equal(pickle.loads(pickle.dumps(dataset)).t, whole)
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(dataset)).t, whole)
 
 
 @pytest.mark.parametrize("options", [{"abs": 1e-4}, {"abs": 1e-4, "profile": "dense"}, {}])
@@ -235,3 +255,24 @@ def test_the_fill_value_is_masked(field) -> None:
     file = apexz.compress_array(field, abs=0.1, fill=-999, profile="dense")
     assert xarray.open_dataset(file, engine="apexz")["data"].isnull().sum() == 48 * 96
     assert xarray.open_dataset(file, engine="apexz", decode_cf=False)["data"][0].max() == -999
+
+
+def test_files_are_opened_again_when_they_are_read(field, tmp_path, monkeypatch) -> None:
+    monkeypatch.setenv("HOME", str(tmp_path))
+    for number in range(8):
+        (tmp_path / str(number)).mkdir()
+        (tmp_path / f"{number}/t.fsz").write_bytes(apexz.compress_array(field[number], abs=0.1))
+    paths = [f"~/{number}/t.fsz" for number in range(8)]
+    options = {"combine": "nested", "concat_dim": "time", "decode_times": False}
+    with xarray.set_options(file_cache_maxsize=2):
+        with xarray.open_mfdataset(paths, dims=DIMS[1:], **options) as dataset:
+            pass
+        assert_near(dataset.t, xarray.DataArray(field, dims=DIMS), 0.1)
+
+
+def test_a_url_opens_as_a_dataset(field, server, tmp_path) -> None:
+    (server.root / "t.apz").write_bytes(apexz.compress_array(field, abs=0.1, profile="dense"))
+    url = f"{server.url}/t.apz?token=secret"
+    for source in (url, apexz.Url(url, retries=0)):
+        dataset = pickle.loads(pickle.dumps(xarray.open_dataset(source, dims=DIMS, chunks={})))
+        assert_near(dataset.t, xarray.DataArray(field, dims=DIMS), 0.1)

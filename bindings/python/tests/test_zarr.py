@@ -243,8 +243,7 @@ def test_a_part_of_a_chunk_is_what_the_whole_has(holed, profile, place, tmp_path
         np.testing.assert_array_equal(array[key], whole[key], strict=True)
     np.testing.assert_array_equal(array.vindex[whole > 290], whole[whole > 290])
     np.testing.assert_array_equal(array.oindex[:, [30, 2, 3]], whole[:, [30, 2, 3]])
-    if place != "shards":
-        np.testing.assert_array_equal(array.oindex[[5, 1], 2, [9, 4]], whole[[5, 1], 2][:, [9, 4]])
+    np.testing.assert_array_equal(array.oindex[[5, 1], 2, [9, 4]], whole[[5, 1], 2][:, [9, 4]])
 
 
 @pytest.mark.parametrize("profile", [None, "dense"])

@@ -37,9 +37,6 @@ class NpyArray:
             raise ValueError("a .npy file of version 3 cannot be read in parts")
         return cls(archive, header)
 
-    def close(self) -> None:
-        self.archive.close()
-
     def _stored(self, axes: Sequence[Any]) -> Sequence[Any]:
         return axes[::-1] if self._is_fortran_order else axes
 

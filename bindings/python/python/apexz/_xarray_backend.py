@@ -4,17 +4,19 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import PurePath
 from typing import Any
+from urllib.parse import urlsplit
 
 import xarray
 from numpy.typing import NDArray
-from xarray.backends import BackendArray, BackendEntrypoint
+from xarray.backends import BackendArray, BackendEntrypoint, CachingFileManager
 from xarray.core import indexing
 
 from ._archive import Archive
 from ._array import Array
 from ._indexing import grown, outer
 from ._npy_array import NpyArray
-from ._source import Origin
+from ._source import Origin, Source
+from ._url import Url, is_url, located
 
 # The bytes of a Dask chunk.
 CHUNK_LEN = 32 << 20
@@ -34,8 +36,7 @@ class Backend(BackendEntrypoint):
     description = "Open the arrays in .apz, .fsz and .aet files"
 
     def guess_can_open(self, filename_or_obj: Any) -> bool:
-        is_path = isinstance(filename_or_obj, str | os.PathLike)
-        return is_path and os.fsdecode(filename_or_obj).endswith(SUFFIXES)
+        return file_name(filename_or_obj).endswith(SUFFIXES)
 
     def open_dataset(
         self,
@@ -44,9 +45,16 @@ class Backend(BackendEntrypoint):
         drop_variables: str | Iterable[str] | None = None,
         dims: Sequence[str] | Mapping[str, Sequence[str]] | None = None,
         mask_and_scale: bool = True,
+        # Programs pass these to any engine. An archive has no attributes that they could apply to.
+        decode_times: Any = None,
+        decode_timedelta: Any = None,
+        decode_coords: Any = None,
     ) -> xarray.Dataset:
+        default = stem(stem(file_name(filename_or_obj), SUFFIXES), INNER_SUFFIXES) or "data"
+        # A manager without a mode passes one all the same, once it has been pickled.
+        file = CachingFileManager(Arrays, reopenable(filename_or_obj), default, mode="r")
         dropped = {drop_variables} if isinstance(drop_variables, str) else {*(drop_variables or ())}
-        arrays = {name: it for name, it in arrays_in(filename_or_obj) if name not in dropped}
+        arrays = {name: it for name, it in file.acquire().named.items() if name not in dropped}
         if isinstance(dims, Mapping) and (unknown := dims.keys() - arrays.keys() - dropped):
             raise ValueError(f"dims names {sorted(unknown)}, but the variables are {list(arrays)}")
         lengths: dict[str, int] = {}
@@ -54,26 +62,58 @@ class Backend(BackendEntrypoint):
         for name, array in arrays.items():
             given = dims.get(name) if isinstance(dims, Mapping) else dims
             names = list(numbered(array.shape, lengths)) if given is None else given
-            variables[name] = variable(array, [names] if isinstance(names, str) else names)
+            variables[name] = variable(
+                Lazy(file, name), [names] if isinstance(names, str) else names
+            )
         dataset = xarray.decode_cf(xarray.Dataset(variables), mask_and_scale=mask_and_scale)
-        dataset.set_close(Closer(list(arrays.values())))
+        dataset.set_close(file.close)
         return dataset
 
 
-class Closer:
-    """Closes the arrays. Unlike a closure, it pickles with its dataset."""
+class Arrays:
+    """An open file. xarray keeps only so many of them, and opens one again when it is read."""
 
-    def __init__(self, arrays: list[Array | NpyArray]) -> None:
-        self.arrays = arrays
+    def __init__(self, source: Source, default: str, mode: str) -> None:
+        self.named = dict(arrays_in(source, default))
 
-    def __call__(self) -> None:
-        for array in self.arrays:
-            array.close()
+    def close(self) -> None:
+        """The file closes once this is dropped, which waits for a read on another thread."""
 
 
-def arrays_in(source: Any) -> Iterator[tuple[str, Array | NpyArray]]:
-    path = os.fsdecode(source) if isinstance(source, str | os.PathLike) else ""
-    default = stem(stem(PurePath(path).name, SUFFIXES), INNER_SUFFIXES) or "data"
+class Lazy(BackendArray):
+    def __init__(self, file: "CachingFileManager[Arrays]", name: str) -> None:
+        self.file, self.name = file, name
+        self.shape, self.dtype = self.array().shape, self.array().dtype
+
+    def array(self) -> Array | NpyArray:
+        return self.file.acquire().named[self.name]
+
+    def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
+        support = indexing.IndexingSupport.OUTER
+        return indexing.explicit_indexing_adapter(key, self.shape, support, self.read)
+
+    def read(self, keys: tuple[Any, ...]) -> NDArray[Any]:
+        return outer(self.array(), keys)
+
+
+def file_name(source: Any) -> str:
+    """That in a path or a URL. Other sources have none."""
+    if isinstance(source, Url):
+        source = source.name
+    if not isinstance(source, str | os.PathLike):
+        return ""
+    return PurePath(urlsplit(str(source)).path if is_url(source) else os.fsdecode(source)).name
+
+
+def reopenable(source: Any) -> Source:
+    """The source in a form that has a hash, and means the same in any working directory."""
+    if isinstance(source := located(source), str | os.PathLike):
+        return os.path.abspath(os.path.expanduser(source))
+    return source if isinstance(source, Url) else Origin(source)
+
+
+def arrays_in(source: Source, default: str) -> Iterator[tuple[str, Array | NpyArray]]:
+    """Each with its name, which is `default` unless it is a member."""
     origin = Origin(source)
     if origin.native.holds_floats():
         yield default, Array(origin)
@@ -104,7 +144,8 @@ def numbered(shape: Sequence[int], lengths: dict[str, int]) -> Iterator[str]:
         yield name if lengths.setdefault(name, length) == length else f"{name}_{length}"
 
 
-def variable(array: Array | NpyArray, dims: Sequence[str]) -> xarray.Variable:
+def variable(lazy: Lazy, dims: Sequence[str]) -> xarray.Variable:
+    array = lazy.array()
     if len(dims) != len(array.shape):
         raise ValueError(f"the dims {list(dims)} do not fit an array of shape {array.shape}")
     order = slice(None, None, -1 if array._is_fortran_order else 1)
@@ -112,16 +153,4 @@ def variable(array: Array | NpyArray, dims: Sequence[str]) -> xarray.Variable:
     chunks = grown(array._tile()[order], array.shape[order], count)[order]
     attrs = {} if array.fill is None else {"_FillValue": array.dtype.type(array.fill)}
     encoding = {"preferred_chunks": dict(zip(dims, chunks, strict=True))}
-    return xarray.Variable(dims, indexing.LazilyIndexedArray(Lazy(array)), attrs, encoding)
-
-
-class Lazy(BackendArray):
-    def __init__(self, array: Array | NpyArray) -> None:
-        self.array, self.shape, self.dtype = array, array.shape, array.dtype
-
-    def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
-        support = indexing.IndexingSupport.OUTER
-        return indexing.explicit_indexing_adapter(key, self.shape, support, self.read)
-
-    def read(self, keys: tuple[Any, ...]) -> NDArray[Any]:
-        return outer(self.array, keys)
+    return xarray.Variable(dims, indexing.LazilyIndexedArray(lazy), attrs, encoding)

@@ -1,5 +1,6 @@
 """Chooses the codec and the chunks of each variable of a dataset."""
 
+import functools
 import math
 import warnings
 from collections.abc import Hashable, Mapping
@@ -9,8 +10,9 @@ import numpy as np
 import xarray
 from xarray import conventions
 
-from . import _chunks
+from . import _chunks, _native, _options
 from ._indexing import grown
+from ._memory import float_input
 
 Format: TypeAlias = Literal["netcdf", "zarr", "zarr2"]
 Bounds: TypeAlias = float | Mapping[Any, float] | None
@@ -125,6 +127,9 @@ def is_measurement(variable: xarray.Variable) -> bool:
 def exact(variable: xarray.Variable) -> Encoding:
     """How to store it: as its source did, unless that would change a value."""
     stored = only(variable.encoding, STORAGE)
+    if len(given := only(stored, MARKERS)) > 1 and not np.array_equal(*given.values()):
+        # xarray has masked both, and writes only one.
+        del stored["missing_value"]
     is_cast = stored.get("dtype", variable.dtype) != variable.dtype or only(stored, PACKING)
     if variable.dtype.kind not in "iuf" or not is_cast or survives(variable, stored):
         return stored
@@ -171,13 +176,13 @@ def bounded(
         )
     fill = found.pop() if found else None
 
+    @functools.cache
     def data() -> xarray.DataArray:
         values = xarray.DataArray(variable)
         return values.where(np.isfinite(values) & (values != fill))
 
     if is_relative:
-        span = float(data().max()) - float(data().min()) if variable.size else 0
-        bound = bound * span if 0 < span < math.inf else 0
+        bound *= span(data()) if variable.size else 0
     else:
         bound /= math.fabs(np.ravel(variable.attrs.get("scale_factor", 1))[0]) or 1
     limits = variable.attrs
@@ -193,6 +198,23 @@ def bounded(
                     "widen that by the bound"
                 )
     return stored, bound or None, fill
+
+
+def span(data: xarray.DataArray) -> float:
+    """The width of the range of the values that are not NaN, or 0 if they have none."""
+    low, high = float(data.min()), float(data.max())
+    if not 0 < high - low < math.inf:
+        return 0
+    # The encoder knows the customary markers, and needs only the two values at each end to tell.
+    inner = data.where(data > low).min(), data.where(data < high).max()
+    ends = float_input(np.array([low, *map(float, inner), high], data.dtype), keep_byte_order=False)
+    _, suspicions = _native.FieldOptions(_options.Bounds(rel=0.1), None, 1, None, 1).compress(*ends)
+    if suspicions:
+        raise ValueError(
+            f"its range of {low:g} to {high:g} seems to include a marker for missing data, which "
+            "would widen the bound: mask that, or give abs"
+        )
+    return high - low
 
 
 def markers(place: Mapping[Any, Any], variable: xarray.Variable) -> set[float]:
