@@ -10,6 +10,9 @@ const MAX_RANK: usize = 6;
 /// The most numbers that there are.
 pub(crate) const MAX_LEN: usize = GIVEN + 2 + MAX_RANK;
 
+/// Other filters take the bits of a float here, which would be a bound of about a billion.
+const MAX_DIGITS: u32 = 99_999_999;
+
 const FLOAT_TYPES: [FloatType; 4] =
     [FloatType::F16, FloatType::Bf16, FloatType::F32, FloatType::F64];
 const BIG_ENDIAN: u32 = 8;
@@ -66,6 +69,9 @@ impl Settings {
         let lossy = match mode {
             0 if digits == 0 => None,
             0 => return invalid("the mode 0 is lossless, and takes no bound: use 1 or 2"),
+            1 | 2 if digits > MAX_DIGITS => {
+                return invalid("the bound is up to eight digits and their decimals, not a float");
+            }
             1 | 2 if !(bound > 0.0 && bound.is_finite()) => {
                 return invalid("the bound must be positive and finite: 1,1,2 stands for 0.01");
             }

@@ -63,7 +63,9 @@ def test_the_parameters_are_those_of_the_specification(file) -> None:
     assert parameters(stored) == (1, 3, 2**32 - 3, 0, 0, 0, 0, 4, 8, 16, 2, 2, 2, 2, 2)
     stored[...] = 9000
     assert abs(stored[...] - 9000).max() <= 3e3
-    assert Filter(abs=2 / 3)["compression_opts"][1:3] == (666_666_666, 9)
+    assert Filter(abs=2 / 3)["compression_opts"][1:3] == (66_666_666, 8)
+    stored = file.create_dataset("c", (9,), "f4", compression=Filter(abs=0.5))
+    assert parameters(stored)[:3] == (1, 5, 1)
 
 
 def test_a_file_that_was_written_once_stays_readable() -> None:
@@ -145,6 +147,7 @@ def test_only_shuffle_may_come_before_a_bound(file, field) -> None:
         ((0, 1, 2), "takes no bound"),
         ((1,), "must be positive"),
         ((1, 1, 2**31), "must be positive"),
+        ((1, int(np.float32(0.01).view("u4"))), "not a float"),
         ((1, 1, 2, 10), "level"),
         ((1, 1, 2, 0, 3), "fifth"),
         (Filter(abs=1, fill=1e39)["compression_opts"], "does not fit"),

@@ -47,10 +47,11 @@ class Filter(Mapping[str, Any]):
             raise ValueError("fill and profile=None need an error bound: abs")
         bound = (0, 0, 0) if abs is None else (1 if profile else 2, *_decimal(float(abs)))
         marker = () if fill is None else (1, *struct.unpack("<II", struct.pack("<d", fill)))
-        self._arguments = {
-            "compression": ID,
-            "compression_opts": (*bound, int(level or 0), *marker),
-        }
+        self.filter_id, self.filter_options = ID, (*bound, int(level or 0), *marker)
+        self._arguments = {"compression": ID, "compression_opts": self.filter_options}
+
+    def __hash__(self) -> int:
+        return hash(self.filter_options)
 
     def __getitem__(self, key: str) -> Any:
         return self._arguments[key]
@@ -66,10 +67,10 @@ class Filter(Mapping[str, Any]):
 
 
 def _decimal(bound: float) -> tuple[int, int]:
-    """Its digits, cut to the nine that 32 bits hold, and how many of them are behind the point."""
+    """Its digits, cut to the eight that the filter takes, and how many of them are behind the point."""
     if not 0 < bound < math.inf:
         raise ValueError(f"the error bound must be positive and finite, not {bound}")
-    cut = decimal.Context(prec=9, rounding=decimal.ROUND_DOWN).normalize(
+    cut = decimal.Context(prec=8, rounding=decimal.ROUND_DOWN).normalize(
         decimal.Decimal(str(bound))
     )
     _, digits, exponent = cut.as_tuple()
@@ -88,3 +89,6 @@ def _register(module: str) -> None:
 
 _register("h5py.defs")
 _register("netCDF4._netCDF4")
+if importlib.util.find_spec("h5py"):
+    # h5py then takes one as `compression` too, as it does those of hdf5plugin.
+    importlib.import_module("h5py").filters.FilterRefBase.register(Filter)
