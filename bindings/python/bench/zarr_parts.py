@@ -22,7 +22,7 @@ import apexz
 from apexz.zarr import FloatCodec
 
 BOUND = 0.01
-ROUNDS = 15
+ROUNDS = 60
 
 
 def best_time(read: Callable[[], Any], expected: Any) -> float:

@@ -274,5 +274,7 @@ def test_a_url_opens_as_a_dataset(field, server, tmp_path) -> None:
     (server.root / "t.apz").write_bytes(apexz.compress_array(field, abs=0.1, profile="dense"))
     url = f"{server.url}/t.apz?token=secret"
     for source in (url, apexz.Url(url, retries=0)):
-        dataset = pickle.loads(pickle.dumps(xarray.open_dataset(source, dims=DIMS, chunks={})))
+        dataset = pickle.loads(
+            pickle.dumps(xarray.open_dataset(source, engine="apexz", dims=DIMS, chunks={}))
+        )
         assert_near(dataset.t, xarray.DataArray(field, dims=DIMS), 0.1)
