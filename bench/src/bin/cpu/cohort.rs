@@ -75,7 +75,8 @@ fn sample(archive: &Archive<Vec<u8>>, members: &[Member]) -> Result<Duration> {
     let (contigs, rows) = (archive.contigs()?, Rows::new(WINDOW_LEN).encoding(Encoding::Tokens));
     let mut out = vec![0; BATCH as usize * WINDOW_LEN];
     let (windows, time) = best(|seed| {
-        Ok(contigs.sample(&Sampling::new(seed).reverse_complement(0.5), 0..BATCH, &rows, &mut out)?)
+        let sampling = Sampling::new(seed).reverse_complement(0.5);
+        Ok(contigs.sample(&sampling, 0..BATCH, &rows, &mut out)?)
     })?;
     for (window, row) in windows.iter().zip(out.chunks(WINDOW_LEN)).take(16) {
         ensure!(row == tokens(&members[window.member as usize].1, window), "{window:?} is wrong");
