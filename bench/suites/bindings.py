@@ -10,6 +10,11 @@ from .machine import ROOT
 from .task import Skip, Task, Values, benchmark, need, need_modules, output
 
 WASM = ROOT / "bindings/wasm"
+DOWNLOADS = {
+    "package": ["apexz.wasm"],
+    "package-apz": ["apz.wasm"],
+    **{f"package-{kind}": ["apz.wasm", f"apz-{kind}.wasm"] for kind in ("bases", "reads", "field")},
+}
 FIRMWARE = """
 source .ci/tools.sh && source .ci/stages/embed.sh && need_rust_src && cd bindings/firmware
 CARGO_TERM_QUIET=true run_firmware 2>&1
@@ -28,14 +33,14 @@ def python_records(task: Task) -> Values:
 
 @cache
 def build_wasm() -> None:
-    need("cargo", "micromamba", "clang", "wasm-opt")
+    need("cargo", "clang", "wasm-opt")
     if not (WASM / "node_modules").exists():
         raise Skip("tool missing: run `npm ci` in bindings/wasm")
     output([WASM / "build"])
 
 
 def wasm(task: Task) -> Values:
-    """A case is `package`, or the flags to compress with, joined by commas."""
+    """A case is one of `DOWNLOADS`, or the flags to compress with, joined by commas."""
     need("node")
     if task.programs.prebuilt is None:
         build_wasm()
@@ -43,10 +48,11 @@ def wasm(task: Task) -> Values:
         raise Skip("tool missing: bindings/wasm is not built")
     yield "version/node", machine.first_line("node", "--version")
     for case in task.cases:
-        if case == "package":
-            for name, module in (("package", "apexz.wasm"), ("package-apz", "apz.wasm")):
-                loaded = ((WASM / "dist" / file).read_bytes() for file in ("index.js", module))
-                yield f"{name}/gzipped", sum(len(gzip.compress(file)) for file in loaded)
+        if case in DOWNLOADS:
+            loaded = (
+                (WASM / "dist" / file).read_bytes() for file in ("index.js", *DOWNLOADS[case])
+            )
+            yield f"{case}/gzipped", sum(len(gzip.compress(file)) for file in loaded)
         else:
             tool, packed = (yield from task.tool()), task.work / "packed"
             flags = [flag for flag in case.split(",") if flag.startswith("-")]

@@ -44,7 +44,10 @@ def python_windows() -> Rows:
 def wasm_package() -> Rows:
     for files, what, key in (
         ("`.aet`, `.fsz`", "`apexz.wasm`, with libzstd's decoder, and the JavaScript", "package"),
-        ("`.apz`", "`apz.wasm` and the JavaScript", "package-apz"),
+        ("general data in `.apz`", "`apz.wasm` and the JavaScript", "package-apz"),
+        ("genomes in `.apz`", "those and `apz-bases.wasm`", "package-bases"),
+        ("reads in `.apz`", "those and `apz-reads.wasm`", "package-reads"),
+        ("fields", "those and `apz-field.wasm`", "package-field"),
     ):
         yield [files, what, numbers(0, Job("wasm").size(f"{key}/gzipped"))]
 
@@ -55,9 +58,11 @@ def wasm() -> Rows:
         ("fly_chr2R.fa", ""),
         *(("cities.json", flags) for flags in ("", "--profile open", "--profile fast")),
         ("etopo5_2161x4320.f32", "--rel 1e-3"),
+        ("etopo5_2161x4320.f32", "--rel 1e-3 --profile dense"),
         ("dft_charge_72x192x160.f64", "--rel 1e-3"),
     ):
-        speed = Job("wasm", data).speed(f"{flags.replace(' ', '=') or 'none'}/decompress", MB)
+        case = flags.replace(" --", ",--").replace(" ", "=") or "none"
+        speed = Job("wasm", data).speed(f"{case}/decompress", MB)
         yield [name(data), f"`{flags}`" if flags else "no flags", numbers(0, speed)]
 
 
