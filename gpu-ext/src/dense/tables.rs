@@ -14,11 +14,16 @@ use crate::{Error, Result};
 
 /// The pages of an index that are fetched together.
 const PAGES_AT_ONCE: u64 = 1024;
+/// The blocks whose places are summed up together.
+const GROUP_BLOCKS: usize = 256;
 
 #[derive(Debug, Default)]
 pub(super) struct Tables {
     pub(super) members: Vec<Member>,
     pub(super) places: Vec<Place>,
+    /// The part of the file that holds each whole group of blocks. Every call asks for that of all
+    /// its blocks, and going through a cohort's would take longer than the kernels do.
+    groups: Vec<Range<u64>>,
     /// A member of each archive.
     pub(super) archives: Vec<format::Member>,
     pub(super) size: u64,
@@ -52,6 +57,7 @@ impl Tables {
             tables.add(part, first_block as u32)?;
             first_block += part.stored.blocks() as usize;
         }
+        tables.groups = groups_of(&tables.places);
         Ok(tables)
     }
 
@@ -98,10 +104,12 @@ impl Tables {
 
     /// The part of the file that holds these blocks. A damaged index may list them in any order.
     pub(super) fn stored(&self, blocks: &Range<u32>) -> Range<u64> {
-        let places = &self.places[blocks.start as usize..blocks.end as usize];
-        let ranges =
-            places.iter().filter(|it| it.room > 0).map(|it| it.at..it.at + u64::from(it.room));
-        ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
+        let (start, end) = (blocks.start as usize, blocks.end as usize);
+        let from = start.next_multiple_of(GROUP_BLOCKS).min(end);
+        let to = (end - end % GROUP_BLOCKS).max(from);
+        let groups = &self.groups[from / GROUP_BLOCKS..to / GROUP_BLOCKS];
+        let edges = self.places[start..from].iter().chain(&self.places[to..end]);
+        hull(edges.map(range_of).chain(groups.iter().cloned()))
     }
 
     /// The most blocks that `count` ranges of `len` bytes touch.
@@ -112,6 +120,20 @@ impl Tables {
         let each = most_spanned(len, block_size).saturating_add(starts);
         each.saturating_mul(count).min(self.places.len() as u64) as u32
     }
+}
+
+fn range_of(place: &Place) -> Range<u64> {
+    place.at..place.at + u64::from(place.room)
+}
+
+fn groups_of(places: &[Place]) -> Vec<Range<u64>> {
+    places.chunks_exact(GROUP_BLOCKS).map(|group| hull(group.iter().map(range_of))).collect()
+}
+
+/// The least range that holds all of `ranges` that are not empty.
+fn hull(ranges: impl Iterator<Item = Range<u64>>) -> Range<u64> {
+    let ranges = ranges.filter(|range| !range.is_empty());
+    ranges.reduce(|a, b| a.start.min(b.start)..a.end.max(b.end)).unwrap_or_default()
 }
 
 /// Fills `places` with what the index of `member` says. `buf` holds the pages fetched together.
@@ -139,4 +161,23 @@ fn read_index(
 /// Kernels count blocks and shared records in 32 bits.
 pub(super) fn narrow(count: u64) -> Result<u32> {
     count.try_into().map_err(|_| Error::invalid("the archive has too many blocks for a GPU"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn groups_give_what_their_blocks_do() {
+        let place = |i: u32| Place { at: u64::from(i * 7919 % 1009), room: i % 5, tag: 0 };
+        let places = Vec::from_iter((0..1000).map(place));
+        let tables = Tables { groups: groups_of(&places), places, ..Tables::default() };
+        let ends = [0, 1, 5, 255, 256, 257, 511, 512, 767, 768, 769, 1000];
+        for (i, start) in ends.into_iter().enumerate() {
+            for &end in &ends[i..] {
+                let plain = hull((start..end).map(|block| range_of(&place(block))));
+                assert_eq!(tables.stored(&(start..end)), plain, "{start}..{end}");
+            }
+        }
+    }
 }

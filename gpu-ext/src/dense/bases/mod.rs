@@ -21,7 +21,7 @@ use crate::{DeviceBuffer, Result, Stream};
 /// Each warp reads its block's lists up to its own part, so no block has more warps than this.
 const MAX_PARTS: u32 = 64;
 /// The bytes that a warp writes when the card has work enough.
-const PART_LEN: u32 = 32 << 10;
+const PART_LEN: u32 = 64 << 10;
 /// Shorter parts would not end sooner, since each warp first has to find its place.
 const LEAST_PART_LEN: u32 = 1 << 10;
 
@@ -68,9 +68,10 @@ impl Decoder {
         Ok(Self { resident: kernel.resident_blocks(WARP, 0)?, kernel, sources })
     }
 
-    /// The bytes for a warp, of `count` blocks or windows of `len`. Few are spread over the card.
+    /// The bytes for a warp, of `count` blocks or windows of `len`. Few are spread over half the
+    /// card, which leaves room for the warps that check them.
     fn part_len(&self, (count, len): (u32, u32), block_size: u32) -> u32 {
-        let to_fill = len.div_ceil((self.resident / count.max(1)).max(1));
+        let to_fill = len.div_ceil((self.resident / 2 / count.max(1)).max(1));
         let least = LEAST_PART_LEN.max(block_size.min(len) / MAX_PARTS);
         let most_parts = (MAX_GRID / u64::from(count.max(1))).max(2) as u32 - 1;
         to_fill.min(PART_LEN).max(least).max(len.div_ceil(most_parts))
