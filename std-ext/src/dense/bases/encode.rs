@@ -64,8 +64,9 @@ impl Encoder {
     /// If the last block, which became `payload`, may be smaller as bytes: the size under which those
     /// are to be preferred.
     ///
-    /// They may be if headers or other letters take much room, or if the bases repeat. But bases that
-    /// stay in the pool of a cohort serve every later genome.
+    /// They may be if headers or other letters take much room, or if the bases repeat. Repeats must
+    /// halve the block, since bytes decode more slowly, and on a GPU even one such block delays a whole
+    /// call. Bases that stay in the pool of a cohort also serve every later genome.
     pub(in crate::dense) fn doubt(&self, payload: &[u8], is_in_cohort: bool) -> Option<usize> {
         const PROBES: usize = 8;
         let (len, packed_len) = (payload.len(), self.letters.bases().len() / 4);
@@ -76,7 +77,7 @@ impl Encoder {
             let (before, word) = payload.split_at(len * (PROBES + probe) / (2 * PROBES));
             word.get(..8).is_some_and(|word| memmem::find(before, word).is_some())
         };
-        let (least, limit) = if is_in_cohort { (PROBES - 1, len / 16) } else { (2, len - len / 8) };
+        let (least, limit) = if is_in_cohort { (PROBES - 1, len / 16) } else { (2, len / 2) };
         (len >= packed_len && (0..PROBES).filter(repeats).count() >= least).then_some(limit)
     }
 
