@@ -1,7 +1,6 @@
 """The benchmarks. Each suite measures the cases of a task, and yields `CASE/QUANTITY` and a value."""
 
 from collections.abc import Callable
-from functools import partial
 
 from . import bindings, cohorts, cpu, fields, gpu, reads, refusal, scaling, sequences, stores
 from .task import Task, Values
@@ -13,7 +12,6 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "threads": cpu.threads,
     "dense": cpu.whole,
     "dense-regions": cpu.regions,
-    "dense-threads": partial(cpu.threads, flag="--profile=dense"),
     "reads": reads.measure,
     "genome": cpu.whole,
     "genome-regions": cpu.regions,
@@ -34,6 +32,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "gpu": gpu.lossless,
     "gpu-dense": gpu.lossless,
     "gpu-genomes": gpu.lossless,
+    "gpu-windows": gpu.windows,
     "gpu-scale": gpu.scale,
     "gpu-floats": gpu.floats,
     "gpu-dense-floats": gpu.fields,

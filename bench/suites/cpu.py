@@ -26,7 +26,7 @@ def floats(task: Task) -> Values:
         yield from benchmark([*script("float_peers"), task.file, *settings])
 
 
-def threads(task: Task, flag: str = "--no-index") -> Values:
+def threads(task: Task) -> Values:
     """A case is a number of threads."""
     most = max(map(int, task.cases))
     if machine.cores() < most:
@@ -35,7 +35,7 @@ def threads(task: Task, flag: str = "--no-index") -> Values:
     data, repeated = task.file.read_bytes(), task.work / "repeated"
     repeated.write_bytes(data * (THREADED_LEN // len(data)))
     for count in task.cases:
-        report = json.loads(output([tool, "bench", repeated, flag, "--json", "-T", count]))
+        report = json.loads(output([tool, "bench", repeated, "--no-index", "--json", "-T", count]))
         yield f"{count}/original", (size := report["original_bytes"])
         for job in ("compress", "decompress"):
             yield f"{count}/{job}", size / report[f"{job}_mb_per_s"] / 1e6

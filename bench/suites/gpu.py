@@ -5,7 +5,7 @@ import sys
 
 from . import machine
 from .machine import ROOT
-from .task import Command, Skip, Task, Values, benchmark, need_modules
+from .task import Command, Skip, Task, Values, benchmark, need_modules, output
 
 
 def need_card() -> None:
@@ -50,6 +50,14 @@ def synthetic(task: Task) -> Values:
 def scale(task: Task) -> Values:
     need_card()
     yield from benchmark([task.programs.path("bench-gpu"), "cohort", "3000000000", "16"])
+
+
+def windows(task: Task) -> Values:
+    need_card()
+    need_modules("apexz", "torch")
+    tool, archive = (yield from task.tool()), task.work / "cohort.apz"
+    output([tool, "compress", *sorted(task.file.iterdir()), "-o", archive])
+    yield from benchmark([sys.executable, ROOT / "bindings/python/bench/device.py", archive])
 
 
 def python(task: Task) -> Values:

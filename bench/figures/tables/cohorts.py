@@ -1,6 +1,6 @@
 """The tables of genomes and cohorts on a CPU."""
 
-from ..metric import MB, MICRO, Job
+from ..metric import CORES, MB, MICRO, Job
 from ..table import Rows, multiples, numbers, table
 from .labels import HUMAN, WAYS, name
 
@@ -44,3 +44,10 @@ def cohorts() -> Rows:
             numbers(0, job.speed("dense/decompress", MB)),
             numbers(0, job.speed("dense/sample", 1e-3, "windows"), suffix=",000"),
         ]
+
+
+@table("threads | Mbases/s in", "<>")
+def cohort_threads() -> Rows:
+    job = Job("cohort-threads", SIMULATED, CORES)
+    for count in ("1", "16"):
+        yield [count, numbers(0, job.speed(f"{count}/compress", MB, "bases"))]

@@ -1,7 +1,8 @@
 """The tables of the GPU codecs."""
 
-from ..metric import CUDA_EVENTS, GPU_AND_HOST, MIB, MICRO, Job
-from ..table import Cell, Rows, numbers, table
+from ..metric import CUDA_EVENTS, GB, GPU_AND_HOST, MB, MIB, MICRO, Job
+from ..table import Cell, Rows, multiples, numbers, table
+from .cohorts import SIMULATED
 from .labels import HUMAN, ILLUMINA, WAYS, flags, name
 
 
@@ -18,6 +19,38 @@ def gpu_dense() -> Rows:
         yield [*decoding(data, "dense"), numbers(0, batch)]
     for data in ("go_cmd.tar", "gcc_test.log"):
         yield from ([*decoding(data, case), ""] for case in ("dense:64K", "dense"))
+
+
+@table("file | ratio | GB/s | ratio of nvCOMP's ANS | speed beside it", "<>>>>")
+def gpu_genomes() -> Rows:
+    job = Job("gpu-genomes", HUMAN, CUDA_EVENTS)
+    yield [
+        *(name(HUMAN), numbers(2, job.ratio("dense")), numbers(0, job.speed("dense/decompress"))),
+        numbers(2, job.ratio("nvcomp:ans")),
+        multiples(2, job.lead("dense/decompress", "nvcomp:ans/decompress")),
+    ]
+
+
+@table("encoding | million windows a second, as a new tensor | into `out`", "<>>")
+def gpu_windows() -> Rows:
+    job = Job("gpu-windows", SIMULATED, GPU_AND_HOST)
+    for encoding in ("tokens", "one_hot"):
+        speeds = (job.speed(f"{encoding}/{result}", MB, "windows") for result in ("new", "into"))
+        yield [f"`{encoding}`", *(numbers(1, speed) for speed in speeds)]
+
+
+@table("quantity | measured", "<>")
+def gpu_scale() -> Rows:
+    job = Job("gpu-scale", clock=GPU_AND_HOST)
+    for quantity, decimals, figure in (
+        ("FASTA, GB", 1, job.size("scale/original", GB)),
+        ("archive, MB", 0, job.size("scale/stored", MB)),
+        ("time to compress on 16 threads, s", 0, job.time("scale/compress", 1)),
+        ("peak memory while compressing, MiB", 0, job.memory("scale/peak")),
+        ("time to open it on the card, s", 1, job.time("scale/open", 1)),
+        ("million windows a second, from Rust", 1, job.speed("scale/sample", MB, "windows")),
+    ):
+        yield [quantity, numbers(decimals, figure)]
 
 
 @table("data | options | ratio | GB/s | beside LZ4 | beside Zstd | beside ANS", "<<>>>>>", 1)

@@ -58,10 +58,12 @@ def cohort(path: str) -> None:
     for encoding, shape in [("one_hot", (1024, 8192, 4)), ("tokens", (1024, 8192))]:
         out = torch.empty(shape, dtype=torch.uint8, device="cuda")
         options = {"encoding": encoding, "reverse_complement": 0.5}
-        draw = functools.partial(archive.sample, 1024, 8192, out=out, **options)
-        measure(f"sample/{encoding}", lambda draw=draw: draw(seed=next(seeds)))
+        draw = functools.partial(archive.sample, 1024, 8192, **options)
         if draw(seed=0).tobytes() != apexz.Archive(path).sample(1024, 8192, **options).tobytes():
             sys.exit("the windows are not those of the CPU")
+        print(f"{encoding}/windows 1024")
+        measure(f"{encoding}/new", lambda draw=draw: torch.from_dlpack(draw(seed=next(seeds))))
+        measure(f"{encoding}/into", lambda draw=draw, out=out: draw(seed=next(seeds), out=out))
 
 
 if __name__ == "__main__":
