@@ -142,6 +142,37 @@ def test_no_value_passes_its_valid_maximum(tmp_path) -> None:
     write(dataset, tmp_path / "out", "netcdf", abs=0.01)
     with netCDF4.Dataset(tmp_path / "out") as file:
         assert file["t"][:].count() == len(values)
+    # Products of satellites keep flags above the range. The greatest value is then no limit.
+    dataset.t.values[0] = 254
+    with pytest.raises(ValueError, match=r"t: .* valid maximum"):
+        encoding(dataset, "netcdf", abs=0.01)
+
+
+@pytest.mark.parametrize("limits", [{"valid_range": [100, 400]}, {"valid_min": 100}])
+def test_an_invalid_value_cannot_widen_a_bound(field, tmp_path, limits) -> None:
+    values = np.where(field > 295, np.float32(-1), field)
+    dataset = xarray.Dataset({"t": (DIMS, values, limits)})
+    write(dataset, tmp_path / "out", "zarr", rel=1e-3)
+    assert_near(read(tmp_path / "out").t, dataset.t, np.ptp(field[field <= 295]) / 1000)
+
+
+@pytest.mark.parametrize("limits", [{"valid_range": "0 400"}, {"valid_min": "1.", "valid_max": ""}])
+def test_a_valid_range_in_text_is_ignored(field, tmp_path, limits) -> None:
+    dataset = xarray.Dataset({"t": (DIMS, field, limits)})
+    write(dataset, tmp_path / "out", "netcdf", abs=0.01, profile=None)
+    assert_near(read(tmp_path / "out").t, dataset.t, 0.01)
+
+
+def test_places_and_times_are_exact_though_no_attribute_names_them(field, tmp_path) -> None:
+    units = {"lat": "degrees_north", "lon": "degree_E", "when": "days since 1950-01-01"}
+    dataset = xarray.Dataset(
+        {name: (DIMS, field, {"units": it}) for name, it in (units | {"wind": "degrees"}).items()}
+    )
+    write(dataset, tmp_path / "out", "netcdf", abs=0.1, rel={"lon": 0.01})
+    found = xarray.load_dataset(tmp_path / "out", decode_times=False)
+    xarray.testing.assert_equal(found[["lat", "when"]], dataset[["lat", "when"]])
+    assert_near(found.wind, dataset.wind, 0.1)
+    assert_near(found.lon, dataset.lon, np.ptp(field) / 100)
 
 
 @pytest.mark.parametrize("marker", [-9999, netCDF4.default_fillvals["f4"]])

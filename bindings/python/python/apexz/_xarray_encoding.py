@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 import warnings
 from collections.abc import Hashable, Mapping
 from typing import Any, Literal, TypeAlias
@@ -26,6 +27,8 @@ PACKING = ("scale_factor", "add_offset")
 # How values are stored, and then what else an encoding says that is not about the file's layout.
 STORAGE = ("dtype", "_Unsigned", *MARKERS, *PACKING)
 MEANING = ("units", "calendar", "char_dim_name", "_Encoding", *conventions.CF_RELATED_DATA)
+# The units by which the CF conventions tell a latitude, a longitude or a time.
+POSITION_UNITS = re.compile(r"\s*(degrees?_?(north|east|N|E)\s*|\w+\s+since\s.*)", re.IGNORECASE)
 
 
 def encoding(
@@ -117,11 +120,14 @@ def referred(dataset: xarray.Dataset, *attributes: str) -> set[str]:
 
 
 def is_measurement(variable: xarray.Variable) -> bool:
-    """Whether it holds floats that are not counts or flags, which masking turns into floats too."""
+    """Whether it holds floats that are no places or times, nor counts or flags that were masked."""
     stored = np.dtype(variable.encoding.get("dtype", variable.dtype))
     is_count = stored.kind in "biu" and not only(variable.encoding, PACKING)
     is_flag = only(variable.attrs, ("flag_values", "flag_masks"))
-    return variable.dtype.name in ("float32", "float64") and not is_count and not is_flag
+    is_position = POSITION_UNITS.fullmatch(str(variable.attrs.get("units")))
+    return variable.dtype.name in ("float32", "float64") and not (
+        is_count or is_flag or is_position
+    )
 
 
 def exact(variable: xarray.Variable) -> Encoding:
@@ -181,16 +187,16 @@ def bounded(
         values = xarray.DataArray(variable)
         return values.where(np.isfinite(values) & (values != fill))
 
+    least, most = valid_range(variable.attrs)
     if is_relative:
-        bound *= span(data()) if variable.size else 0
+        bound *= span(data().where((data() >= least) & (data() <= most))) if variable.size else 0
     else:
         bound /= math.fabs(np.ravel(variable.attrs.get("scale_factor", 1))[0]) or 1
-    limits = variable.attrs
-    least = np.ravel(limits.get("valid_range", limits.get("valid_min", 0)))[0]
-    most = np.ravel(limits.get("valid_range", limits.get("valid_max", 0)))[-1]
-    # No value passes 0, and none in a field rises above the greatest.
-    for name, limit, inward in (("minimum", least, 1), ("maximum", 0 if profile else most, -1)):
-        if limit != 0:
+    # No value passes 0, and none in a field rises above the greatest, which may be an invalid one.
+    if profile and most < math.inf and not (data() > most).any():
+        most = math.inf
+    for name, limit, inward in (("minimum", least, 1), ("maximum", most, -1)):
+        if limit != 0 and math.isfinite(limit):
             room = (data() - limit) * inward
             if ((room >= 0) & (room < bound)).any():
                 raise ValueError(
@@ -198,6 +204,17 @@ def bounded(
                     "widen that by the bound"
                 )
     return stored, bound or None, fill
+
+
+def valid_range(attrs: Mapping[Any, Any]) -> tuple[float, float]:
+    """Readers take a value outside it for missing. Like them, this ignores a limit that is text."""
+    least, most = (
+        np.ravel(attrs.get("valid_range", attrs.get(key, ()))) for key in ("valid_min", "valid_max")
+    )
+    return (
+        least[0] if least.size and least.dtype.kind in "iuf" else -math.inf,
+        most[-1] if most.size and most.dtype.kind in "iuf" else math.inf,
+    )
 
 
 def span(data: xarray.DataArray) -> float:
