@@ -29,7 +29,10 @@ type FloatType = "f16" | "bf16" | "f32" | "f64";
 /** An open `.fsz` array, or a field in an `.apz` archive. */
 export class FloatArray {
   readonly codec = "float";
-  readonly type: FloatType;
+  /** The type of the values that a slice gives. */
+  readonly type: "f32" | "f64";
+  /** The type in the file, which in a field may have 16 bits. */
+  readonly storedType: FloatType;
   readonly shape: readonly number[];
   /** Whether reads are checked against checksums. */
   readonly verified: boolean;
@@ -49,7 +52,8 @@ export class FloatArray {
       ...number[],
     ];
     this.#handle = handle;
-    this.type = type;
+    this.type = type === "f64" ? "f64" : "f32";
+    this.storedType = type;
     this.shape = shape;
     this.verified = verified === 1;
     this.bound = bound;

@@ -22,7 +22,10 @@ test("a field opens as an array, and its slices are the command's", async () => 
     const array = await open(source);
     assert(array.codec === "float");
     const facts = { type: "f32", shape: [120, 200, 300], bound: 1e-3, fill: -999, verified: true };
-    assert.deepEqual({ ...array }, { codec: "float", pointwise: undefined, ...facts });
+    assert.deepEqual(
+      { ...array },
+      { codec: "float", storedType: "f32", pointwise: undefined, ...facts },
+    );
     for (const [text, shape] of Object.entries({
       7: [200, 300],
       ":,199,0": [120],
@@ -61,7 +64,7 @@ test("values of 16 bits come as the equal f32", async () => {
     const input = Uint16Array.from({ length: 9000 }, (_, i) => bits[i % 3]);
     const array = await openArray(field(bytesOf(input), `--type=${type}`, "--abs=1e-6"));
     const expected = Float32Array.from(input, (_, i) => [-2, 1.5, NaN][i % 3]);
-    assert.equal(array.type, type);
+    assert.deepEqual([array.type, array.storedType], ["f32", type]);
     assert.deepEqual([...(await array.slice()).values], [...expected]);
   }
 });

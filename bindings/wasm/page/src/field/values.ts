@@ -56,9 +56,9 @@ export function parseScale(text: string | undefined): Scale | undefined {
 }
 
 /** `value` with the digits that its type and its error bound give a meaning, and one or two more. */
-export function describeValue(value: number, { type, bound, pointwise }: ArrayFacts): string {
+export function describeValue(value: number, { storedType, bound, pointwise }: ArrayFacts): string {
   const digits = Math.ceil(Math.log10(pointwise ? 1 / pointwise : Math.abs(value) / bound)) + 2;
-  return formatValue(value, clamp(digits || 0, 3, type === "f64" ? 16 : 7));
+  return formatValue(value, clamp(digits || 0, 3, storedType === "f64" ? 16 : 7));
 }
 
 export function describeMissing(kind: Missing, { fill }: ArrayFacts): string {

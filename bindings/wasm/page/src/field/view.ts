@@ -50,12 +50,12 @@ export class FieldView implements View {
   #read: { text: string; values: Slice["values"] } | undefined;
 
   constructor(remote: Remote, facts: ArrayFacts) {
-    const { type, shape, bound, pointwise } = facts;
+    const { storedType, shape, bound, pointwise } = facts;
     const error = pointwise
       ? `${formatValue(pointwise * 100, 4)}% of each value`
       : formatValue(bound, 4);
     const extent = shape.length === 1 ? plural(shape[0], "value") : formatShape(shape);
-    this.about = `${type} · ${extent} · error bound ${error}`;
+    this.about = `${storedType} · ${extent} · error bound ${error}`;
     this.#remote = remote;
     this.#facts = facts;
     this.#steppers = new Steppers(shape, (axis, position) =>

@@ -25,7 +25,7 @@ export interface FileFacts {
   warning?: string;
 }
 
-export type ArrayFacts = Pick<FloatArray, "type" | "shape" | "bound" | "pointwise" | "fill">;
+export type ArrayFacts = Pick<FloatArray, "storedType" | "shape" | "bound" | "pointwise" | "fill">;
 
 export interface SequenceFacts {
   format: "fasta" | "fastq";
