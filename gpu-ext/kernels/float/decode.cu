@@ -140,7 +140,7 @@ DEVICE bool decode_v2(const DecodeJob& job, u64 tile, const u8* records, F step,
     if (entry.has(V2_FINE)) step = as<F>(job.eb);
     decode_sequence(records + 4 * (place.offset + lead), width, stores_mu, entry.has(V2_ORDER2),
                     step, tiles);
-    if (!__any_sync(ALL_LANES, entry.kind() != NONE)) return true;
+    if (!__any_sync(ALL_LANES, entry.kind() != NO_HOLES)) return true;
     return open_holes(entry, records + 4 * from_block(place.offset, 0), tiles);
 }
 

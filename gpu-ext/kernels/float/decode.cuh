@@ -19,7 +19,7 @@ struct Entry {
     DEVICE u32 b() const { return bits >> V2_B; }
 
     DEVICE bool is_valid() const {
-        const u32 conflict = kind() == NONE      ? a() | b()
+        const u32 conflict = kind() == NO_HOLES  ? a() | b()
                              : kind() == UNIFORM ? a() & b()
                              : kind() == RAW     ? a()
                                                  : 0;

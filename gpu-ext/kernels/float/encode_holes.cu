@@ -55,7 +55,7 @@ struct Holes {
     }
 
     DEVICE u64 entry_bits() const {
-        const u32 b = kind == NONE ? 0 : kind == UNIFORM ? full : count - 1;
+        const u32 b = kind == NO_HOLES ? 0 : kind == UNIFORM ? full : count - 1;
         return u64(kind) << V2_KIND | u64(masked) << V2_A | u64(b) << V2_B;
     }
 
@@ -99,7 +99,7 @@ DEVICE Holes<F> code_with_holes(const Task<F>& task, const Tiles<F>& tiles, Code
         tiles.finish_load();
     }
 
-    const Holes<F> found(tile_ballot(holes) == 0 ? NONE : is_uniform ? UNIFORM : LISTED, holes);
+    const Holes<F> found(tile_ballot(holes) == 0 ? NO_HOLES : is_uniform ? UNIFORM : LISTED, holes);
     const u32 raw_words = WORDS_OF<F> * tile_sum(__popc(present));
     const u32 words = found.words() + tile_sum(coded.words());
     const bool is_raw = raw_words > 0 && (has_failed || words >= raw_words);

@@ -21,7 +21,7 @@ constexpr u32 V1_WIDTH = 0x1F, V1_CENTRED = 0x40, V1_ORDER2 = 0x80;
 // Bit positions in a version 2 entry, and its kinds.
 constexpr u32 V2_WIDTH_BITS = 5, V2_CENTRED = 40, V2_ORDER2 = 41, V2_FINE = 42, V2_KIND = 43;
 constexpr u32 V2_RESERVED = 45, V2_A = 48, V2_B = 56;
-enum Kind : u32 { NONE, UNIFORM, LISTED, RAW };
+enum Kind : u32 { NO_HOLES, UNIFORM, LISTED, RAW };
 
 DEVICE u32 block_in_tile() { return threadIdx.x % TILE_BLOCKS; }
 
