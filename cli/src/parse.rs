@@ -9,6 +9,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::args::{Cli, Command};
+use crate::failure::warn;
 use crate::{Failure, Result};
 
 /// Help and the version are printed here, and end the process.
@@ -68,6 +69,9 @@ fn spell_out_levels(mut words: Vec<OsString>) -> Vec<OsString> {
 fn respell_bedtools(words: Vec<OsString>) -> Vec<OsString> {
     let has = |flag| words.iter().take_while(|word| *word != "--").any(|word| word == flag);
     let (is_theirs, is_ours) = (has("-bed"), has("--bed"));
+    if is_ours && !is_theirs && has("-fi") {
+        warn("-fi", ["beside --bed it means --force --reverse-complement; bedtools has -bed"]);
+    }
     let respelled = |word: OsString| {
         let ours: &[&str] = match word.to_str().filter(|_| is_theirs || is_ours) {
             Some("-bed") => &["--getfasta", "--bed"],
@@ -115,7 +119,11 @@ fn refusal(error: clap::Error) -> Failure {
         error.exit();
     }
     // The cause, and any tip, on one line like every other error; the usage is left to --help.
-    let text = error.to_string();
+    let hide = |text: String, word: OsString| match word.to_str() {
+        Some(word) if word.contains("://") => text.replace(word, &redact(word)),
+        _ => text,
+    };
+    let text = std::env::args_os().fold(error.to_string(), hide);
     let lines = text
         .lines()
         .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));

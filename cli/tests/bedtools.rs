@@ -107,6 +107,10 @@ fn odd_rows() {
         folder.write("bed", table(rows));
         assert_same(&folder, "in.aet", &FLAGS[1..5]);
     }
+    folder.write("bed", table("b 1 9 \"x 0 -|b 1 9 5\" 0 -"));
+    assert_same(&folder, "in.aet", &["-s"]);
+    let warned = folder.sh("apexz get -fi in.aet --bed bed").err;
+    assert!(warned.contains("--reverse-complement"), "{warned}");
     // With -bedOut, bedtools would print the empty cells too.
     folder.write("bed", table("b 2 14 x 0 - 2 14 0 0  "));
     assert_same(&folder, "in.aet", &["-name", "-split"]);

@@ -97,6 +97,15 @@ impl Table {
 
     fn parse(&mut self, line: &[u8]) {
         let (text, borders) = &mut self.cells;
+        // BED has no quoting, so a quote that is never closed must not hide the later cells.
+        if self.separator == b'\t' && memchr::memchr_iter(b'"', line).count() % 2 == 1 {
+            (*text, *borders) = (Vec::new(), vec![0]);
+            for cell in line.split(|&byte| byte == b'\t') {
+                text.extend(cell);
+                borders.push(text.len());
+            }
+            return;
+        }
         text.resize(line.len(), 0);
         borders.resize(line.len() + 2, 0);
         self.reader.reset();

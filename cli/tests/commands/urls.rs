@@ -334,6 +334,7 @@ fn damage_is_found_and_salvaged() {
 #[test]
 fn messages_hide_secrets() {
     let folder = Folder::with("text");
+    folder.ok("printf '>a\\nACGT\\n' | apexz compress - -o g.apz");
     let server = Server::with(folder.path(""), |request, path| match &request.target[..] {
         "/moved" => Reply::redirect(format!("/none?sig={SECRET}")),
         "/ftp" => Reply::redirect(format!("ftp://me:{SECRET}@127.0.0.1/")),
@@ -352,6 +353,8 @@ fn messages_hide_secrets() {
         (format!("info {}", url.replace("//", &format!("//me:{SECRET}/@"))), 2, "malformed"),
         (format!("info s3://me:{SECRET}@bucket/in"), 2, "must start with http"),
         (format!("info in.aet {}", secret("in")), 2, "unexpected argument"),
+        (format!("info in.aet 'http://me:{SECRET} x@127.0.0.1/'"), 2, "unexpected argument"),
+        (format!("get g.apz {}", secret("in")), 2, "no sequence is named"),
         (format!("compress {}", secret("in")), 2, "take a URL, for the archive"),
         (format!("decompress in.aet -o {}", secret("out")), 2, "a URL can only be read"),
         (format!("info {url}/in.aet -H 'Bearer {SECRET}'"), 2, "expected NAME: VALUE"),

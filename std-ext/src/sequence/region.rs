@@ -154,6 +154,9 @@ fn resolve_interval(name: &[u8], range: Range<u64>, search: Search<'_>) -> Resul
 }
 
 fn unknown(name: &[u8]) -> Error {
+    // A second URL may stand where a region belongs.
+    #[cfg(feature = "http")]
+    let name = &crate::io::http::url::redact(&String::from_utf8_lossy(name)).into_bytes();
     Error::Invalid(format!("no sequence is named {}", quoted(name)))
 }
 
