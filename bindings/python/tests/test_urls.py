@@ -108,7 +108,10 @@ def test_errors_have_their_class_and_no_secret(url: str, server: Server):
         archive.read(LENGTH // 2, 10)
 
 
-def test_ctrl_c_ends_the_wait_for_a_server(url: str, server: Server):
+def test_ctrl_c_ends_the_wait_for_a_server(url: str, server: Server, request):
+    # A job in the background of a shell starts with the signal ignored.
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, previous))
     archive, server.stalls = apexz.open(url), True
     threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
     start = time.monotonic()

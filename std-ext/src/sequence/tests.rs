@@ -37,7 +37,9 @@ impl Original for Plain {
     }
 
     fn file(&self) -> &dyn ReadAt {
-        unreachable!("the index is not in a trailer")
+        // The index is not in a trailer, so any read of this is a mistake, and fails.
+        const NOTHING: &[u8] = &[];
+        &NOTHING
     }
 
     fn check_memory(&self, _: u64) -> Result<()> {

@@ -13,7 +13,7 @@ use apexz_gpu::{Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut,
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::resident::selection_scratch_len;
+use super::scratch::selection_scratch_len;
 use super::spares::Spares;
 use super::{Tensor, lock};
 use crate::array::{FloatOptions, dtype, element, fill_warnings};

@@ -4,6 +4,7 @@ mod card;
 mod contigs;
 mod dlpack;
 mod resident;
+mod scratch;
 mod spares;
 mod tensor;
 

@@ -2,25 +2,18 @@
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use apexz::float::Selection;
 use apexz_gpu::lossless::{self, Plan, ReadBatch, ReadIndex};
 use apexz_gpu::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Stream};
 use pyo3::prelude::*;
 
 use super::card::upload;
+use super::scratch::{SCRATCH_BUDGET, selection_scratch_len};
 use super::{Card, Tensor, lock};
 use crate::archive::Archive;
 use crate::array::{Array, Axes};
 use crate::error::{Count, Result};
 use crate::interrupt::detached;
 use crate::memory::Buffer;
-
-/// A range that would need more scratch than this is decoded in several passes.
-const SCRATCH_BUDGET: usize = 1 << 30;
-
-pub(super) fn selection_scratch_len(plan: &Plan, part: &Selection) -> Result<usize> {
-    Ok(plan.selection_scratch_len(part)?.min(SCRATCH_BUDGET.max(plan.min_scratch_len())))
-}
 
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Resident {
