@@ -419,3 +419,15 @@ fn false_payloads_give_an_error_or_bytes_and_every_reader_agrees() {
     }
     assert!(refused > 5000, "{refused}");
 }
+
+#[test]
+fn repeats_are_stored_as_bytes_only_if_that_halves_a_block() {
+    for (repeated, as_bytes) in [(24_000, 0), (54_000, 1)] {
+        let mut letters = bases(&mut rng(1), 60_000 - repeated);
+        letters.extend(bases(&mut rng(2), 600).iter().cycle().take(repeated));
+        let fasta = record("a", &letters, 60, "\n");
+        let file = compress(&fasta, &dense()).unwrap();
+        assert_eq!(count(&file, Kind::Bytes), as_bytes, "{repeated} bases repeat");
+        check(&file, &fasta);
+    }
+}
