@@ -16,10 +16,8 @@ stage_python() {
 install_wheel() (
   alone wheel
   local wheels=$PWD/target/wheels
-  # The tests are small, so an unoptimised build of the codecs serves them soonest.
-  build_unoptimised
-  cd bindings/python
   rm -rf "$wheels"
-  maturin build --locked --quiet --profile dev --out "$wheels"
+  # It is the wheel that users get. The tests save more time than its optimised build takes.
+  bindings/python/build-wheel --quiet
   uv pip install --quiet --reinstall --no-deps "$@" "$wheels"/*.whl
 )
