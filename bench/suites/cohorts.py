@@ -3,8 +3,7 @@
 import time
 from pathlib import Path
 
-from . import machine
-from .task import Skip, Task, Values, benchmark, output
+from .task import Task, Values, benchmark, need_cores, output
 
 ROUNDS = 3
 
@@ -15,9 +14,7 @@ def measure(task: Task) -> Values:
 
 def threads(task: Task) -> Values:
     """The command from files in the page cache, by the clock. A case is a number of threads."""
-    most = max(map(int, task.cases))
-    if machine.cores() < most:
-        raise Skip(f"fewer than {most} cores")
+    need_cores(max(map(int, task.cases)))
     tool = yield from task.tool()
     files, archive = sorted(task.file.iterdir()), task.work / "cohort.apz"
     bases = sum(map(count_bases, files))

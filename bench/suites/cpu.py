@@ -2,8 +2,7 @@
 
 import json
 
-from . import machine
-from .task import Skip, Task, Values, benchmark, need_modules, output, script
+from .task import Task, Values, benchmark, need_cores, need_modules, output, script
 
 THREADED_LEN = 512 << 20
 
@@ -28,9 +27,7 @@ def floats(task: Task) -> Values:
 
 def threads(task: Task) -> Values:
     """A case is a number of threads."""
-    most = max(map(int, task.cases))
-    if machine.cores() < most:
-        raise Skip(f"fewer than {most} cores")
+    need_cores(max(map(int, task.cases)))
     tool = yield from task.tool()
     data, repeated = task.file.read_bytes(), task.work / "repeated"
     repeated.write_bytes(data * (THREADED_LEN // len(data)))

@@ -91,6 +91,11 @@ def need(*programs: str) -> None:
             raise Skip(f"tool missing: {program}")
 
 
+def need_cores(count: int) -> None:
+    if machine.cores() < count:
+        raise Skip(f"fewer than {count} cores")
+
+
 def need_modules(*modules: str) -> None:
     for module in modules:
         if not importlib.util.find_spec(module):
