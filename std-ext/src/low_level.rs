@@ -42,12 +42,13 @@ pub mod dense {
     pub use crate::dense::field::any::AnyArray;
     pub use crate::dense::field::array::stored_field;
     pub use crate::dense::read::catalog::{Catalog, Part};
+    pub use crate::dense::write::ledger::{Ledger, Slot};
 
     /// What another device needs to write the same fields.
     pub mod field {
         pub use crate::dense::field::compress::compress_with;
         pub use crate::dense::field::encode::{mask::MASK_ORDERS, symbols::LANE_LIMITS};
-        pub use crate::dense::field::engine::{Engine, Frame, Task};
+        pub use crate::dense::field::engine::{Engine, Task};
         pub use crate::dense::field::input::{InputExt, Scan};
         pub use crate::dense::write::writer::WriterExt;
     }

@@ -24,16 +24,17 @@ DEVICE u64 checksum_finish(u64 sum, u64 seed, u64 length) {
     return checksum_mix(sum + checksum_mix(seed * KEY_STEP + length));
 }
 
-// The terms of `input` that fall to number `thread` of so many `threads`. It is not empty.
-DEVICE u64 checksum_share(Slice input, u32 thread, u32 threads) {
+// The terms of `input` that fall to number `thread` of so many `threads`. It is not empty, and
+// starts with word number `first`.
+DEVICE u64 checksum_share(Slice input, u32 thread, u32 threads, u32 first = 0) {
     const Words words(input.bytes, input.len);
     const auto word = [&](u32 i) { return u64(words[2 * i + 1]) << 32 | words[2 * i]; };
     const u32 whole = input.len / 8, rest = input.len % 8;
     u64 sum = 0;
 #pragma unroll 8
-    for (u32 i = thread; i < whole; i += threads) sum += checksum_term(i, word(i));
+    for (u32 i = thread; i < whole; i += threads) sum += checksum_term(first + i, word(i));
     if (thread > 0 || rest == 0) return sum;
-    return sum + checksum_term(whole, word(whole) & ((u64(1) << 8 * rest) - 1));
+    return sum + checksum_term(first + whole, word(whole) & ((u64(1) << 8 * rest) - 1));
 }
 
 // The checksum of `input`, which is not empty. Every lane makes the call.
@@ -41,13 +42,18 @@ DEVICE u64 warp_checksum(Slice input, u64 seed) {
     return checksum_finish(warp_sum(checksum_share(input, lane_id(), WARP)), seed, input.len);
 }
 
-// The same by all threads of a block.
-DEVICE u64 block_checksum(Slice input, u64 seed) {
+// The sum of all threads' `terms`, in each thread of the block.
+DEVICE u64 block_terms(u64 terms) {
     __shared__ u64 sums[WARP];
-    const u64 own = warp_sum(checksum_share(input, threadIdx.x, blockDim.x));
+    const u64 own = warp_sum(terms);
     __syncthreads();
     if (lane_id() == 0) sums[warp_id()] = own;
     __syncthreads();
-    const u64 sum = warp_sum(lane_id() < blockDim.x / WARP ? sums[lane_id()] : 0);
+    return warp_sum(lane_id() < blockDim.x / WARP ? sums[lane_id()] : 0);
+}
+
+// The checksum of `input`, which is not empty, by all threads of a block.
+DEVICE u64 block_checksum(Slice input, u64 seed) {
+    const u64 sum = block_terms(checksum_share(input, threadIdx.x, blockDim.x));
     return checksum_finish(sum, seed, input.len);
 }

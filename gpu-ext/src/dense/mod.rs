@@ -1,4 +1,4 @@
-//! Decodes `.apz` archives.
+//! Decodes `.apz` archives, and with [`write`](mod@write) writes some kinds of block.
 //!
 //! The host reads the directories, the indexes and the shared records. The device parses and checks
 //! each block's record, so planning never reads a block. A kind of block is a folder here, one of
@@ -14,3 +14,4 @@ mod kinds;
 mod reads;
 mod shared;
 mod tables;
+mod write;

@@ -3,23 +3,42 @@
 //! The writer stores what this builds, a reader of a pipe compares it with what is stored, and a
 //! salvage uses it in place of what was lost.
 
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 use apexz_core::dense::Rule;
 use apexz_core::low_level::dense::{
-    CHECK_LEN, FOOTER_LEN, Footer, OFFSET_LIMIT, PAGE_BLOCKS, SHARED_ENTRY_LEN, TAG_LEN, id,
-    index_len, offset_bytes, span_code, take_leb,
+    CHECK_LEN, FOOTER_LEN, Footer, MAX_HEAD_LEN, OFFSET_LEN, OFFSET_LIMIT, PAGE_BLOCKS,
+    SHARED_ENTRY_LEN, TAG_LEN, id, index_len, offset_bytes, span_code, take_leb,
 };
 
-use crate::entropy::push_leb;
+use crate::entropy::{for_each_leb_byte, push_leb};
 use crate::{Result, memory};
 
+/// The bytes of a record before its payload.
+#[derive(Clone, Copy, Debug)]
+pub struct Head {
+    bytes: [u8; MAX_HEAD_LEN],
+    len: usize,
+}
+
+impl Deref for Head {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        &self.bytes[..self.len]
+    }
+}
+
 /// The head of a record. Only a block has a `span`.
-pub(super) fn head(id: u8, number: u64, span: Option<u32>, stored: u64) -> Vec<u8> {
-    let mut head = vec![id];
-    let fields = [Some(number), span.map(span_code), Some(stored)];
-    fields.into_iter().flatten().for_each(|field| push_leb(&mut head, field));
-    head
+#[inline]
+pub(super) fn head(id: u8, number: u64, span: Option<u32>, stored: u64) -> Head {
+    let (mut bytes, mut len) = ([id; MAX_HEAD_LEN], 1);
+    let mut push = |field| for_each_leb_byte(field, |byte| (bytes[len], len) = (byte, len + 1));
+    push(number);
+    span.map(span_code).into_iter().for_each(&mut push);
+    push(stored);
+    Head { bytes, len }
 }
 
 /// One archive so far. Offsets count from its start.
@@ -88,8 +107,9 @@ pub(super) struct Blocks {
     pub(super) size: u64,
     count: u64,
     kinds: u32,
-    /// For each block, how far it starts behind the one before as a LEB, and its tag.
+    /// For each block, how far it starts behind the one before as a LEB.
     steps: Vec<u8>,
+    tags: Vec<[u8; TAG_LEN]>,
     /// The longest step but the first, which counts from 0.
     longest: u64,
     last: Range<u64>,
@@ -97,8 +117,8 @@ pub(super) struct Blocks {
 
 impl Blocks {
     pub(super) fn new(block_size: u32, label: Vec<u8>) -> Self {
-        let (size, count, kinds, steps, longest, last) = Default::default();
-        Self { block_size, label, size, count, kinds, steps, longest, last }
+        let (size, count, kinds, steps, tags, longest, last) = Default::default();
+        Self { block_size, label, size, count, kinds, steps, tags, longest, last }
     }
 
     /// The number of the next block.
@@ -113,13 +133,31 @@ impl Blocks {
 
     /// Adds the block whose record has this `id`, `place` and checksum.
     pub(super) fn add(&mut self, id: u8, span: u32, place: Range<u64>, check: u32) -> Result<()> {
+        self.add_untagged(id, span, place)?;
+        self.tag(&[check])
+    }
+
+    /// Adds a block whose checksum will be given to [`tag`](Self::tag).
+    #[inline]
+    pub(super) fn add_untagged(&mut self, id: u8, span: u32, place: Range<u64>) -> Result<()> {
         let step = place.start - self.last.start;
         self.longest = if self.count == 0 { 0 } else { self.longest.max(step) };
         memory::reserve(&mut self.steps, 16)?;
         push_leb(&mut self.steps, step);
-        self.steps.extend_from_slice(&check.to_le_bytes()[..TAG_LEN]);
         (self.count, self.size, self.last) = (self.count + 1, self.size + u64::from(span), place);
         self.kinds |= 1 << id;
+        Ok(())
+    }
+
+    /// How many of the last blocks lack their checksums.
+    pub(super) fn untagged(&self) -> usize {
+        self.count as usize - self.tags.len()
+    }
+
+    /// Takes the checksums of the first blocks that lack theirs.
+    pub(super) fn tag(&mut self, checks: &[u32]) -> Result<()> {
+        memory::reserve(&mut self.tags, checks.len())?;
+        self.tags.extend(checks.iter().map(|&check| (check as u16).to_le_bytes()));
         Ok(())
     }
 
@@ -138,11 +176,21 @@ impl Blocks {
             if block.is_multiple_of(PAGE_BLOCKS) {
                 index.extend(offset_bytes(start));
             }
-            index.extend(steps.split_off(..TAG_LEN).unwrap_or_default());
+            index.extend([0; TAG_LEN]);
             let distance = take_leb(&mut steps).unwrap_or(self.last.end - self.last.start);
             index.extend(&distance.to_le_bytes()[..width.into()]);
             start += distance;
         }
+        self.write_tags(&mut index);
         Ok(index)
+    }
+
+    /// Writes the tags that are known to the payload of the `index`.
+    pub(super) fn write_tags(&self, index: &mut [u8]) {
+        let pages = index.chunks_mut(index_len(PAGE_BLOCKS, self.width()) as usize);
+        for (page, tags) in pages.zip(self.tags.chunks(PAGE_BLOCKS as usize)) {
+            let entries = page[OFFSET_LEN..].chunks_exact_mut(TAG_LEN + usize::from(self.width()));
+            entries.zip(tags).for_each(|(entry, tag)| entry[..TAG_LEN].copy_from_slice(tag));
+        }
     }
 }

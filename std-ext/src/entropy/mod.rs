@@ -9,5 +9,5 @@ pub(crate) mod rans;
 
 pub(crate) use bits::BitWriter;
 pub(crate) use counts::{Counts, LOG_BITS, count, entropy, log2};
-pub(crate) use leb::push_leb;
+pub(crate) use leb::{for_each_leb_byte, push_leb};
 pub(crate) use list::push_list;

@@ -11,6 +11,7 @@ use super::input::Input;
 use super::options::{Model, Options};
 use super::plan::Plan;
 use crate::dense::member::label;
+use crate::dense::write::ledger::Ledger;
 use crate::dense::write::sink::Sink;
 use crate::entropy::push_leb;
 use crate::float::fill::SuspectedFill;
@@ -109,8 +110,10 @@ pub(in crate::dense) fn write_member(
     sink.add_shared(Kind::Field, &stored)?;
     if let Some(engine) = engine {
         sink.flush(output)?;
-        let (blocks, named, member) = (&blocks, &payload[..], &mut member);
-        engine(&mut Task { blocks, input: *input, named, sink, member, output })?;
+        let (blocks, named) = (&blocks, &payload[..]);
+        member = Ledger::lend(sink, member, |ledger| {
+            engine(&mut Task { blocks, input: *input, named, ledger, output })
+        })?;
         input.check_unchanged()?;
     } else {
         blocks.encode(input, options, &mut |span, block| {

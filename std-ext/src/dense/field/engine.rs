@@ -4,13 +4,11 @@ use std::io::Write;
 use std::ops::RangeInclusive;
 
 use apexz_core::low_level::dense::field::Model;
-use apexz_core::low_level::dense::{CHECK_LEN, Kind};
 
 use super::blocks::{Blocks, push_index};
 use super::input::Input;
-use crate::dense::contents::{self, head};
-use crate::dense::write::sink::Sink;
-use crate::{Error, Result};
+use crate::Result;
+use crate::dense::write::ledger::Ledger;
 
 /// Writes the record of each block of a task, in order, with the bytes that the CPU would.
 pub type Engine<'a> = &'a mut dyn FnMut(&mut Task<'_>) -> Result<()>;
@@ -21,21 +19,8 @@ pub struct Task<'a> {
     pub(super) input: Input<'a>,
     /// What each payload starts with: the number of the model's record.
     pub(super) named: &'a [u8],
-    pub(super) sink: &'a mut Sink,
-    pub(super) member: &'a mut contents::Blocks,
+    pub(super) ledger: &'a mut Ledger,
     pub(super) output: &'a mut dyn Write,
-}
-
-/// The record of a block, but for its tiles and its checksum.
-#[derive(Debug)]
-pub struct Frame {
-    /// All that comes before the first tile.
-    pub front: Vec<u8>,
-    /// The bytes of the whole record.
-    pub len: u64,
-    /// That of its checksum.
-    pub seed: u64,
-    span: u32,
 }
 
 impl Task<'_> {
@@ -65,40 +50,20 @@ impl Task<'_> {
         self.input.bytes(start, most, buf)
     }
 
-    /// Where the next record starts in the archive.
-    pub fn position(&self) -> u64 {
-        self.sink.len
+    /// Appends what a payload has before its first tile, given the lengths of its stored tiles.
+    pub fn push_front(&self, lens: &[u32], out: &mut Vec<u8>) -> Result<()> {
+        let mut end = 0;
+        let ends = Vec::from_iter(lens.iter().map(|&len| {
+            end += len as usize;
+            end
+        }));
+        out.extend_from_slice(self.named);
+        push_index(&ends, out)
     }
 
-    /// The frames of the next `blocks`, given the span of each and the lengths of its stored tiles.
-    pub fn frames<'b>(&self, blocks: impl Iterator<Item = (u32, &'b [u32])>) -> Result<Vec<Frame>> {
-        let mut seed = self.sink.len + self.sink.contents.size;
-        let frame = |((span, lens), number): ((u32, &[u32]), u64)| {
-            let (mut payload, mut end) = (self.named.to_vec(), 0);
-            let ends = Vec::from_iter(lens.iter().map(|&len| {
-                end += len as usize;
-                end
-            }));
-            push_index(&ends, &mut payload)?;
-            let mut front =
-                head(Kind::Field as u8, number, Some(span), (payload.len() + end) as u64);
-            front.append(&mut payload);
-            let frame = Frame { len: (front.len() + end + CHECK_LEN) as u64, front, seed, span };
-            seed += frame.len;
-            Ok(frame)
-        };
-        blocks.zip(self.member.count()..).map(frame).collect()
-    }
-
-    /// Counts the next record, which has this `frame` and `check`, as written.
-    pub fn add(&mut self, frame: &Frame, check: u32) -> Result<()> {
-        let place = self.sink.len..self.sink.len + frame.len;
-        self.sink.len = place.end;
-        self.member.add(Kind::Field as u8, frame.span, place, check)
-    }
-
-    /// Passes records on to the output. If they stay on the device, the output lacks just those.
-    pub fn write(&mut self, records: &[u8]) -> Result<()> {
-        self.output.write_all(records).map_err(Error::Write)
+    /// The archive, whose member is begun, and where its records go. If they stay on the device, the
+    /// output lacks just those.
+    pub fn archive(&mut self) -> (&mut Ledger, &mut dyn Write) {
+        (self.ledger, self.output)
     }
 }

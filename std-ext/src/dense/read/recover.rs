@@ -88,7 +88,7 @@ impl Patch {
 
         let start = self.end();
         let (payload, number) = contents.directory(start)?;
-        let mut record = head(id::DIRECTORY, number, None, payload.len() as u64);
+        let mut record = head(id::DIRECTORY, number, None, payload.len() as u64).to_vec();
         memory::extend(&mut record, &payload)?;
         memory::extend(&mut self.bytes, &record)?;
         memory::extend(&mut self.bytes, &check(self.isa, start, &record).to_le_bytes())?;

@@ -4,6 +4,7 @@ mod ahead;
 mod append;
 pub(crate) mod compressor;
 mod job;
+pub(crate) mod ledger;
 mod queue;
 pub(super) mod sink;
 pub(crate) mod writer;

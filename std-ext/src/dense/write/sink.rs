@@ -16,7 +16,7 @@ const SPARE_RATIO: u64 = 128;
 
 /// One archive in the making.
 pub(in crate::dense) struct Sink {
-    isa: Isa,
+    pub(super) isa: Isa,
     pub(in crate::dense) contents: Contents,
     /// The length of the archive, with what is pending.
     pub(in crate::dense) len: u64,
@@ -80,18 +80,20 @@ impl Sink {
         member.add(kind as u8, span, place, check)
     }
 
-    /// Adds the member's index, and its sequence index if it has one.
+    /// Adds the member's index, and its sequence index if it has one. Returns the place of the
+    /// index's payload.
     pub(in crate::dense) fn end_member(
         &mut self,
         member: &Blocks,
         sequences: Option<Spill>,
         output: &mut dyn Write,
-    ) -> Result<()> {
+    ) -> Result<Range<u64>> {
         self.retire_shared()?;
         let index =
             self.write(id::INDEX, member.width().into(), &member.index()?.into(), output)?;
         let sequences = sequences.map(|index| self.write(id::SEQUENCES, 0, &index, output));
-        self.contents.add_member(member, index.start, sequences.transpose()?)
+        self.contents.add_member(member, index.start, sequences.transpose()?)?;
+        Ok(index)
     }
 
     /// Adds the directory, which ends the archive.
@@ -109,6 +111,11 @@ impl Sink {
         Ok(())
     }
 
+    /// The seed of the checksum of a block that is the next record.
+    pub(super) fn block_seed(&self) -> u64 {
+        self.len + self.contents.size
+    }
+
     /// Adds a record to what is pending, and returns its place and its checksum.
     fn put(
         &mut self,
@@ -120,7 +127,7 @@ impl Sink {
         let (start, at) = (self.len, self.pending.len());
         memory::extend(&mut self.pending, &head(id, number, span, payload.len() as u64))?;
         memory::extend(&mut self.pending, payload)?;
-        let seed = start + span.map_or(0, |_| self.contents.size);
+        let seed = span.map_or(start, |_| self.block_seed());
         let check = check(self.isa, seed, &self.pending[at..]);
         memory::extend(&mut self.pending, &check.to_le_bytes())?;
         self.len += (self.pending.len() - at) as u64;

@@ -1,4 +1,4 @@
-// The last step: tiles go to their places in the records of their blocks, and all get checksums.
+// The last step: tiles go to their places in the records of their blocks, and get checksums.
 
 #include "common/checksum.cuh"
 #include "dense/field/encode/source.cuh"
@@ -27,18 +27,4 @@ extern "C" __global__ void __launch_bounds__(WARP)
     __syncwarp();
     const u32 check = warp_checksum({body, len}, model.seed + tile.number);
     if (lane_id() < CHECK_LEN) body[len + lane_id()] = check >> 8 * lane_id();
-}
-
-// A thread block for each record. It adds the head and the index, which lie in `fronts`.
-extern "C" __global__ void __launch_bounds__(WARP* WARP)
-    seal_records(const Record* records, const u8* fronts, u8* out, u32* checks) {
-    const Record record = records[blockIdx.x];
-    u8* const start = out + record.at;
-    for (u32 i = threadIdx.x; i < record.front_len; i += blockDim.x) {
-        start[i] = fronts[record.front_at + i];
-    }
-    __syncthreads();
-    const u32 len = record.len - CHECK_LEN, check = block_checksum({start, len}, record.seed);
-    if (threadIdx.x < CHECK_LEN) start[len + threadIdx.x] = check >> 8 * threadIdx.x;
-    if (threadIdx.x == 0) checks[blockIdx.x] = check;
 }

@@ -50,7 +50,6 @@ abi! {
         front_len: u32,
         lane_limits: [u32; 3],
     }
-    struct Record { at: u64, seed: u64, front_at: u64, front_len: u32, len: u32, }
 
     kernel FindExtremes(
         values: ConstPtr<u8>, count: u64, window: Window, found: Ptr<Extremes>, element: FloatType
@@ -62,7 +61,4 @@ abi! {
         = code_tiles in ("dense/field/encode/symbols", 75, 90);
     kernel PlaceTiles(model: Model, batch: Batch, places: ConstPtr<u64>, out: Ptr<u8>)
         = place_tiles in ("dense/field/encode/records");
-    kernel SealRecords(
-        records: ConstPtr<Record>, fronts: ConstPtr<u8>, out: Ptr<u8>, checks: Ptr<u32>
-    ) = seal_records in ("dense/field/encode/records");
 }

@@ -4,44 +4,20 @@
 
 use std::ops::Range;
 
-use apexz::low_level::dense::field::{Frame, LANE_LIMITS, Task};
+use apexz::low_level::dense::Kind;
+use apexz::low_level::dense::field::{LANE_LIMITS, Task};
 use apexz_core::low_level::dense::field::{self as format, Coding};
-use bytemuck::{Pod, Zeroable, cast_slice};
+use bytemuck::{Zeroable, cast_slice};
 
 use super::abi::{
-    self, Batch, Code, CodeTiles, Draft, PickResiduals, PlaceTiles, Quantiser, Record, STATES_LEN,
-    SealRecords, Window,
+    self, Batch, Code, CodeTiles, Draft, PickResiduals, PlaceTiles, Quantiser, STATES_LEN, Window,
 };
-use crate::cuda::{Grid, Kernel, WARP};
+use crate::cuda::{Grid, Growing, Kernel, WARP};
 use crate::dense::field::abi::{CONTEXTS_LEN, FloatType, Map, Model, SLOTS_AT};
 use crate::dense::field::model::{Carver, choices, tables};
 use crate::dense::field::stages::{Stage, warps_grid};
-use crate::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Result, Stream};
-
-/// A buffer that is kept between calls, and grows when one needs more.
-#[derive(Debug)]
-pub(super) struct Growing<T = u8>(Option<DeviceBuffer<T>>);
-
-impl<T> Default for Growing<T> {
-    fn default() -> Self {
-        Self(None)
-    }
-}
-
-impl<T: Pod> Growing<T> {
-    pub(super) fn room(&mut self, device: &Device, len: usize) -> Result<DeviceSliceMut<'_, T>> {
-        // The old one goes first, so that both need not fit.
-        let kept = self.0.take().filter(|buffer| buffer.len() >= len);
-        let buffer = kept.map_or_else(|| DeviceBuffer::new(device, len), Ok)?;
-        Ok(self.0.insert(buffer).as_mut_slice().slice(0..len))
-    }
-
-    pub(super) fn hold(&mut self, stream: &Stream, items: &[T]) -> Result<DeviceSlice<'_, T>> {
-        let mut room = self.room(stream.device(), items.len())?;
-        stream.upload(items, room.reborrow())?;
-        Ok(room.into_slice())
-    }
-}
+use crate::dense::write::{Block, Framer, Output, Part};
+use crate::{Device, DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// The kernels and their workspace.
 #[derive(Debug)]
@@ -52,15 +28,14 @@ pub(super) struct Coder {
     pick_spilled: Kernel<PickResiduals>,
     code: Kernel<CodeTiles>,
     place: Kernel<PlaceTiles>,
-    seal: Kernel<SealRecords>,
+    framer: Framer,
     tables: Growing,
     work: Growing,
     drafts: Growing<Draft>,
     lens: Growing<u32>,
     places: Growing<u64>,
-    records: Growing<Record>,
+    parts: Growing<Part>,
     fronts: Growing,
-    checks: Growing<u32>,
 }
 
 /// What all batches of a field share.
@@ -74,7 +49,8 @@ pub(super) struct Job {
 pub(super) struct Coded {
     batch: Batch,
     lens: Vec<u32>,
-    pub(super) frames: Vec<Frame>,
+    /// The original bytes.
+    size: usize,
 }
 
 impl Coder {
@@ -86,15 +62,14 @@ impl Coder {
             pick_spilled: abi::pick_spilled_residuals(device)?,
             code: abi::code_tiles(device)?,
             place: abi::place_tiles(device)?,
-            seal: abi::seal_records(device)?,
+            framer: Framer::new(device)?,
             tables: Growing::default(),
             work: Growing::default(),
             drafts: Growing::default(),
             lens: Growing::default(),
             places: Growing::default(),
-            records: Growing::default(),
+            parts: Growing::default(),
             fronts: Growing::default(),
-            checks: Growing::default(),
         })
     }
 
@@ -129,11 +104,11 @@ impl Coder {
         Ok(Job { model, batch, grid: *parsed.grid() })
     }
 
-    /// Codes the next blocks of `task`. `values` are those of one of the job's batches.
+    /// Codes the `values` of one of the job's batches.
     pub(super) fn code(
         &mut self,
         stream: &Stream,
-        (job, task): (&Job, &Task<'_>),
+        job: &Job,
         values: DeviceSlice<'_>,
     ) -> Result<Coded> {
         let (Job { model, batch, grid }, device) = (job, stream.device());
@@ -175,59 +150,61 @@ impl Coder {
                 warps_grid(device, batch.count, CONTEXTS_LEN, model.tables_len - SLOTS_AT as u32);
             self.code.launch(stream, grid, CodeTiles { model, batch })?;
         }
-        let lens = stream.to_host(lens.as_slice())?;
-        let spans = (0..values.len())
-            .step_by(block_size)
-            .map(|at| block_size.min(values.len() - at) as u32);
-        let frames = task.frames(spans.zip(lens.chunks(batch.each as usize)))?;
-        Ok(Coded { batch, lens, frames })
+        Ok(Coded { batch, lens: stream.to_host(lens.as_slice())?, size: values.len() })
     }
 
-    /// Fills `out` with the records of the batch that was coded last, and returns their checksums.
+    /// Writes the records of the batch that was coded last: to their place in `out`, which is for the
+    /// whole archive, or else to the output of `task`.
     ///
     /// # Safety
     ///
     /// `coded` must be what [`code`](Self::code) has just returned for `job`, and its values must
-    /// still be there. `out` must have the length of the records.
+    /// still be there.
     pub(super) unsafe fn assemble(
         &mut self,
         stream: &Stream,
         (job, coded): (&Job, &Coded),
-        out: DeviceSliceMut<'_>,
-    ) -> Result<Vec<u32>> {
-        let (mut places, mut records, mut fronts, mut at) = (Vec::new(), Vec::new(), Vec::new(), 0);
-        for (frame, lens) in coded.frames.iter().zip(coded.lens.chunks(coded.batch.each as usize)) {
-            let (front_at, front_len) = (fronts.len() as u64, frame.front.len() as u32);
-            records.push(Record {
-                at,
-                seed: frame.seed,
-                front_at,
-                front_len,
-                len: frame.len as u32,
-            });
-            fronts.extend_from_slice(&frame.front);
-            lens.iter().fold(at + u64::from(front_len), |place, &len| {
+        task: &mut Task<'_>,
+        out: Option<DeviceSliceMut<'_>>,
+    ) -> Result<()> {
+        let (model, batch) = (job.model, coded.batch);
+        let (blocks, mut fronts) = (coded.lens.chunks(batch.each as usize), Vec::new());
+        let front = |lens| {
+            let start = fronts.len();
+            task.push_front(lens, &mut fronts).map(|()| start..fronts.len())
+        };
+        let front_places = blocks.clone().map(front).collect::<apexz::Result<Vec<_>>>()?;
+        let fronts = self.fronts.hold(stream, &fronts)?;
+
+        let (ledger, host) = task.archive();
+        let output = out.map_or(Output::Host(host), Output::Device);
+        let mut framing = self.framer.begin(stream, ledger, output);
+        let (mut places, mut parts) = (Vec::new(), Vec::new());
+        let starts = (0..coded.size).step_by(job.block_size());
+        for ((lens, front), start) in blocks.zip(front_places).zip(starts) {
+            let (first, tiles_len) = (parts.len() as u32, lens.iter().sum());
+            parts.extend([Part::of(fronts.slice(front.clone())), Part::in_place(tiles_len)]);
+            let payload = framing.add(Block {
+                kind: Kind::Field,
+                span: job.block_size().min(coded.size - start) as u32,
+                stored: front.len() as u32 + tiles_len,
+                parts: first..first + 2,
+            })?;
+            lens.iter().fold(payload + front.len() as u64, |place, &len| {
                 places.push(place);
                 place + u64::from(len)
             });
-            at += frame.len;
         }
-        let (model, batch, out) = (job.model, coded.batch, out.as_slice().ptr());
-        let checks = self.checks.room(stream.device(), records.len())?;
-        let place =
-            PlaceTiles { model, batch, places: self.places.hold(stream, &places)?.ptr(), out };
-        let seal = SealRecords {
-            records: self.records.hold(stream, &records)?.ptr(),
-            fronts: self.fronts.hold(stream, &fronts)?.ptr(),
-            out,
-            checks: checks.as_slice().ptr(),
-        };
+        let (places, parts) =
+            (self.places.hold(stream, &places)?, self.parts.hold(stream, &parts)?);
         // SAFETY: the caller vouches for the batch, and the places follow from its lengths.
         unsafe {
-            self.place.launch(stream, Grid::warps(batch.count), place)?;
-            self.seal.launch(stream, Grid::new(batch.blocks, WARP * WARP), seal)?;
+            if let Some(out) = framing.origin()? {
+                let arguments = PlaceTiles { model, batch, places: places.ptr(), out };
+                self.place.launch(stream, Grid::warps(batch.count), arguments)?;
+            }
+            framing.flush(parts)
         }
-        stream.to_host(checks.as_slice())
     }
 }
 
@@ -244,13 +221,6 @@ impl Job {
         let blocks = size.div_ceil(self.block_size());
         let len = blocks.div_ceil(blocks.div_ceil(most as usize)) * self.block_size();
         (0..size).step_by(len).map(move |start| start..size.min(start + len))
-    }
-}
-
-impl Coded {
-    /// The bytes of its records.
-    pub(super) fn len(&self) -> usize {
-        self.frames.iter().map(|frame| frame.len as usize).sum()
     }
 }
 

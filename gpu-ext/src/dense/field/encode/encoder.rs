@@ -9,9 +9,10 @@ use apexz::dense::Writer;
 use apexz::dense::field::{Input, Options, Summary};
 use apexz::low_level::dense::field::{InputExt, Task, WriterExt, compress_with};
 
-use super::batch::{Coded, Coder, Growing};
+use super::batch::Coder;
 use super::input::DeviceInput;
 use super::range::{Scanner, Scanning};
+use crate::cuda::Growing;
 use crate::{Device, DeviceReader, DeviceSliceMut, Error, Result, Stream};
 
 /// Compresses arrays to the bytes that [`apexz::dense::field`] writes for them.
@@ -22,9 +23,8 @@ use crate::{Device, DeviceReader, DeviceSliceMut, Error, Result, Stream};
 pub struct Encoder {
     coder: Coder,
     scanner: Scanner,
-    /// A batch of an array on the host, and its records.
+    /// A batch of an array on the host.
     values: Growing,
-    records: Growing,
     memory_limit: u64,
 }
 
@@ -35,7 +35,6 @@ impl Encoder {
             coder: Coder::new(device)?,
             scanner: Scanner::new(device)?,
             values: Growing::default(),
-            records: Growing::default(),
             memory_limit: (device.free_memory()? / 2).min(4 << 30),
         })
     }
@@ -66,19 +65,11 @@ impl Encoder {
         let (mut framing, mut front_len) = (Vec::new(), 0);
         let mut engine = |task: &mut Task<'_>| {
             let job = coder.begin(stream, task)?;
-            front_len = task.position() as usize;
+            front_len = task.archive().0.position() as usize;
             for part in job.batches(*memory_limit) {
-                let coded = coder.code(stream, (&job, task), input.bytes.slice(part))?;
-                let place = task.position() as usize..task.position() as usize + coded.len();
-                // Without room it goes on all the same, to find the length.
-                let mut checks = vec![0; coded.frames.len()];
-                if place.end <= out.len() {
-                    // SAFETY: the batch has just been coded from `input`, and this is its place.
-                    checks = unsafe {
-                        coder.assemble(stream, (&job, &coded), out.reborrow().slice(place))
-                    }?;
-                }
-                add_records(task, &coded, &checks)?;
+                let coded = coder.code(stream, &job, input.bytes.slice(part))?;
+                // SAFETY: the batch has just been coded from `input`.
+                unsafe { coder.assemble(stream, (&job, &coded), task, Some(out.reborrow())) }?;
             }
             Ok(())
         };
@@ -121,18 +112,10 @@ impl Encoder {
         let size = task.model().header().element.size();
         for part in job.batches((self.memory_limit / 2).min(MOST_WORK)) {
             let values = task.values((part.start / size) as u64, part.len() / size, &mut buf)?;
-            let coded = self.coder.code(stream, (&job, task), self.values.hold(stream, values)?)?;
-            let mut records = self.records.room(stream.device(), coded.len())?;
-            // SAFETY: the batch has just been coded from `self.values`, and the room is its own.
-            let checks =
-                unsafe { self.coder.assemble(stream, (&job, &coded), records.reborrow()) }?;
-            add_records(task, &coded, &checks)?;
-            task.write(&stream.to_host(records.as_slice())?)?;
+            let coded = self.coder.code(stream, &job, self.values.hold(stream, values)?)?;
+            // SAFETY: the batch has just been coded from `self.values`.
+            unsafe { self.coder.assemble(stream, (&job, &coded), task, None) }?;
         }
         Ok(())
     }
-}
-
-fn add_records(task: &mut Task<'_>, coded: &Coded, checks: &[u32]) -> Result<()> {
-    Ok(coded.frames.iter().zip(checks).try_for_each(|(frame, &check)| task.add(frame, check))?)
 }

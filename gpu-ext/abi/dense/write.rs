@@ -1,0 +1,6 @@
+// Written by kernels/build from src/dense/write/abi.rs, which explains it.
+const _: () = assert!(size_of::<Part>() == 16 && std::mem::offset_of!(Part, from) == 0 && std::mem::offset_of!(Part, len) == 8, "run kernels/build");
+const _: () = assert!(size_of::<Frame>() == 48 && std::mem::offset_of!(Frame, offset) == 0 && std::mem::offset_of!(Frame, seed) == 8 && std::mem::offset_of!(Frame, head) == 16 && std::mem::offset_of!(Frame, head_len) == 32 && std::mem::offset_of!(Frame, stored) == 36 && std::mem::offset_of!(Frame, first_part) == 40 && std::mem::offset_of!(Frame, parts) == 44, "run kernels/build");
+const _: () = assert!(size_of::<Transfer>() == 24 && std::mem::offset_of!(Transfer, from) == 0 && std::mem::offset_of!(Transfer, to) == 8 && std::mem::offset_of!(Transfer, len) == 16, "run kernels/build");
+const _: () = assert!(size_of::<WriteRecords>() == 32 && std::mem::offset_of!(WriteRecords, frames) == 0 && std::mem::offset_of!(WriteRecords, parts) == 8 && std::mem::offset_of!(WriteRecords, origin) == 16 && std::mem::offset_of!(WriteRecords, checks) == 24, "run kernels/build");
+const _: () = assert!(size_of::<CopyAll>() == 8 && std::mem::offset_of!(CopyAll, transfers) == 0, "run kernels/build");

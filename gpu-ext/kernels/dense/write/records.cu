@@ -1,0 +1,57 @@
+// The last step of every encoder: payloads go to their places, and get heads and checksums.
+
+#include "abi/dense/write.cuh"
+#include "common/checksum.cuh"
+
+namespace {
+
+// Has the warp copy the bytes of the payload that lie from `low` to `high` in the `record`.
+DEVICE void gather(const Frame& frame, const Part* parts, u8* record, u32 low, u32 high) {
+    u32 at = frame.head_len;
+#pragma unroll 1
+    for (u32 first = 0; first < frame.parts && at < high; first += WARP) {
+        const u32 number = first + lane_id();
+        const Part own = number < frame.parts ? parts[frame.first_part + number] : Part{};
+        const u32 end = at + warp_prefix_sum(u32(own.len)), start = end - u32(own.len);
+        const u32 cut_start = max(start, low), cut_end = min(end, high);
+        const u64 from = u64(own.from) + (cut_start - start);
+#pragma unroll 1
+        for (u32 left = lanes_with(own.from && cut_start < cut_end); left != 0; left &= left - 1) {
+            const u32 lane = __ffs(left) - 1;
+            const u8* source = reinterpret_cast<const u8*>(__shfl_sync(ALL_LANES, from, lane));
+            copy_bytes(record + from_lane(cut_start, lane), in_global(source),
+                       from_lane(cut_end - cut_start, lane));
+        }
+        at = from_last_lane(end);
+    }
+}
+
+}  // namespace
+
+// A thread block for each record. A warp sums the strip that it has just written, while that is in
+// the cache.
+extern "C" __global__ void __launch_bounds__(WARP* WARP)
+    write_records(const Frame* __restrict__ frames, const Part* __restrict__ parts, u8* origin,
+                  u32* checks) {
+    const Frame& frame = frames[blockIdx.x];
+    u8* const record = origin + frame.offset;
+    const u32 len = frame.head_len + frame.stored;
+    if (threadIdx.x < frame.head_len) record[threadIdx.x] = frame.head[threadIdx.x];
+    u64 terms = 0;
+#pragma unroll 1
+    for (u32 low = warp_id() * STRIP_LEN; low < len; low += blockDim.x / WARP * STRIP_LEN) {
+        const u32 high = min(low + STRIP_LEN, len);
+        gather(frame, parts, record, low, high);
+        __syncwarp();
+        terms += checksum_share({record + low, high - low}, lane_id(), WARP, low / 8);
+    }
+    const u32 check = checksum_finish(block_terms(terms), frame.seed, len);
+    if (threadIdx.x < CHECK_LEN) record[len + threadIdx.x] = check >> 8 * threadIdx.x;
+    if (threadIdx.x == 0) checks[blockIdx.x] = check;
+}
+
+// A warp for each transfer.
+extern "C" __global__ void __launch_bounds__(WARP) copy_all(const Transfer* transfers) {
+    const Transfer transfer = transfers[blockIdx.x];
+    copy_bytes(transfer.to, transfer.from, transfer.len);
+}

@@ -1,0 +1,161 @@
+//! Lays out an archive in which another device writes blocks.
+//!
+//! The device says how long each payload is, and is given its place. It learns the checksums only as
+//! it writes the records, so the indexes are completed afterwards.
+
+use std::ops::Range;
+
+use apexz_core::low_level::dense::{CHECK_LEN, Kind, check, id};
+
+use super::sink::Sink;
+use crate::dense::contents::{Blocks, Head, head};
+use crate::dense::member::label;
+use crate::io::spill::Spill;
+use crate::{Isa, Result, memory};
+
+const BEGUN: &str = "a member is begun";
+
+/// For each unbroken run of records, its offset in the archive and its place among some bytes.
+type Runs = Vec<(u64, Range<usize>)>;
+
+/// An archive in the making, which holds the host's records until it is [settled](Self::settle).
+pub struct Ledger {
+    sink: Sink,
+    member: Option<Blocks>,
+    /// The members that have ended since the last settling, and the payloads of their indexes.
+    ended: Vec<(Blocks, Range<u64>)>,
+    /// The archive before this offset is settled.
+    settled: u64,
+    /// The host's records behind it.
+    records: Vec<u8>,
+    runs: Runs,
+}
+
+/// The place of a block that the device writes.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot {
+    /// Where its record starts in the archive.
+    pub offset: u64,
+    /// That of its checksum.
+    pub seed: u64,
+    /// What comes before the payload.
+    pub head: Head,
+}
+
+impl Ledger {
+    /// A new archive.
+    pub fn new(isa: Isa) -> Self {
+        Self::resume(Sink::new(isa), None, 0)
+    }
+
+    fn resume(sink: Sink, member: Option<Blocks>, settled: u64) -> Self {
+        Self { sink, member, ended: Vec::new(), settled, records: Vec::new(), runs: Vec::new() }
+    }
+
+    /// Has `work` add blocks to the `member` of `sink`, which is flushed. It must settle them.
+    pub(in crate::dense) fn lend(
+        sink: &mut Sink,
+        member: Blocks,
+        work: impl FnOnce(&mut Self) -> Result<()>,
+    ) -> Result<Blocks> {
+        let (settled, spare) = (sink.len, Sink::new(sink.isa));
+        let mut ledger = Self::resume(std::mem::replace(sink, spare), Some(member), settled);
+        let result = work(&mut ledger);
+        *sink = ledger.sink;
+        result.map(|()| ledger.member.expect(BEGUN))
+    }
+
+    /// The length of the archive so far.
+    pub fn position(&self) -> u64 {
+        self.sink.len
+    }
+
+    /// The part of the archive that the next settling completes.
+    pub fn unsettled(&self) -> Range<u64> {
+        self.settled..self.sink.len
+    }
+
+    /// Begins a member, which is an `array` of this type and shape if given. Names must differ.
+    pub fn begin_member(
+        &mut self,
+        name: &str,
+        array: Option<(&str, &[u64])>,
+        block_size: u32,
+    ) -> Result<()> {
+        self.member = Some(self.sink.begin_member(block_size, label(name, array)?)?);
+        self.collect()
+    }
+
+    /// Adds a shared record, and returns its number.
+    pub fn add_shared(&mut self, kind: Kind, payload: &[u8]) -> Result<u64> {
+        let number = self.sink.contents.shared_count();
+        self.sink.add_shared(kind, payload)?;
+        self.collect().map(|()| number)
+    }
+
+    /// Makes room for the member's next block, whose payload has `stored` bytes.
+    #[inline]
+    pub fn reserve(&mut self, kind: Kind, span: u32, stored: u32) -> Result<Slot> {
+        let (member, offset) = (self.member.as_mut().expect(BEGUN), self.sink.len);
+        let head = head(kind as u8, member.count(), Some(span), stored.into());
+        let seed = self.sink.block_seed();
+        self.sink.len += (head.len() + stored as usize + CHECK_LEN) as u64;
+        member.add_untagged(kind as u8, span, offset..self.sink.len)?;
+        Ok(Slot { offset, seed, head })
+    }
+
+    /// Ends a member that has no sequence index.
+    pub fn end_member(&mut self) -> Result<()> {
+        self.end_indexed_member(None)
+    }
+
+    pub(in crate::dense) fn end_indexed_member(&mut self, sequences: Option<Spill>) -> Result<()> {
+        let member = self.member.take().expect(BEGUN);
+        let index = self.sink.end_member(&member, sequences, &mut self.records)?;
+        memory::reserve(&mut self.ended, 1)?;
+        self.ended.push((member, index));
+        self.collect()
+    }
+
+    /// Adds the directory, which ends the archive.
+    pub fn finish(&mut self) -> Result<()> {
+        self.sink.finish(&mut self.records)?;
+        self.collect()
+    }
+
+    /// Takes the checksum of each block that was reserved since the last call. Returns the host's
+    /// records among those blocks, and where they go.
+    pub fn settle(&mut self, mut checks: &[u32]) -> Result<(Vec<u8>, Runs)> {
+        let mut tag = |member: &mut Blocks| {
+            member.tag(checks.split_off(..member.untagged()).expect("each block has a checksum"))
+        };
+        for (mut member, payload) in self.ended.drain(..) {
+            tag(&mut member)?;
+            let len = payload.end - payload.start;
+            let head_len = head(id::INDEX, member.width().into(), None, len).len();
+            let offset = payload.start - head_len as u64;
+            let (start, run) = &self.runs[self.runs.partition_point(|run| run.0 <= offset) - 1];
+            let record = &mut self.records[run.start + (offset - start) as usize..];
+            let (covered, behind) = record.split_at_mut(head_len + len as usize);
+            member.write_tags(&mut covered[head_len..]);
+            behind[..CHECK_LEN]
+                .copy_from_slice(&check(self.sink.isa, offset, covered).to_le_bytes());
+        }
+        self.member.iter_mut().try_for_each(tag)?;
+        self.settled = self.sink.len;
+        Ok((std::mem::take(&mut self.records), std::mem::take(&mut self.runs)))
+    }
+
+    /// Notes what the sink has just added.
+    fn collect(&mut self) -> Result<()> {
+        self.sink.flush(&mut self.records)?;
+        let new = self.runs.last().map_or(0, |run| run.1.end)..self.records.len();
+        let offset = self.sink.len - new.len() as u64;
+        memory::reserve(&mut self.runs, 1)?;
+        match self.runs.last_mut() {
+            Some((start, run)) if *start + run.len() as u64 == offset => run.end = new.end,
+            _ => self.runs.push((offset, new)),
+        }
+        Ok(())
+    }
+}
