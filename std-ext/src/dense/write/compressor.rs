@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::io::Write;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use apexz_core::low_level::dense::reads::MAX_BLOCK_LEN;
 use apexz_core::low_level::dense::{Kind, MAX_BLOCK_SIZE};
@@ -17,7 +17,8 @@ use crate::io::jobs::{NextJob, feed_slice};
 use crate::lossless::options::{DEFAULT_LEVEL, MIN_BLOCK_SIZE, checked};
 use crate::lossless::{Options, Summary};
 use crate::sequence::{Indexed, Indexer};
-use crate::{Result, memory, threads};
+use crate::threads::{self, Stage};
+use crate::{Error, Result, memory};
 
 /// A member's settings depend on this many bytes at its start. It is also the usual input of a job.
 pub(crate) const SAMPLE_LEN: usize = 2 << 20;
@@ -89,7 +90,7 @@ impl Compressor {
             genome,
             level,
             options: options.clone(),
-            trainer: for_reads.map(|_| reads::Trainer::new(options.isa, level)),
+            trainer: for_reads.map(|_| reads::Trainer::new(options.isa, level, options.threads)),
             tables: None,
             indexer: options.sequence_index.then(|| Indexer::new(spill_limit)),
             indexed: None,
@@ -143,52 +144,54 @@ impl Compressor {
         let mut start = sink.contents.size + blocks.size;
         let block_size = blocks.block_size as usize;
         let backlog = indexer.as_ref().filter(|_| trainer.is_some()).map(Indexer::backlog);
-        let training = Mutex::new((trainer, tables, sink.contents.shared_count()));
-        threads::pipeline(
-            threads,
-            || (Job::new(options.isa, *level), None),
-            |(job, turn)| {
-                if !load(&mut job.input)? {
-                    return Ok(false);
-                }
-                (job.start, start) = (start, start + job.input.len() as u64);
-                // Jobs reach the trainer in order, yet the next is read while this one is reviewed.
-                *turn = Some(threads::lock(&training));
-                Ok(true)
-            },
-            |(job, turn)| {
-                if let Some((Some(trainer), tables, next_shared)) = turn.take().as_deref_mut() {
-                    let learned = trainer.review(&job.input, block_size)?;
-                    job.has_new_tables = learned.is_some();
-                    if let Some(model) = learned {
-                        **tables = Some((Arc::new(model), *next_shared));
-                        *next_shared += 1;
-                    }
-                    job.tables.clone_from(tables);
-                }
-                if let Some(backlog) = &backlog {
-                    backlog.clear()?;
-                    job.survey.take(&job.input)?;
-                }
-                match *genome {
-                    Some(it) => job.encode_genome(block_size, it.is_in_cohort.then_some(&*cohort)),
-                    None => job.encode(block_size),
-                }
-            },
-            |(job, _)| {
-                if let Some(indexer) = indexer {
-                    indexer.push_surveyed(&job.input, &job.survey)?;
-                }
-                if let Some((model, _)) = job.tables.as_ref().filter(|_| job.has_new_tables) {
-                    sink.add_shared(Kind::Reads, model.stored())?;
-                }
-                for (kind, span, payload) in job.blocks(block_size) {
-                    lessons.push((sink.contents.size + blocks.size, span), (kind, payload))?;
-                    sink.add_block(blocks, kind, span, payload)?;
-                }
-                sink.flush(output)
-            },
-        )
+        let (mut next_shared, genome) = (sink.contents.shared_count(), *genome);
+        let fill = |job: &mut Job<'a>| {
+            let is_loaded = load(&mut job.input)?;
+            (job.start, start) = (start, start + job.input.len() as u64);
+            Ok(is_loaded)
+        };
+        let mut review = |job: &mut Job<'a>| {
+            let Some(trainer) = trainer else { return Ok(()) };
+            let learned = trainer.review(&job.input, block_size)?;
+            job.has_new_tables = learned.is_some();
+            if let Some(model) = learned {
+                *tables = Some((Arc::new(model), next_shared));
+                next_shared += 1;
+            }
+            job.tables.clone_from(tables);
+            Ok(())
+        };
+        let encode = |job: &mut Job<'a>| {
+            if backlog.is_some() {
+                job.survey.take(&job.input)?;
+            }
+            match genome {
+                Some(it) => job.encode_genome(block_size, it.is_in_cohort.then_some(&*cohort)),
+                None => job.encode(block_size),
+            }
+        };
+        let mut frame = |job: &mut Job<'a>| {
+            if let Some(indexer) = indexer {
+                indexer.push_surveyed(&job.input, &job.survey)?;
+            }
+            if let Some((model, _)) = job.tables.as_ref().filter(|_| job.has_new_tables) {
+                sink.add_shared(Kind::Reads, model.stored())?;
+            }
+            for (kind, span, payload) in job.blocks(block_size) {
+                lessons.push((sink.contents.size + blocks.size, span), (kind, payload))?;
+                sink.add_block(blocks, kind, span, payload)?;
+            }
+            sink.hand_over(&mut job.payloads);
+            Ok(())
+        };
+        let stages = [
+            Stage::InOrder(&mut review),
+            Stage::Parallel(&encode),
+            Stage::InOrder(&mut frame),
+            Stage::InOrder(&mut |job| output.write_all(&job.payloads).map_err(Error::Write)),
+            Stage::InOrder(&mut |_| backlog.as_ref().map_or(Ok(()), |it| it.clear())),
+        ];
+        threads::staged(threads, || Job::new(options.isa, *level), fill, stages)
     }
 
     /// Takes `data`, which is whole jobs unless it is the last.

@@ -1,4 +1,4 @@
-//! One thread's share of a member: it chooses each block's kind, and encodes it.
+//! A stretch of a member: it chooses each block's kind, and encodes it.
 
 use std::borrow::Cow;
 use std::sync::Arc;
@@ -29,8 +29,8 @@ pub(super) struct Job<'a> {
     /// Whether `tables` are yet to be stored.
     pub(super) has_new_tables: bool,
     pub(super) survey: Survey,
-    /// The payloads back to back.
-    payloads: Vec<u8>,
+    /// The payloads back to back, and once they are framed, their records.
+    pub(super) payloads: Vec<u8>,
     /// The kind of each block, and where its payload ends.
     blocks: Vec<(Kind, usize)>,
     bytes: bytes::Encoder,

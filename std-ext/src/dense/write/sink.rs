@@ -116,6 +116,12 @@ impl Sink {
         self.len + self.contents.size
     }
 
+    /// Moves what is pending to `records`, for the caller to write.
+    pub(super) fn hand_over(&mut self, records: &mut Vec<u8>) {
+        records.clear();
+        std::mem::swap(&mut self.pending, records);
+    }
+
     /// Adds a record to what is pending, and returns its place and its checksum.
     fn put(
         &mut self,

@@ -35,6 +35,7 @@ pub(super) struct Effort {
     pub(super) rounds: usize,
     /// The thousandths that classes must save, since symbols decode faster without.
     pub(super) least_class_saving: u64,
+    pub(super) threads: usize,
 }
 
 /// Learns a chooser for `tracks`, whose class bytes are bins, and are the new classes afterwards.
@@ -74,10 +75,10 @@ pub(super) fn learn(
     // A round makes many changes at once, and may lose. Later ones often gain by that.
     let mut best = (chooser.clone(), by_table.clone());
     for _ in 0..effort.rounds {
-        successors::choose(isa, &mut chooser, &by_table, tracks, least_gain);
-        let by_place = count_by_place(&chooser, tracks);
+        successors::choose(isa, &mut chooser, &by_table, (tracks, effort.threads), least_gain);
+        let by_place = count_by_place(&chooser, tracks, effort.threads);
         regroup(&mut chooser, &by_place, least_gain);
-        by_table = count_by_table(&chooser, tracks);
+        by_table = count_by_table(&chooser, tracks, effort.threads);
         if ideal_cost(&by_table, symbols) < ideal_cost(&best.1, symbols) {
             best = (chooser.clone(), by_table.clone());
         }

@@ -1,9 +1,26 @@
 //! Counts the symbols of a sample.
 
+use std::ops::AddAssign;
+
 use apexz_core::low_level::rans::LANES;
 
 use crate::dense::reads::model::Chooser;
 use crate::dense::reads::track::Track;
+use crate::threads;
+
+/// What `count` finds in a share of `tracks` on each of `threads`. There is at least one share.
+pub(super) fn in_shares<T: Send>(
+    (tracks, threads): (&[Track], usize),
+    count: impl Fn(&[Track]) -> T + Sync,
+) -> Vec<T> {
+    let start = |share: usize| tracks.len() * share / threads;
+    threads::map(threads, 0..threads, |share| count(&tracks[start(share)..start(share + 1)]))
+}
+
+/// Adds each of `counts` to its place in `sums`.
+pub(super) fn add<T: Copy + AddAssign>(sums: &mut [T], counts: &[T]) {
+    sums.iter_mut().zip(counts).for_each(|(sum, &count)| *sum += count);
+}
 
 /// Calls `visit` with the lane's state, the class byte and the symbol at each place of `tracks`, in the order of
 /// decoding. A lane's state is the default at its start.
@@ -31,24 +48,29 @@ pub(super) fn walk<State: Copy + Default>(
 }
 
 /// Counts the symbols of `tracks`, whose classes are those of `chooser`, by place in its map.
-pub(super) fn count_by_place(chooser: &Chooser, tracks: &[Track]) -> Vec<u32> {
+pub(super) fn count_by_place(chooser: &Chooser, tracks: &[Track], threads: usize) -> Vec<u32> {
     let Chooser { symbols, map, next, .. } = chooser;
     let (symbols, map, next) = (*symbols, &map[..], &next[..]);
-    let mut counts = vec![0; map.len() * symbols];
-    walk(tracks, |context: &mut usize, class_start, symbol| {
-        let place = class_start + *context;
-        counts[place * symbols + symbol] += 1;
-        *context = next[usize::from(map[place]) * symbols + symbol].into();
+    let shares = in_shares((tracks, threads), |tracks| {
+        let mut counts = vec![0; map.len() * symbols];
+        walk(tracks, |context: &mut usize, class_start, symbol| {
+            let place = class_start + *context;
+            counts[place * symbols + symbol] += 1;
+            *context = next[usize::from(map[place]) * symbols + symbol].into();
+        });
+        counts
     });
-    counts
+    let mut sums = vec![0; map.len() * symbols];
+    shares.iter().for_each(|counts| add(&mut sums, counts));
+    sums
 }
 
 /// The same by table.
-pub(super) fn count_by_table(chooser: &Chooser, tracks: &[Track]) -> Vec<u32> {
+pub(super) fn count_by_table(chooser: &Chooser, tracks: &[Track], threads: usize) -> Vec<u32> {
     let mut counts = vec![0; chooser.next.len()];
-    for (row, &table) in count_by_place(chooser, tracks).chunks(chooser.symbols).zip(&chooser.map) {
-        let sums = &mut counts[usize::from(table) * chooser.symbols..];
-        sums.iter_mut().zip(row).for_each(|(sum, count)| *sum += count);
+    let by_place = count_by_place(chooser, tracks, threads);
+    for (row, &table) in by_place.chunks(chooser.symbols).zip(&chooser.map) {
+        add(&mut counts[usize::from(table) * chooser.symbols..], row);
     }
     counts
 }

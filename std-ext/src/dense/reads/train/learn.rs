@@ -55,12 +55,12 @@ pub(super) fn split(
     sample.iter().map(split).collect()
 }
 
-/// The model for track `number` of `sample`.
+/// The model for track `number` of `sample`. It does not depend on the `threads`.
 pub(super) fn learn(
     isa: Isa,
     settings: &Settings,
-    sample: &[Columns],
-    number: usize,
+    (sample, number): (&[Columns], usize),
+    threads: usize,
 ) -> TrackModel {
     let Settings { rounds, least_saving, least_class_saving, .. } = *settings;
     let census = Census::new(sample.iter().map(|columns| &columns.tracks[number][..]));
@@ -77,7 +77,7 @@ pub(super) fn learn(
         return packed;
     }
     // Bases gain more by a long memory, and qualities by their column.
-    let effort = Effort { contexts: [32, 16][number], rounds, least_class_saving };
+    let effort = Effort { contexts: [32, 16][number], rounds, least_class_saving, threads };
     let (chooser, counts) = automaton::learn(isa, &mut tracks, &by_symbol, effort);
     let coder = Coder::new(chooser, &counts);
     let table_bits = 4 * counts.len() as u64;

@@ -21,16 +21,18 @@ use apexz_core::low_level::dense::reads::{Coding, MAX_BLOCK_LEN};
 
 use super::model::{Alphabet, Coder, Model, TrackModel};
 use super::parse::Columns;
-use crate::{Isa, Result, memory};
+use crate::{Isa, Result, memory, threads};
 use alphabet::RUN_BITS;
 use automaton::BIN_OF_COLUMN;
 use cost::{cost, ideal_cost};
-use counts::{count_by_symbol, count_by_table};
+use counts::{add, count_by_symbol, count_by_table};
 use learn::{Settings, learn, split};
 
 /// Each job is checked in this many pieces of this many bytes.
 const PROBES: usize = 3;
 const PROBE_LEN: usize = 8 << 10;
+/// The least text that is worth a thread to learn from.
+const THREAD_LEN: usize = 64 << 10;
 
 /// The loss, in thousandths of the tracks' size, from which all is learned again at once, and from
 /// which it is if the last time was long enough ago.
@@ -48,6 +50,8 @@ const HALF_LIFE: u64 = 16;
 pub(in crate::dense) struct Trainer {
     isa: Isa,
     settings: Settings,
+    /// As they were asked for. All others wait for new tables, so learning may use them.
+    threads: usize,
     tracks: Option<[Watched; 2]>,
     /// The jobs so far, and the first that may be learned from without dire need.
     jobs: u64,
@@ -85,10 +89,11 @@ impl Bill {
 }
 
 impl Trainer {
-    pub(in crate::dense) fn new(isa: Isa, level: u8) -> Self {
+    pub(in crate::dense) fn new(isa: Isa, level: u8, threads: usize) -> Self {
         Self {
             isa,
             settings: Settings::of(level),
+            threads,
             tracks: None,
             jobs: 0,
             rested_at: 0,
@@ -141,11 +146,13 @@ impl Trainer {
             return Ok(None);
         }
         self.rested_at = 2 * self.jobs;
-        self.tracks = Some([0, 1].map(|number| {
-            let model = learn(self.isa, &self.settings, &sample, number);
+        let threads = threads::count(self.threads, (sample.len() * block_size / THREAD_LEN) as u64);
+        let tracks = threads::map(threads.min(2), 0..2, |number| {
+            let model = learn(self.isa, &self.settings, (&sample, number), (threads / 2).max(1));
             let counts = vec![0; model.coder.as_ref().map_or(0, |coder| coder.frequencies.len())];
             Watched { model, counts }
-        }));
+        });
+        self.tracks = tracks.try_into().ok();
         self.lasting = self.check(job)[0].share();
         Ok(self.model())
     }
@@ -180,8 +187,8 @@ impl Watched {
             let would_pay = ideal * 1000 < bits * (1000 - settings.least_saving);
             return now.add(bits, if would_pay { ideal } else { bits });
         };
-        let counts = count_by_table(chooser, &tracks);
-        self.counts.iter_mut().zip(&counts).for_each(|(sum, count)| *sum += count);
+        let counts = count_by_table(chooser, &tracks, 1);
+        add(&mut self.counts, &counts);
         for (bill, counts) in [(now, &counts), (lately, &self.counts)] {
             bill.add(cost(counts, frequencies), ideal_cost(counts, chooser.symbols));
         }

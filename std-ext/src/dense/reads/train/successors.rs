@@ -7,6 +7,7 @@ use apexz_core::low_level::rans::LANES;
 use apexz_core::low_level::simd;
 
 use super::cost::{ideal_cost, prices};
+use super::counts::{add, in_shares};
 use crate::Isa;
 use crate::dense::reads::model::Chooser;
 use crate::dense::reads::track::Track;
@@ -36,15 +37,17 @@ struct Survey {
 }
 
 /// Leads each move to the context that codes what follows it best. `by_table` counts the moves of
-/// `tracks`. A move that is served badly gets a context of its own, if one is idle.
+/// `sample`, which comes with the threads for it. A move that is served badly gets a context of its
+/// own, if one is idle.
 pub(super) fn choose(
     isa: Isa,
     chooser: &mut Chooser,
     by_table: &[u32],
-    tracks: &[Track],
+    sample: (&[Track], usize),
     least_gain: u64,
 ) {
-    let survey = Survey::new(isa, chooser, by_table, tracks);
+    let shares = in_shares(sample, |tracks| Survey::new(isa, chooser, by_table, tracks));
+    let Some(survey) = shares.into_iter().reduce(Survey::join) else { return };
     let Chooser { symbols, contexts, map, next, .. } = chooser;
     let tables_of = |context: usize| map.iter().skip(context).step_by(*contexts);
     let first_twin =
@@ -124,6 +127,14 @@ impl Survey {
             );
         }
         survey
+    }
+
+    fn join(mut self, other: Self) -> Self {
+        let costs = self.costs.as_flattened_mut().iter_mut().zip(other.costs.as_flattened());
+        costs.for_each(|(sum, &cost)| *sum = sum.saturating_add(cost));
+        add(&mut self.followers, &other.followers);
+        add(&mut self.paid, &other.paid);
+        self
     }
 }
 
