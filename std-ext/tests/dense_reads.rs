@@ -106,6 +106,37 @@ fn every_unit_writes_the_same_bytes_and_reads_every_range() {
 }
 
 #[test]
+fn tables_do_not_depend_on_the_threads_that_learn_them() {
+    for (name, run) in variants() {
+        let data = run.text(600_000);
+        let [one, several] = [1, 7].map(|threads| compress(&data, &dense().threads(threads)));
+        assert!(one.unwrap() == several.unwrap(), "{name}");
+    }
+}
+
+#[test]
+fn a_short_range_is_right_wherever_the_lanes_stop() {
+    const LEN: usize = 4096;
+    let mut scratch = vec![0; 64 + reads::MODEL_LEN + reads::work_len(LEN)];
+    let aligned = scratch.as_ptr().align_offset(64);
+    let (model, work) = scratch[aligned..].split_at_mut(reads::MODEL_LEN);
+    for (name, run) in variants() {
+        let data = run.text(300_000);
+        let file = compress(&data, &dense().block_size(LEN as u32)).unwrap();
+        let parts = Parts::of(&file);
+        reads::load(Isa::best(), parts.tables[0], model).unwrap();
+        // Tables serve every unit, whichever built them.
+        for (start, isa) in (0..LEN).zip(Vec::from_iter(Isa::available()).into_iter().cycle()) {
+            let (wanted, mut out) = (start..LEN.min(start + 1 + start % 127), [0; LEN]);
+            work.fill(0xFF);
+            reads::decode(isa, model, parts.blocks[1].body(), work, &mut out, wanted.clone())
+                .unwrap();
+            assert!(out[wanted.clone()] == data[LEN..][wanted], "{name} {isa:?} {start}");
+        }
+    }
+}
+
+#[test]
 fn the_layout_of_the_lines_is_nearly_free() {
     let with_len = |run: Run, reads: usize| {
         let data = run.text(reads * run.text(1).len());

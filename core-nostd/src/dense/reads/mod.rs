@@ -1,6 +1,6 @@
 //! The `reads` kind: FASTQ as columns (`spec/apz-reads.md`).
 //
-// A tables record takes the path `tables` → `model`, and a block this one:
+// A tables record takes the path `tables` → `model` → `search`, and a block this one:
 //
 //   block                        finds the parts of the payload
 //   track → classes, symbols     decodes the bases and the qualities
@@ -13,6 +13,7 @@ mod limits;
 mod model;
 mod names;
 mod record;
+mod search;
 mod symbols;
 mod tables;
 mod text;
@@ -31,6 +32,7 @@ pub use wide::MARGIN;
 
 use super::Rule;
 use crate::Isa;
+use crate::entropy::rans::LANES;
 use crate::entropy::{fields, list};
 use block::Block;
 use model::Model;
@@ -60,9 +62,16 @@ pub fn decode(
     let models = Model::both(model);
     let (room, values) = work.split_at_mut(names::room_len(out.len()));
     let mut template = names::Template::default();
-    let block = Block::parse(payload, out.len(), models.map(|model| model.coding), &mut template)?;
+    let codings = models.map(|model| model.coding);
+    let block = Block::parse(payload, out.len(), codings, &mut template)?;
+    let mut needed = block.tracks.each_ref().map(|track| 0..track.len);
+    // The lanes can stop early only if what is wanted lies within one. Finding it uses up the template.
+    if wanted.len() * LANES < out.len() && codings != [Coding::Packed; 2] {
+        needed = text::values_in(isa, &block, &mut template, room, &wanted)?;
+        Block::parse(payload, out.len(), codings, &mut template)?;
+    }
     let prefetch = (wanted.len() == out.len()).then_some(out.as_ptr().addr());
-    let tracks = track::decode_both(isa, &models, &block, room, values, prefetch)?;
+    let tracks = track::decode_both(isa, &models, (&block, needed), room, values, prefetch)?;
     text::write(isa, &block, &mut template, tracks, room, out, wanted)
 }
 

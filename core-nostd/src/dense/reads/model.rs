@@ -2,6 +2,7 @@
 
 use super::classes::ByColumn;
 use super::limits::*;
+use super::search::{self, Search};
 use super::tables::{Coding, TrackTables};
 use crate::Isa;
 use crate::dense::Rule;
@@ -20,7 +21,7 @@ const TABLE_LEN: usize = if cfg!(feature = "simd") { SLOTS } else { MAX_SYMBOLS 
 
 pub(super) type Entries = [[u8; 4]; MAX_TABLES * TABLE_LEN];
 
-/// The coding, whether columns matter, the first context, and the letters.
+/// The coding, whether columns matter, the first context, the symbols if searched, and the letters.
 const HEAD_LEN: usize = 64;
 const LETTERS_AT: usize = 16;
 const CLASSES_LEN: usize = size_of::<ByColumn>();
@@ -43,7 +44,10 @@ pub(super) struct Model<'a> {
     /// With one class, a context is held as the number of its table, so that no kernel needs the map.
     pub(super) first_context: u32,
     pub(super) map: &'a [u8; MAP_LEN],
+    /// Unless the tables are searched, which then take this room.
     pub(super) entries: &'a Entries,
+    /// The number of symbols if they are, and else 0.
+    searched: u8,
 }
 
 impl<'a> Model<'a> {
@@ -60,8 +64,16 @@ impl<'a> Model<'a> {
                 first_context: head[2].into(),
                 map: &map.as_chunks().0[0],
                 entries: &entries.as_chunks().0.as_chunks().0[0],
+                searched: head[3],
             }
         })
+    }
+
+    /// The tables, if they are searched.
+    #[inline(always)]
+    pub(super) fn search(&self) -> Option<Search<'a>> {
+        (search::EXISTS && self.searched > 0)
+            .then(|| Search::new(self.entries.as_flattened(), self.searched.into()))
     }
 
     /// The entry for `state` in the table of a class and a context. Only the lowest byte of
@@ -75,7 +87,12 @@ impl<'a> Model<'a> {
     ) -> u32 {
         let place = class_start.wrapping_add(context) as usize % MAP_LEN;
         let table = if HAS_CLASSES { self.map[place].into() } else { context as usize };
-        look_up(&self.entries.as_chunks::<TABLE_LEN>().0[table % MAX_TABLES], state % SLOTS as u32)
+        let (table, slot) = (table % MAX_TABLES, state % SLOTS as u32);
+        let Some(search) = self.search() else {
+            return look_up(&self.entries.as_chunks::<TABLE_LEN>().0[table], slot);
+        };
+        let (symbol, offset, frequency) = search.find(table, slot);
+        entry(frequency, search.bytes[symbol], search.next[table][symbol]) | offset << OFFSET_SHIFT
     }
 }
 
@@ -92,22 +109,26 @@ pub(super) fn build(isa: Isa, both: [TrackTables<'_>; 2], scratch: &mut [u8]) ->
 
         let has_classes = automaton.classes() > 1;
         map.copy_from_slice(&automaton.map());
-        let held = |context: u32| if has_classes { context } else { map[context as usize].into() };
-        (head[1], head[2]) = (has_classes.into(), held(0) as u8);
+        let held = |context: u32| if has_classes { context as u8 } else { map[context as usize] };
+        (head[1], head[2]) = (has_classes.into(), held(0));
+        let is_searched = search::suits(isa, automaton.symbols());
+        head[3] = if is_searched { automaton.symbols() as u8 } else { 0 };
         classes[..COLUMNS].copy_from_slice(&automaton.class_starts());
-        let entries = entries.as_chunks_mut().0.as_chunks_mut::<TABLE_LEN>().0;
         let mut symbols = [0; MAX_SYMBOLS];
         for (s, symbol) in symbols[..automaton.symbols()].iter_mut().enumerate() {
             *symbol = match tables.coding() {
-                Coding::Pairs => ((s / letters.len()) << 4 | (s % letters.len())) as u32,
-                _ => letters[s].into(),
-            } << SYMBOL_SHIFT;
+                Coding::Pairs => ((s / letters.len()) << 4 | (s % letters.len())) as u8,
+                _ => letters[s],
+            };
         }
         automaton.rows(|table, frequencies, next| {
-            let firsts = frequencies.iter().zip(next).zip(&symbols);
-            let firsts = firsts.map(|((frequency, &next), symbol)| {
-                frequency << FREQUENCY_SHIFT | symbol | held(next)
-            });
+            let row = frequencies.iter().zip(next).zip(&symbols);
+            let row = row.map(|((&frequency, &next), &symbol)| (frequency, symbol, held(next)));
+            if is_searched {
+                return search::put(entries, table, row);
+            }
+            let firsts = row.map(|(frequency, symbol, next)| entry(frequency, symbol, next));
+            let entries = entries.as_chunks_mut().0.as_chunks_mut::<TABLE_LEN>().0;
             vectorised(
                 isa,
                 #[inline(always)]
@@ -116,6 +137,12 @@ pub(super) fn build(isa: Isa, both: [TrackTables<'_>; 2], scratch: &mut [u8]) ->
         })?;
     }
     Ok(())
+}
+
+/// The entry of a symbol's first slot.
+#[inline(always)]
+fn entry(frequency: u32, symbol: u8, next: u8) -> u32 {
+    frequency << FREQUENCY_SHIFT | u32::from(symbol) << SYMBOL_SHIFT | u32::from(next)
 }
 
 /// Fills a table from the entries of each symbol's first slot.

@@ -36,16 +36,40 @@ pub(super) fn write<'a>(
             return Ok(());
         }
         let count = BATCH.min(block.later - done);
-        vectorised(
-            isa,
-            #[inline(always)]
-            || batch.read(&mut lists, count, at),
-        )?;
-        at = batch.places[count] as usize;
+        at = batch.advance(isa, &mut lists, count, at)?;
         batch.write(isa, count, &mut tracks, window, &wanted)?;
     }
     Rule::N5.require(at >= window.len())?;
     Rule::N6.require(tracks.iter().all(|left| left.is_empty()))
+}
+
+/// The values of each track that lie in `wanted` of the block.
+pub(super) fn values_in<'a>(
+    isa: Isa,
+    block: &Block<'a>,
+    template: &mut Template<'a>,
+    room: &mut [u8],
+    wanted: &Range<usize>,
+) -> Result<[Range<usize>; 2], Rule> {
+    let mut values = [0, 1].map(|track| {
+        let before = |offset| block.first.values_before(track, block.skip + offset);
+        before(wanted.start) - before(0)..before(wanted.end) - before(0)
+    });
+    let mut at = block.first.size() - block.skip;
+    let (mut lists, mut batch) =
+        ([block.lengths, block.styles], Batch::new(Names::new(template, room)));
+    for done in (0..block.later).step_by(BATCH) {
+        if at >= wanted.end {
+            break;
+        }
+        let count = BATCH.min(block.later - done);
+        at = batch.advance(isa, &mut lists, count, at)?;
+        for (track, values) in values.iter_mut().enumerate() {
+            values.start += batch.values_before(count, track, wanted.start);
+            values.end += batch.values_before(count, track, wanted.end);
+        }
+    }
+    Ok(values)
 }
 
 /// Later records that are decoded together, a column at a time.
@@ -66,7 +90,23 @@ impl<'a, 'b> Batch<'a, 'b> {
         Self { names, name_lens, lengths, styles, is_plain: false, places: [0; BATCH + 1] }
     }
 
-    /// Takes the next `count` records, of which the first starts at `at`.
+    /// Takes the next `count` records, of which the first starts at `at`, and returns where they end.
+    #[inline(never)]
+    fn advance(
+        &mut self,
+        isa: Isa,
+        lists: &mut [List<'_>; 2],
+        count: usize,
+        at: usize,
+    ) -> Result<usize, Rule> {
+        vectorised(
+            isa,
+            #[inline(always)]
+            || self.read(lists, count, at),
+        )?;
+        Ok(self.places[count] as usize)
+    }
+
     #[inline(always)]
     fn read(&mut self, lists: &mut [List<'_>; 2], count: usize, at: usize) -> Result<(), Rule> {
         let mut all_bits = [0; 2];
@@ -94,6 +134,14 @@ impl<'a, 'b> Batch<'a, 'b> {
     fn shape<const IS_PLAIN: bool>(&self, i: usize) -> Shape {
         let style = if IS_PLAIN { Style::default() } else { Style::of_code(self.styles[i]) };
         Shape { name_len: self.name_lens[i] as usize, length: self.lengths[i] as usize, style }
+    }
+
+    /// The values of `track` that its `count` records have before `offset` of the window.
+    fn values_before(&self, count: usize, track: usize, offset: usize) -> usize {
+        let whole = self.places[1..count].partition_point(|&end| end as usize <= offset);
+        let within = offset.saturating_sub(self.places[whole] as usize);
+        self.lengths[..whole].iter().sum::<u32>() as usize
+            + self.shape::<false>(whole).values_before(track, within)
     }
 
     /// Writes those of its `count` records that reach into `wanted`, and takes the values of all.

@@ -1,5 +1,7 @@
 //! The bases and the qualities of a block.
 
+use core::ops::Range;
+
 use super::block::{Block, Track};
 use super::classes::{ByColumn, Classes};
 use super::limits::{STEPS, lane_len};
@@ -17,11 +19,12 @@ use crate::entropy::rans::LANES;
 /// The room that a track needs after its values: for its padding, a margin, and alignment.
 pub(super) const SLACK: usize = 2 * STEPS * LANES + 2 * MARGIN;
 
-/// Decodes both tracks into `values`, and returns them. `room` is scratch.
+/// Decodes at least the `needed` values of both tracks into `values`, and returns the tracks. `room`
+/// is scratch.
 pub(super) fn decode_both<'a>(
     isa: Isa,
     models: &[Model<'_>; 2],
-    block: &Block<'_>,
+    (block, needed): (&Block<'_>, [Range<usize>; 2]),
     room: &mut [u8],
     values: &'a mut [u8],
     prefetch: Option<usize>,
@@ -30,26 +33,50 @@ pub(super) fn decode_both<'a>(
     let mut stream = if is_coded { Some(Stream::new(block.stream, prefetch)?) } else { None };
     let (words, room) = room.split_at_mut(symbols::ROOM_LEN);
     let (bases, qualities) = values.split_at_mut((block.tracks[0].len + SLACK) / MARGIN * MARGIN);
+    let mut is_whole = true;
     for (number, values) in [&mut *bases, &mut *qualities].into_iter().enumerate() {
         let (model, track) = (&models[number], &block.tracks[number]);
         match (model.coding, &mut stream) {
             (Coding::Packed, _) | (_, None) => spell_ranks(isa, model.letters, track.ranks, values),
             (coding, Some(stream)) => {
-                let count = track.len.div_ceil(coding.width());
+                let lane_len = lane_len(track.len.div_ceil(coding.width()));
+                let part = symbols_of(&needed[number], track.len, coding.width());
+                // The qualities' symbols follow all of the bases'.
+                let is_last =
+                    number == 1 || needed[1].is_empty() || models[1].coding == Coding::Packed;
+                let steps = if is_last { steps_for(&part, lane_len) } else { lane_len };
+                is_whole &= steps == lane_len;
                 let symbols = if coding == Coding::Pairs { &mut *room } else { &mut *values };
-                if let Some(class_starts) = model.class_starts {
+                if let Some(class_starts) = model.class_starts.filter(|_| steps > 0) {
                     write_classes(block, number, coding, class_starts, symbols)?;
                 }
-                stream.decode(isa, model, symbols, lane_len(count), words)?;
+                stream.decode(isa, model, symbols, (steps, lane_len), words)?;
                 if coding == Coding::Pairs {
-                    spell_pairs(isa, model.letters, &room[..LANES * lane_len(count)], values);
+                    let part = part.start / LANES * LANES..part.end.next_multiple_of(LANES);
+                    spell_pairs(
+                        isa,
+                        model.letters,
+                        &room[part.clone()],
+                        &mut values[2 * part.start..],
+                    );
                 }
             }
         }
         write_runs(track, &mut values[..track.len])?;
     }
-    stream.map_or(Ok(()), |stream| stream.finish())?;
+    stream.filter(|_| is_whole).map_or(Ok(()), |stream| stream.finish())?;
     Ok([&bases[..block.tracks[0].len], &qualities[..block.tracks[1].len]])
+}
+
+/// The symbols that hold `values` of a track of `len`, if each stands for `width`.
+fn symbols_of(values: &Range<usize>, len: usize, width: usize) -> Range<usize> {
+    let end = values.end.min(len);
+    if values.start < end { values.start / width..end.div_ceil(width) } else { 0..0 }
+}
+
+/// The steps, in whole rows, after which lanes of `lane_len` have given the symbols in `part`.
+fn steps_for(part: &Range<usize>, lane_len: usize) -> usize {
+    lane_len.min((part.start % lane_len.max(1) + part.len()).next_multiple_of(STEPS))
 }
 
 /// Writes, in the place of each symbol of a track, where its class starts in the map.

@@ -38,21 +38,21 @@ impl<'a> Stream<'a> {
         Ok(Self { state: State { states, contexts: [0; LANES], prefetch }, words })
     }
 
-    /// Decodes a track whose lanes have `lane_len` symbols. If `model` has classes, `lanes` holds
-    /// them at first. It has a margin.
+    /// Decodes the first `steps` symbols of a track's lanes, which have `lane_len`. If `model` has
+    /// classes, `lanes` holds them at first. It has a margin.
     pub(super) fn decode(
         &mut self,
         isa: Isa,
         model: &Model<'_>,
         lanes: &mut [u8],
-        lane_len: usize,
+        (steps, lane_len): (usize, usize),
         room: &mut [u8],
     ) -> Result<(), Rule> {
         let spare: &mut Words = &mut room.as_chunks_mut().0.as_chunks_mut().0[0];
         let (mut tile, state) = (Tile::default(), &mut self.state);
         state.contexts = [model.first_context; LANES];
-        for at in (0..lane_len).step_by(Tile::LEN) {
-            let count = ROWS.min((lane_len - at) / STEPS);
+        for at in (0..steps).step_by(Tile::LEN) {
+            let count = ROWS.min((steps - at) / STEPS);
             if model.class_starts.is_some() || count < ROWS {
                 tile.load(isa, &lanes[at..], lane_len);
             }
@@ -87,6 +87,10 @@ fn run<const HAS_CLASSES: bool>(
     rows: &mut [Row],
 ) -> usize {
     let classes = Classes::<HAS_CLASSES>;
+    if let Some(search) = model.search() {
+        return dispatch!(isa, [avx512]::search_rows(classes, (model, search), state, words, rows),
+            else decode_rows(classes, model, state, words, rows));
+    }
     dispatch!(isa, [avx512, avx2, neon, simd128]::decode_rows(classes, model, state, words, rows),
         else decode_rows(classes, model, state, words, rows))
 }
