@@ -32,7 +32,7 @@ pub(crate) struct Short {
     #[arg(short, long, overrides_with = "rm")]
     keep: bool,
     /// Remove each input once its output is verified and safely on the disk
-    #[arg(long, conflicts_with = "no_sync")]
+    #[arg(long)]
     pub(crate) rm: bool,
     /// Replace existing files, follow links, and read or write compressed data on a terminal
     #[arg(short, long)]
@@ -52,9 +52,6 @@ pub(crate) struct Short {
     /// The most memory that an archive may ask for, such as 256M
     #[arg(short = 'M', long, alias = "memory", value_name = "BYTES", value_parser = number::size)]
     pub(crate) memory_limit: Option<u64>,
-    /// Do not wait until each output is safely on the disk
-    #[arg(long)]
-    pub(crate) no_sync: bool,
     #[command(flatten)]
     pub(crate) packing: Packing,
     #[command(flatten)]

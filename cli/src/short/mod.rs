@@ -74,7 +74,7 @@ struct Session<'a> {
 impl<'a> Session<'a> {
     fn new(args: &'a Short) -> Result<Self> {
         let path = args.stdout.then(|| "-".into()).or_else(|| args.output.clone());
-        let Short { force, quiet, no_sync, memory_limit, threads, ref packing, .. } = *args;
+        let Short { force, quiet, rm, memory_limit, threads, ref packing, .. } = *args;
         let limit = Limit { memory_limit };
         let options = Options::new().threads(threads).sequence_index(!packing.no_index);
         let level = level(args);
@@ -84,13 +84,13 @@ impl<'a> Session<'a> {
             true => None,
             false => field::Packing::new(&args.floats, level, &run, packing.gunzip)?,
         };
-        if floats.is_some() && args.rm && !force {
+        if floats.is_some() && rm && !force {
             return Err(Failure::usage("a bound loses precision for good, so --rm needs -f"));
         }
         Ok(Self {
             args,
             floats,
-            to: Destination { path, force, quiet, no_sync, is_exact: true },
+            to: Destination { path, force, quiet, no_sync: !rm, is_exact: true },
             options: packing.block_size.into_iter().fold(options, Options::block_size),
             wrapping: if packing.convert {
                 Wrapping::Lossless(limit)

@@ -99,13 +99,15 @@ fn the_file_and_then_its_folder_are_synced() {
     );
     folder.write("in.f32", raw(&wave()));
     folder.ok("cc -shared -fPIC spy.c -o spy.so && apexz compress data");
+    folder.ok("cp data copy && cp data.aet copy.aet");
     let syncs = |command: &str| {
         let err = folder.ok(&format!("LD_PRELOAD=./spy.so {command} && rm out")).err;
         err.lines().filter(|line| line.starts_with('f')).collect::<Vec<_>>().join(", ")
     };
     for command in [
         "apexz compress data -o out",
-        "apexz data -o out",
+        "apexz --rm copy -o out",
+        "apexz -d --rm copy.aet -o out",
         "apexz compress in.f32 --abs 1 -o out",
         "apexz decompress data.aet -o out",
         "apexz get data.aet --bytes 0:9 -o out",
@@ -116,6 +118,7 @@ fn the_file_and_then_its_folder_are_synced() {
     }
     assert_eq!(syncs("apexz compress - <data >out"), "file after");
     assert_eq!(syncs("apexz compress data -o out --no-sync"), "");
+    assert_eq!(syncs("apexz data -o out"), "");
     folder.fails("FAIL=1 LD_PRELOAD=./spy.so apexz compress data -o out", 2, "Input/output error");
 }
 

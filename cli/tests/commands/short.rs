@@ -184,7 +184,6 @@ fn names_tell_what_a_file_holds() {
 fn rm_keeps_whatever_the_output_does_not_stand_for() {
     let folder = two();
     folder.ok("apexz --rm -c a >x && apexz --rm a -o /dev/null && apexz --rm <a -o y && test -e a");
-    folder.fails("apexz --rm --no-sync a", 2, "cannot be used with");
     folder.fails("apexz --rm -f a -o a", 2, "both the input and the output");
     folder.fails("ulimit -f 0; apexz --rm a", 2, "cannot write a.apz");
 
