@@ -7,7 +7,8 @@ from pathlib import Path
 
 # Each folder within one of this name is a cohort, with a FASTA file for each genome.
 COHORTS = "cohorts"
-KINDS = ("genomes", "reads", "general", "floats", COHORTS)
+MODELS = "models"
+KINDS = ("genomes", "reads", "general", "floats", MODELS, COHORTS)
 # A smaller file cannot be timed, and a larger one would take hours at the highest levels.
 SIZES = range(64 << 10, 256 << 20)
 
@@ -21,6 +22,8 @@ class Sample:
 def kind_of(path: Path) -> str:
     if path.is_dir():
         return COHORTS
+    if path.suffix == ".safetensors":
+        return MODELS
     if path.suffix in (".f32", ".f64"):
         return "floats"
     with path.open("rb") as file:
@@ -48,10 +51,12 @@ def describe(path: Path) -> Sample:
 
 
 def is_usable(path: Path) -> bool:
-    """Whether it is a cohort, or a file of a fit size that is part of none."""
+    """Whether it is a cohort, a model, or a file of a fit size that is part of no cohort."""
     if path.is_dir():
         return path.parent.name == COHORTS
-    return path.is_file() and path.parent.parent.name != COHORTS and path.stat().st_size in SIZES
+    if not path.is_file() or path.parent.parent.name == COHORTS:
+        return False
+    return path.stat().st_size in SIZES or path.suffix == ".safetensors"
 
 
 def scan(folder: Path) -> dict[str, Path]:
