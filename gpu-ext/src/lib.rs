@@ -17,6 +17,7 @@ mod error;
 mod export;
 pub mod field;
 pub mod float;
+pub mod genome;
 pub mod lossless;
 mod sequence;
 

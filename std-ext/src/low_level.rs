@@ -43,6 +43,21 @@ pub mod dense {
     pub use crate::dense::field::array::stored_field;
     pub use crate::dense::read::catalog::{Catalog, Part};
     pub use crate::dense::write::ledger::{Ledger, Slot};
+    pub use crate::dense::write::writer::WriterExt;
+    use crate::lossless::Summary;
+
+    /// What another device says of the archive or the member that it has written.
+    pub fn summary(original_size: u64, archive_size: u64, warnings: Vec<String>) -> Summary {
+        Summary { original_size, archive_size, warnings }
+    }
+
+    /// What another device needs to write the same genome.
+    pub mod genome {
+        pub use crate::dense::bases::encode::{EXTRA_LEN, EXTRA_SHARE, PROBE_LEN, PROBES};
+        pub use crate::dense::bases::engine::Task;
+        pub use crate::dense::write::compressor::SAMPLE_LEN;
+        pub use crate::sequence::stretch::Stretch;
+    }
 
     /// What another device needs to write the same fields.
     pub mod field {

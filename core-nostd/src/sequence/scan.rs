@@ -8,7 +8,7 @@ use SyntaxErrorKind::*;
 
 use super::alphabet::{is_base, is_space, run};
 use super::track::Format::{Fasta, Fastq};
-use super::track::{Format, Location, TrackBuilder};
+use super::track::{Format, Lines, Location, TrackBuilder};
 
 /// The longest name, in bytes.
 pub const MAX_NAME_LEN: usize = 1 << 16;
@@ -165,6 +165,25 @@ impl Scanner {
         (self.part, self.line) = (Part::Preamble, self.line + 4 * count);
         (self.numbers.start, self.offset) = (self.numbers.start + count, self.offset + len);
         Some(self.offset - len)
+    }
+
+    /// Whether letters that come next are the bases of a FASTA record.
+    pub fn is_among_bases(&self) -> bool {
+        (self.format, self.part) == (Some(Fasta), Part::Bases)
+            && matches!(self.place, Place::Start | Place::Data)
+    }
+
+    /// Passes over `count` letters, at least one, [among bases](Self::is_among_bases).
+    pub fn skip_bases(&mut self, count: u64, visitor: &mut impl Visitor) {
+        self.bases.push(self.offset, count, |mark| visitor.mark(mark, false));
+        (self.place, self.offset) = (Place::Data, self.offset + count);
+    }
+
+    /// The same for `count` whole `lines` of letters, with their ends.
+    pub fn skip_lines(&mut self, lines: Lines, count: u64, visitor: &mut impl Visitor) {
+        self.bases.push_lines(self.offset, lines, count, |mark| visitor.mark(mark, false));
+        (self.place, self.offset) = (Place::Start, self.offset + count * lines.stride);
+        self.line += count;
     }
 
     /// Ends the text, and returns its format and the numbers that were left over.

@@ -125,6 +125,27 @@ impl TrackBuilder {
         self.len += count;
     }
 
+    /// Like [`push`](Self::push) for each of `count` whole `lines` from `offset` on.
+    pub(super) fn push_lines(
+        &mut self,
+        offset: u64,
+        lines: Lines,
+        count: u64,
+        mut mark: impl FnMut(u64),
+    ) {
+        // The first may go on with another line. Once the second is measured, the rest tell nothing new.
+        let shown = count.min(3);
+        (0..shown).for_each(|line| self.push(offset + line * lines.stride, lines.width, &mut mark));
+        let (start, len) =
+            (offset + shown * lines.stride, self.len + (count - shown) * lines.width);
+        while self.is_uneven && self.marks < mark_count(len) {
+            self.marks += 1;
+            mark(start + lines.distance(self.marks * MARK_STEP - self.len));
+        }
+        let passed = (count - shown) * lines.stride;
+        (self.len, self.line, self.end) = (len, self.line + passed, self.end + passed);
+    }
+
     /// Adds the marks up to the end of this run, with any that even lines had made needless.
     fn mark(&mut self, offset: u64, count: u64, mut mark: impl FnMut(u64)) {
         self.is_uneven = true;

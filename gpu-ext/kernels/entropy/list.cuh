@@ -21,7 +21,10 @@ DEVICE u32 select_one(u32 word, u32 rank) {
 // Its calls take the whole input that it was parsed from, and set `is_bad` in some lane if the list
 // contradicts itself. All lanes hold the same list.
 class List {
+public:
     static constexpr u32 VARIES = 1, DELTA = 2, ZIGZAG = 4, SPARSE = 8, GOLOMB = 16;
+
+private:
     static constexpr u32 MAX_WIDTH = 31;
 
     u16 mode, width;

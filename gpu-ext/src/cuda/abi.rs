@@ -5,14 +5,14 @@
 //! those of the embedded PTX. A unit test fails if these files are stale, or if a kernel's
 //! definition has other parameters than its declaration here.
 
-/// Declares the interface of one folder of kernels, which may build on that of another.
+/// Declares the interface of one folder of kernels, which may build on those of others.
 ///
 /// An enum becomes a wrapper with constants, since the card may write any value. A struct may have
 /// no padding. A `kernel` line gives a struct of arguments, and each name behind it a function
 /// that loads the kernel of that name from the source file, with the builds that the file asks for.
 macro_rules! abi {
     (
-        folder $folder:literal $(uses $used:literal)?;
+        folder $folder:literal $(uses $($used:literal)+)?;
         $(const $constant:ident: $constant_type:ty = $value:expr;)*
         $(enum $enum:ident: $repr:ty { $($variant:ident = $code:expr,)* })*
         $(struct $struct:ident { $($field:ident: $field_type:ty,)* })*
@@ -64,7 +64,7 @@ macro_rules! abi {
 
         #[test]
         fn the_kernels_agree() {
-            let mut export = $crate::export::Export::new($folder, &[$($used)?]);
+            let mut export = $crate::export::Export::new($folder, &[$($($used),+)?]);
             $(export.constant(stringify!($constant), stringify!($constant_type), $constant);)*
             $(let variants = [$((stringify!($variant), $enum::$variant.0)),*];
             export.enumeration(stringify!($enum), stringify!($repr), &variants);)*

@@ -57,8 +57,25 @@ impl<T: Pod> GrowingPinned<T> {
 
     /// Downloads `from`, and waits.
     pub(crate) fn fetch(&mut self, stream: &Stream, from: DeviceSlice<'_, T>) -> Result<&[T]> {
-        let room = &mut self.room(stream.device(), from.len())?[..from.len()];
-        stream.download(from, room)?;
-        Ok(room)
+        self.gather(stream, [from].into_iter())
+    }
+
+    /// Downloads `slices` back to back, and waits.
+    pub(crate) fn gather<'a>(
+        &mut self,
+        stream: &Stream,
+        mut slices: impl Iterator<Item = DeviceSlice<'a, T>> + Clone,
+    ) -> Result<&[T]> {
+        let len = slices.clone().map(|slice| slice.len()).sum();
+        if len == 0 {
+            return Ok(&[]);
+        }
+        let (room, mut at) = (self.room(stream.device(), len)?, 0);
+        let queued = slices.try_for_each(|slice| {
+            at += slice.len();
+            // SAFETY: nothing touches the room before the wait.
+            unsafe { stream.enqueue_download(slice, &mut room[at - slice.len()..at]) }
+        });
+        stream.synchronize().and(queued).map(|()| &room[..len])
     }
 }

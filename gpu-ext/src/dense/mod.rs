@@ -5,7 +5,7 @@
 //! the same name in `kernels/dense`, and an arm in [`kinds`].
 
 mod abi;
-mod bases;
+pub(crate) mod bases;
 mod bytes;
 pub(crate) mod decoder;
 pub(crate) mod field;

@@ -18,6 +18,7 @@ mod damage;
 mod data;
 mod field_reading;
 mod field_writing;
+mod genome_writing;
 mod genomes;
 #[allow(dead_code, reason = "some of it serves only `.aet`")]
 #[path = "../lossless/harness.rs"]
@@ -31,6 +32,7 @@ fn main() {
             damage::TESTS,
             batches::TESTS,
             genomes::TESTS,
+            genome_writing::TESTS,
             contigs::TESTS,
             field_reading::TESTS,
             field_writing::TESTS,

@@ -23,7 +23,7 @@
 //   by region:     read::catalog (recover → search) → decoder → the core
 //   from a pipe:   read::stream or adapter → job → records → contents
 
-mod bases;
+pub(crate) mod bases;
 mod bytes;
 mod contents;
 pub mod field;

@@ -4,12 +4,13 @@ use std::io;
 use std::sync::Arc;
 
 use apexz_core::low_level::sequence::{
-    Location, MAX_NAME_LEN, Scanner, SyntaxError, SyntaxErrorKind, TAG, Visitor,
+    Lines, Location, MAX_NAME_LEN, Scanner, SyntaxError, SyntaxErrorKind, TAG, Visitor,
 };
 
 use super::backlog::Backlog;
 use super::build::Builder;
 use super::record::quoted;
+use super::stretch::Stretch;
 use super::survey::{Survey, find_stray};
 use crate::io::spill::Spill;
 use crate::{Error, Result};
@@ -67,6 +68,35 @@ impl Indexer {
             }
         }
         self.push(&text[done..])
+    }
+
+    /// Whether the text goes on with bases, so that their letters do not matter.
+    pub(crate) fn can_skip(&self) -> bool {
+        self.scanner.as_ref().map_or(true, Scanner::is_among_bases)
+    }
+
+    /// Like [`push`](Self::push) for a stretch. Unless that is empty, it must [be able](Self::can_skip) to.
+    pub(crate) fn skip(&mut self, stretch: Stretch) -> Result<()> {
+        let Stretch { len: mut left, column, .. } = stretch;
+        // Letters without line ends are the start of one long line.
+        let lines = stretch.lines().unwrap_or(Lines { width: left, stride: left + 1 });
+        let mut column = u64::from(column);
+        while left > 0 {
+            let Ok(scanner) = &mut self.scanner else { break };
+            let taken = if column == 0 && left >= lines.stride {
+                scanner.skip_lines(lines, left / lines.stride, &mut self.collector);
+                left - left % lines.stride
+            } else if column < lines.width {
+                let count = left.min(lines.width - column);
+                scanner.skip_bases(count, &mut self.collector);
+                count
+            } else {
+                self.push(if column + 1 < lines.stride { b"\r" } else { b"\n" })?;
+                1
+            };
+            (left, column) = (left - taken, (column + taken) % lines.stride);
+        }
+        Ok(())
     }
 
     /// Ends the text, on at most `threads` threads. One that cannot be indexed is no error.

@@ -51,6 +51,7 @@ mod shards;
 mod sort;
 mod store;
 mod strand;
+pub(crate) mod stretch;
 mod survey;
 #[cfg(test)]
 mod tests;

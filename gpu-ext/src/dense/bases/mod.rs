@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 mod abi;
+pub(crate) mod encode;
 mod sources;
 
 use apexz_core::low_level::dense::Kind;

@@ -18,6 +18,21 @@ const MAX_DEPTH: usize = 32;
 /// Founders may take this many bytes, or one for each base of the pool if that is more.
 const FOUNDERS_SIZE: u64 = 32 << 20;
 
+/// A block may be smaller as bytes if its payload has more than the bases, this fraction of them, and
+/// [`EXTRA_LEN`].
+pub const EXTRA_SHARE: usize = 8;
+/// See [`EXTRA_SHARE`].
+pub const EXTRA_LEN: usize = 32;
+/// The places, spread evenly over a block's packed bases, at which it is probed for repeats.
+pub const PROBES: usize = 8;
+/// The bytes of a probe. It repeats if they are also found before it.
+pub const PROBE_LEN: usize = 8;
+
+/// How many probes must repeat for a trial of bytes. To be halved, most of a block must repeat.
+pub(super) fn least_repeats(is_in_cohort: bool) -> usize {
+    if is_in_cohort { PROBES - 1 } else { PROBES / 2 + 1 }
+}
+
 /// One thread's encoder. A payload depends on its block, its place, the cohort and the level alone.
 pub(in crate::dense) struct Encoder {
     isa: Isa,
@@ -68,17 +83,17 @@ impl Encoder {
     /// halve the block, since bytes decode more slowly, and on a GPU even one such block delays a whole
     /// call. Bases that stay in the pool of a cohort also serve every later genome.
     pub(in crate::dense) fn doubt(&self, payload: &[u8], is_in_cohort: bool) -> Option<usize> {
-        const PROBES: usize = 8;
-        let (len, packed_len) = (payload.len(), self.letters.bases().len() / 4);
-        if len > packed_len + packed_len / 8 + 32 {
+        let (len, packed) = (payload.len(), self.letters.whole_bytes());
+        if len > packed.len() + packed.len() / EXTRA_SHARE + EXTRA_LEN {
             return Some(len);
         }
         let repeats = |probe: &usize| {
-            let (before, word) = payload.split_at(len * (PROBES + probe) / (2 * PROBES));
-            word.get(..8).is_some_and(|word| memmem::find(before, word).is_some())
+            let (before, rest) = packed.split_at(packed.len() * probe / (PROBES + 1));
+            rest.get(..PROBE_LEN).is_some_and(|word| memmem::find(before, word).is_some())
         };
-        let (least, limit) = if is_in_cohort { (PROBES - 1, len / 16) } else { (2, len / 2) };
-        (len >= packed_len && (0..PROBES).filter(repeats).count() >= least).then_some(limit)
+        let is_repetitive = || (1..=PROBES).filter(repeats).count() >= least_repeats(is_in_cohort);
+        let limit = if is_in_cohort { len / 16 } else { len / 2 };
+        (len >= packed.len() && is_repetitive()).then_some(limit)
     }
 
     /// The start of a `copies` payload for the `bases` of a block, if that is worth while.

@@ -42,7 +42,7 @@ pub(in crate::dense) struct Genomes {
     /// It is called only once a genome is added.
     earlier: Option<Earlier>,
     /// Whether genomes are kept for later ones to copy from.
-    is_cohort: bool,
+    pub(in crate::dense) is_cohort: bool,
 }
 
 /// The sources that were written since the cohort last learned.
@@ -153,6 +153,11 @@ impl Genomes {
 }
 
 impl Genome {
+    /// Whether it may copy from its own earlier blocks.
+    pub(super) fn copies_itself(&self) -> bool {
+        self.next_stop != u64::MAX
+    }
+
     /// The input of one job in a cohort: whole blocks.
     pub(in crate::dense) fn job_len(&self) -> usize {
         MAX_COPIES_LEN.next_multiple_of(self.block_size as usize)

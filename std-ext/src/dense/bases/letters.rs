@@ -25,6 +25,11 @@ impl Letters {
         Packed::new(&self.packed, self.len)
     }
 
+    /// The packed bases, without a last byte that is not full.
+    pub(super) fn whole_bytes(&self) -> &[u8] {
+        &self.packed[..self.len / 4]
+    }
+
     /// Takes `letters` apart, or returns `false` if they have too many runs to gain from that.
     pub(super) fn split(&mut self, isa: Isa, letters: &[u8]) -> Result<bool> {
         let mut groups = std::mem::take(&mut self.groups);

@@ -5,7 +5,8 @@
 
 mod align;
 mod cohort;
-mod encode;
+pub(crate) mod encode;
+pub(crate) mod engine;
 mod genome;
 mod letters;
 mod lines;

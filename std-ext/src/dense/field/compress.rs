@@ -111,9 +111,11 @@ pub(in crate::dense) fn write_member(
     if let Some(engine) = engine {
         sink.flush(output)?;
         let (blocks, named) = (&blocks, &payload[..]);
-        member = Ledger::lend(sink, member, |ledger| {
+        let mut open = Some(member);
+        Ledger::lend(sink, &mut open, |ledger| {
             engine(&mut Task { blocks, input: *input, named, ledger, output })
         })?;
+        member = open.expect("an engine does not end the member");
         input.check_unchanged()?;
     } else {
         blocks.encode(input, options, &mut |span, block| {

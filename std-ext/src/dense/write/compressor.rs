@@ -21,12 +21,19 @@ use crate::threads::{self, Stage};
 use crate::{Error, Result, memory};
 
 /// A member's settings depend on this many bytes at its start. It is also the usual input of a job.
-pub(crate) const SAMPLE_LEN: usize = 2 << 20;
+pub const SAMPLE_LEN: usize = 2 << 20;
 
 /// Refuses options that are out of range, and returns the level.
 pub(crate) fn check_options(options: &Options) -> Result<u8> {
     checked("block size", options.block_size, MIN_BLOCK_SIZE..=MAX_BLOCK_SIZE)?;
     Ok(checked("level", options.level, 1..=9)?.unwrap_or(DEFAULT_LEVEL))
+}
+
+/// The default block size for a member that starts with `sample`, if that is FASTQ.
+pub(in crate::dense) fn reads_block_size(sample: &[u8], level: u8) -> Option<u32> {
+    // Looking for reads would take longer than all else that a small genome does on one thread.
+    let is_fasta = sample.starts_with(b">") && is_genome(sample);
+    if is_fasta { None } else { reads::block_size(sample, level) }
 }
 
 /// A member in the making, with the archive that it goes into.
@@ -68,9 +75,7 @@ impl Compressor {
     ) -> Result<Self> {
         memory::require_headroom(0)?;
         let (level, sample) = (check_options(options)?, &sample[..sample.len().min(SAMPLE_LEN)]);
-        // Looking for reads would take longer than all else that a small genome does on one thread.
-        let is_fasta = sample.starts_with(b">") && is_genome(sample);
-        let for_reads = if is_fasta { None } else { reads::block_size(sample, level) };
+        let for_reads = reads_block_size(sample, level);
         let genome = match for_reads {
             Some(_) => None,
             None => {

@@ -21,8 +21,8 @@ const MAX_FAILURES: u32 = 3;
 pub(super) type Tables = (Arc<reads::Model>, u64);
 
 /// A run of blocks, and the encoders and buffers for it.
-pub(super) struct Job<'a> {
-    pub(super) input: Cow<'a, [u8]>,
+pub(in crate::dense) struct Job<'a> {
+    pub(in crate::dense) input: Cow<'a, [u8]>,
     /// Where the input starts in the archive's original.
     pub(super) start: u64,
     pub(super) tables: Option<Tables>,
@@ -41,7 +41,7 @@ pub(super) struct Job<'a> {
 }
 
 impl Job<'_> {
-    pub(super) fn new(isa: Isa, level: u8) -> Self {
+    pub(in crate::dense) fn new(isa: Isa, level: u8) -> Self {
         let (input, start, tables, has_new_tables, survey, payloads, blocks) = Default::default();
         let (bytes, reads) = (bytes::Encoder::new(isa, level), reads::Encoder::new(isa));
         let repeats = bytes::Encoder::new(isa, reads::level_for_repeats(level));
@@ -79,7 +79,7 @@ impl Job<'_> {
     }
 
     /// Encodes the input of a genome, which may be part of a `cohort`.
-    pub(super) fn encode_genome(
+    pub(in crate::dense) fn encode_genome(
         &mut self,
         block_size: usize,
         cohort: Option<&Cohort>,
@@ -134,7 +134,10 @@ impl Job<'_> {
     }
 
     /// The kind, the original length and the payload of each block.
-    pub(super) fn blocks(&self, block_size: usize) -> impl Iterator<Item = (Kind, u32, &[u8])> {
+    pub(in crate::dense) fn blocks(
+        &self,
+        block_size: usize,
+    ) -> impl Iterator<Item = (Kind, u32, &[u8])> {
         let mut start = 0;
         self.blocks.iter().zip(self.input.chunks(block_size)).map(move |(&(kind, end), block)| {
             (kind, block.len() as u32, &self.payloads[std::mem::replace(&mut start, end)..end])

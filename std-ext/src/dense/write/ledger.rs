@@ -29,6 +29,8 @@ pub struct Ledger {
     /// The host's records behind it.
     records: Vec<u8>,
     runs: Runs,
+    /// The checksum of each block behind it. Those of the device's blocks are yet to come.
+    checks: Vec<Option<u32>>,
 }
 
 /// The place of a block that the device writes.
@@ -49,20 +51,21 @@ impl Ledger {
     }
 
     fn resume(sink: Sink, member: Option<Blocks>, settled: u64) -> Self {
-        Self { sink, member, ended: Vec::new(), settled, records: Vec::new(), runs: Vec::new() }
+        let (ended, records, runs, checks) = Default::default();
+        Self { sink, member, ended, settled, records, runs, checks }
     }
 
-    /// Has `work` add blocks to the `member` of `sink`, which is flushed. It must settle them.
-    pub(in crate::dense) fn lend(
+    /// Has `work` add to `sink`, which is flushed, and to its open `member`. It must settle all that.
+    pub(in crate::dense) fn lend<T>(
         sink: &mut Sink,
-        member: Blocks,
-        work: impl FnOnce(&mut Self) -> Result<()>,
-    ) -> Result<Blocks> {
+        member: &mut Option<Blocks>,
+        work: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let (settled, spare) = (sink.len, Sink::new(sink.isa));
-        let mut ledger = Self::resume(std::mem::replace(sink, spare), Some(member), settled);
+        let mut ledger = Self::resume(std::mem::replace(sink, spare), member.take(), settled);
         let result = work(&mut ledger);
-        *sink = ledger.sink;
-        result.map(|()| ledger.member.expect(BEGUN))
+        (*sink, *member) = (ledger.sink, ledger.member);
+        result
     }
 
     /// The length of the archive so far.
@@ -101,7 +104,16 @@ impl Ledger {
         let seed = self.sink.block_seed();
         self.sink.len += (head.len() + stored as usize + CHECK_LEN) as u64;
         member.add_untagged(kind as u8, span, offset..self.sink.len)?;
+        memory::extend(&mut self.checks, &[None])?;
         Ok(Slot { offset, seed, head })
+    }
+
+    /// Adds the member's next block, which the host has coded.
+    pub fn add_block(&mut self, kind: Kind, span: u32, payload: &[u8]) -> Result<()> {
+        let member = self.member.as_mut().expect(BEGUN);
+        let check = self.sink.add_untagged_block(member, kind, span, payload)?;
+        memory::extend(&mut self.checks, &[Some(check)])?;
+        self.collect()
     }
 
     /// Ends a member that has no sequence index.
@@ -125,9 +137,15 @@ impl Ledger {
 
     /// Takes the checksum of each block that was reserved since the last call. Returns the host's
     /// records among those blocks, and where they go.
-    pub fn settle(&mut self, mut checks: &[u32]) -> Result<(Vec<u8>, Runs)> {
+    pub fn settle(&mut self, checks: &[u32]) -> Result<(Vec<u8>, Runs)> {
+        let mut theirs = checks.iter().copied();
+        let all =
+            self.checks.drain(..).map(|own| own.or_else(|| theirs.next()).expect("a checksum"));
+        let mut checks = &Vec::from_iter(all)[..];
         let mut tag = |member: &mut Blocks| {
-            member.tag(checks.split_off(..member.untagged()).expect("each block has a checksum"))
+            let own;
+            (own, checks) = checks.split_at(member.untagged());
+            member.tag(own)
         };
         for (mut member, payload) in self.ended.drain(..) {
             tag(&mut member)?;

@@ -76,8 +76,20 @@ impl Sink {
         span: u32,
         payload: &[u8],
     ) -> Result<()> {
+        let check = self.add_untagged_block(member, kind, span, payload)?;
+        member.tag(&[check])
+    }
+
+    /// Leaves it to the caller to give `member` the checksum, which it returns.
+    pub(super) fn add_untagged_block(
+        &mut self,
+        member: &mut Blocks,
+        kind: Kind,
+        span: u32,
+        payload: &[u8],
+    ) -> Result<u32> {
         let (place, check) = self.put(kind as u8, member.count(), Some(span), payload)?;
-        member.add(kind as u8, span, place, check)
+        member.add_untagged(kind as u8, span, place).map(|()| check)
     }
 
     /// Adds the member's index, and its sequence index if it has one. Returns the place of the

@@ -9,9 +9,10 @@ use std::path::Path;
 use super::ahead::Ahead;
 use super::append::Append;
 use super::compressor::{Compressor, SAMPLE_LEN, check_options};
+use super::ledger::Ledger;
 use super::queue::{Loaded, Queue};
 use super::sink::Sink;
-use crate::dense::bases::Genomes;
+use crate::dense::bases::{Genomes, engine};
 use crate::dense::field;
 use crate::dense::member::label;
 use crate::io::jobs::Sampled;
@@ -192,8 +193,19 @@ impl<W> fmt::Debug for Writer<W> {
     }
 }
 
-/// A [`Writer`] whose fields another device may code.
+/// A [`Writer`] whose blocks another device may code.
 pub trait WriterExt {
+    /// Takes these `names`, and has `work` add their members to a ledger. It must settle them, and
+    /// write them to the output that it is given. After its error the writer cannot go on.
+    fn add_through<T, E: From<Error>>(
+        &mut self,
+        names: &[&str],
+        work: impl FnOnce(&mut Ledger, &mut dyn Write) -> Result<T, E>,
+    ) -> Result<T, E>;
+
+    /// As [`engine::Task::new`], for the next member, which `add_through` is then to write.
+    fn plan_genome(&mut self, name: &str, sample: &[u8]) -> Result<engine::Task>;
+
     /// As [`Writer::add_field`], with the tiles coded by `engine`, or else by the CPU.
     fn add_field_with(
         &mut self,
@@ -205,6 +217,25 @@ pub trait WriterExt {
 }
 
 impl<W: Write + Send> WriterExt for Writer<W> {
+    fn add_through<T, E: From<Error>>(
+        &mut self,
+        names: &[&str],
+        work: impl FnOnce(&mut Ledger, &mut dyn Write) -> Result<T, E>,
+    ) -> Result<T, E> {
+        names.iter().try_for_each(|name| label(name, None).and_then(|_| self.claim(name)))?;
+        let mut sink = self.take_sink()?;
+        sink.flush(&mut self.output)?;
+        let result = Ledger::lend(&mut sink, &mut None, |ledger| work(ledger, &mut self.output))?;
+        self.sink = Some(sink);
+        Ok(result)
+    }
+
+    fn plan_genome(&mut self, name: &str, sample: &[u8]) -> Result<engine::Task> {
+        let task = engine::Task::among(&self.genomes, (name, sample), &self.options)?;
+        self.genomes.is_cohort = !name.is_empty();
+        Ok(task)
+    }
+
     fn add_field_with(
         &mut self,
         name: &str,
