@@ -40,7 +40,7 @@ mod simd;
 mod source;
 pub mod storage;
 pub mod trailer;
-#[cfg(any(feature = "bases", feature = "reads"))]
+#[cfg(any(feature = "bases", feature = "planes", feature = "reads"))]
 mod vectorised;
 
 pub use codec::Codec;

@@ -23,7 +23,7 @@ pub mod checksum {
 }
 
 /// The modes of a list of integers, and its reader.
-#[cfg(any(feature = "bases", feature = "field", feature = "reads"))]
+#[cfg(any(feature = "bases", feature = "field", feature = "planes", feature = "reads"))]
 pub mod list {
     pub use crate::entropy::fields::*;
     #[cfg(any(feature = "bases", feature = "reads"))]
@@ -86,6 +86,11 @@ pub mod dense {
             lattice::*, level::*, lines::*, mask::*, member::*, model::*, promise::*,
         };
         pub use crate::dense::field::{predict::*, scale::*, tile::*, token::*, word::*};
+    }
+    /// The `planes` kind.
+    #[cfg(feature = "planes")]
+    pub mod planes {
+        pub use crate::dense::planes::{payload::*, word::*};
     }
     /// The `reads` kind.
     #[cfg(feature = "reads")]

@@ -67,6 +67,11 @@ pub mod dense {
         pub use crate::dense::field::input::{InputExt, Scan};
         pub use crate::dense::write::writer::WriterExt;
     }
+
+    /// What another device needs to write the same tensors.
+    pub mod planes {
+        pub use crate::dense::planes::{choice::*, encode::RANS_GAIN, plan::*};
+    }
 }
 
 /// The inside of float files, and what another device needs to write the same bytes.

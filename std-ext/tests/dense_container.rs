@@ -6,7 +6,7 @@ use std::fs;
 use std::io::{self, Read, Write};
 use std::sync::Mutex;
 
-use apexz::dense::{StreamReader, Writer, decompress_members, decompress_stream};
+use apexz::dense::{StreamReader, Tensor, Writer, decompress_members, decompress_stream};
 use apexz::lossless::{
     Archive, Encoder, Profile, compress, compress_bound, compress_stream, decompress,
 };
@@ -154,13 +154,13 @@ fn an_array_keeps_its_type_and_shape_among_thousands_of_members() {
     let mut file = Vec::new();
     let mut writer = Writer::new(&mut file, &options(Profile::Dense)).unwrap();
     let name = |i: u64| format!("layers.{i}.{}", "x".repeat(i as usize % 1000));
-    (0..2000)
-        .for_each(|i| drop(writer.add_array(&name(i), "U8", &[i, 1], &[i as u8][..]).unwrap()));
+    let tensors = Vec::from_iter((0..2000).map(|i| Tensor::new(&name(i), "U8", &[1, 1]).unwrap()));
+    writer.add_tensors_from(&tensors, &Vec::from_iter((0..2000).map(|i| i as u8))[..]).unwrap();
     writer.finish().unwrap();
     check(&file, &(0..2000).map(|i| i as u8).collect::<Vec<_>>());
     let archive = Archive::new(Remote(file, Mutex::default())).unwrap();
     for (member, i) in archive.members().iter().zip(0..) {
-        let expected = (name(i), Some("U8"), Some(&[i, 1][..]));
+        let expected = (name(i), Some("U8"), Some(&[1, 1][..]));
         assert_eq!((member.name().into(), member.element_type(), member.shape()), expected);
     }
     assert_eq!(archive.member(&name(1999)).unwrap().decompress().unwrap(), [1999u64 as u8]);
@@ -174,7 +174,8 @@ fn a_bad_name_is_refused_and_the_writer_goes_on() {
     for name in ["a", "tab\t", "line\n", &"x".repeat(1025)] {
         assert!(matches!(writer.add(name, &b"2"[..]), Err(Error::Invalid(_))), "{name}");
     }
-    assert!(writer.add_array("b", "F32", &[u64::MAX], &b"2"[..]).is_err());
+    let byte = |name| (Tensor::new(name, "U8", &[]).unwrap(), &b"2"[..]);
+    assert!(matches!(writer.add_tensors(&[byte("b"), byte("a")]), Err(Error::Invalid(_))));
     writer.add("b", &b"3"[..]).unwrap();
     writer.finish().unwrap();
     check(&file, b"13");

@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::process::Stdio;
 
-use apexz::dense::Writer;
+use apexz::dense::{Tensor, Writer};
 use apexz::lossless::Options;
 use serde_json::json;
 
@@ -92,7 +92,7 @@ fn members_are_listed_and_reached_from_files_and_pipes() {
 fn an_array_is_listed_with_its_type_and_shape() {
     let (folder, mut bytes) = (Folder::new(), Vec::new());
     let mut writer = Writer::new(&mut bytes, &Options::new()).unwrap();
-    writer.add_array("weights", "F32", &[2, 3], &[0; 24][..]).unwrap();
+    writer.add_tensors(&[(Tensor::new("weights", "F32", &[2, 3]).unwrap(), &[0; 24])]).unwrap();
     writer.finish().unwrap();
     folder.write("a.apz", bytes);
     assert_eq!(folder.ok("apexz info --members a.apz").text(), "weights\t24\tF32\t2x3\n");

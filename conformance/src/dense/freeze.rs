@@ -5,8 +5,8 @@ use std::error::Error;
 use std::fs;
 use std::path::Path;
 
-use apexz::dense::Writer;
 use apexz::dense::field::{Bound, FloatType, Input};
+use apexz::dense::{Tensor, Writer};
 use apexz::lossless::{Options, Profile, compress};
 use apexz_core::low_level::dense::field::{Format, with_format};
 use rand::SeedableRng;
@@ -111,7 +111,7 @@ fn encoded() -> Result<Vec<Fixture>> {
     writer.add("notes.txt", notes)?;
     writer.add("reads.fq", &reads[..])?;
     writer.add("empty", &[][..])?;
-    writer.add_array("ramp", "U8", &[4, 16], &Vec::from_iter(0..64)[..])?;
+    writer.add_tensors(&[(Tensor::new("ramp", "U8", &[4, 16])?, &Vec::from_iter(0..64))])?;
     writer.finish()?;
 
     let (path, first) = (folder.path().join("grown.apz"), compress(&notes[..1500], &options)?);

@@ -8,6 +8,8 @@ use super::container::record::Record;
 #[cfg(feature = "field")]
 use super::field::block as field;
 use super::kind::Kind;
+#[cfg(feature = "planes")]
+use super::planes;
 #[cfg(feature = "reads")]
 use super::reads;
 use super::{Rule, bytes};
@@ -28,7 +30,7 @@ impl<'a> Block<'a> {
         let (id, mut body) = (record.head().id(), record.payload());
         let kind = Kind::from_id(id).ok_or(Error::UnknownKind(id))?;
         let tables = match kind {
-            Kind::Bytes | Kind::Bases | Kind::Copies => None,
+            Kind::Bytes | Kind::Bases | Kind::Copies | Kind::Planes => None,
             Kind::Reads | Kind::Field => Some(leb::take(&mut body).ok_or(Rule::C8)?),
         };
         Ok(Self { kind, tables, body })
@@ -77,6 +79,10 @@ impl<'a> Block<'a> {
             Kind::Field => Ok(field::decode(isa, model, self.body, work, out, wanted)?),
             #[cfg(not(feature = "field"))]
             Kind::Field => Err(Error::NeedsKind(self.kind.name())),
+            #[cfg(feature = "planes")]
+            Kind::Planes => Ok(planes::decode(isa, self.body, work, out, wanted)?),
+            #[cfg(not(feature = "planes"))]
+            Kind::Planes => Err(Error::NeedsKind(self.kind.name())),
         }
     }
 }
@@ -85,7 +91,7 @@ impl<'a> Block<'a> {
 #[cfg_attr(not(feature = "reads"), allow(unused_variables))]
 pub fn load_tables(isa: Isa, kind: Kind, tables: &[u8], model: &mut [u8]) -> Result<()> {
     match kind {
-        Kind::Bytes | Kind::Bases | Kind::Copies => Err(Rule::C8.into()),
+        Kind::Bytes | Kind::Bases | Kind::Copies | Kind::Planes => Err(Rule::C8.into()),
         #[cfg(feature = "reads")]
         Kind::Reads => {
             Rule::C8.require(tables.len() <= reads::MAX_TABLES_LEN)?;
@@ -122,13 +128,17 @@ pub const fn work_len(kind: Kind, block_size: usize) -> usize {
         Kind::Field => field::WORK_LEN,
         #[cfg(not(feature = "field"))]
         Kind::Field => 0,
+        #[cfg(feature = "planes")]
+        Kind::Planes => planes::work_len(block_size),
+        #[cfg(not(feature = "planes"))]
+        Kind::Planes => 0,
     }
 }
 
 /// The scratch for the built tables of `kind`.
 pub const fn model_len(kind: Kind) -> usize {
     match kind {
-        Kind::Bytes | Kind::Bases | Kind::Copies => 0,
+        Kind::Bytes | Kind::Bases | Kind::Copies | Kind::Planes => 0,
         #[cfg(feature = "reads")]
         Kind::Reads => reads::MODEL_LEN,
         #[cfg(not(feature = "reads"))]

@@ -14,11 +14,17 @@ pub enum Kind {
     Copies = 4,
     /// Floats within an error bound, in tiles.
     Field = 5,
+    /// Numbers without loss, as byte planes.
+    Planes = 6,
 }
 
 impl Kind {
     /// Every kind.
-    pub const ALL: [Self; 5] = [Self::Bytes, Self::Reads, Self::Bases, Self::Copies, Self::Field];
+    pub const ALL: [Self; 6] =
+        [Self::Bytes, Self::Reads, Self::Bases, Self::Copies, Self::Field, Self::Planes];
+
+    /// The bits of the kinds for arrays, whose payload may be longer than their span.
+    pub const ARRAYS: u32 = Self::Field.bit() | Self::Planes.bit();
 
     /// The kind of a block record with this id.
     pub fn from_id(id: u8) -> Option<Self> {
@@ -33,17 +39,20 @@ impl Kind {
             Self::Bases => "bases",
             Self::Copies => "copies",
             Self::Field => "field",
+            Self::Planes => "planes",
         }
     }
 
     /// The longest payload of a block with so many original bytes.
-    ///
-    /// Other kinds give way to `bytes` where they would gain nothing. A field keeps its tiles.
     pub const fn max_payload(self, span: u32) -> u64 {
-        match self {
-            Self::Field => span as u64 + span as u64 / 128 + 64,
-            _ => span as u64,
-        }
+        Self::max_payload_among(self.bit(), span)
+    }
+
+    /// The same for a block of any of these `kinds`.
+    ///
+    /// Most kinds give way to `bytes` where they would gain nothing. An array keeps to its own.
+    pub const fn max_payload_among(kinds: u32, span: u32) -> u64 {
+        span as u64 + if kinds & Self::ARRAYS == 0 { 0 } else { span as u64 / 128 + 64 }
     }
 
     /// The Cargo feature that decodes it.

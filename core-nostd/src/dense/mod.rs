@@ -14,6 +14,8 @@ pub(crate) mod container;
 #[cfg(feature = "field")]
 pub mod field;
 pub(crate) mod kind;
+#[cfg(feature = "planes")]
+pub(crate) mod planes;
 pub(crate) mod progress;
 pub(crate) mod reader;
 #[cfg(feature = "reads")]
@@ -27,6 +29,8 @@ mod spell;
 
 pub use rule::Rule;
 pub use scratch::bytes_scratch_len;
+#[cfg(feature = "planes")]
+pub use scratch::planes_scratch_len;
 #[cfg(feature = "reads")]
 pub use scratch::reads_scratch_len;
 #[cfg(feature = "bases")]

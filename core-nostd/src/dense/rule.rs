@@ -57,5 +57,10 @@ crate::macros::rules! {
         V12 => "damaged tile of a field: a bad mask",
         V13 => "damaged tile of a field: bad rANS states or words",
         V14 => "damaged tile of a field: too few or too many extra bits",
+
+        J1 => "damaged block of planes: its planes do not fill it",
+        J2 => "damaged block of planes: a bad width or stride",
+        J3 => "damaged block of planes: a bad table",
+        J4 => "damaged block of planes: bad rANS states or words",
     }
 }

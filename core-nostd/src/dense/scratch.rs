@@ -134,3 +134,10 @@ pub const fn cohort_scratch_len(block_size: u32, source: SourceKind) -> usize {
     let kinds = Kind::Bytes.bit() | Kind::Bases.bit() | Kind::Copies.bit();
     ScratchLayout::EMPTY.covering(block_size, kinds, source).total()
 }
+
+/// The same for tensors, whose blocks are of the kind `planes`, and the `bytes` of their file's header.
+#[cfg(feature = "planes")]
+pub const fn planes_scratch_len(block_size: u32, source: SourceKind) -> usize {
+    let kinds = Kind::Bytes.bit() | Kind::Planes.bit();
+    ScratchLayout::EMPTY.covering(block_size, kinds, source).total()
+}

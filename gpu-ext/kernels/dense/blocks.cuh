@@ -82,7 +82,8 @@ private:
         fields.bytes(CHECK_LEN);
         payload = {record.bytes + stored.at, stored.len};
         const bool has_len = span == 2 * len + 1 || (len % 4096 == 0 && span == len / 2048);
-        const u32 longest = id == FIELD ? len + len / FIELD_GROWTH + FIELD_MARGIN : len;
+        const bool is_array = ARRAYS >> id % KIND_LIMIT & 1;
+        const u32 longest = is_array ? len + len / ARRAY_GROWTH + ARRAY_MARGIN : len;
         const bool is_mine =
             number == index - member->first_block && has_len && stored.len <= longest;
         if (!fields.is_cut && id < KIND_LIMIT && is_mine) kind = id;

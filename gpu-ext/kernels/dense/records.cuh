@@ -6,12 +6,22 @@
 #include "common/checksum.cuh"
 #include "dense/spot.cuh"
 
-DEVICE bool is_intact(const Blocks& blocks, const BlockJob& job) {
+// The bytes of a block's record that its checksum covers.
+DEVICE Slice covered(const Blocks& blocks, const BlockJob& job) {
+    const u8* record = blocks.file + blocks.places[job.index].at;
+    return {record, u32(job.payload.bytes + job.payload.len - record)};
+}
+
+// Whether the record has its checksum, if the threads have shared out its `terms`.
+DEVICE bool has_sum(const Blocks& blocks, const BlockJob& job, u64 terms) {
     const Place place = blocks.places[job.index];
-    const u8* record = blocks.file + place.at;
-    const u32 len = job.payload.bytes + job.payload.len - record;
-    const u32 check = block_checksum({record, len}, place.at + job.member->seed);
+    const auto [record, len] = covered(blocks, job);
+    const u32 check = checksum_finish(block_terms(terms), place.at + job.member->seed, len);
     return check == load_le(record + len) && u16(check) == place.tag;
+}
+
+DEVICE bool is_intact(const Blocks& blocks, const BlockJob& job) {
+    return has_sum(blocks, job, checksum_share(covered(blocks, job), threadIdx.x, blockDim.x));
 }
 
 // An unknown kind is reported by its id.

@@ -8,9 +8,8 @@
 constexpr u32 SLOTS = 4096, SLOT_BITS = 12, BITMAP = 32;
 
 // Symbols go by their rank among those present.
-struct Model {
-    u32 owners[SLOTS / 4];  // a byte for each slot: the rank of its symbol
-    u32 symbols[256];       // frequency << 20 | first slot << 8 | symbol
+struct Frequencies {
+    u32 symbols[256];  // frequency << 20 | first slot << 8 | symbol
 
     struct Work {
         u32 firsts[SLOTS / 32];   // a bit for each symbol's first slot
@@ -50,6 +49,11 @@ struct Model {
         __syncwarp();
         return total == SLOTS ? BITMAP + end : 0;
     }
+};
+
+// A table that is small enough for each warp to have its own.
+struct Model : Frequencies {
+    u32 owners[SLOTS / 4];  // a byte for each slot: the rank of its symbol
 
     DEVICE void fill_owners(Work& work) {
         for (u32 i = lane_id(), before = 0; i < SLOTS / 32; i += WARP) {
@@ -66,16 +70,41 @@ struct Model {
         }
         __syncwarp();
     }
+
+    // Takes a symbol out of `state`.
+    DEVICE u8 take(u32& state) const {
+        const u32 slot = state % SLOTS, symbol = symbols[reinterpret_cast<const u8*>(owners)[slot]];
+        state = (symbol >> 20) * (state >> SLOT_BITS) + slot - (symbol >> 8) % SLOTS;
+        return symbol;
+    }
 };
 
-DEVICE u32 decode_symbols(const Model& model, Refills& refills, u32 state, u8* out, u32 len) {
-    const auto step = [&](u8* to, bool is_active) {
-        const u32 slot = state % SLOTS;
-        const u32 symbol = model.symbols[reinterpret_cast<const u8*>(model.owners)[slot]];
-        if (is_active) {
-            *to = symbol;
-            state = (symbol >> 20) * (state >> SLOT_BITS) + slot - (symbol >> 8) % SLOTS;
+// A table that needs one load for a symbol, and that the warps of a block share.
+struct SlotTable {
+    u32 slots[SLOTS];  // frequency << 20 | the slot's place among its symbol's << 8 | symbol
+
+    // By all threads of the block, from `count` symbols, which are at least two.
+    DEVICE void fill(const Frequencies& frequencies, u32 count) {
+        for (u32 rank = warp_id(); rank < count; rank += blockDim.x / WARP) {
+            const u32 symbol = frequencies.symbols[rank], first = (symbol >> 8) % SLOTS;
+            for (u32 place = lane_id(); place < symbol >> 20; place += WARP) {
+                slots[first + place] = symbol + ((place - first) << 8);
+            }
         }
+    }
+
+    DEVICE u8 take(u32& state) const {
+        const u32 slot = slots[state % SLOTS];
+        // The last term has the frequency times SLOTS too. Taking that off here saves a mask.
+        state = (slot >> 20) * ((state >> SLOT_BITS) - SLOTS) + (slot >> 8);
+        return slot;
+    }
+};
+
+template <typename Table>
+DEVICE u32 decode_symbols(const Table& table, Refills& refills, u32 state, u8* out, u32 len) {
+    const auto step = [&](u8* to, bool is_active) {
+        if (is_active) *to = table.take(state);
         state = refills.refill(state, state < LOWEST_STATE);
     };
     out += lane_id();

@@ -13,9 +13,10 @@ abi! {
     const LEB_LEN: usize = (format::MAX_HEAD_LEN - 1) / 3;
     const CHECK_LEN: usize = format::CHECK_LEN;
     const FIELD: u32 = Kind::Field as u32;
-    // A field's payload may exceed its span by one byte in this many, and by the margin.
-    const FIELD_GROWTH: u32 = (1 << 20) / (field_excess(1 << 20) - FIELD_MARGIN);
-    const FIELD_MARGIN: u32 = field_excess(0);
+    // The payload of these kinds may exceed its span by one byte in this many, and by the margin.
+    const ARRAYS: u32 = Kind::ARRAYS;
+    const ARRAY_GROWTH: u32 = (1 << 20) / (array_excess(1 << 20) - ARRAY_MARGIN);
+    const ARRAY_MARGIN: u32 = array_excess(0);
     const C6: Rule = code(Spec::C6);
     const C8: Rule = code(Spec::C8);
     const C9: Rule = code(Spec::C9);
@@ -66,8 +67,8 @@ abi! {
     kernel CutBlocks(windows: Windows, blocks: Blocks) = cut_blocks in ("dense/windows");
 }
 
-const fn field_excess(span: u32) -> u32 {
-    Kind::Field.max_payload(span) as u32 - span
+const fn array_excess(span: u32) -> u32 {
+    Kind::max_payload_among(Kind::ARRAYS, span) as u32 - span
 }
 
 /// The code of a rule of the container or of a kind.

@@ -4,7 +4,7 @@ use apexz_core::low_level::dense::Kind;
 
 use super::kind::KindDecoder;
 use super::shared::SharedRecords;
-use super::{bases, bytes, field, reads};
+use super::{bases, bytes, field, planes, reads};
 use crate::{Result, Stream};
 
 /// Loads the kernels for blocks of `kind` of up to `block_size`, and uploads what they need of `shared`.
@@ -18,5 +18,6 @@ pub(super) fn load(
         Kind::Reads => Box::new(reads::Decoder::new(stream, shared)?),
         Kind::Bases | Kind::Copies => Box::new(bases::Decoder::new(kind, stream, shared)?),
         Kind::Field => Box::new(field::Decoder::new(stream, shared, block_size)?),
+        Kind::Planes => Box::new(planes::Decoder::new(stream.device())?),
     })
 }

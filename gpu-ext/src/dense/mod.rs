@@ -11,6 +11,7 @@ pub(crate) mod decoder;
 pub(crate) mod field;
 mod kind;
 mod kinds;
+pub(crate) mod planes;
 mod reads;
 mod shared;
 mod tables;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use apexz_core::low_level::dense::{Label, MAX_LABEL_LEN, MAX_NAME_LEN, is_valid_text};
 
+use super::planes::element::Element;
 use crate::entropy::push_leb;
 use crate::sequence::record::quoted;
 use crate::{Error, Result};
@@ -42,6 +43,11 @@ impl Member {
     /// The type of its elements, such as `F32`, if it is an array.
     pub fn element_type(&self) -> Option<&str> {
         self.array.as_ref().map(|array| array.0.as_str())
+    }
+
+    /// The bytes of an element, if it is an array of a known type whose elements are whole bytes.
+    pub fn element_len(&self) -> Option<usize> {
+        Element::named(self.element_type()?)?.len()
     }
 
     /// The length of each axis, slowest first, if it is an array.

@@ -29,11 +29,13 @@ mod contents;
 pub mod field;
 mod kept;
 mod member;
+pub(crate) mod planes;
 pub(crate) mod read;
 mod reads;
 pub(crate) mod write;
 
 pub use member::Member;
+pub use planes::tensor::Tensor;
 pub use read::adapter::StreamReader;
 pub use read::stream::{decompress_members, decompress_stream};
 pub use write::writer::Writer;

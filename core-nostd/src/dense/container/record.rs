@@ -89,8 +89,7 @@ impl Head {
         let span = if role == Role::Block { parse_span(field()?).ok_or(Rule::C4)? } else { 0 };
         let stored = field()?;
         let most = match role {
-            Role::Block if id == Kind::Field as u8 => Kind::Field.max_payload(span),
-            Role::Block => span.into(),
+            Role::Block => Kind::max_payload_among(1 << id, span),
             Role::Shared | Role::Member => MAX_SHARED_LEN,
             Role::Index | Role::Sequences | Role::Directory => OFFSET_LIMIT - 1,
         };
@@ -163,8 +162,7 @@ impl<'a> Record<'a> {
 /// The longest record of a block with this `span`, in a member that has these `kinds`.
 #[inline]
 pub const fn max_record_len(span: u32, kinds: u32) -> u64 {
-    let roomiest = if kinds & Kind::Field.bit() != 0 { Kind::Field } else { Kind::Bytes };
-    roomiest.max_payload(span) + MAX_FRAME_LEN as u64
+    Kind::max_payload_among(kinds, span) + MAX_FRAME_LEN as u64
 }
 
 /// The checksum of a record or of the header.

@@ -1,6 +1,8 @@
 //! Static order-0 rANS over bytes, with 32 interleaved states and 16-bit refills.
 
 pub(crate) mod compact;
+#[cfg(feature = "planes")]
+pub(crate) mod model;
 pub(crate) mod simd;
 pub(crate) mod table;
 

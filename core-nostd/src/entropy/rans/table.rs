@@ -35,16 +35,14 @@ impl Error {
     }
 }
 
-/// Checks the tables at the front of `bytes`, which begin a body of `stored` bytes. Returns the
-/// initial states and what follows the tables.
+/// Checks the bitmap and the frequencies at the front of `bytes`, and returns what follows them.
 ///
 /// `visit(symbol, first, count)` is told the slots of each symbol, in order.
 #[inline(always)]
-pub(super) fn parse(
+pub(super) fn parse_frequencies(
     bytes: &[u8],
-    stored: u64,
     mut visit: impl FnMut(u32, usize, usize),
-) -> Result<(&[u8; 4 * LANES], &[u8]), Error> {
+) -> Result<&[u8], Error> {
     let (bitmap, mut rest) = bytes.split_first_chunk::<BITMAP_LEN>().ok_or(Error::Frequencies)?;
     let mut first = 0;
     for word in 0..BITMAP_LEN / 4 {
@@ -57,7 +55,18 @@ pub(super) fn parse(
             (first, rest, present) = (first + count, &rest[len..], present & (present - 1));
         }
     }
-    Error::Frequencies.unless(first == SLOTS)?;
+    Error::Frequencies.unless(first == SLOTS).map(|()| rest)
+}
+
+/// Checks the tables at the front of `bytes`, which begin a body of `stored` bytes. Returns the
+/// initial states and what follows the tables. `visit` is as in [`parse_frequencies`].
+#[inline(always)]
+pub(super) fn parse(
+    bytes: &[u8],
+    stored: u64,
+    visit: impl FnMut(u32, usize, usize),
+) -> Result<(&[u8; 4 * LANES], &[u8]), Error> {
+    let rest = parse_frequencies(bytes, visit)?;
     let (states, rest) = rest.split_first_chunk().ok_or(Error::Frequencies)?;
     let (count, words) = rest.split_first_chunk().ok_or(Error::Frequencies)?;
     Error::InitialState.unless((0..LANES).all(|lane| u32_at(states, 4 * lane) >= MIN_STATE))?;

@@ -1,5 +1,6 @@
 //! Writes an archive member by member.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 use std::fmt;
 use std::fs::File;
@@ -13,13 +14,14 @@ use super::ledger::Ledger;
 use super::queue::{Loaded, Queue};
 use super::sink::Sink;
 use crate::dense::bases::{Genomes, engine};
-use crate::dense::field;
 use crate::dense::member::label;
+use crate::dense::{Tensor, field, planes};
 use crate::io::jobs::Sampled;
+use crate::io::read_at::read_full;
 use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::{Options, Summary};
 use crate::sequence::record::quoted;
-use crate::{Error, Result};
+use crate::{Error, Result, memory};
 
 /// Writes an `.apz` archive of named members, in one pass.
 ///
@@ -72,7 +74,7 @@ impl<W: Write + Send> Writer<W> {
     /// A name that is taken, has a control character or is over 1,024 bytes long is refused, and the
     /// writer can go on. After any other error it cannot.
     pub fn add(&mut self, name: &str, mut input: impl Read + Send) -> Result<Summary> {
-        self.add_member(name, None, &mut input)
+        self.add_member(name, &mut input)
     }
 
     /// Like [`add`](Self::add) for each name and input, and with the same bytes. It reads several inputs
@@ -90,7 +92,7 @@ impl<W: Write + Send> Writer<W> {
             let (name, Loaded { data, rest, indexed }) = (name.as_ref(), loaded?);
             added(match (indexed, rest) {
                 (Some(indexed), _) => {
-                    let claimed = self.claim_member(name, None)?;
+                    let claimed = self.claim_member(name)?;
                     let (mut member, before) = self.begin_member(claimed, &data)?;
                     let later = (&queue.genomes()[..], &mut ahead);
                     member.push_whole((&data, indexed), later, &mut self.output)?;
@@ -103,15 +105,43 @@ impl<W: Write + Send> Writer<W> {
         Ok(())
     }
 
-    /// Like [`add`](Self::add), for an array. Readers are told its `element_type` and its `shape`.
-    pub fn add_array(
+    /// Adds each tensor, with its bytes, as a member that has a type and a shape. Nothing is lost.
+    ///
+    /// The threads work across the tensors, so one call is faster than many. The level has no say. If a name
+    /// or a length is refused, nothing is added and the writer can go on.
+    pub fn add_tensors(&mut self, tensors: &[(Tensor, &[u8])]) -> Result<Summary> {
+        tensors.iter().try_for_each(|(tensor, bytes)| tensor.check_size(bytes.len() as u64))?;
+        let heads: Vec<_> = tensors.iter().map(|(tensor, _)| tensor).collect();
+        self.add_planes(&heads, &mut |index, range, job| {
+            *job = Cow::Borrowed(&tensors[index].1[range.start as usize..range.end as usize]);
+            Ok(())
+        })
+    }
+
+    /// Like [`add_tensors`](Self::add_tensors), from an `input` that has their bytes back to back. It reads
+    /// no further.
+    pub fn add_tensors_from(
         &mut self,
-        name: &str,
-        element_type: &str,
-        shape: &[u64],
+        tensors: &[Tensor],
         mut input: impl Read + Send,
     ) -> Result<Summary> {
-        self.add_member(name, Some((element_type, shape)), &mut input)
+        self.add_planes(&Vec::from_iter(tensors), &mut |index, range, job| {
+            memory::resize(job.to_mut(), (range.end - range.start) as usize)?;
+            let len = read_full(&mut input, job.to_mut())?;
+            if len == job.len() {
+                Ok(())
+            } else {
+                tensors[index].check_size(range.start + len as u64)
+            }
+        })
+    }
+
+    fn add_planes(&mut self, tensors: &[&Tensor], load: planes::Load<'_, '_>) -> Result<Summary> {
+        self.claim_all(tensors.iter().map(|tensor| tensor.name()))?;
+        let mut sink = self.take_sink()?;
+        let before = (sink.contents.size, sink.len);
+        planes::write_members(&mut sink, tensors, load, &self.options, &mut self.output)?;
+        Ok(self.put_back(sink, before, Vec::new()))
     }
 
     /// Like [`add`](Self::add), for a [`field`]: an array of floats within the bound of `options`.
@@ -124,13 +154,8 @@ impl<W: Write + Send> Writer<W> {
         self.add_field_with(name, input.into(), options, None)
     }
 
-    fn add_member(
-        &mut self,
-        name: &str,
-        array: Option<(&str, &[u64])>,
-        input: &mut (dyn Read + Send),
-    ) -> Result<Summary> {
-        let (claimed, input) = (self.claim_member(name, array)?, Sampled::new(input, SAMPLE_LEN)?);
+    fn add_member(&mut self, name: &str, input: &mut (dyn Read + Send)) -> Result<Summary> {
+        let (claimed, input) = (self.claim_member(name)?, Sampled::new(input, SAMPLE_LEN)?);
         let (mut member, before) = self.begin_member(claimed, input.sample())?;
         let job_len = member.job_len();
         input.feed(job_len, |jobs, next| member.push(jobs, next, &mut self.output))?;
@@ -138,12 +163,8 @@ impl<W: Write + Send> Writer<W> {
     }
 
     /// Takes the name, and returns the archive and the member's label.
-    fn claim_member(
-        &mut self,
-        name: &str,
-        array: Option<(&str, &[u64])>,
-    ) -> Result<(Sink, Vec<u8>)> {
-        let label = label(name, array)?;
+    fn claim_member(&mut self, name: &str) -> Result<(Sink, Vec<u8>)> {
+        let label = label(name, None)?;
         self.claim(name)?;
         Ok((self.take_sink()?, label))
     }
@@ -160,9 +181,15 @@ impl<W: Write + Send> Writer<W> {
 
     fn end_member(&mut self, member: Compressor, before: (u64, u64)) -> Result<Summary> {
         let (sink, genomes, warnings) = member.end(&mut self.output)?;
+        self.genomes = genomes;
+        Ok(self.put_back(sink, before, warnings))
+    }
+
+    /// Keeps `sink` for the next member, and says how much it has grown.
+    fn put_back(&mut self, sink: Sink, before: (u64, u64), warnings: Vec<String>) -> Summary {
         let (original_size, archive_size) = (sink.contents.size - before.0, sink.len - before.1);
-        (self.sink, self.genomes) = (Some(sink), genomes);
-        Ok(Summary { original_size, archive_size, warnings })
+        self.sink = Some(sink);
+        Summary { original_size, archive_size, warnings }
     }
 
     /// Ends the archive. After an append, the file is synced to its disk.
@@ -180,6 +207,15 @@ impl<W: Write + Send> Writer<W> {
             return Err(Error::Invalid(format!("the archive already has a member named {name}")));
         }
         Ok(())
+    }
+
+    /// Takes all of `names`, or none.
+    fn claim_all<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        names.clone().enumerate().try_for_each(|(taken, name)| {
+            self.claim(name).inspect_err(|_| {
+                names.clone().take(taken).for_each(|name| _ = self.names.remove(name));
+            })
+        })
     }
 
     fn take_sink(&mut self) -> Result<Sink> {
@@ -222,7 +258,8 @@ impl<W: Write + Send> WriterExt for Writer<W> {
         names: &[&str],
         work: impl FnOnce(&mut Ledger, &mut dyn Write) -> Result<T, E>,
     ) -> Result<T, E> {
-        names.iter().try_for_each(|name| label(name, None).and_then(|_| self.claim(name)))?;
+        names.iter().try_for_each(|name| label(name, None).map(drop))?;
+        self.claim_all(names.iter().copied())?;
         let mut sink = self.take_sink()?;
         sink.flush(&mut self.output)?;
         let result = Ledger::lend(&mut sink, &mut None, |ledger| work(ledger, &mut self.output))?;

@@ -50,35 +50,50 @@ impl Model {
         buffer: &mut Vec<[u8; 2]>,
         out: &mut Vec<u8>,
     ) {
-        let bit = |bits: u8, frequency: &u32| bits << 1 | u8::from(*frequency > 0);
-        out.extend(self.frequencies.chunks(8).map(|eight| eight.iter().rfold(0, bit)));
-        let (mut symbols, mut base) = ([0; 256], 0);
-        for (symbol, &frequency) in symbols.iter_mut().zip(&self.frequencies) {
-            if frequency > 0 {
-                push_leb(out, frequency);
-                (*symbol, base) = (base << 16 | frequency, base + frequency);
-            }
-        }
-
-        // A symbol adds 12 bits at most, and a little for rounding.
-        let room = data.len() - data.len() / 8 + 2 * LANES;
-        buffer.resize(buffer.len().max(room), [0; 2]);
-        let mut words = Words { buffer: &mut buffer[..room], start: room };
-        let mut states = [MIN_STATE; LANES];
-        if !self.is_constant() {
-            let (groups, rest) = data.as_chunks::<LANES>();
-            encode_group(&symbols, rest, &mut states, &mut words);
-            dispatch!(isa, [avx2]::encode_groups(&symbols, groups, &mut states, &mut words), else {
-                for group in groups.iter().rev() {
-                    encode_group(&symbols, group, &mut states, &mut words);
-                }
-            });
-        }
-        let words = &words.buffer[words.start..];
-        out.extend_from_slice(states.map(u32::to_le_bytes).as_flattened());
+        let symbols = push_table(&self.frequencies, out);
+        // A symbol that owns every slot leaves the states as they are.
+        let data = if self.is_constant() { &[] } else { data };
+        let (states, words) = encode_stream(isa, &symbols, data, buffer);
+        out.extend_from_slice(states.as_flattened());
         out.extend_from_slice(&(words.len() as u32).to_le_bytes());
         out.extend_from_slice(words.as_flattened());
     }
+}
+
+/// Appends the bitmap and the `frequencies`, and returns what encodes with them.
+pub(crate) fn push_table(frequencies: &[u32; 256], out: &mut Vec<u8>) -> Symbols {
+    let bit = |bits: u8, frequency: &u32| bits << 1 | u8::from(*frequency > 0);
+    out.extend(frequencies.chunks(8).map(|eight| eight.iter().rfold(0, bit)));
+    let (mut symbols, mut base) = ([0; 256], 0);
+    for (symbol, &frequency) in symbols.iter_mut().zip(frequencies) {
+        if frequency > 0 {
+            push_leb(out, frequency);
+            (*symbol, base) = (base << 16 | frequency, base + frequency);
+        }
+    }
+    symbols
+}
+
+/// Encodes `data`. Returns the states as they are stored, and the words, which lie in `buffer`.
+pub(crate) fn encode_stream<'a>(
+    isa: Isa,
+    symbols: &Symbols,
+    data: &[u8],
+    buffer: &'a mut Vec<[u8; 2]>,
+) -> ([[u8; 4]; LANES], &'a [[u8; 2]]) {
+    // A symbol adds 12 bits at most, and a little for rounding.
+    let room = data.len() - data.len() / 8 + 2 * LANES;
+    buffer.resize(buffer.len().max(room), [0; 2]);
+    let mut words = Words { buffer: &mut buffer[..room], start: room };
+    let mut states = [MIN_STATE; LANES];
+    let (groups, rest) = data.as_chunks::<LANES>();
+    encode_group(symbols, rest, &mut states, &mut words);
+    dispatch!(isa, [avx2]::encode_groups(symbols, groups, &mut states, &mut words), else {
+        for group in groups.iter().rev() {
+            encode_group(symbols, group, &mut states, &mut words);
+        }
+    });
+    (states.map(u32::to_le_bytes), &words.buffer[words.start..])
 }
 
 /// Encodes one byte into each of the first lanes.

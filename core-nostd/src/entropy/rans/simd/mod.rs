@@ -4,6 +4,8 @@ pub(crate) mod avx2;
 pub(crate) mod avx512;
 pub(crate) mod gathering;
 pub(crate) mod neon;
+#[cfg(feature = "planes")]
+pub(crate) mod searching;
 pub(crate) mod simd128;
 
 use super::table::{Body, Error, LANES, Table, build, fill_slots};
@@ -30,7 +32,7 @@ pub(super) fn build_table<'a>(
 /// Writes `count` entries that go up from `first` by 2^`SHIFT`.
 ///
 /// Most symbols have few slots. Writing too many, which the next symbol mends, saves a branch.
-#[cfg(any(feature = "simd", feature = "reads"))]
+#[cfg(any(feature = "simd", feature = "planes", feature = "reads"))]
 #[inline(always)]
 pub(crate) fn fill_runs<const SHIFT: u32>(slots: &mut [[u8; 4]], count: usize, first: u32) {
     const RUN: usize = 32;

@@ -1,0 +1,6 @@
+//! The `planes` kind.
+
+mod abi;
+mod decoder;
+
+pub(super) use decoder::Decoder;
