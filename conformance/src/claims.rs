@@ -24,6 +24,8 @@ pub enum Feature {
     Bases,
     /// Its blocks of a field
     Field,
+    /// Its blocks of planes
+    Planes,
     /// FSZ version 1
     Fsz1,
     /// FSZ version 2
@@ -45,7 +47,9 @@ impl Feature {
     fn task(self) -> Option<Task> {
         match self {
             Self::Default | Self::Open | Self::Fast => Some(Task::Lossless),
-            Self::Bytes | Self::Reads | Self::Bases | Self::Field => Some(Task::Dense),
+            Self::Bytes | Self::Reads | Self::Bases | Self::Field | Self::Planes => {
+                Some(Task::Dense)
+            }
             Self::Fsz1 | Self::Fsz2 => Some(Task::Float),
             Self::Sequences => Some(Task::Sequences),
             Self::Hash | Self::Trailer | Self::Verify | Self::Rules => None,
@@ -66,7 +70,9 @@ impl Feature {
                 Self::Fsz1 => has_version(4, 1),
                 Self::Fsz2 => has_version(4, 2),
                 Self::Bytes | Self::Sequences => true,
-                Self::Reads | Self::Bases | Self::Field => dense::has_kind(&case.bytes, self),
+                Self::Reads | Self::Bases | Self::Field | Self::Planes => {
+                    dense::has_kind(&case.bytes, self)
+                }
                 Self::Hash => rule == "X1",
                 // A group's length in the trailer can break S9 where the table alone does not.
                 Self::Trailer => {
@@ -106,7 +112,9 @@ pub fn rules() -> impl Iterator<Item = &'static str> {
 pub struct Claims {
     /// What the decoder reads and checks
     #[arg(long = "claims", value_name = "LIST", value_delimiter = ',')]
-    #[arg(default_value = "default,open,fast,bytes,reads,bases,fsz1,fsz2,hash,trailer")]
+    #[arg(
+        default_value = "default,open,fast,bytes,reads,bases,field,planes,fsz1,fsz2,hash,trailer"
+    )]
     pub features: Vec<Feature>,
     /// Rules that it does not check, such as S9,A6
     #[arg(long, value_name = "RULES", value_delimiter = ',')]

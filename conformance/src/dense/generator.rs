@@ -6,7 +6,7 @@ use rand::{Rng, SeedableRng};
 
 use super::kind::{Context, Kind};
 use super::recipe::{Draft, Step, with_end, write_edited};
-use super::record::START;
+use super::record::{START, max_payload};
 use super::{KINDS, RESERVED, bytes, kind_of};
 use crate::bytes::leb;
 use crate::draw::Draw;
@@ -186,8 +186,9 @@ impl Generator<'_> {
         if span > kind.max_len {
             return None;
         }
-        payload.extend((kind.draw)(self.rng, &self.context, span));
-        if payload.len() > span {
+        let drawn = (kind.draw)(self.rng, &self.context, span);
+        payload.extend(&drawn);
+        if drawn.is_empty() || payload.len() > max_payload(kind.id, span) {
             return None;
         }
         let shared = || Step::Shared { kind: kind.id, payload: self.context.shared.clone() };

@@ -23,7 +23,8 @@ pub(super) struct Kind {
     /// Members for its blocks to draw on, which go before them in an archive of this kind alone.
     pub(super) prelude: fn() -> Vec<Step>,
     pub(super) judge: Judge,
-    /// A valid payload for `len` bytes, with every choice drawn. It is dropped if it is too long.
+    /// A valid payload for `len` bytes, with every choice drawn. It is dropped if it is empty or
+    /// too long.
     pub(super) draw: fn(&mut SmallRng, &Context, len: usize) -> Vec<u8>,
     /// Adds a case for each clause of its rules.
     pub(super) clauses: fn(&mut Cases),

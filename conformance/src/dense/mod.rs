@@ -15,6 +15,8 @@ mod judge;
 mod kind;
 mod ledger;
 mod list;
+mod planes;
+mod rans;
 mod reads;
 mod recipe;
 mod record;
@@ -36,7 +38,8 @@ use crate::clauses::{Cases, File};
 use crate::group::mutants;
 use crate::{Case, Expect, Feature, Task, lossless, sha256};
 
-const KINDS: &[&Kind] = &[&bytes::KIND, &reads::KIND, &bases::BASES, &bases::COPIES, &field::KIND];
+const KINDS: &[&Kind] =
+    &[&bytes::KIND, &reads::KIND, &bases::BASES, &bases::COPIES, &field::KIND, &planes::KIND];
 
 /// The kind that no reader knows.
 const RESERVED: u8 = 31;

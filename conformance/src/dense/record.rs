@@ -14,8 +14,8 @@ pub(super) const MAX_SPAN: usize = 64 << 20;
 /// The largest payload of a shared record or of a member's start.
 pub(super) const MAX_SMALL: usize = 1 << 20;
 
-/// The one kind whose payload may be longer than its span.
 pub(super) const FIELD: u8 = 5;
+pub(super) const PLANES: u8 = 6;
 /// What is added to a kind's id for its shared records.
 pub(super) const SHARED: u8 = 0x40;
 pub(super) const START: u8 = 0xF5;
@@ -29,6 +29,11 @@ pub(super) fn is_block(id: u8) -> bool {
 
 pub(super) fn is_shared(id: u8) -> bool {
     is_block(id.wrapping_sub(SHARED))
+}
+
+/// The longest payload of a block with this id.
+pub(super) fn max_payload(id: u8, span: usize) -> usize {
+    span.saturating_add(if [FIELD, PLANES].contains(&id) { span / 128 + 64 } else { 0 })
 }
 
 pub(super) fn check(seed: usize, data: &[u8]) -> [u8; 4] {
@@ -74,8 +79,7 @@ impl Record {
         let stored = cursor.leb_or(9, "C4")?;
         let most = match id {
             INDEX | SEQUENCES | DIRECTORY => (1 << 48) - 1,
-            FIELD => span.saturating_add(span / 128 + 64),
-            _ if is_block(id) => span,
+            _ if is_block(id) => max_payload(id, span),
             _ => MAX_SMALL,
         };
         require(number < 1 << 48 && stored <= most, "C4")?;

@@ -83,13 +83,19 @@ impl Rans {
         Self::new(&[], &[(symbol, 4096)])
     }
 
-    pub(crate) fn bytes(&self) -> Vec<u8> {
-        let mut tables = vec![0; 32];
-        for (symbol, frequency) in &self.table {
-            tables[usize::from(symbol / 8)] |= 1 << (symbol % 8);
-            tables.extend(frequency);
+    /// The bitmap and the frequencies of `table`.
+    pub(crate) fn table_bytes(table: &[(u8, Vec<u8>)]) -> Vec<u8> {
+        let mut bytes = vec![0; 32];
+        for (symbol, frequency) in table {
+            bytes[usize::from(symbol / 8)] |= 1 << (symbol % 8);
+            bytes.extend(frequency);
         }
-        [tables, ints(4, self.states), ints(4, [self.words.len()]), ints(2, self.words.clone())]
+        bytes
+    }
+
+    pub(crate) fn bytes(&self) -> Vec<u8> {
+        let table = Self::table_bytes(&self.table);
+        [table, ints(4, self.states), ints(4, [self.words.len()]), ints(2, self.words.clone())]
             .concat()
     }
 }

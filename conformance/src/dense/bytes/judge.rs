@@ -1,6 +1,7 @@
 //! The judge of a block of bytes.
 
 use crate::dense::cursor::{Cursor, Verdict, require};
+use crate::dense::rans;
 
 /// The most that the decoded pieces of a segment of `size` bytes may hold.
 pub(super) fn room(size: usize) -> usize {
@@ -36,7 +37,7 @@ fn segment(cursor: &mut Cursor<'_>, out: &mut Vec<u8>, len: usize) -> Verdict<()
         pieces[i] = match cursor.take(stored[i])? {
             bytes if bytes.len() == len => bytes.to_vec(),
             &[byte] => vec![byte; len],
-            body => rans(body, len)?,
+            body => coded(body, len)?,
         };
     }
     if commands == 0 {
@@ -46,31 +47,11 @@ fn segment(cursor: &mut Cursor<'_>, out: &mut Vec<u8>, len: usize) -> Verdict<()
     run(&pieces, out.len() + size, out)
 }
 
-/// Section 2.6 of `spec/acepx2.md`.
-fn rans(body: &[u8], len: usize) -> Verdict<Vec<u8>> {
+fn coded(body: &[u8], len: usize) -> Verdict<Vec<u8>> {
     let mut cursor = Cursor::new(body, "Y6");
-    let (bitmap, mut slots) = (cursor.take(32)?, Vec::new());
-    for symbol in (0..=255u8).filter(|s| bitmap[usize::from(s / 8)] >> (s % 8) & 1 == 1) {
-        let (frequency, first) = (cursor.leb(21)?, slots.len());
-        require(frequency >= 1 && first + frequency <= 4096, "Y6")?;
-        slots.resize(first + frequency, (symbol, frequency, first));
-    }
-    require(slots.len() == 4096, "Y6")?;
-    let mut states = (0..32).map(|_| cursor.int(4)).collect::<Verdict<Vec<_>>>()?;
-    require(states.iter().all(|&x| x >= 65536), "Y6")?;
+    let (slots, states) = (rans::table(&mut cursor, "Y6")?, cursor.take(128)?);
     require(2 * cursor.int(4)? == cursor.rest.len(), "Y6")?;
-
-    let mut out = Vec::new();
-    for i in 0..len {
-        let x = &mut states[i % 32];
-        let (symbol, frequency, first) = slots[*x % 4096];
-        out.push(symbol);
-        *x = frequency * (*x / 4096) + *x % 4096 - first;
-        if *x < 65536 {
-            *x = *x * 65536 + cursor.int(2)?;
-        }
-    }
-    require(cursor.rest.is_empty() && states == [65536; 32], "Y6").map(|()| out)
+    rans::decode(&slots, states, cursor.rest, len, "Y6")
 }
 
 /// Runs the commands until `out` has `end` bytes.

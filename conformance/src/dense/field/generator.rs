@@ -97,7 +97,7 @@ fn table(rng: &mut SmallRng) -> Vec<usize> {
 /// A payload for `len` bytes. If those are not whole rows, it is too long to be used.
 pub(super) fn block(rng: &mut SmallRng, shared: &[u8], len: usize) -> Vec<u8> {
     let model = Model::read(shared).expect("a drawn model");
-    let Ok(tiles) = model.tiles(len) else { return vec![0; 2 * len] };
+    let Ok(tiles) = model.tiles(len) else { return Vec::new() };
     let draw = |(size, places): ([usize; 3], Vec<usize>)| {
         let mode = rng.pick(&[0, 1, 1, 2, 3, 3]) + 4 * rng.pick(&[0, 0, 0, 1, 2, 3]);
         let mode = mode + if model.map == LINEAR { 0 } else { 16 * rng.below(4) };
