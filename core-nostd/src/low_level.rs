@@ -80,7 +80,7 @@ pub mod dense {
     #[cfg(feature = "field")]
     pub mod field {
         pub use crate::dense::field::{
-            array::*, block::*, cover::*, filter::*, float_type::*, grid::*,
+            array::*, bits::*, block::*, cover::*, filter::*, float_type::*, grid::*,
         };
         pub use crate::dense::field::{
             lattice::*, level::*, lines::*, mask::*, member::*, model::*, promise::*,

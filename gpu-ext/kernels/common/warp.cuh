@@ -37,6 +37,13 @@ DEVICE T warp_sum(T value) {
     return value;
 }
 
+// The bits that any lane has set, in each of them.
+DEVICE u32 warp_or(u32 bits) {
+#pragma unroll
+    for (u32 step = WARP / 2; step > 0; step /= 2) bits |= __shfl_xor_sync(ALL_LANES, bits, step);
+    return bits;
+}
+
 #if __CUDA_ARCH__ >= 800
 DEVICE u32 warp_sum(u32 value) { return __reduce_add_sync(ALL_LANES, value); }
 #endif

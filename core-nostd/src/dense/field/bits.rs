@@ -3,7 +3,7 @@
 use crate::entropy::fields::{Bits, Cut, Fields};
 
 /// The most zeros that start a Golomb code.
-const MAX_PREFIX: u32 = 16;
+pub const MAX_GOLOMB_PREFIX: u32 = 16;
 
 /// A place in a bit string. Bits past its end read as 0, and [`finish`](Self::finish) notices.
 #[derive(Clone, Copy)]
@@ -36,7 +36,7 @@ impl<'a> BitReader<'a> {
     pub(super) fn golomb(&mut self, order: u32) -> Result<u32, Cut> {
         let word = self.bits.word(self.at);
         let zeros = word.trailing_zeros();
-        if zeros > MAX_PREFIX {
+        if zeros > MAX_GOLOMB_PREFIX {
             return Err(Cut);
         }
         self.at += 2 * zeros + 1 + order;

@@ -10,7 +10,7 @@
 //        → scale                   to make values of the integers
 
 pub(crate) mod array;
-mod bits;
+pub(crate) mod bits;
 pub(crate) mod block;
 pub(crate) mod cover;
 pub(crate) mod filter;

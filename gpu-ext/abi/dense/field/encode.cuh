@@ -7,6 +7,7 @@ constexpr u32 RANGE_THREADS = 512u;
 constexpr u32 TABLE_BITS = 11u;
 constexpr u32 MASK_ORDERS = 8u;
 constexpr u32 STATES_LEN = 128u;
+constexpr i32 NO_TOKEN = -128u;
 constexpr u32 HAS_EXCEPTIONS = 1u;
 constexpr u32 MISSES = 2u;
 struct Window { f64 low; f64 high; f64 except[2]; };

@@ -1,48 +1,56 @@
-// Shares the points of a level's classes among the threads of a block.
+// Shares the points of a box among the threads of a block.
 //
 // A thread keeps its place along the faster axes, and steps along the slowest. So all its addresses
-// grow by constants, and it has the same place in every class.
+// grow by constants.
 #pragma once
 
 #include "dense/field/level.cuh"
 
-struct Column {
-    Xyz first;
-    u32 way;  // its place along the slowest axis
-};
-
-struct Columns {
+struct alignas(16) Columns {
     Raster raster;
-    Xyz slowest;  // 1 for the slowest axis that has more than one point, and else 0
-    u32 ways;     // the threads that take turns along it
     u32 count;
+    u32 len, stride;  // the places of the raster, and those of a step
+    u32 width;
+    Xyz slowest;  // 1 for that axis, and else 0
+    u32 ways;     // the points of a step along it
 
-    // They span rows of `row_len` cells, ghosts included, so that a warp meets each bank once.
-    DEVICE Columns(const Level& level, u32 row_len)
-        : raster({{level.present > 1 ? row_len : 1, level.present > 3 ? level.count(0)[1] : 1, 1}}),
-          slowest{{level.present < 2, level.present / 2 == 1, level.present > 3}},
-          ways(max(raster.point(blockDim.x)[2], 1)),
-          count(ways * raster.width.value * raster.height.value) {}
-
-    // If there is none with this number, it lies outside every class.
-    DEVICE Column operator[](u32 number) const {
-        const Xyz point = raster.point(number);
-        const u32 way = point[2], x = number < count ? point[0] + slowest[0] * way : NONE;
-        return {{{x, point[1] + slowest[1] * way, slowest[2] * way}}, way};
+    // A thread takes `depth` neighbours along the slowest axis at each step. Rows have `row_len`
+    // places, of which those past the box stay idle.
+    DEVICE Columns(Xyz size, u32 row_len, u32 depth)
+        : raster({{row_len, size[1], 1}}),
+          width(size[0]),
+          slowest{{size[1] * size[2] == 1, size[1] > 1 && size[2] == 1, size[2] > 1}} {
+        const u32 plane = this->plane(), length = slowest.dot(size);
+        const u32 threads = max(min(blockDim.x / plane, (length + depth - 1) / depth), 1);
+        count = threads * plane, ways = threads * depth;
+        len = length * plane, stride = ways * plane;
     }
 
-    // What a step adds to an index that has this `pitch` along each axis.
-    DEVICE u32 step(Xyz pitch) const { return ways * slowest.dot(pitch); }
+    // The places between neighbours along the slowest axis.
+    DEVICE u32 plane() const { return slowest.dot(pitch()); }
 
-    // Shows `walk` this thread's columns in a class of this `size`, of which `own` is the first.
-    template <typename Walk>
-    DEVICE void for_each(Column own, Xyz size, Walk walk) const {
+    // What a step adds to a point.
+    DEVICE Xyz step() const {
+        return Xyz::from([&](u32 axis) { return ways * slowest[axis]; });
+    }
+
+    // Shows `walk(point, place)` the start of each of this thread's columns.
+    template <u32 DEPTH, bool HAS_IDLE, typename Walk>
+    DEVICE void for_each(Walk walk) const {
 #pragma unroll 1
-        for (u32 number = threadIdx.x;; own = (*this)[number]) {
-            const Xyz first = own.first;
-            if ((first[0] < size[0]) & (first[1] < size[1]) & (first[2] < size[2])) walk(own);
-            number += blockDim.x;
-            if (number >= count) return;
+        for (u32 at = 0; at < count; at += blockDim.x) {
+            const u32 number = at + threadIdx.x;
+            if (number >= count) continue;
+            const Xyz point = raster.point(number);
+            if (DEPTH == 2) {
+                const Xyz first = Xyz::from([&](u32 axis) { return point[axis] << slowest[axis]; });
+                walk(first, pitch().dot(first));
+            } else if (!HAS_IDLE || point[0] < width) {
+                walk(point, number);
+            }
         }
     }
+
+private:
+    DEVICE Xyz pitch() const { return pitch_of({{raster.width.value, raster.height.value, 1}}); }
 };

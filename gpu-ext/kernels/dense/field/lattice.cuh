@@ -6,27 +6,31 @@
 #include "common/cache.cuh"
 #include "dense/field/plans.cuh"
 
-// `W` is the signed word. Every thread makes each call, and there are at least `PLANNERS`.
-// Code is specialised for the usual cases only if it `IS_SHARED`, which is where that pays.
-template <typename W, bool IS_SHARED = false>
+// Every thread makes each call. `C` is the type of a cell. Code is specialised for the usual cases
+// only if the cells are `IS_SHARED`, which is where that pays.
+template <typename C, bool IS_SHARED = false>
 class Lattice : public Layout {
+    using W = std::conditional_t<sizeof(C) == 8, i64, i32>;
     using Wrapping = std::make_unsigned_t<W>;
+    // Then no ghost is sloped, and no sum wraps.
+    static constexpr bool IS_SHORT = sizeof(C) == 2;
 
     const Model& model;
     Plans& plans;
-    W* const cells;
+    C* const cells;
     const W top;
     const u32 step;
 
 public:
+    using Cell = C;
     using Word = W;
     static constexpr bool IS_FAST = IS_SHARED;
 
     DEVICE Lattice(const Model& model, const Level& level, Plans& plans, void* cells)
-        : Layout(level, sizeof(W)),
+        : Layout(level, sizeof(C)),
           model(model),
           plans(plans),
-          cells(static_cast<W*>(cells)),
+          cells(static_cast<C*>(cells)),
           top(model.scale.top),
           step(model.steps[level.tier()]) {}
 
@@ -35,55 +39,60 @@ public:
     // `fetch(slot, value)` loads what a point needs, where `value` is the bytes to it from the
     // tile's first. `settle(fetched, slot, prediction)` returns its integer.
     template <typename Fetch, typename Settle>
-    DEVICE void grow(const W* coarse, u32 coarsest, Fetch fetch, Settle settle) {
-        prefetch_all(coarse, level.coarser().product() * sizeof(W));
-        const Columns columns(level, side[0]);
-        const Column own = columns[threadIdx.x];
-        if (threadIdx.x < PLANNERS) plan(model, coarsest, columns, plans);
-        for_each_inherited([&](u32 parities) { inherit(coarse, parities, columns, own); });
+    DEVICE void grow(const C* coarse, u32 coarsest, Fetch fetch, Settle settle) {
+        prefetch_all(coarse, level.coarser().product() * sizeof(C));
+        if (warp_id() == blockDim.x / WARP - 1) plan(model, coarsest, plans);
+        inherit(coarse);
         __syncthreads();
-        for_each_inherited([&](u32 parities) { add_ghosts(plans.classes[parities]); });
+        const u32 read = uniform(plans.read), passes = level.passes();
+        add_ghosts(read & level.inherited() * 0x010101);
 #pragma unroll 1
         for (u32 turn = 0; turn < 7; turn++) {
             const u32 parities = class_in_turn(turn);
-            if (!level.is_pass(parities)) continue;
+            if (!(passes >> parities & 1)) continue;
             const ClassPlan& pass = plans.classes[parities];
-            if (IS_FAST && pass.taps <= 2) {
-                predict<2>(pass, own, fetch, settle);
-            } else if (IS_FAST && pass.taps <= 4) {
-                predict<4>(pass, own, fetch, settle);
+            if (!IS_FAST) {
+                predict<0>(pass, fetch, settle);
+            } else if (pass.taps <= 2) {
+                predict<2>(pass, fetch, settle);
+            } else if (pass.taps <= 4) {
+                predict<4>(pass, fetch, settle);
+            } else if (pass.taps <= 6) {
+                predict<6>(pass, fetch, settle);
             } else {
-                predict<MAX_TAPS>(pass, own, fetch, settle);
+                predict<MAX_TAPS>(pass, fetch, settle);
             }
             __syncthreads();
-            add_ghosts(pass);
+            add_ghosts(read & 0x010101 << parities);
         }
     }
 
     DEVICE W operator[](Xyz point) const { return cells[margin + classes.cell(point)]; }
 
-    // Shows `visit(point, integer)` each point of the level. Neighbours along x go to neighbouring
-    // lanes, and a thread takes up to four lines at once, which share most of the arithmetic.
+    // Shows `visit(index, place, integer)` each point of the level. `index` is its number in the
+    // level's order, and `place` its distance from the first with this `pitch` along each axis.
     template <typename Visit>
-    DEVICE void for_each_point(Visit visit) const {
-        const Xyz len = level.len, size{{len[0], (len[1] + 1) / 2, (len[2] + 1) / 2}};
-        const Raster raster(size);
-        for (u32 i = threadIdx.x; i < size.product(); i += blockDim.x) {
-            const Xyz pair = raster.point(i), first{{pair[0], 2 * pair[1], 2 * pair[2]}};
-            const W* own = cells + margin + classes.cell(first);
-#pragma unroll
-            for (u32 line = 0; line < 4; line++) {
-                const Xyz point{{first[0], first[1] + line % 2, first[2] + line / 2}};
-                if ((line % 2 && point[1] == len[1]) || (line / 2 && point[2] == len[2])) continue;
-                visit(point, own[classes.start(2 * line)]);
+    DEVICE void for_each_point(Xyz pitch, Visit visit) const {
+        const Columns columns = plans.classes[0].columns;
+        const u32 plane = columns.plane(), odd = classes.cell(columns.slowest);
+        const u32 cell_step = classes.cell(columns.step());
+        const u32 apart = pitch.dot(columns.slowest), place_step = pitch.dot(columns.step());
+        columns.for_each<2, false>([&](Xyz first, u32 index) {
+            const C* own = cells + margin + classes.cell(first);
+            u32 place = pitch.dot(first);
+#pragma unroll 1
+            for (; index + plane < columns.len; index += columns.stride) {
+                const W even = own[0], next = own[odd];
+                visit(index, place, even), visit(index + plane, place + apart, next);
+                own += cell_step, place += place_step;
             }
-        }
+            if (index < columns.len) visit(index, place, W(*own));
+        });
     }
 
     // Writes the integers in order, for the next level.
-    DEVICE void save(W* out) const {
-        const Xyz pitch = pitch_of(level.len);
-        for_each_point([&](Xyz point, W integer) { out[pitch.dot(point)] = integer; });
+    DEVICE void save(C* out) const {
+        for_each_point({}, [&](u32 index, u32, W integer) { out[index] = integer; });
         __syncthreads();
     }
 
@@ -95,112 +104,106 @@ public:
 private:
     DEVICE W clamp(W integer) const { return max(min(integer, top), W(0)); }
 
-    DEVICE Wrapping& cell_at(i32 byte) const {
-        return *reinterpret_cast<Wrapping*>(reinterpret_cast<u8*>(cells) + byte);
+    DEVICE C& cell_at(i32 byte) const {
+        return *reinterpret_cast<C*>(reinterpret_cast<u8*>(cells) + byte);
     }
 
-    template <typename Visit>
-    DEVICE void for_each_inherited(Visit visit) const {
-        const u32 kept = level.present & ~level.refined;
-        u32 parities = 0;
+    DEVICE void inherit(const C* coarse) {
+        const auto cell_of = [&](Xyz point) {
+            return classes.cell(
+                Xyz::from([&](u32 i) { return point[i] << (level.refined >> i & 1); }));
+        };
+        const Columns columns(level.coarser(), level.coarser()[0], 2);
+        const u32 plane = columns.plane(), odd = cell_of(columns.slowest);
+        const u32 cell_step = cell_of(columns.step());
+        columns.for_each<2, false>([&](Xyz first, u32 index) {
+            C* own = cells + margin + cell_of(first);
 #pragma unroll 1
-        do {
-            visit(parities);
-            parities = (parities - kept) & kept;
-        } while (parities != 0);
-    }
-
-    DEVICE void inherit(const W* coarse, u32 parities, const Columns& columns, Column own) {
-        constexpr i32 AHEAD = 4;
-        const Xyz pitch = pitch_of(level.coarser()), count = level.count(parities);
-        const Xyz apart = Xyz::from([&](u32 i) { return pitch[i] << (~level.refined >> i & 1); });
-        const u32 first = pitch.dot({{parities & 1, parities >> 1 & 1, parities >> 2}});
-        const u32 from_step = columns.step(apart), to_step = columns.step(classes.pitch);
-        const i32 ways = columns.ways;
-        columns.for_each(own, count, [&](const Column& column) {
-            u32 from = first + apart.dot(column.first);
-            u32 to = origin(parities) + classes.pitch.dot(column.first);
-#pragma unroll 1
-            for (i32 left = columns.slowest.dot(count) - column.way; left > 0;
-                 left -= AHEAD * ways) {
-                W integers[AHEAD];
+            for (; index < columns.len; index += PAIRS_AHEAD * columns.stride) {
+                const auto index_of = [&](u32 i) {
+                    return index + i / 2 * columns.stride + i % 2 * plane;
+                };
+                C integers[2 * PAIRS_AHEAD];
 #pragma unroll
-                for (i32 i = 0; i < AHEAD; i++, from += from_step) {
-                    if (i * ways < left) integers[i] = coarse[from];
+                for (u32 i = 0; i < 2 * PAIRS_AHEAD; i++) {
+                    integers[i] = coarse[min(index_of(i), columns.len - 1)];
                 }
 #pragma unroll
-                for (i32 i = 0; i < AHEAD; i++, to += to_step) {
-                    if (i * ways < left) cells[to] = integers[i];
+                for (u32 i = 0; i < 2 * PAIRS_AHEAD; i++) {
+                    if (index_of(i) < columns.len)
+                        own[i / 2 * cell_step + i % 2 * odd] = integers[i];
                 }
+                own += PAIRS_AHEAD * cell_step;
             }
         });
     }
 
+    // With 0 for `TAPS`, it takes any number of them, but slowly.
     template <u32 TAPS, typename Fetch, typename Settle>
-    DEVICE void predict(const ClassPlan& shared, const Column& own, Fetch fetch, Settle settle) {
+    DEVICE void predict(const ClassPlan& shared, Fetch fetch, Settle settle) {
         ClassPlan pass = shared;
-#pragma unroll
-        for (u32 k = 0; k < TAPS; k++) {
-            for (i32& reach : pass.reach[k]) reach = uniform(reach);
-        }
-        plans.columns.for_each(own, pass.count, [&](const Column& column) {
-            walk<TAPS>(pass, column, fetch, settle);
+        pass.columns.for_each<1, !IS_SHORT>([&](Xyz first, u32 place) {
+            u8* own = reinterpret_cast<u8*>(cells) + pass.cell(first);
+            u32 slot = IS_SHORT ? pass.slot.first + place : pass.slot(first);
+            u32 value = pass.value(first);
+            const u32 end = pass.slot.first + pass.points;
+            // Each load from global memory has the work on one point in which to arrive.
+            auto next = fetch(slot, value);
+#pragma unroll 1
+            do {
+                const auto fetched = next;
+                const u32 own_slot = slot;
+                slot += pass.slot_step, value += pass.value_step;
+                if (slot < end) next = fetch(slot, value);
+                const W prediction = filter<TAPS>(TAPS > 0 ? pass : shared, own);
+                *reinterpret_cast<C*>(own) = settle(fetched, own_slot, prediction);
+                own += pass.cell_step;
+            } while (slot < end);
         });
     }
 
-    template <u32 TAPS, typename Fetch, typename Settle>
-    DEVICE void walk(const ClassPlan& pass, const Column& column, Fetch fetch, Settle settle) {
-        u8* own = reinterpret_cast<u8*>(cells) + pass.cell(column.first);
-        u32 slot = pass.slot(column.first), value = pass.value(column.first);
-        i32 left = pass.length - column.way;
-        // Each load from global memory has the work on one point in which to arrive.
-        auto next = fetch(slot, value);
-#pragma unroll 1
-        do {
-            const auto fetched = next;
-            const u32 own_slot = slot;
-            left -= pass.ways;
-            if (left > 0) slot += pass.slot_step, value += pass.value_step;
-            next = fetch(slot, value);
-            Wrapping taps[TAPS][2];
-#pragma unroll
-            for (u32 i = 0; i < 2 * TAPS; i++) {
-                taps[i / 2][i % 2] = *reinterpret_cast<Wrapping*>(own + pass.reach[i / 2][i % 2]);
-            }
-            const Wrapping first = taps[0][0];
-            Wrapping sum = (1 << (WEIGHT_SHIFT - 1)) - (first << WEIGHT_SHIFT);
-#pragma unroll
-            for (u32 k = 0; k < TAPS; k++) sum += pass.weights[k] * (taps[k][0] + taps[k][1]);
-            const W prediction = clamp(first + (W(sum) >> WEIGHT_SHIFT));
-            *reinterpret_cast<W*>(own) = settle(fetched, own_slot, prediction);
-            own += pass.cell_step;
-        } while (left > 0);
+    template <u32 TAPS>
+    DEVICE W filter(const ClassPlan& pass, const u8* own) const {
+        const auto tap = [&](u32 k, u32 i) {
+            return Wrapping(*reinterpret_cast<const C*>(own + pass.reach[k][i]));
+        };
+        const Wrapping first = IS_SHORT ? 0 : tap(0, 0);
+        Wrapping sum = (1 << (WEIGHT_SHIFT - 1)) - (first << WEIGHT_SHIFT);
+#pragma unroll(TAPS > 0 ? TAPS : 2)
+        for (u32 k = 0; k < (TAPS > 0 ? TAPS : pass.taps); k++) {
+            sum += pass.weights[k] * (tap(k, 0) + tap(k, 1));
+        }
+        return clamp(first + (W(sum) >> WEIGHT_SHIFT));
     }
 
-    DEVICE void add_ghosts(const ClassPlan& pass) {
-#pragma unroll
-        for (const GhostPlan& shared : pass.ghosts) {
-            if (shared.lines == 0) continue;
+    // `wanted` is as `Plans::read`.
+    DEVICE void add_ghosts(u32 wanted) {
+#pragma unroll 1
+        while (wanted != 0) {
+            const u32 bit = __ffs(wanted) - 1;
+            const GhostPlan& shared = plans.classes[bit % 8].ghosts[bit / 8];
 #pragma unroll 1
             for (u32 line = threadIdx.x; line < shared.lines; line += blockDim.x) {
                 const GhostPlan plan = shared;
                 const i32 first =
                     plan.first + line * plan.apart + plan.group.short_quotient(line) * plan.gap;
                 const i32 last = first + plan.last;
-                const Wrapping front = cell_at(first), fall = front - cell_at(first + plan.inward);
-                const Wrapping back = cell_at(last), rise = back - cell_at(last - plan.inward);
+                const Wrapping front = cell_at(first), back = cell_at(last);
+                const Wrapping fall = IS_SHORT ? 0 : front - cell_at(first + plan.inward);
+                const Wrapping rise = IS_SHORT ? 0 : back - cell_at(last - plan.inward);
                 cell_at(first - plan.pitch) = front + fall;
                 cell_at(last + plan.beyond) = back + 2 * rise;
                 cell_at(last + plan.pitch) = back + rise;
             }
-            __syncthreads();
+            wanted &= wanted - 1;
+            if ((wanted >> bit / 8 * 8 & 0xFF) == 0) __syncthreads();
         }
     }
 };
 
 // Calls `grow(lattice, coarsest)` for each level from `coarse` down to `fine` that a tile of this
 // `size` has. The cells are in dynamic shared memory, or else at `spilled`.
-template <bool IS_SHARED, typename Grow>
+template <Cells CELLS, typename Grow>
 DEVICE void for_each_level(const Model& model, Xyz size, u32 coarse, u32 fine, u8* spilled,
                            Grow grow) {
     extern __shared__ i32 shared_cells[];
@@ -211,8 +214,9 @@ DEVICE void for_each_level(const Model& model, Xyz size, u32 coarse, u32 fine, u
 #pragma unroll 1
     for (u32 number = min(coarse, coarsest - 1) + 1; number-- > fine;) {
         const Level level(size, xyz(model.lags), number);
-        if constexpr (IS_SHARED) {
-            grow(Lattice<i32, true>(model, level, plans, shared_cells), coarsest);
+        if constexpr (CELLS != SPILLED) {
+            using Cell = std::conditional_t<CELLS == SHORT, u16, i32>;
+            grow(Lattice<Cell, true>(model, level, plans, shared_cells), coarsest);
         } else if (model.is_wide) {
             grow(Lattice<i64>(model, level, plans, spilled), coarsest);
         } else {

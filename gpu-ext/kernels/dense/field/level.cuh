@@ -37,6 +37,7 @@ struct Raster {
     Divisor width, height;
 
     DEVICE explicit Raster(Xyz size) : width(size[0]), height(size[1]) {}
+    DEVICE Raster(Divisor width, Divisor height) : width(width), height(height) {}
 
     DEVICE Xyz point(u32 index) const {
         const u32 row = width.short_quotient(index), z = height.short_quotient(row);
@@ -82,6 +83,10 @@ struct Level {
 
     DEVICE bool is_pass(u32 parities) const { return !(parities & ~present) && parities & refined; }
 
+    // A bit for each class that is a pass, and for each that the level before has decoded.
+    DEVICE u32 passes() const { return classes_within(present) & ~inherited(); }
+    DEVICE u32 inherited() const { return classes_within(present & ~refined); }
+
     // Where the model has the filter and the choice of a pass.
     DEVICE u32 entry(u32 parities) const { return 8 * tier() + parities; }
     DEVICE u32 tier() const { return min(number, TIERS - 1); }
@@ -103,9 +108,14 @@ struct Level {
     }
 
     // Between kernels, a tile's tokens lie in *slots* in the order of their coding, with each pass
-    // starting a round. This is the slot of a pass's first token.
+    // starting a round. This is the slot of the level's first token.
+    DEVICE u32 first_slot(u32 coarsest) const {
+        return whole_rounds(coarser().product()) + LEVEL_SLACK * (coarsest - 1 - number);
+    }
+
+    // And this that of a pass's.
     DEVICE u32 first_slot(u32 parities, u32 coarsest) const {
-        u32 slot = whole_rounds(coarser().product()) + LEVEL_SLACK * (coarsest - 1 - number);
+        u32 slot = first_slot(coarsest);
 #pragma unroll
         for (u32 other = 1; other < 7; other++) {
             const bool is_earlier = is_pass(other) && precedes(other, parities);
@@ -132,6 +142,10 @@ struct Level {
     }
 
 private:
+    DEVICE static u32 classes_within(u32 axes) {
+        return (axes & 1 ? 0xFF : 0x55) & (axes & 2 ? 0xFF : 0x33) & (axes & 4 ? 0xFF : 0x0F);
+    }
+
     DEVICE static bool precedes(u32 one, u32 other) {
         return 8 * __popc(one) + one < 8 * __popc(other) + other;
     }
@@ -148,27 +162,6 @@ struct InTile {
 
     DEVICE u32 operator()(Xyz point) const { return first + apart.dot(point); }
 };
-
-struct Pass {
-    u32 parities, points, first_slot;
-    bool is_last;  // of the tile, so that no context reads it
-};
-
-// Calls `visit(level, pass)` for each pass of a tile, in order.
-template <typename Visit>
-DEVICE void for_each_pass(const Model& model, Xyz size, Visit visit) {
-    const u32 coarsest = Level::coarsest(size, xyz(model.lags));
-#pragma unroll 1
-    for (u32 turn = 0, slot = 0; turn < 7 * coarsest; turn++) {
-        // Working it out for each pass is cheaper than keeping it in registers.
-        const Level level(size, xyz(model.lags), coarsest - 1 - turn / 7);
-        const u32 parities = class_in_turn(turn % 7), points = level.count(parities).product();
-        if (turn % 7 == 0) slot = level.first_slot(parities, coarsest);
-        if (!level.is_pass(parities)) continue;
-        visit(level, Pass{parities, points, slot, level.number == 0 && parities == level.present});
-        slot += whole_rounds(points);
-    }
-}
 
 // The runs of all passes of a tile. Every lane makes the call.
 DEVICE u32 count_runs(Xyz size, Xyz lags) {
@@ -190,8 +183,8 @@ struct Classes {
     // `side` is the cells of each class, and `len` the points of the box.
     DEVICE Classes(Xyz side, Xyz len) : pitch(pitch_of(side)), cells(side.product()) {
         for_each_axis([&](u32 axis) {
-            apart.of[axis] = cells;
-            if (len[axis] > 1) cells *= 2;
+            apart.of[axis] = len[axis] > 1 ? cells : 0;
+            cells += apart[axis];
         });
     }
 

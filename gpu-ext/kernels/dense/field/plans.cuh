@@ -1,7 +1,7 @@
 // Where the cells of a level lie, and the plans by which the threads of a block fill them.
 //
-// Each class is an array with ghosts around it, so a tap is a load at a constant distance. A few
-// threads work out the plans, and the others read them from shared memory when they need them. That
+// Each class is an array with ghosts around it, so a tap is a load at a constant distance. One
+// warp works out the plans, and the others read them from shared memory when they need them. That
 // leaves the registers to the loops over the points.
 #pragma once
 
@@ -29,17 +29,16 @@ struct alignas(16) GhostPlan {
 struct alignas(16) ClassPlan {
     i32 reach[MAX_TAPS][2];  // the bytes from a point's cell to those that its taps read
     i32 weights[MAX_TAPS];
-    Xyz count;
-    u32 length;                // along the slowest axis
+    Columns columns;           // class 0 is never a pass, and has those of the whole level
     Linear cell, slot, value;  // the first and the last in bytes
-    u32 cell_step, slot_step, value_step, ways;
-    u32 taps;
+    u32 cell_step, slot_step, value_step, taps;
     GhostPlan ghosts[3];
+    u32 points;
 };
 
 struct Plans {
     ClassPlan classes[8];
-    Columns columns;
+    u32 read;  // the ghosts that taps read: for each axis a byte, with a bit for each class
 };
 
 struct Layout {
@@ -61,31 +60,48 @@ struct Layout {
     // The cell of the first point of a class.
     DEVICE u32 origin(u32 parities) const { return margin + classes.start(parities); }
 
-    // Each of the first PLANNERS threads makes the call.
-    DEVICE void plan(const Model& model, u32 coarsest, const Columns& columns, Plans& plans) const {
-        const u32 parities = threadIdx.x / MAX_TAPS, tap = threadIdx.x % MAX_TAPS;
+    // Every lane of one warp makes the call. Four lanes have a class.
+    DEVICE void plan(const Model& model, u32 coarsest, Plans& plans) const {
+        const u32 parities = lane_id() / 4, part = lane_id() % 4;
         const Filter& filter = model.filters[level.entry(parities)];
-        const Reach reach = level.reach(parities, filter.taps[tap]);
-        ClassPlan& plan = plans.classes[parities];
-#pragma unroll
-        for (u32 i = 0; i < 2; i++) {
-            const u32 cell = origin(reach.target) + classes.pitch.dot(reach.moved[i]);
-            plan.reach[tap][i] = (cell - origin(parities)) * word_size;
-        }
-        plan.weights[tap] = filter.weights[tap];
-        if (tap < 3) plan.ghosts[tap] = ghosts(parities, tap, model.has_sloped_ghosts);
-        if (tap > 0) return;
-
         const Xyz count = level.count(parities);
+        ClassPlan& plan = plans.classes[parities];
+        u32 read = 0;
+#pragma unroll 1
+        for (u32 tap = part; level.is_pass(parities) && tap < filter.len + filter.len % 2;
+             tap += 4) {
+            const Reach reach = level.reach(parities, filter.taps[tap]);
+#pragma unroll
+            for (u32 i = 0; i < 2; i++) {
+                const u32 cell = origin(reach.target) + classes.pitch.dot(reach.moved[i]);
+                plan.reach[tap][i] = (cell - origin(parities)) * word_size;
+                for_each_axis([&](u32 axis) {
+                    const u32 spare = level.count(reach.target)[axis] - count[axis];
+                    const i32 moved = reach.moved[i][axis];
+                    read |= u32(moved < 0 || moved > i32(spare)) << (8 * axis + reach.target);
+                });
+            }
+            plan.weights[tap] = filter.weights[tap];
+        }
+        read = warp_or(read);
+        if (lane_id() == 0) plans.read = read;
+        if (part < 3) {
+            plan.ghosts[part] = ghosts(parities, part, model.has_sloped_ghosts);
+            return;
+        }
+        // With whole words, a warp meets each bank once only if it spans the ghosts too.
+        const Xyz size =
+            Xyz::from([&](u32 i) { return parities ? max(count[i], 1) : level.len[i]; });
+        const Columns columns(size, parities && word_size > 2 ? side[0] : size[0],
+                              parities ? 1 : 2);
         const Xyz pitch = Xyz::from([&](u32 axis) { return classes.pitch[axis] * word_size; });
+        const Xyz step = columns.step();
         const InTile value(level, parities, xyz(model.strides));
-        plan.count = count, plan.length = columns.slowest.dot(count), plan.ways = columns.ways;
-        plan.cell = {pitch, origin(parities) * word_size}, plan.cell_step = columns.step(pitch);
+        plan.columns = columns, plan.taps = filter.len, plan.points = count.product();
+        plan.cell = {pitch, origin(parities) * word_size}, plan.cell_step = step.dot(pitch);
         plan.slot = {pitch_of(count), level.first_slot(parities, coarsest)};
-        plan.slot_step = columns.step(pitch_of(count));
-        plan.value = {value.apart, value.first}, plan.value_step = columns.step(value.apart);
-        plan.taps = filter.len;
-        if (parities == 0) plans.columns = columns;
+        plan.slot_step = step.dot(pitch_of(count));
+        plan.value = {value.apart, value.first}, plan.value_step = step.dot(value.apart);
     }
 
 private:
@@ -96,9 +112,7 @@ private:
         const u32 group = pick(count[1], pitch[1], pitch[2]), apart = pick(pitch[1], 1, 1);
         const u32 points = pick(count[0], count[1], count[2]);
         const i32 along = pick(1, pitch[1], pitch[2]) * word_size;
-        // No tap reads the last class.
-        const bool is_read = parities != level.present || !level.is_pass(parities);
-        return {is_read && level.present >> axis & 1 ? group * (axis < 2 ? count[2] : 1) : 0,
+        return {group * (axis < 2 ? count[2] : 1),
                 Divisor(max(group, 1)),
                 (origin(parities) - pick(0, level.present & 1, margin - pitch[2])) * word_size,
                 i32(apart * word_size),

@@ -47,6 +47,8 @@ DEVICE u64 restore(const Scale& scale, W integer, bool is_negative) {
         value = is_negative ? -value : value;
         value = value > scale.min ? value : scale.min;
     }
+    // Rounding keeps the order, and the greatest value is one of the type.
+    if (scale.element == F32) return __float_as_uint(fminf(float(value), float(scale.max)));
     return narrow(scale.element, value < scale.max ? value : scale.max);
 }
 

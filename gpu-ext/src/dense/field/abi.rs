@@ -26,20 +26,31 @@ abi! {
     const ESCAPE_WIDTH_BITS: u32 = format::ESCAPE_WIDTH_BITS;
     const TABLE_SLOTS: usize = format::TABLE_SLOTS;
     const LOWEST_STATE: u32 = MIN_STATE;
-    const MAX_GOLOMB_PREFIX: u32 = 16;
+    const MAX_GOLOMB_PREFIX: u32 = format::MAX_GOLOMB_PREFIX;
 
     // A model's tables start with the table that each context leads to, for each pass.
     const CONTEXTS: usize = 256;
     const SLOTS_AT: usize = 8 * TIERS * CONTEXTS;
     // The most slots of a level that hold no token, since each pass starts a round.
     const LEVEL_SLACK: u32 = 8 * WARP;
-    const TOKEN_WARPS: u32 = 24; // in a thread block of the kernels that give each a tile
-    const BATCH: u32 = 8 * WARP; // the tokens whose tables a warp chooses together
-    const ROUNDS_AT_ONCE: u32 = 4; // those of a batch whose activities it waits for together
-    const CONTEXTS_LEN: u32 = 128 + CONTEXTS as u32 + 4 * BATCH; // a warp's shared memory
-    const WARP_SHARED_LEN: u32 = CONTEXTS_LEN + 2 * BATCH; // the same in the decoder
-    const PLANNERS: usize = 8 * MAX_TAPS; // the fewest threads that grow a tile
-    const LATTICE_THREADS: u32 = 768; // and the most
+    const NO_CONTEXT: u32 = CONTEXTS as u32 - 1; // no sum reaches it, and it leads to table 0
+    // A slot of a table has its token in bits 0-7, its place among that token's slots in bits 8-18,
+    // and then these two.
+    const SLOT_IS_LARGE: u32 = 1 << 19;
+    const SLOT_COUNT_AT: u32 = 20;
+
+    const TOKEN_WARPS: u32 = 32; // the most in a thread block of the kernels that give each a tile
+    const GROUP: usize = 8; // the activities that a lane handles at once
+    const BATCH_GROUPS: u32 = 128; // the groups whose contexts a warp finds together
+    const WORDS_LEN: u32 = 512; // the bytes of rANS words that it copies at once
+    // A warp's shared memory, in the encoder and in the decoder. The kernels assert both.
+    const CONTEXTS_LEN: u32 = 8 * BATCH_GROUPS + CONTEXTS as u32 + 896;
+    const WARP_SHARED_LEN: u32 = CONTEXTS_LEN + WORDS_LEN + 48;
+    const PAIRS_AHEAD: u32 = 3;
+
+    const LATTICE_THREADS: u32 = 768; // the most threads that grow a tile
+    const SHORT_THREADS: u32 = 576; // the same if its cells are short
+    const SHORT_BLOCKS: u32 = 2; // so many tiles with those fit in an H100's shared memory
     const STATIC_SHARED_LEN: u32 = 4096; // the most that a kernel of this kind declares
 
     const V8: Rule = code(Spec::V8);
@@ -54,6 +65,8 @@ abi! {
         F16 = Element::F16 as u32, BF16 = Element::Bf16 as u32, F32 = Element::F32 as u32,
         F64 = Element::F64 as u32,
     }
+    // The integers of a level: 16 or 32 bits in shared memory, or else words in scratch.
+    enum Cells: u32 { SHORT = 0, NARROW = 1, SPILLED = 2, }
     enum Map: u32 { LINEAR = 0, LOG = 1, EXACT = 2, }
     enum MaskCoding: u32 {
         EMPTY = format::MaskCoding::Empty as u32, BITMAP = format::MaskCoding::Bitmap as u32,
@@ -82,8 +95,16 @@ abi! {
         context: [Tap; CONTEXT_TAPS],
         len: u32,
     }
-    // Where the arrays of a tile start in its scratch, behind the activities, and its length.
-    struct Room { tokens: u32, exceptions: u32, signs: u32, residuals: u32, spilled: u32, len: u32, }
+    // Where the arrays of a tile start in its scratch, and its length.
+    struct Room {
+        odd_activities: u32, // those of even levels are at the front
+        tokens: u32,
+        exceptions: u32,
+        signs: u32,
+        residuals: u32,
+        spilled: u32,
+        len: u32,
+    }
     struct Model {
         scale: Scale,
         seed: u64,
@@ -99,7 +120,8 @@ abi! {
         strides: [u32; 3],
         lags: [u32; 3],
         steps: [u32; TIERS],
-        first_shared: u32, // the finest level whose cells fit in shared memory, if they are narrow
+        first_shared: u32, // the finest level whose cells fit in shared memory
+        shared_cells: Cells,
         room: Room,
         axes: [Axis; AXES],
         filters: [Filter; 8 * TIERS],
@@ -156,7 +178,7 @@ abi! {
     kernel ReadTiles(blocks: Blocks, tiles: Tiles, staged_len: u32, status: Ptr<Status>)
         = read_tiles in ("dense/field/decode/tokens", 75, 90);
     kernel GrowTiles(tiles: Tiles, coarse: u32, fine: u32)
-        = grow_tiles, grow_spilled_tiles in ("dense/field/decode/values");
+        = grow_short_tiles, grow_tiles, grow_spilled_tiles in ("dense/field/decode/values");
 }
 
 /// The first of `numbers` is in the lowest bits.

@@ -9,7 +9,8 @@ use apexz_core::low_level::dense::field::{self as format, MAX_MODEL_LEN};
 use bytemuck::Zeroable;
 
 use super::abi::{
-    self, GrowTiles, Model, ReadTiles, SLOTS_AT, Summary, TOKEN_WARPS, Tiles, WARP_SHARED_LEN,
+    self, Cells, GrowTiles, Model, ReadTiles, SLOTS_AT, Summary, TOKEN_WARPS, Tiles,
+    WARP_SHARED_LEN,
 };
 use super::model::{choices, shared_room, slots};
 use super::stages::{Stage, warps_grid};
@@ -33,7 +34,7 @@ impl Models {
         let mut tables = Vec::from_iter(choices(model.coding()));
         tables.extend(slots(model.coding()).flat_map(u32::to_le_bytes));
         let (tables_at, tables_len) = (self.tables.len() as u64, tables.len() as u32);
-        let model = Model { tables_at, tables_len, ..Model::new(model, device) };
+        let model = Model { tables_at, tables_len, ..Model::new(model, device, true) };
         memory::extend(&mut self.tables, &tables)?;
         memory::extend(&mut self.all, &[model])?;
         Ok(model.room.len.into())
@@ -56,6 +57,7 @@ pub(super) struct TileDecoder {
     staged_len: u32,
     stages: Vec<Stage>,
     read: Kernel<ReadTiles>,
+    grow_short: Kernel<GrowTiles>,
     grow: Kernel<GrowTiles>,
     grow_spilled: Kernel<GrowTiles>,
 }
@@ -64,13 +66,15 @@ impl TileDecoder {
     pub(super) fn new(stream: &Stream, Models { all, tables }: &Models) -> Result<Self> {
         let device = stream.device();
         let lens = all.iter().map(|model| model.tables_len.saturating_sub(SLOTS_AT as u32));
-        let room = shared_room(device) - TOKEN_WARPS * WARP_SHARED_LEN;
+        // Half of the warps may give way to the tables.
+        let room = shared_room(device).saturating_sub(TOKEN_WARPS / 2 * WARP_SHARED_LEN);
         Ok(Self {
             models: stream.to_device(all)?,
             tables: stream.to_device(tables)?,
             staged_len: lens.filter(|&len| len <= room).max().unwrap_or(0),
             stages: Stage::all(all).collect(),
             read: abi::read_tiles(device)?,
+            grow_short: abi::grow_short_tiles(device)?,
             grow: abi::grow_tiles(device)?,
             grow_spilled: abi::grow_spilled_tiles(device)?,
         })
@@ -97,8 +101,12 @@ impl TileDecoder {
             let status = call.status();
             self.read.launch(stream, grid, ReadTiles { blocks, tiles, staged_len, status })?;
             self.stages.iter().try_for_each(|stage| {
-                let Stage { coarse, fine, is_spilled, .. } = *stage;
-                let grow = if is_spilled { &self.grow_spilled } else { &self.grow };
+                let Stage { coarse, fine, cells, .. } = *stage;
+                let grow = match cells {
+                    Cells::SHORT => &self.grow_short,
+                    Cells::NARROW => &self.grow,
+                    _ => &self.grow_spilled,
+                };
                 grow.launch(stream, stage.grid(tiles.count), GrowTiles { tiles, coarse, fine })
             })
         }

@@ -5,21 +5,22 @@ use apexz_core::low_level::dense::{CHECK_LEN, MAX_BLOCK_SIZE};
 use bytemuck::Zeroable;
 
 use super::abi::{
-    Axis, CONTEXTS, Filter, FloatType, LEVEL_SLACK, Map, Model, NO_ROLE, Room, STATIC_SHARED_LEN,
-    Scale, TIERS, Tap,
+    Axis, Cells, DIRECT, Filter, FloatType, GROUP, LEVEL_SLACK, Map, Model, NO_CONTEXT, NO_ROLE,
+    Room, SLOT_COUNT_AT, SLOT_IS_LARGE, STATIC_SHARED_LEN, Scale, TIERS, Tap,
 };
 use crate::Device;
 
 impl Model {
-    /// A row of `model` must fit in a block. Its tables are left to the caller.
-    pub(super) fn new(model: &format::Model, device: &Device) -> Self {
+    /// A row of `model` must fit in a block. Its tables are left to the caller, who says whether it
+    /// has a kernel for short cells.
+    pub(super) fn new(model: &format::Model, device: &Device, takes_short: bool) -> Self {
         let (grid, coding, size) = (model.grid(), model.coding(), model.header().element.size());
         let (mut axes, spanned) = (grid.axes().map(|axis| Axis::new(axis, size)), grid.spanned());
         for (role, &axis) in spanned.iter().enumerate().take(grid.tile_rank()) {
             axes[axis].role = role as u32;
         }
         let filters = coding.filters.0.as_flattened();
-        let shared = Self {
+        let mut own = Self {
             scale: Scale::new(model),
             seed: model.seed(),
             is_wide: model.scale().is_wide().into(),
@@ -31,14 +32,29 @@ impl Model {
             strides: spanned.map(|axis| axes[axis].stride),
             lags: coding.layout.lags.map(u32::from),
             steps: coding.steps.map(u32::from),
-            room: Room::new(model, device),
+            shared_cells: Cells::NARROW,
             axes,
             filters: std::array::from_fn(|pass| Filter::new(&filters[pass])),
             ..Self::zeroed()
         };
         let fits =
-            |&level: &u32| shared.is_wide == 0 && shared.lattice_len(level) <= shared_room(device);
-        Self { first_shared: (0..TIERS as u32).find(fits).unwrap_or(u32::MAX), ..shared }
+            |own: &Self, level| own.is_wide == 0 && own.lattice_len(level) <= shared_room(device);
+        let short = Self { shared_cells: Cells::SHORT, ..own };
+        // Sloped ghosts leave the range of the integers, and all levels must have the same width.
+        if takes_short
+            && own.scale.top <= i16::MAX.into()
+            && own.has_sloped_ghosts == 0
+            && fits(&short, 0)
+        {
+            own = short;
+        }
+        own.first_shared = (0..TIERS as u32).find(|&level| fits(&own, level)).unwrap_or(u32::MAX);
+        Self { room: Room::new(&own, Self::slots(model)), ..own }
+    }
+
+    /// How the integers of a level are kept.
+    pub(super) fn cells(&self, number: u32) -> Cells {
+        if number < self.first_shared { Cells::SPILLED } else { self.shared_cells }
     }
 
     /// The slots of a whole tile's tokens.
@@ -56,7 +72,19 @@ impl Model {
 
     /// The bytes of that level's integers, with their ghosts.
     pub(super) fn lattice_len(&self, number: u32) -> u32 {
-        cells(self.level_size(number)) as u32 * if self.is_wide == 0 { 4 } else { 8 }
+        let cell_size = if self.shared_cells == Cells::SHORT { 2 } else { self.word_size() };
+        (cells(self.level_size(number)) as usize * cell_size) as u32
+    }
+
+    /// The bytes of that level's activities, as `activities.cuh` lays them out.
+    fn activities_len(&self, number: u32) -> usize {
+        let [x, y, z] = self.level_size(number);
+        let rows = |len: usize| if len > 1 { len + len % 2 } else { 1 };
+        x.min(2) * (x / 2 + 3).next_multiple_of(GROUP) * rows(y) * rows(z)
+    }
+
+    fn word_size(&self) -> usize {
+        if self.is_wide == 0 { 4 } else { 8 }
     }
 }
 
@@ -110,19 +138,18 @@ impl Carver {
 }
 
 impl Room {
-    fn new(model: &format::Model, device: &Device) -> Self {
-        let (size, slots) = (model.grid().tile_size(), Model::slots(model));
-        let word_size = if model.scale().is_wide() { 8 } else { 4 };
-        let lattice_len = model.grid().cells() * word_size;
-        let is_spilled = model.scale().is_wide() || lattice_len > shared_room(device) as usize;
-        let (mut room, mask_len) = (Carver::default(), size.iter().product::<usize>() / 8 + 8);
-        room.take(size.iter().map(|&len| if len > 1 { len + len % 2 } else { 1 }).product());
+    fn new(model: &Model, slots: usize) -> Self {
+        let mask_len = model.level_size(0).iter().product::<usize>() / 8 + 8;
+        let spilled_len = if model.first_shared > 0 { model.lattice_len(0) } else { 0 };
+        let mut room = Carver::default();
+        room.take(model.activities_len(0));
         Self {
+            odd_activities: room.take(model.activities_len(1)),
             tokens: room.take(slots),
             exceptions: room.take(mask_len),
             signs: room.take(mask_len),
-            residuals: room.take(slots * word_size),
-            spilled: room.take(if is_spilled { lattice_len } else { 0 }),
+            residuals: room.take(slots * model.word_size()),
+            spilled: room.take(spilled_len as usize),
             len: room.0,
         }
     }
@@ -133,7 +160,9 @@ pub(super) fn choices(coding: &Coding) -> impl Iterator<Item = u8> {
     coding.choices.0.as_flattened().iter().flat_map(|choice| {
         let thresholds = &choice.thresholds[..choice.len];
         let reached = |context| thresholds.partition_point(|&it| usize::from(it) <= context);
-        (0..CONTEXTS).map(move |context| choice.first + reached(context) as u8)
+        (0..NO_CONTEXT as usize)
+            .map(move |context| choice.first + reached(context) as u8)
+            .chain([0])
     })
 }
 
@@ -142,11 +171,12 @@ pub(super) fn tables(coding: &Coding) -> impl Iterator<Item = &Table> {
     [&Table::CERTAIN].into_iter().chain(&coding.tables[..coding.table_count])
 }
 
-/// For each slot of each table: its token's frequency in bits 0-11, its place among that token's
-/// slots in bits 12-23, and the token in bits 24-31.
+/// Each slot of each table.
 pub(super) fn slots(coding: &Coding) -> impl Iterator<Item = u32> {
     tables(coding).flat_map(Table::symbols).flat_map(|(token, _, count)| {
-        (0..count).map(move |place| count | place << 12 | u32::from(token as u8) << 24)
+        let is_large = if i32::from(token).abs() >= DIRECT { SLOT_IS_LARGE } else { 0 };
+        let shared = u32::from(token as u8) | is_large | count << SLOT_COUNT_AT;
+        (0..count).map(move |place| shared | place << 8)
     })
 }
 

@@ -1,109 +1,183 @@
 // A warp decodes the tokens and the residuals of a tile (spec/apz-field.md, section 6).
 #pragma once
 
+#include "common/cache.cuh"
 #include "common/fields.cuh"
 #include "dense/field/contexts.cuh"
-#include "dense/field/grid.cuh"
+#include "dense/field/decode/scratch.cuh"
+
+// A tile whose masks and root have been read.
+struct alignas(16) Opened {
+    Slice body;
+    u32 model;  // NONE unless it has tokens
+    Xyz size;
+    u32 at;  // of the flags in the body
+    u32 mode, block;
+};
 
 // What each warp has of the shared memory.
 struct WarpShared {
     Contexts contexts;
-    uint4 words[2 * BATCH / sizeof(uint4)];  // as many as a batch can take
+    u32 words[WORDS_LEN / 4];
+    Opened opened;
 };
-static_assert(sizeof(WarpShared) == WARP_SHARED_LEN && 2 * BATCH == WARP * sizeof(uint4));
+static_assert(sizeof(WarpShared) == WARP_SHARED_LEN);
 
 // The rANS states. With fewer than 32, they move on through the lanes in the course of a round.
 class States {
-    u32 state;
-    const u16* next = nullptr;
+    static constexpr u32 ROUNDS_AT_ONCE = 4;
 
-    DEVICE i32 step(const u32* slots, u32 table) {
+    u32 state;
+    const Slice& body;
+    u32* const words;  // a copy of the body from `copied` on
+    u32 copied;
+    u32 taken;  // the words of it that are spent
+
+    DEVICE u32 position() const { return copied + 2 * taken; }
+
+    // The checksum follows the body, so there is some byte to load.
+    DEVICE void copy_words(u32 from) {
+        copied = from, taken = 0, from = min(from, body.len);
+        const Words all(in_global(body.bytes) + from, body.len + CHECK_LEN - from);
+        prefetch(body.bytes + min(from + WORDS_LEN + lane_id() * WORDS_LEN / WARP, body.len));
+        __syncwarp();
+#pragma unroll
+        for (u32 at = 0; at < WORDS_LEN / 4; at += WARP)
+            words[at + lane_id()] = all[at + lane_id()];
+        __syncwarp();
+    }
+
+    DEVICE void have_words_for(u32 rounds) {
+        if (taken > WORDS_LEN / 2 - rounds * WARP) copy_words(position());
+    }
+
+    // Returns the slot. Table 0 gives the token 0, and leaves a state as it is.
+    DEVICE u32 step(const u32* slots, u32 table) {
         const u32 slot = slots[table * TABLE_SLOTS + state % TABLE_SLOTS];
-        state = (slot & 0xFFF) * (state / TABLE_SLOTS) + (slot >> 12 & 0xFFF);
+        state = (slot >> SLOT_COUNT_AT) * (state / TABLE_SLOTS) + (slot >> 8) % TABLE_SLOTS;
         const bool is_low = state < LOWEST_STATE;
-        const u32 low = lanes_with(is_low), word = next[rank_in(low)];
-        if (is_low) state = __byte_perm(word, state, 0x5410);
-        next += __popc(low);
-        return i32(slot) >> 24;
+        const u32 low = lanes_with(is_low);
+        const u32 word = reinterpret_cast<const u16*>(words)[taken + rank_in(low)];
+        state = permute(word, state, is_low ? 0x5410 : 0x7654);
+        taken += __popc(low);
+        return slot;
     }
 
 public:
     const u32 lanes;
-    u32 at;  // of the next word in the body
 
-    DEVICE States(Slice body, Span stored)
+    DEVICE States(const Slice& body, Span stored, u32* words)
         : state(4 * lane_id() < stored.len ? load_le(body.bytes + stored.at + 4 * lane_id())
                                            : LOWEST_STATE),
-          lanes(stored.len / 4),
-          at(stored.at + stored.len) {}
-
-    DEVICE bool are_sound() const { return !any_lane(state < LOWEST_STATE); }
-    DEVICE bool have_ended() const { return !any_lane(state != LOWEST_STATE); }
-
-    // Starts to load the words of a batch. The checksum follows the body, so there is some byte.
-    DEVICE uint4 fetch(Slice body) const {
-        const u32 from = min(at, body.len), own = 4 * lane_id();
-        const Words words(in_global(body.bytes) + from, body.len + CHECK_LEN - from);
-        return make_uint4(words[own], words[own + 1], words[own + 2], words[own + 3]);
+          body(body),
+          words(words),
+          lanes(stored.len / 4) {
+        copy_words(stored.at + stored.len);
     }
 
-    // Shows `take(i, token)` each token of a batch of `count`, whose words are in `shared`. Table 0
-    // gives 0 and leaves a state as it is.
-    template <typename Take>
-    DEVICE void read(const u32* slots, const WarpShared& shared, const Activities& activities,
-                     u32 count, Take take) {
-        const u16* const first = next = reinterpret_cast<const u16*>(shared.words);
-        if (lanes == WARP && count == BATCH) {
+    DEVICE bool are_sound() const { return !any_lane(state < LOWEST_STATE); }
+    DEVICE bool have_ended() const {
+        return !any_lane(state != LOWEST_STATE) && position() == body.len;
+    }
+
+    // Writes the `tokens` of a pass from `at` to `end`, in whole rounds. Returns whether any of
+    // this lane's is large.
+    DEVICE bool read(const u32* slots, const Choices& choices, u32 at, u32 end, i8* tokens) {
+        u32 seen = 0;
+#pragma unroll 1
+        for (; lanes == WARP && at + ROUNDS_AT_ONCE * WARP <= end; at += ROUNDS_AT_ONCE * WARP) {
+            have_words_for(ROUNDS_AT_ONCE);
+            const u32 own = at + lane_id();
+            u32 tables[ROUNDS_AT_ONCE];
 #pragma unroll
-            for (u32 round = 0; round < BATCH / WARP; round++) {
-                const u32 i = round * WARP + lane_id();
-                take(i, step(slots, activities.table(i)));
-            }
-        } else {
-#pragma unroll 1
-            for (u32 round = 0; round * WARP < count; round++) {
-                const u32 i = round * WARP + lane_id(), table = activities.table(i);
-                i32 token = 0;
-#pragma unroll 1
-                for (u32 lane = 0; lane < WARP; lane += lanes) {
-                    token |= step(slots, lane_id() - lane < lanes ? table : 0);
-                    state = from_lane(state, lane_id() - lanes);
-                }
-                take(i, token);
+            for (u32 i = 0; i < ROUNDS_AT_ONCE; i++) tables[i] = choices.table(own + i * WARP);
+#pragma unroll
+            for (u32 i = 0; i < ROUNDS_AT_ONCE; i++) {
+                const u32 slot = step(slots, tables[i]);
+                (tokens + own)[i * WARP] = slot, seen |= slot;
             }
         }
-        at += 2 * (next - first);
+#pragma unroll 1
+        for (; at < end; at += WARP) {
+            have_words_for(1);
+            const u32 own = at + lane_id(), table = own < end ? choices.table(own) : 0;
+            u32 slot = 0;
+#pragma unroll 1
+            for (u32 lane = 0; lane < WARP; lane += lanes) {
+                slot |= step(slots, lane_id() - lane < lanes ? table : 0);
+                state = from_lane(state, lane_id() - lanes);
+            }
+            tokens[own] = slot, seen |= slot;
+        }
+        return seen & SLOT_IS_LARGE;
     }
 };
 
-// Writes the residuals of a round's large tokens to the lanes' `slot`. Their bits start at `at` of
-// `body`, and it returns where they end.
-DEVICE u32 read_large(Slice body, u32 at, i32 token, u8* residuals, u32 slot, bool is_wide) {
-    const Words bits(body.bytes, body.len);
-    const u32 magnitude = abs(token);
-    const bool is_large = magnitude >= DIRECT, is_escape = token == ESCAPE;
-    u32 width = is_large && !is_escape ? extra_bits(magnitude) : 0;
-    u32 end = at + warp_prefix_sum(width);
-    bool is_negative = token < 0;
-    // An escape states its own width, and so moves those behind it.
-    for (u32 escapes = lanes_with(is_escape); escapes != 0; escapes &= escapes - 1) {
-        const u32 lane = __ffs(escapes) - 1, head = bits.bits_from(from_lane(end, lane));
-        const u32 stated = head >> 1 & ((1 << ESCAPE_WIDTH_BITS) - 1);
-        if (lane_id() >= lane) end += 1 + ESCAPE_WIDTH_BITS + stated;
-        if (lane_id() == lane) width = stated, is_negative = head & 1;
-    }
-    if (is_large) {
-        u64 value = u64(bits.bits_from(end - width + 32)) << 32 | bits.bits_from(end - width);
-        value &= (u64(1) << width) - 1;
-        if (!is_escape) value |= u64(2 + magnitude % 2) << width;
-        if (is_negative) value = -value;
-        if (is_wide) {
-            reinterpret_cast<u64*>(residuals)[slot] = value;
-        } else {
-            reinterpret_cast<u32*>(residuals)[slot] = value;
+// Replaces the large ones among `count` tokens from `slot` on, up to a run, by their residuals. The
+// extra bits start at `at` of `body`, and it returns where they end.
+DEVICE u32 read_large(Slice body, u32 at, Arrays arrays, u32 slot, u32 count, bool is_wide) {
+    const Words bits(in_global(body.bytes), body.len);
+    const u32 large = find_large(arrays.tokens() + slot, count);
+    i8* const tokens = arrays.tokens();
+    slot += 16 * lane_id();
+    // Shows `take` the slot, the token, the sign and the bits of each of this lane's.
+    const auto walk = [&](u32 at, auto take) {
+#pragma unroll 1
+        for (u32 left = large; left != 0; left &= left - 1) {
+            const u32 own = slot + __ffs(left) - 1;
+            const i32 token = tokens[own];
+            u32 width = extra_bits(abs(token));
+            bool is_negative = token < 0;
+            if (token == ESCAPE) {
+                const u32 head = bits.bits_from(at);
+                is_negative = head & 1, width = head >> 1 & ((1 << ESCAPE_WIDTH_BITS) - 1);
+                at += 1 + ESCAPE_WIDTH_BITS;
+            }
+            take(own, token, is_negative, Span{at, width});
+            at += width;
         }
+        return at;
+    };
+    u32 len = 0;
+    bool has_escape = false;
+#pragma unroll 1
+    for (u32 left = large; left != 0; left &= left - 1) {
+        const i32 token = tokens[slot + __ffs(left) - 1];
+        len += extra_bits(abs(token)), has_escape |= token == ESCAPE;
     }
-    return from_last_lane(end);
+    if (has_escape) len = 0;
+    at += warp_prefix_sum(len) - len;
+    // An escape states its own width, so its lane must know where it starts.
+    for (u32 escapes = lanes_with(has_escape); escapes != 0; escapes &= escapes - 1) {
+        const u32 lane = __ffs(escapes) - 1;
+        if (lane_id() == lane) len = walk(at, [](u32, i32, bool, Span) {}) - at;
+        const u32 found = from_lane(len, lane);
+        if (lane_id() > lane) at += found;
+    }
+    return from_last_lane(walk(at, [&](u32 own, i32 token, bool is_negative, Span extra) {
+        u64 value = bits.bits_from(extra.at);
+        if (extra.len > 32) value |= u64(bits.bits_from(extra.at + 32)) << 32;
+        const u64 lead = u64(1) << extra.len % 64;
+        value = (value & (lead - 1)) + (token == ESCAPE ? 0 : lead * (2 + (token & 1)));
+        const i64 residual = is_negative ? -value : value;
+        tokens[own] = value < -TOO_LARGE ? residual : TOO_LARGE;
+        if (value < -TOO_LARGE) return;
+        if (is_wide) {
+            arrays.residuals<i64>()[own] = residual;
+        } else {
+            arrays.residuals<i32>()[own] = residual;
+        }
+    }));
+}
+
+// Gives the exceptions among the points of `pass` from `first` to `end` the table without tokens.
+DEVICE void skip_exceptions(const Model& model, Xyz size, Mask exceptions, const Pass& pass,
+                            const Choices& choices, u32 first, u32 end) {
+    const InTile in_tile(Level(size, xyz(model.lags), pass.level), pass.parities, pitch_of(size));
+#pragma unroll 4
+    for (u32 i = first + lane_id(); i < end; i += WARP) {
+        if (exceptions[in_tile(pass.point(i))]) choices.context(i) = NO_CONTEXT;
+    }
 }
 
 // The tables of a tile's model, and a copy of their slots in shared memory if there is one.
@@ -113,66 +187,58 @@ struct Tables {
     bool is_staged;
 };
 
-// Fills the tokens and the large residuals of `arrays` from the rest of `fields`, which is over
-// `body`. The tile has this `mode`, with lanes.
-DEVICE Rule read_residuals(const Model& model, Tables tables, Xyz size, Slice body, Fields fields,
-                           u32 mode, Arrays arrays, WarpShared& shared) {
-    u32 flag = fields.bits(count_runs(size, xyz(model.lags)));
+// Fills the tokens and the large residuals of `arrays`, for the tile that the warp has opened.
+DEVICE Rule read_residuals(const Model& model, Tables tables, Arrays arrays, WarpShared& shared) {
+    const Slice& body = shared.opened.body;
+    const Xyz& size = shared.opened.size;
+    const u32& mode = shared.opened.mode;
+    Fields fields({in_global(body.bytes), body.len});
+    fields.at = shared.opened.at;
+    const Span flagged = fields.bytes((uniform(count_runs(size, xyz(model.lags))) + 7) / 8);
     const Span extra = fields.string(), stored = fields.bytes(4 * lanes_of(mode));
     if (fields.is_cut) return V11;
-    States states(body, stored);
+    States states(body, stored, shared.words);
     if (fields.rest().len % 2 != 0 || !states.are_sound()) return V13;
 
-    const Activities activities(arrays.activities(), size, shared.contexts);
-    u32 extra_at = 8 * extra.at;
-    for_each_pass(model, size, [&](const Level& level, const Pass& pass) {
-        activities.begin_pass(model, tables.all, size, level, pass.parities);
-        const InTile in_tile(level, pass.parities, pitch_of(size));
-        const auto read_batch = [&](u32 first, u32 count) {
-            const uint4 words = states.fetch(body);
-            activities.choose_tables(first, count);
-            __syncwarp();
-            shared.words[lane_id()] = words;
-            __syncwarp();
+    // No tile has as many as 1,024 runs.
+    const u32 flags =
+        Words(body.bytes + flagged.at, flagged.len + extra.len + stored.len)[lane_id()];
+    u32 flag = 0, extra_at = 8 * extra.at;
+    for_each_pass(model, tables.all, size, arrays, shared.contexts, [&](const Pass& pass) {
+        i8* const tokens = arrays.tokens() + pass.first_slot;
+        const auto read_batch = [&](u32 first, u32 end) {
+            const Choices choices = pass.choose(first, end);
             if (mask_coding(mode) != EMPTY) {
-#pragma unroll 4
-                for (u32 i = lane_id(); i < count; i += WARP) {
-                    if (arrays.exceptions()[in_tile(activities.point(first + i))])
-                        activities.skip(i);
-                }
+                skip_exceptions(model, size, arrays.exceptions(), pass, choices, first, end);
             }
-            i8* const tokens = arrays.tokens() + pass.first_slot + first;
-            u32 magnitudes = 0;
-            const auto take = [&](u32 i, i32 token) {
-                tokens[i] = token, magnitudes |= abs(token);
-                activities.record(i, pass.is_last ? 0 : abs(token));
-            };
-            if (tables.is_staged) {
-                states.read(tables.staged, shared, activities, count, take);
-            } else {
-                states.read(reinterpret_cast<const u32*>(tables.all + SLOTS_AT), shared, activities,
-                            count, take);
-            }
-            if (!any_lane(magnitudes >= DIRECT)) return;
-#pragma unroll 1
-            for (u32 at = 0; at < count; at += WARP) {
-                const i32 token = tokens[at + lane_id()];
-                if (!any_lane(abs(token) >= DIRECT)) continue;
-                extra_at = read_large(body, extra_at, token, arrays.residuals<u8>(),
-                                      pass.first_slot + first + at + lane_id(), model.is_wide);
-            }
+            const u32* unstaged = reinterpret_cast<const u32*>(tables.all + SLOTS_AT);
+            return any_lane(tables.is_staged
+                                ? states.read(tables.staged, choices, first, end, tokens)
+                                : states.read(unstaged, choices, first, end, tokens));
         };
+        // Runs that are 32 apart share a bit.
+        u32 with_large = 0;
 #pragma unroll 1
         for (u32 start = 0; start < pass.points; start += RUN, flag++) {
             const u32 end = min(start + RUN, pass.points);
-            if (body.bytes[flag / 8] >> flag % 8 & 1) {
+            if (from_lane(flags, flag / 32) >> flag % 32 & 1) {
 #pragma unroll 1
-                for (u32 at = start; at < end; at += BATCH) read_batch(at, min(end - at, BATCH));
+                for (u32 at = start; at < end; at += pass.batch_len()) {
+                    with_large |= read_batch(at, min(at + pass.batch_len(), end))
+                                  << start / RUN % 32;
+                }
             } else if (start + 16 * lane_id() < end) {
-                reinterpret_cast<uint4*>(arrays.tokens() + pass.first_slot + start)[lane_id()] = {};
+                reinterpret_cast<uint4*>(tokens + start)[lane_id()] = {};
             }
+        }
+        pass.record(tokens);
+#pragma unroll 1
+        for (u32 start = 0; with_large != 0 && start < pass.points; start += RUN) {
+            if (!(with_large >> start / RUN % 32 & 1)) continue;
+            extra_at = read_large(body, extra_at, arrays, pass.first_slot + start,
+                                  pass.points - start, model.is_wide);
         }
     });
     if ((extra_at + 7) / 8 != extra.at + extra.len) return V14;
-    return states.have_ended() && states.at == body.len ? OK : V13;
+    return states.have_ended() ? OK : V13;
 }

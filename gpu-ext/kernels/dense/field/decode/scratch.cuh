@@ -3,6 +3,9 @@
 
 #include "dense/field/grid.cuh"
 
+// Between the kernels a slot's byte is its residual, unless it is this.
+constexpr i32 TOO_LARGE = -128;
+
 DEVICE Summary& summary_of(const Tiles& tiles, u32 job) {
     u8* const slot = tiles.work + job / tiles.each * tiles.work_len;
     return reinterpret_cast<Summary*>(slot)[job % tiles.each];

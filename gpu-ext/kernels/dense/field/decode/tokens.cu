@@ -52,9 +52,8 @@ DEVICE Rule read_front(const Tiles& tiles, const TileJob& job, Fields& fields, A
     return written == NONE ? V12 : OK;
 }
 
-// `staged` is a copy of the slots of the model with the number `staged_model`.
-DEVICE Rule decode_tile(const Tiles& tiles, const TileJob& job, u32 number, const u32* staged,
-                        u32 staged_model, WarpShared& shared) {
+// Does all that precedes the tokens. If there are any, it fills `opened`.
+DEVICE Rule open_tile(const Tiles& tiles, const TileJob& job, u32 number, Opened& opened) {
     const Model& model = tiles.models[job.model];
     Fields fields(job.body);
     Summary summary{job.placement};
@@ -69,8 +68,9 @@ DEVICE Rule decode_tile(const Tiles& tiles, const TileJob& job, u32 number, cons
     if (lane_id() == 0) summary_of(tiles, number) = summary;
 
     if (lanes_of(summary.mode) == 0) return fields.rest().len == 0 ? OK : V11;
-    const Tables tables{tiles.tables + model.tables_at, staged, job.model == staged_model};
-    return read_residuals(model, tables, job.size, job.body, fields, summary.mode, arrays, shared);
+    if (lane_id() == 0)
+        opened = {job.body, job.model, job.size, fields.at, summary.mode, job.block};
+    return OK;
 }
 
 // The model of the thread block's first job, which is mostly that of all its jobs.
@@ -87,8 +87,8 @@ extern "C" __global__ void __launch_bounds__(TOKEN_WARPS* WARP)
     read_tiles(const __grid_constant__ Blocks blocks, const __grid_constant__ Tiles tiles,
                u32 staged_len, Status* status) {
     extern __shared__ WarpShared warps[];
-    u32* const staged = reinterpret_cast<u32*>(warps + TOKEN_WARPS);
-    u32 staged_model = likely_model(blocks, tiles);
+    u32* const staged = reinterpret_cast<u32*>(warps + blockDim.x / WARP);
+    u32 staged_model = uniform(likely_model(blocks, tiles));
     if (staged_model != NONE && tiles.models[staged_model].tables_len <= SLOTS_AT + staged_len) {
         const Model& model = tiles.models[staged_model];
         const u32 skipped = min(model.tables_len, SLOTS_AT);
@@ -96,15 +96,26 @@ extern "C" __global__ void __launch_bounds__(TOKEN_WARPS* WARP)
     } else {
         staged_model = NONE;
     }
+    WarpShared& shared = warps[uniform(warp_id())];
     share_jobs(tiles.count, [&](u32 number) {
-        if (lane_id() == 0) summary_of(tiles, number).model = NONE;
+        if (lane_id() == 0) summary_of(tiles, number).model = shared.opened.model = NONE;
         TileJob job;
         Rule broken = job.locate(blocks, tiles, number);
         // No record was checked for a slice, so damage shows first in a tile's frame.
         const Stage stage = tiles.cut.is_used && broken == V9 ? Stage::RECORD : Stage::BLOCK;
-        if (job.model != NONE) {
-            broken = decode_tile(tiles, job, number, staged, staged_model, warps[warp_id()]);
-        }
+        if (job.model != NONE) broken = open_tile(tiles, job, number, shared.opened);
         if (broken != OK && lane_id() == 0) report(status, stage, job.block, broken);
+        // What comes through shared memory is known to be the same in all lanes, and so takes none
+        // of their registers.
+        __syncwarp();
+        const u32 own = shared.opened.model;
+        if (own != NONE) {
+            const Model& model = tiles.models[own];
+            const Tables tables{tiles.tables + model.tables_at, staged, own == staged_model};
+            broken = read_residuals(model, tables, arrays_of(tiles, model, number), shared);
+            if (broken != OK && lane_id() == 0)
+                report(status, Stage::BLOCK, shared.opened.block, broken);
+        }
+        __syncwarp();
     });
 }

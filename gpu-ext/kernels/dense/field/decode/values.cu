@@ -40,33 +40,30 @@ struct Tile {
         }
     }
 
-    // `for_each_point(visit)` shows each point and its integer, and `integer_at` finds one.
+    // `for_each_point` is as that of a lattice, and `integer_at` finds one integer.
     template <bool IS_FAST, typename ForEachPoint, typename IntegerAt>
     DEVICE void write(ForEachPoint for_each_point, IntegerAt integer_at) const {
         const Whole out = Destination(tiles, model, summary.placement).whole(size);
         if (!out.first || summary.written > 0) return write_any(integer_at);
         specialised<IS_FAST>(model.scale, [&](const Scale scale) {
             const auto write_all = [&](auto value_of) {
-                for_each_point([&](Xyz point, auto integer) {
-                    u8* const to = out.first + out.strides.dot(point);
-                    Destination::store(to, scale.element, value_of(point, integer));
+                for_each_point(out.strides, [&](u32 index, u32 place, auto integer) {
+                    Destination::store(out.first + place, scale.element, value_of(index, integer));
                 });
             };
             if (IS_FAST && scale.map == LINEAR && !has_exceptions()) {
-                return write_all([&](Xyz, auto integer) { return restore(scale, integer, false); });
+                return write_all([&](u32, auto integer) { return restore(scale, integer, false); });
             }
-            write_all([&](Xyz point, auto integer) {
-                return value(scale, pitch_of(size).dot(point), integer);
-            });
+            write_all([&](u32 index, auto integer) { return value(scale, index, integer); });
         });
     }
 
     DEVICE void write_roots() const {
         const Raster raster(size);
         const i64 root = summary.root;
-        const auto for_each_point = [&](auto visit) {
+        const auto for_each_point = [&](Xyz pitch, auto visit) {
             for (u32 i = threadIdx.x; i < size.product(); i += blockDim.x)
-                visit(raster.point(i), root);
+                visit(i, pitch.dot(raster.point(i)), root);
         };
         write<true>(for_each_point, [&](Xyz) { return root; });
     }
@@ -75,25 +72,28 @@ struct Tile {
     template <typename Lattice>
     DEVICE void grow(Lattice lattice, u32 coarsest) const {
         using W = typename Lattice::Word;
-        W* const words = arrays.residuals<W>();
-        const i8* const tokens = arrays.tokens();
-        if (lattice.level.number + 1 == coarsest && threadIdx.x == 0) words[0] = summary.root;
-        const u32 slots =
-            lattice.level.len.product() + LEVEL_SLACK * (coarsest - lattice.level.number);
-        prefetch_all(tokens, slots);
+        using Cell = typename Lattice::Cell;
+        const Level& level = lattice.level;
+        const W* const residuals = kept(arrays.residuals<W>());
+        Cell* const integers = arrays.residuals<Cell>();
+        const i8* const tokens = kept(arrays.tokens());
+        if (level.number + 1 == coarsest && threadIdx.x == 0) integers[0] = summary.root;
+        const u32 points = level.len.product() - level.coarser().product();
+        prefetch_all(tokens + level.first_slot(coarsest), points + LEVEL_SLACK);
         lattice.grow(
-            words, coarsest, [&](u32 slot, u32) { return i32(tokens[slot]); },
-            [&](i32 token, u32 slot, W prediction) {
-                return lattice.corrected(prediction, abs(token) < DIRECT ? token : words[slot]);
+            integers, coarsest, [&](u32 slot, u32) { return i32(tokens[slot]); },
+            [&](i32 byte, u32 slot, W prediction) {
+                return lattice.corrected(prediction, byte == TOO_LARGE ? residuals[slot] : byte);
             });
-        if (lattice.level.number > 0) return lattice.save(words);
-        write<Lattice::IS_FAST>([&](auto visit) { lattice.for_each_point(visit); },
-                                [&](Xyz point) { return lattice[point]; });
+        if (level.number > 0) return lattice.save(integers);
+        write<Lattice::IS_FAST>(
+            [&](Xyz pitch, auto visit) { lattice.for_each_point(pitch, visit); },
+            [&](Xyz point) { return lattice[point]; });
     }
 };
 
 // Grows the levels of a job from `coarse` down to `fine`, if its model's cells are for this kernel.
-template <bool IS_SHARED>
+template <Cells CELLS>
 DEVICE void grow_tile(const Tiles& tiles, u32 coarse, u32 fine) {
     // Another stream could overwrite the scratch, so all threads go by one copy, and doubt that.
     __shared__ Summary summary;
@@ -104,25 +104,31 @@ DEVICE void grow_tile(const Tiles& tiles, u32 coarse, u32 fine) {
     const Xyz size =
         Xyz::from([&](u32 i) { return max(min(u32(summary.size[i]), model.size[i]), 1); });
     const Tile tile{tiles, summary, model, arrays_of(tiles, model, blockIdx.x), size};
-    if (model.broken != OK || !tile.arrays.start || IS_SHARED != fine >= model.first_shared) return;
+    const Cells cells = fine < model.first_shared ? SPILLED : model.shared_cells;
+    if (model.broken != OK || !tile.arrays.start || cells != CELLS) return;
 
     if (lanes_of(summary.mode) == 0 || size.product() == 1) {
         if (fine == 0) tile.write_roots();
         return;
     }
-    for_each_level<IS_SHARED>(model, size, coarse, fine, tile.arrays.spilled(),
-                              [&](auto lattice, u32 coarsest) { tile.grow(lattice, coarsest); });
+    for_each_level<CELLS>(model, size, coarse, fine, tile.arrays.spilled(),
+                          [&](auto lattice, u32 coarsest) { tile.grow(lattice, coarsest); });
 }
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
-    grow_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine) {
-    grow_tile<true>(tiles, coarse, fine);
+// In one kernel, these would make each other short of registers.
+extern "C" __global__ void __launch_bounds__(SHORT_THREADS, SHORT_BLOCKS)
+    grow_short_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine) {
+    grow_tile<SHORT>(tiles, coarse, fine);
 }
 
-// In one kernel with the other, this would make both short of registers.
+extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
+    grow_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine) {
+    grow_tile<NARROW>(tiles, coarse, fine);
+}
+
 extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
     grow_spilled_tiles(const __grid_constant__ Tiles tiles, u32 coarse, u32 fine) {
-    grow_tile<false>(tiles, coarse, fine);
+    grow_tile<SPILLED>(tiles, coarse, fine);
 }

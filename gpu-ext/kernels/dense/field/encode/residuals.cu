@@ -29,15 +29,24 @@ DEVICE void begin(const Source& tile) {
     *reinterpret_cast<i64*>(tile.front()) = root;
 }
 
-// Rounds down. Narrow integers are below 2^25, and `step` is at most 32.
-DEVICE i32 steps_in(i32 distance, const Divisor& step) {
-    const u32 bias = step.short_quotient(1 << 25) + 1;
-    return step.short_quotient(distance + bias * step.value) - bias;
-}
+// Divides by the step of a tier, and rounds down.
+class Step {
+    Divisor divisor;
+    u32 bias, biased;  // so many steps make any narrow distance positive
 
-DEVICE i64 steps_in(i64 distance, const Divisor& step) {
-    return (distance - (distance < 0 ? step.value - 1 : 0)) / i64(step.value);
-}
+public:
+    // Narrow integers are below 2^25, and `value` is at most 32.
+    DEVICE explicit Step(u32 value)
+        : divisor(value), bias(uniform((1 << 25) / value + 1)), biased(uniform(bias * value)) {}
+
+    DEVICE u32 half() const { return divisor.value / 2; }
+
+    template <typename W>
+    DEVICE W count_in(W distance) const {
+        if (sizeof(W) == 4) return divisor.short_quotient(distance + biased) - bias;
+        return (distance - (distance < 0 ? divisor.value - 1 : 0)) / W(divisor.value);
+    }
+};
 
 // The token of a residual whose magnitude is at least DIRECT.
 template <typename W>
@@ -67,33 +76,33 @@ template <typename Lattice>
 DEVICE u32 code_level(const Source& tile, Lattice& lattice, const Scale scale, u32 coarsest) {
     using W = typename Lattice::Word;
     const Quantiser& quantiser = tile.batch.quantiser;
-    const Divisor step(tile.model.steps[lattice.level.tier()]);
-    i8* const tokens = tile.arrays.tokens();
+    const Step step(tile.model.steps[lattice.level.tier()]);
+    i8* const tokens = kept(tile.arrays.tokens());
+    const u8* const values = kept(tile.first);
     u32 findings = 0;
-    const auto fetch = [&](u32, u32 at) { return load_aligned(tile.first + at, scale.element); };
+    const auto fetch = [&](u32, u32 at) { return load_aligned(values + at, scale.element); };
     const auto settle = [&](u64 bits, u32 slot, W prediction) {
         const bool is_coded = holds(quantiser.window, widen(scale.element, bits));
         // The least value must be reached or passed, so that the decoder holds it at 0.
         const W wanted = quantise<W>(scale, quantiser, bits);
-        const W distance = wanted - prediction + (wanted > 0 ? step.value / 2 : 0);
-        const W residual = is_coded ? steps_in(distance, step) : 0;
+        const W distance = wanted + (wanted > 0 ? step.half() : 0) - prediction;
+        const W residual = step.count_in(is_coded ? distance : 0);
+        const W integer = lattice.corrected(prediction, residual);
+        const bool misses = is_coded & !is_kept(scale, quantiser, bits, integer);
+        findings |= u32(!is_coded) * HAS_EXCEPTIONS | u32(misses) * MISSES;
         i32 token = is_coded ? i32(residual) : NO_TOKEN;
         if (residual <= -DIRECT || residual >= DIRECT) {
             token = large_token(residual), tile.arrays.residuals<W>()[slot] = residual;
         }
         tokens[slot] = token;
-        const W integer = lattice.corrected(prediction, residual);
-        findings |= !is_coded                                  ? HAS_EXCEPTIONS
-                    : is_kept(scale, quantiser, bits, integer) ? 0
-                                                               : MISSES;
         return integer;
     };
-    lattice.grow(reinterpret_cast<W*>(tile.front()), coarsest, fetch, settle);
+    lattice.grow(reinterpret_cast<typename Lattice::Cell*>(tile.front()), coarsest, fetch, settle);
     return findings;
 }
 
 // Codes the levels of a tile from `coarse` down to `fine`. The first launch has NONE for `coarse`.
-template <bool IS_SHARED>
+template <Cells CELLS>
 DEVICE void code_levels(const Model& model, const Batch& batch, Scale scale, u32 coarse, u32 fine) {
     const Source tile(model, batch, blockIdx.x);
     if (coarse == NONE) {
@@ -103,11 +112,11 @@ DEVICE void code_levels(const Model& model, const Batch& batch, Scale scale, u32
     if (fine == 0) prefetch_values(tile);
     u32 findings = 0;
     const auto grow = [&](auto lattice, u32 coarsest) {
-        using W = typename decltype(lattice)::Word;
+        using Cell = typename decltype(lattice)::Cell;
         findings |= code_level(tile, lattice, scale, coarsest);
-        if (lattice.level.number > 0) lattice.save(reinterpret_cast<W*>(tile.front()));
+        if (lattice.level.number > 0) lattice.save(reinterpret_cast<Cell*>(tile.front()));
     };
-    for_each_level<IS_SHARED>(model, tile.size, coarse, fine, tile.arrays.spilled(), grow);
+    for_each_level<CELLS>(model, tile.size, coarse, fine, tile.arrays.spilled(), grow);
     findings = (any_lane(findings & HAS_EXCEPTIONS) ? HAS_EXCEPTIONS : 0) |
                (any_lane(findings & MISSES) ? MISSES : 0);
     if (findings != 0 && lane_id() == 0) atomicOr(&tile.draft.findings, findings);
@@ -116,26 +125,32 @@ DEVICE void code_levels(const Model& model, const Batch& batch, Scale scale, u32
 }  // namespace
 
 // The usual cases have kernels of their own, since the others would make them short of registers.
+extern "C" __global__ void __launch_bounds__(SHORT_THREADS, SHORT_BLOCKS)
+    pick_short_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
+                         u32 coarse, u32 fine) {
+    code_levels<SHORT>(model, batch, linear(model.scale, F32), coarse, fine);
+}
+
 extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
     pick_f32_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
                        u32 coarse, u32 fine) {
-    code_levels<true>(model, batch, linear(model.scale, F32), coarse, fine);
+    code_levels<NARROW>(model, batch, linear(model.scale, F32), coarse, fine);
 }
 
 extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
     pick_f64_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
                        u32 coarse, u32 fine) {
-    code_levels<true>(model, batch, linear(model.scale, F64), coarse, fine);
+    code_levels<NARROW>(model, batch, linear(model.scale, F64), coarse, fine);
 }
 
 extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
     pick_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
                    u32 coarse, u32 fine) {
-    code_levels<true>(model, batch, model.scale, coarse, fine);
+    code_levels<NARROW>(model, batch, model.scale, coarse, fine);
 }
 
 extern "C" __global__ void __launch_bounds__(LATTICE_THREADS)
     pick_spilled_residuals(const __grid_constant__ Model model, const __grid_constant__ Batch batch,
                            u32 coarse, u32 fine) {
-    code_levels<false>(model, batch, model.scale, coarse, fine);
+    code_levels<SPILLED>(model, batch, model.scale, coarse, fine);
 }

@@ -5,9 +5,6 @@
 #include "dense/field/grid.cuh"
 #include "dense/field/scale.cuh"
 
-// Stands for the token of an exception, between the kernels.
-constexpr i32 NO_TOKEN = -128;
-
 DEVICE bool holds(const Window& window, f64 value) {
     const bool is_inside = (fabs(value) >= window.low) & (fabs(value) <= window.high);
     return is_inside & (value != window.except[0]) & (value != window.except[1]);
@@ -31,7 +28,7 @@ DEVICE W quantise(const Scale& scale, const Quantiser& quantiser, u64 bits) {
                               : exponent(fabs(value)) - __longlong_as_double(scale.origin);
         integer = nearest(above * quantiser.per_unit - 0.5);
     }
-    return min(max(integer, W(0)), W(scale.top));
+    return max(min(integer, W(scale.top)), W(0));
 }
 
 // Whether a value in the window is within the limit, once the decoder has restored `integer`.

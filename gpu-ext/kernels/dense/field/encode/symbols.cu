@@ -2,6 +2,7 @@
 // pieces. rANS takes the tokens from the last, so they pass twice.
 // ptx: 75 90
 
+#include "common/cache.cuh"
 #include "dense/field/contexts.cuh"
 #include "dense/field/encode/masks.cuh"
 #include "dense/field/warps.cuh"
@@ -11,20 +12,31 @@ namespace {
 // The bytes that are kept for the length of the extra bits. A tile with more is raw.
 constexpr u32 EXTRA_LEB_LEN = 3;
 
-// Adds the extra bits of a round's large tokens.
-DEVICE void push_large(const Source& tile, i32 token, u32 slot, BitWriter& out) {
-    const bool is_large = abs(token) >= DIRECT, is_escape = token == ESCAPE;
-    i64 residual = is_large ? tile.arrays.tokens()[slot] : 0;
-    if (abs(i32(residual)) >= DIRECT) {
-        residual = tile.model.is_wide ? tile.arrays.residuals<i64>()[slot]
-                                      : tile.arrays.residuals<i32>()[slot];
-    }
-    const u64 magnitude = residual < 0 ? -residual : residual;
-    const u32 head = is_escape ? 1 + ESCAPE_WIDTH_BITS : 0;
-    const u32 width = is_escape ? 64 - __clzll(magnitude) : is_large ? extra_bits(abs(token)) : 0;
-    const u32 place = out.reserve(head + width);
-    if (is_escape) out.put(place, width << 1 | (residual < 0));
-    if (is_large) out.put(place + head, magnitude & ((u64(1) << width) - 1));
+// The rounds whose symbols are loaded together. A tile's slots have room for a multiple of them.
+constexpr u32 AHEAD = LEVEL_SLACK / WARP;
+
+// Adds the extra bits of the large ones among `count` tokens from `slot` on, up to a run.
+DEVICE void push_large(const Source& tile, u32 slot, u32 count, BitWriter& out) {
+    const u32 large = find_large(tile.arrays.tokens() + slot, count);
+    if (!any_lane(large != 0)) return;
+    // Shows `take(bits, width)` what this lane adds.
+    const auto walk = [&](auto take) {
+#pragma unroll 1
+        for (u32 left = large; left != 0; left &= left - 1) {
+            const u32 own = slot + 16 * lane_id() + __ffs(left) - 1;
+            const i32 token = tile.arrays.tokens()[own];
+            const i64 residual = tile.model.is_wide ? tile.arrays.residuals<i64>()[own]
+                                                    : tile.arrays.residuals<i32>()[own];
+            const u64 magnitude = residual < 0 ? -residual : residual;
+            const u32 width = token == ESCAPE ? 64 - __clzll(magnitude) : extra_bits(abs(token));
+            if (token == ESCAPE) take(width << 1 | (residual < 0), 1 + ESCAPE_WIDTH_BITS);
+            take(magnitude & ((u64(1) << width) - 1), width);
+        }
+    };
+    u32 len = 0;
+    walk([&](u64, u32 width) { len += width; });
+    u32 place = out.reserve(len);
+    walk([&](u64 bits, u32 width) { out.put(place, bits), place += width; });
 }
 
 // How many of the `count` tokens from `tokens` on are neither 0 nor missing, up to a run.
@@ -43,104 +55,146 @@ DEVICE u32 count_nonzero(const i8* tokens, u32 count) {
 }
 
 struct Symbols {
-    u32 count = 0;  // in whole rounds
+    u32 count = 0;  // a multiple of `AHEAD` rounds
     u32 nonzero = 0;
 };
+
+// Makes an escape of the token in this `slot`, which its table lacks.
+DEVICE void escape(const Source& tile, u32 slot, i32 token) {
+    tile.arrays.tokens()[slot] = ESCAPE;
+    if (abs(token) >= DIRECT) return;
+    if (tile.model.is_wide) {
+        tile.arrays.residuals<i64>()[slot] = token;
+    } else {
+        tile.arrays.residuals<i32>()[slot] = token;
+    }
+}
+
+// Writes to `out` the symbols of `ROUNDS` rounds of `pass` from `at` on. Its points stop at `end`,
+// which only a single round may pass.
+template <u32 ROUNDS>
+DEVICE void add_symbols(const Source& tile, const Code* codes, const Pass& pass,
+                        const Choices& choices, u32 at, u32 end, u16* out) {
+    const u32 own = at + lane_id(), slot = pass.first_slot + own;
+    const u8* const tokens = reinterpret_cast<const u8*>(tile.arrays.tokens()) + slot;
+    u32 symbols[ROUNDS];
+    bool are_coded = true;
+#pragma unroll
+    for (u32 i = 0; i < ROUNDS; i++) {
+        const bool exists = ROUNDS > 1 || own < end;
+        symbols[i] = exists ? 256 * choices.table(own + i * WARP) + tokens[i * WARP] : 0;
+        are_coded &= codes[symbols[i]].count != 0;
+    }
+#pragma unroll
+    for (u32 i = 0; i < ROUNDS; i++) (out + lane_id())[i * WARP] = symbols[i];
+    if (are_coded) return;
+#pragma unroll 1
+    for (u32 i = 0; i < ROUNDS * WARP; i += WARP) {
+        u16& symbol = out[i + lane_id()];
+        if (codes[symbol].count != 0) continue;
+        escape(tile, slot + i, i8(symbol));
+        symbol = symbol / 256 * 256 + ESCAPE;
+    }
+}
 
 // Fills the tile's symbols, and adds their extra bits. The flags of the runs go from `flag` on.
 DEVICE Symbols gather_symbols(const Source& tile, const Code* codes, Contexts& shared, u32 flag,
                               BitWriter& out) {
-    const Activities activities(tile.arrays.activities(), tile.size, shared);
+    constexpr u32 ROUNDS_AT_ONCE = 4;
     Symbols symbols;
-    for_each_pass(tile.model, tile.size, [&](const Level& level, const Pass& pass) {
-        activities.begin_pass(tile.model, tile.batch.tables, tile.size, level, pass.parities);
+    const auto add_pass = [&](const Pass& pass) {
         const i8* const tokens = tile.arrays.tokens() + pass.first_slot;
-        const auto add_batch = [&](u32 first, u32 count) {
-            activities.choose_tables(first, count);
-            u16* const added = tile.symbols() + symbols.count;
-            u32 magnitudes = 0;
-#pragma unroll 4
-            for (u32 i = lane_id(); i < whole_rounds(count); i += WARP) {
-                const i32 picked = i < count ? __ldg(tokens + first + i) : NO_TOKEN;
-                u32 symbol = picked == NO_TOKEN ? 0 : 256 * activities.table(i) + u8(picked);
-                if (codes[symbol].count == 0) symbol = symbol / 256 * 256 + ESCAPE;
-                added[i] = symbol, magnitudes |= abs(i8(symbol));
-                activities.record(i, pass.is_last ? 0 : abs(i8(symbol)));
-            }
-            symbols.count += whole_rounds(count);
-            if (!any_lane(magnitudes >= DIRECT)) return;
+        const auto add_batch = [&](u32 at, u32 end) {
+            const Choices choices = pass.choose(at, end);
+            u16* added = tile.symbols() + symbols.count;
+            symbols.count += whole_rounds(end - at);
 #pragma unroll 1
-            for (u32 at = 0; at < count; at += WARP) {
-                const i32 token = i8(added[at + lane_id()]);
-                if (!any_lane(abs(token) >= DIRECT)) continue;
-                push_large(tile, token, pass.first_slot + first + at + lane_id(), out);
+            for (; at + ROUNDS_AT_ONCE * WARP <= end; at += ROUNDS_AT_ONCE * WARP) {
+                add_symbols<ROUNDS_AT_ONCE>(tile, codes, pass, choices, at, end, added);
+                added += ROUNDS_AT_ONCE * WARP;
+            }
+#pragma unroll 1
+            for (; at < end; at += WARP, added += WARP) {
+                add_symbols<1>(tile, codes, pass, choices, at, end, added);
             }
         };
 #pragma unroll 1
         for (u32 start = 0; start < pass.points; start += RUN, flag++) {
             const u32 end = min(start + RUN, pass.points);
             const u32 nonzero = count_nonzero(tokens + start, end - start);
+            prefetch(tokens + end + 16 * lane_id());
             if (nonzero == 0) continue;
             symbols.nonzero += nonzero;
             if (lane_id() == 0) out.put(flag, 1);
 #pragma unroll 1
-            for (u32 at = start; at < end; at += BATCH) add_batch(at, min(end - at, BATCH));
+            for (u32 at = start; at < end; at += pass.batch_len()) {
+                add_batch(at, min(at + pass.batch_len(), end));
+            }
+            __syncwarp();
+            push_large(tile, pass.first_slot + start, end - start, out);
         }
-    });
-    __syncwarp();
+        pass.record(tokens);
+    };
+    for_each_pass(tile.model, tile.batch.tables, tile.size, tile.arrays, shared, add_pass);
+    // Symbol 0 is the one of table 0, which leaves a state as it is.
+    for (; symbols.count % (AHEAD * WARP) != 0; symbols.count += WARP) {
+        tile.symbols()[symbols.count + lane_id()] = 0;
+    }
     return symbols;
 }
 
 // Replaces `count` symbols by the states and the words, which end where the symbols did. Returns
 // where they start, which is at most STATES_LEN bytes before.
 DEVICE u16* code_symbols(u16* symbols, u32 count, const Code* codes, u32 lanes) {
-    constexpr u32 AHEAD = 8;
-    u16* start = symbols + count;
+    i32 start = count;
     u32 state = LOWEST_STATE;
     const auto step = [&](u32 symbol) {
         const Code code = codes[symbol];
         const bool is_full = state >> (32 - TABLE_BITS) >= code.count;
         const u32 full = lanes_with(is_full);
         start -= __popc(full);
-        if (is_full) start[rank_in(full)] = state, state >>= 16;
-        const Division parts = Divisor(code.count, code.inverse).divide(state);
-        state = (parts.quotient << TABLE_BITS) + parts.remainder + code.first;
+        u16* const word = symbols + i32(start + rank_in(full));
+        if (is_full) *word = state;
+        state >>= is_full ? 16 : 0;
+        const u32 quotient = Divisor(code.count, code.inverse).divide(state).quotient;
+        state += code.first + quotient * (TABLE_SLOTS - code.count);
     };
 #pragma unroll 1
-    for (u32 end = count; end > 0; end -= min(end, AHEAD * WARP)) {
-        // Symbol 0 is the one of table 0, which leaves a state as it is.
+    for (i32 at = count - AHEAD * WARP; at >= 0; at -= AHEAD * WARP) {
         u32 own[AHEAD];
 #pragma unroll
-        for (u32 i = 0; i < AHEAD; i++) {
-            own[i] = end > i * WARP ? symbols[end - (i + 1) * WARP + lane_id()] : 0;
-        }
+        for (u32 i = 0; i < AHEAD; i++) own[i] = (symbols + at + lane_id())[(AHEAD - 1 - i) * WARP];
+        prefetch(symbols + max(i32(at - 2 * AHEAD * WARP + AHEAD * lane_id()), 0));
         __syncwarp();
+        if (lanes == WARP) {
 #pragma unroll
-        for (u32 i = 0; i < AHEAD; i++) {
-            if (lanes == WARP) {
-                step(own[i]);
-                continue;
-            }
+            for (const u32 symbol : own) step(symbol);
+            continue;
+        }
+#pragma unroll
+        for (const u32 symbol : own) {
             // With fewer states, they move down through the lanes in the course of a round.
 #pragma unroll 1
             for (u32 last = WARP; last > 0; last -= lanes) {
                 state = from_lane(state, lane_id() + lanes);
-                step(last - 1 - lane_id() < lanes ? own[i] : 0);
+                step(last - 1 - lane_id() < lanes ? symbol : 0);
             }
         }
     }
-    start -= 2 * lanes;
-    if (lane_id() < lanes) start[2 * lane_id()] = state, start[2 * lane_id() + 1] = state >> 16;
-    return start;
+    u16* const states = symbols + start - 2 * lanes;
+    if (lane_id() < lanes) states[2 * lane_id()] = state, states[2 * lane_id() + 1] = state >> 16;
+    return states;
 }
 
 // Fills the pieces of the tile's draft, and returns the length of its body.
 DEVICE u32 code_tile(const Source& tile, const Code* codes, Contexts& shared) {
     Draft& draft = tile.draft;
     if (draft.findings & MISSES) return 1 + tile.raw_len();
-    BitWriter out(tile.front(), tile.batch.front_len);
-    out.reserve_once(8);
-    const u32 masks = write_masks(tile, out);
+    BitWriter masked(tile.front(), tile.batch.front_len);
+    masked.reserve_once(8);
+    const u32 masks = write_masks(tile, masked);
+    // That has lent the writer to a function, so only a copy can be in registers.
+    BitWriter out = masked;
     out.push_leb(draft.root);
     Piece front{tile.batch.front, out.pad()}, extra{}, words{};
 
@@ -154,7 +208,7 @@ DEVICE u32 code_tile(const Source& tile, const Code* codes, Contexts& shared) {
         extra = {front.at + flags_end + EXTRA_LEB_LEN, out.pad() - flags_end - EXTRA_LEB_LEN};
         out.put_leb(8 * flags_end, extra.len);
         front.len = flags_end + BitWriter::leb_len(extra.len);
-        const u16* start = code_symbols(tile.symbols(), symbols.count, codes, lanes_of(code));
+        const u16* start = code_symbols(kept(tile.symbols()), symbols.count, codes, lanes_of(code));
         words.at = reinterpret_cast<const u8*>(start) - tile.arrays.start;
         words.len = tile.batch.symbols + 2 * symbols.count - words.at;
     }
@@ -171,10 +225,10 @@ DEVICE u32 code_tile(const Source& tile, const Code* codes, Contexts& shared) {
 extern "C" __global__ void __launch_bounds__(TOKEN_WARPS* WARP)
     code_tiles(const __grid_constant__ Model model, const __grid_constant__ Batch batch) {
     extern __shared__ Contexts warps[];
-    Code* const codes = reinterpret_cast<Code*>(warps + TOKEN_WARPS);
+    Code* const codes = reinterpret_cast<Code*>(warps + blockDim.x / WARP);
     stage_tables(batch.tables + SLOTS_AT, model.tables_len - SLOTS_AT, codes);
     share_jobs(batch.count, [&](u32 job) {
-        const u32 len = code_tile(Source(model, batch, job), codes, warps[warp_id()]);
+        const u32 len = code_tile(Source(model, batch, job), codes, warps[uniform(warp_id())]);
         if (lane_id() == 0) batch.lens[job] = len + CHECK_LEN;
     });
 }

@@ -13,6 +13,7 @@ abi! {
     const TABLE_BITS: u32 = format::TABLE_BITS;
     const MASK_ORDERS: u32 = encoder::MASK_ORDERS;
     const STATES_LEN: usize = 4 * format::LANE_COUNTS[3];
+    const NO_TOKEN: i32 = -128; // stands for that of an exception, between the kernels
     // What the passes find in a tile.
     const HAS_EXCEPTIONS: u32 = 1;
     const MISSES: u32 = 2; // a value misses the limit
@@ -55,7 +56,8 @@ abi! {
         values: ConstPtr<u8>, count: u64, window: Window, found: Ptr<Extremes>, element: FloatType
     ) = find_extremes in ("dense/field/encode/range");
     kernel PickResiduals(model: Model, batch: Batch, coarse: u32, fine: u32)
-        = pick_f32_residuals, pick_f64_residuals, pick_residuals, pick_spilled_residuals
+        = pick_short_residuals, pick_f32_residuals, pick_f64_residuals, pick_residuals,
+        pick_spilled_residuals
         in ("dense/field/encode/residuals");
     kernel CodeTiles(model: Model, batch: Batch)
         = code_tiles in ("dense/field/encode/symbols", 75, 90);

@@ -6,14 +6,16 @@ use std::ops::Range;
 
 use apexz::low_level::dense::Kind;
 use apexz::low_level::dense::field::{LANE_LIMITS, Task};
+use apexz_core::dense::field::FloatType as Element;
 use apexz_core::low_level::dense::field::{self as format, Coding};
 use bytemuck::{Zeroable, cast_slice};
 
 use super::abi::{
-    self, Batch, Code, CodeTiles, Draft, PickResiduals, PlaceTiles, Quantiser, STATES_LEN, Window,
+    self, Batch, Code, CodeTiles, Draft, NO_TOKEN, PickResiduals, PlaceTiles, Quantiser,
+    STATES_LEN, Window,
 };
 use crate::cuda::{Grid, Growing, Kernel, WARP};
-use crate::dense::field::abi::{CONTEXTS_LEN, FloatType, Map, Model, SLOTS_AT};
+use crate::dense::field::abi::{CONTEXTS_LEN, Cells, FloatType, Map, Model, SLOTS_AT};
 use crate::dense::field::model::{Carver, choices, tables};
 use crate::dense::field::stages::{Stage, warps_grid};
 use crate::dense::write::{Block, Framer, Output, Part};
@@ -23,6 +25,7 @@ use crate::{Device, DeviceSlice, DeviceSliceMut, Result, Stream};
 #[derive(Debug)]
 pub(super) struct Coder {
     pick: Kernel<PickResiduals>,
+    pick_short: Kernel<PickResiduals>,
     pick_f32: Kernel<PickResiduals>,
     pick_f64: Kernel<PickResiduals>,
     pick_spilled: Kernel<PickResiduals>,
@@ -57,6 +60,7 @@ impl Coder {
     pub(super) fn new(device: &Device) -> Result<Self> {
         Ok(Self {
             pick: abi::pick_residuals(device)?,
+            pick_short: abi::pick_short_residuals(device)?,
             pick_f32: abi::pick_f32_residuals(device)?,
             pick_f64: abi::pick_f64_residuals(device)?,
             pick_spilled: abi::pick_spilled_residuals(device)?,
@@ -78,8 +82,10 @@ impl Coder {
         let (parsed, rows) = (task.model(), task.block_rows());
         let mut tables = Vec::from_iter(choices(parsed.coding()));
         tables.extend_from_slice(cast_slice(&codes(parsed.coding())));
-        let model =
-            Model { tables_len: tables.len() as u32, ..Model::new(parsed, stream.device()) };
+        let is_usual = parsed.header().element == Element::F32
+            && matches!(parsed.scale().map, format::Map::Linear { .. });
+        let model = Model::new(parsed, stream.device(), is_usual);
+        let model = Model { tables_len: tables.len() as u32, ..model };
 
         let mut room = Carver(model.room.len);
         room.take(STATES_LEN);
@@ -137,7 +143,8 @@ impl Coder {
         unsafe {
             for stage in Stage::all(&[model]) {
                 let pick = match (model.scale.map, model.scale.element) {
-                    _ if stage.is_spilled => &self.pick_spilled,
+                    _ if stage.cells == Cells::SPILLED => &self.pick_spilled,
+                    _ if stage.cells == Cells::SHORT => &self.pick_short,
                     (Map::LINEAR, FloatType::F32) => &self.pick_f32,
                     (Map::LINEAR, FloatType::F64) => &self.pick_f64,
                     _ => &self.pick,
@@ -228,7 +235,9 @@ impl Job {
 fn codes(coding: &Coding) -> Vec<[Code; 256]> {
     let of_table = |table: &format::Table| {
         let mut codes = [Code::zeroed(); 256];
-        for (token, first, count) in table.symbols() {
+        // What takes all the slots leaves a state as it is.
+        let skipped = (NO_TOKEN as i8, 0, format::TABLE_SLOTS as u32);
+        for (token, first, count) in table.symbols().chain([skipped]) {
             codes[usize::from(token as u8)] =
                 Code { first: first as u16, count: count as u16, inverse: u32::MAX / count };
         }

@@ -17,7 +17,7 @@ use crate::{Device, DeviceReader, DeviceSliceMut, Error, Result, Stream};
 
 /// Compresses arrays to the bytes that [`apexz::dense::field`] writes for them.
 ///
-/// It keeps its workspace between calls. That is about three times the size of an array of `f32`,
+/// It keeps its workspace between calls. That is about four times the size of an array of `f32`,
 /// and larger arrays pass through it in parts. Every call waits for its work.
 #[derive(Debug)]
 pub struct Encoder {
@@ -35,13 +35,13 @@ impl Encoder {
             coder: Coder::new(device)?,
             scanner: Scanner::new(device)?,
             values: Growing::default(),
-            memory_limit: (device.free_memory()? / 2).min(4 << 30),
+            memory_limit: (device.free_memory()? / 2).min(6 << 30),
         })
     }
 
     /// Limits the workspace, as far as one block allows.
     ///
-    /// The default is 4 GiB, or half of what is free if that is less.
+    /// The default is 6 GiB, or half of what is free if that is less.
     #[must_use]
     pub fn memory_limit(self, memory_limit: u64) -> Self {
         Self { memory_limit, ..self }
