@@ -9,6 +9,7 @@ use libtest_mimic::Failed;
 fn main() {
     common::run(&[
         ("copies_round_trip", copies_round_trip),
+        ("a_file_is_uploaded_in_pieces", a_file_is_uploaded_in_pieces),
         ("lack_of_memory_names_the_size", lack_of_memory_names_the_size),
         ("a_graph_runs_only_when_replayed", a_graph_runs_only_when_replayed),
     ])
@@ -24,6 +25,16 @@ fn copies_round_trip(stream: &Stream) -> Result<(), Failed> {
     assert_eq!(*pinned, values[500..].repeat(2));
     assert!(stream.download(buffer.as_slice(), &mut pinned[1..]).is_err());
     assert!(stream.to_host(stream.to_device::<u8>(&[])?.as_slice())?.is_empty());
+    Ok(())
+}
+
+fn a_file_is_uploaded_in_pieces(stream: &Stream) -> Result<(), Failed> {
+    let file = Vec::from_iter(0..251).repeat(70_000);
+    let mut buffer = DeviceBuffer::new(stream.device(), file.len() - 9)?;
+    stream.upload_from(&file, 7, buffer.as_mut_slice())?;
+    assert!(stream.to_host(buffer.as_slice())? == file[7..file.len() - 2]);
+    let error = stream.upload_from(&file, 10, buffer.as_mut_slice()).unwrap_err();
+    assert!(matches!(error, Error::Codec(apexz::Error::Read(_))), "{error}");
     Ok(())
 }
 

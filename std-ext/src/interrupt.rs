@@ -68,7 +68,7 @@ fn watched<T>(watch: Option<Watch>, work: impl FnOnce() -> T) -> T {
 }
 
 /// Fails if the call in hand is to stop. Once it has failed, it always does.
-pub(crate) fn check() -> Result<()> {
+pub fn check() -> Result<()> {
     // While the caller is asked there is no watch, so its answer may call apexz itself.
     let Ok(Some(mut watch)) = WATCH.try_with(Cell::take) else { return Ok(()) };
     if let Some((should_stop, asked)) = &mut watch.caller

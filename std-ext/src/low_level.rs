@@ -5,6 +5,7 @@
 
 pub use apexz_core::low_level::{Container, Isa, WithIsa, check_range};
 
+pub use crate::interrupt::check as check_interrupt;
 pub use crate::io::read_at::{Remote, Sequential};
 pub use crate::io::read_options::ReadOptionsExt;
 pub use crate::io::storage::container_of;

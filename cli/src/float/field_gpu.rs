@@ -16,10 +16,8 @@ use apexz_gpu::{DeviceBuffer, Result, Stream};
 
 use super::device::GPU_RUNS;
 
-/// The bytes that pass through the host at a time.
+/// The bytes of a slice that pass through the host at a time.
 const PIECE: usize = 16 << 20;
-/// A slice that would need more scratch than this is decoded in several passes.
-const SCRATCH_BUDGET: usize = 1 << 30;
 
 /// An encoder with its stream.
 pub(super) struct Packer(Stream, Mutex<Encoder>);
@@ -80,24 +78,19 @@ pub(super) fn write_selection(
     output: &mut dyn Write,
 ) -> Result<()> {
     let (device, plan) = (stream.device(), Plan::new(stream, archive)?);
-    let pieces = |len: usize| (0..len).step_by(PIECE).map(move |at| at..len.min(at + PIECE));
-    let (stored, mut buf) = (plan.input_range(0, plan.size())?, vec![0; PIECE]);
+    let stored = plan.input_range(0, plan.size())?;
     let mut file = DeviceBuffer::new(device, (stored.end - stored.start) as usize)?;
-    for piece in pieces(file.len()) {
-        let (buf, offset) = (&mut buf[..piece.len()], stored.start + piece.start as u64);
-        archive.input().read_exact_at(buf, offset).map_err(Error::Read)?;
-        stream.upload(buf, file.as_mut_slice().slice(piece))?;
-    }
-    let one_pass = plan.selection_scratch_len(selection)?;
-    let scratch_len = one_pass.min(SCRATCH_BUDGET.max(plan.min_scratch_len()));
+    stream.upload_from(archive.input(), stored.start, file.as_mut_slice())?;
+    let scratch_len = plan.modest_scratch_len(plan.selection_scratch_len(selection)?);
     let mut scratch = DeviceBuffer::new(device, scratch_len)?;
     let mut out = DeviceBuffer::new(device, selection.shape().len() as usize * element.size())?;
     let resident = plan.resident_from(stored.start, file.as_slice());
     resident.read_selection(stream, out.as_mut_slice(), selection, scratch.as_mut_slice())?;
     plan.verdict(stream, scratch.as_slice())?;
-    pieces(out.len()).try_for_each(|piece| {
-        let buf = &mut buf[..piece.len()];
-        stream.download(out.as_slice().slice(piece), buf)?;
+    let mut buf = vec![0; PIECE.min(out.len())];
+    (0..out.len()).step_by(PIECE).try_for_each(|at| {
+        let buf = &mut buf[..PIECE.min(out.len() - at)];
+        stream.download(out.as_slice().slice(at..at + buf.len()), buf)?;
         Ok(output.write_all(buf).map_err(Error::Write)?)
     })
 }

@@ -4,6 +4,8 @@ use std::ffi::c_void;
 use std::thread::{self, ThreadId};
 use std::time::Duration;
 
+use apexz::ReadAt;
+use apexz::low_level::{check_interrupt, memory};
 use apexz_core::low_level::check_output;
 use bytemuck::Pod;
 
@@ -11,6 +13,9 @@ use super::device::Device;
 use super::driver::{self, Handle, call};
 use super::memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
 use crate::error::{Error, Result};
+
+/// The bytes of a file that pass through the host at a time.
+const PIECE_LEN: usize = 16 << 20;
 
 /// A queue of work on one card.
 #[derive(Debug)]
@@ -91,7 +96,7 @@ impl Stream {
 
     /// Copies `from` into a new vector, and waits.
     pub fn to_host<T: Pod>(&self, from: DeviceSlice<'_, T>) -> Result<Vec<T>> {
-        let mut vec = apexz::low_level::memory::zeroed(from.len() as u64)?;
+        let mut vec = memory::zeroed(from.len() as u64)?;
         self.download(from, &mut vec)?;
         Ok(vec)
     }
@@ -101,6 +106,26 @@ impl Stream {
         // SAFETY: `from` stays borrowed until the wait is over.
         unsafe { self.enqueue_upload(from, to) }?;
         self.synchronize()
+    }
+
+    /// Fills `to` with the bytes of `file` from `offset` on, a piece at a time, and waits.
+    ///
+    /// [`apexz::interruptible`] can stop it between pieces.
+    pub fn upload_from(
+        &self,
+        file: &(impl ReadAt + ?Sized),
+        offset: u64,
+        mut to: DeviceSliceMut<'_>,
+    ) -> Result<()> {
+        let mut buf = memory::zeroed(to.len().min(PIECE_LEN) as u64)?;
+        for start in (0..to.len()).step_by(PIECE_LEN) {
+            check_interrupt()?;
+            let piece = &mut buf[..PIECE_LEN.min(to.len() - start)];
+            let place = offset.saturating_add(start as u64);
+            file.read_exact_at(piece, place).map_err(apexz::Error::Read)?;
+            self.upload(piece, to.reborrow().slice(start..start + piece.len()))?;
+        }
+        Ok(())
     }
 
     /// Copies to host memory of the same length, and waits.

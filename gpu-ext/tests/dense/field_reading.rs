@@ -87,6 +87,8 @@ fn fields_give_any_range(stream: &Stream) -> Outcome {
     let (original, mut rng) = (restored(&file), rng(5));
     let loaded = Loaded::new(stream, &file, true, 3)?;
     assert_same(&loaded.decompress()?, &original, "one pass");
+    let modest = [0, 1 << 29, usize::MAX].map(|len| loaded.plan.modest_scratch_len(len));
+    assert_eq!(modest, [loaded.plan.min_scratch_len(), 1 << 29, 1 << 30]);
     assert_same(&loaded.decompress_with(loaded.plan.min_scratch_len())?, &original, "many passes");
     for _ in 0..20 {
         let offset =

@@ -13,18 +13,15 @@ use apexz_gpu::{Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut,
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
-use super::scratch::selection_scratch_len;
 use super::spares::Spares;
 use super::{Tensor, lock};
 use crate::array::{FloatOptions, dtype, element, fill_warnings};
 use crate::error::{Count, Result, invalid};
 use crate::field::{FieldOptions, float_type};
-use crate::interrupt::{attached, detached};
+use crate::interrupt::detached;
 use crate::io::Source;
 use crate::memory::filled;
 
-/// The bytes of a file that pass through the host at a time.
-const UPLOAD_LEN: usize = 16 << 20;
 /// Enough of a file to tell its container.
 const HEAD_LEN: usize = 16;
 
@@ -193,7 +190,8 @@ impl Card {
         let out = allocate(&shape, dtype(element))?;
         let values = out.get().bytes_mut(device)?;
         py.detach(|| -> Result<_> {
-            let mut scratch = DeviceBuffer::new(device, selection_scratch_len(&plan, &all)?)?;
+            let scratch_len = plan.modest_scratch_len(plan.selection_scratch_len(&all)?);
+            let mut scratch = DeviceBuffer::new(device, scratch_len)?;
             plan.resident(file).read_selection(stream, values, &all, scratch.as_mut_slice())?;
             Ok(plan.verdict(stream, scratch.as_slice())?)
         })?;
@@ -216,14 +214,7 @@ fn made<T>(
 
 /// Copies all of `file` to the card.
 pub fn upload(stream: &Stream, file: &dyn ReadAt) -> Result<Tensor> {
-    let (device, size) = (stream.device(), file.size()?);
-    let tensor = Tensor::empty(device, vec![size], "uint8")?;
-    let mut piece = Vec::new();
-    for start in (0..size as usize).step_by(UPLOAD_LEN) {
-        attached(|py| py.check_signals())?;
-        piece.resize(UPLOAD_LEN.min(size as usize - start), 0);
-        file.read_exact_at(&mut piece, start as u64)?;
-        stream.upload(&piece, tensor.bytes_mut(device)?.slice(start..start + piece.len()))?;
-    }
+    let tensor = Tensor::empty(stream.device(), vec![file.size()?], "uint8")?;
+    stream.upload_from(file, 0, tensor.bytes_mut(stream.device())?)?;
     Ok(tensor)
 }

@@ -4,7 +4,6 @@ mod card;
 mod contigs;
 mod dlpack;
 mod resident;
-mod scratch;
 mod spares;
 mod tensor;
 

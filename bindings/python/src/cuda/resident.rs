@@ -7,7 +7,6 @@ use apexz_gpu::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Stream};
 use pyo3::prelude::*;
 
 use super::card::upload;
-use super::scratch::{SCRATCH_BUDGET, selection_scratch_len};
 use super::{Card, Tensor, lock};
 use crate::archive::Archive;
 use crate::array::{Array, Axes};
@@ -44,8 +43,7 @@ impl Resident {
     /// Fills `out` from `offset`. Without one it is the whole original, which a hash may cover.
     fn read_into(&self, py: Python<'_>, offset: Option<Count>, out: &Tensor) -> Result<()> {
         let out = out.bytes_mut(self.stream.device())?;
-        let one_pass = self.plan.scratch_len(out.len() as u64);
-        let scratch_len = one_pass.min(SCRATCH_BUDGET).max(self.plan.min_scratch_len());
+        let scratch_len = self.plan.modest_scratch_len(self.plan.scratch_len(out.len() as u64));
         py.detach(|| {
             self.run(scratch_len, |archive, scratch| match offset {
                 Some(Count(offset)) => archive.read_at(&self.stream, out, offset, scratch),
@@ -57,8 +55,9 @@ impl Resident {
     /// Fills `out` with a part of `array`, which is the original, in C order.
     fn select_into(&self, py: Python<'_>, array: &Array, axes: Axes, out: &Tensor) -> Result<()> {
         let (part, out) = (array.selection(axes)?, out.bytes_mut(self.stream.device())?);
+        let scratch_len = self.plan.modest_scratch_len(self.plan.selection_scratch_len(&part)?);
         py.detach(|| {
-            self.run(selection_scratch_len(&self.plan, &part)?, |archive, scratch| {
+            self.run(scratch_len, |archive, scratch| {
                 archive.read_selection(&self.stream, out, &part, scratch)
             })
         })
