@@ -43,6 +43,7 @@ pub mod dense {
     pub use crate::dense::field::any::AnyArray;
     pub use crate::dense::field::array::stored_field;
     pub use crate::dense::read::catalog::{Catalog, Part};
+    pub use crate::dense::read::stream::decompress_parts;
     pub use crate::dense::write::ledger::{Ledger, Slot};
     pub use crate::dense::write::writer::WriterExt;
     use crate::lossless::Summary;

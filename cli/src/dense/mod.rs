@@ -6,5 +6,5 @@ mod restore;
 mod verify;
 
 pub(crate) use pack::{Input, Packer, compress, origins};
-pub(crate) use restore::{decompress, decompress_piped, files_in};
+pub(crate) use restore::{decompress, decompress_piped, files_in, named_files};
 pub(crate) use verify::{verify, verify_against, verify_piped};

@@ -12,6 +12,7 @@ use apexz::low_level::lossless::XxHash3_64;
 use apexz::{Error, ReadOptions};
 use indicatif::ProgressBar;
 
+use super::restore::named_files;
 use crate::args::{Compress, Destination};
 use crate::failure::{About, explained, printable, say, warn};
 use crate::float::field::Packing;
@@ -193,7 +194,7 @@ impl<'a> Packer<'a> {
         // Once the writer has begun, the rest of an earlier append is gone.
         let archive = stored.archive_quietly(&ReadOptions::new());
         let name = &stored.origin.name;
-        let taken = archive.iter().flat_map(|archive| archive.members());
+        let taken = archive.iter().flat_map(named_files);
         refuse_repeats(inputs, taken.map(|member| (member.name(), None)).collect())?;
         let writer = Writer::append(path, self.options).map_err(|error| blame(error, name))?;
         if archive.is_ok_and(|archive| archive.warning().is_some()) {

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 
-use apexz::dense::decompress_members;
+use apexz::dense::Member;
 use apexz::dense::field::{Array, Header, npy_header};
+use apexz::low_level::dense::decompress_parts;
 use apexz::{ReadAt, Salvage};
 use apexz_gpu::Stream;
 
@@ -49,7 +50,7 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
             output.write_all(&job.npy_header(origin)?).map_err(Failure::write)?;
             let salvage = job.write(&mut output, hides_bar)?;
             output.commit()?;
-            hint_at_joining(job.archive.members().len(), args, origin);
+            hint_at_joining(named_files(&job.archive).count(), args, origin);
             salvage
         }
     };
@@ -126,9 +127,9 @@ fn hint_at_joining(members: usize, args: &Decompress, from: &Origin) {
     }
 }
 
-/// Shows `visit` the wanted bytes in pieces, the first of each member with that member's name.
+/// Shows `visit` the wanted bytes in pieces, the first of each file or wanted member with its name.
 fn stream(
-    Piped { origin, reader }: Piped,
+    Piped { origin, mut reader }: Piped,
     args: &Decompress,
     hides_bar: bool,
     mut visit: impl FnMut(Option<&str>, &[u8]) -> Result<()> + Send,
@@ -138,20 +139,41 @@ fn stream(
         |why: &str| Failure::usage(format!("{name}: {why} named '{}'", wanted.unwrap_or_default()));
     let bar = progress::bar_unless(args.output.quiet || hides_bar, None);
     let (mut is_found, mut stop) = (false, Stop::default());
-    let decoded =
-        decompress_members(reader, &args.reading.options(&args.run), |member, at, bytes| {
-            if wanted.is_some_and(|wanted| member != wanted || member.is_empty()) {
-                return Ok(());
+    let options = args.reading.options(&args.run);
+    let decoded = decompress_parts(&mut reader, &options, &mut |file, part, bytes| {
+        let (member, at) = match (wanted, part) {
+            (Some(wanted), Some(part)) if wanted != file.0 && is_named(wanted, file.0, part.0) => {
+                (wanted, part.1)
             }
-            if wanted.is_some() && at == 0 && std::mem::replace(&mut is_found, true) {
-                return stop.on(Err(refusal("archives were joined, and several members are")));
-            }
-            bar.inc(bytes.len() as u64);
-            stop.on(visit((at == 0).then_some(member), bytes))
-        });
+            (Some(wanted), _) if wanted != file.0 || wanted.is_empty() => return Ok(()),
+            (_, Some(_)) if bytes.is_empty() => return Ok(()),
+            _ => file,
+        };
+        if wanted.is_some() && at == 0 && std::mem::replace(&mut is_found, true) {
+            return stop.on(Err(refusal(match part {
+                Some(_) => "say which as FILE/NAME, since several members are",
+                None => "archives were joined, and several members are",
+            })));
+        }
+        bar.inc(bytes.len() as u64);
+        stop.on(visit((at == 0).then_some(member), bytes))
+    });
     drop(bar);
     warn(name, stop.or(decoded.about(name))?);
     if wanted.is_some() && !is_found { Err(refusal("there is no member")) } else { Ok(()) }
+}
+
+/// Whether `wanted` names this `part` of `file`.
+fn is_named(wanted: &str, file: &str, part: &str) -> bool {
+    let front = wanted.strip_suffix(part).filter(|_| !part.is_empty());
+    front.is_some_and(|front| front.is_empty() || front.strip_suffix('/') == Some(file))
+}
+
+/// The files of `archive` that have a name.
+pub(crate) fn named_files(
+    archive: &apexz::lossless::Archive<impl ReadAt>,
+) -> impl Iterator<Item = &Member> {
+    archive.files().iter().filter(|file| !file.name().is_empty())
 }
 
 /// An open archive, and how it is to be decoded.
@@ -212,7 +234,7 @@ fn claim_all(
     archive: &apexz::lossless::Archive<impl ReadAt>,
 ) -> Result<Vec<(u64, PathBuf)>> {
     let (mut files, mut gaps, mut end) = (Vec::new(), Vec::new(), 0);
-    for member in archive.members() {
+    for member in named_files(archive) {
         gaps.extend((end < member.range().start).then_some(end));
         files.push((member.range().start, folder.claim(member.name())?));
         end = member.range().end;
@@ -244,7 +266,7 @@ impl<'a> Splitter<'a> {
         );
         // Members keep their order among the files, and come first where several start at one place.
         let mut rest = files.iter_mut();
-        for member in archive.members() {
+        for member in named_files(archive) {
             let file = rest.find(|file| file.0 == member.range().start);
             if let Some(file) = file.filter(|_| member.shape().is_some()) {
                 file.2 = field::npy_header_for(archive, member.name(), name)?;

@@ -9,6 +9,7 @@ use apexz::dense::decompress_members;
 use apexz::lossless::Archive;
 use apexz::low_level::lossless::XxHash3_64;
 
+use crate::dense::named_files;
 use crate::failure::{About, printable};
 use crate::float::is_npy;
 use crate::input::Origin;
@@ -35,8 +36,8 @@ pub(super) fn read_back(path: &Path, hash: Option<u64>, threads: usize) -> Resul
 /// for each member if it `is_split`.
 pub(super) fn surplus(path: &Path, is_split: bool) -> Option<&'static str> {
     let archive = Archive::open(path).ok()?;
-    let names =
-        (archive.members().len() > 1 && !is_split).then_some("the names and sizes of its members");
+    let names = (named_files(&archive).count() > 1 && !is_split)
+        .then_some("the names and sizes of its members");
     let array = archive.field().ok().flatten().filter(|_| !is_npy(&path.with_extension("")));
     let shape = array.map(|_| "the type, shape and bound of its array");
     names.or(shape).or(archive.warning().map(|_| "bytes at its end that were not read"))

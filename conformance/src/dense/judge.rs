@@ -29,6 +29,8 @@ pub struct Member {
     pub array: Option<(String, Vec<u64>)>,
     /// Its place in the original.
     pub range: Range<usize>,
+    /// Whether it continues the file of the member before it.
+    pub is_part: bool,
 }
 
 /// The contents of `file`, or a rule that it breaks. It allocates what the blocks claim.
@@ -116,6 +118,7 @@ impl<'a> Archive<'a> {
         let block_size = record::size_of_code(cursor.leb(63)?);
         require((1..=record::MAX_SPAN).contains(&block_size), "C6")?;
         let (member, first) = (label(cursor.rest)?, contents.original.len());
+        let member = Member { is_part: member.is_part && start.number > 0, ..member };
         self.ledger.start_member(block_size, cursor.rest);
 
         let index = loop {
@@ -175,10 +178,12 @@ fn label(label: &[u8]) -> Verdict<Member> {
     require(label.len() <= 1280, "C6")?;
     let (mut cursor, mut member) = (Cursor::new(label, "C6"), Member::default());
     if !cursor.rest.is_empty() {
-        member.name = text(&mut cursor)?;
+        let len = cursor.leb(63)?;
+        member.is_part = len >= 2048;
+        member.name = text(cursor.take(if member.is_part { len - 2048 } else { len })?)?;
     }
     if !cursor.rest.is_empty() {
-        let (element, mut shape) = (text(&mut cursor)?, Vec::new());
+        let (element, mut shape) = (text(cursor.sized(63)?)?, Vec::new());
         while !cursor.rest.is_empty() {
             shape.push(cursor.leb(63)? as u64);
         }
@@ -187,8 +192,7 @@ fn label(label: &[u8]) -> Verdict<Member> {
     Ok(member)
 }
 
-fn text(cursor: &mut Cursor<'_>) -> Verdict<String> {
-    let text = cursor.sized(63)?;
+fn text(text: &[u8]) -> Verdict<String> {
     require(text.len() <= 1024 && text.iter().all(|&byte| byte >= 0x20 && byte != 0x7F), "C6")?;
     String::from_utf8(text.to_vec()).map_err(|_| "C6")
 }

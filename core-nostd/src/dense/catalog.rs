@@ -7,7 +7,7 @@ use core::ops::Range;
 use super::Rule;
 use super::container::chain::{find_end, for_each_archive};
 use super::container::directory::LABEL_BUFFER_LEN;
-use super::container::label::Label;
+use super::container::label::{Label, MAX_NAME_LEN};
 use super::container::member::Member;
 use super::scratch::ScratchLayout;
 use crate::{Result, Source};
@@ -90,20 +90,57 @@ impl Catalog {
         Ok(Rule::C9.require(origin == 0)?)
     }
 
-    /// Shows `visit` each member that has a name, in the same order.
+    /// Shows `visit` each named part, and each named file that has none, in the same order.
     #[inline(never)] // As for `open`.
     pub(crate) fn for_each_named(
         &self,
         source: Source<'_>,
-        visit: &mut dyn FnMut(&str, &Part),
+        visit: &mut dyn FnMut(&str, Range<u64>),
     ) -> Result<()> {
+        // A file waits here until its end is known.
+        let (mut name, mut len, mut range) = ([0; MAX_NAME_LEN], 0, 0..0);
+        let mut show = |name: &[u8], range| match str::from_utf8(name) {
+            Ok(name) if !name.is_empty() => visit(name, range),
+            _ => {}
+        };
         self.for_each_part(source, &mut [0; LABEL_BUFFER_LEN], &mut |part, label| {
-            let name = Label::parse(label)?.name();
-            if !name.is_empty() {
-                visit(name, part);
+            let label = Label::parse(label)?;
+            let own = label.name().as_bytes();
+            if label.is_part(part.stored.start()) {
+                (len, range.end) = (if own.is_empty() { len } else { 0 }, part.range().end);
+                show(own, part.range());
+            } else {
+                show(&name[..len], core::mem::replace(&mut range, part.range()));
+                len = own.len();
+                name[..len].copy_from_slice(own);
             }
             Ok(())
-        })
+        })?;
+        show(&name[..len], range);
+        Ok(())
+    }
+
+    /// The member with this name, and its place with any parts that continue it.
+    #[inline(never)] // As for `open`.
+    pub(crate) fn find(
+        &self,
+        source: Source<'_>,
+        name: &str,
+    ) -> Result<Option<(Part, Range<u64>)>> {
+        let (mut found, mut is_open, mut is_repeated) = (None, false, false);
+        self.for_each_part(source, &mut [0; LABEL_BUFFER_LEN], &mut |part, label| {
+            let label = Label::parse(label)?;
+            let is_part = label.is_part(part.stored.start());
+            is_open &= is_part;
+            if label.name() == name && !name.is_empty() {
+                is_repeated |= found.replace((*part, part.range())).is_some();
+                is_open = !is_part;
+            } else if let Some((_, range)) = found.as_mut().filter(|_| is_open) {
+                range.end = part.range().end;
+            }
+            Ok(())
+        })?;
+        if is_repeated { Err(crate::Error::AmbiguousMember) } else { Ok(found) }
     }
 }
 

@@ -132,13 +132,13 @@ impl<'a> Archive<'a> {
 impl Archive<'_> {
     /// Where the member with this name lies in the original. Only an `.apz` file has members.
     pub fn find_member(&self, name: &str) -> Result<Option<Range<u64>>> {
-        Ok(self.framing.find(self.source, name)?.map(|part| part.range()))
+        Ok(self.framing.find(self.source, name)?.map(|found| found.1))
     }
 
     /// Shows `visit` the name and the place of each member. They come in order, except that
     /// archives which were joined come last first.
     pub fn for_each_member(&self, mut visit: impl FnMut(&str, Range<u64>)) -> Result<()> {
-        self.framing.for_each_member(self.source, &mut |name, part| visit(name, part.range()))
+        self.framing.for_each_member(self.source, &mut visit)
     }
 }
 

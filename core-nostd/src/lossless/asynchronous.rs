@@ -47,7 +47,7 @@ impl<S: AsyncStorage, C: AsMut<[u8]>, B: AsMut<[u8]>, Z: Zstd> Decoder<Buffered<
         name: &str,
     ) -> Result<Option<core::ops::Range<u64>>, StorageError<S::Error>> {
         let framing = &self.state.setup.framing;
-        let part = self.storage.with_source(|source| framing.find(source, name)).await?;
-        Ok(part.map(|part| part.range()))
+        let found = self.storage.with_source(|source| framing.find(source, name)).await?;
+        Ok(found.map(|found| found.1))
     }
 }

@@ -82,9 +82,9 @@ impl<S: Storage, B, Z> Decoder<S, B, Z> {
         &mut self,
         name: &str,
     ) -> Result<Option<Range<u64>>, StorageError<S::Error>> {
-        let part =
+        let found =
             self.storage.with_source(|source| self.state.setup.framing.find(source, name))?;
-        Ok(part.map(|part| part.range()))
+        Ok(found.map(|found| found.1))
     }
 
     /// Like [`Archive::for_each_member`](super::Archive::for_each_member).
@@ -93,9 +93,7 @@ impl<S: Storage, B, Z> Decoder<S, B, Z> {
         mut visit: impl FnMut(&str, Range<u64>),
     ) -> Result<(), StorageError<S::Error>> {
         let framing = &self.state.setup.framing;
-        self.storage.with_source(|source| {
-            framing.for_each_member(source, &mut |name, part| visit(name, part.range()))
-        })
+        self.storage.with_source(|source| framing.for_each_member(source, &mut visit))
     }
 }
 

@@ -1,13 +1,15 @@
 //! What the readers need to know of an archive, whichever container it is.
 
+#[cfg(feature = "bytes")]
+use core::ops::Range;
+
 use super::layout::{Layout, OpenOptions};
+use crate::{Result, Source};
 #[cfg(feature = "bytes")]
 use crate::{
-    Error,
     codec::Container,
     dense::catalog::{Catalog, Part},
 };
-use crate::{Result, Source};
 
 /// The checked framing of an open archive.
 #[derive(Clone, Debug)]
@@ -61,7 +63,7 @@ impl Framing {
     pub(super) fn for_each_member(
         &self,
         source: Source<'_>,
-        visit: &mut dyn FnMut(&str, &Part),
+        visit: &mut dyn FnMut(&str, Range<u64>),
     ) -> Result<()> {
         match self {
             Self::Lossless(_) => Ok(()),
@@ -69,12 +71,15 @@ impl Framing {
         }
     }
 
-    /// The member with this name.
-    pub(crate) fn find(&self, source: Source<'_>, name: &str) -> Result<Option<Part>> {
-        let (mut found, mut is_repeated) = (None, false);
-        self.for_each_member(source, &mut |other, part| {
-            is_repeated |= other == name && found.replace(*part).is_some();
-        })?;
-        if is_repeated { Err(Error::AmbiguousMember) } else { Ok(found) }
+    /// The stored member with this name, and where it lies in the original with any parts of it.
+    pub(crate) fn find(
+        &self,
+        source: Source<'_>,
+        name: &str,
+    ) -> Result<Option<(Part, Range<u64>)>> {
+        match self {
+            Self::Lossless(_) => Ok(None),
+            Self::Dense(catalog) => catalog.find(source, name),
+        }
     }
 }

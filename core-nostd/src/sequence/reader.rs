@@ -107,9 +107,12 @@ impl<'a, R: Reader> Sequences<'a, R> {
         name: &str,
         buffer: &'a mut [u8],
     ) -> Result<Option<Self>, R> {
-        let part =
+        let found =
             reader.storage().with_source(|file| Framing::open(file, true)?.find(file, name))?;
-        part.and_then(Place::of).map(|place| Self::at(place, reader, buffer)).transpose()
+        found
+            .and_then(|found| Place::of(found.0))
+            .map(|place| Self::at(place, reader, buffer))
+            .transpose()
     }
 
     fn at(place: Place, reader: &'a mut R, buffer: &'a mut [u8]) -> Result<Self, R> {

@@ -26,18 +26,28 @@ fn check(input: &[u8]) {
     }
 }
 
-/// The library lists the members that have a name as the judge does, and warns of a rest.
+/// The library lists the files and the members that have a name as the judge does, and warns of a rest.
 fn check_members(file: &[u8], Contents { members, rest, .. }: &Contents) {
     let archive = Archive::new(Storage::Memory(file)).expect("a valid file opens");
-    let found = archive.members().iter().map(|it| {
-        let range = it.range().start as usize..it.range().end as usize;
-        (it.name(), it.element_type().zip(it.shape()), range)
-    });
-    let expected = members.iter().filter(|it| !it.name.is_empty()).map(|it| {
-        let array = it.array.as_ref().map(|(element, shape)| (&element[..], &shape[..]));
-        (&it.name[..], array, it.range.clone())
-    });
-    assert_eq!(found.collect::<Vec<_>>(), expected.collect::<Vec<_>>());
+    let place = |it: &apexz::dense::Member| it.range().start as usize..it.range().end as usize;
+    let (mut files, mut listed) = (archive.files().iter(), archive.members().iter());
+    for stored in members.chunk_by(|_, next| next.is_part) {
+        let (first, whole) = (&stored[0], files.next().expect("a file for each"));
+        let range = first.range.start..stored[stored.len() - 1].range.end;
+        assert_eq!((whole.name(), place(whole)), (&first.name[..], range));
+        let mut named = stored[1..].iter().filter(|it| !it.name.is_empty()).peekable();
+        if named.peek().is_none() && !first.name.is_empty() {
+            assert_eq!(listed.next(), Some(whole));
+        }
+        let alone = (stored.len() == 1).then_some((first, whole));
+        for (expected, found) in named.zip(&mut listed).chain(alone) {
+            let names = [expected.name.clone(), format!("{}/{}", first.name, expected.name)];
+            assert!(names.contains(&found.name().into()) && place(found) == expected.range);
+            let array = expected.array.as_ref().map(|(element, shape)| (&element[..], &shape[..]));
+            assert_eq!(found.element_type().zip(found.shape()), array);
+        }
+    }
+    assert_eq!((files.next(), listed.next()), (None, None));
     assert_eq!(archive.warning().is_some(), *rest > 0);
 }
 

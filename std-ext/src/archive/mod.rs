@@ -89,6 +89,8 @@ impl<R: ReadAt> Archive<R> {
     }
 
     /// The named parts of the original, in order. Only an `.apz` archive has any.
+    ///
+    /// A safetensors file is listed as its tensors. One whose name is not unique is `FILE/NAME`.
     pub fn members(&self) -> &[Member] {
         match &self.shared.framing {
             Framing::Lossless(_) => &[],
@@ -96,7 +98,15 @@ impl<R: ReadAt> Archive<R> {
         }
     }
 
-    /// The member with this name, as an archive whose original is that member alone.
+    /// The files that the original of an `.apz` archive is made of, in order. Some may have no name.
+    pub fn files(&self) -> &[Member] {
+        match &self.shared.framing {
+            Framing::Lossless(_) => &[],
+            Framing::Dense(catalog) => catalog.files(),
+        }
+    }
+
+    /// The member or the file with this name, as an archive whose original is that alone.
     ///
     /// It shares this archive's storage, and may outlive it.
     pub fn member(&self, name: &str) -> Result<Self> {

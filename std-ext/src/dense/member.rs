@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use apexz_core::low_level::dense::{Label, MAX_LABEL_LEN, MAX_NAME_LEN, is_valid_text};
+use apexz_core::low_level::dense::{
+    Label, MAX_LABEL_LEN, MAX_NAME_LEN, PART_MARK, is_valid_text, take_leb,
+};
 
 use super::planes::element::Element;
 use crate::entropy::push_leb;
@@ -17,12 +19,14 @@ pub struct Member {
     name: String,
     range: Range<u64>,
     array: Option<(String, Vec<u64>)>,
+    /// The bytes before and behind the values of an array, such as the header of a `.npy` file.
+    margins: [u64; 2],
 }
 
 impl Member {
     pub(super) fn new(label: &Label<'_>, range: Range<u64>) -> Self {
         let array = label.element_type().map(|name| (name.into(), label.shape().collect()));
-        Self { name: label.name().into(), range, array }
+        Self { name: label.name().into(), range, array, margins: [0; 2] }
     }
 
     /// Its name. This is data from the file: check it before you use it as a path.
@@ -55,9 +59,40 @@ impl Member {
         self.array.as_ref().map(|array| array.1.as_slice())
     }
 
-    pub(super) fn moved_to(&self, start: u64) -> Self {
-        Self { range: start..start + self.size(), ..self.clone() }
+    /// Where the values of its array lie in the original.
+    pub(super) fn values(&self) -> Range<u64> {
+        self.range.start + self.margins[0]..self.range.end - self.margins[1]
     }
+
+    pub(super) fn moved_back(&self, by: u64) -> Self {
+        Self { range: self.range.start - by..self.range.end - by, ..self.clone() }
+    }
+
+    /// The same under the name `FILE/NAME`.
+    pub(super) fn within(&self, file: &Self) -> Self {
+        Self { name: format!("{}/{}", file.name, self.name), ..self.clone() }
+    }
+
+    /// Extends a file by its next `part`. If its only array has no name, it stands for that.
+    pub(super) fn take_in(&mut self, part: &Self) {
+        if part.array.is_none() {
+            self.margins[1] += part.size();
+        } else {
+            let is_first = self.array.is_none() && self.margins[0] == 0;
+            self.array = part.array.clone().filter(|_| is_first && part.name.is_empty());
+            self.margins = [self.size(), 0];
+        }
+        self.range.end = part.range.end;
+    }
+}
+
+/// `label` for a member that continues the file of the one before.
+pub(super) fn as_part(mut label: &[u8]) -> Result<Vec<u8>> {
+    let mut marked = Vec::new();
+    push_leb(&mut marked, take_leb(&mut label).unwrap_or(0) | PART_MARK);
+    marked.extend_from_slice(label);
+    let refusal = || format!("a name, type and shape take over {MAX_LABEL_LEN} bytes");
+    if marked.len() <= MAX_LABEL_LEN { Ok(marked) } else { Err(Error::Invalid(refusal())) }
 }
 
 /// The stored label of a member with this name, which holds an array of this type and shape if given.

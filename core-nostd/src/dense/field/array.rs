@@ -15,7 +15,6 @@ use crate::dense::catalog::{Catalog, Part};
 use crate::dense::scratch::misalignment;
 use crate::error::check_output;
 use crate::isa::WithIsa;
-use crate::lossless::framing::Framing;
 use crate::{Error, Isa, Result, Source, SourceKind};
 
 /// An open field. A read fetches, checks and decodes only the tiles that it touches.
@@ -50,10 +49,8 @@ impl<'a> Array<'a> {
     /// Opens the member with this name, if there is one.
     pub fn open_member(source: impl Into<Source<'a>>, name: &str) -> Result<Option<Self>> {
         let source = source.into();
-        Framing::Dense(Catalog::open(source, true)?)
-            .find(source, name)?
-            .map(|it| Self::of(source, it))
-            .transpose()
+        let found = Catalog::open(source, true)?.find(source, name)?;
+        found.map(|(part, _)| Self::of(source, part)).transpose()
     }
 
     fn of(source: Source<'a>, part: Part) -> Result<Self> {

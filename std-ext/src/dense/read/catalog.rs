@@ -11,10 +11,10 @@ use apexz_core::low_level::dense::{
 };
 use apexz_core::{Source, SourceKind};
 
+use super::names::{Entry, Names};
 use crate::dense::Member;
 use crate::io::storage::AnyStorage;
-use crate::sequence::record::quoted;
-use crate::{Error, Result, memory};
+use crate::{Result, memory};
 
 /// Directories are fetched in pieces of this size.
 pub(super) const BUFFER_LEN: u64 = 1 << 16;
@@ -67,12 +67,7 @@ pub struct Catalog {
     file: Option<(Arc<Parts>, u64)>,
     /// In a catalog that a salvage has rebuilt, the fields as the file itself lists them.
     listed_fields: Arc<[Part]>,
-    /// Those that have a name, in order.
-    members: Vec<Member>,
-    /// The places in `members`, sorted by name.
-    by_name: Vec<usize>,
-    /// The only member that is stored, if it is empty. It need not have a name.
-    lone_empty: Option<Member>,
+    names: Names,
     size: u64,
     /// The largest of any part.
     block_size: u32,
@@ -110,26 +105,24 @@ impl Catalog {
     /// The members that these directories list, in a file whose archives end at `end`.
     pub(super) fn list(source: Source<'_>, directories: &[Directory], end: u64) -> Result<Self> {
         let (mut catalog, mut buf) = (Self { end, ..Self::default() }, memory::zeroed(BUFFER_LEN)?);
+        let mut entries = Vec::new();
         for directory in directories {
-            directory
-                .for_each_member(source, &mut buf, |stored, label| catalog.add(stored, label))?;
+            directory.for_each_member(source, &mut buf, |stored, label| {
+                catalog.add(stored, label, &mut entries)
+            })?;
         }
-        memory::reserve(&mut catalog.by_name, catalog.members.len())?;
-        catalog.by_name.extend(0..catalog.members.len());
-        catalog.by_name.sort_unstable_by_key(|&i| catalog.members[i].name());
+        catalog.names = Names::new(entries)?;
         Ok(catalog)
     }
 
-    fn add(&mut self, stored: &core::Member, label: &[u8]) -> Result<()> {
+    fn add(&mut self, stored: &core::Member, label: &[u8], entries: &mut Vec<Entry>) -> Result<()> {
         let (label, origin) = (Label::parse(label)?, self.size);
         self.size =
             origin.checked_add(stored.size()).filter(|&size| size < 1 << 62).ok_or(Rule::C9)?;
-        self.lone_empty =
-            (self.block_size == 0 && self.size == 0).then(|| Member::new(&label, 0..0));
-        if !label.name().is_empty() {
-            memory::reserve(&mut self.members, 1)?;
-            self.members.push(Member::new(&label, origin..self.size));
-        }
+        let continued = entries.last().filter(|_| label.is_part(stored.start()));
+        let first = continued.map_or(entries.len(), |entry| entry.first);
+        memory::reserve(entries, 1)?;
+        entries.push(Entry { member: Member::new(&label, origin..self.size), first });
         self.block_size = self.block_size.max(stored.block_size());
         if stored.size() > 0 {
             Arc::make_mut(&mut self.parts).push(Part { origin, stored: *stored })?;
@@ -137,34 +130,23 @@ impl Catalog {
         Ok(())
     }
 
-    /// The catalog of the one member with this name.
+    /// The catalog of the one member or file with this name.
     pub(crate) fn select(&self, name: &str) -> Result<Self> {
-        let first = self.by_name.partition_point(|&i| self.members[i].name() < name);
-        let mut found = self.by_name[first..]
-            .iter()
-            .map(|&i| &self.members[i])
-            .take_while(|it| it.name() == name);
-        let quoted = quoted(name.as_bytes());
-        let member = match (found.next(), found.next()) {
-            (Some(member), None) => member,
-            (None, _) => return Err(Error::Invalid(format!("there is no member named {quoted}"))),
-            _ => {
-                let why = "the file is made of archives that were joined";
-                return Err(Error::Invalid(format!("several members are named {quoted}: {why}")));
-            }
-        };
-        let part = (member.size() > 0).then(|| *self.part_at(member.range().start));
-        let mut parts = Parts::default();
-        part.map_or(Ok(()), |part| parts.push(Part { origin: 0, ..part }))?;
+        let (names, start) = self.names.select(name)?;
+        let (size, mut parts, mut block_size) = (names.files[0].size(), Parts::default(), 0);
+        let later = &self.parts()[self.parts.origins.partition_point(|&origin| origin < start)..];
+        for part in later.iter().take_while(|part| part.origin < start + size) {
+            parts.push(Part { origin: part.origin - start, ..*part })?;
+            block_size = block_size.max(part.stored.block_size());
+        }
+        let (all, shift) = self.file.clone().unwrap_or_else(|| (self.parts.clone(), 0));
         Ok(Self {
             parts: Arc::new(parts),
-            file: self.file.clone().or_else(|| Some((self.parts.clone(), member.range().start))),
+            file: Some((all, shift + start)),
             listed_fields: self.listed_fields.clone(),
-            members: vec![member.moved_to(0)],
-            by_name: vec![0],
-            lone_empty: part.is_none().then(|| member.moved_to(0)),
-            size: member.size(),
-            block_size: part.map_or(self.block_size, |part| part.stored.block_size()),
+            names,
+            size,
+            block_size: if size > 0 { block_size } else { self.block_size },
             end: self.end,
             #[cfg(apexz_only = "aet")]
             _absent: Absent::default(),
@@ -183,9 +165,8 @@ impl Catalog {
 
     /// The stored member that holds this offset of the original of the archive that `part` is from.
     pub fn sibling_at(&self, part: &Part, offset: u64) -> core::Member {
-        let (parts, origin) =
-            self.file.as_ref().map_or((&self.parts, part.origin), |it| (&it.0, it.1));
-        parts.at(origin - part.stored.start() + offset).stored
+        let (parts, shift) = self.file.as_ref().map_or((&self.parts, 0), |it| (&it.0, it.1));
+        parts.at(shift + part.origin - part.stored.start() + offset).stored
     }
 
     /// The parts that have blocks of a field.
@@ -200,7 +181,7 @@ impl Catalog {
 
     /// After a salvage, the field that `part` stands for, with its damaged blocks.
     pub(crate) fn listed_field(&self, part: &Part) -> Option<&core::Member> {
-        let origin = self.file.as_ref().map_or(part.origin, |it| it.1);
+        let origin = part.origin + self.file.as_ref().map_or(0, |it| it.1);
         let at = self.listed_fields.binary_search_by_key(&origin, |it| it.origin).ok()?;
         let frame = |it: &core::Member| (it.size(), it.block_size());
         Some(&self.listed_fields[at].stored).filter(|it| frame(it) == frame(&part.stored))
@@ -227,12 +208,21 @@ impl Catalog {
     }
 
     pub(crate) fn members(&self) -> &[Member] {
-        &self.members
+        &self.names.members
+    }
+
+    pub(crate) fn files(&self) -> &[Member] {
+        &self.names.files
+    }
+
+    /// The names that a new member may not have.
+    pub(crate) fn taken_names(&self) -> impl Iterator<Item = &str> {
+        self.names.taken()
     }
 
     /// The only member, if there is one and that is empty.
     pub(crate) fn lone_empty(&self) -> Option<&Member> {
-        self.lone_empty.as_ref()
+        self.files().first().filter(|_| self.size == 0 && self.names.entries.len() == 1)
     }
 
     /// Whether it stands for one member, and not for the file.

@@ -23,8 +23,8 @@ pub(super) struct Job {
     shared: Option<Arc<Shared>>,
     /// Where each block starts in its archive's original, and what it may copy from.
     places: Vec<(u64, Arc<Shelf>)>,
-    /// The members that start among the blocks, and where in `out`.
-    pub(super) members: Vec<(String, usize)>,
+    /// The members that start among the blocks, whether each is a part, and where in `out`.
+    pub(super) members: Vec<(String, bool, usize)>,
     len: usize,
     /// What stopped the reading. The blocks before it are still written.
     pub(super) failure: Option<Error>,
@@ -49,7 +49,9 @@ impl Job {
                     self.places.push((start, records.shelf.clone()));
                     self.len += span as usize;
                 }
-                Ok(Some(Event::Member(name))) => self.members.push((name, self.len)),
+                Ok(Some(Event::Member(name, is_part))) => {
+                    self.members.push((name, is_part, self.len))
+                }
                 Ok(Some(Event::Shared)) => break,
                 Ok(None) => return false,
                 Err(error) => {

@@ -4,6 +4,7 @@ pub(super) mod adapter;
 pub(crate) mod catalog;
 pub(crate) mod decoder;
 mod job;
+mod names;
 mod records;
 pub(crate) mod recover;
 mod search;

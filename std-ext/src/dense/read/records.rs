@@ -30,8 +30,8 @@ pub(super) struct Shared {
 
 /// What a decoder has to know of the next record.
 pub(super) enum Event {
-    /// A member with this name starts.
-    Member(String),
+    /// A member with this name starts, which may be a part of the file before it.
+    Member(String, bool),
     /// [`Records::shared`] has changed.
     Shared,
     /// A block was appended to the buffer. It has this start in its archive's original, and this span.
@@ -195,7 +195,8 @@ impl<'a> Records<'a> {
         Rule::C5.require(record.head().number() == self.contents.size)?;
         let (block_size, label) = parse_member(record.payload())?;
         self.member = Some((Blocks::new(block_size, label.to_vec()), None));
-        Ok(Event::Member(Label::parse(label)?.name().into()))
+        let label = Label::parse(label)?;
+        Ok(Event::Member(label.name().into(), label.is_part(self.contents.size)))
     }
 
     fn take_shared(&mut self, record: &Record<'_>, place: Range<u64>) -> Result<Option<Event>> {

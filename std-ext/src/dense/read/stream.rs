@@ -11,8 +11,11 @@ use crate::{Error, Isa, ReadOptions, Result, threads};
 /// About what a thread holds at the default block sizes.
 const THREAD_MEMORY: u64 = 8 << 20;
 
-/// Is shown a member's name, an offset in the member, and the bytes there.
-type Visit<'a> = &'a mut (dyn FnMut(&str, u64, &[u8]) -> io::Result<()> + Send);
+/// A name, and an offset in what has it.
+type Spot<'a> = (&'a str, u64);
+
+/// Is shown a place in a file, the place in a part of it if it lies in one, and the bytes there.
+type Visit<'a> = &'a mut (dyn FnMut(Spot<'_>, Option<Spot<'_>>, &[u8]) -> io::Result<()> + Send);
 
 /// Decodes an `.apz` file from `input` to `output`, in bounded memory and with no temporary file.
 ///
@@ -32,13 +35,26 @@ pub fn decompress_stream(
 /// member and its offset in that.
 ///
 /// Each member has exactly one piece at offset 0, which is empty if the member is. Data that is no
-/// member has an empty name. An error from `visit` is returned as [`Error::Write`].
+/// member has an empty name, and a safetensors file comes whole, under its own. An error from `visit`
+/// is returned as [`Error::Write`].
 pub fn decompress_members(
     mut input: impl Read + Send,
     options: &ReadOptions,
     mut visit: impl FnMut(&str, u64, &[u8]) -> io::Result<()> + Send,
 ) -> Result<Option<String>> {
-    decode(&mut input, options, u64::MAX, &mut visit)
+    decompress_parts(&mut input, options, &mut |(name, offset), part, bytes| {
+        if part.is_some() && bytes.is_empty() { Ok(()) } else { visit(name, offset, bytes) }
+    })
+}
+
+/// Like [`decompress_members`], and also says in which part of its file a piece lies. An empty part
+/// has an empty piece.
+pub fn decompress_parts(
+    input: &mut (dyn Read + Send),
+    options: &ReadOptions,
+    visit: Visit<'_>,
+) -> Result<Option<String>> {
+    decode(input, options, u64::MAX, visit)
 }
 
 /// `size` is the most bytes that the original can have.
@@ -49,7 +65,7 @@ pub(crate) fn decode(
     visit: Visit<'_>,
 ) -> Result<Option<String>> {
     let mut records = Records::new(Box::new(input), options.isa, options.verify);
-    let mut place = Place { visit, name: None, offset: 0 };
+    let mut place = Place { visit, file: None, part: None };
     let affordable = options.memory_limit.map_or(u64::MAX, |limit| limit / THREAD_MEMORY);
     let mut has_ended = false;
     threads::pipeline(
@@ -63,7 +79,7 @@ pub(crate) fn decode(
         |job| job.decode(options),
         |job| place.take(job),
     )?;
-    place.begin(None)?;
+    place.end(true)?;
     Ok(rest_warning(records.rest_len))
 }
 
@@ -98,35 +114,41 @@ pub(crate) fn rest_warning(len: u64) -> Option<String> {
 /// Where in the original the next bytes belong.
 struct Place<'a> {
     visit: Visit<'a>,
-    /// The member in hand.
-    name: Option<String>,
-    offset: u64,
+    /// The file in hand and its part, each with the bytes that it has had.
+    file: Option<(String, u64)>,
+    part: Option<(String, u64)>,
 }
 
 impl Place<'_> {
     fn take(&mut self, job: &mut Job) -> Result<()> {
         let mut done = 0;
-        for (name, start) in std::mem::take(&mut job.members) {
+        for (name, is_part, start) in std::mem::take(&mut job.members) {
             self.write(&job.decoded()[std::mem::replace(&mut done, start)..start])?;
-            self.begin(Some(name))?;
+            self.end(!is_part)?;
+            *(if is_part { &mut self.part } else { &mut self.file }) = Some((name, 0));
         }
         self.write(&job.decoded()[done..])?;
         job.failure.take().map_or(Ok(()), Err)
     }
 
-    /// Ends the member in hand, and begins the next if there is one.
-    fn begin(&mut self, next: Option<String>) -> Result<()> {
-        match (std::mem::replace(&mut self.name, next), std::mem::take(&mut self.offset)) {
-            (Some(name), 0) => (self.visit)(&name, 0, &[]).map_err(Error::Write),
-            _ => Ok(()),
+    /// Ends the part in hand, and the file too if it `is_whole`. What had no piece gets an empty one.
+    fn end(&mut self, is_whole: bool) -> Result<()> {
+        if let Some((_, 0)) = self.part {
+            self.show(&[])?;
         }
+        self.part = None;
+        if is_whole && matches!(self.file, Some((_, 0))) { self.show(&[]) } else { Ok(()) }
     }
 
     fn write(&mut self, bytes: &[u8]) -> Result<()> {
-        if let (Some(name), [_, ..]) = (&self.name, bytes) {
-            (self.visit)(name, self.offset, bytes).map_err(Error::Write)?;
-            self.offset += bytes.len() as u64;
-        }
+        if bytes.is_empty() { Ok(()) } else { self.show(bytes) }
+    }
+
+    fn show(&mut self, bytes: &[u8]) -> Result<()> {
+        let Self { visit, file: Some(file), part } = self else { return Ok(()) };
+        let in_part = part.as_ref().map(|part| (part.0.as_str(), part.1));
+        visit((&file.0, file.1), in_part, bytes).map_err(Error::Write)?;
+        part.iter_mut().chain([file]).for_each(|place| place.1 += bytes.len() as u64);
         Ok(())
     }
 }

@@ -44,7 +44,7 @@ impl Append {
             return Err(Error::Invalid("members can be added only to an .apz archive".into()));
         }
         let catalog = Catalog::open(input)?;
-        let names = catalog.members().iter().map(|member| member.name().into()).collect();
+        let names = catalog.taken_names().map(String::from).collect();
         let (mut last, mut unstated) = (None, Vec::new());
         let (directory, size) = input.with_source(|source| -> Result<_> {
             let mut buf = memory::zeroed(1 << 16)?;

@@ -7,6 +7,7 @@ use apexz_core::low_level::checksum::Checksum;
 use apexz_core::low_level::dense::{Header, Kind, check, id, span_code};
 
 use crate::dense::contents::{Blocks, Contents, head};
+use crate::dense::member::as_part;
 use crate::entropy::push_leb;
 use crate::io::spill::Spill;
 use crate::{Error, Isa, Result, memory};
@@ -20,6 +21,8 @@ pub(in crate::dense) struct Sink {
     pub(in crate::dense) contents: Contents,
     /// The length of the archive, with what is pending.
     pub(in crate::dense) len: u64,
+    /// Whether new members are parts of the file before them.
+    pub(in crate::dense) is_in_file: bool,
     /// Records that are yet to be written.
     pending: Vec<u8>,
     /// The latest shared record's id and payload, and where it ended.
@@ -35,7 +38,7 @@ impl Sink {
 
     /// An archive of `len` bytes that has these `contents` already.
     pub(in crate::dense) fn resume(isa: Isa, contents: Contents, len: u64) -> Self {
-        Self { isa, contents, len, pending: Vec::new(), shared: None }
+        Self { isa, contents, len, is_in_file: false, pending: Vec::new(), shared: None }
     }
 
     pub(in crate::dense) fn begin_member(
@@ -43,6 +46,7 @@ impl Sink {
         block_size: u32,
         label: Vec<u8>,
     ) -> Result<Blocks> {
+        let label = if self.is_in_file { as_part(&label)? } else { label };
         let mut payload = Vec::new();
         push_leb(&mut payload, span_code(block_size));
         payload.extend_from_slice(&label);

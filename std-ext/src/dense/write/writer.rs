@@ -154,6 +154,30 @@ impl<W: Write + Send> Writer<W> {
         self.add_field_with(name, input.into(), options, None)
     }
 
+    /// Adds a file that is made of several members, as a safetensors file is: its `header`, which
+    /// must not be empty, and then as its *parts* all that `add_parts` adds.
+    ///
+    /// `name` opens the whole file. If it is not empty, the parts' names need differ only from each other.
+    pub fn add_file<T, E: From<Error>>(
+        &mut self,
+        name: &str,
+        mut header: &[u8],
+        add_parts: impl FnOnce(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
+        if header.is_empty() || self.sink.as_ref().is_some_and(|sink| sink.is_in_file) {
+            Err(Error::Invalid("a file needs a header, and cannot be a part of another".into()))?;
+        }
+        self.add_member(name, &mut header)?;
+        let outer = (!name.is_empty()).then(|| std::mem::take(&mut self.names));
+        self.sink.iter_mut().for_each(|sink| sink.is_in_file = true);
+        let added = add_parts(self);
+        // Half a file must not pass for a whole one.
+        self.sink.take_if(|_| added.is_err());
+        self.sink.iter_mut().for_each(|sink| sink.is_in_file = false);
+        outer.into_iter().for_each(|names| self.names = names);
+        added
+    }
+
     fn add_member(&mut self, name: &str, input: &mut (dyn Read + Send)) -> Result<Summary> {
         let (claimed, input) = (self.claim_member(name)?, Sampled::new(input, SAMPLE_LEN)?);
         let (mut member, before) = self.begin_member(claimed, input.sample())?;
