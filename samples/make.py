@@ -1,5 +1,6 @@
 """Writes the sample files beside this script. They are synthetic, and the same on every run."""
 
+import json
 import math
 import random
 import struct
@@ -71,9 +72,31 @@ def field() -> bytes:
     return struct.pack(f"<{len(values)}f", *values)
 
 
+def model() -> bytes:
+    """A safetensors file with a scalar, a small tensor, and normally distributed bf16 weights."""
+    rng = random.Random(3)
+    scales = [rng.gauss(1, 0.1) for _ in range(64)]
+    weights = b"".join(struct.pack("<f", rng.gauss(0, 0.05))[2:] for _ in range(256 * 64))
+    tensors: list[tuple[str, str, list[int], bytes]] = [
+        ("steps", "I64", [], struct.pack("<q", 1000)),
+        ("norm.weight", "F32", [64], struct.pack("<64f", *scales)),
+        ("embed.weight", "BF16", [256, 64], weights),
+    ]
+    header: dict[str, object] = {"__metadata__": {"format": "pt"}}
+    values = b""
+    for name, dtype, shape, data in tensors:
+        offsets = [len(values), len(values) + len(data)]
+        header[name] = {"dtype": dtype, "shape": shape, "data_offsets": offsets}
+        values += data
+    text = json.dumps(header, separators=(",", ":")).encode()
+    text += b" " * (-len(text) % 8)
+    return struct.pack("<Q", len(text)) + text + values
+
+
 if __name__ == "__main__":
     folder = Path(__file__).parent
     (folder / "genome.fa").write_bytes(genome())
     (folder / "genes.bed").write_bytes(genes())
+    (folder / "model.safetensors").write_bytes(model())
     (folder / "reads.fq").write_bytes(reads())
     (folder / "temperature_8x48x96.f32").write_bytes(field())

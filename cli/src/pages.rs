@@ -17,4 +17,5 @@ pages! {
     gpu_floats: "gpu-floats.md",
     rust: "rust.md",
     sequences: "sequences.md",
+    tensors: "tensors.md",
 }

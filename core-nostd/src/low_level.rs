@@ -101,6 +101,7 @@ pub mod dense {
 
 /// Float files.
 pub mod float {
+    pub use crate::array::runs::{Run, stored_runs};
     pub use crate::array::select::SelectionExt;
     pub use crate::codec::FLOAT_MAGIC as MAGIC;
     pub use crate::float::array::ArrayExt;

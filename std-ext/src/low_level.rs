@@ -61,6 +61,14 @@ pub mod dense {
         pub use crate::sequence::stretch::Stretch;
     }
 
+    /// Safetensors and `.npy` files.
+    pub mod tensors {
+        pub use crate::dense::tensors::bounded::add_with as add_safetensors_with;
+        pub use crate::dense::tensors::layout::Layout;
+        pub use crate::dense::tensors::number::npy_header;
+        pub use crate::io::read_at::Section;
+    }
+
     /// What another device needs to write the same fields.
     pub mod field {
         pub use crate::dense::field::compress::compress_with;

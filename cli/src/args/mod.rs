@@ -106,7 +106,7 @@ pub(crate) struct Decompress {
 pub(crate) struct Get {
     /// An .apz, .aet or .fsz file, or its http(s) URL
     pub(crate) archive: PathBuf,
-    /// Read from this member of an .apz archive; alone, all of it. It may be given several times
+    /// Read from this member or tensor of an .apz archive; alone, all of it. It may be given several times
     #[arg(long = "member", value_name = "NAME")]
     pub(crate) members: Vec<String>,
     /// Bytes of the original, such as 1000:16K
@@ -130,10 +130,11 @@ pub(crate) struct Get {
 pub(crate) struct Verify {
     /// An .apz, .aet or .fsz file, or its http(s) URL
     pub(crate) archive: PathBuf,
-    /// Also hold an array of floats in .apz against the file that it was compressed from
+    /// Also hold an array of floats or a safetensors file in .apz against the file that it was
+    /// compressed from
     #[arg(long, value_name = "FILE")]
     pub(crate) original: Option<PathBuf>,
-    /// The member that holds that array
+    /// The member that holds that array or file
     #[arg(long, value_name = "NAME", requires = "original")]
     pub(crate) member: Option<String>,
     /// The most threads to use [default: one per core]
@@ -155,7 +156,7 @@ pub(crate) struct Info {
     /// List the name and length of each sequence
     #[arg(long)]
     pub(crate) sequences: bool,
-    /// List the name and size of each member, and the type and shape of an array
+    /// List the name and size of each member, and the type, shape and file of an array
     #[arg(long, conflicts_with = "sequences")]
     pub(crate) members: bool,
     /// Describe this member alone, or list its sequences

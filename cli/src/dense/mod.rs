@@ -3,6 +3,7 @@
 mod folder;
 mod pack;
 mod restore;
+pub(crate) mod tensors;
 mod verify;
 
 pub(crate) use pack::{Input, Packer, compress, origins};

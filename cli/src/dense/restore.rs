@@ -11,6 +11,7 @@ use apexz::{ReadAt, Salvage};
 use apexz_gpu::Stream;
 
 use super::folder::Folder;
+use super::tensors;
 use super::verify::{END_UNKNOWN, knows_its_end};
 use crate::args::{Decompress, Destination};
 use crate::device::Choice;
@@ -143,7 +144,7 @@ fn stream(
     let decoded = decompress_parts(&mut reader, &options, &mut |file, part, bytes| {
         let (member, at) = match (wanted, part) {
             (Some(wanted), Some(part)) if wanted != file.0 && is_named(wanted, file.0, part.0) => {
-                (wanted, part.1)
+                part
             }
             (Some(wanted), _) if wanted != file.0 || wanted.is_empty() => return Ok(()),
             (_, Some(_)) if bytes.is_empty() => return Ok(()),
@@ -189,7 +190,10 @@ impl Job<'_> {
     fn npy_header(&self, origin: &Origin) -> Result<Vec<u8>> {
         let Self { archive, name, args, .. } = self;
         let array = match archive.field() {
-            _ if args.floats.npy => Some(field::require(archive, name, "--npy")?),
+            Ok(None) if float::wants_npy(args, origin) => {
+                return tensors::npy_header(archive, name, args.floats.npy);
+            }
+            array if args.floats.npy => array.about(name)?,
             // Decoding will meet the same fault, and what is left is worth having without its shape.
             Err(_) if args.salvage || !float::wants_npy(args, origin) => None,
             array => array.about(name)?,

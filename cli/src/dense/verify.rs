@@ -5,13 +5,15 @@ use std::path::Path;
 
 use apexz::ReadOptions;
 use apexz::dense::{Member, decompress_stream};
+use apexz::io::Signature;
 use apexz::low_level::Container;
 use apexz::low_level::sequence::quoted;
 
+use super::tensors;
 use crate::args::Verify;
 use crate::failure::{About, SALVAGE, warn};
 use crate::float::field;
-use crate::input::{Piped, Stored};
+use crate::input::{Original, Piped, Stored};
 use crate::{Failure, Result, damage};
 
 pub(super) const END_UNKNOWN: &str = "; the original may have been longer";
@@ -53,7 +55,7 @@ fn cost(members: &[Member], lost: &[Range<u64>]) -> String {
     }
 }
 
-/// Like [`verify`], and holds an array against its `original`. Returns the line for a sound file.
+/// Like [`verify`], and holds an array or a safetensors file against its `original`. Returns the line for a sound file.
 pub(crate) fn verify_against(stored: &Stored, original: &Path, args: &Verify) -> Result<String> {
     let name = &stored.origin.name;
     if stored.container()? != Container::Dense {
@@ -62,7 +64,12 @@ pub(crate) fn verify_against(stored: &Stored, original: &Path, args: &Verify) ->
     verify(stored, args)?;
     let archive = stored.archive_quietly(&args.options())?;
     let member = args.member.as_ref().map(|member| archive.member(member)).transpose();
-    let verdict = field::verify(&member.about(name)?.unwrap_or(archive), name, original)?;
+    let (archive, original) =
+        (member.about(name)?.unwrap_or(archive), Original::open(original, false)?);
+    let verdict = match original.signature {
+        Some(Signature::Safetensors) => tensors::verify(&archive, name, original)?,
+        _ => field::verify(&archive, name, original)?,
+    };
     Ok(format!("{name}: {verdict}"))
 }
 

@@ -1,10 +1,11 @@
 //! Arrays of floats in `.apz`: the steps that differ from those for `.fsz`.
 
 use std::io::Write;
-use std::path::Path;
 
 use apexz::dense::Writer;
 use apexz::dense::field::{self, Array, Bound, Comparison, Header, Input, Options, Promise};
+use apexz::io::Signature;
+use apexz::low_level::dense::tensors::add_safetensors_with;
 use apexz::{DecodeError, ReadOptions};
 
 use super::inspect::{describe_array, fill_as_typed};
@@ -52,14 +53,28 @@ impl<'a> Packing<'a> {
         is_quiet: bool,
         blame: impl Fn(apexz::Error) -> Failure,
     ) -> Result<Vec<String>> {
+        let name = stream.origin.name.clone();
+        let add = |writer: &mut _, member: &str, input: Input<'_>| match &self.gpu {
+            Some(gpu) => gpu.add(writer, member, input, &self.options),
+            None => Ok(Writer::add_field(writer, member, input, &self.options)?),
+        };
+        let blame = |error| match error {
+            apexz_gpu::Error::Codec(error) => blame(error),
+            other => Failure::usage(other.to_string()),
+        };
+        if stream.signature == Some(Signature::Safetensors) && self.args.element.is_none() {
+            if self.args.dims.is_some() {
+                return Err(Failure::usage(format!(
+                    "{name} has the shapes of its tensors: drop --dims"
+                )));
+            }
+            let file = stream.into_storage()?;
+            let added = add_safetensors_with(writer, (member, &*file), &self.options, add);
+            return Ok(added.map_err(blame)?.warnings);
+        }
         let original = Original::new(stream, self.is_gzip, self.args)?;
-        let input = original.any_input(&original.file, self.args)?;
         let summary =
-            match self.gpu.as_ref().map(|gpu| gpu.add(writer, member, input, &self.options)) {
-                None => writer.add_field(member, input, &self.options).map_err(blame)?,
-                Some(Err(apexz_gpu::Error::Codec(error))) => return Err(blame(error)),
-                Some(result) => result.about(&original.name)?,
-            };
+            add(writer, member, original.any_input(&original.file, self.args)?).map_err(blame)?;
         let lacks_shape = !is_quiet && !original.is_npy && self.args.dims.is_none();
         let hint =
             "coded as one axis: if it has more, --dims typically saves 15 to 80% of the size";
@@ -70,11 +85,7 @@ impl<'a> Packing<'a> {
 }
 
 /// The array of `archive`, for an option that needs one.
-pub(crate) fn require<'a>(
-    archive: &'a Archive,
-    name: &str,
-    option: &str,
-) -> Result<Array<'a, Storage>> {
+fn require<'a>(archive: &'a Archive, name: &str, option: &str) -> Result<Array<'a, Storage>> {
     archive.field().about(name)?.ok_or_else(|| {
         let advice = if archive.members().len() > 1 { ": choose one with --member" } else { "" };
         Failure::usage(format!("{name} is not one array that was compressed with an error bound, which {option} needs{advice}"))
@@ -96,9 +107,11 @@ pub(crate) fn get(archive: &Archive, origin: &Origin, args: &Get, text: &str) ->
     let array = require(archive, &origin.name, "--slice")?;
     let Header { element, shape, .. } = *array.header();
     let stream = args.run.device.open(false)?;
-    slice::write((element, &shape), text, origin, args, |part, out| match &stream {
-        Some(stream) => field_gpu::write_selection(stream, archive, (element, part), out),
-        None => Ok(array.write_selection(part, out)?),
+    slice::write(((element.label(), element.size()), &shape), text, origin, args, |part, out| {
+        match &stream {
+            Some(stream) => field_gpu::write_selection(stream, archive, (element, part), out),
+            None => Ok(array.write_selection(part, out)?),
+        }
     })
 }
 
@@ -115,9 +128,8 @@ pub(crate) fn describe(report: Report, array: &Array<'_, impl apexz::ReadAt>) ->
 }
 
 /// `verify --original`: returns the verdict if every value keeps the promise.
-pub(crate) fn verify(archive: &Archive, name: &str, original: &Path) -> Result<String> {
-    let (array, stream) =
-        (require(archive, name, "--original")?, input::Original::open(original, false)?);
+pub(crate) fn verify(archive: &Archive, name: &str, stream: input::Original) -> Result<String> {
+    let array = require(archive, name, "--original")?;
     let header = array.header();
     let args = CompressArgs::of_type(header.element);
     let original = Original::new(stream, false, &args)?;
@@ -134,7 +146,7 @@ pub(crate) fn verify(archive: &Archive, name: &str, original: &Path) -> Result<S
 }
 
 /// The errors in words, or the failure if they break the promise.
-fn verdict(found: &Comparison, promise: Option<Promise>, name: &str) -> Result<String> {
+pub(crate) fn verdict(found: &Comparison, promise: Option<Promise>, name: &str) -> Result<String> {
     let errors = match promise.map(|promise| promise.bound) {
         Some(Bound::Pointwise(_)) => {
             format!("no value is off by more than {:.3e} of itself", found.max_pointwise_error)

@@ -1,6 +1,4 @@
-//! `verify` and `info` on a float file, and values as text.
-
-use std::io::{self, Write};
+//! `verify` and `info` on a float file.
 
 use apexz::ReadOptions;
 use apexz::dense::field::FloatType;
@@ -55,11 +53,11 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
 pub(super) fn describe(header: &Header, size: u64) -> Report {
     let format = format!("FSZ version {}", header.format_version());
     let report = Report::default().with("codec", "float").with("format", format);
-    describe_array(report, header.element.into(), &header.shape)
+    describe_array(report, header.element, &header.shape)
         .with_sizes(header.shape.len() * header.element.size() as u64, size)
 }
 
-pub(super) fn describe_array(report: Report, element: FloatType, shape: &Shape) -> Report {
+pub(crate) fn describe_array(report: Report, element: impl ToString, shape: &Shape) -> Report {
     report
         .with("type", element.to_string())
         .with("dims", shape.dims())
@@ -69,43 +67,4 @@ pub(super) fn describe_array(report: Report, element: FloatType, shape: &Shape) 
 /// `fill` without the digits that widening it has added.
 pub(super) fn fill_as_typed(element: FloatType, fill: f64) -> f64 {
     if element == FloatType::F64 { fill } else { as_typed(ElementType::F32, fill) }
-}
-
-/// Prints the little-endian values that are written to it, in rows. Writes must hold whole values.
-pub(super) struct Table<W> {
-    out: W,
-    element: FloatType,
-    columns: u64,
-    printed: u64,
-}
-
-impl<W: Write> Table<W> {
-    pub(super) fn new(out: W, element: FloatType, columns: u64) -> Self {
-        Self { out, element, columns, printed: 0 }
-    }
-
-    fn text(&mut self, bytes: &[u8]) -> String {
-        let element = self.element;
-        let cell = |bytes: &[u8]| {
-            self.printed += 1;
-            let end = if self.printed.is_multiple_of(self.columns) { '\n' } else { ' ' };
-            match element.read_le(bytes) {
-                value if element == FloatType::F64 => format!("{value:?}{end}"),
-                value => format!("{:?}{end}", value as f32),
-            }
-        };
-        bytes.chunks_exact(element.size()).map(cell).collect()
-    }
-}
-
-impl<W: Write> Write for Table<W> {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let bytes = &bytes[..bytes.len().min(1 << 16)];
-        let text = self.text(bytes);
-        self.out.write_all(text.as_bytes()).map(|()| bytes.len())
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        self.out.flush()
-    }
 }

@@ -7,18 +7,20 @@ mod field_gpu;
 pub mod fsz;
 mod inspect;
 mod original;
-mod slice;
+pub(crate) mod slice;
+mod text;
 mod warnings;
 
 use std::io::Write;
 use std::path::Path;
 
+use apexz::dense::field::FloatType;
 use apexz::float::{Element, Shape};
 use apexz::low_level::check_range;
 use apexz::low_level::float::bytes_of;
 use apexz::with_element;
 pub(crate) use bench::bench;
-pub(crate) use inspect::{info, verify};
+pub(crate) use inspect::{describe_array, info, verify};
 
 use self::device::Device;
 pub(crate) use self::original::is_npy;
@@ -109,7 +111,7 @@ pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     if matches!(device, Device::Gpu(..)) && !args.output.quiet {
         say("apexz: slices are decoded on the CPU, which needs only the tiles that they touch");
     }
-    let array_of = (element.into(), &array.header().shape);
+    let array_of = ((FloatType::from(element).label(), element.size()), &array.header().shape);
     slice::write(array_of, slice, &stored.origin, args, |part, out| {
         Ok(array.write_selection(part, out)?)
     })

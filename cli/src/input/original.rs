@@ -187,6 +187,7 @@ impl Read for Content {
 fn advice(signature: Signature) -> &'static str {
     match signature {
         Signature::Gzip => "apexz compress --gunzip unpacks it first",
+        Signature::Safetensors => "-o NAME.apz holds each of its tensors to the bound",
         _ => signature.float_advice(),
     }
 }

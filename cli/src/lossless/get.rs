@@ -2,8 +2,9 @@
 
 use super::ranges::copy_ranges;
 use crate::args::Get;
+use crate::dense::tensors;
 use crate::failure::About;
-use crate::float::field;
+use crate::float::is_npy;
 use crate::input::Stored;
 use crate::number::ByteRange;
 use crate::output::Output;
@@ -23,6 +24,13 @@ pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
         [] => vec![whole],
         members => members.iter().map(|it| whole.member(it).about(name)).collect::<Result<_>>()?,
     };
+    // A tensor has no header of its own, and would not open as the `.npy` file that it is called.
+    if let ([archive], false) = (&archives[..], has_bytes || has_regions)
+        && args.output.path.as_deref().is_some_and(is_npy)
+        && archive.tensor().is_ok_and(|it| it.is_some_and(|it| it.range().start == 0))
+    {
+        return tensors::get(archive, &stored.origin, args, "...");
+    }
     let mut output = Output::part(&args.output, &stored.origin)?;
     if has_regions || !has_bytes && args.sequences.shapes_records() {
         sequence::get(&archives, name, args, &mut output)?;
@@ -47,5 +55,5 @@ fn get_slice(stored: &Stored, args: &Get, slice: &str) -> Result<()> {
         [member] => whole.member(member).about(name)?,
         _ => return Err(Failure::usage("--slice reads one member at a time")),
     };
-    field::get(&archive, &stored.origin, args, slice)
+    tensors::get(&archive, &stored.origin, args, slice)
 }

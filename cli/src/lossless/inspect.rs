@@ -1,5 +1,6 @@
 //! `verify` and `info` on an archive.
 
+use std::collections::HashMap;
 use std::io::IsTerminal;
 
 use apexz::dense::Member;
@@ -9,9 +10,10 @@ use apexz::low_level::lossless::{ArchiveExt, Framing};
 use serde_json::{Value, json};
 
 use crate::args::{Info, Verify};
+use crate::dense::tensors;
 use crate::failure::{About, printable};
 use crate::float::field;
-use crate::input::Stored;
+use crate::input::{Archive, Stored};
 use crate::report::{self, Report};
 use crate::{Result, damage, sequence};
 
@@ -43,7 +45,7 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
         return sequence::list(&archive, name, args.json);
     }
     if args.members {
-        return list_members(archive.members(), args.json);
+        return list_members(&archive, args.json);
     }
     let (info, array) = (archive.info().about(name)?, archive.field().about(name)?);
     let describe = |format: &str| {
@@ -69,6 +71,8 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
             let kinds = Vec::from_iter(kinds.map(Kind::name));
             let report = describe("APZ").with("kinds", kinds.as_slice());
             let report = array.iter().fold(report, field::describe);
+            let exact = archive.tensor().ok().flatten().filter(|_| array.is_none());
+            let report = exact.iter().fold(report, tensors::describe);
             (report.with("members", archive.members().len()), features)
         }
     };
@@ -81,7 +85,18 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
         .list(args.json)
 }
 
-fn list_members(members: &[Member], json: bool) -> Result<()> {
+fn list_members(archive: &Archive, json: bool) -> Result<()> {
+    // A label has the axes as they are stored, which in Fortran order is last first.
+    let arrays = archive.files().iter().filter(|file| file.shape().is_some_and(|it| it.len() > 1));
+    let shapes: HashMap<_, _> = arrays
+        .filter_map(|it| {
+            Some((it.name(), *archive.member(it.name()).ok()?.tensor().ok()??.shape()))
+        })
+        .collect();
+    let shape_of = |member: &Member| {
+        shapes.get(member.name()).map(|it| it.dims()).or(member.shape()).map(<[u64]>::to_vec)
+    };
+    let members = archive.members();
     if json {
         let entry = |member: &Member| {
             json!({
@@ -89,7 +104,8 @@ fn list_members(members: &[Member], json: bool) -> Result<()> {
                 "offset": member.range().start,
                 "bytes": member.size(),
                 "type": member.element_type(),
-                "shape": member.shape(),
+                "shape": shape_of(member),
+                "file": member.file(),
             })
         };
         return report::list(&format!("{:#}\n", Value::from_iter(members.iter().map(entry))));
@@ -98,9 +114,10 @@ fn list_members(members: &[Member], json: bool) -> Result<()> {
     let is_terminal = std::io::stdout().is_terminal();
     let shown = |text: &str| if is_terminal { printable(text) } else { text.into() };
     let line = |member: &Member| {
-        let array = member.element_type().zip(member.shape()).map(|(element, shape)| {
+        let array = member.element_type().zip(shape_of(member)).map(|(element, shape)| {
             let shape = Vec::from_iter(shape.iter().map(u64::to_string)).join("x");
-            format!("\t{}\t{shape}", shown(element))
+            let file = member.file().map(|file| format!("\t{}", shown(file))).unwrap_or_default();
+            format!("\t{}\t{}{file}", shown(element), if shape.is_empty() { "()" } else { &shape })
         });
         format!("{}\t{}{}\n", shown(member.name()), member.size(), array.unwrap_or_default())
     };

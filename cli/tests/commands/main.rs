@@ -17,4 +17,5 @@ mod sequence;
 #[path = "../common/server.rs"]
 mod server;
 mod short;
+mod tensors;
 mod urls;

@@ -5,20 +5,26 @@ use super::shape::MAX_RANK;
 
 /// Evenly spaced stored values, and their evenly spaced places in the output.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Run {
-    pub(crate) start: u64,
-    pub(crate) step: u64,
-    pub(crate) count: u64,
-    pub(crate) out_at: usize,
-    pub(crate) out_step: isize,
+pub struct Run {
+    /// The number of the first value.
+    pub start: u64,
+    /// The distance to the next.
+    pub step: u64,
+    /// How many there are.
+    pub count: u64,
+    /// The place of the first.
+    pub out_at: usize,
+    /// The distance to the place of the next.
+    pub out_step: isize,
 }
 
 impl Run {
     /// The one position of an axis that the array lacks.
     pub(crate) const SINGLE: Self = Self { start: 0, step: 1, count: 1, out_at: 0, out_step: 1 };
 
+    /// Drops its first `count` values.
     #[inline]
-    fn skip(&mut self, count: u64) {
+    pub fn skip(&mut self, count: u64) {
         self.start += count * self.step;
         self.count -= count;
         self.out_at = self.out_at.wrapping_add_signed(count as isize * self.out_step);
@@ -54,7 +60,7 @@ impl Run {
 
     /// Copies its first `count` values to `out`. It starts at the front of `values`.
     #[inline]
-    pub(crate) fn copy<F: Copy>(&self, values: &[F], count: usize, out: &mut [F]) {
+    pub fn copy<F: Copy>(&self, values: &[F], count: usize, out: &mut [F]) {
         if self.step == 1 && self.out_step == 1 {
             out[self.out_at..][..count].copy_from_slice(&values[..count]);
         } else {
@@ -64,6 +70,11 @@ impl Run {
             }
         }
     }
+}
+
+/// The values of `selection`, as runs that ascend through the stored array. There must be some.
+pub fn stored_runs(selection: &Selection) -> impl Iterator<Item = Run> + use<> {
+    selection.runs()
 }
 
 impl Selection {

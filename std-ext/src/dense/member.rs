@@ -17,6 +17,7 @@ use crate::{Error, Result};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Member {
     name: String,
+    file: Option<String>,
     range: Range<u64>,
     array: Option<(String, Vec<u64>)>,
     /// The bytes before and behind the values of an array, such as the header of a `.npy` file.
@@ -26,12 +27,17 @@ pub struct Member {
 impl Member {
     pub(super) fn new(label: &Label<'_>, range: Range<u64>) -> Self {
         let array = label.element_type().map(|name| (name.into(), label.shape().collect()));
-        Self { name: label.name().into(), range, array, margins: [0; 2] }
+        Self { name: label.name().into(), file: None, range, array, margins: [0; 2] }
     }
 
     /// Its name. This is data from the file: check it before you use it as a path.
     pub fn name(&self) -> &str {
         &self.name
+    }
+
+    /// The name of the file that it is a part of, such as a safetensors file, if that has one.
+    pub fn file(&self) -> Option<&str> {
+        self.file.as_deref()
     }
 
     /// Its place in the original.
@@ -68,9 +74,14 @@ impl Member {
         Self { range: self.range.start - by..self.range.end - by, ..self.clone() }
     }
 
-    /// The same under the name `FILE/NAME`.
-    pub(super) fn within(&self, file: &Self) -> Self {
-        Self { name: format!("{}/{}", file.name, self.name), ..self.clone() }
+    /// The same as a part of `file`, and called `FILE/NAME` unless its name `is_unique`.
+    pub(super) fn within(&self, file: &str, is_unique: bool) -> Self {
+        let mut part = self.clone();
+        if !file.is_empty() {
+            part.file = Some(file.into());
+            part.name = if is_unique { part.name } else { format!("{file}/{}", self.name) };
+        }
+        part
     }
 
     /// Extends a file by its next `part`. If its only array has no name, it stands for that.

@@ -32,10 +32,12 @@ mod member;
 pub(crate) mod planes;
 pub(crate) mod read;
 mod reads;
+pub(crate) mod tensors;
 pub(crate) mod write;
 
 pub use member::Member;
 pub use planes::tensor::Tensor;
 pub use read::adapter::StreamReader;
 pub use read::stream::{decompress_members, decompress_stream};
+pub use tensors::reader::TensorReader;
 pub use write::writer::Writer;

@@ -1,4 +1,6 @@
-//! NumPy's `.npy` files of floats. [`Input::npy`](super::Input::npy) reads them.
+//! NumPy's `.npy` files. [`Input::npy`](super::Input::npy) reads those of floats.
+
+use std::ops::Range;
 
 use apexz_core::dense::field::FloatType;
 
@@ -9,8 +11,8 @@ use crate::{Error, ReadAt, Result};
 const MAGIC: [u8; 6] = *b"\x93NUMPY";
 /// NumPy pads its headers so that the values are aligned to this.
 const ALIGN: usize = 64;
-/// Far above any header of a float array.
-const MAX_TEXT_LEN: u64 = 1 << 16;
+/// Far above any header of an array of numbers.
+pub(crate) const MAX_HEADER_LEN: u64 = 1 << 16;
 
 /// The header for little- or big-endian values of this type and shape.
 pub fn header(element: ElementType, shape: &Shape, big_endian: bool) -> Vec<u8> {
@@ -19,11 +21,15 @@ pub fn header(element: ElementType, shape: &Shape, big_endian: bool) -> Vec<u8> 
 
 /// The same for IEEE floats of `size` bytes.
 pub(crate) fn header_for(size: usize, shape: &Shape, big_endian: bool) -> Vec<u8> {
+    header_of(&format!("f{size}"), shape, big_endian)
+}
+
+/// The same for the type with this `code`, such as `f4`.
+pub(crate) fn header_of(code: &str, shape: &Shape, big_endian: bool) -> Vec<u8> {
     let dims: Vec<String> = shape.dims().iter().map(u64::to_string).collect();
     let text = format!(
-        "{{'descr': '{}f{}', 'fortran_order': {}, 'shape': ({}{}), }}",
+        "{{'descr': '{}{code}', 'fortran_order': {}, 'shape': ({}{}), }}",
         if big_endian { '>' } else { '<' },
-        size,
         if shape.is_fortran_order() { "True" } else { "False" },
         dims.join(", "),
         if dims.len() == 1 { "," } else { "" },
@@ -46,38 +52,67 @@ pub(crate) struct Description {
 /// Reads the header, and checks it against the length of the file.
 pub(crate) fn describe(file: &dyn ReadAt) -> Result<Description> {
     let size = file.size().map_err(Error::Read)?;
-    let read = |range: std::ops::Range<u64>| {
-        if range.end > size {
-            return Err(bad("it ends inside its header"));
-        }
-        let mut bytes = vec![0; (range.end - range.start) as usize];
-        file.read_exact_at(&mut bytes, range.start).map_err(Error::Read)?;
-        Ok(bytes)
+    let read = |len: u64| {
+        let mut bytes = vec![0; len.min(size) as usize];
+        file.read_exact_at(&mut bytes, 0).map(|()| bytes).map_err(Error::Read)
     };
-    let (start, len): (u64, u64) = match *read(0..12)?.strip_prefix(&MAGIC).unwrap_or_default() {
-        [1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]).into()),
-        [2 | 3, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]).into()),
-        [version, ..] => return Err(bad(&format!("its version is {version}"))),
-        [] => return Err(bad("it does not start with NumPy's magic")),
+    let offset = text_place(&read(12)?)?.end;
+    let Dictionary { descr, big_endian, fortran_order, dims } = Dictionary::of(&read(offset)?)?;
+    // NumPy writes `<f4`, but reads any name of a type, and other writers use those.
+    let element = match code_of(&descr) {
+        "f2" | "e" | "float16" | "half" => FloatType::F16,
+        "f4" | "f" | "float32" | "single" => FloatType::F32,
+        "f8" | "d" | "float64" | "double" | "float" => FloatType::F64,
+        _ => return Err(bad(&format!("its type is {descr:?}, not float32 or float64"))),
     };
-    if len > MAX_TEXT_LEN {
-        return Err(bad("its header is too long for a float array"));
-    }
-    let text = read(start..start + len)?;
-    let description = parse(&String::from_utf8_lossy(&text), start + len)?;
-
-    let Description { element, shape, offset, .. } = description;
+    let shape = shape_of(&dims)?.fortran_order(fortran_order);
     let (needed, found) = (shape.len() * element.size() as u64, size - offset);
     if needed != found {
         return Err(bad(&format!(
             "{shape} {element} values take {needed} bytes, but it has {found}"
         )));
     }
-    Ok(description)
+    Ok(Description { element, shape, big_endian, offset })
 }
 
-/// Parses the Python dictionary.
-fn parse(text: &str, offset: u64) -> Result<Description> {
+/// Where the text of the header lies in a file that starts with `head`.
+pub(crate) fn text_place(head: &[u8]) -> Result<Range<u64>> {
+    let head = head.first_chunk::<12>().ok_or_else(|| bad("it ends inside its header"))?;
+    let (start, len): (u64, u64) = match *head.strip_prefix(&MAGIC).unwrap_or_default() {
+        [1, _, a, b, ..] => (10, u16::from_le_bytes([a, b]).into()),
+        [2 | 3, _, a, b, c, d] => (12, u32::from_le_bytes([a, b, c, d]).into()),
+        [version, ..] => return Err(bad(&format!("its version is {version}"))),
+        [] => return Err(bad("it does not start with NumPy's magic")),
+    };
+    if start + len > MAX_HEADER_LEN {
+        return Err(bad("its header is too long for a float array"));
+    }
+    Ok(start..start + len)
+}
+
+/// The Python dictionary in a header.
+pub(crate) struct Dictionary {
+    pub descr: String,
+    pub big_endian: bool,
+    pub fortran_order: bool,
+    pub dims: Vec<u64>,
+}
+
+impl Dictionary {
+    /// That of a file which starts with `head`.
+    pub(crate) fn of(head: &[u8]) -> Result<Self> {
+        let Range { start, end } = text_place(head)?;
+        let text = head.get(start as usize..end as usize);
+        parse(&String::from_utf8_lossy(text.ok_or_else(|| bad("it ends inside its header"))?))
+    }
+}
+
+/// A type without its byte order.
+pub(crate) fn code_of(descr: &str) -> &str {
+    descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr)
+}
+
+fn parse(text: &str) -> Result<Dictionary> {
     let text: String = text.split_whitespace().collect::<String>().replace('"', "'");
     let value_of = |key: &str| {
         let found = text.split_once(&format!("'{key}':"));
@@ -86,13 +121,6 @@ fn parse(text: &str, offset: u64) -> Result<Description> {
 
     let descr = value_of("descr")?.strip_prefix('\'').and_then(|rest| rest.split('\'').next());
     let descr = descr.ok_or_else(|| bad("it holds records, not float32 or float64 values"))?;
-    // NumPy writes `<f4`, but reads any name of a type, and other writers use those.
-    let element = match descr.strip_prefix(['<', '>', '=', '|']).unwrap_or(descr) {
-        "f2" | "e" | "float16" | "half" => FloatType::F16,
-        "f4" | "f" | "float32" | "single" => FloatType::F32,
-        "f8" | "d" | "float64" | "double" | "float" => FloatType::F64,
-        _ => return Err(bad(&format!("its type is {descr:?}, not float32 or float64"))),
-    };
     let big_endian =
         descr.starts_with('>') || cfg!(target_endian = "big") && !descr.starts_with('<');
     let fortran_order = match value_of("fortran_order")? {
@@ -105,8 +133,8 @@ fn parse(text: &str, offset: u64) -> Result<Description> {
     let dims: Option<Vec<u64>> = tuple.and_then(|(dims, _)| {
         dims.split_terminator(',').map(|dim| dim.trim_end_matches('L').parse().ok()).collect()
     });
-    let shape = shape_of(&dims.ok_or_else(|| bad("its 'shape' is not a tuple of lengths"))?)?;
-    Ok(Description { element, shape: shape.fortran_order(fortran_order), big_endian, offset })
+    let dims = dims.ok_or_else(|| bad("its 'shape' is not a tuple of lengths"))?;
+    Ok(Dictionary { descr: descr.into(), big_endian, fortran_order, dims })
 }
 
 /// The shape with these `dims`, or why there is none.

@@ -1,5 +1,7 @@
 //! Opens a float file and decodes parts of it, with no regard to the type of its storage.
 
+use std::io::Write;
+
 use apexz_core::float::{Array as Core, Rule};
 use apexz_core::low_level::float::{
     ArrayExt, HeaderExt, Layout, MAX_GROUP_TILES, SelectionExt, TILE,
@@ -8,12 +10,12 @@ use apexz_core::low_level::{WithIsa, check_output, check_range};
 use bytemuck::cast_slice_mut;
 
 use super::read_ahead::ReadAhead;
-use super::{ElementType, Header, Selection};
+use super::{ElementType, Header, Selection, transpose};
 use crate::io::read_at::with_source;
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::remote::in_rounds;
 use crate::io::storage::AnyStorage;
-use crate::{DecodeError, ReadAt, ReadOptions, Result, memory, threads};
+use crate::{DecodeError, Error, ReadAt, ReadOptions, Result, memory, threads};
 
 /// The values that a thread takes at a time: whole groups, few enough to stay in its cache.
 pub(super) const JOB: usize = 4 * MAX_GROUP_TILES * TILE;
@@ -196,6 +198,28 @@ impl<'a> View<'a> {
         let indexed = self.input.with_source(|source| self.shared.layout.indexed(source, group))?;
         Ok(indexed.map_or_else(|| self.shared.offsets[group as usize], |(start, ..)| start))
     }
+}
+
+/// Writes `selection` in C order, holding about `most` bytes of it at a time. `read` fills a buffer
+/// with a part of it, whose elements are `V`.
+pub(crate) fn write_in_parts<V: bytemuck::Pod>(
+    selection: &Selection,
+    most: u64,
+    read: &(dyn Fn(&Selection, &mut [u8]) -> Result<()> + Sync),
+    out: &mut dyn Write,
+) -> Result<()> {
+    let most = most / size_of::<V>() as u64;
+    let read = |part: &Selection, values: &mut [V]| read(part, bytemuck::cast_slice_mut(values));
+    let mut write =
+        |values: &mut [V]| out.write_all(bytemuck::cast_slice(values)).map_err(Error::Write);
+    if selection.shape().len() > most && selection.parent().is_fortran_order() {
+        return transpose::write(selection, most, 1, read, write);
+    }
+    let mut buf = Vec::new();
+    parts(*selection, most).try_for_each(|part| {
+        let values = memory::room(&mut buf, part.shape().len() as usize)?;
+        read(&part, values).and_then(|()| write(values))
+    })
 }
 
 /// Cuts a selection into parts of at most `most` values, in the order of its result.

@@ -37,6 +37,27 @@ impl<'a> Sampled<'a> {
         Ok(Self { sample, rest: (len == sample_len).then_some(input) })
     }
 
+    /// Reads on until the sample has `len` bytes, if the stream does.
+    pub(crate) fn extend_to(&mut self, len: usize) -> Result<()> {
+        let start = self.sample.len();
+        if let Some(rest) = self.rest.take_if(|_| len > start) {
+            memory::resize(&mut self.sample, len)?;
+            let end = start + read_full(rest, &mut self.sample[start..])?;
+            self.sample.truncate(end);
+            self.rest = (end == len).then_some(rest);
+        }
+        Ok(())
+    }
+
+    /// The stream from byte `start` of the sample on.
+    pub(crate) fn reader(&mut self, start: usize) -> impl Read + Send {
+        let rest: Box<dyn Read + Send> = match &mut self.rest {
+            Some(rest) => Box::new(rest),
+            None => Box::new(std::io::empty()),
+        };
+        self.sample[start..].chain(rest)
+    }
+
     pub(crate) fn sample(&self) -> &[u8] {
         &self.sample
     }

@@ -159,6 +159,36 @@ impl apexz_core::ReadAt for Reader<'_> {
     }
 }
 
+/// A part of some storage, as storage of its own.
+pub struct Section<'a> {
+    input: &'a dyn ReadAt,
+    range: Range<u64>,
+}
+
+impl<'a> Section<'a> {
+    /// This `range` of `input`.
+    pub fn new(input: &'a dyn ReadAt, range: Range<u64>) -> Self {
+        Self { input, range }
+    }
+}
+
+impl ReadAt for Section<'_> {
+    fn size(&self) -> io::Result<u64> {
+        Ok(self.range.end - self.range.start)
+    }
+
+    fn read_exact_at(&self, buf: &mut [u8], offset: u64) -> io::Result<()> {
+        if offset.saturating_add(buf.len() as u64) > self.size()? {
+            return Err(io::ErrorKind::UnexpectedEof.into());
+        }
+        self.input.read_exact_at(buf, self.range.start + offset)
+    }
+
+    fn as_bytes(&self) -> Option<&[u8]> {
+        self.input.as_bytes()?.get(self.range.start as usize..self.range.end as usize)
+    }
+}
+
 /// Storage as a stream.
 pub struct Sequential<R> {
     input: R,

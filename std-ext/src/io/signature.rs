@@ -74,7 +74,7 @@ impl Signature {
             _ if Codec::detect(head).is_some() => Some(Self::Apexz),
             [b'B', b'Z', b'h', _, b'1', b'A', b'Y', ..] => Some(Self::Bzip2),
             // The length of a JSON header, and its start.
-            [_, _, _, _, 0, 0, 0, 0, b'{', b'"' | b' ' | b'\n' | b'}', ..] => {
+            [_, _, _, _, 0, 0, 0, 0, b'{', b'"' | b'}' | b' ' | b'\t' | b'\n' | b'\r', ..] => {
                 Some(Self::Safetensors)
             }
             _ => MAGICS.iter().find(|(magic, _)| head.starts_with(magic)).map(|found| found.1),

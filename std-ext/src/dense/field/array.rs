@@ -19,8 +19,8 @@ use super::input::{Input, swap_bytes};
 use super::options::Model;
 use super::tiling::Tiling;
 use crate::archive::{Archive, ArchiveExt, Framing};
-use crate::float::view::parts;
-use crate::float::{npy, transpose};
+use crate::float::npy;
+use crate::float::view::write_in_parts;
 use crate::io::read_at::with_source;
 use crate::io::read_options::ReadOptionsExt;
 use crate::io::remote::in_rounds;
@@ -178,22 +178,9 @@ impl<'a, R: ReadAt> Array<'a, R> {
         if *selection.parent() != self.contents.header.shape {
             return Err(DecodeError::OtherShape.into());
         }
-        let (size, len) = (self.contents.header.element.size(), selection.shape().len());
-        let most = SELECTED_IN_MEMORY / size as u64;
-        let mut write = |bytes: &[u8]| out.write_all(bytes).map_err(Error::Write);
-        if len > most && self.contents.header.shape.is_fortran_order() {
-            return with_format!(self.contents.header.element, T => transpose::write::<<T as Format>::Stored>(
-                selection,
-                most,
-                1,
-                |part, out| self.read_bytes(part, cast_slice_mut(out)),
-                |values| write(bytemuck::cast_slice(values)),
-            ));
-        }
-        let mut buf = Vec::new();
-        parts(*selection, most).try_for_each(|part| {
-            let bytes = memory::room(&mut buf, part.shape().len() as usize * size)?;
-            self.read_bytes(&part, bytes).and_then(|()| write(bytes))
+        let read = |part: &Selection, out: &mut [u8]| self.read_bytes(part, out);
+        with_format!(self.contents.header.element, T => {
+            write_in_parts::<<T as Format>::Stored>(selection, SELECTED_IN_MEMORY, &read, &mut out)
         })
     }
 
@@ -213,7 +200,7 @@ impl<'a, R: ReadAt> Array<'a, R> {
         if shape.is_fortran_order() { shape.transposed() } else { shape }
     }
 
-    fn read_bytes(&self, selection: &Selection, out: &mut [u8]) -> Result<()> {
+    pub(in crate::dense) fn read_bytes(&self, selection: &Selection, out: &mut [u8]) -> Result<()> {
         match &self.contents.field {
             Some(field) if !out.is_empty() => read(self.archive, field, selection, out),
             _ => Ok(()),

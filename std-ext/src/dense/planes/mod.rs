@@ -7,4 +7,4 @@ mod members;
 pub(crate) mod plan;
 pub(crate) mod tensor;
 
-pub(super) use members::{Load, write_members};
+pub(super) use members::{Cursor, Load, write_members};

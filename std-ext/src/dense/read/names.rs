@@ -36,10 +36,8 @@ impl Names {
             let (mut whole, listed) = (file[0].member.clone(), members.len());
             for Entry { member: part, .. } in &file[1..] {
                 whole.take_in(part);
-                match names.named(part.name()).len() {
-                    0 => {}
-                    2.. if !whole.name().is_empty() => members.push(part.within(&whole)),
-                    _ => members.push(part.clone()),
+                if let found @ [_, ..] = names.named(part.name()) {
+                    members.push(part.within(whole.name(), found.len() == 1));
                 }
             }
             if members.len() == listed && !whole.name().is_empty() {

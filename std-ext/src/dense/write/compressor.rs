@@ -14,8 +14,8 @@ use crate::dense::bases::{Genome, Genomes, is_genome};
 use crate::dense::contents::Blocks;
 use crate::dense::{bytes, reads};
 use crate::io::jobs::{NextJob, feed_slice};
+use crate::lossless::Options;
 use crate::lossless::options::{DEFAULT_LEVEL, MIN_BLOCK_SIZE, checked};
-use crate::lossless::{Options, Summary};
 use crate::sequence::{Indexed, Indexer};
 use crate::threads::{self, Stage};
 use crate::{Error, Result, memory};
@@ -246,12 +246,5 @@ impl Compressor {
         let indexed = indexed.transpose()?.or(self.indexed).unwrap_or_default();
         self.sink.end_member(&self.blocks, indexed.section.map(|section| section.1), output)?;
         Ok((self.sink, self.genomes, indexed.warnings))
-    }
-
-    /// Ends the member and the archive.
-    pub(crate) fn finish(self, output: &mut dyn Write) -> Result<Summary> {
-        let (mut sink, _, warnings) = self.end(output)?;
-        sink.finish(output)?;
-        Ok(Summary { original_size: sink.contents.size, archive_size: sink.len, warnings })
     }
 }

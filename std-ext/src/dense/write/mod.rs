@@ -3,8 +3,10 @@
 mod ahead;
 mod append;
 pub(crate) mod compressor;
+mod file;
 pub(super) mod job;
 pub(crate) mod ledger;
 mod queue;
 pub(super) mod sink;
+pub(crate) mod whole;
 pub(crate) mod writer;

@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 
 use super::compressor::SAMPLE_LEN;
 use crate::dense::bases::is_genome;
+use crate::dense::tensors::layout::Layout;
 use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::Options;
 use crate::sequence::{Indexed, Indexer};
@@ -38,7 +39,7 @@ impl<R: Read> Loaded<R> {
             read.map(|_| data.len() < len).map_err(Error::Read)
         };
         let has_ended = ends_before(SAMPLE_LEN, &mut data)?;
-        let is_wanted = !name.is_empty() && is_genome(&data);
+        let is_wanted = !name.is_empty() && is_genome(&data) && Layout::header_len(&data) == 0;
         let has_ended = has_ended || is_wanted && ends_before(WHOLE_LEN, &mut data)?;
         data.shrink_to_fit();
         let index = || {

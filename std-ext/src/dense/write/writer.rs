@@ -15,6 +15,8 @@ use super::queue::{Loaded, Queue};
 use super::sink::Sink;
 use crate::dense::bases::{Genomes, engine};
 use crate::dense::member::label;
+use crate::dense::planes::Cursor;
+use crate::dense::tensors::layout::Layout;
 use crate::dense::{Tensor, field, planes};
 use crate::io::jobs::Sampled;
 use crate::io::read_at::read_full;
@@ -34,9 +36,9 @@ pub struct Writer<W> {
     output: W,
     options: Options,
     /// `None` once a write has failed.
-    sink: Option<Sink>,
+    pub(super) sink: Option<Sink>,
     genomes: Genomes,
-    names: HashSet<String>,
+    pub(super) names: HashSet<String>,
     append: Option<Append>,
 }
 
@@ -69,7 +71,8 @@ impl<W: Write + Send> Writer<W> {
     }
 
     /// Adds all of `input` as a member, and says what that did. With an empty `name` it is part of the
-    /// original, but no member that can be opened alone.
+    /// original, but no member that can be opened alone. The tensors of a safetensors or `.npy` file
+    /// become members of their own, as with [`add_file`](Self::add_file).
     ///
     /// A name that is taken, has a control character or is over 1,024 bytes long is refused, and the
     /// writer can go on. After any other error it cannot.
@@ -112,9 +115,9 @@ impl<W: Write + Send> Writer<W> {
     pub fn add_tensors(&mut self, tensors: &[(Tensor, &[u8])]) -> Result<Summary> {
         tensors.iter().try_for_each(|(tensor, bytes)| tensor.check_size(bytes.len() as u64))?;
         let heads: Vec<_> = tensors.iter().map(|(tensor, _)| tensor).collect();
-        self.add_planes(&heads, &mut |index, range, job| {
+        self.add_planes((&heads, &mut Cursor::default()), &mut |index, range, job| {
             *job = Cow::Borrowed(&tensors[index].1[range.start as usize..range.end as usize]);
-            Ok(())
+            Ok(true)
         })
     }
 
@@ -125,22 +128,28 @@ impl<W: Write + Send> Writer<W> {
         tensors: &[Tensor],
         mut input: impl Read + Send,
     ) -> Result<Summary> {
-        self.add_planes(&Vec::from_iter(tensors), &mut |index, range, job| {
-            memory::resize(job.to_mut(), (range.end - range.start) as usize)?;
-            let len = read_full(&mut input, job.to_mut())?;
-            if len == job.len() {
-                Ok(())
-            } else {
-                tensors[index].check_size(range.start + len as u64)
-            }
-        })
+        self.add_planes(
+            (&Vec::from_iter(tensors), &mut Cursor::default()),
+            &mut |index, range, job| {
+                memory::resize(job.to_mut(), (range.end - range.start) as usize)?;
+                let len = read_full(&mut input, job.to_mut())?;
+                if len < job.len() {
+                    tensors[index].check_size(range.start + len as u64)?;
+                }
+                Ok(true)
+            },
+        )
     }
 
-    fn add_planes(&mut self, tensors: &[&Tensor], load: planes::Load<'_, '_>) -> Result<Summary> {
+    pub(super) fn add_planes(
+        &mut self,
+        (tensors, cursor): (&[&Tensor], &mut Cursor),
+        load: planes::Load<'_, '_>,
+    ) -> Result<Summary> {
         self.claim_all(tensors.iter().map(|tensor| tensor.name()))?;
         let mut sink = self.take_sink()?;
         let before = (sink.contents.size, sink.len);
-        planes::write_members(&mut sink, tensors, load, &self.options, &mut self.output)?;
+        planes::write_members(&mut sink, (tensors, cursor), load, &self.options, &mut self.output)?;
         Ok(self.put_back(sink, before, Vec::new()))
     }
 
@@ -154,32 +163,30 @@ impl<W: Write + Send> Writer<W> {
         self.add_field_with(name, input.into(), options, None)
     }
 
-    /// Adds a file that is made of several members, as a safetensors file is: its `header`, which
-    /// must not be empty, and then as its *parts* all that `add_parts` adds.
-    ///
-    /// `name` opens the whole file. If it is not empty, the parts' names need differ only from each other.
-    pub fn add_file<T, E: From<Error>>(
-        &mut self,
-        name: &str,
-        mut header: &[u8],
-        add_parts: impl FnOnce(&mut Self) -> Result<T, E>,
-    ) -> Result<T, E> {
-        if header.is_empty() || self.sink.as_ref().is_some_and(|sink| sink.is_in_file) {
-            Err(Error::Invalid("a file needs a header, and cannot be a part of another".into()))?;
+    fn add_member(&mut self, name: &str, input: &mut (dyn Read + Send)) -> Result<Summary> {
+        // A name is refused before anything is read.
+        label(name, None).and_then(|_| self.check_free(name))?;
+        let sink = self.take_sink()?;
+        let mut input = Sampled::new(input, SAMPLE_LEN)?;
+        input.extend_to(Layout::header_len(input.sample()))?;
+        let mut layout = Layout::recognise(if sink.is_in_file { &[] } else { input.sample() })?;
+        self.sink = Some(sink);
+        if !layout.tensors.is_empty() {
+            let mut values = input.reader(layout.header.len());
+            return self
+                .add_laid_out(name, layout, |writer, it| writer.add_values(it, &mut values));
         }
-        self.add_member(name, &mut header)?;
-        let outer = (!name.is_empty()).then(|| std::mem::take(&mut self.names));
-        self.sink.iter_mut().for_each(|sink| sink.is_in_file = true);
-        let added = add_parts(self);
-        // Half a file must not pass for a whole one.
-        self.sink.take_if(|_| added.is_err());
-        self.sink.iter_mut().for_each(|sink| sink.is_in_file = false);
-        outer.into_iter().for_each(|names| self.names = names);
-        added
+        let claimed = self.claim_member(name)?;
+        let mut summary = self.add_plain(claimed, input)?;
+        summary.warnings.append(&mut layout.warnings);
+        Ok(summary)
     }
 
-    fn add_member(&mut self, name: &str, input: &mut (dyn Read + Send)) -> Result<Summary> {
-        let (claimed, input) = (self.claim_member(name)?, Sampled::new(input, SAMPLE_LEN)?);
+    pub(super) fn add_plain(
+        &mut self,
+        claimed: (Sink, Vec<u8>),
+        input: Sampled<'_>,
+    ) -> Result<Summary> {
         let (mut member, before) = self.begin_member(claimed, input.sample())?;
         let job_len = member.job_len();
         input.feed(job_len, |jobs, next| member.push(jobs, next, &mut self.output))?;
@@ -187,7 +194,7 @@ impl<W: Write + Send> Writer<W> {
     }
 
     /// Takes the name, and returns the archive and the member's label.
-    fn claim_member(&mut self, name: &str) -> Result<(Sink, Vec<u8>)> {
+    pub(super) fn claim_member(&mut self, name: &str) -> Result<(Sink, Vec<u8>)> {
         let label = label(name, None)?;
         self.claim(name)?;
         Ok((self.take_sink()?, label))
@@ -210,7 +217,12 @@ impl<W: Write + Send> Writer<W> {
     }
 
     /// Keeps `sink` for the next member, and says how much it has grown.
-    fn put_back(&mut self, sink: Sink, before: (u64, u64), warnings: Vec<String>) -> Summary {
+    pub(super) fn put_back(
+        &mut self,
+        sink: Sink,
+        before: (u64, u64),
+        warnings: Vec<String>,
+    ) -> Summary {
         let (original_size, archive_size) = (sink.contents.size - before.0, sink.len - before.1);
         self.sink = Some(sink);
         Summary { original_size, archive_size, warnings }
@@ -226,7 +238,13 @@ impl<W: Write + Send> Writer<W> {
     }
 
     fn claim(&mut self, name: &str) -> Result<()> {
-        if !name.is_empty() && !self.names.insert(name.into()) {
+        self.check_free(name)?;
+        self.names.extend((!name.is_empty()).then(|| name.into()));
+        Ok(())
+    }
+
+    fn check_free(&self, name: &str) -> Result<()> {
+        if self.names.contains(name) {
             let name = quoted(name.as_bytes());
             return Err(Error::Invalid(format!("the archive already has a member named {name}")));
         }
@@ -242,7 +260,7 @@ impl<W: Write + Send> Writer<W> {
         })
     }
 
-    fn take_sink(&mut self) -> Result<Sink> {
+    pub(super) fn take_sink(&mut self) -> Result<Sink> {
         self.sink.take().ok_or_else(|| Error::Invalid("an earlier member failed".into()))
     }
 }

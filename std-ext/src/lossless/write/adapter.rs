@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use super::finished::Summary;
 use super::pipeline;
 use crate::dense::write::compressor as dense;
+use crate::dense::write::whole::Whole;
 use crate::io::spill::SPILL_LIMIT;
 use crate::lossless::encode::{SAMPLE_LEN, Settings};
 use crate::lossless::{Options, Profile};
@@ -43,7 +44,7 @@ pub struct Encoder<W> {
 #[allow(clippy::large_enum_variant, reason = "an encoder has one")]
 enum Compressor {
     Lossless(pipeline::Compressor),
-    Dense(dense::Compressor),
+    Dense(Whole),
 }
 
 impl<W: Write> Encoder<W> {
@@ -68,6 +69,9 @@ impl<W: Write> Encoder<W> {
     /// Takes all of `bytes`.
     pub(super) fn push(&mut self, mut bytes: &[u8]) -> Result<()> {
         while !bytes.is_empty() {
+            if self.compressor.is_none() && self.options.profile == Profile::Dense {
+                self.batch_len = Whole::sample_len(&self.gathered);
+            }
             if self.gathered.len() == self.batch_len {
                 self.compressor = Some(self.compress(false)?);
             }
@@ -87,7 +91,7 @@ impl<W: Write> Encoder<W> {
         let mut compressor = match (self.compressor.take(), options.profile) {
             (Some(compressor), _) => compressor,
             (None, Profile::Dense) => {
-                Compressor::Dense(dense::Compressor::new(options, gathered, SPILL_LIMIT)?)
+                Compressor::Dense(Whole::new(options, gathered, SPILL_LIMIT)?)
             }
             (None, _) => {
                 Compressor::Lossless(pipeline::Compressor::new(options, gathered, SPILL_LIMIT)?)
@@ -97,16 +101,19 @@ impl<W: Write> Encoder<W> {
             Compressor::Lossless(compressor) => compressor.job_len(),
             Compressor::Dense(compressor) => compressor.job_len(),
         };
-        let len = gathered.len() - if is_last { 0 } else { gathered.len() % job_len };
-        match &mut compressor {
-            Compressor::Lossless(compressor) => compressor.push_slice(&gathered[..len])?,
+        let len = match &mut compressor {
+            Compressor::Lossless(compressor) => {
+                let len = gathered.len() - if is_last { 0 } else { gathered.len() % job_len };
+                compressor.push_slice(&gathered[..len]).map(|()| len)?
+            }
             Compressor::Dense(compressor) => {
                 // The threads cannot be lent an output that is not `Send`.
                 let mut records = memory::Buffer::default();
-                let pushed = compressor.push_slice(&gathered[..len], &mut records);
-                self.output.write_all(&records.finish(pushed)?.0).map_err(Error::Write)?;
+                let pushed = compressor.push(gathered, is_last, &mut records);
+                let (records, len) = records.finish(pushed)?;
+                self.output.write_all(&records).map(|()| len).map_err(Error::Write)?
             }
-        }
+        };
         gathered.drain(..len);
         self.batch_len = job_len * JOBS_PER_THREAD * threads::count(options.threads, u64::MAX);
         self.has_failed = false;

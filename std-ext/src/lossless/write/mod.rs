@@ -18,6 +18,7 @@ use pipeline::Compressor;
 use super::encode::{SAMPLE_LEN, Settings};
 use super::{Options, Profile};
 use crate::dense::write::compressor as dense;
+use crate::dense::write::whole::Whole;
 use crate::io::jobs::Sampled;
 use crate::io::read_at::read_full;
 use crate::io::spill::SPILL_LIMIT;
@@ -32,9 +33,9 @@ pub fn compress(data: &[u8], options: &Options) -> Result<Vec<u8>> {
 pub fn compress_with_summary(data: &[u8], options: &Options) -> Result<(Vec<u8>, Summary)> {
     if options.profile == Profile::Dense {
         let mut archive = memory::Buffer::default();
-        let mut compressor = dense::Compressor::new(options, data, usize::MAX)?;
-        let pushed = compressor.push_slice(data, &mut archive);
-        let summary = pushed.and_then(|()| compressor.finish(&mut archive));
+        let mut compressor = Whole::new(options, data, usize::MAX)?;
+        let pushed = compressor.push(data, true, &mut archive);
+        let summary = pushed.and_then(|_| compressor.finish(&mut archive));
         return archive.finish(summary);
     }
     let mut compressor = Compressor::new(options, &data[..data.len().min(SAMPLE_LEN)], usize::MAX)?;
@@ -71,7 +72,8 @@ pub fn compress_stream(
     compressor.finish(&mut output)
 }
 
-/// The most bytes that `len` bytes compress to, leaving out a sequence index.
+/// The most bytes that `len` bytes compress to, leaving out a sequence index, and in `.apz` the entry
+/// of each tensor: at most 128 bytes and twice its name, type and shape.
 pub fn compress_bound(len: u64, options: &Options) -> Result<u64> {
     if options.profile == Profile::Dense {
         // A block is framed and indexed in under 24 bytes. Tables may come twice with each job.
