@@ -118,7 +118,7 @@ fn a_model_is_held_to_a_bound() {
         "cat m.safetensors | apexz --rel 1e-2 | apexz -d >back && apexz -dc a.apz | cmp - back",
     );
     let verdict = |args| folder.ok(&format!("apexz verify {args} --original m.safetensors"));
-    assert!(verdict("a.apz").text().contains("ok: 1 of 3 tensors keep their bounds"));
+    assert!(verdict("a.apz").text().contains("ok: 2 of 3 tensors keep their bounds"));
     assert!(verdict("a.apz --member embed.weight").text().contains("ok: 1 of 1"));
     assert!(verdict("a.apz --member steps").text().contains("every tensor is exact"));
     assert!(verdict("exact.apz").text().contains("every tensor is exact"));

@@ -120,27 +120,35 @@ impl Catalog {
         Ok(())
     }
 
-    /// The member with this name, and its place with any parts that continue it.
+    /// The member with this name, and its place with any parts that continue it. A file
+    /// comes before a part of the same name.
     #[inline(never)] // As for `open`.
     pub(crate) fn find(
         &self,
         source: Source<'_>,
         name: &str,
     ) -> Result<Option<(Part, Range<u64>)>> {
-        let (mut found, mut is_open, mut is_repeated) = (None, false, false);
+        let (mut found, mut is_open, mut counts) = (None, false, [0u64; 2]);
         self.for_each_part(source, &mut [0; LABEL_BUFFER_LEN], &mut |part, label| {
             let label = Label::parse(label)?;
             let is_part = label.is_part(part.stored.start());
             is_open &= is_part;
             if label.name() == name && !name.is_empty() {
-                is_repeated |= found.replace((*part, part.range())).is_some();
-                is_open = !is_part;
-            } else if let Some((_, range)) = found.as_mut().filter(|_| is_open) {
+                counts[usize::from(is_part)] += 1;
+                if !is_part || counts[0] == 0 {
+                    (found, is_open) = (Some((*part, part.range())), !is_part);
+                }
+            }
+            if let Some((_, range)) = found.as_mut().filter(|_| is_open) {
                 range.end = part.range().end;
             }
             Ok(())
         })?;
-        if is_repeated { Err(crate::Error::AmbiguousMember) } else { Ok(found) }
+        if matches!((counts[0], counts[1]), (2.., _) | (0, 2..)) {
+            Err(crate::Error::AmbiguousMember)
+        } else {
+            Ok(found)
+        }
     }
 }
 
