@@ -7,6 +7,7 @@ use core::ops::Range;
 
 use super::limits::{MAX_DIGITS, MAX_FIELDS};
 use super::wide::{self, MARGIN};
+use crate::Isa;
 use crate::bytes::{array_at, put};
 use crate::dense::Rule;
 use crate::entropy::fields::{Bits, Fields};
@@ -133,7 +134,7 @@ impl<'a, 'b> Names<'a, 'b> {
 
     /// Decodes the next `count` names, at most [`BATCH`], and returns their lengths.
     #[inline(always)]
-    pub(super) fn read(&mut self, count: usize) -> Result<[u32; BATCH], Rule> {
+    pub(super) fn read(&mut self, isa: Isa, count: usize) -> Result<[u32; BATCH], Rule> {
         let mut lens = [self.literals_len; BATCH];
         let fields = self.template.fields.iter_mut().flatten();
         for (([starts, sizes], literal), field) in
@@ -141,7 +142,7 @@ impl<'a, 'b> Names<'a, 'b> {
         {
             let (starts, sizes) = (&mut starts[..count], &mut sizes[..count]);
             let base = literal.start + literal.len;
-            field.values.read(starts)?;
+            field.values.read_with(isa, starts)?;
             match &mut field.form {
                 Form::Number { least_digits } => {
                     Rule::N8.require(
@@ -154,7 +155,7 @@ impl<'a, 'b> Names<'a, 'b> {
                     }
                 }
                 Form::Text { pool_len, sizes: list, .. } => {
-                    list.read(sizes)?;
+                    list.read_with(isa, sizes)?;
                     let ends =
                         starts.iter().zip(&*sizes).map(|(start, &size)| start.saturating_add(size));
                     Rule::N8.require(ends.fold(0, u32::max) <= *pool_len)?;

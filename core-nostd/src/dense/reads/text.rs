@@ -102,20 +102,26 @@ impl<'a, 'b> Batch<'a, 'b> {
         vectorised(
             isa,
             #[inline(always)]
-            || self.read(lists, count, at),
+            || self.read(isa, lists, count, at),
         )?;
         Ok(self.places[count] as usize)
     }
 
     #[inline(always)]
-    fn read(&mut self, lists: &mut [List<'_>; 2], count: usize, at: usize) -> Result<(), Rule> {
+    fn read(
+        &mut self,
+        isa: Isa,
+        lists: &mut [List<'_>; 2],
+        count: usize,
+        at: usize,
+    ) -> Result<(), Rule> {
         let mut all_bits = [0; 2];
         for (i, column) in [&mut self.lengths, &mut self.styles].into_iter().enumerate() {
             lists[i].read(&mut column[..count])?;
             all_bits[i] = column[..count].iter().fold(0, |bits, value| bits | value);
         }
         Shape::new(0, all_bits[0], all_bits[1])?;
-        (self.name_lens, self.is_plain) = (self.names.read(count)?, all_bits[1] == 0);
+        (self.name_lens, self.is_plain) = (self.names.read(isa, count)?, all_bits[1] == 0);
         // A record is under 2^24 bytes, so the places of a batch cannot overflow.
         let mut at = at as u32;
         for i in 0..count {
