@@ -5,7 +5,7 @@ stage_firmware() {
   need_rust_src
   cd bindings/firmware
   local arm=(--locked --release -Zbuild-std=core)
-  cross_cargo clippy "${arm[@]}" --bins --examples --features reads,bases,field -- -D warnings
+  cross_cargo clippy "${arm[@]}" --bins --examples --features reads,bases,field,planes -- -D warnings
   run_firmware
 }
 
@@ -14,7 +14,7 @@ run_firmware() {
   local arm=(--locked --release -Zbuild-std=core) kind
   cross_cargo build "${arm[@]}" --bins --examples
   cross_cargo run "${arm[@]}"
-  for kind in bytes reads bases; do
+  for kind in bytes reads bases planes; do
     echo "with the feature $kind"
     cross_cargo build "${arm[@]}" --features "$kind" --bin dense --example "$kind"
     cross_cargo run "${arm[@]}" --features "$kind" --bin dense
@@ -28,7 +28,7 @@ run_firmware() {
 stage_core() {
   export CARGO_TARGET_DIR=target/core
   local core=(--locked -p apexz-core) oldest
-  for features in async embedded-io embedded-storage libzstd bytes bytes,async,sequence reads bases field; do
+  for features in async embedded-io embedded-storage libzstd bytes bytes,async,sequence reads bases field planes; do
     cargo clippy "${core[@]}" --features "$features" -- -D warnings
   done
   cargo clippy "${core[@]}" --all-features --all-targets -- -D warnings
@@ -41,8 +41,8 @@ stage_core() {
   }
   oldest=$(sed -n 's/^rust-version = "\(.*\)"/\1/p' core-nostd/Cargo.toml)
   check_with "$oldest"
-  check_with "$oldest" --features bases,field,reads,sequence,zstd,libzstd,embedded-io-async,embedded-storage-async
-  check_with 1.89 --features bases,field,reads,simd
+  check_with "$oldest" --features bases,field,planes,reads,sequence,zstd,libzstd,embedded-io-async,embedded-storage-async
+  check_with 1.89 --features bases,field,planes,reads,simd
 }
 
 stage_wasm() {
@@ -52,7 +52,7 @@ stage_wasm() {
   # reuses what the tests built.
   cargo build --locked --workspace --bin apexz
   need_rust_src
-  RUSTFLAGS=-Ctarget-feature=+simd128 cross_cargo clippy --locked -p apexz-core --features bases,field,reads,simd \
+  RUSTFLAGS=-Ctarget-feature=+simd128 cross_cargo clippy --locked -p apexz-core --features bases,field,planes,reads,simd \
     -Zbuild-std=core --target wasm32-unknown-unknown --target-dir target/cross -- -D warnings
   cd bindings/wasm
   npm ci --silent

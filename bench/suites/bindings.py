@@ -13,7 +13,10 @@ WASM = ROOT / "bindings/wasm"
 DOWNLOADS = {
     "package": ["apexz.wasm"],
     "package-apz": ["apz.wasm"],
-    **{f"package-{kind}": ["apz.wasm", f"apz-{kind}.wasm"] for kind in ("bases", "reads", "field")},
+    **{
+        f"package-{kind}": ["apz.wasm", f"apz-{kind}.wasm"]
+        for kind in ("bases", "reads", "planes", "field")
+    },
 }
 FIRMWARE = """
 source .ci/tools.sh && source .ci/stages/embed.sh && need_rust_src && cd bindings/firmware
@@ -70,7 +73,7 @@ def firmware(task: Task) -> Values:
         if name != "RAM":
             yield f"{name}/{unit}", size
     runs = re.findall(r"RAM: (\d+) bytes, of which (\d+) are stack", printed)
-    suffixes = ("", "-bytes", "-reads", "-bases", "-field")
+    suffixes = ("", "-bytes", "-reads", "-bases", "-planes", "-field")
     for suffix, (ram, stack) in zip(suffixes, runs, strict=True):
         yield f"RAM{suffix}/bytes", ram
         yield f"stack{suffix}/bytes", stack

@@ -18,6 +18,31 @@ fn members_keep_their_names_types_and_shapes() {
 }
 
 #[test]
+fn the_tensors_of_a_safetensors_file_are_members() {
+    let archive = Archive::new(fixture("safetensors.apz")).unwrap();
+    let found = archive.members().iter();
+    let found: Vec<_> =
+        found.map(|it| (it.name(), it.element_type().unwrap(), it.shape().unwrap())).collect();
+    let expected: [(_, _, &[u64]); 5] = [
+        ("steps", "I64", &[500]),
+        ("weight", "BF16", &[40, 50]),
+        ("scale", "F32", &[]),
+        ("none", "F16", &[0, 3]),
+        ("mask", "BOOL", &[17_000]),
+    ];
+    assert_eq!((found, archive.files().len()), (expected.into(), 1));
+    assert_eq!(archive.member("scale").unwrap().decompress().unwrap(), 0.125f32.to_le_bytes());
+}
+
+#[test]
+fn a_npy_file_is_one_array() {
+    let archive = Archive::new(fixture("npy.apz")).unwrap();
+    let tensor = archive.tensor().unwrap().unwrap();
+    assert_eq!((tensor.element_type(), tensor.shape().dims()), ("I16", &[12, 20, 30][..]));
+    assert_eq!(tensor.range(), 128..128 + 2 * 7200);
+}
+
+#[test]
 fn an_interrupted_append_is_a_rest() {
     let [whole, interrupted] = ["appended.apz", "interrupted_append.apz"].map(fixture);
     let [after, before] = [&whole, &interrupted].map(|file| dense::judge(file).unwrap());

@@ -6,9 +6,9 @@ mod common;
 use std::cell::Cell;
 use std::collections::HashMap;
 
-use apexz::dense::Writer;
+use apexz::dense::{Tensor, Writer};
 use apexz::lossless::{Profile, compress};
-use apexz_core::dense::{bytes_scratch_len, reads_scratch_len};
+use apexz_core::dense::{bytes_scratch_len, planes_scratch_len, reads_scratch_len};
 use apexz_core::lossless::{Archive, Decoder};
 use apexz_core::low_level::dense::reads::{MODEL_LEN, PLAIN_MODEL_LEN};
 use apexz_core::sequence::Sequences;
@@ -175,6 +175,34 @@ fn scratch_sizes_agree_with_the_library_and_with_the_constants() {
         let (needed, given) = (info.core_scratch, info.core_scratch - 1);
         let short = archive.read_at(&mut [0], 0, &mut vec![0; given as usize]);
         assert_eq!(short, Err(Error::ScratchSize { needed, given }));
+    }
+}
+
+#[test]
+fn a_tensor_is_read_in_the_scratch_that_its_constant_gives() {
+    // Noise is stored in more bytes than it has, and the squares get deltas.
+    let squares = (0..100_000u64).flat_map(|i| (i * i).to_le_bytes()).collect();
+    let weights = noise(300_000).chunks(2).flat_map(|it| [it[0], 0x3C + it[1] % 3]).collect();
+    let tensors = [("U64", 8, squares), ("BF16", 2, weights), ("U8", 1, noise(70_000))];
+    for (element, width, values) in tensors {
+        for block_size in [4096, 65_536 * width] {
+            let tensor = Tensor::new("t", element, &[values.len() as u64 / u64::from(width)]);
+            let (mut bytes, options) = (Vec::new(), options(Profile::Dense).block_size(block_size));
+            let mut writer = Writer::new(&mut bytes, &options).unwrap();
+            writer.add("header", &text(100)[..]).unwrap();
+            writer.add_tensors(&[(tensor.unwrap(), &values)]).unwrap();
+            writer.finish().unwrap();
+
+            let scratch = |source| vec![0xA5; planes_scratch_len(block_size, source)];
+            let mut mapped = Decoder::open(&bytes[..]).unwrap();
+            let start = mapped.find_member("t").unwrap().unwrap().start;
+            let serial = Decoder::open(Chip::new(bytes.clone())).unwrap();
+            let (mut whole, mut part) = (vec![0; values.len()], vec![0; values.len() - 5001]);
+            mapped.with_scratch(scratch(SourceKind::Slice)).read_at(&mut whole, start).unwrap();
+            let mut serial = serial.with_scratch(scratch(SourceKind::Reader));
+            serial.read_at(&mut part, start + 5001).unwrap();
+            assert!(whole == values && part == values[5001..], "{element} in {block_size}");
+        }
     }
 }
 

@@ -47,6 +47,7 @@ def wasm_package() -> Rows:
         ("general data in `.apz`", "`apz.wasm` and the JavaScript", "package-apz"),
         ("genomes in `.apz`", "those and `apz-bases.wasm`", "package-bases"),
         ("reads in `.apz`", "those and `apz-reads.wasm`", "package-reads"),
+        ("tensors", "those and `apz-planes.wasm`", "package-planes"),
         ("fields", "those and `apz-field.wasm`", "package-field"),
     ):
         yield [files, what, numbers(0, Job("wasm").size(f"{key}/gzipped"))]
@@ -76,6 +77,7 @@ def firmware() -> Rows:
         ("bytes", "`decoder` with the feature `bytes`: `.apz` too"),
         ("reads", "`decoder` with the feature `reads`"),
         ("bases", "`decoder` with the feature `bases`"),
+        ("planes", "`decoder` with the feature `planes`"),
         ("float", "`Array::open` and `read` of `f32`, with checksums"),
         ("field", "`dense::field::Array::open` and `read_selection`, with the feature `field`"),
     ):
@@ -96,7 +98,7 @@ def firmware_lines() -> Rows:
 @table("program | feature | bytes of RAM used | of which stack", "<<>>")
 def firmware_ram() -> Rows:
     programs = {"": "apexz-firmware", "field": "field"}
-    for kind in ("", "bytes", "reads", "bases", "field"):
+    for kind in ("", "bytes", "reads", "bases", "planes", "field"):
         keys = (f"{part}-{kind}" if kind else part for part in ("RAM", "stack"))
         sizes = (numbers(0, Job("firmware").size(f"{key}/bytes")) for key in keys)
         yield [name(programs.get(kind, "dense")), f"`{kind}`" if kind else "none", *sizes]

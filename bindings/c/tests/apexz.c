@@ -207,6 +207,22 @@ static void members(void) {
     apexz_archive_close(archive);
 }
 
+/* The archive holds a safetensors file, whose tensor is the sample's first map. */
+static void tensors(void) {
+    const bytes maps = load("samples/temperature_8x48x96.f32");
+    static float out[48][96];
+    apexz_archive *archive, *member;
+    OK(apexz_archive_open("bindings/firmware/flash/tensor.apz", NULL, &archive));
+    OK(apexz_member_open(archive, "map", &member));
+    CHECK(apexz_archive_size(member) == sizeof out);
+    OK(apexz_archive_read(member, 0, out, sizeof out));
+    SAME(out, maps.data, sizeof out);
+    OK(apexz_archive_read(member, 10 * sizeof out[0], out, sizeof out[0]));
+    SAME(out, maps.data + 10 * sizeof out[0], sizeof out[0]);
+    apexz_archive_close(member);
+    apexz_archive_close(archive);
+}
+
 static void floats(void) {
     static float values[20][300], out[20][300];
     for (int i = 0; i < 6000; ++i) values[i / 300][i % 300] = (float)(i % 777) / 7;
@@ -311,6 +327,7 @@ int main(void) {
     windows(APEXZ_PROFILE_DEFAULT);
     windows(APEXZ_PROFILE_DENSE);
     members();
+    tensors();
     floats();
     fields();
 }

@@ -11,6 +11,7 @@ export const KINDS: [bits: number, url: () => URL][] = [
   [1 << 2, () => new URL("./apz-reads.wasm", import.meta.url)],
   [(1 << 3) | (1 << 4), () => new URL("./apz-bases.wasm", import.meta.url)],
   [FIELD, () => new URL("./apz-field.wasm", import.meta.url)],
+  [1 << 6, () => new URL("./apz-planes.wasm", import.meta.url)],
 ];
 
 /** The module for `.apz`, or that for `.aet` and `.fsz`. */

@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { newPage } from "./chromium.js";
-import { apexz, bases, fasta, listen, root, send, serve } from "./common.js";
+import { apexz, bases, fasta, listen, root, safetensors, send, serve } from "./common.js";
 
 /** @import { RequestListener } from "node:http" */
 
@@ -105,6 +105,7 @@ test("waiting for a free connection is no stall", async () => {
 test("a page downloads only the modules that its file needs", async () => {
   const [letters, dense] = [original.slice(0, 100).toUpperCase(), "--profile=dense"];
   const reads = `@r\n${letters}\n+\n${"F".repeat(100)}\n`.repeat(500);
+  const tensor = safetensors({ t: { type: "F32", shape: [1000], values: new Uint8Array(4000) } });
   /** @type {[name: string, input: string | Uint8Array, flags: string[], modules: string[]][]} */
   const cases = [
     ["text.aet", "some text", [], ["apexz.wasm"]],
@@ -116,6 +117,7 @@ test("a page downloads only the modules that its file needs", async () => {
       ["apz.wasm", "apz-bases.wasm"],
     ],
     ["reads.apz", reads, [dense], ["apz.wasm", "apz-reads.wasm"]],
+    ["tensor.apz", tensor, [dense], ["apz.wasm", "apz-planes.wasm"]],
     ["field.apz", new Uint8Array(4000), [dense, "--abs=1"], ["apz.wasm", "apz-field.wasm"]],
   ];
   for (const [name, input, flags, modules] of cases) {

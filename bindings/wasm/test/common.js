@@ -57,6 +57,19 @@ export function fasta(records) {
   return entries.map(([name, text]) => `>${name}\n${text.replace(/.{1,60}/g, "$&\n")}`).join("");
 }
 
+/** A safetensors file of these tensors.
+ * @param {Record<string, {type: string, shape: number[], values: Uint8Array}>} tensors */
+export function safetensors(tensors) {
+  let end = 0;
+  const entries = Object.entries(tensors).map(([name, { type, shape, values }]) => {
+    return [name, { dtype: type, shape, data_offsets: [end, (end += values.length)] }];
+  });
+  const header = Buffer.from(JSON.stringify(Object.fromEntries(entries)));
+  const length = Buffer.alloc(8);
+  length.writeUInt32LE(header.length);
+  return Buffer.concat([length, header, ...Object.values(tensors).map((it) => it.values)]);
+}
+
 /** Starts a server that lasts as long as the test file. @param {RequestListener} listener */
 export async function listen(listener) {
   const server = createServer(listener);

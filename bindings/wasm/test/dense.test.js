@@ -5,7 +5,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { ApexzError, open, openArchive, openArray } from "apexz";
-import { apexz, bases, bundle, fasta, root, serve } from "./common.js";
+import { apexz, bases, bundle, fasta, random, root, safetensors, serve } from "./common.js";
 
 const chr1 = bases(3_000_000);
 const reads = Array.from({ length: 4000 }, (_, i) => ({
@@ -47,6 +47,26 @@ test("a member that is an array tells its type and its shape", async () => {
   const { members } = await openArchive(readFileSync(join(root, "spec/fixtures/apz/members.apz")));
   const described = members.map(({ name, type, shape }) => [name, type, shape].join(" ").trim());
   assert.deepEqual(described, ["notes.txt", "reads.fq", "empty", "ramp U8 4,16"]);
+});
+
+test("a tensor of a safetensors file is a member, which is read whole or in part", async () => {
+  const next = random(1);
+  const weights = Float32Array.from({ length: 300 * 500 }, () => next() - next());
+  const steps = BigInt64Array.from({ length: 3000 }, (_, i) => BigInt(7 * i));
+  const tensors = {
+    weights: { type: "F32", shape: [300, 500], values: Buffer.from(weights.buffer) },
+    steps: { type: "I64", shape: [3000], values: Buffer.from(steps.buffer) },
+  };
+  const file = safetensors(tensors);
+  const archive = await openArchive(new Blob([apexz("compress", file, "--profile=dense")]));
+  assert(file.equals(await archive.decompress()));
+  for (const [name, { type, shape, values }] of Object.entries(tensors)) {
+    const listed = archive.members.find((member) => member.name === name);
+    assert.deepEqual([listed?.type, listed?.shape, listed?.size], [type, shape, values.length]);
+    const member = await archive.member(name);
+    assert(values.equals(await member.decompress()));
+    assert(values.subarray(20_001, 23_000).equals(await member.read(20_001, 2999)));
+  }
 });
 
 test("a member has its own sequences, and outlives its archive", async () => {

@@ -15,6 +15,7 @@ const home = join(root, "bindings/wasm");
 const DOWNLOADS = [
   [["apexz.wasm"], 100],
   [["apz.wasm", "apz-bases.wasm", "apz-reads.wasm"], 100],
+  [["apz.wasm", "apz-planes.wasm"], 100],
   [["apz.wasm", "apz-field.wasm"], 136],
 ];
 for (const [modules, limit] of DOWNLOADS) {

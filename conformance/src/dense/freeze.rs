@@ -13,6 +13,7 @@ use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
 use super::{KINDS, archives, generate, generator, judge, recipe};
+use crate::bytes::ints;
 use crate::draw::Draw;
 use crate::{Expect, manifest, needs, rules, sha256};
 
@@ -99,7 +100,7 @@ fn drawn() -> Vec<Fixture> {
     all
 }
 
-/// Files from the encoder, of made-up text and reads.
+/// Files from the encoder, of made-up data.
 fn encoded() -> Result<Vec<Fixture>> {
     let (rng, options) = (&mut SmallRng::seed_from_u64(0), Options::new().profile(Profile::Dense));
     let (text, reads, small) =
@@ -150,6 +151,12 @@ fn encoded() -> Result<Vec<Fixture>> {
             field(FloatType::F16, Bound::Pointwise(1e-2))?,
         ),
         good("field_bf16", "the same, exactly", field(FloatType::Bf16, Bound::Absolute(1e-9))?),
+        good(
+            "safetensors",
+            "a safetensors file of the tensors steps, weight, scale, none and mask",
+            compress(&safetensors(rng), &options)?,
+        ),
+        good("npy", "a .npy file of 12x20x30 smooth integers", compress(&npy(), &options)?),
         good("empty", "an empty original", compress(&[], &options)?),
         good("text", "text in one block", compress(&text, &options)?),
         good("reads", "FASTQ with a sequence index", compress(&reads, &options)?),
@@ -183,6 +190,33 @@ fn field(element: FloatType, bound: Bound) -> Result<Vec<u8>> {
         input,
         &apexz::dense::field::Options::new(bound).fill(-960.0),
     )?)
+}
+
+/// Tensors that get deltas, a rotation, a single value, no block and two segments.
+fn safetensors(rng: &mut SmallRng) -> Vec<u8> {
+    const HEADER: &str = concat!(
+        r#"{"__metadata__":{"format":"pt"},"#,
+        r#""steps":{"dtype":"I64","shape":[500],"data_offsets":[0,4000]},"#,
+        r#""weight":{"dtype":"BF16","shape":[40,50],"data_offsets":[4000,8000]},"#,
+        r#""scale":{"dtype":"F32","shape":[],"data_offsets":[8000,8004]},"#,
+        r#""none":{"dtype":"F16","shape":[0,3],"data_offsets":[8004,8004]},"#,
+        r#""mask":{"dtype":"BOOL","shape":[17000],"data_offsets":[8004,25004]}}"#,
+    );
+    let mut file = [ints(8, [HEADER.len()]), HEADER.into()].concat();
+    file.extend(ints(8, (0..500).map(|i| 1000 * i)));
+    for _ in 0..2000 {
+        let weight = (rng.below(4096) as f32 - rng.below(4096) as f32) / 65536.0;
+        file.extend(&weight.to_le_bytes()[2..]);
+    }
+    file.extend(0.125f32.to_le_bytes());
+    file.extend((0..17_000).map(|_| u8::from(rng.one_in(20))));
+    file
+}
+
+fn npy() -> Vec<u8> {
+    let header = "{'descr': '<i2', 'fortran_order': False, 'shape': (12, 20, 30), }";
+    let values = (0..7200).map(|i| (i % 30 + 5) * (i / 30 % 20 + 9) * (i / 600 + 30) / 7);
+    [&b"\x93NUMPY\x01\0\x76\0"[..], format!("{header:117}\n").as_bytes(), &ints(2, values)].concat()
 }
 
 fn text(rng: &mut SmallRng, len: usize) -> Vec<u8> {

@@ -126,10 +126,11 @@ impl Generator<'_> {
 
     fn label(&mut self) -> Vec<u8> {
         let (fields, mut label) = (self.rng.pick(&[0, 1, 1, 1, 2, 3, 6]), Vec::new());
-        for _ in 0..fields.min(2) {
+        for field in 0..fields.min(2) {
             let letters = ['a', 'F', '3', '.', '/', ' ', '~', 'é', '\u{80}', '→', '🧬'];
             let text: String = (0..self.rng.up_to(40)).map(|_| self.rng.pick(&letters)).collect();
-            label.extend([self.rng.leb(text.len(), 9), text.into()].concat());
+            let part_mark = if field == 0 && self.rng.one_in(3) { 2048 } else { 0 };
+            label.extend([self.rng.leb(text.len() + part_mark, 9), text.into()].concat());
         }
         for _ in 2..fields {
             let axis = self.rng.up_to(usize::MAX >> 2);

@@ -6,3 +6,4 @@ pub(crate) mod field;
 mod read;
 pub(crate) mod round_trip;
 pub(crate) mod salvage;
+mod tensors;

@@ -1,13 +1,15 @@
-//! Drawn reads, genomes and other data, compressed to `.apz` with drawn options.
+//! Drawn reads, genomes, tensors and other data, compressed to `.apz` with drawn options.
 
 use apexz::dense::Writer;
-use apexz::lossless::{Options, Profile};
+use apexz::lossless::{Options, Profile, Summary};
 use apexz::low_level::{Isa, WithIsa};
+use apexz_conformance::dense::Contents;
 use rand::Rng;
 use rand::rngs::SmallRng;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
 use super::read;
+use super::tensors::{self, Drawn};
 use crate::Target;
 use crate::draw::{self, Draw};
 use crate::lossless::round_trip::data;
@@ -25,28 +27,74 @@ fn check(input: &[u8]) {
         options = options.block_size(4096 + draw.len(17) as u32);
     }
     let most = draw::size_limit(&mut dice, 20_000, 180_000);
-    let members = match draw.within(0..=4) {
-        0 => vec![data(draw, most / 2)],
-        1 | 2 => cohort(draw, most / 4),
-        _ => vec![fastq(draw, most)],
+    let (members, tensors) = match draw.within(0..=8) {
+        0 => (vec![data(draw, most / 2)], Vec::new()),
+        1 | 2 => (cohort(draw, most / 4), Vec::new()),
+        3 | 4 => (vec![fastq(draw, most)], Vec::new()),
+        5 | 6 => (Vec::new(), tensors::several(draw, most)),
+        form => {
+            let make = if form == 7 { tensors::safetensors } else { tensors::npy };
+            let (mut file, mut tensors) = make(draw, most);
+            if draw.one_in(3) {
+                damage(draw, &mut file);
+                tensors.clear();
+            }
+            (vec![file], tensors)
+        }
     };
+    // Tensors that no file holds are added as such. The others must be recognised.
+    let loose = if members.is_empty() { &tensors[..] } else { &[] };
+    let values: Vec<u8> = loose.iter().flat_map(|it| &it.1).copied().collect();
 
-    let file = write(&members, &options.clone().threads(1));
+    let file = write(&members, &options.clone().threads(1), |writer| {
+        writer.add_tensors(&Vec::from_iter(loose.iter().map(|it| (it.0.clone(), &it.1[..]))))
+    });
     let contents = read::check(&file).expect("the judge accepts it");
-    assert_same("the judge", &contents.original, &members.concat());
+    assert_same("the judge", &contents.original, &[&members.concat()[..], &values].concat());
+    tensors.iter().for_each(|tensor| check_member(&contents, tensor));
 
     let isa = Isa::available().choose(&mut dice).expect("there is the portable one");
-    assert_same(isa.name(), &write(&members, &options.with_isa(isa).threads(3)), &file);
+    let again = write(&members, &options.with_isa(isa).threads(3), |writer| {
+        writer.add_tensors_from(&Vec::from_iter(loose.iter().map(|it| it.0.clone())), &values[..])
+    });
+    assert_same(isa.name(), &again, &file);
 }
 
-fn write(members: &[Vec<u8>], options: &Options) -> Vec<u8> {
+/// An archive of `members`, and of what `more` adds behind them.
+fn write(
+    members: &[Vec<u8>],
+    options: &Options,
+    more: impl FnOnce(&mut Writer<&mut Vec<u8>>) -> apexz::Result<Summary>,
+) -> Vec<u8> {
     let mut file = Vec::new();
     let mut writer = Writer::new(&mut file, options).expect("the options are valid");
     for (number, member) in members.iter().enumerate() {
         writer.add(&number.to_string(), &member[..]).expect("it takes any bytes");
     }
+    more(&mut writer).expect("the tensors are valid");
     writer.finish().expect("it finishes");
     file
+}
+
+/// A member has the tensor's name, type, shape and values.
+fn check_member(contents: &Contents, (tensor, values): &Drawn) {
+    let mut arrays = contents.members.iter().filter(|member| member.array.is_some());
+    let member = arrays.find(|member| member.name == tensor.name()).expect("it is a member");
+    assert_eq!(member.array, Some((tensor.element_type().into(), tensor.shape().into())));
+    assert_same("a tensor", &contents.original[member.range.clone()], values);
+}
+
+/// Changes a few bytes where the header lies, and cuts the file short or adds to it.
+fn damage(draw: &mut Draw<'_>, file: &mut Vec<u8>) {
+    for _ in 0..draw.len(2) {
+        let (at, any) = (draw.within(0..=file.len().min(300) - 1), draw.any());
+        file[at] = draw.pick(&[b'0', b'1', b'9', b' ', any]);
+    }
+    match draw.within(0..=2) {
+        0 => file.truncate(file.len().saturating_sub(draw.len(15))),
+        1 => file.resize(file.len() + draw.len(13), b'+'),
+        _ => {}
+    }
 }
 
 /// Up to four genomes of about `most` letters. Each is the one before with some changes.

@@ -15,13 +15,16 @@ use cortex_m_semihosting::hprintln;
 
 static BUNDLE: &[u8] = include_bytes!("../../flash/bundle.apz");
 static READS: &[u8] = include_bytes!("../../flash/reads.apz");
+static TENSOR: &[u8] = include_bytes!("../../flash/tensor.apz");
 static LICENCE: &[u8] = include_bytes!("../../../../LICENSE-APACHE");
 static GENOME: &[u8] = include_bytes!("../../../../samples/genome.fa");
 static FASTQ: &[u8] = include_bytes!("../../../../samples/reads.fq");
+static MAPS: &[u8] = include_bytes!("../../../../samples/temperature_8x48x96.f32");
 
 const SCRATCH_LEN: usize = cfg_select! {
     feature = "reads" => dense::reads_scratch_len(4096, SourceKind::Reader),
     feature = "bases" => dense::bases_scratch_len(4096, SourceKind::Reader),
+    feature = "planes" => dense::planes_scratch_len(4096, SourceKind::Reader),
     _ => dense::bytes_scratch_len(4096, SourceKind::Reader),
 };
 const RAM_BUDGET: usize = if cfg!(feature = "reads") { 112 << 10 } else { 48 << 10 };
@@ -41,9 +44,12 @@ fn main() -> ! {
 
     let reads = regions(chip(READS, None), None, FASTQ, SCRATCH);
     let bases = regions(chip(BUNDLE, None), Some("genome.fa"), GENOME, SCRATCH);
-    for (kind, is_linked, result) in
-        [("reads", cfg!(feature = "reads"), reads), ("bases", cfg!(feature = "bases"), bases)]
-    {
+    let planes = regions(chip(TENSOR, None), Some("map"), &MAPS[..48 * 96 * 4], SCRATCH);
+    for (kind, is_linked, result) in [
+        ("reads", cfg!(feature = "reads"), reads),
+        ("bases", cfg!(feature = "bases"), bases),
+        ("planes", cfg!(feature = "planes"), planes),
+    ] {
         assert_eq!(result, if is_linked { Ok(()) } else { Err(Error::NeedsKind(kind)) });
         result.unwrap_or_else(|error| hprintln!("{}", error));
     }
