@@ -30,7 +30,6 @@ constexpr u32 BATCH_GROUPS = 128u;
 constexpr u32 WORDS_LEN = 512u;
 constexpr u32 CONTEXTS_LEN = 2176u;
 constexpr u32 WARP_SHARED_LEN = 2736u;
-constexpr u32 PAIRS_AHEAD = 3u;
 constexpr u32 LATTICE_THREADS = 768u;
 constexpr u32 SHORT_THREADS = 576u;
 constexpr u32 SHORT_BLOCKS = 2u;

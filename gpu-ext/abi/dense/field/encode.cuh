@@ -10,6 +10,7 @@ constexpr u32 STATES_LEN = 128u;
 constexpr i32 NO_TOKEN = -128u;
 constexpr u32 HAS_EXCEPTIONS = 1u;
 constexpr u32 MISSES = 2u;
+constexpr u32 CODE_IS_LARGE = 32768u;
 struct Window { f64 low; f64 high; f64 except[2]; };
 static_assert(sizeof(Window) == 32 && offsetof(Window, low) == 0 && offsetof(Window, high) == 8 && offsetof(Window, except) == 16);
 struct Extremes { f64 min; f64 max; f64 least; };

@@ -144,20 +144,4 @@ private:
         return blend(~0u << 4 * (last % 8), last * 0x11111111, 0x76543210);
     }
 };
-
-// A bit for each large one among a lane's 16 of the first `count` tokens, up to a run.
-DEVICE u32 find_large(const i8* tokens, u32 count) {
-    const i32 own = count - 16 * lane_id();
-    if (own <= 0) return 0;
-    const uint4 all = reinterpret_cast<const uint4*>(tokens)[lane_id()];
-    const u32 words[] = {all.w, all.z, all.y, all.x};
-    u32 found = 0;
-#pragma unroll
-    for (const u32 word : words) {
-        // The product has a bit of each byte in its highest four.
-        const u32 marks = at_least(magnitudes_of(word), DIRECT) & 128 * EACH_BYTE;
-        found = __funnelshift_l(marks * 0x00204081, found, 4);
-    }
-    return found & low_bits(own);
-}
-static_assert(GROUP == sizeof(uint2) && RUN == 16 * WARP);
+static_assert(GROUP == sizeof(uint2));

@@ -48,14 +48,21 @@ struct Pass {
     Contexts& shared;
     uint2* groups;
 
-    // The most points whose contexts fit. With rows of five or more, a run has at most 117 groups.
-    DEVICE u32 batch_len() const { return plan().groups.width.value < 5 ? BATCH_GROUPS : RUN; }
+    // Shows `visit(first, end)` the run from point `start` on, in batches whose contexts fit.
+    template <typename Visit>
+    DEVICE void for_each_batch(u32 start, Visit visit) const {
+        // With rows of five or more, a run has at most 117 groups.
+        const u32 len = plan().groups.width.value < 5 ? BATCH_GROUPS : RUN;
+        const u32 end = min(start + RUN, points);
+#pragma unroll 1
+        for (; start < end; start += len) visit(start, min(start + len, end));
+    }
 
     DEVICE Xyz point(u32 number) const {
         return Raster(plan().groups.width, plan().groups.height).point(number);
     }
 
-    // For the points from `first` to `end`. Every lane makes the call.
+    // For the batch from `first` to `end`. Every lane makes the call.
     DEVICE Choices choose(u32 first, u32 end) const {
         const PassPlan& pass = plan();
         const Divisor width = pass.groups.width, row_len = pass.row_len;

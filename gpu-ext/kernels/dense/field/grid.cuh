@@ -56,10 +56,17 @@ struct Arrays {
     DEVICE i8* tokens() const { return reinterpret_cast<i8*>(start + room.tokens); }
     DEVICE Mask exceptions() const { return {reinterpret_cast<u32*>(start + room.exceptions)}; }
     DEVICE Mask signs() const { return {reinterpret_cast<u32*>(start + room.signs)}; }
-    // By slot, the residuals that are not their own tokens.
+    // By slot, the residuals that the bytes of the tokens do not give.
     template <typename W>
     DEVICE W* residuals() const {
         return reinterpret_cast<W*>(start + room.residuals);
+    }
+    DEVICE void set_residual(u32 slot, i64 residual, bool is_wide) const {
+        if (is_wide) {
+            residuals<i64>()[slot] = residual;
+        } else {
+            residuals<i32>()[slot] = residual;
+        }
     }
     DEVICE u8* spilled() const { return start + room.spilled; }
 };

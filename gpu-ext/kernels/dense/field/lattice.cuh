@@ -109,6 +109,7 @@ private:
     }
 
     DEVICE void inherit(const C* coarse) {
+        constexpr u32 PAIRS_AHEAD = 3;
         const auto cell_of = [&](Xyz point) {
             return classes.cell(
                 Xyz::from([&](u32 i) { return point[i] << (level.refined >> i & 1); }));

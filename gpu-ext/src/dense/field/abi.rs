@@ -46,7 +46,6 @@ abi! {
     // A warp's shared memory, in the encoder and in the decoder. The kernels assert both.
     const CONTEXTS_LEN: u32 = 8 * BATCH_GROUPS + CONTEXTS as u32 + 896;
     const WARP_SHARED_LEN: u32 = CONTEXTS_LEN + WORDS_LEN + 48;
-    const PAIRS_AHEAD: u32 = 3;
 
     const LATTICE_THREADS: u32 = 768; // the most threads that grow a tile
     const SHORT_THREADS: u32 = 576; // the same if its cells are short

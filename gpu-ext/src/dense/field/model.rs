@@ -5,7 +5,7 @@ use apexz_core::low_level::dense::{CHECK_LEN, MAX_BLOCK_SIZE};
 use bytemuck::Zeroable;
 
 use super::abi::{
-    Axis, Cells, DIRECT, Filter, FloatType, GROUP, LEVEL_SLACK, Map, Model, NO_CONTEXT, NO_ROLE,
+    Axis, Cells, DIRECT, ESCAPE, Filter, FloatType, GROUP, LEVEL_SLACK, Map, Model, NO_CONTEXT, NO_ROLE,
     Room, SLOT_COUNT_AT, SLOT_IS_LARGE, STATIC_SHARED_LEN, Scale, TIERS, Tap,
 };
 use crate::Device;
@@ -171,11 +171,16 @@ pub(super) fn tables(coding: &Coding) -> impl Iterator<Item = &Table> {
     [&Table::CERTAIN].into_iter().chain(&coding.tables[..coding.table_count])
 }
 
+/// Whether `token` has extra bits.
+pub(super) fn is_large(token: i8) -> bool {
+    (DIRECT..=ESCAPE).contains(&i32::from(token).abs())
+}
+
 /// Each slot of each table.
 pub(super) fn slots(coding: &Coding) -> impl Iterator<Item = u32> {
     tables(coding).flat_map(Table::symbols).flat_map(|(token, _, count)| {
-        let is_large = if i32::from(token).abs() >= DIRECT { SLOT_IS_LARGE } else { 0 };
-        let shared = u32::from(token as u8) | is_large | count << SLOT_COUNT_AT;
+        let mark = if is_large(token) { SLOT_IS_LARGE } else { 0 };
+        let shared = u32::from(token as u8) | mark | count << SLOT_COUNT_AT;
         (0..count).map(move |place| shared | place << 8)
     })
 }

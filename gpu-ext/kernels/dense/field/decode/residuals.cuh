@@ -3,8 +3,8 @@
 
 #include "common/cache.cuh"
 #include "common/fields.cuh"
-#include "dense/field/contexts.cuh"
 #include "dense/field/decode/scratch.cuh"
+#include "dense/field/large.cuh"
 
 // A tile whose masks and root have been read.
 struct alignas(16) Opened {
@@ -113,61 +113,31 @@ public:
     }
 };
 
-// Replaces the large ones among `count` tokens from `slot` on, up to a run, by their residuals. The
-// extra bits start at `at` of `body`, and it returns where they end.
-DEVICE u32 read_large(Slice body, u32 at, Arrays arrays, u32 slot, u32 count, bool is_wide) {
+// Replaces the large tokens of a round by their residuals. Their bits start at `at` of `body`, and
+// it returns where they end.
+DEVICE u32 read_large(Slice body, u32 at, Arrays arrays, u32 slot, i32 token, bool is_wide) {
     const Words bits(in_global(body.bytes), body.len);
-    const u32 large = find_large(arrays.tokens() + slot, count);
-    i8* const tokens = arrays.tokens();
-    slot += 16 * lane_id();
-    // Shows `take` the slot, the token, the sign and the bits of each of this lane's.
-    const auto walk = [&](u32 at, auto take) {
-#pragma unroll 1
-        for (u32 left = large; left != 0; left &= left - 1) {
-            const u32 own = slot + __ffs(left) - 1;
-            const i32 token = tokens[own];
-            u32 width = extra_bits(abs(token));
-            bool is_negative = token < 0;
-            if (token == ESCAPE) {
-                const u32 head = bits.bits_from(at);
-                is_negative = head & 1, width = head >> 1 & ((1 << ESCAPE_WIDTH_BITS) - 1);
-                at += 1 + ESCAPE_WIDTH_BITS;
-            }
-            take(own, token, is_negative, Span{at, width});
-            at += width;
-        }
-        return at;
-    };
-    u32 len = 0;
-    bool has_escape = false;
-#pragma unroll 1
-    for (u32 left = large; left != 0; left &= left - 1) {
-        const i32 token = tokens[slot + __ffs(left) - 1];
-        len += extra_bits(abs(token)), has_escape |= token == ESCAPE;
+    const u32 magnitude = abs(token);
+    const bool is_large = magnitude >= DIRECT, is_escape = token == ESCAPE;
+    u32 width = is_large && !is_escape ? extra_bits(magnitude) : 0;
+    u32 end = at + warp_prefix_sum(width);
+    bool is_negative = token < 0;
+    // An escape states its own width, and so moves those behind it.
+    for (u32 escapes = lanes_with(is_escape); escapes != 0; escapes &= escapes - 1) {
+        const u32 lane = __ffs(escapes) - 1, head = bits.bits_from(from_lane(end, lane));
+        const u32 stated = head >> 1 & ((1 << ESCAPE_WIDTH_BITS) - 1);
+        if (lane_id() >= lane) end += 1 + ESCAPE_WIDTH_BITS + stated;
+        if (lane_id() == lane) width = stated, is_negative = head & 1;
     }
-    if (has_escape) len = 0;
-    at += warp_prefix_sum(len) - len;
-    // An escape states its own width, so its lane must know where it starts.
-    for (u32 escapes = lanes_with(has_escape); escapes != 0; escapes &= escapes - 1) {
-        const u32 lane = __ffs(escapes) - 1;
-        if (lane_id() == lane) len = walk(at, [](u32, i32, bool, Span) {}) - at;
-        const u32 found = from_lane(len, lane);
-        if (lane_id() > lane) at += found;
-    }
-    return from_last_lane(walk(at, [&](u32 own, i32 token, bool is_negative, Span extra) {
-        u64 value = bits.bits_from(extra.at);
-        if (extra.len > 32) value |= u64(bits.bits_from(extra.at + 32)) << 32;
-        const u64 lead = u64(1) << extra.len % 64;
-        value = (value & (lead - 1)) + (token == ESCAPE ? 0 : lead * (2 + (token & 1)));
+    if (is_large) {
+        u64 value = u64(bits.bits_from(end - width + 32)) << 32 | bits.bits_from(end - width);
+        value &= (u64(1) << width) - 1;
+        if (!is_escape) value |= u64(2 + magnitude % 2) << width;
         const i64 residual = is_negative ? -value : value;
-        tokens[own] = value < -TOO_LARGE ? residual : TOO_LARGE;
-        if (value < -TOO_LARGE) return;
-        if (is_wide) {
-            arrays.residuals<i64>()[own] = residual;
-        } else {
-            arrays.residuals<i32>()[own] = residual;
-        }
-    }));
+        arrays.tokens()[slot] = value < -TOO_LARGE ? residual : TOO_LARGE;
+        if (value >= -TOO_LARGE) arrays.set_residual(slot, residual, is_wide);
+    }
+    return from_last_lane(end);
 }
 
 // Gives the exceptions among the points of `pass` from `first` to `end` the table without tokens.
@@ -206,38 +176,29 @@ DEVICE Rule read_residuals(const Model& model, Tables tables, Arrays arrays, War
     u32 flag = 0, extra_at = 8 * extra.at;
     for_each_pass(model, tables.all, size, arrays, shared.contexts, [&](const Pass& pass) {
         i8* const tokens = arrays.tokens() + pass.first_slot;
+        LargeRuns large;
         const auto read_batch = [&](u32 first, u32 end) {
             const Choices choices = pass.choose(first, end);
             if (mask_coding(mode) != EMPTY) {
                 skip_exceptions(model, size, arrays.exceptions(), pass, choices, first, end);
             }
-            const u32* unstaged = reinterpret_cast<const u32*>(tables.all + SLOTS_AT);
-            return any_lane(tables.is_staged
-                                ? states.read(tables.staged, choices, first, end, tokens)
-                                : states.read(unstaged, choices, first, end, tokens));
+            const auto read = [&](const void* slots) {
+                return states.read(static_cast<const u32*>(slots), choices, first, end, tokens);
+            };
+            large.note(first, tables.is_staged ? read(tables.staged) : read(tables.all + SLOTS_AT));
         };
-        // Runs that are 32 apart share a bit.
-        u32 with_large = 0;
 #pragma unroll 1
         for (u32 start = 0; start < pass.points; start += RUN, flag++) {
-            const u32 end = min(start + RUN, pass.points);
             if (from_lane(flags, flag / 32) >> flag % 32 & 1) {
-#pragma unroll 1
-                for (u32 at = start; at < end; at += pass.batch_len()) {
-                    with_large |= read_batch(at, min(at + pass.batch_len(), end))
-                                  << start / RUN % 32;
-                }
-            } else if (start + 16 * lane_id() < end) {
+                pass.for_each_batch(start, read_batch);
+            } else if (start + 16 * lane_id() < pass.points) {
                 reinterpret_cast<uint4*>(tokens + start)[lane_id()] = {};
             }
         }
         pass.record(tokens);
-#pragma unroll 1
-        for (u32 start = 0; with_large != 0 && start < pass.points; start += RUN) {
-            if (!(with_large >> start / RUN % 32 & 1)) continue;
-            extra_at = read_large(body, extra_at, arrays, pass.first_slot + start,
-                                  pass.points - start, model.is_wide);
-        }
+        large.for_each(pass, arrays.tokens(), [&](u32 slot, i32 token) {
+            extra_at = read_large(body, extra_at, arrays, slot, token, model.is_wide);
+        });
     });
     if ((extra_at + 7) / 8 != extra.at + extra.len) return V14;
     return states.have_ended() ? OK : V13;

@@ -3,8 +3,8 @@
 // ptx: 75 90
 
 #include "common/cache.cuh"
-#include "dense/field/contexts.cuh"
 #include "dense/field/encode/masks.cuh"
+#include "dense/field/large.cuh"
 #include "dense/field/warps.cuh"
 
 namespace {
@@ -15,28 +15,17 @@ constexpr u32 EXTRA_LEB_LEN = 3;
 // The rounds whose symbols are loaded together. A tile's slots have room for a multiple of them.
 constexpr u32 AHEAD = LEVEL_SLACK / WARP;
 
-// Adds the extra bits of the large ones among `count` tokens from `slot` on, up to a run.
-DEVICE void push_large(const Source& tile, u32 slot, u32 count, BitWriter& out) {
-    const u32 large = find_large(tile.arrays.tokens() + slot, count);
-    if (!any_lane(large != 0)) return;
-    // Shows `take(bits, width)` what this lane adds.
-    const auto walk = [&](auto take) {
-#pragma unroll 1
-        for (u32 left = large; left != 0; left &= left - 1) {
-            const u32 own = slot + 16 * lane_id() + __ffs(left) - 1;
-            const i32 token = tile.arrays.tokens()[own];
-            const i64 residual = tile.model.is_wide ? tile.arrays.residuals<i64>()[own]
-                                                    : tile.arrays.residuals<i32>()[own];
-            const u64 magnitude = residual < 0 ? -residual : residual;
-            const u32 width = token == ESCAPE ? 64 - __clzll(magnitude) : extra_bits(abs(token));
-            if (token == ESCAPE) take(width << 1 | (residual < 0), 1 + ESCAPE_WIDTH_BITS);
-            take(magnitude & ((u64(1) << width) - 1), width);
-        }
-    };
-    u32 len = 0;
-    walk([&](u64, u32 width) { len += width; });
-    u32 place = out.reserve(len);
-    walk([&](u64 bits, u32 width) { out.put(place, bits), place += width; });
+// Adds the extra bits of a round's large tokens.
+DEVICE void push_large(const Source& tile, u32 slot, i32 token, BitWriter& out) {
+    const bool is_large = token != 0, is_escape = token == ESCAPE;
+    const i64 residual = tile.model.is_wide ? tile.arrays.residuals<i64>()[slot]
+                                            : tile.arrays.residuals<i32>()[slot];
+    const u64 magnitude = residual < 0 ? -residual : residual;
+    const u32 head = is_escape ? 1 + ESCAPE_WIDTH_BITS : 0;
+    const u32 width = is_escape ? 64 - __clzll(magnitude) : is_large ? extra_bits(abs(token)) : 0;
+    const u32 place = out.reserve(head + width);
+    if (is_escape) out.put(place, width << 1 | (residual < 0));
+    if (is_large) out.put(place + head, magnitude & ((u64(1) << width) - 1));
 }
 
 // How many of the `count` tokens from `tokens` on are neither 0 nor missing, up to a run.
@@ -59,42 +48,35 @@ struct Symbols {
     u32 nonzero = 0;
 };
 
-// Makes an escape of the token in this `slot`, which its table lacks.
-DEVICE void escape(const Source& tile, u32 slot, i32 token) {
-    tile.arrays.tokens()[slot] = ESCAPE;
-    if (abs(token) >= DIRECT) return;
-    if (tile.model.is_wide) {
-        tile.arrays.residuals<i64>()[slot] = token;
-    } else {
-        tile.arrays.residuals<i32>()[slot] = token;
-    }
-}
-
 // Writes to `out` the symbols of `ROUNDS` rounds of `pass` from `at` on. Its points stop at `end`,
-// which only a single round may pass.
+// which only a single round may pass. Returns whether any of this lane's tokens is large.
 template <u32 ROUNDS>
-DEVICE void add_symbols(const Source& tile, const Code* codes, const Pass& pass,
+DEVICE bool add_symbols(const Source& tile, const Code* codes, const Pass& pass,
                         const Choices& choices, u32 at, u32 end, u16* out) {
     const u32 own = at + lane_id(), slot = pass.first_slot + own;
     const u8* const tokens = reinterpret_cast<const u8*>(tile.arrays.tokens()) + slot;
-    u32 symbols[ROUNDS];
+    u32 symbols[ROUNDS], seen = 0;
     bool are_coded = true;
 #pragma unroll
     for (u32 i = 0; i < ROUNDS; i++) {
         const bool exists = ROUNDS > 1 || own < end;
         symbols[i] = exists ? 256 * choices.table(own + i * WARP) + tokens[i * WARP] : 0;
-        are_coded &= codes[symbols[i]].count != 0;
+        const Code code = codes[symbols[i]];
+        are_coded &= code.count != 0, seen |= code.first;
     }
 #pragma unroll
     for (u32 i = 0; i < ROUNDS; i++) (out + lane_id())[i * WARP] = symbols[i];
-    if (are_coded) return;
+    if (are_coded) return seen & CODE_IS_LARGE;
+    // A token that its table lacks becomes an escape.
 #pragma unroll 1
     for (u32 i = 0; i < ROUNDS * WARP; i += WARP) {
         u16& symbol = out[i + lane_id()];
         if (codes[symbol].count != 0) continue;
-        escape(tile, slot + i, i8(symbol));
-        symbol = symbol / 256 * 256 + ESCAPE;
+        const i32 token = i8(symbol);
+        if (abs(token) < DIRECT) tile.arrays.set_residual(slot + i, token, tile.model.is_wide);
+        tile.arrays.tokens()[slot + i] = ESCAPE, symbol = symbol / 256 * 256 + ESCAPE;
     }
+    return true;
 }
 
 // Fills the tile's symbols, and adds their extra bits. The flags of the runs go from `flag` on.
@@ -104,36 +86,33 @@ DEVICE Symbols gather_symbols(const Source& tile, const Code* codes, Contexts& s
     Symbols symbols;
     const auto add_pass = [&](const Pass& pass) {
         const i8* const tokens = tile.arrays.tokens() + pass.first_slot;
-        const auto add_batch = [&](u32 at, u32 end) {
-            const Choices choices = pass.choose(at, end);
-            u16* added = tile.symbols() + symbols.count;
-            symbols.count += whole_rounds(end - at);
+        LargeRuns large;
+        const auto add_batch = [&](u32 first, u32 end) {
+            const Choices choices = pass.choose(first, end);
+            u16* const added = tile.symbols() + symbols.count - first;
+            u32 at = first, has_large = 0;
 #pragma unroll 1
             for (; at + ROUNDS_AT_ONCE * WARP <= end; at += ROUNDS_AT_ONCE * WARP) {
-                add_symbols<ROUNDS_AT_ONCE>(tile, codes, pass, choices, at, end, added);
-                added += ROUNDS_AT_ONCE * WARP;
+                has_large |= add_symbols<ROUNDS_AT_ONCE>(tile, codes, pass, choices, at, end, added + at);
             }
 #pragma unroll 1
-            for (; at < end; at += WARP, added += WARP) {
-                add_symbols<1>(tile, codes, pass, choices, at, end, added);
+            for (; at < end; at += WARP) {
+                has_large |= add_symbols<1>(tile, codes, pass, choices, at, end, added + at);
             }
+            symbols.count += at - first, large.note(first, has_large);
         };
 #pragma unroll 1
         for (u32 start = 0; start < pass.points; start += RUN, flag++) {
-            const u32 end = min(start + RUN, pass.points);
-            const u32 nonzero = count_nonzero(tokens + start, end - start);
-            prefetch(tokens + end + 16 * lane_id());
+            const u32 nonzero = count_nonzero(tokens + start, pass.points - start);
+            prefetch(tokens + start + RUN + 16 * lane_id());
             if (nonzero == 0) continue;
             symbols.nonzero += nonzero;
             if (lane_id() == 0) out.put(flag, 1);
-#pragma unroll 1
-            for (u32 at = start; at < end; at += pass.batch_len()) {
-                add_batch(at, min(at + pass.batch_len(), end));
-            }
-            __syncwarp();
-            push_large(tile, pass.first_slot + start, end - start, out);
+            pass.for_each_batch(start, add_batch);
         }
         pass.record(tokens);
+        large.for_each(pass, tile.arrays.tokens(),
+                       [&](u32 slot, i32 token) { push_large(tile, slot, token, out); });
     };
     for_each_pass(tile.model, tile.batch.tables, tile.size, tile.arrays, shared, add_pass);
     // Symbol 0 is the one of table 0, which leaves a state as it is.
@@ -157,7 +136,7 @@ DEVICE u16* code_symbols(u16* symbols, u32 count, const Code* codes, u32 lanes) 
         if (is_full) *word = state;
         state >>= is_full ? 16 : 0;
         const u32 quotient = Divisor(code.count, code.inverse).divide(state).quotient;
-        state += code.first + quotient * (TABLE_SLOTS - code.count);
+        state += code.first % TABLE_SLOTS + quotient * (TABLE_SLOTS - code.count);
     };
 #pragma unroll 1
     for (i32 at = count - AHEAD * WARP; at >= 0; at -= AHEAD * WARP) {

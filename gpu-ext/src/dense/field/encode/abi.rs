@@ -27,6 +27,7 @@ abi! {
         bound: f64, // an error must stay below this plus `share` of the value
         share: f64,
     }
+    const CODE_IS_LARGE: u32 = 1 << 15; // is added to `first`
     // The slots of a token in a table. The tables follow the choices, with 256 of these each.
     struct Code { first: u16, count: u16, inverse: u32, }
     struct Piece { at: u32, len: u32, } // in a tile's scratch

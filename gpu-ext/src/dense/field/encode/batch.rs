@@ -11,12 +11,12 @@ use apexz_core::low_level::dense::field::{self as format, Coding};
 use bytemuck::{Zeroable, cast_slice};
 
 use super::abi::{
-    self, Batch, Code, CodeTiles, Draft, NO_TOKEN, PickResiduals, PlaceTiles, Quantiser,
+    self, Batch, CODE_IS_LARGE, Code, CodeTiles, Draft, NO_TOKEN, PickResiduals, PlaceTiles, Quantiser,
     STATES_LEN, Window,
 };
 use crate::cuda::{Grid, Growing, Kernel, WARP};
 use crate::dense::field::abi::{CONTEXTS_LEN, Cells, FloatType, Map, Model, SLOTS_AT};
-use crate::dense::field::model::{Carver, choices, tables};
+use crate::dense::field::model::{Carver, choices, is_large, tables};
 use crate::dense::field::stages::{Stage, warps_grid};
 use crate::dense::write::{Block, Framer, Output, Part};
 use crate::{Device, DeviceSlice, DeviceSliceMut, Result, Stream};
@@ -238,6 +238,7 @@ fn codes(coding: &Coding) -> Vec<[Code; 256]> {
         // What takes all the slots leaves a state as it is.
         let skipped = (NO_TOKEN as i8, 0, format::TABLE_SLOTS as u32);
         for (token, first, count) in table.symbols().chain([skipped]) {
+            let first = first | if is_large(token) { CODE_IS_LARGE } else { 0 };
             codes[usize::from(token as u8)] =
                 Code { first: first as u16, count: count as u16, inverse: u32::MAX / count };
         }
