@@ -19,6 +19,7 @@ pub mod field;
 pub mod float;
 pub mod genome;
 pub mod lossless;
+pub mod planes;
 mod sequence;
 
 pub use cuda::{

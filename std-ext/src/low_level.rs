@@ -81,6 +81,7 @@ pub mod dense {
     /// What another device needs to write the same tensors.
     pub mod planes {
         pub use crate::dense::planes::{choice::*, encode::RANS_GAIN, plan::*};
+        pub use crate::entropy::counts::{LOG_BITS, weigh};
     }
 }
 

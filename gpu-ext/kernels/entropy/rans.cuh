@@ -113,7 +113,7 @@ DEVICE u32 decode_symbols(const Table& table, Refills& refills, u32 state, u8* o
 #pragma unroll
         for (u32 i = 0; i < Refills::BATCH; i += WARP) step(out + i, true);
     }
-    refills.top_up();
+    if (len > 0) refills.top_up();
     for (u32 i = 0; i < len; i += WARP) step(out + i, i + lane_id() < len);
     return state;
 }

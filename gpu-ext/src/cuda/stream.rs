@@ -186,6 +186,22 @@ impl Stream {
         unsafe { call!(cuMemsetD8Async(to.address(), byte, bytes, self.raw)) }
     }
 
+    /// Queues `first` and then `second`, and waits only for the work of `first`.
+    pub(crate) fn wait_between(
+        &self,
+        first: impl FnOnce() -> Result<()>,
+        second: impl FnOnce() -> Result<()>,
+    ) -> Result<()> {
+        let _context = self.device.enter()?;
+        let between = Event::new()?;
+        first()?;
+        // SAFETY: the stream and the event are alive.
+        unsafe { call!(cuEventRecord(between.0, self.raw)) }?;
+        second()?;
+        // SAFETY: the event is alive.
+        unsafe { call!(cuEventSynchronize(between.0)) }
+    }
+
     /// How long the card takes over what `work` queues on this stream: the median of `runs` calls,
     /// each between two CUDA events, after three to warm up.
     pub fn median_time(

@@ -14,6 +14,7 @@ use crate::data::rng;
 use crate::harness::{
     Loaded, Outcome, Sample, assert_same, fixtures, mutations, on_cpu, on_gpu, open,
 };
+use crate::planes;
 use crate::samples::{STYLES, bytes, dense, joined, reads};
 
 pub(crate) const TESTS: &[Test] = &[
@@ -39,6 +40,7 @@ fn mutants_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
     let mut seeds = reads(40_000, &dense(8192));
     seeds.extend(bytes(20_000, &dense(8192)));
     seeds.push(joined(12_000));
+    seeds.extend(planes::small_samples());
     for (name, bytes) in fixtures("apz") {
         let original = on_cpu(&bytes, true).ok().filter(|it| (1..70_000).contains(&it.len()));
         seeds.extend(original.map(|original| Sample { name, original, bytes }));

@@ -23,7 +23,11 @@ mod genomes;
 #[allow(dead_code, reason = "some of it serves only `.aet`")]
 #[path = "../lossless/harness.rs"]
 mod harness;
+mod planes;
 mod samples;
+#[allow(dead_code, reason = "some of it serves only the CPU's tests")]
+#[path = "../../../std-ext/tests/common/tensors.rs"]
+mod tensors;
 
 fn main() {
     common::run(
@@ -36,6 +40,7 @@ fn main() {
             contigs::TESTS,
             field_reading::TESTS,
             field_writing::TESTS,
+            planes::TESTS,
         ]
         .concat(),
     )

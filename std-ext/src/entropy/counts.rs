@@ -4,7 +4,7 @@
 pub(crate) type Counts = [u32; 256];
 
 /// [`log2`] counts in 2^-`LOG_BITS` bits.
-pub(crate) const LOG_BITS: u32 = 12;
+pub const LOG_BITS: u32 = 12;
 
 /// The logarithms of the 256 steps from 1 to 2, by repeated squaring.
 const MANTISSAS: [u16; 256] = {
@@ -45,9 +45,13 @@ pub(crate) fn count(bytes: &[u8]) -> Counts {
     std::array::from_fn(|byte| tables.iter().map(|table| table[byte]).sum())
 }
 
+/// `count` times its logarithm.
+pub fn weigh(count: u32) -> u64 {
+    u64::from(count) * u64::from(log2(count.max(1)))
+}
+
 /// The bytes that an ideal order-0 coder would need for these `counts`.
 pub(crate) fn entropy(counts: &Counts) -> usize {
-    let weigh = |count: u32| u64::from(count) * u64::from(log2(count.max(1)));
     let bits = weigh(counts.iter().sum()) - counts.iter().map(|&count| weigh(count)).sum::<u64>();
     (bits >> (LOG_BITS + 3)) as usize
 }

@@ -1,7 +1,7 @@
 //! Entropy coding, whatever container holds the result.
 
 mod bits;
-mod counts;
+pub(crate) mod counts;
 mod leb;
 mod list;
 pub(crate) mod pieces;

@@ -1,33 +1,27 @@
 // Checks and decodes blocks of the `planes` kind (spec/apz-planes.md). A thread block has a block,
 // and a warp one of its segments.
 //
-// There is a pass over the values for each rANS plane, and weights have only one. The first pass
-// also takes the other planes, and sums the raw ones for the checksum while they are in the cache.
+// There is a pass over the values for each rANS plane, and the first also takes the other planes.
+// Weights need only one. Theirs sums the raw planes for the checksum, so that memory is read once.
 // ptx: 75 90
 
-#include "common/cache.cuh"
 #include "dense/planes/deltas.cuh"
-#include "dense/planes/payload.cuh"
+#include "dense/planes/tile.cuh"
 #include "dense/records.cuh"
 #include "entropy/rans.cuh"
 
 #ifndef BLOCKS_EACH
 #define BLOCKS_EACH 9
 #endif
-#ifndef AHEAD
-#define AHEAD 0
-#endif
 
 namespace {
 
-// The values that a warp decodes and then writes.
-constexpr u32 TILE = WARP * VECTOR_LEN;
 constexpr u32 STATES_LEN = 4 * WARP;
 
 struct Shared {
     SlotTable table;
     Payload payload;
-    Rule broken;
+    Rule parsed, broken;  // of the payload, and of the plane that is being opened
     Span segments[MAX_SEGMENTS];  // the states and the words of each
     u32 symbol_count;
     union {
@@ -60,121 +54,86 @@ DEVICE Rule open_plane(Shared& shared, const u8* record, Span plane) {
     return from_last_lane(end) == plane.at + plane.len ? OK : J4;
 }
 
-// One pass of a warp over its segment.
-template <u32 W>
-struct Pass {
-    const Payload& payload;
-    Slice record;
-    u8* out;
-    u32 coded;  // the bit of the plane that it decodes, if any
-    bool is_first, is_last, sums;
+// The rANS states of a warp's segment.
+struct Segment {
+    Refills refills;
+    u32 state, words_len;
 
-    // Writes the `len` values from `start` on. `tile` has their bytes of the decoded plane.
-    DEVICE void write(const u8* tile, u32 start, u32 len) const {
-        constexpr u32 VALUES = Vector<W>::VALUES;
-#pragma unroll(W <= 2 ? W : 1)
-        for (u32 i = VALUES * lane_id(), end = i + TILE; i < end; i += VALUES * WARP) {
-            if (i >= len) break;
-            Vector<W> vector;
-#pragma unroll
-            for (u32 p = 0; p < W; p++) {
-                const u8* plane = record.bytes + payload.planes[p].at;
-                if (coded >> p & 1) {
-                    const u32* words = reinterpret_cast<const u32*>(tile + i / 4 * 4);
-                    vector.set_plane(p, [&](u32 j) { return words[j] >> (W == 8 ? 8 * (i % 4) : 0); });
-                } else if (is_first && payload.raw >> p & 1) {
-                    // The record's checksum follows its last plane.
-                    const Words words(plane + start + i, len == TILE ? VALUES + CHECK_LEN : len - i);
-                    vector.set_plane(p, [&](u32 j) { return words[j]; });
-                } else if (is_first && !(payload.coded >> p & 1)) {
-                    vector.set_plane(p, [&](u32) { return *plane * 0x01010101u; });
-                }
-            }
-            vector.join();
-            u8* place = out + W * (start + i);
-            if (!is_first) {
-                const auto earlier = Vector<W>::load(place, W * (len - i));
-#pragma unroll
-                for (u32 j = 0; j < 4; j++) vector.words[j] |= earlier.words[j];
-            }
-            if (is_last && payload.transform.is_rotated) vector.unrotate();
-            vector.store(place, W * (len - i));
-        }
-    }
+    DEVICE Segment(Shared& shared, const u8* record, Span span)
+        : refills(shared.warps[warp_id()].refills, {record + span.at + STATES_LEN - 4, span.len - STATES_LEN + 4}),
+          state(load_le(record + span.at + 4 * lane_id())),
+          words_len(span.len - STATES_LEN) {}
 
-    // This lane's terms of the raw planes in the whole tile at `start`.
-    DEVICE u64 terms(u32 start) const {
-        u64 sum = 0;
-        for (u32 raw = payload.raw; raw != 0; raw &= raw - 1) {
-            const u32 word = (payload.planes[__ffs(raw) - 1].at + start) / 8 + 2 * lane_id();
-            const u8* bytes = record.bytes + 8 * word;
-            if (AHEAD && 8 * word + AHEAD < record.len) prefetch(bytes + AHEAD);
-            uint4 all;
-            if (8 * word + 2 * VECTOR_LEN <= record.len) {
-                all = Straddle::load(bytes).from(misalignment(bytes, 16));
-            } else {
-                const auto [a, b, c, d] = Vector<W>::load(bytes, VECTOR_LEN).words;
-                all = make_uint4(a, b, c, d);
-            }
-            sum += checksum_term(word, u64(all.y) << 32 | all.x) +
-                   checksum_term(word + 1, u64(all.w) << 32 | all.z);
-        }
-        return sum;
-    }
-
-    // Returns whether the segment is sound.
-    DEVICE bool run(Shared& shared, u64& sum) const {
-        const u32 first = warp_id() * SEGMENT_LEN, end = min(first + SEGMENT_LEN, payload.count);
-        if (first >= end) return true;
-        auto& [tile, ring] = shared.warps[warp_id()];
-        // Without a plane to decode, the refills are never used, and only need something to load.
-        const Span segment = coded ? shared.segments[warp_id()] : Span{0, STATES_LEN};
-        const u32 words_len = segment.len - STATES_LEN;
-        const u8* states = record.bytes + segment.at;
-        u32 state = coded ? load_le(states + 4 * lane_id()) : LOWEST_STATE;
+    // Decodes it from `start` to `end`, and has `write(bytes, start, len)` take each tile. With
+    // `IS_WHOLE`, no tile is short. Returns whether the segment is sound.
+    template <bool IS_WHOLE, typename Write>
+    DEVICE bool decode(Shared& shared, u32 start, u32 end, Write write) {
+        u8* const tile = shared.warps[warp_id()].tile;
         if (any_lane(state < LOWEST_STATE)) return false;
-        Refills refills(ring, {coded ? states + STATES_LEN - 4 : states, words_len + 4});
-        for (u32 start = first; start < end; start += TILE) {
-            const u32 len = min(TILE, end - start);
-            if (sums && len == TILE) sum += terms(start);
-            if (coded) state = decode_symbols(shared.table, refills, state, tile, len);
+#pragma unroll 1
+        for (; start < end; start += TILE) {
+            const u32 len = IS_WHOLE ? TILE : min(TILE, end - start);
+            state = decode_symbols(shared.table, refills, state, tile, len);
             __syncwarp();
-            if (len == TILE) {
-                write(tile, start, TILE);
-            } else {
-                write(tile, start, len);
-            }
+            write(tile, start, len);
             __syncwarp();
         }
         return 2 * refills.used() == words_len && !any_lane(state != LOWEST_STATE);
     }
 };
 
-// This thread's terms of all that `Pass::terms` leaves out.
-DEVICE u64 other_terms(const Payload& payload, Slice record) {
-    u64 sum = 0;
-#pragma unroll 1
-    for (u32 raw = payload.raw, word = 0;; raw &= raw - 1) {
-        const u32 end = raw == 0 ? record.len : payload.planes[__ffs(raw) - 1].at / 8 * 8;
-        const Slice between{record.bytes + 8 * word, end - 8 * word};
-        if (between.len > 0) sum += checksum_share(between, threadIdx.x, blockDim.x, word);
-        if (raw == 0) return sum;
-        word = (end + payload.count / TILE * TILE) / 8;
-    }
+// Whether the block takes the fast path for weights of this width.
+template <u32 W>
+DEVICE bool is_weights(const Payload& payload, const u8* out) {
+    return Mantissas<W>::suit(payload) && payload.count % TILE == 0 && misalignment(out, 8) == 0;
 }
 
-// Decodes a block whose payload is parsed. With `sums`, it adds this thread's terms to `sum`.
-template <u32 W>
-DEVICE Rule decode_values(Shared& shared, Slice record, u8* out, bool sums, u64& sum) {
+// Has a warp do its part of a `pass`. Returns whether its segment is sound.
+DEVICE bool run_pass(Shared& shared, const Pass& pass, bool sums, u64& sum) {
+    const Payload& payload = shared.payload;
+    const u32 start = warp_id() * SEGMENT_LEN, end = min(start + SEGMENT_LEN, payload.count);
+    if (start >= end) return true;
+    const auto write = [&](const u8* decoded, u32 start, u32 len) {
+        with_width(payload.width, [&](auto width) { pass.write<decltype(width)::value>(decoded, start, len); });
+    };
+    if (!pass.coded) return write(nullptr, start, end - start), true;
+    Segment segment(shared, pass.record, shared.segments[warp_id()]);
+    const auto decode_weights = [&](auto mantissas) {
+        return segment.decode<true>(shared, start, end, [&](const u8* exponents, u32 start, u32) {
+            if (start + TILE < end) mantissas.prefetch(start + TILE);
+            mantissas.write(exponents, start, pass.out);
+            if (sums) sum += mantissas.terms(start);
+        });
+    };
+    if (is_weights<2>(payload, pass.out)) return decode_weights(Mantissas<2>(payload, pass.record));
+    if (is_weights<4>(payload, pass.out)) return decode_weights(Mantissas<4>(payload, pass.record));
+    return segment.decode<false>(shared, start, end, write);
+}
+
+// This thread's terms of the record, but for those that the path for weights adds.
+DEVICE u64 first_terms(const Payload& payload, Slice record, const u8* out) {
+    const u32 later = is_weights<2>(payload, out) || is_weights<4>(payload, out) ? payload.width - 1 : 0;
+    u64 sum = 0;
+#pragma unroll 1
+    for (u32 plane = 0, word = 0; plane <= later; plane++) {
+        const u32 end = plane == later ? record.len : payload.planes[plane].at / 8 * 8;
+        const Slice between{record.bytes + 8 * word, end - 8 * word};
+        if (between.len > 0) sum += checksum_share(between, threadIdx.x, blockDim.x, word);
+        word = (end + payload.count) / 8;
+    }
+    return sum;
+}
+
+// Decodes a block whose payload is parsed. With `sums`, it adds to `sum` what `first_terms` left.
+DEVICE Rule decode_values(Shared& shared, const u8* record, u8* out, bool sums, u64& sum) {
     const Payload& payload = shared.payload;
     u32 left = payload.coded;
     do {
         const u32 coded = left & -left;
-        const bool is_first = left == payload.coded;
-        left -= coded;
+        const Pass pass{payload, record, out, coded, left == payload.coded, left == coded};
         if (coded) {
             if (warp_id() == 0) {
-                const Rule broken = open_plane(shared, record.bytes, payload.planes[highest_bit(coded)]);
+                const Rule broken = open_plane(shared, record, payload.planes[highest_bit(coded)]);
                 if (lane_id() == 0) shared.broken = broken;
             }
             __syncthreads();
@@ -182,29 +141,31 @@ DEVICE Rule decode_values(Shared& shared, Slice record, u8* out, bool sums, u64&
             shared.table.fill(shared.start.frequencies, shared.symbol_count);
             __syncthreads();
         }
-        const Pass<W> pass{payload, record, out, coded, is_first, left == 0, sums && is_first};
-        if (__syncthreads_or(!pass.run(shared, sum))) return J4;
+        if (__syncthreads_or(!run_pass(shared, pass, sums, sum))) return J4;
+        left -= coded;
     } while (left != 0);
 #pragma unroll 1
     for (u32 i = 0; i < payload.transform.deltas; i++) {
-        accumulate<W>(out, payload.count, payload.transform.strides[i], i == 0 ? BIAS<W> : 0);
+        with_width(payload.width, [&](auto width) {
+            constexpr u32 W = decltype(width)::value;
+            accumulate<W>(out, payload.count, payload.transform.strides[i], i == 0 ? BIAS<W> : 0);
+        });
         __syncthreads();
     }
     return OK;
 }
 
+// With `sums`, `sum` becomes this thread's terms of the record's checksum, unless a rule is broken.
 DEVICE Rule decode_block(Shared& shared, const Blocks& blocks, const BlockJob& job, bool sums,
                          u64& sum) {
     const Slice record = covered(blocks, job);
-    Rule broken = OK;
     if (threadIdx.x == 0) {
-        broken = shared.payload.parse(record, record.len - job.payload.len, job.len);
+        shared.parsed = shared.payload.parse(record, record.len - job.payload.len, job.len);
     }
-    if (__syncthreads_or(broken != OK)) return threadIdx.x == 0 ? broken : J1;
-    if (sums) sum = other_terms(shared.payload, record);
-    return with_width(shared.payload.width, [&](auto width) {
-        return decode_values<width>(shared, record, job.out, sums, sum);
-    });
+    __syncthreads();
+    if (shared.parsed != OK) return shared.parsed;
+    if (sums) sum = first_terms(shared.payload, record, job.out);
+    return decode_values(shared, in_global(record.bytes), in_global(job.out), sums, sum);
 }
 
 }  // namespace

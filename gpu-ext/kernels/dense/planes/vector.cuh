@@ -100,7 +100,45 @@ struct Vector {
         }
     }
 
-    // Moves the lowest bit of each value to its top.
+    // From values to planes.
+    DEVICE void split() {
+#pragma unroll
+        for (u32 round = 1; round < W; round *= 2) {
+            const auto [a, b, c, d] = words;
+            *this = {{__byte_perm(a, b, 0x6420), __byte_perm(c, d, 0x6420),
+                      __byte_perm(a, b, 0x7531), __byte_perm(c, d, 0x7531)}};
+        }
+    }
+
+    // Stores the bytes of `plane` at an address that is aligned to their number.
+    DEVICE void store_plane(u32 plane, u8* bytes) const {
+        if constexpr (W == 1) {
+            *reinterpret_cast<uint4*>(bytes) = make_uint4(words[0], words[1], words[2], words[3]);
+        } else if constexpr (W == 2) {
+            *reinterpret_cast<uint2*>(bytes) = make_uint2(words[2 * plane], words[2 * plane + 1]);
+        } else {
+            *reinterpret_cast<Value<VALUES>*>(bytes) = words[plane * 4 / W] >> 8 * (plane * VALUES % 4);
+        }
+    }
+
+    // Drops the first value, and appends this one.
+    DEVICE void push(Value<W> value) {
+        const u32 all[] = {words[0], words[1], words[2], words[3], u32(value), u32(u64(value) >> 32), 0};
+#pragma unroll
+        for (u32 i = 0; i < 4; i++) words[i] = __funnelshift_r(all[i + W / 4], all[i + W / 4 + 1], 8 * W);
+    }
+
+    // Moves the top bit of each value to its bottom.
+    DEVICE void rotate() {
+        const Vector old = *this;
+#pragma unroll
+        for (u32 i = 0; i < 4; i++) {
+            words[i] = W >= 4 ? __funnelshift_l(old.words[i ^ W / 8], old.words[i], 1)
+                              : (old.words[i] & ~TOPS) << 1 | (old.words[i] & TOPS) >> TOP;
+        }
+    }
+
+    // The inverse.
     DEVICE void unrotate() {
         const Vector old = *this;
 #pragma unroll

@@ -2,5 +2,6 @@
 
 mod abi;
 mod decoder;
+pub(crate) mod encode;
 
 pub(super) use decoder::Decoder;

@@ -1,6 +1,6 @@
 //! Chooses a block's deltas, and the planes that are worth coding, from a sample of its values.
 //!
-//! The GPU's encoder makes the same choices, in `kernels/dense/planes/choice.cuh`.
+//! The GPU's encoder makes the same choices, in `kernels/dense/planes/encode/choice.cuh`.
 
 use std::array::from_fn;
 

@@ -3,6 +3,7 @@
 use apexz_core::low_level::dense::planes::MAX_VALUES;
 
 use super::tensor::Tensor;
+use crate::Result;
 use crate::lossless::Options;
 
 /// The axes, from the fastest on, along which a delta is tried.
@@ -22,8 +23,13 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The plan for `tensor`, unless its values of `size` bytes do not fit its shape.
+    pub fn for_values(tensor: &Tensor, size: u64, options: &Options) -> Result<Self> {
+        tensor.check_size(size).map(|()| Self::new(tensor, options))
+    }
+
     /// The plan for `tensor`.
-    pub fn new(tensor: &Tensor, options: &Options) -> Self {
+    pub(crate) fn new(tensor: &Tensor, options: &Options) -> Self {
         let (element, width) = (tensor.element, tensor.element.width());
         let asked = options.block_size.map_or(usize::MAX, |size| size as usize / width);
         // Whole complex numbers keep a block's real and imaginary parts in their places.

@@ -50,6 +50,11 @@ impl Ledger {
         Self::resume(Sink::new(isa), None, 0)
     }
 
+    /// An archive that starts with the `records` that `sink` has written.
+    pub(super) fn behind(sink: Sink, records: Vec<u8>) -> Self {
+        Self { records, ..Self::resume(sink, None, 0) }
+    }
+
     fn resume(sink: Sink, member: Option<Blocks>, settled: u64) -> Self {
         let (ended, records, runs, checks) = Default::default();
         Self { sink, member, ended, settled, records, runs, checks }

@@ -271,8 +271,26 @@ impl<W> fmt::Debug for Writer<W> {
     }
 }
 
+impl Ledger {
+    /// A new archive for members with these `names`. Unless `header` is empty, it starts with that, and
+    /// they are the other parts of its file.
+    pub fn for_parts(header: &[u8], names: &[&str], options: &Options) -> Result<Self> {
+        let mut records = Vec::new();
+        let mut writer = Writer::new(&mut records, options)?;
+        if !header.is_empty() {
+            writer.add("", header)?;
+        }
+        writer.claim_all(names.iter().copied())?;
+        let sink = writer.take_sink()?;
+        Ok(Self::behind(sink, records))
+    }
+}
+
 /// A [`Writer`] whose blocks another device may code.
 pub trait WriterExt {
+    /// What it was made with.
+    fn options(&self) -> &Options;
+
     /// Takes these `names`, and has `work` add their members to a ledger. It must settle them, and
     /// write them to the output that it is given. After its error the writer cannot go on.
     fn add_through<T, E: From<Error>>(
@@ -295,6 +313,10 @@ pub trait WriterExt {
 }
 
 impl<W: Write + Send> WriterExt for Writer<W> {
+    fn options(&self) -> &Options {
+        &self.options
+    }
+
     fn add_through<T, E: From<Error>>(
         &mut self,
         names: &[&str],

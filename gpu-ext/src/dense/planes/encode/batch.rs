@@ -1,0 +1,191 @@
+//! Codes as many blocks at a time as the workspace holds.
+
+#![allow(unsafe_code)]
+
+use std::ops::Range;
+
+use apexz::dense::Tensor;
+use apexz::low_level::dense::Kind;
+use apexz::low_level::dense::planes::{Plan, weigh};
+
+use super::abi::{
+    self, Batch, ENCODER_THREADS, EncodePlanes, HEAD_ROOM, PLANE_PARTS, Run, SAMPLE_VALUES,
+    SEGMENT_MARGIN,
+};
+use crate::cuda::{Grid, Growing, GrowingPinned, Kernel};
+use crate::dense::planes::abi::{MAX_VALUES, SEGMENT_LEN};
+use crate::dense::write::{Block, Framing, Part};
+use crate::{Device, DeviceBuffer, DeviceSlice, Result, Stream};
+
+/// From this many blocks on, the host lays out the first while the card codes the last.
+const OVERLAPPED_BLOCKS: u32 = 2048;
+
+/// The blocks of one or more tensors.
+#[derive(Default)]
+pub(super) struct Blocks<'a> {
+    runs: Vec<Run>,
+    /// For each run, its tensor and the bytes of that which it has.
+    sources: Vec<(&'a Tensor, Range<u64>)>,
+    count: u32,
+    parts: u32,
+    work_len: u64,
+    /// Whether it has left out a block, or has no room for another.
+    pub(super) is_full: bool,
+}
+
+impl<'a> Blocks<'a> {
+    /// Adds whole blocks of a tensor from byte `start` on: at least one, and no more than fit into a
+    /// workspace of `limit`. Returns where they end.
+    pub(super) fn add(
+        &mut self,
+        (tensor, values): (&'a Tensor, DeviceSlice<'_>),
+        plan: &Plan,
+        start: u64,
+        (limit, stages_in_shared): (u64, bool),
+    ) -> u64 {
+        let (left, block_size) = (tensor.size() - start, u64::from(plan.block_size));
+        let count = (left.min(block_size) as usize / plan.width).next_multiple_of(16);
+        let segment_room = count.min(SEGMENT_LEN) as u32 + SEGMENT_MARGIN;
+        let plane_room = HEAD_ROOM + count.div_ceil(SEGMENT_LEN) as u32 * segment_room;
+        let block_room =
+            plan.width as u32 * plane_room + if stages_in_shared { 0 } else { count as u32 };
+        let fitting = limit.saturating_sub(self.work_len) / u64::from(block_room);
+        let size = left.min(fitting.max(1) * block_size);
+        self.runs.push(Run {
+            values: values.ptr().byte_add(start),
+            size,
+            work_at: self.work_len,
+            first_block: self.count,
+            first_part: self.parts,
+            block_size: plan.block_size,
+            width: plan.width as u32,
+            is_rotated: plan.is_rotated.into(),
+            segment_room,
+            plane_room,
+            block_room,
+            strides: plan.strides.map(|stride| stride as u32),
+        });
+        self.sources.push((tensor, start..start + size));
+        let blocks = size.div_ceil(block_size) as u32;
+        self.count += blocks;
+        self.parts += blocks * plan.width as u32 * PLANE_PARTS;
+        self.work_len += u64::from(blocks) * u64::from(block_room);
+        self.is_full = size < left || self.work_len >= limit;
+        start + size
+    }
+}
+
+/// The kernel and its workspace.
+#[derive(Debug)]
+pub(super) struct Coder {
+    kernel: Kernel<EncodePlanes>,
+    /// Whether the card's shared memory holds a plane.
+    pub(super) stages_in_shared: bool,
+    weights: DeviceBuffer<u32>,
+    staged_runs: GrowingPinned<Run>,
+    runs: Growing<Run>,
+    work: Growing,
+    parts: Growing<Part>,
+    /// The kernel writes these straight to the host.
+    stored: [GrowingPinned<u32>; 2],
+}
+
+impl Coder {
+    pub(super) fn new(device: &Device) -> Result<Self> {
+        let weights = Vec::from_iter((0..=SAMPLE_VALUES as u32).map(|count| weigh(count) as u32));
+        Ok(Self {
+            kernel: abi::encode_planes(device)?,
+            stages_in_shared: device.compute_capability() >= (8, 0),
+            weights: Stream::new(device)?.to_device(&weights)?,
+            staged_runs: GrowingPinned::default(),
+            runs: Growing::default(),
+            work: Growing::default(),
+            parts: Growing::default(),
+            stored: Default::default(),
+        })
+    }
+
+    /// Codes `blocks`, and adds them and their members to `framing`. Returns their parts.
+    ///
+    /// # Safety
+    ///
+    /// The values that `blocks` were made of must be alive.
+    pub(super) unsafe fn code(
+        &mut self,
+        stream: &Stream,
+        blocks: &Blocks<'_>,
+        framing: &mut Framing<'_>,
+    ) -> Result<DeviceSlice<'_, Part>> {
+        let device = stream.device();
+        let staged = &self.staged_runs.hold(device, &blocks.runs)?[..blocks.runs.len()];
+        let mut runs = self.runs.room(device, staged.len())?;
+        let parts = self.parts.room(device, blocks.parts as usize)?.into_slice();
+        let split =
+            blocks.count - if blocks.count < OVERLAPPED_BLOCKS { 0 } else { blocks.count / 4 };
+        let [early, late] = &mut self.stored;
+        let early = &*early.room(device, split as usize)?;
+        let late = &*late.room(device, (blocks.count - split) as usize)?;
+        let batch = Batch {
+            runs: runs.as_slice().ptr(),
+            weights: self.weights.as_slice().ptr(),
+            work: self.work.room(device, blocks.work_len as usize)?.as_slice().ptr(),
+            parts: parts.ptr(),
+            stored: early.ptr(),
+            run_count: staged.len() as u32,
+            first_block: 0,
+        };
+        let shared = if self.stages_in_shared { MAX_VALUES as u32 } else { 0 };
+        let launch = |blocks: Range<u32>, stored| {
+            let grid = Grid { blocks: blocks.len() as u32, threads: ENCODER_THREADS, shared };
+            let arguments =
+                EncodePlanes { batch: Batch { stored, first_block: blocks.start, ..batch } };
+            // SAFETY: `Blocks::add` has counted the room, and the caller vouches for the values.
+            unsafe { self.kernel.launch(stream, grid, arguments) }
+        };
+        // SAFETY: the staged runs stay until the wait below.
+        unsafe { stream.enqueue_upload(staged, runs.reborrow()) }?;
+        stream.wait_between(
+            || launch(0..split, early.ptr()),
+            || launch(split..blocks.count, late.ptr()),
+        )?;
+        let framed = frame(blocks, framing, |block| {
+            if block == split {
+                stream.synchronize()?;
+            }
+            Ok(if block < split { early[block as usize] } else { late[(block - split) as usize] })
+        });
+        // After an error too, the card must be done with the values before the caller frees them.
+        stream.synchronize().and(framed).map(|()| parts)
+    }
+}
+
+/// Adds `blocks` to `framing` in order. `stored` gives the length of each payload.
+fn frame(
+    blocks: &Blocks<'_>,
+    framing: &mut Framing<'_>,
+    stored: impl Fn(u32) -> Result<u32>,
+) -> Result<()> {
+    for (run, (tensor, bytes)) in blocks.runs.iter().zip(&blocks.sources) {
+        if bytes.start == 0 {
+            let array = (tensor.element_type(), tensor.shape());
+            framing.ledger.begin_member(tensor.name(), Some(array), run.block_size)?;
+        }
+        let (mut block, mut part, mut left) = (run.first_block, run.first_part, run.size);
+        while left > 0 {
+            let (span, parts) =
+                (left.min(run.block_size.into()), part..part + run.width * PLANE_PARTS);
+            (part, left) = (parts.end, left - span);
+            framing.add(Block {
+                kind: Kind::Planes,
+                span: span as u32,
+                stored: stored(block)?,
+                parts,
+            })?;
+            block += 1;
+        }
+        if bytes.end == tensor.size() {
+            framing.ledger.end_member()?;
+        }
+    }
+    Ok(())
+}
