@@ -230,6 +230,13 @@ impl Archive {
         detached(py, || self.read_each(offsets, out.chunks_mut(length.max(1))))
     }
 
+    /// Fills each buffer from its offset.
+    fn read_each_into(&self, py: Python<'_>, mut parts: Vec<(Count, Buffer)>) -> Result<()> {
+        let parts = parts.iter_mut().map(|(offset, out)| Ok((offset.0, out.bytes_mut()?)));
+        let mut ranges = parts.collect::<PyResult<Vec<_>>>()?;
+        detached(py, || self.0.read_ranges(&mut ranges))
+    }
+
     /// The same reads with no Python between them, for the benchmark to compare with.
     fn read_and_discard(&self, offsets: Vec<u64>, length: u16) -> Result<()> {
         let mut out = vec![0; length.into()];

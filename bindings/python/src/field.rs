@@ -1,10 +1,12 @@
 //! Compresses floats to `.apz`.
 
+use apexz::dense::Writer;
 use apexz::dense::field::{self, ChunkFormat, FloatType, Input};
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::archive::Options;
 use crate::array::{Array, Dims, dtype, fill_warnings};
 use crate::error::{Count, Result, invalid};
 use crate::files::Output;
@@ -83,6 +85,22 @@ impl FieldOptions {
             Ok(field::compress_to_writer(input(src, dtype, shape)?, &self.0, dst)?)
         })?;
         Ok(fill_warnings(summary.suspected_fill, ""))
+    }
+
+    /// Writes an archive of a safetensors file by this `name`. Returns the warnings.
+    fn compress_safetensors(
+        &self,
+        py: Python<'_>,
+        src: &Source,
+        name: &str,
+        exact: &Options,
+        dst: &mut Output,
+    ) -> Result<Vec<String>> {
+        detached(py, || {
+            let mut writer = Writer::new(dst, &exact.0)?;
+            let summary = writer.add_safetensors(name, &src.0, &self.0)?;
+            writer.finish().map(|()| summary.warnings)
+        })
     }
 }
 

@@ -12,10 +12,11 @@ use apexz::low_level::Container;
 use apexz::low_level::url::Served;
 use pyo3::exceptions::{PyBlockingIOError, PyOSError};
 use pyo3::prelude::*;
+use pyo3::types::PyBytes;
 
 use crate::error::{Count, Error, Result, invalid};
 use crate::interrupt::{attached, detached};
-use crate::memory::{Buffer, bytes_of};
+use crate::memory::{Buffer, bytes_of, filled};
 
 /// The most that one call of a file object's `write` is given, since each makes a copy.
 const WRITE_LEN: usize = 1 << 20;
@@ -73,6 +74,16 @@ impl Source {
         Self(Arc::new(Callback { read, size: size.0 }))
     }
 
+    /// All of a small file.
+    fn read_all<'py>(&self, py: Python<'py>, limit: u64) -> Result<Bound<'py, PyBytes>> {
+        let size = detached(py, || self.0.size())?;
+        if size > limit {
+            return Err(invalid(format!("the file has over {limit} bytes")));
+        }
+        let read = |mut out: Vec<&mut [u8]>| self.0.read_exact_at(out.remove(0), 0);
+        Ok(filled(py, [size].into_iter(), read)?.remove(0))
+    }
+
     /// The first bytes: enough to tell a format by, or all if there are fewer.
     fn head(&self, py: Python<'_>) -> Result<Vec<u8>> {
         detached(py, || {
@@ -87,6 +98,10 @@ impl Source {
             // The lossless reader names the rule that a foreign file breaks.
             Some(Container::Lossless | Container::Dense) | None => false,
         })
+    }
+
+    fn is_safetensors(&self, py: Python<'_>) -> Result<bool> {
+        Ok(Signature::detect(&self.head(py)?) == Some(Signature::Safetensors))
     }
 
     /// What its first bytes say that it is, and what to do instead of taking it as raw floats.

@@ -17,6 +17,7 @@ mod io;
 mod memory;
 mod original;
 mod records;
+mod tensors;
 mod windows;
 
 #[pyo3::pymodule]
@@ -26,7 +27,7 @@ mod _native {
     #[pymodule_export]
     use crate::array::{Array, FloatOptions};
     #[pymodule_export]
-    use crate::cuda::{Card, Resident, ResidentContigs, Tensor};
+    use crate::cuda::{Card, Loader, Resident, ResidentContigs, Tensor, queue_read};
     #[pymodule_export]
     use crate::error::{DecodeError, DeviceError};
     #[pymodule_export]
@@ -43,6 +44,8 @@ mod _native {
     use crate::original::{Encoder, Reader};
     #[pymodule_export]
     use crate::records::Records;
+    #[pymodule_export]
+    use crate::tensors::{files_of, write_tensors};
     #[pymodule_export]
     use crate::windows::Windows;
 

@@ -1,9 +1,11 @@
+import io
 import os
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from server import Server
 
 import apexz
@@ -34,6 +36,14 @@ def damaged(genome: bytes) -> bytes:
 @pytest.fixture
 def field() -> np.ndarray:
     return np.fromfile(SAMPLES / "temperature_8x48x96.f32", "<f4").reshape(8, 48, 96)
+
+
+@pytest.fixture
+def bounded(field: np.ndarray, tmp_path: Path) -> tuple[dict[str, np.ndarray], Path]:
+    """Tensors, and an archive that holds them within a thousandth of their ranges."""
+    given = {"field": field, "small": field[:4].astype("f8") * 1e-6, "ids": np.arange(999)}
+    apexz.compress_file(io.BytesIO(safetensors.numpy.save(given)), path := tmp_path / "b.apz", rel=1e-3)
+    return given, path
 
 
 @pytest.fixture

@@ -15,7 +15,7 @@ from distributed import Client
 
 import apexz
 from apexz.numcodecs import Float, Lossless
-from apexz.zarr import FloatCodec, LosslessCodec
+from apexz.zarr import FloatCodec, LosslessCodec, PlanesCodec
 
 FILL = np.float32(-999.123)
 # A chunk as existing stores hold it: [[0, 1, 2], [3, 4, 5]] in Fortran order, within 0.25.
@@ -283,3 +283,36 @@ def test_a_configuration_has_only_the_options_that_were_used() -> None:
     assert FloatCodec(abs=1).to_dict()["configuration"] == {"abs": 1}
     assert FloatCodec(abs=1, fill=0).to_dict()["configuration"] == {"abs": 1, "fill": 0}
     assert Float(1).get_config() == {"id": "apexz.float", "abs": 1, "fill": None}
+
+
+@pytest.mark.parametrize("dtype", ["f4", ">f8", "f2", "i2", "c16", "?", "M8[s]", "U3"])
+@pytest.mark.parametrize("layout", [{}, {"shards": (6, 40, 96)}, {"config": {"order": "F"}}])
+@pytest.mark.filterwarnings("ignore::zarr.errors.UnstableSpecificationWarning")
+def test_planes_keep_any_values(field: np.ndarray, tmp_path: Path, dtype: str, layout) -> None:
+    values = (field if "f" in dtype else field.astype("i8") % 7).astype(dtype)
+    options = {"chunks": (3, 20, 96), "serializer": PlanesCodec(), "compressors": None}
+    zarr.create_array(tmp_path, data=values, **options, **layout)
+    array = zarr.open_array(tmp_path)
+    assert array.nbytes_stored() < 0.8 * values.nbytes
+    for key in (np.s_[:], np.s_[4, 3:45:2], np.s_[:, 7, 9], np.s_[[1, 5], :, 2], np.s_[1, 2, 3]):
+        np.testing.assert_array_equal(array[key], values[key])
+
+
+@pytest.mark.parametrize("order", "CF")
+def test_planes_in_numcodecs(field: np.ndarray, tmp_path: Path, order: str) -> None:
+    codec = numcodecs.get_codec({"id": "apexz.planes"})
+    for values in (field.astype("<f4", order), field.astype(">f4", order)):
+        assert len(chunk := codec.encode(values)) < len(Lossless().encode(values))
+        assert codec.decode(chunk) == values.tobytes(order)
+    assert codec.decode(codec.encode(b"any bytes")) == b"any bytes"
+    zarr.create_array(tmp_path, data=field, compressors=codec, order=order, zarr_format=2)
+    np.testing.assert_array_equal(zarr.open_array(tmp_path)[:], field)
+
+
+def test_planes_refuse_strings_of_any_length_and_a_foreign_chunk(tmp_path: Path) -> None:
+    with pytest.raises(TypeError, match="fixed size"):
+        zarr.create_array({}, shape=9, dtype=str, serializer=PlanesCodec())
+    array = zarr.create_array(tmp_path, data=np.ones(9), serializer=PlanesCodec(), compressors=None)
+    (tmp_path / "c/0").write_bytes(apexz.compress(b"short", profile="dense"))
+    with pytest.raises(apexz.DecodeError, match="5 bytes"):
+        array[:]

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use apexz::ReadAt;
 use apexz::lossless::Archive;
+use apexz::low_level::check_interrupt;
 use apexz::low_level::lossless::{ArchiveExt, XxHash3_64};
 use apexz_core::lossless::Rule;
 
@@ -70,7 +71,7 @@ impl<'a> Pipeline<'a> {
     pub fn decompress_to(&mut self, mut output: impl Write) -> Result<()> {
         let expected = self.plan.needed_hash().map(|hash| hash.expected);
         let mut hasher = expected.map(|_| XxHash3_64::new());
-        self.run(0..self.plan.size(), None, &mut |bytes| {
+        self.run(vec![(0..self.plan.size(), None)], &mut |bytes| {
             hasher.iter_mut().for_each(|hasher| hasher.write(bytes));
             output.write_all(bytes)
         })?;
@@ -80,32 +81,48 @@ impl<'a> Pipeline<'a> {
 
     /// Writes `len` bytes of the original from `offset`, checking block checksums if there are any.
     pub fn read_to(&mut self, mut output: impl Write, offset: u64, len: u64) -> Result<()> {
-        self.run(self.plan.range(offset, len)?, None, &mut |bytes| output.write_all(bytes))
+        self.run(vec![(self.plan.range(offset, len)?, None)], &mut |bytes| output.write_all(bytes))
     }
 
     /// Fills device memory from `offset` of the original, checking block checksums if there are any.
     ///
     /// Work on other streams that uses `out` must have finished.
     pub fn read_to_device(&mut self, out: DeviceSliceMut<'_>, offset: u64) -> Result<()> {
-        self.run(self.plan.range(offset, out.len() as u64)?, Some(out), &mut |_| Ok(()))
+        self.read_ranges_to_device([(offset, out)])
     }
 
-    /// Decodes `range` into `out`, which has its length, or without one into `write`.
+    /// As [`read_to_device`](Self::read_to_device) for each offset and buffer, with no pause of the
+    /// link between them.
+    pub fn read_ranges_to_device<'b>(
+        &mut self,
+        ranges: impl IntoIterator<Item = (u64, DeviceSliceMut<'b>)>,
+    ) -> Result<()> {
+        let ranges = ranges
+            .into_iter()
+            .map(|(offset, out)| Ok((self.plan.range(offset, out.len() as u64)?, Some(out))));
+        self.run(ranges.collect::<Result<_>>()?, &mut |_| Ok(()))
+    }
+
+    /// Decodes each range into its buffer, which has its length, or without one into `write`.
     fn run(
         &mut self,
-        range: Range<u64>,
-        mut out: Option<DeviceSliceMut<'_>>,
+        mut ranges: Vec<(Range<u64>, Option<DeviceSliceMut<'_>>)>,
         write: &mut dyn FnMut(&[u8]) -> std::io::Result<()>,
     ) -> Result<()> {
-        let pieces = self.cut(&range, out.is_none());
+        let mut pieces = Vec::new();
+        for (number, (range, out)) in ranges.iter().enumerate() {
+            pieces.extend(self.cut(range, out.is_none()).into_iter().map(|piece| (number, piece)));
+        }
         let (plan, limit) = (&self.plan, self.channel_limit());
         let channels = WaitOnDrop(&mut self.channels);
         for turn in 0..pieces.len() + CHANNELS {
+            check_interrupt()?;
             let channel = &mut channels.0[turn % CHANNELS];
             if turn >= CHANNELS {
                 write(channel.finish(plan)?).map_err(apexz::Error::Write)?;
             }
-            if let Some(piece) = pieces.get(turn) {
+            if let Some((number, piece)) = pieces.get(turn) {
+                let (range, out) = &mut ranges[*number];
                 let part = (piece.start - range.start) as usize..(piece.end - range.start) as usize;
                 let out = out.as_mut().map(|out| out.reborrow().slice(part));
                 // SAFETY: `Plan::range` has checked the range that `cut` divided. The channel's

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._array import Array
+from ._array import Array, Values, values_in
 from ._notes import warn
 from ._records import Record, Records, encode_name
 from ._source import Opened, memory_of
@@ -67,10 +67,11 @@ class Archive(Opened[_native.Archive]):
         return member
 
     def array(self) -> Array | None:
-        """The original as an `Array`, if it is one that was compressed with an error bound."""
-        handle, origin = self._open_state()
-        array = handle.array()
-        return None if array is None else Array._of(array, origin, self._member, self._options)
+        """The original as an `Array`, if ``.apz`` holds it as one: with a bound, or as a tensor."""
+        return None if (values := values_in(self._handle)) is None else self._array_of(values)
+
+    def _array_of(self, values: Values) -> Array:
+        return Array._of(values, self._open_state()[1], self._member, self._options)
 
     def read(self, offset: int, length: int) -> bytes:
         """`length` bytes of the original. A range that passes the end raises `IndexError`."""

@@ -1,31 +1,46 @@
-"""Open float files, indexed as NumPy arrays are."""
+"""Open arrays, indexed as NumPy arrays are."""
 
+import contextlib
 import importlib
 import math
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
 from . import _native
+from ._exact import Exact
 from ._indexing import index
 from ._source import Opened, Origin, memory_of
 
 # The values that an .fsz file decodes together.
 FSZ_TILE = 256
 
+Values: TypeAlias = _native.Array | Exact
 
-class Array(Opened[_native.Array]):
-    """An open array of floats: ``array[10:20, :, 5]`` decodes only the tiles that it touches.
+
+class Array(Opened[Values]):
+    """An open array: ``array[10:20, :, 5]`` decodes only the tiles or blocks that it touches.
+
+    It is floats within a bound, or the exact values of a tensor or a ``.npy`` file in ``.apz``.
 
     It takes NumPy's indices, lists and masks too. The arguments are those of `Archive`, and like
     one it pickles and can be shared by threads and forked processes. An ``.fsz`` array is at most
     256 times the size of its file, so it has no `memory_limit` by default.
     """
 
-    _open = _native.Array
     _member: str | None = None
+
+    @staticmethod
+    def _open(source: _native.Source, options: _native.ReadOptions) -> Values:
+        try:
+            return _native.Array(source, options)
+        except ValueError:
+            with contextlib.suppress(ValueError):
+                if (exact := Exact.of(_native.Archive(source, options))) is not None:
+                    return exact
+            raise
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -34,7 +49,7 @@ class Array(Opened[_native.Array]):
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        """The type of the values, in this machine's byte order."""
+        """The type of the values. With a bound, they have this machine's byte order."""
         return dtype_of(self._handle)
 
     @property
@@ -69,9 +84,11 @@ class Array(Opened[_native.Array]):
         return self._handle.is_fortran_order
 
     def _tile(self) -> Sequence[int]:
+        if isinstance(handle := self._handle, Exact):
+            return handle.tile()
         order = slice(None, None, -1 if self._is_fortran_order else 1)
         shape = self.shape[order]
-        extents = self._handle.tile_extents or [0] * (len(shape) - 1) + [FSZ_TILE]
+        extents = handle.tile_extents or [0] * (len(shape) - 1) + [FSZ_TILE]
         tile, left = [], 1
         for length, extent in zip(reversed(shape), reversed(extents), strict=False):
             # A tile runs on into an axis that has no extent of its own.
@@ -84,8 +101,10 @@ class Array(Opened[_native.Array]):
         self._handle.check_request(count)
 
     def _box(self, axes: Sequence[range]) -> NDArray[Any]:
+        if isinstance(handle := self._handle, Exact):
+            return handle.box(axes)
         out = np.empty([len(taken) for taken in axes], self.dtype)
-        self._handle.select_into([limits(taken) for taken in axes], memory_of(out))
+        handle.select_into([limits(taken) for taken in axes], memory_of(out))
         return out
 
     def _reshaped(self, shape: Sequence[int]) -> Self | None:
@@ -93,7 +112,9 @@ class Array(Opened[_native.Array]):
         if self.shape == tuple(shape):
             return self
         handle, origin = self._open_state()
-        reshaped = None if self._is_fortran_order else handle.reshaped(shape)
+        if isinstance(handle, Exact) or handle.is_fortran_order:
+            return None
+        reshaped = handle.reshaped(shape)
         return None if reshaped is None else self._of(reshaped, origin, None, self._options)
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
@@ -109,15 +130,13 @@ class Array(Opened[_native.Array]):
     @classmethod
     def _of_member(cls, origin: Origin, name: str, options: dict[str, Any]) -> Self:
         read = _native.ReadOptions(options["verify"], options["threads"], options["memory_limit"])
-        handle = _native.Archive(origin.native, read).member(name).array()
+        handle = values_in(_native.Archive(origin.native, read).member(name))
         if handle is None:
             raise ValueError(f"the member {name!r} is no longer an array")
         return cls._of(handle, origin, name, options)
 
     @classmethod
-    def _of(
-        cls, handle: _native.Array, origin: Origin, member: str | None, options: dict[str, Any]
-    ) -> Self:
+    def _of(cls, handle: Values, origin: Origin, member: str | None, options: dict[str, Any]) -> Self:
         array = cls.__new__(cls)
         array._state, array._member, array._options = (handle, origin), member, options
         return array
@@ -133,14 +152,18 @@ class Array(Opened[_native.Array]):
         return f"<apexz.Array of shape {self.shape}, {self.dtype}>"
 
 
-def dtype_of(array: _native.Array | _native.Tensor) -> np.dtype[Any]:
-    if array.dtype == "bfloat16":
+def values_in(archive: _native.Archive) -> Values | None:
+    return archive.array() or Exact.of(archive)
+
+
+def dtype_of(array: Values | _native.Tensor) -> np.dtype[Any]:
+    if isinstance(array.dtype, str) and array.dtype.startswith(("bfloat16", "float8")):
         # NumPy knows the name once this package is loaded.
         importlib.import_module("ml_dtypes")
     return np.dtype(array.dtype)
 
 
-def read_all(array: _native.Array) -> NDArray[Any]:
+def read_all(array: Values) -> NDArray[Any]:
     array.check_request(math.prod(array.shape))
     is_fortran = array.is_fortran_order
     stored = np.empty(array.shape[::-1] if is_fortran else array.shape, dtype_of(array))

@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 from . import _native, _npy
 from ._array import Array
 from ._ends import at_offsets, check_file, is_path, is_pipe, reading, writing
-from ._members import Members, write_members
+from ._members import Members, by_name, write_members
 from ._notes import warn
 from ._options import Bounds, Profile, choose, has_suffix, profile_for
 from ._source import Origin, Path, Readable, Source, Writable
@@ -39,8 +39,9 @@ def compress_file(
     """Compress `src` to `dst`: paths or binary file objects. A path appears only when whole.
 
     A file object is read from its position. With a bound, `src` is a seekable ``.npy`` file, or
-    raw little-endian values of `dtype` and `shape`. With ``sync=False`` the call does not wait
-    until a path would survive a power cut. The other options are those of `compress_array`.
+    raw little-endian values of `dtype` and `shape`, or for ``.apz`` a safetensors file, each of
+    whose float tensors is held to it. With ``sync=False`` the call does not wait until a path
+    would survive a power cut. The other options are those of `compress_array`.
 
     A path that ends in ``.apz``, or ``profile="dense"``, selects that container. There `src` may
     be a list of paths, which become members with their file names, or a dict from name to path or
@@ -59,8 +60,15 @@ def compress_file(
             )
         with reading(src) as source:
             values = at_offsets(src, source)
+            output = writing(dst, [source], overwrite=overwrite, is_lossy=True, sync=sync)
+            is_raw = dtype is not None or shape is not None
+            if isinstance(options, _native.FieldOptions) and values.is_safetensors() and not is_raw:
+                exact, (member,) = _native.Options(profile, None, None, threads), by_name(src)
+                with output as out:
+                    warn(options.compress_safetensors(values, member, exact, out))
+                return
             name = raw_dtype(values, dtype)
-            with writing(dst, [source], overwrite=overwrite, is_lossy=True, sync=sync) as out:
+            with output as out:
                 written = options.compress_to(values, name, shape, out)
                 warn(written if isinstance(written, list) else written[2])
         return

@@ -16,7 +16,9 @@ from ._source import byte_view
 MAGIC = npy.MAGIC_PREFIX
 # NumPy's default is 10,000 bytes, which a wide structured dtype passes.
 MAX_HEADER = 1 << 18
-HEAD_LEN = MAX_HEADER + 12
+# The magic, the version and the length of the header.
+PREFIX_LEN = 12
+HEAD_LEN = MAX_HEADER + PREFIX_LEN
 # The value of `dtype.isbuiltin` for a type that another package added.
 USER_DEFINED = 2
 # Such a type by its name, or as "<f1", which NumPy writes for float8_e5m2 and cannot read.
@@ -47,6 +49,12 @@ class Header(NamedTuple):
     is_fortran: bool
     dtype: np.dtype[Any]
     length: int
+
+
+def header_len(prefix: bytes) -> int:
+    """The bytes that `header` needs of a file which starts so."""
+    stored = prefix[8:10] if prefix[6:7] == b"\x01" else prefix[8:12]
+    return min(PREFIX_LEN + int.from_bytes(stored, "little"), HEAD_LEN)
 
 
 def header(text: bytes, size: int) -> Header | None:

@@ -76,7 +76,7 @@ def open(
     errors: str | None = None,
     newline: str | None = None,
 ) -> Any:
-    """Open a lossless `Archive` or a float `Array`, whichever the file is, or one `member` of it.
+    """Open an `Archive` of bytes or an `Array`, whichever the file is, or one `member` of it.
 
     `source` is a path, an ``http(s)`` URL or a `Url`, the file's bytes, or a binary file object.
 

@@ -38,6 +38,8 @@ def choose(
         if model is not None and not isinstance(model, Array):
             raise TypeError(f"model must be an apexz.Array, not {type(model).__name__}")
         handle = None if model is None else model._handle
+        if handle is not None and not isinstance(handle, _native.Array):
+            raise ValueError("the model must be an array that was compressed with an error bound")
         return _native.FieldOptions(bounds, fill, level, handle, threads)
     if (profile, level, block_size) != ("default", None, None):
         raise ValueError(

@@ -127,12 +127,23 @@ class Origin:
             kind = type(source).__name__
             raise TypeError(f"expected a path, bytes or a seekable binary file, not {kind}")
 
+    def held_in(self, native: _native.Source) -> Self:
+        """The same source, read from this copy of it."""
+        origin = type(self)(self)
+        origin.native = native
+        return origin
+
     def __reduce__(self) -> tuple[Any, ...]:
         recipe = self._recipe
         return Origin, (recipe.tobytes() if isinstance(recipe, memoryview) else recipe,)
 
 
-Native = TypeVar("Native", _native.Archive, _native.Array)
+class Handle(Protocol):
+    def warnings(self) -> list[str]: ...
+    def verify(self) -> None: ...
+
+
+Native = TypeVar("Native", bound=Handle)
 
 
 class Opened(Generic[Native]):

@@ -1,8 +1,10 @@
 """Archives on a web server."""
 
+import copy
 from collections.abc import Mapping
 from pathlib import PurePath
 from typing import TypeVar
+from urllib.parse import quote, urlsplit
 
 from . import _native
 from ._notes import warn
@@ -35,6 +37,13 @@ class Url:
     def name(self) -> str:
         """The URL without its user, password and query."""
         return redacted(self._url)
+
+    def _beside(self, name: str) -> "Url":
+        """The file of this name in the same folder, with the same query and options."""
+        parts, other = urlsplit(self._url), copy.copy(self)
+        path = f"{parts.path.rpartition('/')[0]}/{quote(name)}"
+        other._url = parts._replace(path=path).geturl()
+        return other
 
     def _open(self) -> _native.Source:
         headers = list(self._headers.items())

@@ -13,8 +13,8 @@ from xarray.core import indexing
 
 from ._archive import Archive
 from ._array import Array
+from ._exact import Exact
 from ._indexing import grown, outer
-from ._npy_array import NpyArray
 from ._source import Origin, Source
 from ._url import Url, is_url, located
 
@@ -85,7 +85,7 @@ class Lazy(BackendArray):
         self.file, self.name = file, name
         self.shape, self.dtype = self.array().shape, self.array().dtype
 
-    def array(self) -> Array | NpyArray:
+    def array(self) -> Array:
         return self.file.acquire().named[self.name]
 
     def __getitem__(self, key: indexing.ExplicitIndexer) -> Any:
@@ -112,7 +112,7 @@ def reopenable(source: Any) -> Source:
     return source if isinstance(source, Url) else Origin(source)
 
 
-def arrays_in(source: Source, default: str) -> Iterator[tuple[str, Array | NpyArray]]:
+def arrays_in(source: Source, default: str) -> Iterator[tuple[str, Array]]:
     """Each with its name, which is `default` unless it is a member."""
     origin = Origin(source)
     if origin.native.holds_floats():
@@ -122,15 +122,16 @@ def arrays_in(source: Source, default: str) -> Iterator[tuple[str, Array | NpyAr
     parts = {name: archive.member(name) for name in archive.members if name} or {"": archive}
     found = {name: array for name, it in parts.items() if (array := array_of(it)) is not None}
     if not found:
-        raise ValueError("the archive holds no array within a bound, and no .npy file")
+        raise ValueError("the archive holds no array within a bound, no tensor and no .npy file")
     stems = [stem(name, INNER_SUFFIXES) or default for name in found]
     for (name, array), short in zip(found.items(), stems, strict=True):
         yield short if stems.count(short) == 1 else name, array
 
 
-def array_of(archive: Archive) -> Array | NpyArray | None:
-    array = archive.array()
-    return NpyArray.of(archive) if array is None else array
+def array_of(archive: Archive) -> Array | None:
+    if (array := archive.array()) is None and (exact := Exact.of_npy(archive._handle)):
+        return archive._array_of(exact)
+    return array
 
 
 def stem(name: str, suffixes: tuple[str, ...]) -> str:

@@ -1,17 +1,19 @@
-"""Codecs for numcodecs and Zarr format 2, registered as ``apexz.lossless`` and ``apexz.float``."""
+"""Codecs for numcodecs and Zarr 2: ``apexz.lossless``, ``apexz.planes`` and ``apexz.float``."""
 
 from typing import Any
 
 import numpy as np
 from numcodecs.abc import Codec
 from numcodecs.compat import ensure_contiguous_ndarray, ndarray_copy
+from numpy.typing import NDArray
 
 from . import _chunks, _memory, _native
 from ._array import Array
+from ._exact import compress_exactly
 from ._options import Profile
 from ._source import byte_view
 
-__all__ = ["Float", "Lossless"]
+__all__ = ["Float", "Lossless", "Planes"]
 
 
 class Lossless(Codec):  # type: ignore[misc]
@@ -36,6 +38,28 @@ class Lossless(Codec):  # type: ignore[misc]
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         return ndarray_copy(_memory.decompress(ensure_contiguous_ndarray(buf), threads=1), out)
+
+
+class Planes(Codec):  # type: ignore[misc]
+    """Lossless compression of numbers, by the planes of their bytes. Chunks are ``.apz`` files.
+
+    `decode` gives the bytes of the values, as they lay in memory.
+    """
+
+    codec_id = "apexz.planes"
+
+    def encode(self, buf: Any) -> bytes:
+        return compress_exactly(_in_memory_order(buf))
+
+    decode = Lossless.decode
+
+
+def _in_memory_order(buf: Any) -> NDArray[Any]:
+    """The values with the shape that they have in memory, in which neighbours predict each other."""
+    values: NDArray[Any] = ensure_contiguous_ndarray(buf)
+    if isinstance(buf, np.ndarray):
+        return values.reshape(buf.shape if buf.flags.c_contiguous else buf.shape[::-1])
+    return values
 
 
 class Float(Codec):  # type: ignore[misc]
@@ -71,11 +95,8 @@ class Float(Codec):  # type: ignore[misc]
         _chunks.options(self.abs, self.fill, profile)
 
     def encode(self, buf: Any) -> bytes:
-        values = ensure_contiguous_ndarray(buf)
-        if self.profile and isinstance(buf, np.ndarray):
-            values = values.reshape(buf.shape if buf.flags.c_contiguous else buf.shape[::-1])
         return _chunks.encode(
-            values,
+            _in_memory_order(buf) if self.profile else ensure_contiguous_ndarray(buf),
             self.abs,
             self.fill,
             profile=self.profile,
@@ -85,7 +106,8 @@ class Float(Codec):  # type: ignore[misc]
 
     def decode(self, buf: Any, out: Any = None) -> Any:
         array = Array(ensure_contiguous_ndarray(buf), threads=1)
-        byte_order = ">" if array._handle.is_big_endian else "<"
+        is_big_endian = isinstance(array._handle, _native.Array) and array._handle.is_big_endian
+        byte_order = ">" if is_big_endian else "<"
         if isinstance(out, np.ndarray) and out.dtype.name == array.dtype.name:
             byte_order = out.dtype.byteorder
         dtype = array.dtype.newbyteorder(byte_order)  # type: ignore[arg-type]

@@ -1,5 +1,6 @@
-"""Codecs for Zarr format 3, registered as ``apexz.lossless`` and ``apexz.float``."""
+"""Codecs for Zarr format 3: ``apexz.lossless``, ``apexz.planes`` and ``apexz.float``."""
 
+import abc
 import asyncio
 import dataclasses
 import math
@@ -17,11 +18,13 @@ from zarr.core.array_spec import ArraySpec
 from zarr.core.buffer import Buffer, NDBuffer
 from zarr.storage import LocalStore, StorePath
 
-from . import _chunks, _memory, _native
+from . import _chunks, _memory, _native, _npy
+from ._archive import Archive
 from ._array import Array
+from ._exact import Exact, compress_exactly
 from ._options import Profile
 
-__all__ = ["FloatCodec", "LosslessCodec"]
+__all__ = ["FloatCodec", "LosslessCodec", "PlanesCodec"]
 
 # Earlier versions misplace the parts that they get when an index has both lists and integers.
 if TYPE_CHECKING or Version(zarr.__version__) >= Version("3.1.6"):
@@ -84,8 +87,68 @@ class LosslessCodec(_Configured, BytesBytesCodec):
         return chunk_spec.prototype.buffer.from_bytes(data)
 
 
+class _Serializer(_Configured, ArrayBytesCodec, _ReadsParts):
+    """A codec from arrays to bytes, which decodes only the part of a chunk that is read."""
+
+    is_fixed_size = False
+
+    @abc.abstractmethod
+    def _read(self, source: Path | NDArray[Any], selection: Any, spec: ArraySpec) -> NDArray[Any]:
+        """The selected values of a chunk."""
+
+    async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
+        values = await asyncio.to_thread(self._read, chunk_data.as_numpy_array(), ..., chunk_spec)
+        return chunk_spec.prototype.nd_buffer.from_numpy_array(values)
+
+    async def _decode_partial_single(
+        self, byte_getter: ByteGetter, selection: Any, chunk_spec: ArraySpec
+    ) -> NDBuffer | None:
+        source: Path | NDArray[Any]
+        if isinstance(byte_getter, StorePath) and type(store := byte_getter.store) is LocalStore:
+            source = store.root / byte_getter.path
+        # Elsewhere one request for all costs less than several in turn for its parts.
+        elif (chunk := await byte_getter.get(chunk_spec.prototype)) is not None:
+            source = chunk.as_numpy_array()
+        else:
+            return None
+        try:
+            values = await asyncio.to_thread(self._read, source, selection, chunk_spec)
+        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+            # That is how the store itself tells that a chunk was never written.
+            return None
+        return chunk_spec.prototype.nd_buffer.from_numpy_array(values)
+
+
+@dataclasses.dataclass(frozen=True)
+class PlanesCodec(_Serializer):
+    """A serializer that keeps numbers exactly, by the planes of their bytes, in ``.apz`` files.
+
+    In an array without filters and compressors, a read decodes only the blocks that it touches.
+    """
+
+    name = "apexz.planes"
+
+    def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
+        if (dtype := array_spec.dtype.to_native_dtype()).hasobject:
+            raise TypeError(f"{self.name} needs values of a fixed size, not {dtype}")
+        return self
+
+    async def _encode_single(self, chunk_data: NDBuffer, chunk_spec: ArraySpec) -> Buffer:
+        dtype = chunk_spec.dtype.to_native_dtype().newbyteorder("<")
+        values = np.asarray(chunk_data.as_numpy_array(), dtype)
+        file = await asyncio.to_thread(compress_exactly, values)
+        return chunk_spec.prototype.buffer.from_bytes(file)
+
+    def _read(self, source: Path | NDArray[Any], selection: Any, spec: ArraySpec) -> NDArray[Any]:
+        archive, dtype = Archive(source, threads=1), spec.dtype.to_native_dtype()
+        if archive.size != math.prod(spec.shape) * dtype.itemsize:
+            raise _native.DecodeError(f"the chunk holds {archive.size} bytes")
+        header = _npy.Header(spec.shape, False, dtype.newbyteorder("<"), 0)
+        return np.asarray(archive._array_of(Exact(archive._handle, header))[selection], dtype)
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class FloatCodec(_Configured, ArrayBytesCodec, _ReadsParts):
+class FloatCodec(_Serializer):
     """A serializer that keeps float32 or float64 values within `abs`.
 
     NaN, infinities and the array's ``fill_value`` return exactly. `fill` serves an array that marks
@@ -98,7 +161,6 @@ class FloatCodec(_Configured, ArrayBytesCodec, _ReadsParts):
     """
 
     name = "apexz.float"
-    is_fixed_size = False
 
     abs: float
     fill: float | None = None
@@ -142,34 +204,11 @@ class FloatCodec(_Configured, ArrayBytesCodec, _ReadsParts):
         )
         return chunk_spec.prototype.buffer.from_bytes(file)
 
-    async def _decode_single(self, chunk_data: Buffer, chunk_spec: ArraySpec) -> NDBuffer:
-        values = await asyncio.to_thread(_read, chunk_data.as_numpy_array(), ..., chunk_spec)
-        return chunk_spec.prototype.nd_buffer.from_numpy_array(values)
-
-    async def _decode_partial_single(
-        self, byte_getter: ByteGetter, selection: Any, chunk_spec: ArraySpec
-    ) -> NDBuffer | None:
-        source: Path | NDArray[Any]
-        if isinstance(byte_getter, StorePath) and type(store := byte_getter.store) is LocalStore:
-            source = store.root / byte_getter.path
-        # Elsewhere one request for all costs less than several in turn for its parts.
-        elif (chunk := await byte_getter.get(chunk_spec.prototype)) is not None:
-            source = chunk.as_numpy_array()
-        else:
-            return None
-        try:
-            values = await asyncio.to_thread(_read, source, selection, chunk_spec)
-        except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
-            # That is how the store itself tells that a chunk was never written.
-            return None
-        return chunk_spec.prototype.nd_buffer.from_numpy_array(values)
-
-
-def _read(source: Path | NDArray[Any], selection: Any, spec: ArraySpec) -> NDArray[Any]:
-    array, dtype = Array(source, threads=1), spec.dtype.to_native_dtype()
-    if (array.size, array.dtype.name) != (math.prod(spec.shape), dtype.name):
-        raise _native.DecodeError(f"the chunk holds {array.size} {array.dtype} values")
-    # An .fsz chunk is stored as one axis.
-    if selection is Ellipsis or (shaped := array._reshaped(spec.shape)) is None:
-        return np.asarray(array.decompress().reshape(spec.shape)[selection], dtype)
-    return np.asarray(shaped[selection], dtype)
+    def _read(self, source: Path | NDArray[Any], selection: Any, spec: ArraySpec) -> NDArray[Any]:
+        array, dtype = Array(source, threads=1), spec.dtype.to_native_dtype()
+        if (array.size, array.dtype.name) != (math.prod(spec.shape), dtype.name):
+            raise _native.DecodeError(f"the chunk holds {array.size} {array.dtype} values")
+        # An .fsz chunk is stored as one axis.
+        if selection is Ellipsis or (shaped := array._reshaped(spec.shape)) is None:
+            return np.asarray(array.decompress().reshape(spec.shape)[selection], dtype)
+        return np.asarray(shaped[selection], dtype)

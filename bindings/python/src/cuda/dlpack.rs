@@ -26,9 +26,13 @@ pub struct Dtype {
 }
 
 impl Dtype {
-    const KNOWN: [(&str, Self); 9] = [
+    const KNOWN: [(&str, Self); 19] = [
         ("bool", Self { code: 6, bits: 8, lanes: 1 }),
         ("uint8", Self { code: 1, bits: 8, lanes: 1 }),
+        ("int8", Self { code: 0, bits: 8, lanes: 1 }),
+        ("int16", Self { code: 0, bits: 16, lanes: 1 }),
+        ("uint16", Self { code: 1, bits: 16, lanes: 1 }),
+        ("uint32", Self { code: 1, bits: 32, lanes: 1 }),
         ("int32", Self { code: 0, bits: 32, lanes: 1 }),
         ("int64", Self { code: 0, bits: 64, lanes: 1 }),
         ("uint64", Self { code: 1, bits: 64, lanes: 1 }),
@@ -36,6 +40,12 @@ impl Dtype {
         ("bfloat16", Self { code: 4, bits: 16, lanes: 1 }),
         ("float32", Self { code: 2, bits: 32, lanes: 1 }),
         ("float64", Self { code: 2, bits: 64, lanes: 1 }),
+        ("complex64", Self { code: 5, bits: 64, lanes: 1 }),
+        ("float8_e4m3fn", Self { code: 10, bits: 8, lanes: 1 }),
+        ("float8_e4m3fnuz", Self { code: 11, bits: 8, lanes: 1 }),
+        ("float8_e5m2", Self { code: 12, bits: 8, lanes: 1 }),
+        ("float8_e5m2fnuz", Self { code: 13, bits: 8, lanes: 1 }),
+        ("float8_e8m0fnu", Self { code: 14, bits: 8, lanes: 1 }),
     ];
 
     pub fn named(name: &str) -> Result<Self> {
@@ -45,7 +55,7 @@ impl Dtype {
 
     pub fn name(self) -> Result<&'static str> {
         let found = Self::KNOWN.iter().find(|known| known.1 == self);
-        let why = "a device array must hold floats of 16, 32 or 64 bits, bool, uint8, int32, int64 or uint64";
+        let why = "a device array must hold bool, integers, floats of 8 to 64 bits, or complex64";
         Ok(found.ok_or_else(|| PyTypeError::new_err(why))?.0)
     }
 

@@ -1,8 +1,11 @@
-//! Device arrays. Each call runs on the card's own stream and has finished when it returns.
+//! Device arrays. Each call runs on the card's own stream and has finished when it returns,
+//! but for that in `queued`.
 
 mod card;
 mod contigs;
 mod dlpack;
+mod loader;
+mod queued;
 mod resident;
 mod spares;
 mod tensor;
@@ -11,6 +14,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use card::Card;
 pub use contigs::ResidentContigs;
+pub use loader::Loader;
+pub use queued::queue_read;
 pub use resident::Resident;
 pub use tensor::Tensor;
 

@@ -19,7 +19,7 @@ pub struct Resident {
     pub(super) stream: Arc<Stream>,
     pub(super) plan: Plan,
     /// Members share it.
-    file: Arc<Tensor>,
+    pub(super) file: Arc<Tensor>,
     /// Uploaded for the first batch of reads.
     index: OnceLock<ReadIndex>,
     /// Both only grow, so that a loop of equal calls allocates nothing.
@@ -35,17 +35,28 @@ impl Resident {
         detached(py, || Self::of(stream, archive, || upload(stream, &archive.1).map(Arc::new)))
     }
 
+    /// For an archive whose `file` is on the card already.
+    #[staticmethod]
+    fn in_place(py: Python<'_>, card: &Card, archive: &Archive, file: &Tensor) -> Result<Self> {
+        let file = file.prefix(file.bytes(card.queue.device())?.len())?;
+        detached(py, || Self::of(&card.queue, archive, || Ok(file.into())))
+    }
+
     /// For a member of this archive, whose bytes are on the card already.
     fn member(&self, py: Python<'_>, member: &Archive) -> Result<Self> {
         detached(py, || Self::of(&self.stream, member, || Ok(self.file.clone())))
     }
 
+    /// The scratch of a read of so many bytes.
+    fn scratch_len(&self, len: u64) -> usize {
+        self.plan.modest_scratch_len(self.plan.scratch_len(len))
+    }
+
     /// Fills `out` from `offset`. Without one it is the whole original, which a hash may cover.
     fn read_into(&self, py: Python<'_>, offset: Option<Count>, out: &Tensor) -> Result<()> {
         let out = out.bytes_mut(self.stream.device())?;
-        let scratch_len = self.plan.modest_scratch_len(self.plan.scratch_len(out.len() as u64));
         py.detach(|| {
-            self.run(scratch_len, |archive, scratch| match offset {
+            self.run(self.scratch_len(out.len() as u64), |archive, scratch| match offset {
                 Some(Count(offset)) => archive.read_at(&self.stream, out, offset, scratch),
                 None => archive.decompress(&self.stream, out, scratch),
             })

@@ -30,6 +30,16 @@ impl Tensor {
         dlpack::export(py, &self.view, Box::new(self.owner.clone()))
     }
 
+    /// An array of this shape and type in this one's memory, from byte `offset`.
+    fn part(&self, offset: usize, shape: Vec<u64>, dtype: &str) -> Result<Self> {
+        let view = View { dtype: Dtype::named(dtype)?, shape, ..self.view };
+        if offset.saturating_add(byte_len(&view)) > byte_len(&self.view) {
+            return Err(invalid("the part passes the end of the array"));
+        }
+        let view = View { address: view.address + offset as u64, ..view };
+        Ok(Self { view, owner: self.owner.clone() })
+    }
+
     #[getter]
     pub fn dtype(&self) -> Result<&'static str> {
         self.view.dtype.name()
@@ -77,9 +87,7 @@ impl Tensor {
 
     /// The first `len` bytes, as `uint8` values.
     pub fn prefix(&self, len: usize) -> Result<Self> {
-        assert!(len <= byte_len(&self.view));
-        let view = View { dtype: Dtype::named("uint8")?, shape: vec![len as u64], ..self.view };
-        Ok(Self { view, owner: self.owner.clone() })
+        self.part(0, vec![len as u64], "uint8")
     }
 
     /// The memory, for a call on `device` that finishes before the borrow ends.

@@ -1,0 +1,134 @@
+"""Decodes the tensors of one archive: on the host, or on a GPU."""
+
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from . import _native, cuda
+from ._archive import Archive
+from ._frameworks import DLPack, Framework, Torch, is_torch, lent
+from ._safetensors import Entry
+from ._source import memory_of
+
+Hold: TypeAlias = Literal["pinned", "device"] | None
+Parts: TypeAlias = list[tuple[int, _native.Tensor]]
+
+# The frameworks' kernels load vectors of this many bytes, and some need their alignment.
+ALIGNMENT = 16
+# That of an allocation.
+RUN_ALIGNMENT = 256
+# A resident archive is checked in pieces of this size.
+CHECK_LEN = 64 << 20
+
+
+class HostLoader:
+    def __init__(self, archive: Archive, framework: Framework) -> None:
+        self.archive, self.framework = archive, framework
+
+    def load(self, entries: Sequence[Entry]) -> list[Any]:
+        """The tensors of `entries`, which are in the order of the file."""
+        arrays = [np.empty(it.array_shape, self.framework.host_dtype(it)) for it in entries]
+        pairs = list(zip(arrays, entries, strict=True))
+        parts = [(entry.start, memory_of(array)) for array, entry in pairs if entry.size]
+        self.archive._handle.read_each_into(parts)
+        return [self.framework.from_host(*pair) for pair in pairs]
+
+
+class GpuLoader:
+    """Sends compressed bytes to the card, and decodes them there while the next are under way."""
+
+    def __init__(self, archive: Archive, framework: Torch | DLPack, gpu: int) -> None:
+        self.archive, self.framework, self.gpu = archive, framework, gpu
+        self.plan()
+
+    def plan(self) -> None:
+        self.native = _native.Loader(cuda._card(self.gpu), self.archive._handle)
+
+    def load(self, entries: Sequence[Entry]) -> list[Any]:
+        """The tensors share one allocation."""
+        places, runs, size = laid_out(entries)
+        memory, tensors = self.framework.allocate(size), []
+
+        def wrap() -> None:
+            for place, entry in zip(places, entries, strict=True):
+                tensors.append(self.framework.from_gpu(memory, place, entry))
+
+        self.read([(start, memory.part(at, [length], "uint8")) for start, at, length in runs], wrap)
+        return tensors
+
+    def read(self, parts: Parts, wrap: Callable[[], None]) -> None:
+        # Making a model's hundreds of tensors takes a fifth as long as their transfer.
+        self.native.read_into(parts, wrap)
+
+
+class ResidentLoader(GpuLoader):
+    """Keeps the archive on the card, where `file` has it already if that is given."""
+
+    def __init__(
+        self, archive: Archive, framework: Torch | DLPack, gpu: int, file: _native.Tensor | None
+    ) -> None:
+        self.file = file
+        super().__init__(archive, framework, gpu)
+
+    def plan(self) -> None:
+        card, handle = cuda._card(self.gpu), self.archive._handle
+        if self.file is None:
+            self.resident = _native.Resident(card, handle)
+        else:
+            self.resident = _native.Resident.in_place(card, handle, self.file)
+
+    def read(self, parts: Parts, wrap: Callable[[], None]) -> None:
+        for start, out in parts:
+            self.resident.read_into(start, out)
+        wrap()
+
+    def prepare(self, entries: Sequence[Entry]) -> None:
+        """Readies `queue`, which can neither allocate nor report damage."""
+        card, size = cuda._card(self.gpu), self.archive.size
+        room = card.empty([min(size, CHECK_LEN)], "uint8")
+        for start in range(0, size, CHECK_LEN):
+            self.resident.read_into(start, room.part(0, [min(size - start, CHECK_LEN)], "uint8"))
+        largest = max((entry.size for entry in entries), default=0)
+        self.scratch = card.empty([self.resident.scratch_len(largest)], "uint8")
+
+    def queue(self, entry: Entry, out: Any, stream: int | None) -> None:
+        found, memory = lent(entry.name, out)
+        if (found.type, found.shape) != (entry.type, entry.shape):
+            raise ValueError(
+                f"out is {found.type.name} of shape {found.array_shape}, "
+                f"but {entry.type.name} of shape {entry.array_shape} is needed"
+            )
+        if isinstance(memory, _native.Tensor):
+            stream = current_stream(out, self.gpu) if stream is None else stream
+            _native.queue_read(self.resident, stream, entry.start, memory, self.scratch)
+
+
+def current_stream(array: Any, gpu: int) -> int:
+    """That of the array's framework, or else the default stream."""
+    stream = 0
+    if is_torch(array):
+        stream = sys.modules["torch"].cuda.current_stream(gpu).cuda_stream
+    elif (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
+        stream = cupy.cuda.get_current_stream(gpu).ptr
+    return stream
+
+
+def laid_out(entries: Sequence[Entry]) -> tuple[list[int], list[list[int]], int]:
+    """The place of each tensor in one allocation, the runs that decode together, and its size.
+
+    A run has a start in the original, a place and a length.
+    """
+    places, runs, end, follows = [], [], 0, -1
+    for entry in entries:
+        if not (size := entry.size):
+            places.append(0)
+            continue
+        if entry.start != follows or end % ALIGNMENT:
+            end += -end % RUN_ALIGNMENT
+            runs.append([entry.start, end, 0])
+        places.append(end)
+        runs[-1][2] += size
+        end, follows = end + size, entry.start + size
+    return places, runs, end

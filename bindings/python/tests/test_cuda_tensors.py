@@ -1,0 +1,122 @@
+"""Checkpoints on a GPU. Without one, or without a framework, its tests are skipped."""
+
+import ctypes
+import gc
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+from checkpoints import KEYS, assert_same, every_type, weights
+from test_cuda import gpu  # noqa: F401
+
+import apexz
+from apexz import cuda, tensors
+
+pytestmark = pytest.mark.usefixtures("gpu")
+HOLDS = [None, "pinned", "device"]
+
+
+@pytest.fixture
+def torch():
+    module = pytest.importorskip("torch")
+    if not module.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+    return module
+
+
+def on_gpu(given: dict) -> dict[str, cuda.DeviceArray]:
+    return tensors.load(tensors.save(given), "cuda", framework="dlpack")
+
+
+@pytest.mark.parametrize("hold", HOLDS)
+def test_every_type_arrives(hold, tmp_path: Path) -> None:
+    tensors.save_file(given := every_type(), path := tmp_path / "a.apz")
+    with tensors.safe_open(path, "dlpack", "cuda:0", hold=hold) as file:
+        found, again = file.get_tensors(), pickle.loads(pickle.dumps(file))
+        names = ["scalar", "empty", "int8", "float32"]
+        with ThreadPoolExecutor(4) as pool:
+            alone = dict(zip(names, pool.map(file.get_tensor, names), strict=True))
+    gc.collect()
+    assert_same(found, given)
+    for some in (alone, again.get_tensors(names)):
+        assert_same(some, {name: given[name] for name in names})
+
+
+@pytest.mark.parametrize("hold", [None, "device"])
+def test_slices(hold) -> None:
+    archive = tensors.save({"a": np.ones(5, "f4"), "w": (values := weights(6, 50, 70))})
+    part = tensors.safe_open(archive, "dlpack", 0, hold=hold).get_slice("w")
+    assert_same({str(key): part[key] for key in KEYS}, {str(key): values[key] for key in KEYS})
+
+
+@pytest.mark.parametrize("hold", [None, "device"])
+def test_tensors_within_a_bound_are_the_cpus(bounded, hold) -> None:
+    found = tensors.safe_open(bounded[1], "dlpack", "cuda", hold=hold).get_tensors()
+    assert_same(found, tensors.load_file(bounded[1]))
+
+
+@pytest.mark.parametrize("hold", HOLDS)
+def test_damage_is_an_error(hold) -> None:
+    archive = bytearray(tensors.save({"w": weights(100, 100)}))
+    archive[len(archive) // 2] ^= 1
+    with pytest.raises(apexz.DecodeError):
+        tensors.safe_open(archive, "dlpack", "cuda", hold=hold).get_tensors()
+
+
+def test_a_graph_decodes_into_a_buffer() -> None:
+    given = {"a": weights(100, 700), "b": -weights(100, 700), "c": np.ones(3)}
+    file = tensors.safe_open(archive := tensors.save(given), "dlpack", "cuda", hold="device")
+    out, driver = file.get_tensor("a"), ctypes.CDLL("libcuda.so.1")
+    context, stream, graph, runnable = (ctypes.c_void_p() for _ in range(4))
+    assert not driver.cuDevicePrimaryCtxRetain(ctypes.byref(context), 0)
+    assert not driver.cuCtxSetCurrent(context)
+    assert not driver.cuStreamCreate(ctypes.byref(stream), 1)
+    assert not driver.cuStreamBeginCapture_v2(stream, 0)
+    file.decode_into("b", out, stream=stream.value)
+    assert not driver.cuStreamEndCapture(stream, ctypes.byref(graph))
+    assert not driver.cuGraphInstantiateWithFlags(ctypes.byref(runnable), graph, ctypes.c_uint64())
+    assert out.tobytes() == given["a"].tobytes()
+    assert not driver.cuGraphLaunch(runnable, stream)
+    assert not driver.cuStreamSynchronize(stream)
+    assert out.tobytes() == given["b"].tobytes()
+    with pytest.raises(ValueError, match=r"float64 of shape \(3,\) is needed"):
+        file.decode_into("c", out)
+    with pytest.raises(TypeError, match="CUDA device"):
+        file.decode_into("c", np.ones(3))
+    with pytest.raises(ValueError, match='hold="device"'):
+        tensors.safe_open(archive, "dlpack", "cuda").decode_into("b", out)
+
+
+@pytest.mark.parametrize("hold", HOLDS)
+def test_pytorch_gets_aligned_tensors_of_their_own(torch, hold) -> None:
+    archive = tensors.save(every_type())
+    found = tensors.safe_open(archive, device="cuda", hold=hold).get_tensors()
+    assert all(it.is_cuda and it.data_ptr() % 16 == 0 for it in found.values())
+    assert tensors.save({name: it.cpu() for name, it in found.items()}) == archive
+    # Changing one tensor must not spoil the gradient of another.
+    loss = found["float32"].requires_grad_().square().sum()
+    found["int64"].add_(1)
+    loss.backward()
+
+
+def test_pytorchs_graph_decodes_weights_on_the_fly(torch) -> None:
+    layers = {f"w{it}": torch.randn(256, 256, dtype=torch.bfloat16) / 16 for it in range(3)}
+    file = tensors.safe_open(tensors.save(layers), "pt", "cuda", hold="device")
+    values = torch.zeros(8, 256, dtype=torch.bfloat16, device="cuda")
+    weight, graph = torch.zeros(256, 256).to(values), torch.cuda.CUDAGraph()
+    result = values @ weight
+    with torch.cuda.graph(graph):
+        result = values
+        for name in layers:
+            file.decode_into(name, weight)
+            result = result @ weight
+    expected = values.normal_()
+    graph.replay()
+    for layer in layers.values():
+        expected = expected @ layer.cuda()
+    assert result.equal(expected) and result.any()
+    with pytest.raises(ValueError, match="contiguous"):
+        file.decode_into("w0", weight.T)
+    assert file.get_slice("w1")[:, 5:9].equal(layers["w1"][:, 5:9].cuda())
