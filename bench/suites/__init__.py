@@ -32,6 +32,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "gpu": gpu.lossless,
     "gpu-dense": gpu.lossless,
     "gpu-genomes": gpu.lossless,
+    "gpu-genome-encoder": gpu.genome,
     "gpu-windows": gpu.windows,
     "gpu-scale": gpu.scale,
     "gpu-floats": gpu.floats,

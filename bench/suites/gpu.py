@@ -32,6 +32,11 @@ def lossless(task: Task) -> Values:
         yield from benchmark([*command, "nvcomp"])
 
 
+def genome(task: Task) -> Values:
+    need_card()
+    yield from benchmark([task.programs.path("bench-gpu"), "genome", task.file, *task.cases])
+
+
 def floats(task: Task) -> Values:
     need_card()
     yield from benchmark([task.programs.path("bench-gpu"), "float", task.file])

@@ -28,10 +28,12 @@ impl Choice {
         }
     }
 
-    /// Refuses a GPU for lossless compression.
+    /// Refuses a GPU for compression to `.aet`.
     pub(crate) fn require_cpu(self) -> Result<()> {
         match self.open(false)? {
-            Some(_) => Err(Failure::usage("only the CPU compresses losslessly: drop --device gpu")),
+            Some(_) => {
+                Err(Failure::usage("only the CPU writes .aet: write .apz, or drop --device gpu"))
+            }
             None => Ok(()),
         }
     }

@@ -31,6 +31,16 @@ def gpu_genomes() -> Rows:
     ]
 
 
+@table("file | ratio | GB/s | beside all cores of the CPU", "<>>>")
+def gpu_genome_encoder() -> Rows:
+    for data in (HUMAN, "fly_chr2R.fa"):
+        job = Job("gpu-genome-encoder", data, GPU_AND_HOST)
+        yield [
+            *(name(data), numbers(2, job.ratio("dense")), numbers(0, job.speed("dense/compress"))),
+            multiples(0, job.lead("dense/compress", "dense/compress-on-cpu")),
+        ]
+
+
 @table("encoding | million windows a second, as a new tensor | into `out`", "<>>")
 def gpu_windows() -> Rows:
     job = Job("gpu-windows", SIMULATED, GPU_AND_HOST)

@@ -1,6 +1,7 @@
 //! The commands on `.apz` archives, where they differ from those on `.aet`.
 
 mod folder;
+mod gpu;
 mod pack;
 mod restore;
 pub(crate) mod tensors;

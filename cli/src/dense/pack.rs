@@ -10,9 +10,11 @@ use apexz::dense::Writer;
 use apexz::lossless::Options;
 use apexz::low_level::lossless::XxHash3_64;
 use apexz::{Error, ReadOptions};
+use apexz_gpu::Stream;
 use indicatif::ProgressBar;
 
 use super::restore::named_files;
+use super::gpu;
 use crate::args::{Compress, Destination};
 use crate::failure::{About, explained, printable, say, warn};
 use crate::float::field::Packing;
@@ -22,9 +24,7 @@ use crate::{Failure, Result, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
     let floats = Packing::new(&args.codec.float, args.codec.level(), &args.run, args.codec.gunzip)?;
-    if floats.is_none() {
-        args.run.device.require_cpu()?;
-    }
+    let gpu = if floats.is_none() { args.run.device.open(false)? } else { None };
     if ![0, args.inputs.len()].contains(&args.members.len()) {
         return Err(Failure::usage("give --member once for each input, or not at all"));
     }
@@ -47,21 +47,22 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
     let inputs = args.inputs.iter().enumerate().map(input).collect::<Result<Vec<_>>>()?;
     let path = args.output.compressed_path(&inputs[0].origin, wrapping, "apz");
     let options = args.codec.lossless_options(args.run.threads);
+    let packer = |to| Packer { gpu: gpu.as_ref(), ..Packer::new(&options, floats.as_ref(), to) };
+    let to;
     match path.as_deref() {
         Some(path) if args.append && (path == "-" || path.exists()) => match lock_empty(path)? {
             Some(empty) => {
-                let to = Destination { force: true, no_sync: false, ..args.output.clone() };
+                to = Destination { force: true, no_sync: false, ..args.output.clone() };
                 let output = Output::archive(Some(path), &to, &origins(&inputs))?;
                 output.keep_within(&empty)?;
-                Packer::new(&options, floats.as_ref(), &to).write(&inputs, output)
+                packer(&to).write(&inputs, output)
             }
-            None => Packer::new(&options, floats.as_ref(), &args.output).append(&inputs, path),
+            None => packer(&args.output).append(&inputs, path),
         },
         path => {
             // An archive that appears meanwhile must not be lost to an append.
-            let to =
-                Destination { force: args.output.force && !args.append, ..args.output.clone() };
-            Packer::new(&options, floats.as_ref(), &to).create(&inputs, path)
+            to = Destination { force: args.output.force && !args.append, ..args.output.clone() };
+            packer(&to).create(&inputs, path)
         }
     }
 }
@@ -137,6 +138,8 @@ pub(crate) struct Packer<'a> {
     options: &'a Options,
     /// If there is one, each input is an array of floats.
     floats: Option<&'a Packing<'a>>,
+    /// If there is one, it does the lossless compression.
+    gpu: Option<&'a Stream>,
     to: &'a Destination,
     /// If there is one, it is shown all of the original.
     pub(crate) hasher: Option<XxHash3_64>,
@@ -148,7 +151,7 @@ impl<'a> Packer<'a> {
         floats: Option<&'a Packing<'a>>,
         to: &'a Destination,
     ) -> Self {
-        Self { options, floats, to, hasher: None }
+        Self { options, floats, gpu: None, to, hasher: None }
     }
 
     /// Writes a new archive at `path`, or to standard output for none.
@@ -223,6 +226,18 @@ impl<'a> Packer<'a> {
                 bar.inc(input.size().unwrap_or(0));
                 bar.suspend(|| warn(name, warnings));
             }
+        } else if let Some(stream) = self.gpu {
+            for input in inputs {
+                let (name, original) = (&input.origin.name, input.open()?);
+                say_hint(&original, is_quiet, &bar);
+                let summary = match gpu::add(stream, &mut writer, (&input.member, original), &bar) {
+                    Err(apexz_gpu::Error::Codec(error)) => return Err(blame(error, name)),
+                    result => result.about(name)?,
+                };
+                if !is_quiet {
+                    bar.suspend(|| warn(name, summary.warnings));
+                }
+            }
         } else {
             // A pipe may wait for the one before it to be read, and a hash needs the order.
             let is_hashed = self.hasher.is_some();
@@ -245,9 +260,7 @@ impl<'a> Packer<'a> {
         let (is_quiet, mut hasher, mut opened) = (self.to.quiet, self.hasher.as_mut(), Ok(()));
         let members = inputs.iter().map_while(|input| {
             let original = input.open().map_err(|failure| opened = Err(failure)).ok()?;
-            if let Some(hint) = original.hint().filter(|_| !is_quiet) {
-                bar.suspend(|| say(format_args!("apexz: {hint}")));
-            }
+            say_hint(&original, is_quiet, bar);
             Some((&input.member, Hashed { reader: bar.wrap_read(original), hasher: hasher.take() }))
         });
         let mut done = 0;
@@ -259,6 +272,12 @@ impl<'a> Packer<'a> {
         });
         added.map_err(|error| blame(error, &inputs[done.min(inputs.len() - 1)].origin.name))?;
         opened
+    }
+}
+
+fn say_hint(original: &Original, is_quiet: bool, bar: &ProgressBar) {
+    if let Some(hint) = original.hint().filter(|_| !is_quiet) {
+        bar.suspend(|| say(format_args!("apexz: {hint}")));
     }
 }
 

@@ -160,6 +160,7 @@ fn usage_and_file_errors() {
         ("apexz compress data --levle 3", "--level"),
         ("apexz decompress archive", "-o"),
         ("apexz decompress archive -o out --device gpu", "no usable GPU"),
+        ("apexz compress data -o out.apz --device gpu", "no usable GPU"),
         ("apexz bench data --device gpu", "no usable GPU"),
     ] {
         folder.fails(script, 2, cause);

@@ -216,8 +216,9 @@ fn a_genome_with_repeats_may_be_bytes(stream: &Stream) -> Outcome {
 
 fn a_genome_passes_in_parts_to_a_writer(stream: &Stream) -> Outcome {
     let fasta = [record("a", &assembly(1, 50_000), 60, "\n"), layouts(500)].concat();
-    let whole_batches = &fasta[..12 * SMALL];
-    for (limit, fasta) in [(0, &fasta[..]), (9 * SMALL as u64, whole_batches), (1 << 30, &fasta)] {
+    // The last is longer than the sample, and has blocks enough for several streams.
+    let (whole_batches, long) = (&fasta[..12 * SMALL], fasta.repeat(2_200_000 / fasta.len() + 1));
+    for (limit, fasta) in [(0, &fasta[..]), (9 * SMALL as u64, whole_batches), (1 << 30, &long)] {
         let encoder = &mut Encoder::new(stream.device())?.memory_limit(limit);
         check(stream, encoder, fasta, &small_blocks())?;
         let text = stream.to_device(fasta)?;

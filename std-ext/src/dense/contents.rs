@@ -7,8 +7,8 @@ use std::ops::{Deref, Range};
 
 use apexz_core::dense::Rule;
 use apexz_core::low_level::dense::{
-    CHECK_LEN, FOOTER_LEN, Footer, MAX_HEAD_LEN, OFFSET_LEN, OFFSET_LIMIT, PAGE_BLOCKS,
-    SHARED_ENTRY_LEN, TAG_LEN, id, index_len, offset_bytes, span_code, take_leb,
+    CHECK_LEN, FOOTER_LEN, Footer, OFFSET_LEN, OFFSET_LIMIT, PAGE_BLOCKS, SHARED_ENTRY_LEN,
+    TAG_LEN, id, index_len, offset_bytes, span_code, take_leb,
 };
 
 use crate::entropy::{for_each_leb_byte, push_leb};
@@ -17,7 +17,8 @@ use crate::{Result, memory};
 /// The bytes of a record before its payload.
 #[derive(Clone, Copy, Debug)]
 pub struct Head {
-    bytes: [u8; MAX_HEAD_LEN],
+    /// They are followed by zeros. The limits of rule C4 keep the shortest `leb`s within these.
+    pub padded: [u8; 16],
     len: usize,
 }
 
@@ -26,19 +27,24 @@ impl Deref for Head {
 
     #[inline]
     fn deref(&self) -> &[u8] {
-        &self.bytes[..self.len]
+        &self.padded[..self.len]
     }
 }
 
 /// The head of a record. Only a block has a `span`.
 #[inline]
 pub(super) fn head(id: u8, number: u64, span: Option<u32>, stored: u64) -> Head {
-    let (mut bytes, mut len) = ([id; MAX_HEAD_LEN], 1);
-    let mut push = |field| for_each_leb_byte(field, |byte| (bytes[len], len) = (byte, len + 1));
+    // In registers, since a GPU encoder waits for thousands of these.
+    let (mut bytes, mut len) = (u128::from(id), 1);
+    let mut push = |field| {
+        let (mut leb, mut bits) = (0, 0);
+        for_each_leb_byte(field, |byte| (leb, bits) = (leb | u64::from(byte) << bits, bits + 8));
+        (bytes, len) = (bytes | u128::from(leb) << (8 * len), len + bits / 8);
+    };
     push(number);
     span.map(span_code).into_iter().for_each(&mut push);
     push(stored);
-    Head { bytes, len }
+    Head { padded: bytes.to_le_bytes(), len }
 }
 
 /// One archive so far. Offsets count from its start.

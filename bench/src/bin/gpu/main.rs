@@ -3,6 +3,7 @@
 mod cohort;
 mod field;
 mod float;
+mod genome;
 mod lossless;
 
 use std::path::PathBuf;
@@ -28,6 +29,18 @@ enum Command {
     },
     /// Compresses a random reference and haplotypes of it, and samples and decodes them on the card
     Cohort { bases: u64, haplotypes: u64 },
+    /// Compresses a FASTA file that is repeated to 1 GiB
+    Genome {
+        file: PathBuf,
+        /// Our options as bench-cpu names them, such as `dense`
+        cases: Vec<String>,
+        /// The size that the file is repeated to
+        #[arg(long, default_value_t = GIB >> 20)]
+        mib: usize,
+        /// The calls of which a time is the median
+        #[arg(long, default_value_t = RUNS)]
+        runs: usize,
+    },
     /// Round trips of a raw `.f32` or `.f64` field that is repeated to 1 GiB, at rel 1e-3
     Float { file: PathBuf },
     /// Round trips through `.apz` of a raw field with a name such as `wind_132x73x144.f32`
@@ -56,6 +69,10 @@ fn main() -> Result<()> {
             lossless::run(&Stream::new(&device()?)?, &apexz_bench::read(&file)?, &cases)
         }
         Command::Cohort { bases, haplotypes } => cohort::run(bases, haplotypes),
+        Command::Genome { file, cases, mib, runs } => {
+            let unit = apexz_bench::read(&file)?;
+            genome::run(&Stream::new(&device()?)?, &unit, &cases, mib << 20, runs)
+        }
         Command::Float { file } => float::file(&device()?, &file),
         Command::Field { file, cases, mib, runs } => {
             field::run(&Stream::new(&device()?)?, &file, &cases, mib << 20, runs)

@@ -276,6 +276,9 @@ class Card:
     def compress_field(
         self, values: Tensor, options: FieldOptions, out: Tensor | None
     ) -> tuple[Tensor, list[str]]: ...
+    def compress_genome(
+        self, text: Tensor, options: Options, out: Tensor | None
+    ) -> tuple[Tensor, list[str]]: ...
     def decompress(self, file: Tensor, allocate: Callable[[list[int], str], Tensor]) -> Tensor: ...
 
 @final

@@ -35,6 +35,7 @@ __all__ = [
     "ReadBatch",
     "SupportsDLPack",
     "compress_array",
+    "compress_genome",
     "decompress_array",
     "max_compressed_size",
 ]
@@ -154,6 +155,27 @@ def _output(
     return tensor
 
 
+def _room(out: SupportsDLPack | None) -> _native.Tensor | None:
+    """Where a compressed file is to go."""
+    room = None if out is None else _borrow(out)
+    if room is not None and room.dtype != "uint8":
+        raise ValueError(f"out is {room.dtype}, but uint8 is needed")
+    return room
+
+
+def _on_device(
+    source: SupportsDLPack | Source, out: SupportsDLPack | None, device: int | None
+) -> _native.Tensor:
+    """A file that is on a GPU, or else its upload: to `device`, to the GPU of `out`, or to 0."""
+    if _device_of(source) is None:
+        device = (_device_of(out) or 0) if device is None else device
+        return _card(device).upload(Origin(source).native)  # type: ignore[arg-type]
+    file = _borrow(source)
+    if device not in (None, file.device):
+        raise ValueError(f"the file is on GPU {file.device}, not on GPU {device}")
+    return file
+
+
 def _numbers(
     numbers: Any, what: str, check: Callable[[int], object]
 ) -> tuple[_native.Tensor | memoryview, int]:
@@ -212,15 +234,36 @@ def compress_array(
     if (bounds := Bounds(abs, rel, psnr, pointwise)) == Bounds():
         raise ValueError("give one error bound: abs or rel")
     options = choose(bounds, fill, model, profile, level, None, 0)
-    values = _borrow(array)
-    room = None if out is None else _borrow(out)
-    if room is not None and room.dtype != "uint8":
-        raise ValueError(f"out is {room.dtype}, but uint8 is needed")
+    values, room = _borrow(array), _room(out)
     if isinstance(options, _native.FieldOptions):
         file, notes = _card(values.device).compress_field(values, options, room)
     else:
         assert isinstance(options, _native.FloatOptions)
         file, notes = _card(values.device).compress(values, options, room)
+    warn(notes)
+    return DeviceArray(file)
+
+
+def compress_genome(
+    source: SupportsDLPack | Source,
+    *,
+    level: int | None = None,
+    block_size: int | None = None,
+    threads: int = 0,
+    out: SupportsDLPack | None = None,
+    device: int | None = None,
+) -> DeviceArray:
+    """Compress one genome to the bytes that `apexz.compress` gives with ``profile="dense"``.
+
+    `source` is FASTA: a uint8 array on a GPU, or bytes or a file, which are uploaded as for
+    `decompress_array`. Other data and a `level` above 6 raise `ValueError`. The CPU's `threads`
+    code the rare irregular blocks. With `out`, a uint8 array, the result is a view of its front.
+    """
+    options = _native.Options("dense", level, block_size, threads)
+    text = _on_device(source, out, device)
+    if text.dtype != "uint8":
+        raise ValueError(f"the genome is {text.dtype}, but uint8 is needed")
+    file, notes = _card(text.device).compress_genome(text, options, _room(out))
     warn(notes)
     return DeviceArray(file)
 
@@ -232,13 +275,7 @@ def decompress_array(
 
     `device` is the GPU to upload to: by default that of `out`, or else 0.
     """
-    if _device_of(source) is None:
-        device = (_device_of(out) or 0) if device is None else device
-        file = _card(device).upload(Origin(source).native)  # type: ignore[arg-type]
-    else:
-        file = _borrow(source)
-        if device not in (None, file.device):
-            raise ValueError(f"the file is on GPU {file.device}, not on GPU {device}")
+    file = _on_device(source, out, device)
     allocate = functools.partial(_output, file.device, out)
     return DeviceArray(_card(file.device).decompress(file, allocate))
 

@@ -9,12 +9,15 @@ use apexz::low_level::Container;
 use apexz::{DecodeError, ReadAt, with_element};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
 use apexz_gpu::lossless::Plan;
-use apexz_gpu::{Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, Stream, field};
+use apexz_gpu::{
+    Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, Stream, field, genome,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use super::spares::Spares;
 use super::{Tensor, lock};
+use crate::archive::Options;
 use crate::array::{FloatOptions, dtype, element, fill_warnings};
 use crate::error::{Count, Result, invalid};
 use crate::field::{FieldOptions, float_type};
@@ -33,6 +36,7 @@ pub struct Card {
     encoder: Mutex<Option<Encoder>>,
     decoder: Mutex<Option<Decoder>>,
     field_encoder: Mutex<Option<field::Encoder>>,
+    genome_encoder: Mutex<Option<genome::Encoder>>,
 }
 
 #[pymethods]
@@ -40,8 +44,8 @@ impl Card {
     #[new]
     fn new(py: Python<'_>, ordinal: Count<u32>) -> Result<Self> {
         let queue = Arc::new(py.detach(|| Stream::new(&Device::open(ordinal.0)?))?);
-        let (spares, encoder, decoder, field_encoder) = Default::default();
-        Ok(Self { queue, spares, encoder, decoder, field_encoder })
+        let (spares, encoder, decoder, field_encoder, genome_encoder) = Default::default();
+        Ok(Self { queue, spares, encoder, decoder, field_encoder, genome_encoder })
     }
 
     /// The `cudaStream_t`.
@@ -111,6 +115,36 @@ impl Card {
             let summary = encoder.compress(stream, input, &options.0, out)?;
             Ok((summary.len as usize, fill_warnings(summary.suspected_fill, "")))
         })
+    }
+
+    /// As `compress`, for the bytes of a genome.
+    fn compress_genome(
+        &self,
+        py: Python<'_>,
+        text: &Tensor,
+        options: &Options,
+        out: Option<&Tensor>,
+    ) -> Result<(Tensor, Vec<String>)> {
+        use apexz::Error::Decode;
+        use apexz_gpu::Error::Codec;
+        let (stream, device) = (&*self.queue, self.queue.device());
+        // This holds nearly every genome. Another is compressed again, in the room that it has asked for.
+        let mut room = text.bytes(device)?.len() as u64 / 3 + 4096;
+        loop {
+            let tried = room;
+            let result = self.encode(py, text, (out, tried), |out| {
+                let mut encoder = lock(&self.genome_encoder);
+                let encoder = made(&mut encoder, || genome::Encoder::new(device))?;
+                let result = encoder.compress(stream, text.bytes(device)?, &options.0, out);
+                if let Err(Codec(Decode(DecodeError::OutputSize { needed, .. }))) = result {
+                    room = needed;
+                }
+                Ok(result.map(|summary| (summary.archive_size as usize, summary.warnings))?)
+            });
+            if out.is_some() || room == tried {
+                return result;
+            }
+        }
     }
 
     /// Decodes `file` into the tensor that `allocate(shape, dtype)` returns.

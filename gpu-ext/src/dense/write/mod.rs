@@ -109,8 +109,7 @@ impl Framing<'_> {
     pub(crate) fn add(&mut self, Block { kind, span, stored, parts }: Block) -> Result<u64> {
         let Slot { offset, seed, head } = self.ledger.reserve(kind, span, stored)?;
         let (head_len, first_part, parts) = (head.len() as u32, parts.start, parts.len() as u32);
-        let mut frame = Frame { offset, seed, head: [0; 16], head_len, stored, first_part, parts };
-        frame.head[..head.len()].copy_from_slice(&head);
+        let frame = Frame { offset, seed, head: head.padded, head_len, stored, first_part, parts };
         memory::extend(&mut self.framer.frames, &[frame])?;
         Ok(offset + u64::from(head_len))
     }

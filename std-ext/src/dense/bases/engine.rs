@@ -19,7 +19,7 @@ use crate::sequence::stretch::Stretch;
 use crate::{Error, Result, memory, threads};
 
 /// A thread is worth starting for this much text.
-const THREAD_LEN: usize = 256 << 10;
+const THREAD_LEN: usize = 64 << 10;
 
 /// A member that is a genome with nothing to copy from.
 pub struct Task {

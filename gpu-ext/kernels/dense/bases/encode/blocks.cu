@@ -105,7 +105,7 @@ DEVICE Finding encode_block(const Batch& batch, Staging& stage) {
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(WARP, 16)
+extern "C" __global__ void __launch_bounds__(WARP, 32)
     encode_bases(const __grid_constant__ Batch batch) {
     __shared__ Staging stage;
     const Finding finding = encode_block(batch, stage);

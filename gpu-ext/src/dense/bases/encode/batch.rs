@@ -2,21 +2,21 @@
 
 #![allow(unsafe_code)]
 
-use std::ops::Range;
-
-use apexz::low_level::dense::Kind;
-use apexz::low_level::dense::genome::{Stretch, Task};
-use bytemuck::cast_slice;
+use apexz::low_level::dense::genome::Task;
+use bytemuck::{Zeroable, cast_slice};
 
 use super::abi::{
     self, Batch, EXTRA_LEN, EXTRA_SHARE, EncodeBases, FRONT_LEN, Finding, Layout, PARTS, ROW_SHARE,
 };
+use super::found::Found;
 use crate::cuda::{Grid, Growing, GrowingPinned, Kernel};
-use crate::dense::write::{Block, Framing, Part};
+use crate::dense::write::{Framing, Part};
 use crate::{Device, DeviceSlice, Result, Stream};
 
-/// The CPU is given at most this much text at a time, or one block.
-const HOST_LEN: usize = 32 << 20;
+/// A batch is coded in up to so many shares, so that the host places one while the card codes the next.
+const SHARES: usize = 4;
+/// A share has at least so many blocks.
+const SHARE_BLOCKS: usize = 256;
 
 impl Layout {
     fn new(block_size: u32) -> Self {
@@ -41,14 +41,21 @@ pub(super) struct Coder {
     kernel: Kernel<EncodeBases>,
     work: Growing,
     parts: Growing<Part>,
+    shares: Vec<Share>,
+    /// The blocks that are left to the CPU.
+    fetched_text: GrowingPinned,
+    pub(super) blocks_on_cpu: u64,
+}
+
+/// What the card reports of some blocks in a row, on a stream of their own.
+#[derive(Debug)]
+struct Share {
+    stream: Stream,
     /// The length of the notes, and then the findings.
     report: Growing<u32>,
     notes: Growing<u32>,
     fetched_report: GrowingPinned<u32>,
     fetched_notes: GrowingPinned<u32>,
-    /// The blocks that are left to the CPU.
-    fetched_text: GrowingPinned,
-    pub(super) blocks_on_cpu: u64,
 }
 
 impl Coder {
@@ -57,10 +64,7 @@ impl Coder {
             kernel: abi::encode_bases(device)?,
             work: Growing::default(),
             parts: Growing::default(),
-            report: Growing::default(),
-            notes: Growing::default(),
-            fetched_report: GrowingPinned::default(),
-            fetched_notes: GrowingPinned::default(),
+            shares: (0..SHARES).map(|_| Share::new(device)).collect::<Result<_>>()?,
             fetched_text: GrowingPinned::default(),
             blocks_on_cpu: 0,
         })
@@ -75,81 +79,80 @@ impl Coder {
         text: DeviceSlice<'_>,
         framing: &mut Framing<'_>,
     ) -> Result<DeviceSlice<'_, Part>> {
+        let Self { kernel, work, parts, shares, fetched_text, blocks_on_cpu } = self;
+        stream.require_on(shares[0].stream.device())?;
+        stream.synchronize()?;
         let (device, size) = (stream.device(), task.block_size() as usize);
         let (layout, count) = (Layout::new(task.block_size()), text.len().div_ceil(size));
-        let most_notes = 3 * layout.most_rows as usize + most_extra(task.block_size()).div_ceil(4);
-        let mut report = self.report.room(device, 1 + count * size_of::<Finding>() / 4)?;
-        stream.fill(report.reborrow().slice(0..1), 0)?;
-        let notes = self.notes.room(device, count * most_notes)?.into_slice();
-        let parts = self.parts.room(device, count * PARTS as usize)?.into_slice();
-        let batch = Batch {
-            text: text.ptr(),
-            len: text.len() as u64,
-            work: self.work.room(device, count * layout.len as usize)?.as_slice().ptr(),
-            parts: parts.ptr(),
-            findings: report.as_slice().ptr().byte_add(4).cast(),
-            notes: notes.ptr(),
-            notes_len: report.as_slice().ptr(),
-            layout,
-            block_size: task.block_size(),
-            flags: task.flags().into(),
-            least_repeats: task.least_repeats() as u32,
-            unused: 0,
-        };
-        // SAFETY: each array has room for the blocks of `text`, and the fetch waits for the kernel.
-        unsafe { self.kernel.launch(stream, Grid::warps(count as u32), EncodeBases { batch }) }?;
-        let report = self.fetched_report.fetch(stream, report.as_slice())?;
-        let findings: &[Finding] = cast_slice(&report[1..]);
-        let notes = self.fetched_notes.fetch(stream, notes.slice(0..report[0] as usize))?;
-
-        let block = |number: usize| text.slice(number * size..text.len().min((number + 1) * size));
-        let add = |task: &mut Task, numbers: Range<usize>, framing: &mut Framing<'_>| {
-            numbers.into_iter().try_for_each(|number| {
-                let (finding, text, first) =
-                    (&findings[number], block(number), number as u32 * PARTS);
-                index(stream, task, (finding, notes), text)?;
-                let (span, stored, parts) =
-                    (text.len() as u32, finding.stored, first..first + PARTS);
-                framing.add(Block { kind: Kind::Bases, span, stored, parts }).map(drop)
+        let work = work.room(device, count * layout.len as usize)?.into_slice();
+        let parts = parts.room(device, count * PARTS as usize)?.into_slice();
+        let each = count.div_ceil(SHARES).max(SHARE_BLOCKS);
+        let cuts = (0..count)
+            .step_by(each)
+            .map(|first| (first, text.slice(first * size..text.len().min((first + each) * size))));
+        let launched = cuts.clone().zip(&mut *shares).try_for_each(|((first, text), share)| {
+            let batch = Batch {
+                text: text.ptr(),
+                len: text.len() as u64,
+                work: work.ptr().byte_add((first * layout.len as usize) as u64),
+                parts: parts.slice(first * PARTS as usize..parts.len()).ptr(),
+                layout,
+                block_size: task.block_size(),
+                flags: task.flags().into(),
+                least_repeats: task.least_repeats() as u32,
+                ..Batch::zeroed()
+            };
+            // SAFETY: the work and the parts have room for each block, and all shares are waited for.
+            unsafe { share.launch(kernel, batch) }
+        });
+        let added = launched.and_then(|()| {
+            cuts.zip(&mut *shares).try_for_each(|((first, text), share)| {
+                let (findings, notes) = share.fetch(text.len().div_ceil(size))?;
+                let found = Found { stream, text, first, findings, notes };
+                found.add(task, framing, fetched_text).map(|left| *blocks_on_cpu += left as u64)
             })
-        };
-        let (left, mut next) =
-            (Vec::from_iter((0..count).filter(|&it| findings[it].stored == 0)), 0);
-        self.blocks_on_cpu += left.len() as u64;
-        for numbers in left.chunks(HOST_LEN.div_ceil(size)) {
-            let texts = self.fetched_text.gather(stream, numbers.iter().map(|&it| block(it)))?;
-            let coded = texts.chunks(size).zip(task.encode(texts)?);
-            for (&number, (text, (kind, payload))) in numbers.iter().zip(coded) {
-                add(task, next..number, framing)?;
-                task.index(text)?;
-                framing.ledger.add_block(kind, text.len() as u32, &payload)?;
-                next = number + 1;
-            }
-        }
-        add(task, next..count, framing).map(|()| parts)
+        });
+        // After an error, kernels may still be reading the text.
+        added.map(|()| parts).inspect_err(|_| {
+            shares.iter().for_each(|share| drop(share.stream.synchronize()));
+        })
     }
 }
 
-/// Indexes the `text` of a block from what the card has found in it.
-#[inline]
-fn index(
-    stream: &Stream,
-    task: &mut Task,
-    (finding, notes): (&Finding, &[u32]),
-    text: DeviceSlice<'_>,
-) -> Result<()> {
-    let (rows, raw) = notes[finding.notes as usize..].split_at(3 * finding.breaks as usize);
-    let (mut rows, mut raw) = (rows.as_chunks().0.iter(), cast_slice::<_, u8>(raw));
-    let (mut style, mut column, mut at) = (finding.style, finding.column, 0);
-    loop {
-        let row = rows.next();
-        let len = row.map_or(text.len() - at, |row: &[u32; 3]| row[0] as usize);
-        if !task.skip(Stretch { len: len as u64, style, column })? {
-            return Ok(task.index(&stream.to_host(text.slice(at..text.len()))?)?);
-        }
-        let Some(&[_, size, next_style]) = row else { return Ok(()) };
-        let (own, later) = raw.split_at(size as usize);
-        task.index(own)?;
-        (style, column, at, raw) = (next_style, 0, at + len + own.len(), later);
+impl Share {
+    fn new(device: &Device) -> Result<Self> {
+        let (report, notes, fetched_report, fetched_notes) = Default::default();
+        Ok(Self { stream: Stream::new(device)?, report, notes, fetched_report, fetched_notes })
     }
+
+    /// Queues the kernel for `batch`, with this share's room for what it reports.
+    ///
+    /// # Safety
+    ///
+    /// The batch's other addresses must be valid for its blocks until the share's stream is waited for.
+    unsafe fn launch(&mut self, kernel: &Kernel<EncodeBases>, batch: Batch) -> Result<()> {
+        let (device, count) = (self.stream.device(), batch.len.div_ceil(batch.block_size.into()));
+        let most_notes =
+            3 * batch.layout.most_rows as usize + most_extra(batch.block_size).div_ceil(4);
+        let notes = self.notes.room(device, count as usize * most_notes)?.as_slice().ptr();
+        let report = self.report.room(device, report_len(count as usize))?;
+        let notes_len = report.as_slice().ptr();
+        self.stream.fill(report.slice(0..1), 0)?;
+        let batch = Batch { findings: notes_len.byte_add(4).cast(), notes, notes_len, ..batch };
+        // SAFETY: the report and the notes have room for each block, and the caller vouches for the rest.
+        unsafe { kernel.launch(&self.stream, Grid::warps(count as u32), EncodeBases { batch }) }
+    }
+
+    /// Waits for the findings and the notes of the `count` blocks that were launched.
+    fn fetch(&mut self, count: usize) -> Result<(&[Finding], &[u32])> {
+        let (stream, device) = (&self.stream, self.stream.device());
+        let report = self.report.room(device, report_len(count))?;
+        let report = self.fetched_report.fetch(stream, report.as_slice())?;
+        let notes = self.notes.room(device, report[0] as usize)?;
+        Ok((cast_slice(&report[1..]), self.fetched_notes.fetch(stream, notes.as_slice())?))
+    }
+}
+
+fn report_len(blocks: usize) -> usize {
+    1 + blocks * size_of::<Finding>() / 4
 }

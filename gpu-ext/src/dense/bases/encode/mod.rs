@@ -3,3 +3,4 @@
 mod abi;
 mod batch;
 pub(crate) mod encoder;
+mod found;
