@@ -85,7 +85,7 @@ pub mod dense {
         pub use crate::dense::field::{
             lattice::*, level::*, lines::*, mask::*, member::*, model::*, promise::*,
         };
-        pub use crate::dense::field::{predict::*, scale::*, tile::*, token::*, word::*};
+        pub use crate::dense::field::{predict::*, reach::*, scale::*, tile::*, token::*, word::*};
     }
     /// The `planes` kind.
     #[cfg(feature = "planes")]

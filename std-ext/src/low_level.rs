@@ -69,11 +69,12 @@ pub mod dense {
         pub use crate::io::read_at::Section;
     }
 
-    /// What another device needs to write the same fields.
+    /// What another device needs to write the same fields, and a guess at their shape.
     pub mod field {
         pub use crate::dense::field::compress::compress_with;
         pub use crate::dense::field::encode::{mask::MASK_ORDERS, symbols::LANE_LIMITS};
         pub use crate::dense::field::engine::{Engine, Task};
+        pub use crate::dense::field::guess::{Guess, guess_dims};
         pub use crate::dense::field::input::{InputExt, Scan};
         pub use crate::dense::write::writer::WriterExt;
     }

@@ -57,6 +57,14 @@ def field_speeds() -> Rows:
         yield [f"**{label}**", "", *cells]
 
 
+@table("field | ms | share of fitting", "<>>")
+def field_chunks() -> Rows:
+    for data in FIELDS:
+        job = Job("fields", data)
+        share = Cell("{:.0%}", job.cost("chunk/fit", "chunk/compress"))
+        yield [name(data), numbers(1, job.time("chunk/compress", MILLI)), share]
+
+
 @table("read | ms | share of the whole", "<>>")
 def field_maps() -> Rows:
     job = Job("field-maps", NAVY)

@@ -279,6 +279,35 @@ def test_rewritable_chunks_keep_the_bound(holed, profile, zarr_format) -> None:
     assert_near(zarr.open_array(store)[:], holed)
 
 
+@pytest.mark.parametrize("rewritable", [False, True])
+@pytest.mark.parametrize("zarr_format", [2, 3])
+def test_dense_chunks_take_float16_and_a_level(zarr_format, rewritable) -> None:
+    y, x = np.ogrid[:200, :300]
+    values = (20 * np.sin(x / 9 + y / 7)).astype("f2")
+    values[50:70, 80:90] = -999
+
+    def stored(**more) -> int:
+        options = {"abs": 0.05, "profile": "dense", "rewritable": rewritable} | more
+        codec = (
+            {"serializer": FloatCodec(**options)}
+            if zarr_format == 3
+            else {"filters": [Float(**options)]}
+        )
+        layout = {"chunks": values.shape, "compressors": None, "zarr_format": zarr_format}
+        array = zarr.create_array(store := {}, data=values, **layout, **codec)
+        back = zarr.open_array(store)[:]
+        assert back.dtype == "f2"
+        assert abs(back.astype(float) - values).max() <= 0.05
+        assert (back[50:70, 80:90] == -999).all()
+        return array.nbytes_stored()
+
+    assert stored(level=9) < stored(level=1)
+    with pytest.raises(TypeError, match='float16 values need profile="dense"'):
+        stored(profile=None)
+    with pytest.raises(ValueError, match='a level needs profile="dense"'):
+        stored(profile=None, level=1)
+
+
 def test_a_configuration_has_only_the_options_that_were_used() -> None:
     assert FloatCodec(abs=1).to_dict()["configuration"] == {"abs": 1}
     assert FloatCodec(abs=1, fill=0).to_dict()["configuration"] == {"abs": 1, "fill": 0}

@@ -6,6 +6,7 @@ use apexz::dense::Writer;
 use apexz::dense::field::{self, Array, Bound, Comparison, Header, Input, Options, Promise};
 use apexz::io::Signature;
 use apexz::low_level::dense::tensors::add_safetensors_with;
+use apexz::low_level::dense::field::guess_dims;
 use apexz::{DecodeError, ReadOptions};
 
 use super::inspect::{describe_array, fill_as_typed};
@@ -73,14 +74,12 @@ impl<'a> Packing<'a> {
             return Ok(added.map_err(blame)?.warnings);
         }
         let original = Original::new(stream, self.is_gzip, self.args)?;
-        let summary =
-            add(writer, member, original.any_input(&original.file, self.args)?).map_err(blame)?;
+        let input = original.any_input(&original.file, self.args)?;
+        let summary = add(writer, member, input).map_err(blame)?;
         let lacks_shape = !is_quiet && !original.is_npy && self.args.dims.is_none();
-        let hint =
-            "coded as one axis: if it has more, --dims typically saves 15 to 80% of the size";
-        Ok(warnings::after_field(self.args, &original, &summary)
-            .chain(lacks_shape.then(|| hint.into()))
-            .collect())
+        let guess = lacks_shape.then(|| guess_dims(input, &self.options, summary.promise));
+        let hint = guess.transpose().about(&original.name)?.map(warnings::of_shape);
+        Ok(warnings::after_field(self.args, &original, &summary).chain(hint).collect())
     }
 }
 

@@ -2,6 +2,7 @@
 
 use apexz::dense::field;
 use apexz::float::{Input, Mode, Options, Summary, SuspectedFill};
+use apexz::low_level::dense::field::Guess;
 use apexz::low_level::float::Range;
 
 use super::original::Original;
@@ -25,6 +26,19 @@ pub(super) fn after_field(
     let bound = derived.map(|most| format!("--{bound} gives the absolute bound {most:e}"));
     let fill = summary.suspected_fill.map(|fill| of_fill(args, fill));
     bound.into_iter().chain(fill).chain(original.is_type_guessed(args).then(|| TYPE_GUESSED.into()))
+}
+
+/// The hint for a field that was given no shape.
+pub(super) fn of_shape(guess: Option<Guess>) -> String {
+    let Some(Guess { dims, saving }) = guess else {
+        return "coded as one axis, and no sign of more was found: if it has more, give --dims"
+            .into();
+    };
+    let (dims, percent) =
+        (Vec::from_iter(dims.iter().map(u64::to_string)).join("x"), saving * 100.0);
+    format!(
+        "coded as one axis, but it looks like {dims}: --dims {dims} would save about {percent:.0}% of the size"
+    )
 }
 
 pub(super) fn after_compress(

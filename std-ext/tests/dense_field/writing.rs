@@ -1,9 +1,12 @@
 //! The bytes depend on the input and the options alone.
 
 use std::io::Write;
+use std::ops::RangeInclusive;
+use std::sync::Mutex;
 
 use apexz::dense::field::{self, Bound, FloatType, Input, Options};
 use apexz::lossless::Archive;
+use apexz::low_level::dense::field::{InputExt, Scan, guess_dims};
 use apexz_core::low_level::{Isa, WithIsa};
 
 use crate::data::{Data, restored};
@@ -19,6 +22,16 @@ fn every_unit_and_thread_count_writes_and_reads_the_same() {
     let cases = [
         (Data::wave(FloatType::F32, &[40, 100, 150]), Bound::Relative(1e-5)),
         (Data::wave(FloatType::F32, &[30, 40, 50]), Bound::Relative(2e-2)),
+        (Data::wave(FloatType::F32, &[70, 90, 5]), Bound::Relative(1e-3)),
+        // Peaks at the edges of smooth tiles have ghosts that do not fit in 16 bits.
+        (
+            Data::new(
+                FloatType::F32,
+                &[40, 70, 70],
+                |wave, i| if i % 2999 == 0 { 9.0 } else { wave },
+            ),
+            Bound::Relative(1e-3),
+        ),
         (Data::wave(FloatType::F16, &[90, 100]), Bound::Pointwise(1e-2)),
         (masked.clone(), Bound::Absolute(1e-11)),
         (masked, Bound::Psnr(60.0)),
@@ -132,4 +145,59 @@ fn a_large_stored_array_gives_the_bytes_of_one_in_memory() {
     };
     let file = compress(&stored);
     assert!(file == compress(&bytes) && file.len() < bytes.len() / 100);
+}
+
+#[test]
+fn the_shape_of_a_flat_array_is_guessed_with_its_gain() {
+    let guess = |data: &Data| {
+        let flat = data.input().dims(&[data.shape.len()]).unwrap();
+        let (file, summary) = field::compress_with_summary(flat, &options()).unwrap();
+        (guess_dims(flat, &options(), summary.promise).unwrap(), file.len() as f64)
+    };
+    for dims in [&[240, 360][..], &[30, 48, 96]] {
+        let data = Data::wave(FloatType::F32, dims);
+        let (guess, flat_len) = guess(&data);
+        let (guess, saving) =
+            (guess.unwrap(), 1.0 - data.compress(&options()).len() as f64 / flat_len);
+        assert_eq!(guess.dims, dims);
+        assert!((guess.saving - saving).abs() < 0.01, "{guess:?} for {saving}");
+    }
+    for len in [1, 2, 6, 9, 10_007, 72_000] {
+        assert_eq!(guess(&Data::noise(FloatType::F16, &[len])).0, None);
+        assert_eq!(guess(&Data::new(FloatType::F64, &[len], |_, i| (i as f64).sqrt())).0, None);
+    }
+}
+
+/// Each call stands for a round trip to another device.
+#[test]
+fn level_1_takes_a_few_small_samples_of_a_scanned_array() {
+    struct Counted<'a>(&'a [f32], Mutex<Vec<usize>>);
+    impl Scan for Counted<'_> {
+        fn extremes(&self, _: RangeInclusive<f64>, _: [f64; 2]) -> apexz::Result<[f64; 3]> {
+            Ok([0.0, 99.0, 0.0])
+        }
+
+        fn gather(
+            &self,
+            starts: &[u64],
+            len: usize,
+            step: u64,
+            out: &mut [u8],
+        ) -> apexz::Result<()> {
+            let places =
+                starts.iter().flat_map(|start| (0..len as u64).map(move |i| start + i * step));
+            out.copy_from_slice(&Vec::from_iter(
+                places.flat_map(|at| self.0[at as usize].to_le_bytes()),
+            ));
+            self.1.lock().unwrap().push(starts.len() * len);
+            Ok(())
+        }
+    }
+    let values = Vec::from_iter((0..1 << 22).map(|i| (i % 100) as f32));
+    let (input, scan) =
+        (Input::from(&values).dims(&[64, 256, 256]).unwrap(), Counted(&values, Mutex::default()));
+    let compress = |input| field::compress(input, &options().level(1)).unwrap();
+    assert!(compress(input.scanned_by(&scan)) == compress(input));
+    let calls = scan.1.into_inner().unwrap();
+    assert!((4..=10).contains(&calls.len()) && calls.iter().sum::<usize>() < 300_000, "{calls:?}");
 }

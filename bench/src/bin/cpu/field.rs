@@ -18,6 +18,9 @@ use crate::timed;
 const BOUNDS: [(&str, bool); 5] =
     [("1e-1", false), ("1e-2", true), ("1e-3", true), ("1e-4", true), ("1e-5", false)];
 const DECODES: usize = 3;
+/// The most values of a chunk, and how often that is timed.
+const CHUNK_LEN: u64 = 64 * 64 * 64;
+const CHUNK_RUNS: usize = 20;
 /// The array that maps are taken from: 1 GiB of `f32`.
 const VOLUME: [usize; 3] = [512, 512, 1024];
 
@@ -52,6 +55,10 @@ pub fn measure<F: Element + Value>(field: &[F], dims: &[u64]) -> Result<()> {
         let file = float::compress(field, &fill.map_or(fsz, |fill| fsz.fill(fill)))?;
         report_file(&format!("fsz:{name}"), &file, float::decompress(&file)?)?;
 
+        if name == "1e-3" {
+            measure_chunk(field, dims, &options)?;
+        }
+
         // The unit that most CPUs have, at one bound.
         let avx2 = Isa::available().find(|isa| isa.name() == "avx2" && name == "1e-3");
         let best = is_timed.then(|| (case.clone(), Isa::best()));
@@ -70,6 +77,30 @@ pub fn measure<F: Element + Value>(field: &[F], dims: &[u64]) -> Result<()> {
             report_time(&case, "decompress", decompress / repeats as u32);
         }
     }
+    Ok(())
+}
+
+/// Times the middle of `field`, cut to the size of a chunk, with fitting and with its model at hand.
+fn measure_chunk<F: Element + Value>(field: &[F], dims: &[u64], options: &Options) -> Result<()> {
+    let mut chunk = dims.to_vec();
+    while chunk.iter().product::<u64>() > CHUNK_LEN {
+        *chunk.iter_mut().max().context("it has axes")? -= 1;
+    }
+    let mut places = vec![0];
+    for (&len, &taken) in dims.iter().zip(&chunk) {
+        let along = |place: u64| (0..taken).map(move |i| place * len + (len - taken) / 2 + i);
+        places = places.into_iter().flat_map(along).collect();
+    }
+    let values = Vec::from_iter(places.into_iter().map(|place| field[place as usize]));
+    let input = Input::from(&values).dims(&chunk)?;
+    let model = field::compress_with_summary(input, options)?.1.model.context("it has values")?;
+    let (reusing, [mut fitted, mut reused]) = (options.clone().model(&model), [Duration::MAX; 2]);
+    for _ in 0..CHUNK_RUNS {
+        timed(&mut fitted, || field::compress(input, options))?;
+        timed(&mut reused, || field::compress(input, &reusing))?;
+    }
+    report_time("chunk", "compress", fitted);
+    report_time("chunk", "fit", fitted.saturating_sub(reused));
     Ok(())
 }
 

@@ -28,12 +28,21 @@ def finite(value: Any) -> float | None:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
-def options(bound: float, fill: float | None, profile: FloatProfile) -> Lossy:
+def check_type(dtype: np.dtype[Any], profile: FloatProfile) -> None:
+    if dtype.name == "float16" and profile is None:
+        raise TypeError('float16 values need profile="dense"; float32 and float64 do not')
+    if dtype.name not in ("float16", "float32", "float64"):
+        raise TypeError(f"an error bound needs float32 or float64 values, not {dtype}")
+
+
+def options(bound: float, fill: float | None, profile: FloatProfile, level: int | None) -> Lossy:
     # Callers run many chunks at once, so each takes one thread.
     if profile == "dense":
-        return _native.FieldOptions(Bounds(bound), fill, None, None, 1)
+        return _native.FieldOptions(Bounds(bound), fill, level, None, 1)
     if profile is not None:
         raise ValueError(f'the profile of a float codec is "dense" or None, not {profile!r}')
+    if level is not None:
+        raise ValueError('a level needs profile="dense"')
     return _native.FloatOptions(bound, None, fill, 1, "strict")
 
 
@@ -44,22 +53,22 @@ def encode(
     fill_value: float | None = None,
     *,
     profile: FloatProfile,
+    level: int | None,
     rewritable: bool,
     keep_byte_order: bool = False,
 ) -> bytes:
     """Keeps `fill` exactly, or else the array's `fill_value` and the likely markers."""
 
     def compress(bound: float, fill: float | None) -> bytes:
-        chosen = options(bound, fill, profile)
+        chosen = options(bound, fill, profile, level)
         return compress_floats(values, chosen, keep_byte_order=keep_byte_order)
 
-    if values.dtype.name not in ("float32", "float64"):
-        raise TypeError(f"an error bound needs float32 or float64 values, not {values.dtype}")
+    check_type(values.dtype, profile)
     if rewritable:
         # The grid depends on the fill value, so that cannot be a guess from the values.
         declared = fill_value if fill is None else fill
         source = float_input(values, keep_byte_order=keep_byte_order)
-        chosen = _native.FieldOptions(Bounds(bound), declared, None, None, 1)
+        chosen = _native.FieldOptions(Bounds(bound), declared, level, None, 1)
         return chosen.compress_chunk(*source, profile == "dense")
     if fill is not None or not values.size:
         return compress(bound, fill)
@@ -80,7 +89,12 @@ def encode(
         file = compress(finer, fill)
         if np.array_equal(Array(file, threads=1).decompress()[is_kept], values[is_kept]):
             return file
-    return compress(min(bound, float(np.finfo(values.dtype).smallest_normal)), fill)
+    return compress(min(bound, float(np.finfo(_widened(values)).smallest_normal)), fill)
+
+
+def _widened(values: NDArray[Any]) -> str:
+    """The type to reckon with `values` in."""
+    return "float64" if values.dtype.name == "float64" else "float32"
 
 
 class Marker(NamedTuple):
@@ -97,7 +111,7 @@ def likely_markers(values: NDArray[Any]) -> list[Marker]:
 
     The CF conventions put a marker outside the data's range, and it is round or else repeated.
     """
-    native = np.require(values, values.dtype.name, ["C", "ALIGNED"])
+    native = np.require(values, _widened(values), ["C", "ALIGNED"])
     lower, upper = _native.extremes(memory_of(native), native.dtype.name)
     (low, low_repeats, above), (high, high_repeats, below) = lower, upper
     ends = [
@@ -109,9 +123,10 @@ def likely_markers(values: NDArray[Any]) -> list[Marker]:
 
 def inner_markers(values: NDArray[Any]) -> list[float]:
     """The customary markers that are far commoner than the values around them."""
+    rounded, values = values.dtype.type, np.asarray(values, _widened(values))
     low = np.fmin.reduce(values, axis=None)
     found = []
-    for marker in (float(values.dtype.type(it)) for it in CUSTOMARY if it > low):
+    for marker in (float(rounded(it)) for it in CUSTOMARY if it > low):
         count = np.count_nonzero(values == marker)
         if count > 4 * (np.count_nonzero(abs(values - marker) <= 1) - count if count else 0):
             found.append(marker)

@@ -68,6 +68,7 @@ class Float(Codec):  # type: ignore[misc]
     numcodecs does not show a codec the array's fill value, so give it here; without it, each chunk
     keeps the extreme that looks like one. There is no relative bound, since it would differ from
     chunk to chunk. With ``profile="dense"`` chunks are ``.apz`` files: much smaller, and slower.
+    They may hold float16 too, and `level` is that of `apexz.compress_array`.
     With `rewritable`, errors do not add up when part of a chunk is written, and chunks are larger.
 
     A chunk is the values as they lie in memory, as Zarr expects of every codec. So `decode` gives
@@ -76,6 +77,7 @@ class Float(Codec):  # type: ignore[misc]
 
     codec_id = "apexz.float"
     profile: _chunks.FloatProfile = None
+    level: int | None = None
     rewritable = False
 
     def __init__(
@@ -84,15 +86,18 @@ class Float(Codec):  # type: ignore[misc]
         fill: float | None = None,
         profile: _chunks.FloatProfile = None,
         *,
+        level: int | None = None,
         rewritable: bool = False,
     ) -> None:
         self.abs = float(abs)
         self.fill = _chunks.finite(fill)
         if profile is not None:
             self.profile = profile
+        if level is not None:
+            self.level = int(level)
         if rewritable:
             self.rewritable = True
-        _chunks.options(self.abs, self.fill, profile)
+        _chunks.options(self.abs, self.fill, profile, self.level)
 
     def encode(self, buf: Any) -> bytes:
         return _chunks.encode(
@@ -100,6 +105,7 @@ class Float(Codec):  # type: ignore[misc]
             self.abs,
             self.fill,
             profile=self.profile,
+            level=self.level,
             rewritable=self.rewritable,
             keep_byte_order=True,
         )

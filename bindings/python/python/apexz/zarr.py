@@ -155,6 +155,7 @@ class FloatCodec(_Serializer):
     missing data otherwise, as xarray does with ``_FillValue``; without it, each chunk keeps the
     extreme that looks like such a marker. There is no relative bound, since it would differ from
     chunk to chunk. With ``profile="dense"`` chunks are ``.apz`` files: much smaller, and slower.
+    They may hold float16 too, and `level` is that of `apexz.compress_array`.
     With `rewritable`, errors do not add up when part of a chunk is written, and chunks are larger.
 
     In an array without filters and compressors, a read decodes only the tiles that it touches.
@@ -165,13 +166,16 @@ class FloatCodec(_Serializer):
     abs: float
     fill: float | None = None
     profile: _chunks.FloatProfile = None
+    level: int | None = None
     rewritable: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "abs", float(self.abs))
         object.__setattr__(self, "fill", _chunks.finite(self.fill))
         object.__setattr__(self, "rewritable", bool(self.rewritable))
-        _chunks.options(self.abs, self.fill, self.profile)
+        if self.level is not None:
+            object.__setattr__(self, "level", operator.index(self.level))
+        _chunks.options(self.abs, self.fill, self.profile, self.level)
 
     def evolve_from_array_spec(self, array_spec: ArraySpec) -> Self:
         self._check(array_spec)
@@ -179,8 +183,7 @@ class FloatCodec(_Serializer):
 
     def _check(self, spec: ArraySpec) -> None:
         dtype = spec.dtype.to_native_dtype()
-        if dtype.name not in ("float32", "float64"):
-            raise TypeError(f"{self.name} needs float32 or float64 values, not {dtype}")
+        _chunks.check_type(dtype, self.profile)
         fills = {_chunks.finite(spec.fill_value), self.fill} - {None}
         if len({dtype.type(fill) for fill in fills}) > 1:
             raise ValueError(
@@ -200,6 +203,7 @@ class FloatCodec(_Serializer):
             self.fill,
             fill_value,
             profile=self.profile,
+            level=self.level,
             rewritable=self.rewritable,
         )
         return chunk_spec.prototype.buffer.from_bytes(file)

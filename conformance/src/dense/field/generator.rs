@@ -52,7 +52,8 @@ pub(super) fn model(rng: &mut SmallRng) -> Model {
     model.promise = vec![rng.random(); floats];
 
     let sign_bit = 1usize << (8 * model.value_len() - 1);
-    let tops = [0, 5000, 5000, (1 << 25) - 1, 1 << 25, rng.up_to(usize::MAX >> 2)];
+    let tops =
+        [0, 500, 5000, (1 << 14) - 1, 1 << 14, (1 << 25) - 1, 1 << 25, rng.up_to(usize::MAX >> 2)];
     model.top = rng.pick(&tops).min(if map == values::EXACT { sign_bit - 1 } else { usize::MAX });
     model.exact_origin = rng.up_to(sign_bit.saturating_sub(model.top + 1));
     let scale = rng.pick(&[1e-7, 1e-4, 1.0, 3e4]);
@@ -89,7 +90,7 @@ fn filter(rng: &mut SmallRng, class: usize) -> Filter {
 }
 
 fn table(rng: &mut SmallRng) -> Vec<usize> {
-    let len = 1 + rng.pick(&[0, 1, 3, 8, 40, 126]);
+    let len = 1 + rng.pick(&[0, 1, 3, 8, 40, 51, 126]);
     let most = (SLOTS / 2 / len - 1) >> rng.below(3);
     (0..len).map(|_| 1 + rng.up_to(most - 1)).collect()
 }
@@ -152,6 +153,7 @@ pub(super) fn body(rng: &mut SmallRng, model: &Model, size: [usize; 3], mode: us
 
     let tables = (0..model.tables.len()).map(|table| model.tokens(table)).collect();
     let mut drawn = Drawn {
+        widest: rng.pick(&[15, 15, 16, 63]),
         rng,
         tables,
         flags: Writer::default(),
@@ -204,6 +206,8 @@ fn draw_mask(rng: &mut SmallRng, coding: usize, size: [usize; 3]) -> (Vec<bool>,
 
 struct Drawn<'a> {
     rng: &'a mut SmallRng,
+    /// The most bits of an escape. A decoder may have other paths for small residuals.
+    widest: usize,
     tables: Vec<Vec<(i64, usize)>>,
     flags: Writer,
     extra: Writer,
@@ -225,7 +229,7 @@ impl Residuals for Drawn<'_> {
         let mut width =
             if token.abs() < 32 { 0 } else { 4 + (token.unsigned_abs() as usize - 32) / 2 };
         if token == ESCAPE {
-            width = self.rng.up_to(63);
+            width = self.rng.up_to(self.widest);
             self.extra.push(self.rng.below(2) + 2 * width, 7);
         }
         self.extra.push(self.rng.random::<u64>() as usize, width);

@@ -170,7 +170,7 @@ impl<'a> TileReader<'a> {
         let (slots, rest) = scratch[skip..].split_at_mut(TABLES_LEN);
         let (work, stored) = rest.split_at_mut(model.work_len());
         model.build_tables(slots);
-        Ok(Self { field, decoder: TileDecoder { isa, model, slots, work }, last: None, stored })
+        Ok(Self { field, decoder: TileDecoder::new(isa, model, slots, work), last: None, stored })
     }
 
     /// The box and the little-endian values of the tile with this block and number.

@@ -22,13 +22,25 @@ impl<'a> BitReader<'a> {
     #[inline(always)]
     pub(super) fn take(&mut self, width: u32) -> u64 {
         let number = self.bits.number(self.at, width);
-        self.at += width;
+        self.skip(width);
         number
     }
 
     #[inline(always)]
     pub(super) fn flag(&mut self) -> bool {
         self.take(1) != 0
+    }
+
+    /// The `N` bytes from the one with the next bit on, if they exist, and the bits before that one.
+    #[cfg_attr(not(all(feature = "simd", target_arch = "x86_64")), allow(dead_code))]
+    #[inline(always)]
+    pub(super) fn ahead<const N: usize>(&self) -> Option<(&'a [u8; N], u8)> {
+        Some((self.bits.bytes_from(self.at).first_chunk()?, self.at as u8 % 8))
+    }
+
+    #[inline(always)]
+    pub(super) fn skip(&mut self, width: u32) {
+        self.at += width;
     }
 
     /// An exponential Golomb code of an `order` below 16.

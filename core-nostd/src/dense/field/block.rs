@@ -105,7 +105,7 @@ pub fn decode(
     let index = TileIndex::new(grid.tiles(), block.len() as u64)?;
     let wanted = (wanted.start / element.size()) as u64..wanted.end.div_ceil(element.size()) as u64;
     let part = |range: Range<u64>| &block[range.start as usize..range.end as usize];
-    let mut decoder = TileDecoder { isa, model: &model, slots: loaded, work };
+    let mut decoder = TileDecoder::new(isa, &model, loaded, work);
     for number in 0..grid.tiles() {
         let tile = grid.tile(number);
         if tile.meets(wanted.clone()) {

@@ -3,8 +3,7 @@
 use super::bits::BitReader;
 use super::level::{CLASS_ORDER, Class, Tap};
 use super::token::MAX_TABLES;
-use super::word::{piece, piece_mut, widely_vectorised};
-use crate::Isa;
+
 use crate::dense::Rule;
 
 /// The most taps of a prediction.
@@ -92,29 +91,6 @@ impl Choice {
             *out = threshold.try_into().or(Err(Rule::V6))?;
         }
         Ok(choice)
-    }
-
-    /// Replaces each of `len` contexts by its table, or by 0 where `exceptions` is not 0.
-    pub fn apply(&self, isa: Isa, contexts: &mut [u8], len: usize, exceptions: Option<&[u8]>) {
-        widely_vectorised(
-            isa,
-            #[inline(always)]
-            move || {
-                for at in (0..len).step_by(64) {
-                    let (found, mut tables) = (piece::<_, 64>(contexts, at), [self.first; 64]);
-                    for &threshold in &self.thresholds[..self.len] {
-                        for i in 0..64 {
-                            tables[i] = tables[i].wrapping_add((found[i] >= threshold).into());
-                        }
-                    }
-                    *piece_mut(contexts, at) = tables;
-                }
-                for (table, &exception) in contexts[..len].iter_mut().zip(exceptions.unwrap_or(&[]))
-                {
-                    *table = if exception == 0 { *table } else { 0 };
-                }
-            },
-        );
     }
 }
 

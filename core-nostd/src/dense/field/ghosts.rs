@@ -36,12 +36,11 @@ fn add<T: Copy>(
     made: &mut Ghosts,
     next: impl Fn(T, T) -> T + Copy,
 ) {
-    while wanted & !*made != 0 {
-        let class = level.class((wanted & !*made).trailing_zeros() as u8 / 4);
+    for class in level.classes_of(wanted & !*made) {
         let axes = [wanted & !*made, *made].map(|it| (it >> (4 * class.number)) as u8);
         extend(isa, &class, &mut cells[class.extent()], axes, next);
-        *made |= wanted & 15 << (4 * class.number);
     }
+    *made |= wanted;
 }
 
 /// Extends the `cells` of `class` along the `new` axes, and with them its ghosts along the `old`.

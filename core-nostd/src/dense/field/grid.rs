@@ -143,6 +143,15 @@ impl Tile {
         self.size.iter().product()
     }
 
+    /// The same values in the same order, with one line for each plane if its lines follow each other.
+    #[must_use]
+    pub fn merged(mut self) -> Self {
+        if self.size[0] as u64 * self.strides[0] == self.strides[1] {
+            self.size = [self.size[0] * self.size[1], 1, self.size[2]];
+        }
+        self
+    }
+
     /// The number of the first value of each line along x, in order.
     #[inline]
     pub fn lines(&self) -> impl Iterator<Item = u64> + use<> {
@@ -156,7 +165,11 @@ impl Tile {
         let [x, y, z] = self.strides.map(|it| it as usize * value_size);
         let start = block.as_ptr().addr() + self.first as usize * value_size;
         // Lines whose values are far apart would not fit the cache.
-        if x > 4 * value_size { Lines::NONE } else { Lines::new(start, self.size, [x, y, z]) }
+        if x > 4 * value_size {
+            Lines::NONE
+        } else {
+            Lines::new(start, self.merged().size, [x, y, z])
+        }
     }
 
     /// Whether it has one of these values.
@@ -170,9 +183,10 @@ impl Tile {
 
     /// Fills `out`, which has slack, with its values in `block`.
     pub fn gather<T: Copy>(&self, isa: Isa, block: &[T], out: &mut [T]) {
-        let Some(places) = self.places() else {
-            let step = self.strides[0] as usize;
-            for (at, line) in self.lines().zip(out.chunks_exact_mut(self.size[0])) {
+        let tile = self.merged();
+        let Some(places) = tile.places() else {
+            let step = tile.strides[0] as usize;
+            for (at, line) in tile.lines().zip(out.chunks_exact_mut(tile.size[0])) {
                 line.iter_mut().enumerate().for_each(|(x, it)| *it = block[at as usize + x * step]);
             }
             return;
@@ -197,13 +211,24 @@ impl Tile {
 
     /// Copies its `values` to their places in `out`.
     pub fn scatter<T: Copy>(&self, values: &[T], out: &mut [T]) {
-        let (mut lines, step) = (values.chunks_exact(self.size[0]), self.strides[0] as usize);
-        self.lines().for_each(|at| {
+        let tile = self.merged();
+        let (mut lines, step) = (values.chunks_exact(tile.size[0]), tile.strides[0] as usize);
+        tile.lines().for_each(|at| {
             let (line, out) = (lines.next().unwrap_or_default(), &mut out[at as usize..]);
             match step {
                 1 => out[..line.len()].copy_from_slice(line),
+                2 => spread::<_, 2>(line, out),
+                3 => spread::<_, 3>(line, out),
+                4 => spread::<_, 4>(line, out),
                 _ => line.iter().enumerate().for_each(|(x, &it)| out[x * step] = it),
             }
         });
     }
+}
+
+/// Copies `line`, which is not empty, to every `N`th place of `out`.
+fn spread<T: Copy, const N: usize>(line: &[T], out: &mut [T]) {
+    let last = line.len() - 1;
+    out[last * N] = line[last];
+    out.as_chunks_mut::<N>().0.iter_mut().zip(line).for_each(|(out, &value)| out[0] = value);
 }

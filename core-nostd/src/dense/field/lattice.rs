@@ -8,16 +8,20 @@ use core::mem::swap;
 
 use bytemuck::{Pod, cast};
 
+use super::context;
 use super::filter::{CONTEXT_TAPS, Filter};
 use super::ghosts;
 use super::level::{Class, Ghosts, Level};
 use super::lines::Lines;
 use super::predict::{Prediction, Settle};
+use super::reach::Reach;
 use super::scale::Integers;
-use super::token::activity;
-use super::word::{
-    SLACK, Word, along, carve, carved_len, piece, piece_mut, vectorised, widely_vectorised,
+use super::{
+    short,
+    word::{Narrow, Short},
 };
+
+use super::word::{SLACK, Word, along, carve, carved_len, piece, piece_mut, widely_vectorised};
 use crate::Isa;
 
 /// How the tiles of a field are built up.
@@ -31,7 +35,7 @@ pub struct Layout {
 
 /// The integers of a level, and the activity of their tokens.
 pub struct Lattice<'a, W> {
-    isa: Isa,
+    pub(super) isa: Isa,
     layout: Layout,
     size: [usize; 3],
     level: Level,
@@ -43,7 +47,7 @@ pub struct Lattice<'a, W> {
     /// These two held the level before. Within a level, `spare_values` is working room.
     spare_values: &'a mut [W],
     spare_activities: &'a mut [u8],
-    ahead: Lines,
+    pub(super) ahead: Lines,
 }
 
 /// The scratch of a lattice for tiles of so many `cells`.
@@ -111,74 +115,31 @@ impl<'a, W: Word> Lattice<'a, W> {
 
     /// Writes the context of each point of `pass` to `out`.
     pub fn contexts(&mut self, pass: &Class, filter: &Filter, out: &mut [u8]) {
-        let mut reach = [[0; 2]; CONTEXT_TAPS];
-        self.add_activity_ghosts(pass.reach(&filter.context, &mut reach));
-        let (pass, cells) = (*pass, &*self.activities);
-        vectorised(
-            self.isa,
-            #[inline(always)]
-            move || {
-                // Slices of one length need one check between them.
-                let len = pass.cell([pass.count[0] + 32, pass.count[1] - 1, pass.count[2] - 1]);
-                let mut around = [cells; 2 * CONTEXT_TAPS];
-                for (i, around) in around.iter_mut().enumerate() {
-                    *around = &cells[reach[i / 2][i % 2]..][..len];
-                }
-                for_each_piece::<32>(
-                    pass,
-                    #[inline(always)]
-                    |cell, at| {
-                        let mut sums = [0u8; 32];
-                        for cells in around {
-                            let more = piece::<_, 32>(&cells[..len], cell);
-                            for i in 0..32 {
-                                sums[i] = sums[i].wrapping_add(more[i]);
-                            }
-                        }
-                        *piece_mut(out, at) = sums;
-                    },
-                );
-            },
-        );
+        let taps = from_fn(|i| filter.context[i % CONTEXT_TAPS]);
+        let reach = Reach::new(self.isa, pass, &taps, CONTEXT_TAPS);
+        self.add_activity_ghosts(reach.ghosts);
+        let around = from_fn(|i| &self.activities[reach.cells(i / 2)[i % 2]..]);
+        context::sum(self.isa, pass, around, out);
     }
 
     /// Predicts the points of `pass`, and keeps the integers that `settle` makes of that. Both are
     /// held between 0 and `top`.
     pub fn predict(&mut self, pass: &Class, filter: &Filter, top: W, settle: impl Settle<W>) {
-        let prediction = Prediction::new(pass, filter, top);
+        let prediction = Prediction::new(self.isa, pass, filter, top);
         self.add_value_ghosts(prediction.ghosts);
         prediction.run(self.isa, self.values, self.spare_values, settle, &mut self.ahead);
     }
 
     /// Ends `pass`, whose `tokens` are these, or all 0.
     pub fn record(&mut self, pass: &Class, tokens: Option<&[i8]>) {
-        if pass.level.number == 0
-            && pass.level.passes().last().is_some_and(|it| it.number == pass.number)
-        {
+        if pass.is_last() {
             return;
         }
         let Some(tokens) = tokens else {
             self.activity_ghosts |= 7 << (4 * pass.number);
             return self.activities[pass.extent()].fill(0);
         };
-        let (activities, class) = (&mut self.activities[pass.origin()..], *pass);
-        vectorised(
-            self.isa,
-            #[inline(always)]
-            move || {
-                for_each_piece::<32>(
-                    class,
-                    #[inline(always)]
-                    |cell, at| {
-                        let (tokens, mut out) = (piece::<_, 32>(tokens, at), [0; 32]);
-                        for i in 0..32 {
-                            out[i] = activity(tokens[i]);
-                        }
-                        *piece_mut(activities, cell) = out;
-                    },
-                );
-            },
-        );
+        context::record(self.isa, pass, tokens, &mut self.activities[pass.origin()..]);
     }
 
     /// The integers of the whole tile, once level 0 is done.
@@ -202,21 +163,42 @@ impl<'a, W: Word> Lattice<'a, W> {
     }
 }
 
-/// Shows `visit` the cell and the compact place of every `N`th point in each row.
-#[inline(always)]
-fn for_each_piece<const N: usize>(class: Class, mut visit: impl FnMut(usize, usize)) {
-    let [width, height, depth] = class.count;
-    let ([_, row_len, plane_len, _], mut at) = (class.level.pitch, 0);
-    for z in 0..depth {
-        for y in 0..height {
-            let row = z * plane_len + y * row_len;
-            along::<N>(
-                width,
-                #[inline(always)]
-                |x| visit(row + x, at + x),
-            );
-            at += width;
+impl<'a> Lattice<'a, Short> {
+    /// Goes on from where another lattice has come.
+    pub(super) fn after(before: Lattice<'a, Narrow>) -> Self {
+        let Lattice { isa, layout, size, level, activities, spare_activities, ahead, .. } = before;
+        let [spare_values, values] = [before.values, before.spare_values];
+        let (cells, values) =
+            (&spare_values[..level.end()], bytemuck::cast_slice_mut::<_, Short>(values));
+        for (cell, integer) in values.iter_mut().zip(cells) {
+            *cell = Short::new(integer.get() - Short::BIAS);
         }
+        Self {
+            isa,
+            layout,
+            size,
+            level,
+            values,
+            activities,
+            value_ghosts: 0,
+            activity_ghosts: 0,
+            spare_values: bytemuck::cast_slice_mut(spare_values),
+            spare_activities,
+            ahead,
+        }
+    }
+
+    /// Fills the points of a pass, unless a ghost does not fit.
+    pub(super) fn correct(&mut self, correction: &short::Correction<'_>) -> Option<()> {
+        if self.layout.has_sloped_ghosts {
+            // A class gets all its ghosts at once, so that each of its cells means something.
+            for class in self.level.classes_of(correction.reach.ghosts & !self.value_ghosts) {
+                self.add_value_ghosts(class.ghosts());
+                short::are_small(self.isa, &self.values[class.extent()]).then_some(())?;
+            }
+        }
+        self.add_value_ghosts(correction.reach.ghosts);
+        correction.run(self.isa, self.values, &mut self.ahead)
     }
 }
 

@@ -33,6 +33,7 @@ fn side(len: usize) -> usize {
 
 /// Two points, at `offset` and at its negative. If it is one-sided, both are at `offset`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C, align(4))]
 pub struct Tap {
     /// In points of the level. The default leads to the two nearest that are known.
     pub offset: [i8; 3],
@@ -53,11 +54,11 @@ pub struct Level {
     /// 0 for the finest.
     pub number: usize,
     /// The points along each axis.
-    len: [usize; 3],
+    pub(super) len: [usize; 3],
     /// The distance between them in the tile.
     spacing: [usize; 3],
     /// The axes that have more than one point.
-    present: u8,
+    pub(super) present: u8,
     /// The axes along which the level before has only every other point.
     refined: u8,
     /// The distance between cells along each axis, and between classes.
@@ -107,6 +108,17 @@ impl Level {
         CLASS_ORDER.into_iter().filter(is_new).map(move |number| self.class(number))
     }
 
+    /// The cell after those of its last class.
+    pub(super) fn end(self) -> usize {
+        self.class(self.present).extent().end
+    }
+
+    /// The classes that have any of these `ghosts`.
+    pub(super) fn classes_of(self, ghosts: Ghosts) -> impl Iterator<Item = Class> {
+        let numbers = (0..8).filter(move |number| ghosts >> (4 * number) & 15 != 0);
+        numbers.map(move |number| self.class(number))
+    }
+
     pub(super) fn refines(&self, axis: usize) -> bool {
         self.refined >> axis & 1 != 0
     }
@@ -150,6 +162,17 @@ impl Class {
         x + y * self.level.pitch[1] + z * self.level.pitch[2]
     }
 
+    /// The distance between its rows and that between its planes: in cells, and without padding.
+    pub(super) fn pitches(&self) -> [[usize; 2]; 2] {
+        let ([width, height, _], [_, row_len, plane_len, _]) = (self.count, self.level.pitch);
+        [[row_len, plane_len], [width, width * height]]
+    }
+
+    /// Whether it is the last pass of its tile.
+    pub(super) fn is_last(&self) -> bool {
+        self.level.number == 0 && self.number == self.level.present
+    }
+
     /// The cell of the first point.
     pub(super) fn origin(&self) -> usize {
         self.level.origins[usize::from(self.number % 8)] as usize
@@ -167,47 +190,16 @@ impl Class {
         !(0..3).any(is_moved) && self.is_known(self.target(tap.offset))
     }
 
-    /// Fills `out` with the two cells that each of `taps` reads for the first point. Returns the ghosts
-    /// that they read for any.
-    pub fn reach(&self, taps: &[Tap], out: &mut [[usize; 2]]) -> Ghosts {
-        let Self { level: Level { len, pitch, origins, present, .. }, number, .. } = *self;
-        let mut ghosts = 0;
-        for (tap, out) in taps.iter().zip(out) {
-            let (mut offset, mut is_one_sided) = ([0; 3], tap.is_one_sided);
-            for axis in 0..3 {
-                offset[axis] = if len[axis] > 1 { isize::from(tap.offset[axis]) } else { 0 };
-            }
-            let mut target = number ^ (number ^ self.target(tap.offset)) & present;
-            if !self.is_known(target) {
-                let nearest = self.new_axes() & self.new_axes().wrapping_neg();
-                offset = [nearest & 1, nearest >> 1 & 1, nearest >> 2].map(isize::from);
-                (target, is_one_sided) = (number ^ nearest, false);
-            }
-            let mut cells = [origins[usize::from(target % 8)] as usize; 2];
-            for axis in 0..3 {
-                // In points of the level.
-                let first = isize::from(number >> axis & 1);
-                let last = first + 2 * (self.count[axis] as isize - 1);
-                let (one, other) = (offset[axis], offset[axis] * if is_one_sided { 1 } else { -1 });
-                let is_outside =
-                    (first + one.min(other) < 0) | (last + one.max(other) >= len[axis] as isize);
-                ghosts |= Ghosts::from(is_outside) << (4 * usize::from(target % 8) + axis);
-                let apart = |offset: isize| ((first + offset) >> 1) * pitch[axis] as isize;
-                cells = [
-                    cells[0].wrapping_add_signed(apart(one)),
-                    cells[1].wrapping_add_signed(apart(other)),
-                ];
-            }
-            *out = cells;
-        }
-        ghosts
+    /// All its ghosts.
+    pub(super) fn ghosts(&self) -> Ghosts {
+        Ghosts::from(self.level.present) << (4 * self.number)
     }
 
     /// All the ghosts that a tap could read.
     pub(super) fn known_ghosts(&self) -> Ghosts {
         let present = self.level.present;
         let known = (0..8).filter(|&class| class & !present == 0 && self.is_known(class));
-        known.map(|class| Ghosts::from(present) << (4 * class)).sum()
+        known.map(|class| self.level.class(class).ghosts()).sum()
     }
 
     #[inline(always)]
@@ -215,11 +207,17 @@ impl Class {
         self.number ^ (x & 1 | (y & 1) << 1 | (z & 1) << 2) as u8
     }
 
+    /// A bit for each class that is known to it.
     #[inline(always)]
-    fn is_known(&self, class: u8) -> bool {
+    pub(super) fn known(&self) -> u8 {
         // In the order of the passes only 3 and 4 have changed places.
-        let turn = |class: u8| 0x7653_4210_u32 >> (4 * (class % 8)) & 7;
-        (class & self.level.refined == 0) | (turn(class) < turn(self.number))
+        const EARLIER: [u8; 8] = [0, 0x01, 0x03, 0x17, 0x07, 0x1F, 0x3F, 0x7F];
+        const EVEN_ALONG: [u8; 8] = [0xFF, 0x55, 0x33, 0x11, 0x0F, 0x05, 0x03, 0x01];
+        EARLIER[usize::from(self.number % 8)] | EVEN_ALONG[usize::from(self.level.refined % 8)]
+    }
+
+    fn is_known(&self, class: u8) -> bool {
+        self.known() >> (class % 8) & 1 != 0
     }
 
     /// Where its first point is in a tile of this `size`, and the distance between points on each axis.
@@ -244,6 +242,13 @@ impl Class {
                         let (row, to) =
                             (first + y * apart[1] + z * apart[2], (z * height + y) * width);
                         match apart[0] {
+                            2 if width <= 4 => {
+                                let near = piece::<_, 8>(tile, row);
+                                *piece_mut(out, to) = [near[0], near[2], near[4], near[6]];
+                            }
+                            step if width <= 2 => {
+                                *piece_mut(out, to) = [tile[row], tile[row + (width - 1) * step]]
+                            }
                             2 => along::<16>(
                                 width,
                                 #[inline(always)]

@@ -6,11 +6,13 @@
 use super::filter::{Filter, MAX_TAPS, WEIGHT_SHIFT};
 use super::level::{Class, Ghosts};
 use super::lines::Lines;
+use super::reach::Reach;
+use super::rows::copy_rows;
 use super::word::{Word, along, piece, piece_mut, widely_vectorised};
 use crate::Isa;
 
 /// The cells that are predicted at a time.
-const STEP: usize = 64;
+pub(super) const STEP: usize = 64;
 
 /// A number for each point of a pass, in order.
 #[derive(Clone, Copy)]
@@ -18,9 +20,28 @@ pub enum Given<'a, W> {
     /// Any will do.
     Any,
     /// They fit in bytes.
-    Small(&'a [i8]),
+    Tiny(&'a [i8]),
+    /// They fit in 16 bits.
+    Small(&'a [i16]),
     /// They are these.
     Words(&'a [W]),
+}
+
+impl<W: Word> Given<'_, W> {
+    /// Copies those from number `first` on to the rows of a plane of this `size`, which lie so far apart.
+    #[inline(always)]
+    pub(super) fn copy_to(self, size: [usize; 2], first: usize, rows: (&mut [W], usize)) {
+        match self {
+            Self::Any => {}
+            Self::Tiny(all) => {
+                copy_rows(size, (&all[first..], size[0]), rows, |it| W::new(it.into()))
+            }
+            Self::Small(all) => {
+                copy_rows(size, (&all[first..], size[0]), rows, |it| W::new(it.into()))
+            }
+            Self::Words(all) => copy_rows(size, (&all[first..], size[0]), rows, |it| it),
+        }
+    }
 }
 
 /// Makes integers of predictions: a decoder with its residuals, an encoder with what it wants.
@@ -51,11 +72,10 @@ pub(super) struct Prediction<'a, W> {
 }
 
 impl<'a, W: Word> Prediction<'a, W> {
-    pub(super) fn new(pass: &'a Class, filter: &Filter, top: W) -> Self {
-        let mut reach = [[0; 2]; MAX_TAPS];
-        let ghosts = pass.reach(&filter.taps[..filter.len], &mut reach);
-        let taps = core::array::from_fn(|i| (reach[i], W::new(filter.weights[i].into())));
-        Self { pass, len: filter.len, taps, ghosts, top }
+    pub(super) fn new(isa: Isa, pass: &'a Class, filter: &Filter, top: W) -> Self {
+        let reach = Reach::new(isa, pass, &filter.taps, filter.len);
+        let taps = core::array::from_fn(|i| (reach.cells(i), W::new(filter.weights[i].into())));
+        Self { pass, len: filter.len, taps, ghosts: reach.ghosts, top }
     }
 
     /// Fills the points of the pass in `cells`. `spare` is room for a plane.
@@ -78,17 +98,7 @@ impl<'a, W: Word> Prediction<'a, W> {
                 for z in 0..depth {
                     let (compact, plane) = (z * height * width, &mut cells[z * plane_len..]);
                     let (size, rows) = ([width, height], (&mut plane[origin..], row_len));
-                    match settle.given() {
-                        Given::Any => {}
-                        Given::Small(given) => {
-                            copy_rows(size, (&given[compact..], width), rows, |it| {
-                                W::new(it.into())
-                            })
-                        }
-                        Given::Words(given) => {
-                            copy_rows(size, (&given[compact..], width), rows, |it| it)
-                        }
-                    }
+                    settle.given().copy_to(size, compact, rows);
                     along::<STEP>(
                         (height - 1) * row_len + width,
                         #[inline(always)]
@@ -99,7 +109,7 @@ impl<'a, W: Word> Prediction<'a, W> {
                                 &mut settle,
                                 &mut spare[at..],
                             );
-                            lines.fetch(STEP);
+                            lines.fetch_many();
                         },
                     );
                     if let Some(out) = settle.residuals() {
@@ -138,29 +148,5 @@ fn step<W: Word>(
     *piece_mut(cells, origin) = own;
     if settle.residuals().is_some() {
         *piece_mut(residuals, 0) = sums;
-    }
-}
-
-/// Copies `height` rows of `width` numbers between two slices, in each of which they lie so far apart.
-#[inline(always)]
-fn copy_rows<T: Copy, W: Word>(
-    [width, height]: [usize; 2],
-    (from, from_len): (&[T], usize),
-    (to, to_len): (&mut [W], usize),
-    widen: impl Fn(T) -> W,
-) {
-    for y in 0..height {
-        along::<32>(
-            width,
-            #[inline(always)]
-            |x| {
-                let (numbers, mut words) =
-                    (piece::<_, 32>(from, y * from_len + x), [W::new(0); 32]);
-                for i in 0..32 {
-                    words[i] = widen(numbers[i]);
-                }
-                *piece_mut(to, y * to_len + x) = words;
-            },
-        );
     }
 }

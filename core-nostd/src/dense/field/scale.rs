@@ -21,14 +21,24 @@ impl<'a, W: Word> Integers<'a, W> {
         Self { cells, odd: [0; 3], pitch: [0; 2] }
     }
 
-    /// A piece of a line, from this point on.
+    /// The cell at which a line starts.
     #[inline(always)]
-    fn piece(&self, [x, y, z]: [usize; 3]) -> [W; PIECE] {
-        let Self { cells, odd, pitch } = *self;
-        let line = y % 2 * odd[1] + y / 2 * pitch[0] + z % 2 * odd[2] + z / 2 * pitch[1];
-        let cell = |x: usize| line + x % 2 * odd[0] + x / 2;
-        let first = piece::<_, { PIECE / 2 }>(cells, cell(x));
-        let second = piece::<_, { PIECE / 2 }>(cells, cell(x + 1));
+    fn line(&self, [y, z]: [usize; 2]) -> usize {
+        let Self { odd, pitch, .. } = *self;
+        y % 2 * odd[1] + y / 2 * pitch[0] + z % 2 * odd[2] + z / 2 * pitch[1]
+    }
+
+    /// The cells from there to a point, and to the next.
+    #[inline(always)]
+    fn cells(&self, x: usize) -> [usize; 2] {
+        [x % 2 * self.odd[0] + x / 2, (x + 1) % 2 * self.odd[0] + x.div_ceil(2)]
+    }
+
+    /// A piece of a line, whose first two points have these cells.
+    #[inline(always)]
+    fn piece(&self, line: usize, cells: [usize; 2]) -> [W; PIECE] {
+        let first = piece::<_, { PIECE / 2 }>(self.cells, line + cells[0]);
+        let second = piece::<_, { PIECE / 2 }>(self.cells, line + cells[1]);
         let mut pairs = [[first[0]; 2]; PIECE / 2];
         for i in 0..PIECE / 2 {
             pairs[i] = [first[i], second[i]];
@@ -121,14 +131,22 @@ impl Scale {
         out: &mut [T::Stored],
     ) {
         let (Self { map, min, max, .. }, bits) = (*self, filler.unwrap_or(0));
-        let linear = move |v: W, unit: f64| T::narrow(at_most(min + v.to_f64() * unit, max));
+        let linear = move |v: W, unit: f64| {
+            T::narrow(at_most(min + (v + W::new(W::BIAS)).to_f64() * unit, max))
+        };
+        // Only the last piece of a line may start at an odd point.
+        let last = places.last_piece();
+        let last_cells = integers.cells(last);
         // The arguments say whether each mask is read.
         macro_rules! each {
             ($has_exceptions:literal, $has_signs:literal, |$v:ident, $sign:pat_param| $value:expr) => {
                 places.for_each_piece(
                     #[inline(always)]
-                    |point, number, place| {
-                        let (integers, none) = (integers.piece(point), [0; PIECE]);
+                    |[x, y, z], number, place| {
+                        let cells =
+                            if x < last { [x / 2, x / 2 + integers.odd[0]] } else { last_cells };
+                        let (integers, none) =
+                            (integers.piece(integers.line([y, z]), cells), [0; PIECE]);
                         let signs = if $has_signs { piece(signs, number) } else { none };
                         let marks = if $has_exceptions { piece(exceptions, number) } else { none };
                         let mut values = [T::from_bits(0); PIECE];
@@ -153,6 +171,7 @@ impl Scale {
                     each!(false, false, |v, _| linear(v, unit))
                 }
                 Map::Linear { unit } => each!(true, false, |v, _| linear(v, unit)),
+                _ if W::BIAS != 0 => unreachable!("short words are for linear maps"),
                 Map::Log { origin, unit } => each!(true, true, |v, sign| {
                     let magnitude = power(origin + v.to_f64() * unit);
                     let value = if sign != 0 { -magnitude } else { magnitude };

@@ -3,7 +3,7 @@
 use bytemuck::cast;
 
 use super::bits::BitReader;
-use super::word::{Word, piece, piece_mut, widely_vectorised};
+use super::word::{Word, piece, piece_mut, vectorised, widely_vectorised};
 use crate::Isa;
 use crate::dense::Rule;
 
@@ -15,6 +15,8 @@ pub const ESCAPE: i8 = 127;
 const WIDE: u8 = 80;
 /// The bits in which an escape gives the width of its residual.
 pub const ESCAPE_WIDTH_BITS: u32 = 6;
+/// The tokens that share a flag, which is clear if they are all 0.
+pub const RUN: usize = 512;
 /// The frequencies of a table add up to `1 << TABLE_BITS`.
 pub const TABLE_BITS: u32 = 11;
 /// What they add up to.
@@ -68,7 +70,7 @@ impl Table {
     }
 
     /// Each token that has slots, with the first of them and their number.
-    pub fn symbols(&self) -> impl Iterator<Item = (i8, u32, u32)> {
+    pub fn symbols(&self) -> impl Iterator<Item = (i8, u32, u32)> + Clone {
         let tokens = [0].into_iter().chain((1..ESCAPE).flat_map(|it| [it, -it])).chain([ESCAPE]);
         let mut end = 0;
         tokens.filter_map(move |token| {
@@ -79,12 +81,20 @@ impl Table {
     }
 }
 
-/// Whether each of `tokens` is its own residual.
+/// Whether each of `tokens`, which are whole rounds, is its own residual.
 pub(super) fn are_direct(isa: Isa, tokens: &[i8]) -> bool {
-    widely_vectorised(
+    vectorised(
         isa,
         #[inline(always)]
-        move || !has_large(tokens),
+        move || {
+            let mut most = [0; 32];
+            for round in tokens.as_chunks::<32>().0 {
+                for i in 0..32 {
+                    most[i] |= round[i].unsigned_abs();
+                }
+            }
+            most.into_iter().fold(0, |all, it| all | it) < DIRECT
+        },
     )
 }
 
@@ -205,7 +215,7 @@ pub fn find_large(tokens: &[i8; 32]) -> u32 {
 }
 
 #[inline(always)]
-fn residual(token: i8, extra: &mut BitReader<'_>) -> i64 {
+pub(super) fn residual(token: i8, extra: &mut BitReader<'_>) -> i64 {
     if token == ESCAPE {
         return escaped(extra);
     }

@@ -7,6 +7,8 @@ use bytemuck::Pod;
 
 use crate::Isa;
 
+/// A word that a decoder may try first, if the bound is wide.
+pub(super) type Short = Wrapping<i16>;
 /// The word of most models.
 pub type Narrow = Wrapping<i32>;
 /// The word of a model with a very tight bound.
@@ -24,6 +26,9 @@ pub trait Word:
     + BitAnd<Output = Self>
     + Shr<usize, Output = Self>
 {
+    /// A cell of a lattice holds its integer less this.
+    const BIAS: i64 = if size_of::<Self>() == size_of::<Short>() { 1 << 13 } else { 0 };
+
     /// The low bits of `value`.
     fn new(value: i64) -> Self;
     /// The value.
@@ -59,7 +64,7 @@ macro_rules! word {
         }
     )*};
 }
-word!(i32, i64);
+word!(i16, i32, i64);
 
 /// Kernels take whole pieces, so they read and write up to this many items past their data.
 pub const SLACK: usize = 64;

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use apexz_core::dense::field::Promise;
+use apexz_core::dense::field::{Bound, Promise};
 use apexz_core::low_level::dense::Kind;
 use apexz_core::low_level::dense::field::PromiseExt;
 
@@ -100,7 +100,7 @@ pub(in crate::dense) fn write_member(
         return Ok(Summary { promise, len: sink.len - before, model: None, suspected_fill: None });
     }
     let mut buf = Vec::new();
-    let is_read = input.scan().is_none() || options.model.is_none();
+    let is_read = input.scan().is_none() || matches!(options.bound, Bound::Psnr(_));
     let input = if is_read && input.size() <= IN_MEMORY { &input.loaded(&mut buf)? } else { input };
     let Plan { blocks, stored, model, suspected_fill } = Plan::new(input, options)?;
 

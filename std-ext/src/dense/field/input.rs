@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 
 use apexz_core::dense::field::FloatType;
 use apexz_core::float::{Element, Shape};
-use apexz_core::low_level::dense::field::{Format, Tile, with_format};
+use apexz_core::low_level::dense::field::{Format, with_format};
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use crate::float::npy::{self, shape_of};
@@ -24,16 +24,20 @@ pub struct Input<'a> {
     scan: Option<&'a dyn Scan>,
 }
 
-/// Finds the extremes of an array faster than reading it would.
+/// Tells the planner about an array faster than reading it would.
 pub trait Scan: Sync {
     /// The least value, the greatest, and the least magnitude. Only values with these `magnitudes`
     /// count, `except` two. If none does, they are ∞, −∞ and ∞.
     fn extremes(&self, magnitudes: RangeInclusive<f64>, except: [f64; 2]) -> Result<[f64; 3]>;
+
+    /// Fills `out` with the little-endian values of some lines. Each has `len` values that lie `step`
+    /// apart, from one of the `starts` on, and is inside the array.
+    fn gather(&self, starts: &[u64], len: usize, step: u64, out: &mut [u8]) -> Result<()>;
 }
 
 /// An [`Input`] that lies on another device.
 pub trait InputExt<'a> {
-    /// The same array, of which only samples are read, since `scan` finds its range.
+    /// The same array, which need not be read, since `scan` finds its range and takes its samples.
     #[must_use]
     fn scanned_by(self, scan: &'a dyn Scan) -> Self;
 }
@@ -178,11 +182,21 @@ impl<'a> Input<'a> {
         self.fetch(start, most, false, buf)
     }
 
-    /// Fills `out` with the little-endian values of `tile`, fetching a line at a time.
-    pub(super) fn gather(&self, tile: &Tile, out: &mut [u8], buf: &mut Vec<u8>) -> Result<()> {
-        let (width, step, size) = (tile.size[0], tile.strides[0] as usize, self.element.size());
-        tile.lines().zip(out.chunks_exact_mut(width * size)).try_for_each(|(start, out)| {
-            let line = self.bytes(start, (width - 1) * step + 1, buf)?;
+    /// What [`Scan::gather`] gives, in `buf`.
+    pub(super) fn gather<'b>(
+        &self,
+        starts: &[u64],
+        (len, step): (usize, u64),
+        buf: &'b mut Vec<u8>,
+    ) -> Result<&'b [u8]> {
+        let size = self.element.size();
+        let all = memory::room(buf, starts.len() * len * size)?;
+        if let Some(scan) = self.scan.filter(|_| !starts.is_empty()) {
+            return scan.gather(starts, len, step, all).map(|()| &*all);
+        }
+        let (step, buf) = (step as usize, &mut Vec::new());
+        for (&start, out) in starts.iter().zip(all.chunks_exact_mut(len * size)) {
+            let line = self.bytes(start, (len - 1) * step + 1, buf)?;
             match step {
                 1 => out.copy_from_slice(line),
                 _ => with_format!(self.element, T => {
@@ -190,8 +204,8 @@ impl<'a> Input<'a> {
                     cast_slice_mut(out).iter_mut().zip(values).for_each(|(out, &value)| *out = value);
                 }),
             }
-            Ok(())
-        })
+        }
+        Ok(all)
     }
 
     /// Up to `most` values from number `start` on, in the byte order asked for: borrowed if they can

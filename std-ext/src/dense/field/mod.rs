@@ -21,7 +21,8 @@
 //! ```
 //
 //   writing:   compress → plan (range, quantiser, roughness, tiling, fit, store) → blocks → encode
-//   chunks:    chunk (rounding) → compress
+//   advice:    guess → compress
+//   chunks:     chunk (rounding) → compress
 //   reading:   array (compare), rescue → the core
 
 pub(crate) mod any;
@@ -33,6 +34,7 @@ pub(crate) mod compress;
 pub(crate) mod encode;
 pub(crate) mod engine;
 mod fit;
+pub(crate) mod guess;
 pub(crate) mod input;
 mod options;
 mod plan;

@@ -9,7 +9,7 @@ use apexz_core::low_level::dense::field::{self as core, Coding, PromiseExt, with
 use super::blocks::Blocks;
 use super::encode::symbols::Symbols;
 use super::encode::tile::Coder;
-use super::fit::trial::fit;
+use super::fit::trial::{Outline, fit};
 use super::input::Input;
 use super::options::{Model, Options};
 use super::quantiser::{Limit, MAX_STEP, Quantiser};
@@ -167,10 +167,13 @@ impl Survey<'_> {
                 return Ok((tiling, model.1.clone()));
             }
         }
+        let mut is_smooth = None;
         let (tiling, lags) = Tiling::choose(stored.dims(), size, |len, stride| {
-            roughness::measure(input, quantiser, (len, stride))
+            let roughness = roughness::measure(input, quantiser, (len, stride), options.level)?;
+            is_smooth = is_smooth.max(roughness::is_smooth(roughness));
+            Ok(roughness)
         })?;
         let grid = tiling.blocks(size).expect("the tiling was checked").0;
-        Ok((tiling, fit(input, quantiser, (&grid, lags), options)?))
+        Ok((tiling, fit(input, quantiser, &Outline { grid, lags, is_smooth }, options)?))
     }
 }

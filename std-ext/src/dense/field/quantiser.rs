@@ -9,7 +9,7 @@ use super::input::Input;
 use super::options::Options;
 use super::range::Range;
 use super::rounding::Rounding;
-use super::sample::spread;
+use super::sample::probes;
 use super::window::Window;
 use crate::{Isa, Result};
 
@@ -237,9 +237,10 @@ fn is_mostly_exact<T: Format>(
     (bound, high): (f64, f64),
 ) -> Result<bool> {
     let octave = |value: f64| (value.abs().max(T::MIN_NORMAL).to_bits() >> 52) as i32;
-    let (mut saved, mut buf) = (0, Vec::new());
-    for start in spread(128, input.shape().len()) {
-        for pair in bytemuck::cast_slice(input.bytes(start, 16, &mut buf)?).windows(2) {
+    let (values, mut saved, mut buf) = (input.shape().len(), 0, Vec::new());
+    let (len, starts) = probes(128, 16, values);
+    for line in bytemuck::cast_slice(input.gather(&starts, (len, 1), &mut buf)?).chunks(len) {
+        for pair in line.windows(2) {
             let value = T::widen(pair[1]);
             // A run of one value is cheap either way.
             if window.holds(value) && pair[0] != pair[1] {

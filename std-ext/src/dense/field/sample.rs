@@ -1,10 +1,16 @@
 //! Places in an array that are spread evenly, and the same on every machine.
 
 /// `count` numbers below `len`, in steps of the golden ratio so that no period of the data is hit.
-pub(super) fn spread(count: usize, len: u64) -> impl Iterator<Item = u64> + Clone {
+fn spread(count: usize, len: u64) -> impl Iterator<Item = u64> + Clone {
     const GOLDEN: u64 = 0x9E37_79B9_7F4A_7C15;
     (1..=count as u64)
         .map(move |i| ((u128::from(i.wrapping_mul(GOLDEN)) * u128::from(len)) >> 64) as u64)
+}
+
+/// The length and the starts of `count` stretches of up to `len` among so many `values`.
+pub(super) fn probes(count: usize, len: usize, values: u64) -> (usize, Vec<u64>) {
+    let len = values.min(len as u64);
+    (len as usize, spread(count, values - len + 1).collect())
 }
 
 /// Like [`spread`], but no number comes twice, and they ascend. There are at most `len`.

@@ -7,6 +7,7 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
+use super::search::{FEW, PLACE_SHIFT, TOKEN_SHIFT};
 use super::slots::{Round, Slots, Tables, Words};
 use crate::dense::field::token::{TABLE_BITS, TABLE_SLOTS};
 use crate::entropy::rans::LANES;
@@ -38,33 +39,39 @@ fn read_with<'a, const N: usize>(
 ) {
     let mut x: [__m256i; 4] = cast(*states);
     // A register has room for eight tables. The last stands for all from there on, and always misses.
-    let [[zeros, _], [ones, _]] = cast::<_, [[__m256i; 2]; 2]>(all.search.commonest);
-    let [zeros, ones] = [_mm256_insert_epi32::<7>(zeros, 0), _mm256_insert_epi32::<7>(ones, 0)];
-    let is_loud = _mm256_broadcastsi128_si256(cast(all.search.is_loud));
+    let near = |all: [u32; 16]| _mm256_insert_epi32::<7>(cast::<_, [__m256i; 2]>(all)[0], 0);
+    let (zeros, commonest) = (near(all.search.zeros), all.search.commonest.map(near));
+    let mut needs = all.search.needs;
+    needs[7..].fill(FEW as u8 + 1);
+    let all_needs = _mm256_broadcastsi128_si256(cast(needs));
     for (tables, tokens) in rounds {
-        let is_quiet = _mm256_movemask_epi8(_mm256_shuffle_epi8(is_loud, cast(*tables))) == 0;
+        let needs = _mm256_shuffle_epi8(all_needs, cast(*tables));
+        let suffice =
+            |count: usize| is_all(_mm256_cmpgt_epi8(_mm256_set1_epi8(count as i8 + 1), needs));
+        let (is_calm, is_quiet, is_modest) =
+            (N == 1 || N == 2 && suffice(1), suffice(3), N < 4 && suffice(FEW));
         let (next, mut used, mut found) = (words.next(), 0, [_mm256_setzero_si256(); 4]);
         for (i, tables) in cast::<_, [i64; 4]>(*tables).into_iter().enumerate() {
             let (state, table) = (x[i % N], _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(tables)));
             let slot = _mm256_and_si256(state, _mm256_set1_epi32(TABLE_SLOTS as i32 - 1));
             let high = _mm256_srli_epi32::<{ TABLE_BITS as i32 }>(state);
             let near = _mm256_min_epi32(table, _mm256_set1_epi32(7));
-            let zeros = _mm256_permutevar8x32_epi32(zeros, near);
-            // With one vector each step waits for the last. Such tiles are sparse, and a branch that
-            // mostly finds zeros and no need for a word lets the CPU run ahead.
-            if N == 1 {
+            // Each step waits for the last. A branch that mostly finds zeros and no need for a word
+            // lets the CPU run ahead.
+            if is_calm {
+                let zeros = _mm256_permutevar8x32_epi32(zeros, near);
                 let after = _mm256_add_epi32(_mm256_mullo_epi32(zeros, high), slot);
                 let is_low =
                     _mm256_cmpeq_epi32(_mm256_srli_epi32::<16>(after), _mm256_setzero_si256());
                 if is_all(_mm256_andnot_si256(is_low, _mm256_cmpgt_epi32(zeros, slot))) {
-                    x[0] = after;
+                    x[i % N] = after;
                     continue;
                 }
             }
-            let common = if is_quiet {
-                Symbols::commonest(slot, zeros, _mm256_permutevar8x32_epi32(ones, near))
-            } else {
-                None
+            let common = match (is_quiet, is_modest) {
+                (true, _) => Symbols::search(&commonest[..3], near, state),
+                (_, true) => Symbols::search(&commonest, near, state),
+                _ => None,
             };
             let symbols = match common {
                 Some(symbols) => symbols,
@@ -93,26 +100,23 @@ struct Symbols {
 }
 
 impl Symbols {
-    /// Those of `slot` if all are 0, 1 or −1, which have these frequencies.
+    /// Those of `state`, if all are among the `commonest`, of which there are 3 or 7.
     #[inline]
     #[target_feature(enable = "avx2")]
-    fn commonest(slot: __m256i, zeros: __m256i, ones: __m256i) -> Option<Self> {
-        let minus = _mm256_add_epi32(zeros, ones);
-        if !is_all(_mm256_cmpgt_epi32(_mm256_add_epi32(minus, ones), slot)) {
-            return None;
+    fn search(commonest: &[__m256i], table: __m256i, state: __m256i) -> Option<Self> {
+        let slot = _mm256_slli_epi32::<PLACE_SHIFT>(state);
+        let past =
+            |i: usize| _mm256_sub_epi32(slot, _mm256_permutevar8x32_epi32(commonest[i], table));
+        let two = |i: usize| _mm256_min_epu32(past(i), past(i + 1));
+        let mut least = _mm256_min_epu32(past(0), two(1));
+        if commonest.len() == FEW {
+            least = _mm256_min_epu32(least, _mm256_min_epu32(two(3), two(5)));
         }
-        let is_zero = _mm256_cmpgt_epi32(zeros, slot);
-        let is_not_minus = _mm256_cmpgt_epi32(minus, slot);
-        let first = _mm256_add_epi32(
-            _mm256_andnot_si256(is_zero, zeros),
-            _mm256_andnot_si256(is_not_minus, ones),
-        );
-        let not_minus = _mm256_add_epi32(is_zero, _mm256_set1_epi32(1));
-        Some(Self {
-            token: _mm256_blendv_epi8(_mm256_set1_epi32(0xFF), not_minus, is_not_minus),
-            frequency: _mm256_blendv_epi8(ones, zeros, is_zero),
-            place: _mm256_sub_epi32(slot, first),
-        })
+        let frequency = _mm256_and_si256(least, _mm256_set1_epi32((1 << TOKEN_SHIFT) - 1));
+        let place = _mm256_srli_epi32::<PLACE_SHIFT>(least);
+        let token =
+            _mm256_and_si256(_mm256_srli_epi32::<TOKEN_SHIFT>(least), _mm256_set1_epi32(0xFF));
+        is_all(_mm256_cmpgt_epi32(frequency, place)).then_some(Self { token, frequency, place })
     }
 
     #[inline]
@@ -132,7 +136,7 @@ impl Symbols {
 /// The entries of `slots` with these numbers. Many CPUs take longer for a gather than for eight loads.
 #[inline]
 #[target_feature(enable = "avx2")]
-pub(super) fn entries(slots: &Slots, numbers: __m256i) -> __m256i {
+fn entries(slots: &Slots, numbers: __m256i) -> __m256i {
     let numbers = _mm256_min_epu32(numbers, _mm256_set1_epi32(slots.len() as i32 - 1));
     let (numbers, mut found) = (cast::<_, [u32; 8]>(numbers), [0; 8]);
     for i in 0..8 {

@@ -7,10 +7,11 @@ mod search;
 mod simd128;
 mod slots;
 
-use slots::{Round, Slots, Tables};
-pub(super) use slots::{SLOTS_LEN, build};
+use slots::{Round, Slots};
+pub(super) use slots::{SLOTS_LEN, Tables, build};
 
-use super::token::{TABLE_BITS, TABLE_SLOTS, Table};
+use super::lines::Lines;
+use super::token::{TABLE_BITS, TABLE_SLOTS};
 use crate::dense::Rule;
 use crate::entropy::fields::Fields;
 use crate::entropy::rans::{LANES, MIN_STATE};
@@ -19,17 +20,17 @@ use crate::isa::{Isa, dispatch};
 /// The states and the words of a tile.
 pub(super) struct Decoder<'a> {
     isa: Isa,
-    tables: Tables<'a>,
+    tables: &'a Tables<'a>,
     lanes: usize,
     states: [u32; LANES],
     words: slots::Words<'a>,
 }
 
 impl<'a> Decoder<'a> {
-    /// Takes all of `input`. `slots` is what [`build`] has made of `tables`.
+    /// Takes all of `input`.
     pub(super) fn new(
         isa: Isa,
-        (tables, slots): (&[Table], &'a [u8]),
+        tables: &'a Tables<'a>,
         lanes: usize,
         mut input: Fields<'a>,
     ) -> Result<Self, Rule> {
@@ -38,20 +39,19 @@ impl<'a> Decoder<'a> {
         states.iter_mut().zip(stored).for_each(|(state, &it)| *state = u32::from_le_bytes(it));
         let (words, odd) = input.0.as_chunks();
         Rule::V13.require(odd.is_empty() && states.iter().all(|&state| state >= MIN_STATE))?;
-        Ok(Self {
-            isa,
-            tables: Tables::new(tables, slots),
-            lanes,
-            states,
-            words: slots::Words::new(words),
-        })
+        Ok(Self { isa, tables, lanes, states, words: slots::Words::new(words) })
     }
 
     /// Decodes a token for each of `tables`, whose length is a multiple of [`LANES`].
-    pub(super) fn read(&mut self, tables: &[u8], tokens: &mut [i8]) {
+    ///
+    /// Each round waits for the last, so there is time to prefetch some of the lines `ahead`.
+    pub(super) fn read(&mut self, tables: &[u8], tokens: &mut [i8], ahead: &mut Lines) {
         let Self { isa, tables: all, lanes, states, words } = self;
         let (isa, lanes) = (*isa, *lanes);
-        let rounds = tables.as_chunks().0.iter().zip(tokens.as_chunks_mut().0);
+        let rounds = tables.as_chunks().0.iter().zip(tokens.as_chunks_mut().0).inspect(
+            #[inline(always)]
+            |_| ahead.fetch(),
+        );
         dispatch!(isa, [avx512, avx2, neon, simd128]::read(all, lanes, states, words, rounds), else {
             for round in rounds {
                 words.used += read_plain(all.slots, &mut states[..lanes], words.next(), round);

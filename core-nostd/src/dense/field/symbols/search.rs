@@ -14,12 +14,23 @@ pub(super) const TAG_BITS: u32 = 16 - TABLE_BITS;
 /// Stands for the magnitudes that a table lacks.
 const NO_MAGNITUDE: u16 = (1 << TAG_BITS) - 1;
 
+/// The tokens from −3 to 3.
+pub(super) const FEW: usize = 7;
+pub(super) const TOKEN_SHIFT: i32 = TABLE_BITS as i32 + 1;
+pub(super) const PLACE_SHIFT: i32 = 32 - TABLE_BITS as i32;
+
 /// Each array is indexed by the number of a table.
 pub(super) struct Search {
-    /// The frequencies of the tokens 0 and 1.
-    pub(super) commonest: [[u32; 16]; 2],
-    /// Its highest bit is set if larger tokens are too common to hope for none.
-    pub(super) is_loud: [u8; 16],
+    /// For each of the first tokens: its first slot in the high bits, less its frequency and itself.
+    ///
+    /// Subtract these from a slot in the high bits. The least difference has the slot's place among
+    /// its token's from [`PLACE_SHIFT`] on, the token from [`TOKEN_SHIFT`] on, and the frequency
+    /// below. If the place is not below that, the slot belongs to a later token.
+    pub(super) commonest: [[u32; 16]; FEW],
+    /// The frequency of the token 0.
+    pub(super) zeros: [u32; 16],
+    /// How many of `commonest` mostly have the slot: 1, 3, all, or one more if they seldom have it.
+    pub(super) needs: [u8; 16],
     /// How many magnitudes to search. It is above [`MAX_DEPTH`] if that would often be in vain.
     pub(super) depths: [u8; 16],
     /// For each magnitude from 1 on: its first slot in the high bits, less itself.
@@ -32,12 +43,21 @@ pub(super) struct Search {
 
 impl Search {
     pub(super) fn new(tables: &[Table]) -> Self {
-        let (commonest, starts) = ([[0; 16]; 2], [[0; 16]; MAX_DEPTH]);
-        let mut search = Self { commonest, is_loud: [0; 16], depths: [0; 16], starts };
-        for (i, Table(counts)) in [&Table::CERTAIN].into_iter().chain(tables).enumerate() {
-            [search.commonest[0][i], search.commonest[1][i]] = [counts[0].into(), counts[1].into()];
-            search.is_loud[i] =
-                if usize::from(counts[2]) > TABLE_SLOTS / 256 { u8::MAX } else { 0 };
+        let (commonest, starts) = ([[0; 16]; FEW], [[0; 16]; MAX_DEPTH]);
+        let mut search =
+            Self { commonest, zeros: [0; 16], needs: [0; 16], depths: [0; 16], starts };
+        for (i, table @ Table(counts)) in [&Table::CERTAIN].into_iter().chain(tables).enumerate() {
+            // A table that has fewer tokens repeats them.
+            for (entries, (token, first, count)) in
+                search.commonest.iter_mut().zip(table.symbols().cycle())
+            {
+                let tag = u32::from(token as u8) << TOKEN_SHIFT | count;
+                entries[i] = (first << PLACE_SHIFT).wrapping_sub(tag);
+            }
+            search.zeros[i] = counts[0].into();
+            let is_rare = |magnitude: usize| usize::from(counts[magnitude]) <= TABLE_SLOTS / 256;
+            let last = (0..=FEW / 2).find(|&magnitude| is_rare(magnitude + 1));
+            search.needs[i] = last.map_or(FEW + 1, |magnitude| 2 * magnitude + 1) as u8;
             let mut start = counts[0];
             for (magnitude, starts) in (1..).zip(&mut search.starts) {
                 let count = counts[usize::from(magnitude)];
@@ -47,8 +67,9 @@ impl Search {
             }
             // The rare magnitudes all have one slot, however rare they are.
             let last_common = counts[..MAX_DEPTH].iter().rposition(|&count| count > 1).unwrap_or(0);
-            let is_in_vain = usize::from(counts[MAX_DEPTH]) > TABLE_SLOTS / 256;
-            search.depths[i] = (last_common + 2).min(MAX_DEPTH) as u8 + u8::from(is_in_vain);
+
+            search.depths[i] =
+                (last_common + 2).min(MAX_DEPTH) as u8 + u8::from(!is_rare(MAX_DEPTH));
         }
         search
     }

@@ -30,7 +30,7 @@ pub(super) fn look_up(slots: &Slots, table: u8, state: u32) -> u32 {
 }
 
 /// The tables of a model.
-pub(super) struct Tables<'a> {
+pub(crate) struct Tables<'a> {
     pub(super) slots: &'a Slots,
     #[cfg(all(feature = "simd", target_arch = "x86_64"))]
     pub(super) search: super::search::Search,
@@ -39,7 +39,7 @@ pub(super) struct Tables<'a> {
 impl<'a> Tables<'a> {
     /// From `tables`, and what [`build`] has made of them.
     #[allow(unused_variables, reason = "this target may search no tables")]
-    pub(super) fn new(tables: &[Table], built: &'a [u8]) -> Self {
+    pub(crate) fn new(tables: &[Table], built: &'a [u8]) -> Self {
         Self {
             slots: bytemuck::cast_slice(&built[..SLOTS_LEN]).try_into().expect("the length"),
             #[cfg(all(feature = "simd", target_arch = "x86_64"))]

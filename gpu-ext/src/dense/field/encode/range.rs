@@ -64,4 +64,16 @@ impl Scan for Scanning<'_> {
             [min.min(part.min), max.max(part.max), least.min(part.least)]
         }))
     }
+
+    fn gather(&self, starts: &[u64], len: usize, step: u64, out: &mut [u8]) -> apexz::Result<()> {
+        let (size, step) = (self.input.element.size(), step as usize);
+        for (&start, out) in starts.iter().zip(out.chunks_exact_mut(len * size)) {
+            let (start, end) = (start as usize, start as usize + (len - 1) * step + 1);
+            let line = self.input.bytes.slice(start * size..end * size);
+            let line = self.stream.to_host(line).map_err(Error::wrapped)?;
+            let values = line.chunks(size).step_by(step);
+            out.chunks_mut(size).zip(values).for_each(|(out, value)| out.copy_from_slice(value));
+        }
+        Ok(())
+    }
 }

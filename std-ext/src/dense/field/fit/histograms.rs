@@ -3,7 +3,6 @@
 use apexz_core::low_level::dense::field::{Class, DIRECT, ESCAPE, RUN, TIERS, extra_bits, tier};
 
 use crate::entropy::{LOG_BITS, log2};
-use crate::{Result, memory};
 
 /// Stands for the token of an exception, which is not coded.
 pub(super) const NO_TOKEN: i8 = i8::MIN;
@@ -32,32 +31,57 @@ const BUCKET_OF: [u8; 256] = {
     buckets
 };
 
-/// The counts of each tier, class and bucket.
-pub(super) struct Histograms(Vec<Counts>);
+/// For each tier and class, the counts of each magnitude in each bucket, up to the greatest so far.
+#[derive(Default)]
+pub(super) struct Histograms([[Vec<[u32; BUCKETS.len()]>; 8]; TIERS]);
 
 impl Histograms {
-    pub(super) fn new() -> Result<Self> {
-        memory::zeroed((TIERS * 8 * BUCKETS.len()) as u64).map(Self)
-    }
-
     /// Counts those of the `tokens` of `class` that would be coded.
     pub(super) fn add(&mut self, class: &Class, tokens: &[i8], contexts: &[u8]) {
-        let first = (tier(class) * 8 + usize::from(class.number)) * BUCKETS.len();
-        let counts = &mut self.0[first..][..BUCKETS.len()];
+        let counts = &mut self.0[tier(class)][usize::from(class.number)];
         for (tokens, contexts) in tokens.chunks(RUN).zip(contexts.chunks(RUN)) {
-            if tokens.iter().fold(0, |any, token| any | token) & !NO_TOKEN != 0 {
+            let magnitude = |token: i8| token.unsigned_abs() & !(NO_TOKEN as u8);
+            let most = usize::from(tokens.iter().fold(0, |most, &it| magnitude(it).max(most)));
+            if most > 0 {
+                counts.resize(counts.len().max(most + 1), [0; _]);
+                let counts = counts.as_mut_slice();
                 for (&token, &context) in tokens.iter().zip(contexts) {
-                    let counts = &mut counts[usize::from(BUCKET_OF[usize::from(context)])];
-                    counts[usize::from(token.unsigned_abs()) % counts.len()] +=
-                        u32::from(token != NO_TOKEN);
+                    let bucket = usize::from(BUCKET_OF[usize::from(context)]);
+                    counts[usize::from(magnitude(token))][bucket] += u32::from(token != NO_TOKEN);
                 }
             }
         }
     }
 
-    /// The buckets of a pass.
-    pub(super) fn of(&self, tier: usize, class: usize) -> &[Counts] {
-        &self.0[(tier * 8 + class) * BUCKETS.len()..][..BUCKETS.len()]
+    /// The buckets of a pass, joined until they have at `least` so many tokens or are the last. For
+    /// each group: its first bucket that has any, and its counts up to the last that is not 0.
+    pub(super) fn of(
+        &self,
+        tier: usize,
+        class: usize,
+        least: u32,
+    ) -> impl Iterator<Item = (usize, Vec<u32>)> {
+        let (counts, mut totals, mut lens) =
+            (&self.0[tier][class], [0; BUCKETS.len()], [0; BUCKETS.len()]);
+        for (len, counts) in (1u32..).zip(counts) {
+            for bucket in 0..BUCKETS.len() {
+                totals[bucket] += counts[bucket];
+                lens[bucket] = if counts[bucket] > 0 { len } else { lens[bucket] };
+            }
+        }
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let first = (end..BUCKETS.len()).find(|&bucket| totals[bucket] > 0)?;
+            let (mut tokens, mut len) = (0, 0);
+            end = first;
+            while end < BUCKETS.len() && tokens < least {
+                (tokens, len, end) = (tokens + totals[end], len.max(lens[end]), end + 1);
+            }
+            Some((
+                first,
+                counts[..len as usize].iter().map(|it| it[first..end].iter().sum()).collect(),
+            ))
+        })
     }
 }
 
@@ -68,7 +92,7 @@ pub(super) fn ideal_bits(counts: &[u32]) -> u64 {
     let bits = |(magnitude, &count): (u8, &u32)| {
         let raw =
             u32::from(magnitude > 0) + if magnitude >= DIRECT { extra_bits(magnitude) } else { 0 };
-        u64::from(count) * u64::from(total - log2(count) + (raw << LOG_BITS))
+        u64::from(count) * u64::from(total - log2(count.max(1)) + (raw << LOG_BITS))
     };
-    (0..).zip(counts).filter(|it| *it.1 > 0).map(bits).sum()
+    (0..).zip(counts).map(bits).sum()
 }

@@ -5,28 +5,43 @@ use apexz_core::low_level::dense::field::widely_vectorised;
 use crate::Isa;
 
 /// Vectors have a multiple of this many numbers.
-pub(super) const WAYS: usize = 32;
+pub(super) const WAYS: usize = 16;
 
-/// The sum of `term` over pairs of `a` and `b`.
-pub(super) fn sum(isa: Isa, a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
-    let sums = widely_vectorised(
+/// The sum of `term` over pairs of `vector` and each of `columns`. Several keep the adders busy.
+pub(super) fn sums<const N: usize>(
+    isa: Isa,
+    columns: [&[f32]; N],
+    vector: &[f32],
+    term: impl Fn(f32, f32) -> f32,
+) -> [f64; N] {
+    let vector = vector.as_chunks::<WAYS>().0;
+    let columns = columns.map(|it| it.as_chunks::<WAYS>().0);
+    widely_vectorised(
         isa,
         #[inline(always)]
         move || {
-            let mut sums = [0f32; WAYS];
-            for (a, b) in a.as_chunks::<WAYS>().0.iter().zip(b.as_chunks::<WAYS>().0) {
-                for i in 0..WAYS {
-                    sums[i] += term(a[i], b[i]);
+            let (mut sums, mut columns) = ([[0f32; WAYS]; N], columns);
+            columns.iter_mut().for_each(|it| *it = &it[..vector.len()]);
+            for (at, b) in vector.iter().enumerate() {
+                for column in 0..N {
+                    let a = columns[column][at];
+                    for i in 0..WAYS {
+                        sums[column][i] += term(a[i], b[i]);
+                    }
                 }
             }
-            sums
+            let mut totals = [0.0; N];
+            for (total, sums) in totals.iter_mut().zip(sums) {
+                let four = |i: usize| (sums[i] + sums[i + 8]) + (sums[i + 4] + sums[i + 12]);
+                *total = ((four(0) + four(2)) + (four(1) + four(3))).into();
+            }
+            totals
         },
-    );
-    let eight = |i: usize| {
-        (f64::from(sums[i]) + f64::from(sums[i + 8]))
-            + (f64::from(sums[i + 16]) + f64::from(sums[i + 24]))
-    };
-    (0..8).map(eight).sum()
+    )
+}
+
+pub(super) fn sum(isa: Isa, a: &[f32], b: &[f32], term: impl Fn(f32, f32) -> f32) -> f64 {
+    sums(isa, [a], b, term)[0]
 }
 
 pub(super) fn dot(isa: Isa, a: &[f32], b: &[f32]) -> f64 {
@@ -64,19 +79,27 @@ impl Factor {
         Self { lengths, products, floors, rows: Vec::new() }
     }
 
-    /// By how much taking `column` would shrink the squared error.
-    pub(super) fn gain(&self, column: usize) -> f64 {
-        let (length, product) = (self.lengths[column], self.products[column]);
-        if length > self.floors[column] { product * product / length } else { 0.0 }
+    /// The column that would shrink the squared error most, and by how much.
+    pub(super) fn best(&self) -> Option<(usize, f64)> {
+        let (mut best, mut most) = (None, 0.0);
+        for (column, ((length, product), floor)) in
+            self.lengths.iter().zip(&self.products).zip(&self.floors).enumerate()
+        {
+            if length > floor && product * product > most * length {
+                (best, most) = (Some(column), product * product / length);
+            }
+        }
+        best.map(|column| (column, most))
     }
 
-    /// Takes `column`, which has a gain. `gram` gives its product with any other.
-    pub(super) fn take(&mut self, column: usize, gram: impl Fn(usize) -> f64) {
+    /// Takes `column`, which has a gain. `row` is its product with each.
+    pub(super) fn take(&mut self, column: usize, mut row: Vec<f64>) {
         let pivot = self.lengths[column].sqrt();
-        let explained =
-            |other: usize| self.rows.iter().map(|it| it.1[column] * it.1[other]).sum::<f64>();
-        let mut row: Vec<f64> =
-            (0..self.lengths.len()).map(|other| (gram(other) - explained(other)) / pivot).collect();
+        for (_, earlier, _) in &self.rows {
+            let own = earlier[column];
+            row.iter_mut().zip(earlier).for_each(|(it, other)| *it -= own * other);
+        }
+        row.iter_mut().for_each(|it| *it *= 1.0 / pivot);
         row[column] = pivot;
         let share = self.products[column] / pivot;
         for (other, part) in row.iter().enumerate() {

@@ -1,28 +1,44 @@
 //! The points of a pass that its filter is fitted to, and what each possible tap reads for them.
 
+use std::sync::LazyLock;
+
 use apexz_core::low_level::dense::field::{Class, Tap, piece, piece_mut, vectorised};
 
-use super::least_squares::WAYS;
+use super::least_squares::{WAYS, sums};
 use crate::dense::field::sample::spread_apart;
 use crate::{Isa, Result, memory};
 
 /// The neighbouring points that are read together.
 pub(super) const GROUP: usize = 8;
 /// The greatest squared length of a tap.
-const MAX_SQUARE: i8 = 11;
+pub(super) const MAX_SQUARE: i8 = 11;
 
-/// Every tap that `class` can use, nearest first.
-pub(super) fn candidates(class: &Class, max_square: i8) -> Vec<Tap> {
+/// Every tap, nearest first.
+static TAPS: LazyLock<Vec<Tap>> = LazyLock::new(|| {
     let offsets = (0..343).map(|i: i16| [i % 7, i / 7 % 7, i / 49].map(|it| it as i8 - 3));
-    let square = |offset: [i8; 3]| offset.iter().map(|it| it * it).sum::<i8>();
-    let mut taps: Vec<Tap> = (offsets
-        .filter(|&offset| square(offset) <= max_square.min(MAX_SQUARE)))
-    .flat_map(|offset| [false, true].map(|is_one_sided| Tap { offset, is_one_sided }))
-    .filter(|tap| if tap.is_one_sided { square(tap.offset) <= 3 } else { tap.offset > [0; 3] })
-    .filter(|&tap| tap.suits(class.number) && class.can_use(tap))
-    .collect();
-    taps.sort_by_key(|tap| (square(tap.offset), tap.is_one_sided));
+    let mut taps: Vec<Tap> = offsets
+        .flat_map(|offset| [false, true].map(|is_one_sided| Tap { offset, is_one_sided }))
+        .filter(|tap| square(tap) <= if tap.is_one_sided { 3 } else { MAX_SQUARE })
+        .filter(|tap| tap.is_one_sided || tap.offset > [0; 3])
+        .collect();
+    taps.sort_by_key(|tap| (square(tap), tap.is_one_sided));
     taps
+});
+
+fn square(tap: &Tap) -> i8 {
+    tap.offset.iter().map(|it| it * it).sum()
+}
+
+/// Every tap that `class` can use, up to a squared length or along one axis, nearest first.
+pub(super) fn candidates(class: &Class, max_square: i8) -> Vec<Tap> {
+    let is_straight = |tap: &Tap| tap.offset.iter().filter(|&&it| it != 0).count() == 1;
+    let near = TAPS.iter().copied().filter(|tap| square(tap) <= max_square || is_straight(tap));
+    near.filter(|&tap| tap.suits(class.number) && class.can_use(tap)).collect()
+}
+
+/// Those of `candidates` up to a squared length.
+pub(super) fn within(candidates: &[Tap], max_square: i8) -> &[Tap] {
+    &candidates[..candidates.partition_point(|tap| square(tap) <= max_square)]
 }
 
 /// [`GROUP`] points in a row, of which the first `len` exist.
@@ -50,7 +66,9 @@ pub(super) fn groups(class: &Class, count: usize) -> Vec<Group> {
 /// A column of numbers for each tap, with a row for each point.
 #[derive(Default)]
 pub(super) struct Points {
+    /// They start at a cache line, so that no vector load needs two.
     columns: Vec<f32>,
+    start: usize,
     /// What is to be predicted.
     pub(super) target: Vec<f32>,
     /// 1 for a row that is a point with a token, else 0.
@@ -63,8 +81,9 @@ impl Points {
     /// What rows hold that are no points means nothing, but is finite.
     pub(super) fn reset(&mut self, groups: usize, taps: usize) -> Result<()> {
         self.rows = (groups * GROUP).next_multiple_of(WAYS);
-        memory::room(&mut self.columns, self.rows * taps)?;
-        self.columns
+        memory::room(&mut self.columns, self.rows * taps + WAYS)?;
+        self.start = self.columns.as_ptr().addr().wrapping_neg() % 64 / size_of::<f32>();
+        self.columns[self.start..]
             .chunks_exact_mut(self.rows)
             .take(taps)
             .for_each(|it| it[groups * GROUP..].fill(0.0));
@@ -76,11 +95,28 @@ impl Points {
     }
 
     pub(super) fn column(&self, tap: usize) -> &[f32] {
-        &self.columns[tap * self.rows..][..self.rows]
+        &self.columns[self.start + tap * self.rows..][..self.rows]
+    }
+
+    /// The sum of `term` over `vector` and each of these columns.
+    pub(super) fn sums(
+        &self,
+        isa: Isa,
+        taps: &[usize],
+        vector: &[f32],
+        term: impl Fn(f32, f32) -> f32 + Copy,
+    ) -> Vec<f64> {
+        let mut found = Vec::with_capacity(taps.len() + 3);
+        for four in taps.chunks(4) {
+            let columns = std::array::from_fn(|i| self.column(four[i.min(four.len() - 1)]));
+            found.extend(sums::<4>(isa, columns, vector, term));
+        }
+        found.truncate(taps.len());
+        found
     }
 
     pub(super) fn column_mut(&mut self, tap: usize) -> &mut [f32] {
-        &mut self.columns[tap * self.rows..][..self.rows]
+        &mut self.columns[self.start + tap * self.rows..][..self.rows]
     }
 
     /// Fills the rows of `groups`, from `first` on, with what `number` makes of the two cells that each
@@ -93,7 +129,7 @@ impl Points {
         number: impl Fn([T; 3]) -> f32,
     ) {
         let rows = self.rows;
-        let (columns, nearest) = (&mut self.columns[first * GROUP..], reach[0][0]);
+        let (columns, nearest) = (&mut self.columns[self.start + first * GROUP..], reach[0][0]);
         vectorised(
             isa,
             #[inline(always)]

@@ -3,7 +3,7 @@
 use apexz_core::low_level::dense::field::{Class, Filter, MAX_TAPS, Tap, WEIGHT_BITS, WEIGHT_SUM};
 
 use super::least_squares::{Factor, dot, sum, update};
-use super::points::Points;
+use super::points::{Points, within};
 use crate::Isa;
 
 /// The bits that a tap takes in the model.
@@ -43,28 +43,32 @@ pub(super) fn fit(
 ) -> Filter {
     let counts = points.counts.clone();
     let count = dot(isa, &counts, &counts);
-    let miss = |tap: usize| {
-        let mut misses = points.target.clone();
-        update(isa, &mut misses, points.column(tap), |target, sum| target - sum);
-        misses
-    };
+    let all: Vec<usize> = (0..candidates.len()).collect();
     // The first tap takes what the weights of the others leave, so they count as differences from it.
-    let near =
-        candidates.iter().take_while(|tap| tap.offset.iter().all(|it| it.abs() <= 1)).count();
-    let costs =
-        (0..near).map(|tap| (sum(isa, &miss(tap), &counts, |miss, count| miss.abs() * count), tap));
-    let first = costs.min_by(|a, b| a.0.total_cmp(&b.0)).map_or(0, |it| it.1);
-    let (target, base) = (miss(first), points.column(first).to_vec());
+    let near = within(candidates, 3).len();
+    let masked = points
+        .target
+        .iter()
+        .zip(&counts)
+        .map(|(&it, &count)| if count > 0.0 { it } else { f32::NAN });
+    let miss =
+        |sum: f32, target: f32| if (target - sum).abs() > 0.0 { (target - sum).abs() } else { 0.0 };
+    let costs = points.sums(isa, &all[..near], &Vec::from_iter(masked), miss);
+    let first = (0..near).min_by(|&a, &b| costs[a].total_cmp(&costs[b])).unwrap_or(0);
+    let (mut target, base) = (points.target.clone(), points.column(first).to_vec());
+    update(isa, &mut target, &base, |target, sum| target - sum);
     (0..candidates.len())
         .for_each(|tap| update(isa, points.column_mut(tap), &base, |sum, base| sum - base));
 
     let problem = Problem { isa, points, target, count, step };
-    let all: Vec<usize> = (0..candidates.len()).collect();
     // A tap must pay for its bits, and explain more than chance would.
-    let least_gain = (TAP_BITS / share).max(4.0);
-    let terms = problem.solve(&problem.solve(&[], &all, least_gain), &all, least_gain);
+    let least_gain = (TAP_BITS / share).max(6.0);
+    // Each solution tells the next how much each point should count.
+    let mut terms = problem.solve(&problem.solve(&[], &all[..near], least_gain), &all, least_gain);
     let chosen: Vec<usize> = terms.iter().map(|it| it.0).collect();
-    let terms = problem.solve(&terms, &chosen, 0.0);
+    for _ in 0..2 {
+        terms = problem.solve(&terms, &chosen, 0.0);
+    }
 
     let mut filter = Filter::default();
     filter.taps[0] = candidates[first];
@@ -104,35 +108,22 @@ impl Problem<'_> {
         }
         let mean = sum(isa, &weights, &points.counts, |miss, count| miss.abs() * count) / count;
         let floor = (f64::from(step) * f64::from(step) + mean * mean) as f32;
-        update(isa, &mut weights, &points.counts, |miss, count| {
-            count / (miss * miss + floor).sqrt()
-        });
-        let weighted = |vector: &[f32]| {
-            let mut out = vector.to_vec();
-            update(isa, &mut out, &weights, |it, weight| it * weight * weight);
-            out
+        update(isa, &mut weights, &points.counts, |miss, count| count / (miss * miss + floor));
+        let mut weighted = weights.clone();
+        let mut products = |vector: &[f32]| {
+            weighted.copy_from_slice(vector);
+            update(isa, &mut weighted, &weights, |it, weight| it * weight);
+            points.sums(isa, taps, &weighted, |a, b| a * b)
         };
-
-        let (weighted_target, column) = (weighted(target), |i: usize| points.column(taps[i]));
-        let length =
-            |vector: &[f32]| sum(isa, vector, &weights, |it, weight| (it * weight) * (it * weight));
-        let mut factor = Factor::new(
-            (0..taps.len()).map(|i| length(column(i))).collect(),
-            (0..taps.len()).map(|i| dot(isa, column(i), &weighted_target)).collect(),
-        );
-        let mut error = length(target);
+        let square = |it: f32, weight: f32| it * weight * it;
+        let mut factor = Factor::new(points.sums(isa, taps, &weights, square), products(target));
+        let mut error = sum(isa, target, &weights, square);
         for _ in 1..MAX_TAPS {
-            let best = (0..taps.len())
-                .rev()
-                .map(|i| (factor.gain(i), i))
-                .max_by(|a, b| a.0.total_cmp(&b.0));
-            let Some((gain, best)) =
-                best.filter(|it| it.0 > 0.0 && it.0 * count > least_gain * error)
+            let Some((best, gain)) = factor.best().filter(|it| it.1 * count > least_gain * error)
             else {
                 break;
             };
-            let weighted_best = weighted(column(best));
-            factor.take(best, |other| dot(isa, column(other), &weighted_best));
+            factor.take(best, products(points.column(taps[best])));
             error -= gain;
         }
         let (sum, most) = (f64::from(WEIGHT_SUM), f64::from((1 << (WEIGHT_BITS - 1)) - 1));

@@ -2,14 +2,17 @@
 //!
 //! So a filter is fitted to the neighbours as the decoder will have them, errors included.
 
+use std::array::from_fn;
+
 use apexz_core::low_level::dense::field::{
-    CLASS_ORDER, Class, Coding, Filter, Grid, Layout, Level, MAX_TABLES, Narrow, PerPass, TIERS,
-    Table, Tap, Tile, Wide, Word, activity, tier, with_format,
+    CLASS_ORDER, Class, Coding, Filter, Grid, Layout, Level, MAX_TABLES, MAX_TAPS, Narrow, PerPass,
+    Reach, TIERS, Table, Tap, Tile, Wide, Word, activity, tier, vectorised, with_format,
 };
 use bytemuck::cast_slice;
 
+use super::effort::Effort;
 use super::histograms::{Histograms, NO_TOKEN};
-use super::points::{GROUP, Group, Points, candidates, groups};
+use super::points::{GROUP, Group, MAX_SQUARE, Points, candidates, groups, within};
 use super::tables::Items;
 use super::{context, taps};
 use crate::dense::field::encode::pass::{Pass, Passes};
@@ -18,136 +21,100 @@ use crate::dense::field::input::Input;
 use crate::dense::field::options::Options;
 use crate::dense::field::quantiser::Quantiser;
 use crate::dense::field::sample::spread_apart;
-use crate::{Isa, Result, interrupt, memory};
+use crate::{Isa, Result, interrupt};
 
-/// Whether ghosts are sloped, and the steps. Smooth data gains from exact coarse levels.
-type Preset = (bool, [u8; TIERS]);
-const ROUGH: Preset = (false, [32; TIERS]);
-const SMOOTH: Preset = (true, [32, 30, 26, 24, 20]);
+/// A pass with fewer points in the array cannot pay for a fitted filter, or for a fixed one.
+const LEAST_TO_FIT: f64 = 500.0;
+const LEAST_FOR_CUBIC: f64 = 200.0;
 
-/// Up to about this many values, such as a chunk of Zarr, fitting must not take longer than coding.
-const SMALL: u64 = 1 << 18;
-
-/// How hard a level tries.
-struct Effort {
-    /// The values of the sample, and the most that it may be of a small array, as a divisor.
-    values: u64,
-    part: u64,
-    /// The points that a filter of the finest level is fitted to, or 0 for fixed filters.
-    points: usize,
-    presets: Vec<Preset>,
-}
-
-impl Effort {
-    fn of(level: u8, is_exact: bool) -> Self {
-        let (values, part, points) = match level {
-            1 => (300_000, 8, 0),
-            2 => (300_000, 8, 2000),
-            3..=5 => (600_000, 4, 4000),
-            _ => (2_000_000, 1, 16_000),
-        };
-        let mut presets = match level {
-            1 | 2 => vec![SMOOTH],
-            3..=5 => vec![SMOOTH, ROUGH],
-            _ => vec![
-                SMOOTH,
-                ROUGH,
-                (true, ROUGH.1),
-                (false, SMOOTH.1),
-                (true, [32, 26, 20, 16, 12]),
-            ],
-        };
-        if is_exact {
-            presets = [true, false].map(|it| (it, [1; TIERS]))[..presets.len().min(2)].to_vec();
-        }
-        Self { values, part, points, presets }
-    }
+/// What is known of an array before it is fitted.
+#[derive(Clone, Copy)]
+pub(crate) struct Outline {
+    pub(crate) grid: Grid,
+    pub(crate) lags: [u8; 3],
+    pub(crate) is_smooth: Option<bool>,
 }
 
 /// The coding for `input`, which is not empty.
 pub(crate) fn fit(
     input: &Input<'_>,
     quantiser: &Quantiser,
-    (grid, lags): (&Grid, [u8; 3]),
+    outline: &Outline,
     options: &Options,
 ) -> Result<Coding> {
     match quantiser.scale.is_wide() {
-        true => fit_with::<Wide>(input, quantiser, (grid, lags), options),
-        false => fit_with::<Narrow>(input, quantiser, (grid, lags), options),
+        true => fit_with::<Wide>(input, quantiser, outline, options),
+        false => fit_with::<Narrow>(input, quantiser, outline, options),
     }
 }
 
 fn fit_with<W: Word>(
     input: &Input<'_>,
     quantiser: &Quantiser,
-    (grid, lags): (&Grid, [u8; 3]),
+    &Outline { ref grid, lags, is_smooth }: &Outline,
     options: &Options,
 ) -> Result<Coding> {
-    let (isa, cells, element, len) =
-        (options.isa, grid.cells(), input.element(), input.shape().len());
-    let effort = Effort::of(options.level, quantiser.is_exact());
-    let count = effort
-        .values
-        .min((len / effort.part).max(len.saturating_sub(SMALL)))
-        .div_ceil(len / grid.tiles())
-        .max(2);
+    let (isa, cells, len) = (options.isa, grid.cells(), input.shape().len());
+    let effort = Effort::of(options.level, len, is_smooth, quantiser.is_exact());
+    let count = effort.values.div_ceil(len / grid.tiles()).max(2);
     let tiles: Vec<Tile> =
         spread_apart(count as usize, grid.tiles()).map(|it| grid.tile(it)).collect();
-
-    let (mut scratch, mut values, mut buf) = Default::default();
+    // Fixed filters let the tiles take turns in the room of one.
+    let together = if effort.points > 0 { tiles.len() } else { 1 };
+    let mut scratch = Vec::new();
     let scratch = &mut aligned(
         &mut scratch,
-        tiles.len() * Passes::<W>::scratch_len(cells) + Pass::<W>::scratch_len(cells),
+        together * Passes::<W>::scratch_len(cells) + Pass::<W>::scratch_len(cells),
     )?;
-    let mut sample = Vec::new();
-    for tile in &tiles {
-        let values = memory::room(&mut values, tile.values() * element.size())?;
-        input.gather(tile, values, &mut buf)?;
-        let passes = Passes::<W>::new(isa, cells, quantiser.scale.top, scratch);
-        with_format!(element, T => quantiser.integers::<T, W>(cast_slice(values), passes.integers));
-        sample.push((tile.size, passes));
-    }
-    let sampled = tiles.iter().map(Tile::values).sum::<usize>();
     let mut trial = Trial {
         isa,
+        effort: &effort,
         size: grid.tile_size(),
-        sample,
+        sample: (0..together)
+            .map(|_| Passes::<W>::new(isa, cells, quantiser.scale.top, scratch))
+            .collect(),
         pass: Pass::new(cells, scratch),
         points: Points::default(),
-        most_points: effort.points.min(effort.points * sampled / 200_000 + effort.points / 8),
-        share: len as f64 / sampled as f64,
+        kept: Vec::new(),
+        len,
+        share: len as f64 / tiles.iter().map(Tile::values).sum::<usize>() as f64,
     };
 
-    let is_small = len <= 2 * SMALL;
-    let mut best: Option<(u64, Coding, Histograms)> = None;
-    for (has_sloped_ghosts, steps) in effort.presets {
-        let (layout, mut histograms) = (Layout { lags, has_sloped_ghosts }, Histograms::new()?);
+    let mut best: Option<(Coding, Items)> = None;
+    for &(has_sloped_ghosts, steps) in &effort.presets {
+        let (layout, mut histograms) = (Layout { lags, has_sloped_ghosts }, Histograms::default());
         let (filters, choices, tables) =
             (PerPass::default(), PerPass::default(), [Table::CERTAIN; MAX_TABLES]);
         let mut coding = Coding { layout, steps, filters, choices, table_count: 0, tables };
-        trial.run(&mut coding, &mut histograms)?;
-        let len = Items::new(&histograms, grid.tile_rank()).ideal_len();
-        if best.as_ref().is_none_or(|best| len < best.0) {
-            best = Some((len, coding, histograms));
+        for part in tiles.chunks(together) {
+            if best.is_none() || together < tiles.len() {
+                trial.load(input, quantiser, part)?;
+            }
+            trial.run(&mut coding, &mut histograms)?;
         }
-        // With under a bit for each value, the first preset mostly wins.
-        if is_small && effort.part > 1 && 8 * len < sampled as u64 {
-            break;
+        let items = Items::new(&histograms, grid.tile_rank(), effort.is_quick);
+        if best.as_ref().is_none_or(|best| items.ideal_len() < best.1.ideal_len()) {
+            best = Some((coding, items));
         }
     }
-    let (_, mut coding, histograms) = best.expect("a preset");
-    Items::new(&histograms, grid.tile_rank()).cluster(trial.share, &mut coding);
+    let (mut coding, items) = best.expect("a preset");
+    items.cluster(trial.share, effort.is_quick, &mut coding);
     Ok(coding)
 }
 
 struct Trial<'a, W> {
     isa: Isa,
+    effort: &'a Effort,
     /// That of a whole tile.
     size: [usize; 3],
-    sample: Vec<([usize; 3], Passes<'a, W>)>,
+    sample: Vec<Passes<'a, W>>,
     pass: Pass<'a, W>,
     points: Points,
-    most_points: usize,
+    /// The tokens of the pass in hand.
+    kept: Vec<i8>,
+    /// The values of the array.
+    len: u64,
+
     /// The values of the array for each of the sample.
     share: f64,
 }
@@ -162,14 +129,28 @@ struct Part {
 }
 
 impl<W: Word> Trial<'_, W> {
+    /// Makes `tiles` the sample.
+    fn load(&mut self, input: &Input<'_>, quantiser: &Quantiser, tiles: &[Tile]) -> Result<()> {
+        let mut buf = Vec::new();
+        for (tile, passes) in tiles.iter().zip(&mut self.sample) {
+            let merged = tile.merged();
+            let (starts, line) =
+                (Vec::from_iter(merged.lines()), (merged.size[0], merged.strides[0]));
+            let values = input.gather(&starts, line, &mut buf)?;
+            with_format!(input.element(), T => quantiser.integers::<T, W>(cast_slice(values), passes.integers));
+            passes.size = tile.size;
+        }
+        Ok(())
+    }
+
     /// Fills the filters of `coding`, and counts the tokens that they leave.
     fn run(&mut self, coding: &mut Coding, histograms: &mut Histograms) -> Result<()> {
-        for (size, passes) in &mut self.sample {
-            passes.begin(*size, coding.layout);
+        for passes in &mut self.sample {
+            passes.begin(passes.size, coding.layout);
         }
         let lags = coding.layout.lags;
         for number in (0..Level::coarsest(self.size, lags).number).rev() {
-            let descend = |(_, passes): &mut (_, Passes<'_, W>)| {
+            let descend = |passes: &mut Passes<'_, W>| {
                 (passes.lattice.level().number > number).then(|| passes.lattice.descend()).flatten()
             };
             let levels: Vec<Option<Level>> = self.sample.iter_mut().map(descend).collect();
@@ -203,11 +184,14 @@ impl<W: Word> Trial<'_, W> {
     ) -> Result<()> {
         let (points, step) =
             (classes.iter().map(|it| it.1.points()).sum::<usize>(), coding.steps[tier(whole)]);
-        let wanted = self.most_points / if whole.level.number == 0 { 1 } else { 2 };
-        let is_fitted = whole.level.number < TIERS - 1
-            && wanted > 0
-            && points as f64 * self.share >= 500.0
-            && points >= 64;
+        let (is_quick, own) = (self.effort.is_quick, points as f64 * self.share);
+        let (wanted, has_own_filter) = (
+            self.effort.points_for(whole.level.number, own, self.len),
+            whole.level.number < TIERS - 1,
+        );
+        let is_fitted = has_own_filter
+            && own >= LEAST_TO_FIT
+            && wanted.min(points) >= if is_quick { 200 } else { 64 };
         let mut first = 0;
         let part = |(tile, class): (usize, Class)| {
             let groups = if is_fitted {
@@ -219,13 +203,23 @@ impl<W: Word> Trial<'_, W> {
             Part { tile, class, first: first - groups.len(), groups }
         };
         let parts: Vec<Part> = classes.into_iter().map(part).collect();
-        let all = candidates(whole, if is_fitted { 11 } else { 3 });
-        let is_long = self.size[1] == 1 || self.most_points == 0 && whole.level.number < TIERS - 1;
-        let mut filter = match whole.level.number {
-            _ if is_long && coding.layout.has_sloped_ghosts => taps::cubic(whole, &all),
-            _ => coding.filters.coarser(tier(whole), whole.number.into()),
+        let all = candidates(
+            whole,
+            if !is_fitted {
+                3
+            } else if is_quick {
+                5
+            } else {
+                MAX_SQUARE
+            },
+        );
+        let is_fixed =
+            has_own_filter && (self.effort.points == 0 || !is_fitted && own >= LEAST_FOR_CUBIC);
+        let mut filter = match coding.layout.has_sloped_ghosts && (is_fixed || self.size[1] == 1) {
+            true => taps::cubic(whole, &all),
+            false => coding.filters.coarser(tier(whole), whole.number.into()),
         };
-        if whole.level.number >= TIERS - 1 {
+        if !has_own_filter {
             // Several levels share this filter, so it must not depend on which is in hand.
             filter.context = Default::default();
         }
@@ -241,32 +235,41 @@ impl<W: Word> Trial<'_, W> {
         }
 
         // The context is fitted to the tokens, and these are counted by context, so they are kept.
-        let near = candidates(whole, 6);
-        let mut kept = Vec::new();
+        let near = within(&all, 6);
+        self.kept.clear();
         if fitted.is_some() {
             let counts = self.points.counts.clone();
             self.points.reset(first, near.len())?;
             self.points.counts = counts;
         }
         for part in &parts {
-            let (passes, len) = (&mut self.sample[part.tile].1, part.class.points());
+            let (passes, len) = (&mut self.sample[part.tile], part.class.points());
             passes.quantise(&part.class, &filter, step, &mut self.pass);
             passes.lattice.record(&part.class, Some(self.pass.tokens));
             let tokens = self.pass.tokens[..len].iter().zip(&*self.pass.wanted);
-            kept.extend(
-                tokens.map(|(&token, wanted)| if wanted.get() < 0 { NO_TOKEN } else { token }),
+            let kept = &mut self.kept;
+            vectorised(
+                self.isa,
+                #[inline(always)]
+                || {
+                    let start = kept.len();
+                    kept.resize(start + len, 0);
+                    for (kept, (&token, wanted)) in kept[start..].iter_mut().zip(tokens) {
+                        *kept = if wanted.get() < 0 { NO_TOKEN } else { token };
+                    }
+                },
             );
             if fitted.is_some() {
-                self.read_activities(part, &near);
+                self.read_activities(part, near);
             }
         }
         if fitted.is_some() {
-            filter.context = context::fit(self.isa, &mut self.points, &near)
-                .unwrap_or(taps::linear(&near).context);
+            filter.context =
+                context::fit(self.isa, &self.points, near).unwrap_or(taps::linear(near).context);
         }
-        let mut kept = kept.as_slice();
+        let mut kept = self.kept.as_slice();
         for Part { tile, class, .. } in &parts {
-            self.sample[*tile].1.lattice.contexts(class, &filter, self.pass.contexts);
+            self.sample[*tile].lattice.contexts(class, &filter, self.pass.contexts);
             histograms.add(
                 class,
                 kept.split_off(..class.points()).expect("its tokens"),
@@ -279,7 +282,7 @@ impl<W: Word> Trial<'_, W> {
 
     /// Fills the rows of `part` for fitting a prediction.
     fn read_integers(&mut self, part: &Part, taps: &[Tap]) {
-        let (passes, reach) = (&mut self.sample[part.tile].1, reach(&part.class, taps));
+        let (passes, reach) = (&mut self.sample[part.tile], reach(self.isa, &part.class, taps));
         let cells = passes.lattice.cells(&part.class).0;
         // Differences from a neighbour are small enough for an `f32`.
         let number = |[a, b, near]: [W; 3]| (a + b - near - near).to_f32();
@@ -300,8 +303,8 @@ impl<W: Word> Trial<'_, W> {
 
     /// Fills the rows of `part`, whose tokens are in hand, for fitting a context.
     fn read_activities(&mut self, part: &Part, taps: &[Tap]) {
-        let reach = reach(&part.class, taps);
-        let cells = self.sample[part.tile].1.lattice.cells(&part.class).1;
+        let reach = reach(self.isa, &part.class, taps);
+        let cells = self.sample[part.tile].lattice.cells(&part.class).1;
         self.points.read(self.isa, (cells, &reach), (part.first, &part.groups), |[a, b, _]| {
             f32::from(a) + f32::from(b)
         });
@@ -313,8 +316,11 @@ impl<W: Word> Trial<'_, W> {
     }
 }
 
-fn reach(class: &Class, taps: &[Tap]) -> Vec<[usize; 2]> {
-    let mut reach = vec![[0; 2]; taps.len()];
-    class.reach(taps, &mut reach);
-    reach
+fn reach(isa: Isa, class: &Class, taps: &[Tap]) -> Vec<[usize; 2]> {
+    let mut cells = Vec::with_capacity(taps.len());
+    for taps in taps.chunks(MAX_TAPS) {
+        let reach = Reach::new(isa, class, &from_fn(|i| taps[i.min(taps.len() - 1)]), taps.len());
+        cells.extend((0..taps.len()).map(|tap| reach.cells(tap)));
+    }
+    cells
 }
