@@ -1,7 +1,5 @@
 //! Safetensors and `.npy` files in `.apz`, and slices of their arrays.
 
-#![cfg(feature = "safetensors")]
-
 mod common;
 
 use std::io::{self, Write};
@@ -113,6 +111,8 @@ fn what_only_looks_like_tensors_is_stored_as_bytes() {
     endless[3] = 0x7F;
     for file in [
         with_header(r#"{"a": nonsense}"#, &[]),
+        with_header(r#"{"__metadata__":{"step":7}}"#, &[]),
+        two(first, r#"[4.0],"data_offsets":[4,8]"#),
         with_header(&format!(r#"{{"a":{}"#, "[".repeat(100_000)), &[]),
         with_header(r#"{"a":{"dtype":"F9","shape":[],"data_offsets":[0,1]}}"#, &[1]),
         two(first, r#"[3],"data_offsets":[5,8]"#),

@@ -27,7 +27,8 @@ pub enum Group {
 #[pyfunction]
 pub fn files_of(archive: &Archive) -> Vec<Listed<'_>> {
     let files = archive.0.files().iter();
-    let files = files.map(|it| (it.name(), it.range().start, it.size(), it.element_type().zip(it.shape())));
+    let files =
+        files.map(|it| (it.name(), it.range().start, it.size(), it.element_type().zip(it.shape())));
     match files.len() {
         0 => vec![("", 0, archive.0.size(), None)],
         _ => files.collect(),

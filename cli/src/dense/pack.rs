@@ -13,8 +13,8 @@ use apexz::{Error, ReadOptions};
 use apexz_gpu::Stream;
 use indicatif::ProgressBar;
 
-use super::restore::named_files;
 use super::gpu;
+use super::restore::named_files;
 use crate::args::{Compress, Destination};
 use crate::failure::{About, explained, printable, say, warn};
 use crate::float::field::Packing;

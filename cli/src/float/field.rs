@@ -5,8 +5,8 @@ use std::io::Write;
 use apexz::dense::Writer;
 use apexz::dense::field::{self, Array, Bound, Comparison, Header, Input, Options, Promise};
 use apexz::io::Signature;
-use apexz::low_level::dense::tensors::add_safetensors_with;
 use apexz::low_level::dense::field::guess_dims;
+use apexz::low_level::dense::tensors::add_safetensors_with;
 use apexz::{DecodeError, ReadOptions};
 
 use super::inspect::{describe_array, fill_as_typed};

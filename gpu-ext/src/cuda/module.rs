@@ -54,10 +54,8 @@ impl Modules {
         let text = build.and_then(|(_, text)| CStr::from_bytes_with_nul(text.as_bytes()).ok());
         let missing = || Error::Unavailable(format!("{} has no build for this card", ptx.file));
         let (mut module, text) = (Handle::NULL, text.ok_or_else(missing)?);
-        let over = std::env::var("CUBINS").ok().and_then(|d| std::fs::read(format!("{d}/{}.cubin", ptx.file.replace('/', "_"))).ok()); // KNOB
-        let text = over.as_ref().map_or(text.as_ptr(), |it| it.as_ptr().cast()); // KNOB
         // SAFETY: the text ends in a NUL.
-        unsafe { call!(cuModuleLoadData(&mut module, text)) }?;
+        unsafe { call!(cuModuleLoadData(&mut module, text.as_ptr())) }?;
         loaded.insert(ptx.file, module);
         Ok(module)
     }

@@ -65,7 +65,8 @@ impl Loader {
         detached(py, || -> Result<_> {
             thread::scope(|scope| {
                 let call = |it: Py<PyAny>| move || Python::attach(move |py| it.call0(py).map(drop));
-                let other = meanwhile.map(|it| thread::Builder::new().spawn_scoped(scope, call(it)));
+                let other =
+                    meanwhile.map(|it| thread::Builder::new().spawn_scoped(scope, call(it)));
                 let other = other.transpose()?;
                 // The framework has ordered only this stream behind its own work on the tensors.
                 self.stream.synchronize()?;

@@ -5,8 +5,8 @@ use apexz_core::low_level::dense::{CHECK_LEN, MAX_BLOCK_SIZE};
 use bytemuck::Zeroable;
 
 use super::abi::{
-    Axis, Cells, DIRECT, ESCAPE, Filter, FloatType, GROUP, LEVEL_SLACK, Map, Model, NO_CONTEXT, NO_ROLE,
-    Room, SLOT_COUNT_AT, SLOT_IS_LARGE, STATIC_SHARED_LEN, Scale, TIERS, Tap,
+    Axis, Cells, DIRECT, ESCAPE, Filter, FloatType, GROUP, LEVEL_SLACK, Map, Model, NO_CONTEXT,
+    NO_ROLE, Room, SLOT_COUNT_AT, SLOT_IS_LARGE, STATIC_SHARED_LEN, Scale, TIERS, Tap,
 };
 use crate::Device;
 

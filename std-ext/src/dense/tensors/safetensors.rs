@@ -1,7 +1,11 @@
 //! The header of a safetensors file: its length in eight bytes, and then JSON.
 
+use miniserde::json::{self, Number, Object, Value};
+
+use crate::dense::Tensor;
 use crate::io::Signature;
-use crate::{Error, Result};
+use crate::sequence::record::quoted;
+use crate::{Error, Result, memory};
 
 /// The bytes before the JSON.
 const PREFIX_LEN: usize = 8;
@@ -16,26 +20,50 @@ pub(super) fn header_len(head: &[u8]) -> Option<u64> {
 }
 
 /// The tensors in the order of their values, between which there is neither gap nor overlap.
-#[cfg(feature = "safetensors")]
 pub(super) fn entries(header: &[u8]) -> Result<Vec<Entry>> {
     // The parser cannot fail gracefully, and may make 32 bytes of each `0,` and then double a list.
-    crate::memory::require_headroom(32 * header.len())?;
-    let metadata: safetensors::tensor::Metadata = serde_json::from_slice(&header[PREFIX_LEN..])
-        .map_err(|error| {
-            // The message may quote any amount of the file.
-            let why = error.to_string();
-            Error::Invalid(why[..why.floor_char_boundary(100)].escape_debug().collect())
-        })?;
-    let mut tensors = Vec::from_iter(metadata.tensors());
-    // Empty tensors share their offsets, and the library's order of those changes from run to run.
-    tensors.sort_unstable_by(|a, b| (a.1.data_offsets, &a.0).cmp(&(b.1.data_offsets, &b.0)));
-    let entry = |(name, info): (String, &safetensors::tensor::TensorInfo)| {
-        (name, info.dtype.to_string(), info.shape.iter().map(|&len| len as u64).collect())
-    };
-    Ok(tensors.into_iter().map(entry).collect())
+    memory::require_headroom(32 * header.len())?;
+    let text = str::from_utf8(&header[PREFIX_LEN..]).ok();
+    let mut fields: Object = (text.and_then(|text| json::from_str(text).ok()))
+        .ok_or_else(|| Error::Invalid("its header is not a JSON object".into()))?;
+    match &fields.remove("__metadata__") {
+        None | Some(Value::Null) => {}
+        Some(Value::Object(map)) if map.values().all(|it| matches!(it, Value::String(_))) => {}
+        Some(_) => return Err(Error::Invalid("its metadata is not a map of strings".into())),
+    }
+    let refuse =
+        |name: &str, why| Error::Invalid(format!("tensor {} {why}", quoted(name.as_bytes())));
+    let mut tensors = (fields.iter())
+        .map(|(name, it)| {
+            placed(name, it).ok_or_else(|| refuse(name, "lacks a type, a shape or a place"))
+        })
+        .collect::<Result<Vec<_>>>()?;
+    tensors.sort_unstable();
+    let mut next = 0;
+    for ([start, end], (name, element_type, shape)) in &tensors {
+        if *start != next
+            || end.checked_sub(*start) != Some(Tensor::new("", element_type, shape)?.size())
+        {
+            return Err(refuse(name, "has offsets that do not fit its shape, or its neighbour's"));
+        }
+        next = *end;
+    }
+    Ok(tensors.into_iter().map(|(_, entry)| entry).collect())
 }
 
-#[cfg(not(feature = "safetensors"))]
-pub(super) fn entries(_: &[u8]) -> Result<Vec<Entry>> {
-    Err(Error::Invalid("this build lacks the feature `safetensors`".into()))
+/// The offsets of a tensor's values, and its entry.
+fn placed(name: &str, description: &Value) -> Option<([u64; 2], Entry)> {
+    let Value::Object(fields) = description else { return None };
+    let Value::String(element_type) = fields.get("dtype")? else { return None };
+    let offsets = numbers(fields.get("data_offsets")?)?.try_into().ok()?;
+    Some((offsets, (name.into(), element_type.clone(), numbers(fields.get("shape")?)?)))
+}
+
+fn numbers(list: &Value) -> Option<Vec<u64>> {
+    let Value::Array(list) = list else { return None };
+    let number = |item: &Value| match item {
+        Value::Number(Number::U64(number)) => Some(*number),
+        _ => None,
+    };
+    list.iter().map(number).collect()
 }

@@ -277,11 +277,12 @@ impl Ledger {
     pub fn for_parts(header: &[u8], names: &[&str], options: &Options) -> Result<Self> {
         let mut records = Vec::new();
         let mut writer = Writer::new(&mut records, options)?;
-        if !header.is_empty() {
-            writer.add("", header)?;
-        }
         writer.claim_all(names.iter().copied())?;
-        let sink = writer.take_sink()?;
+        if !header.is_empty() {
+            writer.add_file("", header, |_| Ok::<_, Error>(()))?;
+        }
+        let mut sink = writer.take_sink()?;
+        sink.is_in_file = !header.is_empty();
         Ok(Self::behind(sink, records))
     }
 }

@@ -17,6 +17,7 @@ abi! {
     // What the passes find in a tile.
     const HAS_EXCEPTIONS: u32 = 1;
     const MISSES: u32 = 2; // a value misses the limit
+    const CODE_IS_LARGE: u32 = 1 << 15; // is added to a code's `first`
 
     // The values that are no exceptions: magnitudes from `low` to `high`, but for two values.
     struct Window { low: f64, high: f64, except: [f64; 2], }
@@ -27,7 +28,6 @@ abi! {
         bound: f64, // an error must stay below this plus `share` of the value
         share: f64,
     }
-    const CODE_IS_LARGE: u32 = 1 << 15; // is added to `first`
     // The slots of a token in a table. The tables follow the choices, with 256 of these each.
     struct Code { first: u16, count: u16, inverse: u32, }
     struct Piece { at: u32, len: u32, } // in a tile's scratch

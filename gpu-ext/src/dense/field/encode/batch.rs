@@ -11,8 +11,8 @@ use apexz_core::low_level::dense::field::{self as format, Coding};
 use bytemuck::{Zeroable, cast_slice};
 
 use super::abi::{
-    self, Batch, CODE_IS_LARGE, Code, CodeTiles, Draft, NO_TOKEN, PickResiduals, PlaceTiles, Quantiser,
-    STATES_LEN, Window,
+    self, Batch, CODE_IS_LARGE, Code, CodeTiles, Draft, NO_TOKEN, PickResiduals, PlaceTiles,
+    Quantiser, STATES_LEN, Window,
 };
 use crate::cuda::{Grid, Growing, Kernel, WARP};
 use crate::dense::field::abi::{CONTEXTS_LEN, Cells, FloatType, Map, Model, SLOTS_AT};
