@@ -33,6 +33,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "gpu-dense": gpu.lossless,
     "gpu-genomes": gpu.lossless,
     "gpu-genome-encoder": gpu.genome,
+    "gpu-tensors": gpu.tensors,
     "gpu-windows": gpu.windows,
     "gpu-scale": gpu.scale,
     "gpu-floats": gpu.floats,

@@ -14,8 +14,16 @@ def need_card() -> None:
 
 
 def lossless(task: Task) -> Values:
+    yield from beside_nvcomp(task, "lossless")
+
+
+def tensors(task: Task) -> Values:
+    yield from beside_nvcomp(task, "tensors")
+
+
+def beside_nvcomp(task: Task, job: str) -> Values:
     need_card()
-    command: Command = [task.programs.path("bench-gpu"), "lossless", task.file]
+    command: Command = [task.programs.path("bench-gpu"), job, task.file]
     ours = [case for case in task.cases if not case.startswith("nvcomp")]
     yield from benchmark([*command, *ours])
     if ours != task.cases:

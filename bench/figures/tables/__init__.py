@@ -1,6 +1,17 @@
 """The tables of the README and the manual. Importing a module registers its tables."""
 
 from ..table import TABLES
-from . import bindings, cohorts, cpu, dense, fields, gpu, readme, stores
+from . import bindings, cohorts, cpu, dense, fields, gpu, gpu_dense, readme, stores
 
-__all__ = ["TABLES", "bindings", "cohorts", "cpu", "dense", "fields", "gpu", "readme", "stores"]
+__all__ = [
+    "TABLES",
+    "bindings",
+    "cohorts",
+    "cpu",
+    "dense",
+    "fields",
+    "gpu",
+    "gpu_dense",
+    "readme",
+    "stores",
+]

@@ -2,12 +2,18 @@
 
 use std::io::Write;
 
+use apexz::ReadAt;
 use apexz::dense::Writer;
+use apexz::io::Signature;
 use apexz::lossless::Summary;
-use apexz_gpu::{Result, Stream, genome};
+use apexz::low_level::Sequential;
+use apexz::low_level::dense::tensors::{Layout, Section};
+use apexz_gpu::{Stream, genome, planes};
 use indicatif::ProgressBar;
 
+use crate::failure::About;
 use crate::input::Original;
+use crate::{Failure, Result};
 
 /// Adds `original` as a member. If the card cannot compress it, the error names the kind that it needs.
 pub(super) fn add(
@@ -15,6 +21,39 @@ pub(super) fn add(
     writer: &mut Writer<impl Write + Send>,
     (member, original): (&str, Original),
     bar: &ProgressBar,
+    blame: impl Fn(apexz::Error, &str) -> Failure,
 ) -> Result<Summary> {
-    genome::Encoder::new(stream.device())?.add_from(stream, writer, member, bar.wrap_read(original))
+    let name = original.origin.name.clone();
+    let added = match original.signature {
+        Some(Signature::Safetensors | Signature::Npy) => {
+            add_tensors(stream, writer, (member, &*original.into_storage()?), bar)
+        }
+        _ => genome::Encoder::new(stream.device())
+            .and_then(|mut it| it.add_from(stream, writer, member, bar.wrap_read(original))),
+    };
+    match added {
+        Err(apexz_gpu::Error::Codec(error)) => Err(blame(error, &name)),
+        result => result.about(&name),
+    }
+}
+
+fn add_tensors(
+    stream: &Stream,
+    writer: &mut Writer<impl Write + Send>,
+    (member, file): (&str, &dyn ReadAt),
+    bar: &ProgressBar,
+) -> apexz_gpu::Result<Summary> {
+    let layout = Layout::of(file).map_err(|error| match error {
+        apexz::Error::Invalid(why) => apexz::Error::Invalid(format!(
+            "{why}; it needs the 'bytes' kind, which the GPU cannot compress"
+        )),
+        other => other,
+    })?;
+    let (start, end) = (layout.header.len() as u64, file.size().map_err(apexz::Error::Read)?);
+    let values = Section::new(file, start..end);
+    let mut encoder = planes::Encoder::new(stream.device())?;
+    writer.add_laid_out(member, layout, |writer, layout| {
+        let input = bar.wrap_read(Sequential::new(&values, end - start));
+        encoder.add_tensors_from(stream, writer, &layout.tensors, input).map(|it| it.warnings)
+    })
 }

@@ -230,10 +230,8 @@ impl<'a> Packer<'a> {
             for input in inputs {
                 let (name, original) = (&input.origin.name, input.open()?);
                 say_hint(&original, is_quiet, &bar);
-                let summary = match gpu::add(stream, &mut writer, (&input.member, original), &bar) {
-                    Err(apexz_gpu::Error::Codec(error)) => return Err(blame(error, name)),
-                    result => result.about(name)?,
-                };
+                let summary =
+                    gpu::add(stream, &mut writer, (&input.member, original), &bar, &blame)?;
                 if !is_quiet {
                     bar.suspend(|| warn(name, summary.warnings));
                 }

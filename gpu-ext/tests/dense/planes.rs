@@ -1,7 +1,8 @@
 //! Tensors decode to the CPU's values, and encode to its bytes.
 
 use apexz::dense::{Tensor, Writer};
-use apexz::lossless::Options;
+use apexz::lossless::{Options, Profile, compress};
+use apexz::low_level::dense::tensors::Layout;
 use apexz_gpu::planes::{Encoder, max_compressed_len};
 use apexz_gpu::{DeviceBuffer, DeviceSlice, Stream};
 use rand::Rng;
@@ -17,6 +18,7 @@ pub(crate) const TESTS: &[Test] = &[
     ("planes_notice_a_flip_anywhere", planes_notice_a_flip_anywhere),
     ("planes_are_written_as_on_the_cpu", planes_are_written_as_on_the_cpu),
     ("planes_go_to_a_writer_in_parts", planes_go_to_a_writer_in_parts),
+    ("planes_follow_the_header_of_a_file", planes_follow_the_header_of_a_file),
     ("planes_refuse_what_the_cpu_refuses", planes_refuse_what_the_cpu_refuses),
 ];
 
@@ -100,13 +102,43 @@ fn planes_go_to_a_writer_in_parts(stream: &Stream) -> Outcome {
     // With this many blocks, the host lays some out while the card codes the others.
     let many = (0..2100).map(|i| tensors::tensor((&i.to_string(), "I16"), &[i % 40], |j| i * j));
     for (tensors, limit) in [(samples(), 300_000), (many.collect(), u64::MAX)] {
-        let (values, mut file) = (stream.to_device(&original(&tensors))?, Vec::new());
-        let mut writer = Writer::new(&mut file, &Options::new())?;
+        let (bytes, expected) = (original(&tensors), archive(&tensors, &Options::new()));
+        let values = stream.to_device(&bytes)?;
+        let heads = Vec::from_iter(tensors.iter().map(|sample| sample.0.clone()));
         let mut encoder = Encoder::new(stream.device())?.memory_limit(limit);
-        encoder.add_tensors(stream, &mut writer, &on_card(&tensors, values.as_slice()))?;
-        writer.finish()?;
-        assert_same(&file, &archive(&tensors, &Options::new()), "the archive");
+        for is_on_card in [true, false] {
+            let mut file = Vec::new();
+            let mut writer = Writer::new(&mut file, &Options::new())?;
+            match is_on_card {
+                true => {
+                    encoder.add_tensors(stream, &mut writer, &on_card(&tensors, values.as_slice()))
+                }
+                false => encoder.add_tensors_from(stream, &mut writer, &heads, &bytes[..]),
+            }?;
+            writer.finish()?;
+            assert_same(&file, &expected, "the archive");
+        }
     }
+    Ok(())
+}
+
+fn planes_follow_the_header_of_a_file(stream: &Stream) -> Outcome {
+    let file = &include_bytes!("../../../samples/model.safetensors")[..];
+    let (layout, values) = (Layout::of(&file)?, stream.to_device(file)?);
+    let tensors = Vec::from_iter(layout.places().map(|(tensor, start)| {
+        (tensor.clone(), values.as_slice().slice(start as usize..(start + tensor.size()) as usize))
+    }));
+    let options = Options::new().profile(Profile::Dense);
+    let expected = compress(file, &options)?;
+    let mut out = dirty(stream, expected.len())?;
+    Encoder::new(stream.device())?.compress(
+        stream,
+        &layout.header,
+        &tensors,
+        &options,
+        out.as_mut_slice(),
+    )?;
+    assert_same(&stream.to_host(out.as_slice())?, &expected, "the archive");
     Ok(())
 }
 

@@ -5,6 +5,7 @@ mod field;
 mod float;
 mod genome;
 mod lossless;
+mod tensors;
 
 use std::path::PathBuf;
 
@@ -41,6 +42,12 @@ enum Command {
         #[arg(long, default_value_t = RUNS)]
         runs: usize,
     },
+    /// Round trips of a safetensors file whose tensors are repeated to 1 GiB or more
+    Tensors {
+        file: PathBuf,
+        /// `apexz`, or `nvcomp` for weights of 16 bits
+        cases: Vec<String>,
+    },
     /// Round trips of a raw `.f32` or `.f64` field that is repeated to 1 GiB, at rel 1e-3
     Float { file: PathBuf },
     /// Round trips through `.apz` of a raw field with a name such as `wind_132x73x144.f32`
@@ -72,6 +79,9 @@ fn main() -> Result<()> {
         Command::Genome { file, cases, mib, runs } => {
             let unit = apexz_bench::read(&file)?;
             genome::run(&Stream::new(&device()?)?, &unit, &cases, mib << 20, runs)
+        }
+        Command::Tensors { file, cases } => {
+            tensors::run(&Stream::new(&device()?)?, &apexz_bench::read(&file)?, &cases)
         }
         Command::Float { file } => float::file(&device()?, &file),
         Command::Field { file, cases, mib, runs } => {

@@ -38,7 +38,8 @@ impl<W: Write + Send> Writer<W> {
 
     /// Like [`add_file`](Self::add_file), for a file with this `layout`. `add_parts` adds its tensors,
     /// and returns any warnings.
-    pub(crate) fn add_laid_out<E: From<Error>>(
+    #[doc(hidden)]
+    pub fn add_laid_out<E: From<Error>>(
         &mut self,
         name: &str,
         mut layout: Layout,

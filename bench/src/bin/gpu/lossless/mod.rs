@@ -3,7 +3,7 @@
 mod nvcomp;
 mod ours;
 mod reads;
-mod rivals;
+pub mod rivals;
 
 use std::time::Duration;
 
@@ -39,7 +39,7 @@ fn report_decode(case: &str, original: usize, stored: usize, time: Duration) {
 }
 
 /// Checks that `out` is `unit` over and over.
-fn check(stream: &Stream, out: DeviceSlice<'_>, unit: &[u8]) -> Result<()> {
+pub fn check(stream: &Stream, out: DeviceSlice<'_>, unit: &[u8]) -> Result<()> {
     let mut copy = vec![0; unit.len()];
     for start in (0..out.len()).step_by(unit.len()) {
         let len = unit.len().min(out.len() - start);

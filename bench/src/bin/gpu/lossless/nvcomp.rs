@@ -1,6 +1,7 @@
 //! nvCOMP 6's batched C interface, loaded at run time. It is NVIDIA's, under its own licence.
 
 use std::ffi::c_void;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use apexz_gpu::{DeviceBuffer, Stream};
@@ -67,18 +68,25 @@ pub fn load() -> Result<Library> {
 }
 
 impl Codec<'_> {
-    /// Compresses `from` into `to`, whose lengths it sets.
+    /// The median time to compress `from` into `to`, whose lengths it sets.
     ///
     /// # Safety
     ///
     /// The chunks must lie in device memory, and those of `to` be twice as long.
-    pub unsafe fn compress(&self, from: &Chunks, to: &Chunks, options: Options) -> Result<()> {
+    pub unsafe fn compress(
+        &self,
+        from: &Chunks,
+        to: &Chunks,
+        options: Options,
+    ) -> Result<Duration> {
         let count = from.lens.len();
         let (temp, statuses) =
             (self.temp("Compress", count, options)?, self.stream.to_device(&vec![1i32; count])?);
-        // SAFETY: the type is the header's, and `temp` has the size that nvCOMP asked for.
-        succeeded(unsafe {
-            self.function::<Compress>("CompressAsync")?(
+        // SAFETY: the type is the header's.
+        let compress = unsafe { self.function::<Compress>("CompressAsync") }?;
+        // SAFETY: `temp` has the size that nvCOMP asked for, and the arrays have `count` elements.
+        self.time(&statuses, || unsafe {
+            compress(
                 from.addresses.as_slice().address(),
                 from.lens.as_slice().address(),
                 self.chunk_len,
@@ -91,8 +99,7 @@ impl Codec<'_> {
                 statuses.as_slice().address(),
                 self.stream.as_raw(),
             )
-        })?;
-        self.stream.to_host(statuses.as_slice())?.into_iter().try_for_each(succeeded)
+        })
     }
 
     /// The median time to decompress `from` into `to`.
@@ -100,36 +107,41 @@ impl Codec<'_> {
     /// # Safety
     ///
     /// The chunks must lie in device memory, and those of `from` be valid.
-    pub unsafe fn time(
+    pub unsafe fn decompress(
         &self,
         from: &Chunks,
         to: &Chunks,
         options: Options,
-    ) -> Result<std::time::Duration> {
+    ) -> Result<Duration> {
         let count = from.lens.len();
         let (temp, statuses) =
             (self.temp("Decompress", count, options)?, self.stream.to_device(&vec![1i32; count])?);
         let lens = DeviceBuffer::<u64>::new(self.stream.device(), count)?;
         // SAFETY: the type is the header's.
-        let (decompress, mut status) =
-            (unsafe { self.function::<Decompress>("DecompressAsync") }?, 0);
+        let decompress = unsafe { self.function::<Decompress>("DecompressAsync") }?;
+        // SAFETY: `temp` has the size that nvCOMP asked for, and the arrays have `count` elements.
+        self.time(&statuses, || unsafe {
+            decompress(
+                from.addresses.as_slice().address(),
+                from.lens.as_slice().address(),
+                to.lens.as_slice().address(),
+                lens.as_slice().address(),
+                count,
+                temp.as_slice().address(),
+                temp.len(),
+                to.addresses.as_slice().address(),
+                options,
+                statuses.as_slice().address(),
+                self.stream.as_raw(),
+            )
+        })
+    }
+
+    /// The median time of `call`, which returns its own status and leaves those of its chunks.
+    fn time(&self, statuses: &DeviceBuffer<i32>, call: impl Fn() -> i32) -> Result<Duration> {
+        let mut status = 0;
         let time = self.stream.median_time(crate::RUNS, || {
-            // SAFETY: `temp` has the size that nvCOMP asked for, and the arrays have `count` elements.
-            status |= unsafe {
-                decompress(
-                    from.addresses.as_slice().address(),
-                    from.lens.as_slice().address(),
-                    to.lens.as_slice().address(),
-                    lens.as_slice().address(),
-                    count,
-                    temp.as_slice().address(),
-                    temp.len(),
-                    to.addresses.as_slice().address(),
-                    options,
-                    statuses.as_slice().address(),
-                    self.stream.as_raw(),
-                )
-            };
+            status |= call();
             Ok(())
         })?;
         self.stream

@@ -1,8 +1,11 @@
 //! Times nvCOMP on 64 KiB chunks. The file is compressed once, and copies of its chunks fill the
 //! batch. Ratios count the chunks alone, with no index or checksum.
 
+use std::time::Duration;
+
 use anyhow::{Context, Result, ensure};
 use apexz::low_level::threads;
+use apexz_bench::report_time;
 use apexz_gpu::{DeviceBuffer, Stream};
 use lz4::block::CompressionMode;
 
@@ -34,7 +37,19 @@ pub fn run(stream: &Stream, file: &[u8]) -> Result<()> {
     let mut options = DEFAULTS;
     options.0[8..10].copy_from_slice(&[4, 1]);
     let ans = codec("ANS");
-    time(&ans, "ans", unit, &on_gpu(&ans, unit, options)?, options)
+    time(&ans, "ans", unit, &on_gpu(&ans, unit, options)?.0, options)
+}
+
+/// Times ANS both ways, in its mode for floats of 16 bits and with its other options at their defaults.
+pub fn half_floats(stream: &Stream, values: &[u8]) -> Result<()> {
+    const FLOAT16: u8 = 10;
+    ensure!(values.len() >= GIB, "too few values");
+    let (library, mut options) = (nvcomp::load()?, DEFAULTS);
+    options.0[4] = FLOAT16;
+    let ans = Codec { library: &library, stream, name: "ANS", chunk_len: CHUNK };
+    let (chunks, taken) = on_gpu(&ans, &values[..GIB], options)?;
+    report_time("nvcomp:ans", "compress", taken);
+    time(&ans, "ans", &values[..GIB], &chunks, options)
 }
 
 fn on_cpu(unit: &[u8], compress: impl Fn(&[u8]) -> Option<Vec<u8>> + Sync) -> Result<Vec<Vec<u8>>> {
@@ -58,15 +73,16 @@ fn evenly(stream: &Stream, buffer: &DeviceBuffer, len: usize) -> Result<Chunks> 
     Chunks::new(stream, (0..buffer.len()).step_by(len).map(|at| (start + at as u64, len)))
 }
 
-fn on_gpu(codec: &Codec<'_>, unit: &[u8], options: Options) -> Result<Vec<Vec<u8>>> {
+fn on_gpu(codec: &Codec<'_>, unit: &[u8], options: Options) -> Result<(Vec<Vec<u8>>, Duration)> {
     let stream = codec.stream;
     let (input, room) =
         (stream.to_device(unit)?, DeviceBuffer::new(stream.device(), 2 * unit.len())?);
     let to = evenly(stream, &room, 2 * CHUNK)?;
     // SAFETY: both sets of chunks lie in live buffers, and the call waits.
-    unsafe { codec.compress(&evenly(stream, &input, CHUNK)?, &to, options) }?;
+    let time = unsafe { codec.compress(&evenly(stream, &input, CHUNK)?, &to, options) }?;
     let (bytes, lens) = (stream.to_host(room.as_slice())?, stream.to_host(to.lens.as_slice())?);
-    Ok(bytes.chunks(2 * CHUNK).zip(lens).map(|(room, len)| room[..len as usize].to_vec()).collect())
+    let chunks = bytes.chunks(2 * CHUNK).zip(lens).map(|(room, len)| room[..len as usize].to_vec());
+    Ok((chunks.collect(), time))
 }
 
 fn time(
@@ -95,7 +111,7 @@ fn time(
     let mut out = DeviceBuffer::new(stream.device(), GIB)?;
     stream.fill(out.as_mut_slice(), 0xA5)?;
     // SAFETY: both sets of chunks lie in live buffers, and the codec's own encoder made the input.
-    let time = unsafe { codec.time(&from, &evenly(stream, &out, CHUNK)?, options) }?;
+    let time = unsafe { codec.decompress(&from, &evenly(stream, &out, CHUNK)?, options) }?;
     check(stream, out.as_slice(), unit)?;
     let stored = chunks.iter().cycle().take(GIB / CHUNK).map(Vec::len).sum();
     report_decode(&format!("nvcomp:{name}"), GIB, stored, time);

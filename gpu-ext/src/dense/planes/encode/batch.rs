@@ -12,13 +12,15 @@ use super::abi::{
     self, Batch, ENCODER_THREADS, EncodePlanes, HEAD_ROOM, PLANE_PARTS, Run, SAMPLE_VALUES,
     SEGMENT_MARGIN,
 };
-use crate::cuda::{Grid, Growing, GrowingPinned, Kernel};
-use crate::dense::planes::abi::{MAX_VALUES, SEGMENT_LEN};
+use crate::cuda::{ConstPtr, Grid, Growing, GrowingPinned, Kernel};
+use crate::dense::planes::abi::{MAX_VALUES, MAX_WIDTH, SEGMENT_LEN};
 use crate::dense::write::{Block, Framing, Part};
 use crate::{Device, DeviceBuffer, DeviceSlice, Result, Stream};
 
 /// From this many blocks on, the host lays out the first while the card codes the last.
 const OVERLAPPED_BLOCKS: u32 = 2048;
+/// No block needs more workspace, so no batch passes its limit by more.
+pub(super) const MAX_BLOCK_ROOM: usize = 2 * MAX_WIDTH * MAX_VALUES;
 
 /// The blocks of one or more tensors.
 #[derive(Default)]
@@ -35,14 +37,14 @@ pub(super) struct Blocks<'a> {
 
 impl<'a> Blocks<'a> {
     /// Adds whole blocks of a tensor from byte `start` on: at least one, and no more than fit into a
-    /// workspace of `limit`. Returns where they end.
+    /// workspace of `limit`. The caller must give their run its values.
     pub(super) fn add(
         &mut self,
-        (tensor, values): (&'a Tensor, DeviceSlice<'_>),
+        tensor: &'a Tensor,
         plan: &Plan,
         start: u64,
         (limit, stages_in_shared): (u64, bool),
-    ) -> u64 {
+    ) -> &mut Run {
         let (left, block_size) = (tensor.size() - start, u64::from(plan.block_size));
         let count = (left.min(block_size) as usize / plan.width).next_multiple_of(16);
         let segment_room = count.min(SEGMENT_LEN) as u32 + SEGMENT_MARGIN;
@@ -51,8 +53,8 @@ impl<'a> Blocks<'a> {
             plan.width as u32 * plane_room + if stages_in_shared { 0 } else { count as u32 };
         let fitting = limit.saturating_sub(self.work_len) / u64::from(block_room);
         let size = left.min(fitting.max(1) * block_size);
-        self.runs.push(Run {
-            values: values.ptr().byte_add(start),
+        let run = self.runs.push_mut(Run {
+            values: ConstPtr::NULL,
             size,
             work_at: self.work_len,
             first_block: self.count,
@@ -71,7 +73,7 @@ impl<'a> Blocks<'a> {
         self.parts += blocks * plan.width as u32 * PLANE_PARTS;
         self.work_len += u64::from(blocks) * u64::from(block_room);
         self.is_full = size < left || self.work_len >= limit;
-        start + size
+        run
     }
 }
 

@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use std::io::Write;
+use std::io::{Read, Write};
+use std::ops::Range;
 
 use apexz::DecodeError;
 use apexz::dense::{Tensor, Writer};
@@ -11,15 +12,19 @@ use apexz::low_level::dense::planes::Plan;
 use apexz::low_level::dense::{Ledger, WriterExt, summary};
 use apexz_core::low_level::dense::MAX_LABEL_LEN;
 
-use super::batch::{Blocks, Coder};
+use super::batch::{Blocks, Coder, MAX_BLOCK_ROOM};
+use crate::cuda::ConstPtr;
 use crate::dense::write::{Framer, Framing, Output};
-use crate::{Device, DeviceSlice, DeviceSliceMut, Error, Result, Stream};
+use crate::{Device, DeviceBuffer, DeviceSlice, DeviceSliceMut, Error, Result, Stream};
 
 /// The most workspace for a batch whose records pass through host memory.
 const STREAMED_LEN: u64 = 64 << 20;
 
 /// Tensors, each with its values in device memory.
 type Tensors<'a> = [(Tensor, DeviceSlice<'a>)];
+type Planned<'a> = [(&'a Tensor, Plan)];
+/// Gives the address of these bytes of the tensor with this index, whose workspace starts at this offset.
+type Locate<'a> = &'a mut dyn FnMut(usize, Range<u64>, usize) -> Result<ConstPtr<u8>>;
 
 /// Compresses tensors to the bytes that [`Writer::add_tensors`] writes for them.
 ///
@@ -60,11 +65,15 @@ impl Encoder {
         options: &Options,
         out: DeviceSliceMut<'_>,
     ) -> Result<Summary> {
-        let mut ledger = Ledger::for_parts(header, &names(tensors), options)?;
-        let (plans, given) = (plans(tensors, options)?, out.len() as u64);
-        let framing = self.framer.begin(stream, &mut ledger, Output::Device(out));
+        let planned = plan(tensors.iter().map(with_size), options)?;
+        let (mut ledger, given) =
+            (Ledger::for_parts(header, &names(&planned), options)?, out.len() as u64);
+        let mut framing = self.framer.begin(stream, &mut ledger, Output::Device(out));
         let work = (&mut self.coder, self.memory_limit);
-        let size = write(work, stream, (tensors, &plans), framing, Ledger::finish)?;
+        // SAFETY: the values are borrowed for this call, and have the sizes of their tensors.
+        let size = unsafe {
+            write(work, stream, &planned, &mut in_place(tensors), &mut framing, Ledger::finish)
+        }?;
         match ledger.position() {
             needed if needed > given => Err(DecodeError::OutputSize { needed, given }.into()),
             len => Ok(summary(header.len() as u64 + size, len, Vec::new())),
@@ -78,12 +87,49 @@ impl Encoder {
         writer: &mut Writer<impl Write + Send>,
         tensors: &Tensors<'_>,
     ) -> Result<Summary> {
-        let plans = plans(tensors, writer.options())?;
-        writer.add_through(&names(tensors), |ledger, output| {
+        let planned = plan(tensors.iter().map(with_size), writer.options())?;
+        // SAFETY: as in `compress`.
+        unsafe { self.add(stream, writer, &planned, &mut in_place(tensors)) }
+    }
+
+    /// As [`Writer::add_tensors_from`], for values on the host or in a file, of any size.
+    pub fn add_tensors_from(
+        &mut self,
+        stream: &Stream,
+        writer: &mut Writer<impl Write + Send>,
+        tensors: &[Tensor],
+        mut input: impl Read,
+    ) -> Result<Summary> {
+        let planned = plan(tensors.iter().map(|tensor| (tensor, tensor.size())), writer.options())?;
+        // The values of a run lie where its workspace does, which is never smaller.
+        let len = self.memory_limit.min(STREAMED_LEN) as usize + MAX_BLOCK_ROOM;
+        let (mut values, mut buf) = (DeviceBuffer::new(stream.device(), len)?, Vec::new());
+        let mut upload = |_, bytes: Range<u64>, at: usize| {
+            buf.resize((bytes.end - bytes.start) as usize, 0);
+            input.read_exact(&mut buf).map_err(apexz::Error::Read)?;
+            let mut place = values.as_mut_slice().slice(at..at + buf.len());
+            stream.upload(&buf, place.reborrow()).map(|()| place.as_slice().ptr())
+        };
+        // SAFETY: each run of a batch has its own part of `values`, which outlives the call.
+        unsafe { self.add(stream, writer, &planned, &mut upload) }
+    }
+
+    /// # Safety
+    ///
+    /// As for [`write`].
+    unsafe fn add(
+        &mut self,
+        stream: &Stream,
+        writer: &mut Writer<impl Write + Send>,
+        planned: &Planned<'_>,
+        locate: Locate<'_>,
+    ) -> Result<Summary> {
+        writer.add_through(&names(planned), |ledger, output| {
             let before = ledger.position();
-            let framing = self.framer.begin(stream, ledger, Output::Host(output));
+            let mut framing = self.framer.begin(stream, ledger, Output::Host(output));
             let work = (&mut self.coder, self.memory_limit.min(STREAMED_LEN));
-            let size = write(work, stream, (tensors, &plans), framing, |_| Ok(()))?;
+            // SAFETY: the caller vouches for `locate`.
+            let size = unsafe { write(work, stream, planned, locate, &mut framing, |_| Ok(())) }?;
             Ok::<_, Error>(summary(size, ledger.position() - before, Vec::new()))
         })
     }
@@ -102,49 +148,60 @@ pub fn max_compressed_len<'a>(
         .fold(member(header_len), u64::saturating_add)
 }
 
-fn names<'a>(tensors: &'a Tensors<'_>) -> Vec<&'a str> {
-    tensors.iter().map(|(tensor, _)| tensor.name()).collect()
+fn with_size<'a>((tensor, values): &'a (Tensor, DeviceSlice<'_>)) -> (&'a Tensor, u64) {
+    (tensor, values.len() as u64)
 }
 
-fn plans(tensors: &Tensors<'_>, options: &Options) -> apexz::Result<Vec<Plan>> {
-    let plan = |(tensor, values): &(_, DeviceSlice<'_>)| {
-        Plan::for_values(tensor, values.len() as u64, options)
-    };
-    tensors.iter().map(plan).collect()
+/// Takes each tensor with the size of its values.
+fn plan<'a>(
+    tensors: impl Iterator<Item = (&'a Tensor, u64)>,
+    options: &Options,
+) -> apexz::Result<Vec<(&'a Tensor, Plan)>> {
+    tensors.map(|(tensor, size)| Ok((tensor, Plan::for_values(tensor, size, options)?))).collect()
+}
+
+fn names<'a>(planned: &Planned<'a>) -> Vec<&'a str> {
+    planned.iter().map(|(tensor, _)| tensor.name()).collect()
+}
+
+fn in_place(tensors: &Tensors<'_>) -> impl FnMut(usize, Range<u64>, usize) -> Result<ConstPtr<u8>> {
+    |index, bytes, _| Ok(tensors[index].1.ptr().byte_add(bytes.start))
 }
 
 /// Writes the members in batches whose workspace is about `limit`, and with the last what `close` adds.
 /// Returns the size of the tensors.
-fn write(
+///
+/// # Safety
+///
+/// The bytes that `locate` gives must stay readable until their batch is coded.
+unsafe fn write(
     (coder, limit): (&mut Coder, u64),
     stream: &Stream,
-    (tensors, plans): (&Tensors<'_>, &[Plan]),
-    mut framing: Framing<'_>,
+    planned: &Planned<'_>,
+    locate: Locate<'_>,
+    framing: &mut Framing<'_>,
     close: impl FnOnce(&mut Ledger) -> apexz::Result<()>,
 ) -> Result<u64> {
-    let (mut blocks, stages_in_shared) = (Blocks::default(), coder.stages_in_shared);
-    for ((tensor, values), plan) in tensors.iter().zip(plans) {
+    let mut blocks = Blocks::default();
+    for (index, (tensor, plan)) in planned.iter().enumerate() {
+        // An empty tensor has one run too, which writes its member.
         let mut done = None;
         while done != Some(tensor.size()) {
             if blocks.is_full {
-                // SAFETY: the values are borrowed for this call, and the parts are those of these blocks.
-                unsafe {
-                    coder.code(stream, &blocks, &mut framing).and_then(|it| framing.flush(it))
-                }?;
+                // SAFETY: the caller vouches for the values, and the parts are those of these blocks.
+                unsafe { coder.code(stream, &blocks, framing).and_then(|it| framing.flush(it)) }?;
                 blocks = Blocks::default();
             }
-            done = Some(blocks.add(
-                (tensor, *values),
-                plan,
-                done.unwrap_or(0),
-                (limit, stages_in_shared),
-            ));
+            let start = done.unwrap_or(0);
+            let run = blocks.add(tensor, plan, start, (limit, coder.stages_in_shared));
+            run.values = locate(index, start..start + run.size, run.work_at as usize)?;
+            done = Some(start + run.size);
         }
     }
     // SAFETY: as above.
-    let parts = unsafe { coder.code(stream, &blocks, &mut framing) }?;
+    let parts = unsafe { coder.code(stream, &blocks, framing) }?;
     close(framing.ledger)?;
     // SAFETY: as above.
     unsafe { framing.flush(parts) }?;
-    Ok(tensors.iter().map(|(tensor, _)| tensor.size()).sum())
+    Ok(planned.iter().map(|(tensor, _)| tensor.size()).sum())
 }
