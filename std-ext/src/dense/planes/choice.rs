@@ -16,7 +16,7 @@ pub const RUN_LEN: usize = 32;
 /// Moves each run by a different amount, so that they do not all lie in the same columns.
 pub const SKEW: usize = 157;
 /// A delta must save one part in this many. Undoing it takes time.
-pub const DELTA_GAIN: usize = 64;
+pub const DELTA_GAIN: usize = 256;
 /// So must a plane's entropy in the sample. Random bytes seem to save one in 90.
 pub const SAMPLE_GAIN: usize = 48;
 
