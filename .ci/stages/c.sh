@@ -18,6 +18,10 @@ stage_c() {
   cc -Wall -Werror "$work/members.c" -o "$work/members" -I"$work/.local/include" \
     -L"$work/.local/lib" -Wl,-rpath,"$work/.local/lib" -lapexz
   "$work/members" bindings/firmware/flash/bundle.apz | grep '^genome.fa: 198282 bytes'
+  example "$PWD" fortran f90 1 >"$work/bounded.f90"
+  gfortran "$work/bounded.f90" -o "$work/bounded" -I"$work/.local/include" \
+    -L"$work/.local/lib" -lapexz_fortran -lapexz
+  LD_LIBRARY_PATH=$work/.local/lib "$work/bounded"
 
   need_debian hdf5-tools netcdf-bin
   example "$PWD" hdf5 sh 1 | HOME=$work bindings/hdf5/tests/tools

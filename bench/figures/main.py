@@ -15,12 +15,14 @@ from suites.task import Failure, Programs, Skip, export
 from . import records
 from .measure import measure
 from .run import Run
+from .table import UNSHOWN
 from .tables import TABLES
 from .verdict import judge
 
 ABOUT = """Measures the tables of the README and the manual again, and writes a verdict for each
 figure as JSON. Exits with 1 if one fails. docs/claims.md has the rules."""
 FIGURES = [(name, metric) for name, table in TABLES.items() for metric in table.metrics()]
+FIGURES += [("no page", metric) for metric in UNSHOWN]
 
 
 def arguments() -> argparse.Namespace:
@@ -50,14 +52,14 @@ def suites(text: str) -> list[str]:
 
 
 def check() -> int:
-    pages = records.outdated(ROOT, TABLES)
+    pages = records.outdated(ROOT, TABLES, UNSHOWN)
     for page in pages:
         print(f"{page.relative_to(ROOT)} differs from bench/records: run bench/claims --write")
     return int(bool(pages))
 
 
 def write() -> None:
-    for page, text in records.outdated(ROOT, TABLES).items():
+    for page, text in records.outdated(ROOT, TABLES, UNSHOWN).items():
         page.write_text(text)
 
 

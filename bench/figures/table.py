@@ -2,10 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from itertools import chain
 from statistics import geometric_mean
 
-from .metric import Metric
+from .metric import Metric, Worse
 
 
 class Cell:
@@ -19,14 +18,25 @@ class Cell:
 
 
 class Mean(Cell):
-    """The geometric mean of each group of multiples."""
+    """The geometric mean of some multiples."""
 
-    def __init__(self, *groups: list[Metric]) -> None:
-        super().__init__(" / ".join(["{:.2f}×"] * len(groups)), *chain(*groups))
-        self.groups = groups
+    def __init__(self, *metrics: Metric) -> None:
+        super().__init__("{:.2f}×", *metrics)
 
     def text(self, value: Callable[[Metric], float]) -> str:
-        return self.template.format(*(geometric_mean(map(value, it)) for it in self.groups))
+        return self.template.format(geometric_mean(map(value, self.metrics)))
+
+
+class Loss(Cell):
+    """A size or a speed as a multiple of a peer's. Its row is shown only while the peer wins."""
+
+    def __init__(self, metric: Metric) -> None:
+        self.is_size = metric.worse is Worse.ABOVE
+        super().__init__(f"{{:.2f}}× as {'large' if self.is_size else 'fast'}", metric)
+
+    def is_won(self, value: Callable[[Metric], float]) -> bool:
+        multiple = round(value(self.metrics[0]), 2)
+        return multiple <= 1 if self.is_size else multiple >= 1
 
 
 Row = list[str | Cell]
@@ -38,11 +48,6 @@ def numbers(decimals: int, *metrics: Metric, suffix: str = "") -> Cell:
 
 def multiples(decimals: int, *metrics: Metric) -> Cell:
     return numbers(decimals, *metrics, suffix="×")
-
-
-def at_most(limit: int, metric: Metric) -> Cell:
-    """Shows the limit in place of what was measured."""
-    return Cell(f"≤ {limit}", metric.at_most(limit))
 
 
 @dataclass(frozen=True)
@@ -65,14 +70,22 @@ class Table:
             return text(cell.text(value))
 
         lines = [[text(self.titles)], [{"<": "---", ">": "--:"}[side] for side in self.alignment]]
-        for above, row in zip([[], *self.rows], self.rows, strict=False):
+        rows = [
+            row
+            for row in self.rows
+            if not any(isinstance(cell, Loss) and cell.is_won(value) for cell in row)
+        ]
+        for above, row in zip([[], *rows], rows, strict=False):
             same = max(count for count in range(self.grouped + 1) if row[:count] == above[:count])
             lines.append([" "] * same + [text(cell) for cell in row[same:]])
         return "".join(f"|{'|'.join(line)}|\n" for line in lines)
 
 
 Rows = Iterator[Row]
+Metrics = Iterator[Metric]
 TABLES: dict[str, Table] = {}
+# The figures that are measured, recorded and judged like the rest, but stand on no page.
+UNSHOWN: list[Metric] = []
 
 
 def table(titles: str, alignment: str, grouped: int = 0) -> Callable[[Callable[[], Rows]], None]:
@@ -82,3 +95,8 @@ def table(titles: str, alignment: str, grouped: int = 0) -> Callable[[Callable[[
         TABLES[rows.__name__.replace("_", "-")] = Table(titles, alignment, list(rows()), grouped)
 
     return register
+
+
+def unshown(metrics: Callable[[], Metrics]) -> None:
+    """Has the figures that a function yields measured, although no table needs them."""
+    UNSHOWN.extend(metrics())

@@ -20,7 +20,10 @@ module fsz
     integer(c_size_t) :: data_offset = 0
   end type
 
-  ! Host arrays of any rank. These need no GPU.
+  ! Host arrays of any rank. These need no GPU. A section with strides is copied, and an n above the
+  ! array's size is an invalid argument.
+  !   call fsz_compress(values, n, eb_abs, cmp, cmp_size, ierr)
+  !   call fsz_decompress(values, cmp, cmp_size, n, eb_abs, ierr)
   interface fsz_compress
     module procedure compress_4, compress_8
   end interface
@@ -28,7 +31,10 @@ module fsz
     module procedure decompress_4, decompress_8
   end interface
 
-  ! Device addresses. The kind of eb_abs is that of the values.
+  ! Device addresses. The kind of eb_abs is that of the values. Addresses, workspaces and streams are
+  ! of type(c_ptr), and fsz/fsz.h says which calls wait.
+  !   call fsz_compress_device(d_in, d_cmp, n, eb_abs, ws, res, ierr [, stream])
+  !   call fsz_decompress_device(d_out, d_cmp, n, eb_abs, res, ws, ierr [, stream])
   interface fsz_compress_device
     module procedure compress_device_4, compress_device_8
   end interface

@@ -8,14 +8,7 @@ macro_rules! pages {
 }
 
 pages! {
-    cohorts: "cohorts.md",
-    fields: "fields.md",
     firmware: "firmware.md",
-    floats: "floats.md",
     gpu: "gpu.md",
-    gpu_fields: "gpu-fields.md",
-    gpu_floats: "gpu-floats.md",
     rust: "rust.md",
-    sequences: "sequences.md",
-    tensors: "tensors.md",
 }

@@ -141,7 +141,7 @@ fn the_example_of_the_manual() {
     let copied =
         Command::new("cp").arg("-r").args([root.join("samples"), folder.path("")]).status();
     assert!(copied.unwrap().success());
-    folder.ok("apexz compress samples/genome.fa -o genome.aet");
+    folder.ok("apexz samples/genome.fa -o genome.apz");
     let (found, expected) = (folder.ok(lines[at - 1]).ok(), folder.ok(lines[at]).ok());
     assert!(found == expected && found.lines().count() > 2);
 }

@@ -1,7 +1,32 @@
-//! Properties that apexz keeps on any input (`docs/fuzzing.md`).
+//! Properties that apexz keeps on any input. `docs/contributing.md` says how to run them.
 //!
 //! Each is a plain function of bytes that panics if the property fails. libFuzzer drives them
 //! through the binaries in `fuzz_targets`, and `cargo test` through `tests`.
+//!
+//! | target | input | what must hold |
+//! |---|---|---|
+//! | `archive` | any bytes, as an `.aet` | every reader gives the judge's bytes, or refuses as it does |
+//! | `blocks` | commands and tokens, in an archive made to fit | the same, at every margin of the copy loops |
+//! | `minimal` | any bytes, as an `.aet` | `apexz-minimal` and the main decoder give the same verdict, and the same bytes for a batch of regions |
+//! | `apz` | any bytes, as an `.apz`, mostly with its checksums repaired | a pipe and `verify` give the judge's verdict. Of a valid file, every reader and a salvage give its bytes and members |
+//! | `apz_block` | any bytes, as a block of any kind and its tables, in an archive made to fit | the same, but for the salvage and the members |
+//! | `salvage` | a generated `.apz` with bytes changed, lost, repeated or cut off | no wrong bytes with success; a salvage reports all that it lost, and after one accident finds every other block of bytes |
+//! | `array` | any bytes, as an `.fsz`; also with records made to fit the table | the same, for ranges and slices |
+//! | `trailer` | either kind of file, with its checksums repaired | the readers agree, and the judge reads whatever `verify` passes |
+//! | `sequence_index` | a `SEQI` section with right checksums, or a `.fai` | a refusal, or answers of the length asked for |
+//! | `fasta` | any text, with repeats | names, bases, scores and printed records are those of a plain reading |
+//! | `region` | any string, as a region and as a slice | a refusal, or the part that it names |
+//! | `npy` | any bytes, as an `.npy` | a refusal, or the same array after compression |
+//! | `round_trip` | data and lossless options | the data returns; vector unit, threads and streaming change no byte |
+//! | `apz_round_trip` | FASTQ with drawn habits and slips, related genomes, tensors of any type and shape, safetensors and `.npy` files that may be damaged, or other data, and `.apz` options | the same, and the judge reads it. Each tensor of a sound file is a member with its type and shape |
+//! | `field` | values of four types, shape, bound, fill and level | each bound, the range and the least value hold in `.apz`; the same bytes on every vector unit; the judge agrees |
+//! | `promise` | values, shape, bound and fill | each value returns within the bound, in exact arithmetic; NaN, infinities and the fill bit for bit |
+//!
+//! "Every reader" is each vector unit of the machine, the core and `apexz`, from memory and from storage,
+//! whole and in regions, and `FastArchive`, each with dirty output and scratch. The judges are
+//! `apexz-minimal` and the slow decoders of `.apz` and `.fsz` in `conformance`. In every target a panic,
+//! a run of a minute or an allocation of 256 MiB is a fault. On damaged zstd frames ruzstd only has to
+//! survive, since it and libzstd differ in the damage that they notice.
 
 mod dense;
 mod draw;

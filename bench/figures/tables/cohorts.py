@@ -1,7 +1,7 @@
-"""The tables of genomes and cohorts on a CPU."""
+"""The figures of genomes and cohorts on a CPU."""
 
 from ..metric import CORES, MB, MICRO, Job
-from ..table import Rows, multiples, numbers, table
+from ..table import Metrics, Rows, numbers, table, unshown
 from .labels import HUMAN, WAYS, name
 
 SIMULATED = "simulated"
@@ -16,21 +16,9 @@ COHORTS = {
 }
 
 
-@table("file | ratio | MB/s in / out | beside zstd -3 | 16 KiB, µs | beside BGZF", "<>>>>>")
-def genome() -> Rows:
-    for data in (HUMAN, "fly_chr2R.fa"):
-        whole, regions = Job("genome", data), Job("genome-regions", data)
-        yield [
-            *(name(data), numbers(2, regions.ratio("dense"))),
-            numbers(0, *(whole.speed(f"dense/{way}", MB) for way in WAYS)),
-            multiples(1, *(whole.lead(f"dense/{way}", f"zstd:3/{way}") for way in WAYS)),
-            numbers(1, regions.time("dense/median-16384", MICRO)),
-            multiples(1, regions.lead("dense/median-16384", "bgzf/median-16384")),
-        ]
-
-
 @table(
-    "genomes | ratio | at `-9` | AGC 3.0, quoted | Mbases/s in | MB/s out | windows a second",
+    "genomes | ratio | ratio at level 9 | AGC's ratio | compress, Mbases/s | decompress, MB/s"
+    " | windows a second",
     "<>>>>>>",
 )
 def cohorts() -> Rows:
@@ -46,8 +34,18 @@ def cohorts() -> Rows:
         ]
 
 
-@table("threads | Mbases/s in", "<>")
-def cohort_threads() -> Rows:
+@unshown
+def single_genomes() -> Metrics:
+    for data in (HUMAN, "fly_chr2R.fa"):
+        whole, regions = Job("genome", data), Job("genome-regions", data)
+        for way in WAYS:
+            yield whole.speed(f"dense/{way}", MB)
+            yield whole.lead(f"dense/{way}", f"zstd:3/{way}")
+        yield from (regions.ratio("dense"), regions.time("dense/median-16384", MICRO))
+        yield regions.lead("dense/median-16384", "bgzf/median-16384")
+
+
+@unshown
+def cohort_threads() -> Metrics:
     job = Job("cohort-threads", SIMULATED, CORES)
-    for count in ("1", "16"):
-        yield [count, numbers(0, job.speed(f"{count}/compress", MB, "bases"))]
+    yield from (job.speed(f"{count}/compress", MB, "bases") for count in (1, 16))

@@ -1,19 +1,42 @@
-"""The tables of the library and the tool on a CPU."""
+"""The figures of lossless archives and of the tool on a CPU."""
+
+from itertools import product
 
 from suites.corpus import KINDS
 
 from ..metric import CORES, MB, MICRO, MILLI, Job
-from ..table import Cell, Row, Rows, at_most, multiples, numbers, table
-from .labels import HUMAN, ILLUMINA, MASKED, PACBIO, WAYS, flags, name
+from ..table import Metrics, Rows, multiples, numbers, table, unshown
+from .labels import HUMAN, ILLUMINA, PACBIO, WAYS, name, options
 
 
 @table(
-    "data | options | peer | ratio | decode GB/s | size | encode speed | decode speed"
-    " | on the worst file",
-    "<<<>>>>>>",
+    "data | format | ratio | decompress, MB/s | compared with | size vs it | compress speed vs it"
+    " | decompress speed vs it",
+    "<<>><>>>",
     grouped=1,
 )
 def whole() -> Rows:
+    for suite, data, ours, peer in (
+        ("genome", HUMAN, "dense", "zstd:3"),
+        ("whole", HUMAN, "default", "zstd:3"),
+        ("dense", "general", "dense", "zstd:3"),
+        ("whole", "general", "default", "zstd:3"),
+        ("whole", "general", "fast", "zxc:1"),
+        ("whole", "general", "fast:bare", "zxc:1"),
+        ("whole", "general", "fast:3:bare", "lz4"),
+    ):
+        job = Job(suite, data)
+        yield [
+            *(name(data), options(ours), numbers(2, job.ratio(ours))),
+            numbers(0, job.speed(f"{ours}/decompress", MB)),
+            *(peer.replace(":", " -"), multiples(2, job.share(ours, peer))),
+            *(multiples(2, job.lead(f"{ours}/{way}", f"{peer}/{way}")) for way in WAYS),
+        ]
+
+
+@unshown
+def each_whole_file() -> Metrics:
+    yield Job("dense", "general").speed("dense/compress", MB)
     for data, peer, cases in (
         ("general", "zxc:1", "fast:bare fast"),
         ("general", "zxc:3", "fast:3:bare fast:3"),
@@ -22,163 +45,125 @@ def whole() -> Rows:
         ("reads", "zstd:3", "default"),
         (ILLUMINA, "zstd:3", "default default:9"),
         ("genomes", "zstd:3", "default"),
-        (HUMAN, "zstd:3", "default open"),
+        (HUMAN, "zstd:3", "open"),
         (HUMAN, "zstd:19", "default default:1024K"),
     ):
         job = Job("whole", data)
         for ours in cases.split():
             encode, decode = (job.lead(f"{ours}/{way}", f"{peer}/{way}") for way in WAYS)
-            yield [
-                *(name(data), flags(ours), peer.replace(":", " -")),
-                numbers(2, job.ratio(ours)),
-                numbers(1, job.speed(f"{ours}/decompress")),
-                multiples(2, job.share(ours, peer)),
-                multiples(0 if peer == "zstd:19" else 2, encode),
-                multiples(2, decode),
-                multiples(2, decode.least()) if data in KINDS else "",
-            ]
+            yield from (job.ratio(ours), job.speed(f"{ours}/decompress"), job.share(ours, peer))
+            yield from (encode, decode, *[decode.least()] * (data in KINDS))
 
 
-def level_row(case: str, level: int, default: int, *facts: str) -> Row:
+@table("profile | level | ratio | compress, MB/s | decompress, MB/s", "<>>>>", grouped=1)
+def levels() -> Rows:
     job = Job("levels", "cities.json")
-    speeds = (job.speed(f"{case}/{way}", MB) for way in WAYS)
-    figures = Cell("{:.2f} / {:,.0f} / {:,.0f}", job.ratio(case), *speeds)
-    return [name(job.data), f"**{level}**" if level == default else str(level), *facts, figures]
-
-
-@table("data | level | parse | hash tables | default profile", "<><><", grouped=1)
-def default_levels() -> Rows:
-    parses = ["greedy, at some positions", "greedy", *["sweep"] * 3, *["optimal"] * 4]
-    for level, (parse, tables) in enumerate(zip(parses, "111233469", strict=True), 1):
-        yield level_row(f"default:{level}", level, 3, parse, tables)
-
-
-@table("data | level | also | shortest match | parse | fast profile, unverified", "<>>><<", 1)
-def fast_levels() -> Rows:
-    parses = ["greedy, at some positions", *["sweep"] * 3, *["optimal"] * 4]
-    for level, (parse, shortest) in enumerate(zip(parses, [16, 12, 8, 5] * 2, strict=True), 1):
-        yield level_row(f"fast:{level}:bare", level, 1, str(10 + level), str(shortest), parse)
-
-
-@table("data | options | peer | size | 16 KiB, µs | speed | 200 bytes, µs | speed", "<<<>>>>>", 2)
-def regions() -> Rows:
-    for data, ours, label in (
-        ("genomes", "default", "BGZF"),
-        *((d, "default", peer) for d in (HUMAN, ILLUMINA) for peer in ("BGZF", "seekable zstd")),
-        ("gcide.txt", "open:6:24K", "BGZF"),
+    for label, pattern, shown in (
+        ("default", "default:{}", (1, 3, 5, 7, 9)),
+        ("fast, without checksums", "fast:{}:bare", (1, 4, 8)),
     ):
-        job, peer = Job("regions", data), label.lower().replace(" ", "-")
-        row: Row = [name(data), flags(ours), label, multiples(2, job.share(ours, peer))]
-        for length in (16384, 200):
-            times = [f"median-{length}", f"p99-{length}"]
-            row.append(numbers(0, *(job.time(f"{ours}/{time}", MICRO) for time in times)))
-            row.append(multiples(1, *(job.lead(f"{ours}/{t}", f"{peer}/{t}") for t in times)))
-        yield row
+        for level in shown:
+            case = pattern.format(level)
+            speeds = (numbers(0, job.speed(f"{case}/{way}", MB)) for way in WAYS)
+            yield [label, str(level), numbers(2, job.ratio(case)), *speeds]
 
 
-@table("threads | 1 | 2 | 4 | 8 | 16", "<>>>>>")
+@unshown
+def other_levels() -> Metrics:
+    job = Job("levels", "cities.json")
+    defaults = (f"default:{level}" for level in (2, 4, 6, 8))
+    for case in (*defaults, *(f"fast:{level}:bare" for level in (2, 3, 5, 6, 7))):
+        yield from (job.ratio(case), *job.speeds(f"{case}/"))
+
+
+@table("file | format | time, µs | size vs BGZF | speed vs BGZF", "<<>>>", grouped=1)
+def regions() -> Rows:
+    for suite, data, ours in (
+        ("genome-regions", HUMAN, "dense"),
+        ("regions", HUMAN, "default"),
+        ("dense-regions", ILLUMINA, "dense"),
+        ("regions", ILLUMINA, "default"),
+        ("regions", "gcide.txt", "open:6:24K"),
+    ):
+        job = Job(suite, data)
+        size, speed = job.beside(ours, "bgzf", "median-16384")
+        time = numbers(0, job.time(f"{ours}/median-16384", MICRO))
+        yield [name(data), options(ours), time, multiples(2, size), multiples(1, speed)]
+
+
+@unshown
+def each_region() -> Metrics:
+    for data, ours, peer in (
+        ("genomes", "default", "bgzf"),
+        *product((HUMAN, ILLUMINA), ["default"], ("bgzf", "seekable-zstd")),
+        ("gcide.txt", "open:6:24K", "bgzf"),
+    ):
+        job = Job("regions", data)
+        yield job.share(ours, peer)
+        for time in ("median-16384", "p99-16384", "median-200", "p99-200"):
+            yield job.time(f"{ours}/{time}", MICRO)
+            yield job.lead(f"{ours}/{time}", f"{peer}/{time}")
+
+
+@table("file | threads | compress, GB/s | decompress, GB/s", "<>>>", grouped=1)
 def threads() -> Rows:
-    for data in (HUMAN, "go_cmd.tar"):
-        job = Job("threads", data, CORES)
-        speeds = ([job.speed(f"{count}/{way}") for way in WAYS] for count in (1, 2, 4, 8, 16))
-        yield [name(data), *(Cell("{:.2f} / {:.1f}", *pair) for pair in speeds)]
+    for data, count in product((HUMAN, "go_cmd.tar"), (1, 4, 16)):
+        compress, decompress = Job("threads", data, CORES).speeds(f"{count}/")
+        yield [name(data), str(count), numbers(2, compress), numbers(1, decompress)]
 
 
-@table("file | request | ms | speed beside samtools", "<<>>", grouped=1)
+@unshown
+def other_threads() -> Metrics:
+    for data, count in product((HUMAN, "go_cmd.tar"), (2, 8)):
+        yield from Job("threads", data, CORES).speeds(f"{count}/")
+
+
+@table("file | request | time, ms | speed vs samtools", "<<>>", grouped=1)
 def requests() -> Rows:
     for data, case, request in (
-        (HUMAN, "regions:10000:200", "10,000 regions of 200 bases"),
-        (HUMAN, "regions:10000:16384", "10,000 regions of 16,384 bases"),
-        (HUMAN, "regions:1:200", "1 region of 200 bases"),
-        (HUMAN, "large:10000:200", "10,000 regions of 200 bases, in 3 GB"),
-        (HUMAN, "large:1:200", "1 region of 200 bases, in 3 GB"),
-        (ILLUMINA, "reads:10000", "10,000 reads by name"),
-        (ILLUMINA, "reads:1", "1 read by name"),
-        (PACBIO, "reads:5930", "5,930 reads by name"),
-        (PACBIO, "reads:1", "1 read by name"),
+        (HUMAN, "regions:1:200", "one region of 200 bases"),
+        (HUMAN, "regions:10000:200", "10,000 such regions"),
+        (ILLUMINA, "reads:1", "one read by name"),
+        (ILLUMINA, "reads:10000", "10,000 reads"),
+        (PACBIO, "reads:5930", "all 5,930 reads"),
     ):
         job, ours = Job("sequences", data), f"{case}/apexz"
-        time = numbers(1 if request.startswith("1 ") else 0, job.time(ours, MILLI))
+        time = numbers(1 if request.startswith("one") else 0, job.time(ours, MILLI))
         yield [name(data), request, time, multiples(1, job.lead(ours, f"{case}/samtools"))]
 
 
-@table("file | index bytes a read | `.fai` and `.gzi`", "<>>")
-def index() -> Rows:
-    for data in (ILLUMINA, PACBIO):
-        job = Job("sequences", data)
-        ours, theirs = (job.size(f"index/{t}", per="index/records") for t in ("apexz", "samtools"))
-        yield [name(data), numbers(1, ours), numbers(0, theirs)]
-
-
-@table(
-    "data | ratio | GB/s in / out | speed beside memcpy | size beside FSZ | beside SZ3"
-    " | beside zfp",
-    "<>>>>>>",
-)
-def floats() -> Rows:
-    for data in (
-        *("floats", "etopo5_2161x4320.f32", "navy_uwind_132x73x144.f32"),
-        *("md_positions_10x47681x3.f32", "dft_charge_72x192x160.f64", *MASKED),
+@unshown
+def other_requests() -> Metrics:
+    for data, case in (
+        *product([HUMAN], ("regions:10000:16384", "large:10000:200", "large:1:200")),
+        (PACBIO, "reads:1"),
     ):
-        job = Job("floats", data)
-        peers: Row = [multiples(2, job.share("apexz", "fsz"))]
-        for peer in ("sz3", "zfp"):
-            leads = (job.lead(f"apexz/{way}", f"{peer}/{way}") for way in WAYS)
-            peers.append(Cell("{:.2f}× / {:.0f}× / {:.0f}×", job.share("apexz", peer), *leads))
-        yield [
-            name(data),
-            numbers(2, job.ratio("apexz")),
-            numbers(1, *job.speeds("apexz/")),
-            multiples(2, *(job.lead(f"apexz/{way}", "memcpy/decompress") for way in WAYS)),
-            *([""] * 3 if data in MASKED else peers),
-        ]
+        job, ours = Job("sequences", data), f"{case}/apexz"
+        yield from (job.time(ours, MILLI), job.lead(ours, f"{case}/samtools"))
+    for data, tool in product((ILLUMINA, PACBIO), ("apexz", "samtools")):
+        yield Job("sequences", data).size(f"index/{tool}", per="index/records")
 
 
-@table(
-    "input | usual size | `get` asks for | `compress` | `decompress` | `verify` | `get`"
-    " | highest peak, MiB",
-    "<<<>>>>>",
-)
-def scaling() -> Rows:
+@unshown
+def scaling() -> Metrics:
+    """Ten times the job takes at most ten times the time and the memory, beyond noise."""
     job = Job("scaling")
-    for case, usual, request in (
-        ("text", "40 MB", "20 ranges"),
-        ("genome", "100 million bases", "100,000 regions"),
-        ("FASTA", "a million records", "5,000 names"),
-        ("FASTQ", "200,000 reads", "1,000 names"),
-        ("floats", "100 MB", "a tenth"),
-    ):
-        row: Row = [case, usual, request]
-        for step in (f"{case}/{command}" for command in (*WAYS, "verify", "get")):
-            costs = (
-                job.growth(f"{step}-large-{c}", f"{step}-usual-{c}") for c in ("time", "memory")
-            )
-            row.append("see below" if step == "genome/get" else multiples(1, *costs))
-        yield [*row, numbers(0, job.memory(f"{case}/peak"))]
-
-
-@table("the list grows, on the larger genome | the genome grows | both grow", ">>>")
-def long_lists() -> Rows:
-    growth = Job("scaling").growth
+    for case in ("text", "genome", "FASTA", "FASTQ", "floats"):
+        yield job.memory(f"{case}/peak")
+        for command, cost in product((*WAYS, "verify", "get"), ("time", "memory")):
+            if (step := f"{case}/{command}") != "genome/get":
+                yield job.growth(f"{step}-large-{cost}", f"{step}-usual-{cost}")
+    # Regions share fewer blocks in a larger genome, so the limit holds for one growth at a time.
     usual, mixed, large = (f"genome/get-{size}-time" for size in ("usual", "mixed", "large"))
-    both = multiples(0, growth(large, usual).at_most(None))
-    yield [multiples(1, growth(large, mixed)), multiples(1, growth(mixed, usual)), both]
+    yield from (job.growth(large, mixed), job.growth(mixed, usual))
+    yield job.growth(large, usual).at_most(None)
+    # The manual's limit for streaming, with the suite's two threads.
+    for case, way in product(("text", "genome", "FASTA"), WAYS):
+        yield job.memory(f"{case}/{way}-large-memory").at_most(256 + 2 * 64)
 
 
-@table("input | `compress`, MiB | `decompress`, MiB", "<>>")
-def streaming() -> Rows:
-    for case in ("text", "genome", "FASTA"):
-        peaks = (Job("scaling").memory(f"{case}/{way}-large-memory") for way in WAYS)
-        yield [case, *(at_most(384, peak) for peak in peaks)]
-
-
-@table("false claim | of | ms", "<<>")
-def refusal() -> Rows:
-    for case, claim in (
-        ("output", "13 GB in empty blocks"),
-        ("chunk", "6.7 GB of literals in one piece"),
-        ("blocks", "2^32 − 1"),
-        ("index", "a directory larger than the file"),
-        ("values", "more floats than the file can hold"),
-    ):
-        yield [case, claim, at_most(100, Job("refusal").time(f"{case}/time", MILLI))]
+@unshown
+def refusal() -> Metrics:
+    """A small file that claims a huge size is refused at once."""
+    for case in ("output", "chunk", "blocks", "index", "values"):
+        yield Job("refusal").time(f"{case}/time", MILLI).at_most(100)

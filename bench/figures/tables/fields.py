@@ -1,75 +1,75 @@
-"""The tables of fields on a CPU."""
+"""The figures of floats within a bound on a CPU."""
+
+from itertools import product
 
 from ..metric import MB, MILLI, Job, Metric
-from ..table import Cell, Mean, Row, Rows, multiples, numbers, table
-from .labels import FIELDS, NAVY, UNMASKED, WAYS, name
+from ..table import Mean, Metrics, Rows, numbers, table, unshown
+from .labels import DFT, ETOPO, FIELDS, MASKED, NAVY, UNMASKED, WAYS, name
 
 BOUNDS = ("1e-2", "1e-3", "1e-4")
-COLUMNS = " | ".join(f"rel {bound}" for bound in BOUNDS)
 
 
-def lead(job: Job, ours: str, peer: str, bound: str, quantity: str) -> Metric:
+def lead(data: str, ours: str, peer: str, bound: str, quantity: str) -> Metric:
     """Our ratio or speed as a multiple of a peer's."""
-    mine, theirs = f"{ours}:{bound}", f"{peer}:{bound}"
+    job, mine, theirs = Job("fields", data), f"{ours}:{bound}", f"{peer}:{bound}"
     if quantity == "ratio":
         return job.gain(mine, theirs)
     return job.lead(f"{mine}/{quantity}", f"{theirs}/{quantity}")
 
 
-def mean_lead(fields: tuple[str, ...], ours: str, peer: str, bound: str, *quantities: str) -> Mean:
-    jobs = [Job("fields", data) for data in fields]
-    groups = [[lead(job, ours, peer, bound, each) for job in jobs] for each in quantities]
-    return Mean(*groups)
-
-
-@table(f"field | {COLUMNS}", "<>>>")
-def field_ratios() -> Rows:
-    for data in FIELDS:
-        job = Job("fields", data)
-        cases = ([job.ratio(f"{codec}:{bound}") for codec in ("apz", "sz3")] for bound in BOUNDS)
-        yield [name(data), *(Cell("{:.1f} / {:.1f}", *ratios) for ratios in cases)]
-    for label, fields, peer in (
-        ("beside SZ3, all", FIELDS, "sz3"),
-        ("beside SZ3, unmasked", UNMASKED, "sz3"),
-        ("beside zfp, unmasked", UNMASKED, "zfp"),
-        ("beside `.fsz`, all", FIELDS, "fsz"),
+@table(
+    "`.apz` vs | ratio at rel 1e-2 | ratio at 1e-3 | ratio at 1e-4 | compress speed at 1e-3"
+    " | decompress speed at 1e-3",
+    "<>>>>>",
+)
+def fields() -> Rows:
+    columns = [*product(BOUNDS, ["ratio"]), *product(["1e-3"], WAYS)]
+    for label, files, peer in (
+        ("SZ3", UNMASKED, "sz3"),
+        ("zfp", UNMASKED, "zfp"),
+        ("SZ3, with missing data", MASKED, "sz3"),
     ):
-        yield [
-            f"**{label}**",
-            *(mean_lead(fields, "apz", peer, bound, "ratio") for bound in BOUNDS),
-        ]
+        yield [label, *(Mean(*(lead(data, "apz", peer, *it) for data in files)) for it in columns)]
 
 
-@table(f"field | MB/s at rel 1e-3 | {COLUMNS} | rel 1e-3 with AVX2", "<>>>>>")
-def field_speeds() -> Rows:
-    cases = [*(("apz", bound) for bound in BOUNDS), ("avx2", "1e-3")]
+@table("array | format | ratio | compress, MB/s | decompress, MB/s", "<<>>>", grouped=1)
+def floats() -> Rows:
+    for data in (ETOPO, NAVY, DFT):
+        for label, suite, case in (("`.apz`", "fields", "apz:1e-3"), ("`.fsz`", "floats", "apexz")):
+            job = Job(suite, data)
+            speeds = (numbers(0, job.speed(f"{case}/{way}", MB)) for way in WAYS)
+            yield [name(data), label, numbers(1, job.ratio(case)), *speeds]
+
+
+@unshown
+def each_field() -> Metrics:
+    timed = [*product(["apz"], BOUNDS), ("avx2", "1e-3")]
     for data in FIELDS:
-        job = Job("fields", data)
-        row: Row = [name(data), numbers(0, *(job.speed(f"apz:1e-3/{way}", MB) for way in WAYS))]
-        for ours, bound in cases:
-            row.append(multiples(1, *(lead(job, ours, "sz3", bound, way) for way in WAYS)))
-        yield row
-    for label, fields, peer in (
-        ("beside SZ3, all", FIELDS, "sz3"),
-        ("beside zfp, unmasked", UNMASKED, "zfp"),
-    ):
-        cells = (mean_lead(fields, ours, peer, bound, *WAYS) for ours, bound in cases)
-        yield [f"**{label}**", "", *cells]
+        job, peers = Job("fields", data), ["sz3", "zfp"] if data in UNMASKED else ["sz3"]
+        for bound in BOUNDS:
+            yield from (job.ratio(f"{codec}:{bound}") for codec in ("apz", "sz3"))
+            yield from (lead(data, "apz", peer, bound, "ratio") for peer in (*peers, "fsz"))
+        for (ours, bound), peer, way in product(timed, peers, WAYS):
+            yield lead(data, ours, peer, bound, way)
+        yield from (job.speed(f"apz:1e-3/{way}", MB) for way in WAYS)
+        yield from (job.time("chunk/compress", MILLI), job.cost("chunk/fit", "chunk/compress"))
 
 
-@table("field | ms | share of fitting", "<>>")
-def field_chunks() -> Rows:
-    for data in FIELDS:
-        job = Job("fields", data)
-        share = Cell("{:.0%}", job.cost("chunk/fit", "chunk/compress"))
-        yield [name(data), numbers(1, job.time("chunk/compress", MILLI)), share]
-
-
-@table("read | ms | share of the whole", "<>>")
-def field_maps() -> Rows:
+@unshown
+def maps_of_a_field() -> Metrics:
     job = Job("field-maps", NAVY)
-    yield ["all", numbers(0, job.time("whole/decompress", MILLI)), ""]
-    for axis, index in (("z", "256,:,:"), ("y", ":,256,:"), ("x", ":,:,512")):
-        time = f"{axis}/decompress"
-        share = Cell("{:.1%}", job.cost(time, "whole/decompress").at_most(0.1))
-        yield [f"`{index}`", numbers(0, job.time(time, MILLI)), share]
+    yield job.time("whole/decompress", MILLI)
+    for time in (f"{axis}/decompress" for axis in "zyx"):
+        yield from (job.time(time, MILLI), job.cost(time, "whole/decompress").at_most(0.1))
+
+
+@unshown
+def each_fsz_array() -> Metrics:
+    for data in ("floats", ETOPO, NAVY, "md_positions_10x47681x3.f32", DFT, *MASKED):
+        job = Job("floats", data)
+        yield from (job.ratio("apexz"), *job.speeds("apexz/"))
+        yield from (job.lead(f"apexz/{way}", "memcpy/decompress") for way in WAYS)
+        if data not in MASKED:
+            yield from (job.share("apexz", peer) for peer in ("fsz", "sz3", "zfp"))
+            for peer, way in product(("sz3", "zfp"), WAYS):
+                yield job.lead(f"apexz/{way}", f"{peer}/{way}")

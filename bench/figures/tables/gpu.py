@@ -1,34 +1,52 @@
-"""The tables of the GPU codecs."""
+"""The figures of the GPU codecs."""
+
+from itertools import product
 
 from ..metric import CUDA_EVENTS, GB, GPU_AND_HOST, MB, MIB, MICRO, Job
-from ..table import Cell, Rows, multiples, numbers, table
+from ..table import Metrics, Rows, multiples, numbers, table, unshown
 from .cohorts import SIMULATED
-from .labels import HUMAN, ILLUMINA, WAYS, flags, name
+from .labels import ETOPO, HUMAN, ILLUMINA, WAYS, name, options
+
+READS = ("illumina_51bp.fq", "illumina_100bp.fq", ILLUMINA, "nanopore.fq")
+# GB/s in each direction, quoted from a run of FSZ 1.0.0 on an H100.
+FSZ_SPEEDS = {
+    "f32:smooth:1e-3": (656, 832),
+    "f32:noisy:1e-3": (614, 800),
+    "f32:white:1e-4": (424, 669),
+    "f32:sparse:1e-2": (1051, 865),
+    "f64:smooth:1e-3": (753, 829),
+    "f64:noisy:1e-3": (732, 809),
+    "f64:white:1e-4": (615, 776),
+    "f64:sparse:1e-2": (1262, 1788),
+}
 
 
-def decoding(data: str, case: str) -> list[str | Cell]:
-    job = Job("gpu-dense", data, CUDA_EVENTS)
-    speed = job.speed(f"{case}/decompress")
-    return [name(data), flags(case), numbers(2, job.ratio(case)), numbers(0, speed)]
-
-
-@table("data | options | ratio | GB/s | 4,096 reads, µs", "<<>>>", 1)
+@table("file | format | ratio | decompress, GB/s", "<<>>", grouped=1)
 def gpu_dense() -> Rows:
-    for data in ("illumina_51bp.fq", "illumina_100bp.fq", ILLUMINA, "nanopore.fq"):
-        batch = Job("gpu-dense", data, GPU_AND_HOST).time("reads=dense/batch", MICRO)
-        yield [*decoding(data, "dense"), numbers(0, batch)]
-    for data in ("go_cmd.tar", "gcc_test.log"):
-        yield from ([*decoding(data, case), ""] for case in ("dense:64K", "dense"))
+    for suite, data, case in (
+        ("gpu-genomes", HUMAN, "dense"),
+        *product(["gpu-dense"], READS, ["dense"]),
+        *product(["gpu-dense"], ("go_cmd.tar", "gcc_test.log"), ("dense", "dense:64K")),
+    ):
+        job = Job(suite, data, CUDA_EVENTS)
+        speed = numbers(0, job.speed(f"{case}/decompress"))
+        yield [name(data), options(case), numbers(2, job.ratio(case)), speed]
 
 
-@table("file | ratio | GB/s | ratio of nvCOMP's ANS | speed beside it", "<>>>>")
-def gpu_genomes() -> Rows:
-    job = Job("gpu-genomes", HUMAN, CUDA_EVENTS)
-    yield [
-        *(name(HUMAN), numbers(2, job.ratio("dense")), numbers(0, job.speed("dense/decompress"))),
-        numbers(2, job.ratio("nvcomp:ans")),
-        multiples(2, job.lead("dense/decompress", "nvcomp:ans/decompress")),
-    ]
+@table(
+    "data | format | size vs Zstd | speed vs Zstd | size vs ANS | speed vs ANS", "<<>>>>", grouped=1
+)
+def gpu() -> Rows:
+    for suite, data, ours in (
+        ("gpu-genomes", HUMAN, "dense"),
+        ("gpu", HUMAN, "default"),
+        ("gpu", "reads", "default:128K"),
+        ("gpu", "general", "default"),
+        ("gpu", "general", "open:4:64K"),
+    ):
+        job = Job(suite, data, CUDA_EVENTS)
+        figures = (*job.beside(ours, "nvcomp:zstd"), *job.beside(ours, "nvcomp:ans"))
+        yield [name(data), options(ours), *(multiples(2, figure) for figure in figures)]
 
 
 @table("file | ratio | GB/s | beside all cores of the CPU", "<>>>")
@@ -41,7 +59,7 @@ def gpu_genome_encoder() -> Rows:
         ]
 
 
-@table("encoding | million windows a second, as a new tensor | into `out`", "<>>")
+@table("encoding | million windows a second | the same into a given tensor", "<>>")
 def gpu_windows() -> Rows:
     job = Job("gpu-windows", SIMULATED, GPU_AND_HOST)
     for encoding in ("tokens", "one_hot"):
@@ -57,14 +75,35 @@ def gpu_scale() -> Rows:
         ("archive, MB", 0, job.size("scale/stored", MB)),
         ("time to compress on 16 threads, s", 0, job.time("scale/compress", 1)),
         ("peak memory while compressing, MiB", 0, job.memory("scale/peak")),
-        ("time to open it on the card, s", 1, job.time("scale/open", 1)),
+        ("time to open it on the GPU, s", 1, job.time("scale/open", 1)),
         ("million windows a second, from Rust", 1, job.speed("scale/sample", MB, "windows")),
     ):
         yield [quantity, numbers(decimals, figure)]
 
 
-@table("data | options | ratio | GB/s | beside LZ4 | beside Zstd | beside ANS", "<<>>>>>", 1)
-def gpu() -> Rows:
+@table(
+    "type | array | rel | ratio | compress, GB/s | decompress, GB/s | FSZ compress, GB/s"
+    " | FSZ decompress, GB/s",
+    "<<<>>>>>",
+    grouped=1,
+)
+def gpu_fsz() -> Rows:
+    job = Job("gpu-synthetic", clock=CUDA_EVENTS)
+    for field, quoted in FSZ_SPEEDS.items():
+        case = f"{field}:1024"
+        yield [
+            *field.split(":"),
+            numbers(1, job.ratio(case, "summed-stored")),
+            *(numbers(0, speed) for speed in job.speeds(f"{case}/summed-")),
+            *(f"{speed:,}" for speed in quoted),
+        ]
+
+
+@unshown
+def each_archive() -> Metrics:
+    yield Job("gpu-genomes", HUMAN, CUDA_EVENTS).ratio("nvcomp:ans")
+    for data in READS:
+        yield Job("gpu-dense", data, GPU_AND_HOST).time("reads=dense/batch", MICRO)
     for data, cases in (
         ("genomes", "open"),
         (HUMAN, "open default"),
@@ -76,94 +115,40 @@ def gpu() -> Rows:
     ):
         job = Job("gpu", data, CUDA_EVENTS)
         for ours in cases.split():
-            yield [
-                *(name(data), flags(ours)),
-                numbers(2, job.ratio(ours)),
-                numbers(0, job.speed(f"{ours}/decompress")),
-                Cell("{:.2f}× / {:.1f}×", *job.beside(ours, "nvcomp:lz4-hc")),
-                Cell("{:.2f}× / {:.1f}×", *job.beside(ours, "nvcomp:zstd")),
-                Cell("{:.2f}× / {:.2f}×", *job.beside(ours, "nvcomp:ans")),
-            ]
+            yield from (job.ratio(ours), job.speed(f"{ours}/decompress"))
+            for peer in ("lz4-hc", "zstd", "ans"):
+                yield from job.beside(ours, f"nvcomp:{peer}")
 
 
-@table(
-    "data | options | no checksums | block checksums | and the hash | `Pipeline` to the card"
-    " | to the host | a plain upload | a device copy | scratch for one pass, MiB",
-    "<<>>>>>>>>",
-)
-def gpu_costs() -> Rows:
+@unshown
+def checks_transfers_and_regions() -> Metrics:
     card, host = Job("gpu", HUMAN, CUDA_EVENTS), Job("gpu", HUMAN, GPU_AND_HOST)
-    figures = [
-        *(card.speed(f"costs=open/{step}") for step in ("unchecked", "decompress", "hashed")),
-        *(host.speed(f"costs=open/{step}") for step in ("to-device", "to-host")),
-        host.speed("costs=open/upload", of="stored"),
-        card.speed("copy/decompress"),
-        card.size("costs=open/scratch", MIB),
-    ]
-    yield [name(HUMAN), flags("open"), *(numbers(0, figure) for figure in figures)]
+    yield from (card.speed(f"costs=open/{step}") for step in ("unchecked", "decompress", "hashed"))
+    yield from (host.speed(f"costs=open/{step}") for step in ("to-device", "to-host"))
+    yield from (host.speed("costs=open/upload", of="stored"), card.speed("copy/decompress"))
+    yield card.size("costs=open/scratch", MIB)
+    yield from (host.time(f"regions=open/{request}", MICRO) for request in ("region", "windows"))
 
 
-@table("data | options | one region of 16 KiB | 4,096 windows of 4 KiB", "<<>>")
-def gpu_regions() -> Rows:
-    job = Job("gpu", HUMAN, GPU_AND_HOST)
-    times = (job.time(f"regions=open/{request}", MICRO) for request in ("region", "windows"))
-    yield [name(HUMAN), flags("open"), *(numbers(0, time) for time in times)]
+@unshown
+def each_mode_of_fsz() -> Metrics:
+    card, host = (Job("gpu-synthetic", clock=clock) for clock in (CUDA_EVENTS, GPU_AND_HOST))
+    for field, mode in product(FSZ_SPEEDS, ("checked", "compatible")):
+        yield card.ratio(f"{field}:1024", f"{mode}-stored")
+        yield from card.speeds(f"{field}:1024/{mode}-")
+    yield from (card.speed(f"{field}:1024/range") for field in FSZ_SPEEDS)
+    for mib, mode, way in product((16, 1), ("checked", "summed"), WAYS):
+        yield host.time(f"f32:smooth:1e-3:{mib}/{mode}-{way}", MICRO)
+    for prefix in ("batch/", "host/", "host/cpu-"):
+        yield from host.speeds(prefix)
 
 
-@table(
-    "type | field | rel | ratio / FSZ's | checked | with checksums | compatible | FSZ, quoted"
-    " | range",
-    "<<<>>>>>>",
-)
-def gpu_synthetic() -> Rows:
-    job = Job("gpu-synthetic", clock=CUDA_EVENTS)
-    # FSZ's figures are quoted from a run of FSZ 1.0.0 on the same model of card.
-    for field, fsz in (
-        ("f32:smooth:1e-3", "656 / 832"),
-        ("f32:noisy:1e-3", "614 / 800"),
-        ("f32:white:1e-4", "424 / 669"),
-        ("f32:sparse:1e-2", "1,051 / 865"),
-        ("f64:smooth:1e-3", "753 / 829"),
-        ("f64:noisy:1e-3", "732 / 809"),
-        ("f64:white:1e-4", "615 / 776"),
-        ("f64:sparse:1e-2", "1,262 / 1,788"),
-    ):
-        case = f"{field}:1024"
-        yield [
-            *field.split(":"),
-            numbers(2, job.ratio(case, "checked-stored"), job.ratio(case, "compatible-stored")),
-            *(numbers(0, *job.speeds(f"{case}/{m}-")) for m in ("checked", "summed", "compatible")),
-            fsz,
-            numbers(0, job.speed(f"{case}/range")),
-        ]
-
-
-@table("data | ratio | checked | with checksums", "<>>>")
-def gpu_fields() -> Rows:
+@unshown
+def real_fsz_arrays() -> Metrics:
     for data in (
-        *("floats", "etopo5_2161x4320.f32", "md_positions_10x47681x3.f32"),
+        *("floats", ETOPO, "md_positions_10x47681x3.f32"),
         *("dft_potential_672x48x48.f64", "levitus_salt_nan_20x180x360.f32"),
     ):
         job = Job("gpu-floats", data, CUDA_EVENTS)
-        speeds = (numbers(0, *job.speeds(f"apexz/{mode}-")) for mode in ("checked", "summed"))
-        yield [name(data), numbers(2, job.ratio("apexz", "checked-stored")), *speeds]
-
-
-@table("type | field | MiB | checked | with checksums | FSZ, quoted", "<<>>>>")
-def gpu_small() -> Rows:
-    job = Job("gpu-synthetic", clock=GPU_AND_HOST)
-    for mib, fsz in (("16", "113 / 85"), ("1", "63 / 39")):
-        calls = (f"f32:smooth:1e-3:{mib}/{mode}" for mode in ("checked", "summed"))
-        times = (numbers(0, *(job.time(f"{call}-{way}", MICRO) for way in WAYS)) for call in calls)
-        yield ["f32", "smooth", mib, *times, fsz]
-
-
-@table("call | compress | decompress", "<>>")
-def gpu_calls() -> Rows:
-    job = Job("gpu-synthetic", clock=GPU_AND_HOST)
-    for prefix, call in (
-        ("batch/", "a batch of 4,096 arrays of 64 KiB on the card, with the host's work on each"),
-        ("host/", "`HostCodec`, on 1 GiB of the smooth `f32` field in pageable memory"),
-        ("host/cpu-", "the same on 16 CPU threads, without a card"),
-    ):
-        yield [call, *(numbers(0, speed) for speed in job.speeds(prefix))]
+        yield job.ratio("apexz", "checked-stored")
+        yield from (*job.speeds("apexz/checked-"), *job.speeds("apexz/summed-"))

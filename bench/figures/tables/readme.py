@@ -1,53 +1,89 @@
-"""The headline figures, each of which also has its place in the manual."""
+"""The README's figures: the headlines, and the cases that a peer wins."""
 
-from ..metric import CUDA_EVENTS, MICRO, Job, Metric
-from ..table import Cell, Rows, table
-from .labels import HUMAN, ILLUMINA, name
+from dataclasses import replace
 
-
-def beside(template: str, figures: tuple[Metric, Metric], decimals: int = 2) -> Cell:
-    size, speed = figures
-    return Cell(f"{template}, at {{:.{decimals}f}}× its size", speed, size)
+from ..metric import CUDA_EVENTS, GB, MICRO, Job
+from ..table import Cell, Loss, Row, Rows, multiples, numbers, table
+from .gpu import FSZ_SPEEDS
+from .labels import BINNED, DFT, ETOPO, HUMAN, ILLUMINA
 
 
-@table("job | data | apexz | beside a peer", "<<<<", grouped=1)
+def decoding(job: Job, ours: str, peer: str, label: str) -> Row:
+    size, lead = job.beside(ours, peer)
+    speed = numbers(int(job.clock != CUDA_EVENTS), job.speed(f"{ours}/decompress"), suffix=" GB/s")
+    return [numbers(1, job.ratio(ours)), speed, label, multiples(2, size), multiples(1, lead)]
+
+
+@table("job | ratio | speed | compared with | size vs it | speed vs it", "<>><>>")
 def headlines() -> Rows:
-    job = Job("dense", ILLUMINA)
+    for work, job, *cases in (
+        ("Illumina reads", Job("dense", ILLUMINA), "dense", "bgzf", "bgzip"),
+        ("a human chromosome", Job("genome", HUMAN), "dense", "zstd:3", "zstd -3"),
+        ("general data", Job("dense", "general"), "dense", "zstd:3", "zstd -3"),
+        ("floats, within 0.1% of their range", Job("fields", ETOPO), "apz:1e-3", "sz3:1e-3", "SZ3"),
+    ):
+        yield [f"decompress {work}", *decoding(job, *cases)]
+
+    job, time = Job("genome-regions", HUMAN), "median-16384"
+    size, lead = job.beside("dense", "bgzf", time)
     yield [
-        *("decode `.apz` on one CPU thread", name(ILLUMINA)),
-        Cell("{:.1f} GB/s at ratio {:.2f}", job.speed("dense/decompress"), job.ratio("dense")),
-        beside("{:.1f}× the speed of BGZF", job.beside("dense", "bgzf")),
+        *("read 16 KiB of the chromosome", numbers(1, job.ratio("dense"))),
+        Cell("{:.1f} µs", job.time(f"dense/{time}", MICRO)),
+        *("bgzip", multiples(2, size), multiples(1, lead)),
     ]
-    for data in (HUMAN, "general"):
-        job = Job("whole", data)
-        yield [
-            *("decode `.aet` on one CPU thread", name(data)),
-            Cell(
-                "{:.1f} GB/s at ratio {:.2f}", job.speed("default/decompress"), job.ratio("default")
-            ),
-            beside("{:.1f}× the speed of zstd -3", job.beside("default", "zstd:3")),
-        ]
-    job = Job("regions", HUMAN)
+
+    job = Job("gpu-genomes", HUMAN, CUDA_EVENTS)
     yield [
-        *("read 16 KiB, verified", name(HUMAN)),
-        Cell("{:.0f} µs", job.time("default/median-16384", MICRO)),
-        beside("{:.1f}× the speed of BGZF", job.beside("default", "bgzf", "median-16384")),
+        "decompress the chromosome on a GPU",
+        *decoding(job, "dense", "nvcomp:zstd", "nvCOMP's Zstd"),
     ]
-    job = Job("gpu", HUMAN, CUDA_EVENTS)
+
+    job, case = Job("gpu-synthetic", clock=CUDA_EVENTS), "f32:smooth:1e-3"
+    quoted, case = FSZ_SPEEDS[case][1], f"{case}:1024"
+    speed = job.speed(f"{case}/summed-decompress")
     yield [
-        *("decode on an H100", name(HUMAN)),
-        Cell("{:,.0f} GB/s", job.speed("open/decompress")),
-        beside("{:.0f}× the speed of nvCOMP Zstd", job.beside("open", "nvcomp:zstd")),
+        "decompress smooth synthetic floats in `.fsz` on a GPU",
+        *(numbers(1, job.ratio(case, "summed-stored")), numbers(0, speed, suffix=" GB/s")),
+        "FSZ, quoted",
+        multiples(2, job.size(f"{case}/summed-stored", per=f"{case}/compatible-stored")),
+        multiples(1, replace(speed, unit=GB / quoted)),
     ]
-    job = Job("floats", "floats")
+
+
+@table("case | the better tool | apexz is", "<<>")
+def losses() -> Rows:
+    def size(suite: str, data: str, ours: str, peer: str) -> Loss:
+        return Loss(Job(suite, data).share(ours, peer))
+
+    def speed(job: Job, ours: str, peer: str, time: str = "decompress") -> Loss:
+        return Loss(job.beside(ours, peer, time)[1])
+
+    genome, general = Job("gpu-genomes", HUMAN, CUDA_EVENTS), Job("gpu", "general", CUDA_EVENTS)
     yield [
-        *("floats on one CPU thread", "floats"),
-        Cell("{:.1f} GB/s in, {:.1f} out", *job.speeds("apexz/")),
-        beside("decodes at {:.0f}× the speed of SZ3", job.beside("apexz", "sz3"), decimals=1),
+        *("compressing general data", "zstd -3"),
+        speed(Job("dense", "general"), "dense", "zstd:3", "compress"),
     ]
-    job = Job("gpu-synthetic", clock=CUDA_EVENTS)
+    yield ["reads with binned quality scores", "CRAM 3.1", size("reads", BINNED, "dense", "cram")]
+    yield ["decompressing a genome on a GPU", "nvCOMP's ANS", speed(genome, "dense", "nvcomp:ans")]
     yield [
-        *("floats on an H100, every value checked", "a smooth field"),
-        Cell("{:,.0f} GB/s in, {:,.0f} out", *job.speeds("f32:smooth:1e-3:1024/checked-")),
-        "FSZ, as quoted: 656 in, 832 out",
+        *("decompressing general data in `.aet` on a GPU, with default blocks", "nvCOMP's Zstd"),
+        speed(general, "default", "nvcomp:zstd"),
+    ]
+    yield [
+        *("decompressing the fast profile of `.aet`, with checksums", "zxc -1"),
+        speed(Job("whole", "general"), "fast", "zxc:1"),
+    ]
+    yield ["short reads in `.aet`", "bgzip", size("regions", ILLUMINA, "default", "bgzf")]
+    yield [
+        *("reading 16 KiB of text in `.aet`", "bgzip"),
+        speed(Job("regions", "gcide.txt"), "open:6:24K", "bgzf", "median-16384"),
+    ]
+    yield [
+        "floats in `.fsz`, within 0.1% of their range",
+        "SZ3",
+        size("floats", "floats", "apexz", "sz3"),
+    ]
+    yield [
+        *("very smooth floats in `.fsz`, within 1%", "SZ3"),
+        size("fields", DFT, "fsz:1e-2", "sz3:1e-2"),
     ]

@@ -1,26 +1,27 @@
-"""The tables of the HDF5 filter and the Zarr codecs."""
+"""The figures of the HDF5 filter and the Zarr codecs."""
+
+from itertools import product
 
 from ..metric import MILLI, Job
-from ..table import Rows, numbers, table
+from ..table import Metrics, Rows, numbers, table, unshown
 from .labels import name
 
 ATLAS = "ocean_atlas_subset.nc"
 
 
 @table(
-    "file | as it comes | apexz in netCDF | apexz in Zarr | quantize and zstd | rounding and pcodec",
+    "file | original | apexz in netCDF | apexz in Zarr | quantised, with zstd | rounded, with pcodec",
     "<>>>>>",
 )
 def netcdf() -> Rows:
     for file in ("coads_climatology.nc", ATLAS):
-        cases = ("source", "netcdf", "zarr", "quantize", "pcodec")
-        yield [name(file), *(numbers(0, Job("netcdf", file).size(f"{it}/stored")) for it in cases)]
+        job, cases = Job("netcdf", file), ("source", "netcdf", "zarr", "quantize", "pcodec")
+        yield [name(file), *(numbers(0, job.size(f"{case}/stored", 1e-3)) for case in cases)]
 
 
-@table("chunk | read | all of it, ms | one map | a point through time", "<<>>>", grouped=1)
-def zarr_parts() -> Rows:
-    job = Job("zarr-parts", ATLAS)
-    for case, label in (("fsz", "`.fsz`"), ("field", "a field")):
-        for place, how in (("zarr", "through Zarr"), ("bare", "as an open file")):
-            times = (job.time(f"{case}/{place}-{it}", MILLI) for it in ("whole", "map", "series"))
-            yield [label, how, *(numbers(2, time) for time in times)]
+@unshown
+def zarr_parts() -> Metrics:
+    for case, place, part in product(
+        ("fsz", "field"), ("zarr", "bare"), ("whole", "map", "series")
+    ):
+        yield Job("zarr-parts", ATLAS).time(f"{case}/{place}-{part}", MILLI)

@@ -3,6 +3,7 @@
  * Link -laceapex_decode, which starts no thread, or -laceapex, which has these functions too.
  * A function returns a count, or one of the negative codes. Outputs must not overlap anything.
  * If the archive has block checksums, each block that a call decodes is checked.
+ * A bug in libaceapex_decode would abort the process, where libaceapex returns a code.
  * An .apz archive is ACEAPEX_ERR_DATA here, as it is to ACEAPEX: apexz.h reads it. */
 #ifndef ACEAPEX_DECODE_H
 #define ACEAPEX_DECODE_H

@@ -6,7 +6,11 @@
  *   d_in      the archive, from the start of the plan's input window, at any alignment
  *   d_temp    as much as the matching _temp_bytes call says, aligned to 256 bytes; one for each
  *             call in flight
- *   d_status  one int, set to 0 or to STATUS bits. Trust the output only if it is 0. */
+ *   d_status  one int, set to 0 or to STATUS bits. Trust the output only if it is 0.
+ *
+ * Kernels load aligned 32-bit words, so they can read up to three bytes around d_in, or unwritten
+ * ones in d_temp, which they ignore. That cannot fault, but compute-sanitizer may report it.
+ * They are loaded once for each card and process, so no call may follow cudaDeviceReset. */
 #ifndef ACEAPEX_GPU_H
 #define ACEAPEX_GPU_H
 

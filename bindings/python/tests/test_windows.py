@@ -2,7 +2,6 @@
 
 import gzip
 import pickle
-import re
 from pathlib import Path
 
 import numpy as np
@@ -136,13 +135,3 @@ def test_a_bed_file_as_it_is_really_saved(cohort: apexz.Archive, tmp_path: Path)
         path.write_text(line)
         with pytest.raises(ValueError, match=why):
             BedRegions(cohort, 10, path)
-
-
-def test_the_examples_of_the_manual(
-    genome: bytes, tmp_path: Path, monkeypatch: pytest.MonkeyPatch
-) -> None:
-    page = (Path(__file__).parents[3] / "docs/cohorts.md").read_text()
-    first, second = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    monkeypatch.chdir(tmp_path)
-    Path("cohort.apz").write_bytes(apexz.compress(genome, profile="dense"))
-    exec(first + second, {"apexz": apexz})  # noqa: S102

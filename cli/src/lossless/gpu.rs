@@ -10,8 +10,8 @@ use apexz_gpu::{DeviceBuffer, Result, Stream};
 use crate::input::Archive;
 use crate::number::ByteRange;
 
-/// Whether a GPU would decompress the file sooner than `threads` threads. `docs/gpu.md` has the
-/// measurements: it starts up in as much as two seconds, and is then about as fast as two threads.
+/// Whether a GPU would decompress the file sooner than `threads` threads. It starts up in as much
+/// as two seconds, and is then about as fast as two threads.
 pub(super) fn wins(archive: &Archive, threads: usize) -> bool {
     let suits = |Info { profile, block_size, .. }| {
         matches!(profile, Profile::Default | Profile::Open) && block_size <= 128 << 10

@@ -14,6 +14,11 @@ fn examples(page: &str) -> impl Iterator<Item = &str> {
     blocks.flat_map(str::lines).filter(move |line| line.split("| ").any(is_ours))
 }
 
+/// Makes the files that stand for a reader's own: the mates of a run, and some genomes.
+const OWN_FILES: &str = "gzip <samples/reads.fq >run_R1.fq.gz
+    sed 's/ 1:N:/ 2:N:/' samples/reads.fq | gzip >run_R2.fq.gz
+    cp samples/genome.fa a.fa && cp a.fa b.fa && gzip <a.fa >c.fa.gz";
+
 #[test]
 fn the_examples_of_each_page_run_in_order() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
@@ -22,6 +27,7 @@ fn the_examples_of_each_page_run_in_order() {
     for page in pages.filter(|path| path.is_file()).chain([root.join("README.md")]) {
         let folder = Folder::new();
         std::os::unix::fs::symlink(root.join("samples"), folder.path("samples")).unwrap();
+        folder.ok(OWN_FILES);
         let server = Server::new(folder.path(""));
         let text = fs::read_to_string(&page).unwrap().replace("https://example.org", &server.url);
         for line in examples(&text) {

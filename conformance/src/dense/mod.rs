@@ -1,6 +1,15 @@
 //! The `.apz` cases: fixtures, clauses, generated files, and damaged ones with the judge's verdict.
 //!
 //! Each kind of block has a folder with its judge, generator and clauses, and a line in [`KINDS`].
+//! To add one, work from its page of the specification alone, with `bytes` as the model:
+//!
+//! 1. In `judge.rs`, decode a payload plainly, or name the broken rule.
+//! 2. In `generator.rs`, draw a valid payload of a given length, using every form.
+//! 3. In `clauses.rs`, add a case for each clause. A rule's first bad case becomes its fixture.
+//! 4. Add its claim to `Feature`, to `dense` in `conformance/run` and to `docs/conformance.md`, and its
+//!    Cargo feature to `conformance/adapters/core`. Until the GPU decodes the kind, take the claim back
+//!    in `tests/gpu/lossless.rs`.
+//! 5. Add a file from the encoder to `freeze.rs`, and freeze the fixtures. The fuzzers start from those.
 
 mod bases;
 mod bytes;

@@ -123,6 +123,9 @@ impl Plan {
 
     /// The scratch with which `selection` of a field decodes in one pass. It grows with the tiles
     /// that are touched. [`min_scratch_len`](Self::min_scratch_len) will do for any selection.
+    ///
+    /// That is about 6 bytes for each of their values, or 20 if the bound divides the range into more
+    /// than two million steps.
     pub fn selection_scratch_len(&self, selection: &Selection) -> Result<usize> {
         self.decoder.slice_len(selection).map(|len| len as usize)
     }
@@ -139,7 +142,20 @@ impl Plan {
     /// Waits for `stream`, and returns the verdict of the last call that was given `scratch`.
     ///
     /// Kernels can read the verdict too: the first `u32` of the scratch is zero if the call
-    /// succeeded, and otherwise holds the bits that `docs/gpu.md` lists.
+    /// succeeded, and otherwise holds these bits, which are ACEAPEX's.
+    ///
+    /// | bit | fault |
+    /// |--:|---|
+    /// | 1 | a rANS body, or the framing of a chunk |
+    /// | 2 | an open DNA pack |
+    /// | 4 | a zstd frame |
+    /// | 8 | a block's content |
+    /// | 16 | a checksum or the hash |
+    /// | 64 | a window or a read past the end |
+    ///
+    /// Damage fails only the calls that touch it, with the error that the CPU gives. Where a block
+    /// breaks several rules, the GPU may name another. In `.aet` it goes by the streams' own chunk
+    /// tables, so it may refuse what the CPU reads through the trailer's copies of them.
     pub fn verdict(&self, stream: &Stream, scratch: DeviceSlice<'_>) -> Result<()> {
         stream.require_on(&self.device)?;
         let (mut status, held) = ([Status::zeroed()], scratch.cast::<Status>());

@@ -1,4 +1,8 @@
 //! The decoder of each kind of block.
+//!
+//! A new kind gets a folder in `kernels/dense`, where `BlockJob` gives each warp its payload, output and
+//! scratch. A folder of the same name here declares the kernels in `abi.rs` and implements
+//! [`KindDecoder`]. Once it has an arm below, ranges, windows and `Pipeline` all read it.
 
 use apexz_core::low_level::dense::Kind;
 

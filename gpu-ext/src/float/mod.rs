@@ -1,7 +1,16 @@
 //! The error-bounded codec on the GPU. It writes the bytes and decodes the bits that the CPU does.
 //!
 //! [`Encoder`] and [`Decoder`] work from device memory to device memory. [`HostCodec`] passes host
-//! arrays and files of any size through them.
+//! arrays and files of any size through them, which is seldom faster than the host's own cores.
+//!
+//! - Any alignment works. Values at a multiple of 16 bytes and files at a multiple of 4 are fastest.
+//! - An encoder or decoder keeps a workspace of about 8 bytes for each 8,192 values. Use one for each
+//!   stream, since moving to another while work is queued waits for the whole card.
+//!   `cudaStreamPerThread` counts as another stream in each thread.
+//! - A CUDA graph can record both `enqueue` calls, the encoder's with an absolute bound. It stays valid
+//!   until that workspace grows or is dropped.
+//! - Under a relative bound, a suspected fill value costs one more pass. Declaring it saves that.
+//! - Nothing is written past the end of an output, and the error names the length that is needed.
 //!
 //! ```no_run
 //! use apexz::float::{Bound, ElementType, Options, max_compressed_len};

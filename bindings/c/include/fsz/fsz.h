@@ -56,7 +56,9 @@ fsz_status_t fsz_decompress_hostptr(float* out, const unsigned char* cmp, size_t
 fsz_status_t fsz_decompress_hostptr_f64(double* out, const unsigned char* cmp, size_t cmp_size,
                                         size_t n, double eb);
 
-/* Device memory. A null workspace makes a call create and free its own. */
+/* Device memory. A null workspace makes a call create and free its own. Give each stream its own
+ * workspace, or a decompression first waits for the whole card. Kernels are loaded once for each
+ * card and process, so no call may follow cudaDeviceReset. */
 
 /* Serves both types and up to `max_n` values, one call at a time, on the card that was current. */
 typedef struct fsz_workspace fsz_workspace_t;
@@ -75,7 +77,8 @@ fsz_status_t fsz_compress_f64(const double* d_in, unsigned char* d_cmp, size_t n
                               fsz_compress_result_t* result);
 
 /* With a workspace these only queue the work. A payload that needs more than `cmp_size` bytes then
- * gives NaN for every value; without one, the call waits and reports it. */
+ * gives NaN for every value; without one, the call waits and reports it. With one, a graph can
+ * capture the call. */
 fsz_status_t fsz_decompress(float* d_out, const unsigned char* d_cmp, size_t n, float eb,
                             const fsz_compress_result_t* result, fsz_workspace_t* ws,
                             cudaStream_t stream);
