@@ -92,7 +92,8 @@ impl<'a> List<'a> {
     }
 
     /// The same with a kernel of `isa`, which pays for long runs of Golomb codes.
-    #[inline(always)]
+    // Inlined, it takes its caller's vector instructions. Without those, each copy only costs flash.
+    #[cfg_attr(feature = "simd", inline(always))]
     pub fn read_with(&mut self, isa: Isa, out: &mut [u32]) -> Result<(), Error> {
         if self.mode == 0 {
             out.fill(self.base);

@@ -35,7 +35,8 @@ impl<'a> Model<'a> {
     /// Builds `table` from the frequencies at the front of `bytes`, and takes them off.
     pub(crate) fn take(isa: Isa, bytes: &mut &[u8], table: &'a mut Table) -> Result<Self, Error> {
         let (symbols, frequencies) = Default::default();
-        let mut few = FewSymbols { symbols, first_slots: [u16::MAX; _], frequencies };
+        let first_slots = [u16::MAX; FewSymbols::MOST];
+        let mut few = FewSymbols { symbols, first_slots, frequencies };
         let (slots, mut rank) = (table.as_chunks_mut().0, 0);
         *bytes = vectorised(
             isa,

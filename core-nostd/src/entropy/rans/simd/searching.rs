@@ -32,6 +32,7 @@ pub(in crate::entropy::rans) fn side_by_side<const N: usize>(
     let half = |i: usize, shift: u32| cast(decoders[i].states.map(|x| (x >> shift) as u16));
     let mut states: [_; N] = from_fn(|i| States { low: half(i, 0), high: half(i, 16) });
     let mut words: [_; N] = from_fn(|i| decoders[i].words);
+    #[expect(clippy::needless_range_loop, reason = "`group` indexes each of `outs`")]
     for group in 0..groups {
         for i in 0..N {
             outs[i][group] = search.step(&mut states[i]);
@@ -93,7 +94,7 @@ impl Search {
     }
 
     const fn stride(step: usize) -> usize {
-        FewSymbols::MOST / 2 >> step
+        FewSymbols::MOST >> (step + 1)
     }
 
     /// Takes a symbol out of each state.
