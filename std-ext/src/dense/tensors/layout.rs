@@ -60,6 +60,14 @@ impl Layout {
         }
     }
 
+    /// Whether `file` has a layout.
+    pub fn is_sound(file: &dyn ReadAt) -> Result<bool> {
+        match Self::of(file) {
+            Err(Error::Invalid(_)) => Ok(false),
+            found => found.map(|_| true),
+        }
+    }
+
     /// Each tensor with its start in the file.
     pub fn places(&self) -> impl Iterator<Item = (&Tensor, u64)> {
         self.tensors.iter().scan(self.header.len() as u64, |end, tensor| {

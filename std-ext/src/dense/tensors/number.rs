@@ -21,8 +21,22 @@ const TYPES: [[&str; 3]; 14] = [
     ["C128", "c16", "complex128"],
 ];
 
-/// Our name for the type that NumPy knows by this code or name.
+/// The types of the package ml_dtypes, which NumPy reads by name once that is loaded.
+const ADDED_TYPES: [[&str; 2]; 6] = [
+    ["BF16", "bfloat16"],
+    ["F8_E4M3", "float8_e4m3fn"],
+    ["F8_E4M3FNUZ", "float8_e4m3fnuz"],
+    ["F8_E5M2", "float8_e5m2"],
+    ["F8_E5M2FNUZ", "float8_e5m2fnuz"],
+    ["F8_E8M0", "float8_e8m0fnu"],
+];
+
+/// Our name for the type that NumPy knows by this code or name. Dates and spans of time are counts.
 pub(super) fn element_type(numpy: &str, big_endian: bool) -> Option<String> {
+    if let Some([name, _]) = ADDED_TYPES.into_iter().find(|names| names[1] == numpy) {
+        return (!big_endian).then(|| name.into());
+    }
+    let numpy = if numpy.starts_with("M8[") || numpy.starts_with("m8[") { "i8" } else { numpy };
     let [name, code, _] = TYPES.into_iter().find(|names| names[1..].contains(&numpy))?;
     Some(if big_endian && &code[1..] != "1" { format!("{name}_BE") } else { name.into() })
 }

@@ -1,5 +1,6 @@
 //! The header of a safetensors file: its length in eight bytes, and then JSON.
 
+use apexz_core::low_level::dense::is_valid_text;
 use miniserde::json::{self, Number, Object, Value};
 
 use crate::dense::Tensor;
@@ -41,9 +42,9 @@ pub(super) fn entries(header: &[u8]) -> Result<Vec<Entry>> {
     tensors.sort_unstable();
     let mut next = 0;
     for ([start, end], (name, element_type, shape)) in &tensors {
-        if *start != next
-            || end.checked_sub(*start) != Some(Tensor::new("", element_type, shape)?.size())
-        {
+        let label = if is_valid_text(name) { name } else { "" };
+        let size = Tensor::new(label, element_type, shape)?.size();
+        if *start != next || end.checked_sub(*start) != Some(size) {
             return Err(refuse(name, "has offsets that do not fit its shape, or its neighbour's"));
         }
         next = *end;
