@@ -112,15 +112,23 @@ pub(crate) fn explained(error: Error, input: &str) -> Failure {
 
 impl<T> About<T> for apexz_gpu::Result<T> {
     fn about(self, input: &str) -> Result<T> {
-        self.map_err(|error| match error {
-            apexz_gpu::Error::Codec(error) => explained(error, input),
-            other => Failure::Usage(other.to_string()),
-        })
+        self.map_err(|error| blamed(error, |error| explained(error, input)))
     }
 }
 
 impl<T> About<T> for io::Result<T> {
     fn about(self, input: &str) -> Result<T> {
         self.map_err(|error| explained(Error::Read(error), input))
+    }
+}
+
+/// The failure for an error of a card, or else the one that `blame` words for that of the codec.
+pub(crate) fn blamed(
+    error: apexz_gpu::Error,
+    blame: impl FnOnce(apexz::Error) -> Failure,
+) -> Failure {
+    match error {
+        apexz_gpu::Error::Codec(error) => blame(error),
+        other => Failure::usage(other.to_string()),
     }
 }

@@ -24,7 +24,8 @@ pub(crate) struct CompressArgs {
     /// The type of raw input; the first two need .apz [default: as its name ends, else f32]
     #[arg(long = "type", value_name = "f16|bf16|f32|f64", value_parser = float_type)]
     pub(crate) element: Option<FloatType>,
-    /// The shape of raw input, slowest axis first, such as 120x180x360
+    /// The shape of raw input, slowest axis first, such as 120x180x360. Without a bound, .apz
+    /// stores that array exactly
     #[arg(long, value_parser = dims)]
     pub(crate) dims: Option<Dims>,
     /// The value that marks missing data: it returns exactly, and stays out of the range
@@ -50,14 +51,24 @@ pub(crate) struct DecompressArgs {
 pub(crate) struct GetArgs {
     /// A part of the array in NumPy's syntax, such as 10:20,:,5
     #[arg(long, allow_hyphen_values = true)]
-    pub(crate) slice: Option<String>,
-    /// Write the slice as a NumPy file, as an output name that ends in .npy does
-    #[arg(long, requires = "slice", conflicts_with = "text")]
+    slice: Option<String>,
+    /// Write the array or its slice as a NumPy file, as an output name that ends in .npy does
+    #[arg(long, conflicts_with_all = ["text", "bytes"])]
     pub(crate) npy: bool,
-    /// Write the slice as text, a row to a line, as on a terminal
-    #[arg(long, requires = "slice")]
+    /// Write the array or its slice as text, a row to a line, as a slice is on a terminal
+    #[arg(long, conflicts_with = "bytes")]
     pub(crate) text: bool,
 }
+
+impl GetArgs {
+    /// The part of an array that is asked for, if any is.
+    pub(crate) fn slice(&self) -> Option<&str> {
+        self.slice.as_deref().or((self.npy || self.text).then_some(WHOLE))
+    }
+}
+
+/// The slice that takes all of an array.
+pub(crate) const WHOLE: &str = "...";
 
 /// An alias, since clap takes a `Vec` to mean many arguments.
 type Dims = Vec<u64>;
@@ -91,8 +102,13 @@ impl CompressArgs {
     }
 
     pub(crate) fn is_selected(&self) -> bool {
+        self.is_lossy() || self.element.is_some() || self.dims.is_some()
+    }
+
+    /// Whether they say more than what the input is.
+    pub(crate) fn is_lossy(&self) -> bool {
         let numbers = self.abs.or(self.rel).or(self.psnr).or(self.pointwise).or(self.fill);
-        numbers.is_some() || self.element.is_some() || self.dims.is_some() || self.compatible
+        numbers.is_some() || self.compatible
     }
 
     /// How often the input is read, as a rule.
@@ -102,8 +118,8 @@ impl CompressArgs {
 
     pub(crate) fn options(&self, has_trailer: bool, threads: usize) -> Result<Options> {
         let bound = self.abs.map(Bound::Absolute).or(self.rel.map(Bound::Relative));
-        let bound =
-            bound.ok_or_else(|| Failure::usage("floats need a bound: --abs E or --rel E"))?;
+        let needed = "floats need a bound: --abs E or --rel E; -o NAME.apz stores them exactly";
+        let bound = bound.ok_or_else(|| Failure::usage(needed))?;
         let mode = if self.compatible { Mode::Compatible } else { Mode::Strict };
         let options = Options::new(bound).mode(mode).trailer(has_trailer).threads(threads);
         Ok(self.fill.map_or(options, |fill| options.fill(fill)))

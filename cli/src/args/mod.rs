@@ -130,11 +130,11 @@ pub(crate) struct Get {
 pub(crate) struct Verify {
     /// An .apz, .aet or .fsz file, or its http(s) URL
     pub(crate) archive: PathBuf,
-    /// Also hold an array of floats or a safetensors file in .apz against the file that it was
-    /// compressed from
+    /// Also hold an .apz archive against the file that it was compressed from: floats with a bound
+    /// must keep it, and all else must be exact
     #[arg(long, value_name = "FILE")]
     pub(crate) original: Option<PathBuf>,
-    /// The member that holds that array or file
+    /// The member that holds that file, or one tensor of it
     #[arg(long, value_name = "NAME", requires = "original")]
     pub(crate) member: Option<String>,
     /// The most threads to use [default: one per core]

@@ -6,25 +6,26 @@ use std::hash::Hasher;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use apexz::dense::Writer;
+use apexz::dense::{Tensor, Writer};
 use apexz::lossless::Options;
+use apexz::low_level::Sequential;
 use apexz::low_level::lossless::XxHash3_64;
-use apexz::{Error, ReadOptions};
-use apexz_gpu::Stream;
+use apexz::{Error, ReadAt, ReadOptions};
+use apexz_gpu::{Stream, planes};
 use indicatif::ProgressBar;
 
 use super::gpu;
 use super::restore::named_files;
 use crate::args::{Compress, Destination};
-use crate::failure::{About, explained, printable, say, warn};
-use crate::float::field::Packing;
+use crate::failure::{About, blamed, explained, printable, say, warn};
+use crate::float::field::{Packing, holds_arrays};
 use crate::input::{Origin, Original, Stored, Wrapping};
 use crate::output::{Output, cannot_write, without_suffix};
 use crate::{Failure, Result, progress};
 
 pub(crate) fn compress(args: &Compress) -> Result<()> {
     let floats = Packing::new(&args.codec.float, args.codec.level(), &args.run, args.codec.gunzip)?;
-    let gpu = if floats.is_none() { args.run.device.open(false)? } else { None };
+    let gpu = if args.codec.float.is_lossy() { None } else { args.run.device.open(false)? };
     if ![0, args.inputs.len()].contains(&args.members.len()) {
         return Err(Failure::usage("give --member once for each input, or not at all"));
     }
@@ -136,7 +137,7 @@ fn as_member(path: &Path) -> Option<String> {
 /// Writes inputs into an archive. If one fails, no member is added.
 pub(crate) struct Packer<'a> {
     options: &'a Options,
-    /// If there is one, each input is an array of floats.
+    /// If there is one, the inputs are arrays of floats.
     floats: Option<&'a Packing<'a>>,
     /// If there is one, it does the lossless compression.
     gpu: Option<&'a Stream>,
@@ -217,12 +218,22 @@ impl<'a> Packer<'a> {
         let is_quiet = self.to.quiet;
         let bar = progress::bar_unless(is_quiet || hides_bar, inputs.iter().map(Input::size).sum());
         if let Some(floats) = self.floats {
+            let is_checkpoint = inputs.iter().any(|it| it.origin.name.contains(".safetensors"));
             for input in inputs {
-                let (name, original) = (&input.origin.name, input.open()?);
-                let warnings =
-                    floats.add(&mut writer, &input.member, original, is_quiet, |error| {
-                        blame(error, name)
-                    })?;
+                let (name, member, original) = (&input.origin.name, &*input.member, input.open()?);
+                let blame = |error| blame(error, name);
+                let warnings = match floats.options() {
+                    None => {
+                        self.add_tensor(&mut writer, floats.as_tensor(member, original)?, blame)?
+                    }
+                    // A model's configuration and its tokenizer must not be taken for raw floats.
+                    Some(_) if is_checkpoint && !holds_arrays(member, &original) => {
+                        writer.add(member, original).map_err(blame)?.warnings
+                    }
+                    Some(options) => {
+                        floats.add(&mut writer, (member, original), options, is_quiet, blame)?
+                    }
+                };
                 bar.inc(input.size().unwrap_or(0));
                 bar.suspend(|| warn(name, warnings));
             }
@@ -245,6 +256,23 @@ impl<'a> Packer<'a> {
             }
         }
         writer.finish().map_err(|error| blame(error, &inputs[0].origin.name))
+    }
+
+    /// Adds raw values exactly, and returns the warnings.
+    fn add_tensor(
+        &mut self,
+        writer: &mut Writer<impl Write + Send>,
+        (tensor, file): (Tensor, Box<dyn ReadAt>),
+        blame: impl Fn(Error) -> Failure,
+    ) -> Result<Vec<String>> {
+        let reader = Sequential::new(&*file, tensor.size());
+        let (tensors, values) = (&[tensor], Hashed { reader, hasher: self.hasher.as_mut() });
+        let added = match self.gpu {
+            Some(stream) => planes::Encoder::new(stream.device())
+                .and_then(|mut it| it.add_tensors_from(stream, writer, tensors, values)),
+            None => writer.add_tensors_from(tensors, values).map_err(Into::into),
+        };
+        added.map(|summary| summary.warnings).map_err(|error| blamed(error, blame))
     }
 
     /// Adds `inputs`, which may be read at the same time.

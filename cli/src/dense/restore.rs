@@ -42,6 +42,9 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
         Some(root) => {
             let mut files =
                 Splitter::new(Folder::new(root, &args.output, origin), &job.archive, name)?;
+            if args.floats.npy && !files.files.clone().all(|file| float::is_npy(&file.1)) {
+                return Err(Failure::usage("--npy writes one file: name it with -o NAME.npy"));
+            }
             let written = job.write(&mut files, false);
             files.finish(written)?
         }
@@ -58,9 +61,7 @@ pub(crate) fn decompress(stored: &Stored, args: &Decompress) -> Result<()> {
     let Some(salvage) = salvage else { return Ok(()) };
     let filler = match job.archive.field() {
         Ok(Some(_)) => "NaN",
-        _ if job.archive.members().iter().any(|it| it.shape().is_some()) => {
-            "zeros, or NaN in a field"
-        }
+        _ if tensors::has_field(&job.archive) => "zeros, or NaN in a field",
         _ => "zeros",
     };
     match damage::salvage_verdict(&salvage, name, job.archive.size(), filler) {

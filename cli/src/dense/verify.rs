@@ -1,19 +1,14 @@
 //! `verify`: every byte is checked, and the blocks that cannot be read are listed.
 
 use std::ops::Range;
-use std::path::Path;
 
 use apexz::ReadOptions;
 use apexz::dense::{Member, decompress_stream};
-use apexz::io::Signature;
-use apexz::low_level::Container;
 use apexz::low_level::sequence::quoted;
 
-use super::tensors;
 use crate::args::Verify;
 use crate::failure::{About, SALVAGE, warn};
-use crate::float::field;
-use crate::input::{Original, Piped, Stored};
+use crate::input::{Piped, Stored};
 use crate::{Failure, Result, damage};
 
 pub(super) const END_UNKNOWN: &str = "; the original may have been longer";
@@ -53,24 +48,6 @@ fn cost(members: &[Member], lost: &[Range<u64>]) -> String {
     } else {
         format!("; the losses are in {}", names.join(", "))
     }
-}
-
-/// Like [`verify`], and holds an array or a safetensors file against its `original`. Returns the line for a sound file.
-pub(crate) fn verify_against(stored: &Stored, original: &Path, args: &Verify) -> Result<String> {
-    let name = &stored.origin.name;
-    if stored.container()? != Container::Dense {
-        return Err(Failure::usage(format!("{name} is no .apz archive, which --original needs")));
-    }
-    verify(stored, args)?;
-    let archive = stored.archive_quietly(&args.options())?;
-    let member = args.member.as_ref().map(|member| archive.member(member)).transpose();
-    let (archive, original) =
-        (member.about(name)?.unwrap_or(archive), Original::open(original, false)?);
-    let verdict = match original.signature {
-        Some(Signature::Safetensors) => tensors::verify(&archive, name, original)?,
-        _ => field::verify(&archive, name, original)?,
-    };
-    Ok(format!("{name}: {verdict}"))
 }
 
 /// Like [`verify`], but it stops at the first fault.

@@ -2,28 +2,28 @@
 
 use std::io::Write;
 
-use apexz::dense::Writer;
 use apexz::dense::field::{self, Array, Bound, Comparison, Header, Input, Options, Promise};
+use apexz::dense::{Tensor, Writer};
 use apexz::io::Signature;
 use apexz::low_level::dense::field::guess_dims;
 use apexz::low_level::dense::tensors::add_safetensors_with;
-use apexz::{DecodeError, ReadOptions};
+use apexz::{DecodeError, ReadAt, ReadOptions};
 
 use super::inspect::{describe_array, fill_as_typed};
-use super::original::{Original, is_npy};
+use super::original::{Original, has_own_shapes, is_npy, named_type};
 use super::{field_gpu, slice, warnings};
 use crate::args::float::CompressArgs;
 use crate::args::{Bench, Get, Run};
-use crate::failure::{About, explained, warn};
+use crate::failure::{About, blamed, explained, warn};
 use crate::input::{self, Archive, Origin, Storage};
 use crate::lossless::gpu;
 use crate::report::{Report, best_time, rounded};
 use crate::{Failure, Result};
 
-/// How the inputs of one command become fields.
+/// How the inputs of one command become arrays: fields, or without a bound tensors.
 pub(crate) struct Packing<'a> {
     args: &'a CompressArgs,
-    options: Options,
+    options: Option<Options>,
     is_gzip: bool,
     gpu: Option<field_gpu::Packer>,
 }
@@ -39,48 +39,70 @@ impl<'a> Packing<'a> {
         if !args.is_selected() {
             return Ok(None);
         }
-        let options = args.field_options(level, run.threads)?;
-        let gpu =
-            run.device.open(false)?.map(field_gpu::Packer::new).transpose().about("the GPU")?;
+        let options =
+            args.is_lossy().then(|| args.field_options(level, run.threads)).transpose()?;
+        let stream = if options.is_some() { run.device.open(false)? } else { None };
+        let gpu = stream.map(field_gpu::Packer::new).transpose().about("the GPU")?;
         Ok(Some(Self { args, options, is_gzip, gpu }))
+    }
+
+    /// Those of the fields, if there is a bound.
+    pub(crate) fn options(&self) -> Option<&Options> {
+        self.options.as_ref()
+    }
+
+    /// The raw values of `stream`, as a tensor that is called `member`.
+    pub(crate) fn as_tensor(
+        &self,
+        member: &str,
+        stream: input::Original,
+    ) -> Result<(Tensor, Box<dyn ReadAt>)> {
+        if matches!(stream.signature, Some(Signature::Npy | Signature::Safetensors)) {
+            return Err(has_own_shapes(&stream.origin.name));
+        }
+        let original = Original::new(stream, self.is_gzip, self.args)?;
+        let input = original.any_input(&original.file, self.args)?;
+        let tensor = Tensor::new(member, input.element().label(), input.shape().dims());
+        Ok((tensor.about(&original.name)?, original.file))
     }
 
     /// Adds `stream` as a member, and returns what its user should be told. `blame` words an error.
     pub(crate) fn add(
         &self,
         writer: &mut Writer<impl Write + Send>,
-        member: &str,
-        stream: input::Original,
+        (member, stream): (&str, input::Original),
+        options: &Options,
         is_quiet: bool,
         blame: impl Fn(apexz::Error) -> Failure,
     ) -> Result<Vec<String>> {
         let name = stream.origin.name.clone();
         let add = |writer: &mut _, member: &str, input: Input<'_>| match &self.gpu {
-            Some(gpu) => gpu.add(writer, member, input, &self.options),
-            None => Ok(Writer::add_field(writer, member, input, &self.options)?),
+            Some(gpu) => gpu.add(writer, member, input, options),
+            None => Ok(Writer::add_field(writer, member, input, options)?),
         };
-        let blame = |error| match error {
-            apexz_gpu::Error::Codec(error) => blame(error),
-            other => Failure::usage(other.to_string()),
-        };
+        let blame = |error| blamed(error, &blame);
         if stream.signature == Some(Signature::Safetensors) && self.args.element.is_none() {
             if self.args.dims.is_some() {
-                return Err(Failure::usage(format!(
-                    "{name} has the shapes of its tensors: drop --dims"
-                )));
+                return Err(has_own_shapes(&name));
             }
             let file = stream.into_storage()?;
-            let added = add_safetensors_with(writer, (member, &*file), &self.options, add);
+            let added = add_safetensors_with(writer, (member, &*file), options, add);
             return Ok(added.map_err(blame)?.warnings);
         }
         let original = Original::new(stream, self.is_gzip, self.args)?;
         let input = original.any_input(&original.file, self.args)?;
         let summary = add(writer, member, input).map_err(blame)?;
         let lacks_shape = !is_quiet && !original.is_npy && self.args.dims.is_none();
-        let guess = lacks_shape.then(|| guess_dims(input, &self.options, summary.promise));
+        let guess = lacks_shape.then(|| guess_dims(input, options, summary.promise));
         let hint = guess.transpose().about(&original.name)?.map(warnings::of_shape);
         Ok(warnings::after_field(self.args, &original, &summary).chain(hint).collect())
     }
+}
+
+/// Whether the content of `stream`, or the name of its `member`, says that it holds arrays.
+pub(crate) fn holds_arrays(member: &str, stream: &input::Original) -> bool {
+    matches!(stream.signature, Some(Signature::Npy | Signature::Safetensors))
+        || named_type(member.as_ref()).is_some()
 }
 
 /// The array of `archive`, for an option that needs one.
@@ -115,7 +137,7 @@ pub(crate) fn get(archive: &Archive, origin: &Origin, args: &Get, text: &str) ->
 }
 
 /// Adds what `info` says of an array.
-pub(crate) fn describe(report: Report, array: &Array<'_, impl apexz::ReadAt>) -> Report {
+pub(crate) fn describe(report: Report, array: &Array<'_, impl ReadAt>) -> Report {
     let (Header { element, shape, .. }, promise) = (*array.header(), array.promise());
     describe_array(report, element, &shape)
         .with("asked_for", promise.map(|promise| promise.bound.to_string()))

@@ -94,14 +94,14 @@ pub(crate) fn hint_at_order(shape: &Shape, args: &Decompress, origin: &Origin) {
 pub(crate) fn get(stored: &Stored, args: &Get) -> Result<()> {
     let name = &stored.origin.name;
     let wants_other = args.sequences.is_given() || !args.members.is_empty();
-    if wants_other || args.bytes.is_empty() == args.floats.slice.is_none() {
+    if wants_other || args.bytes.is_empty() == args.floats.slice().is_none() {
         let ways = "either --slice 10:20,:,5 or --bytes OFFSET:LENGTH";
         return Err(Failure::usage(format!("{name} holds an array of floats: use {ways}")));
     }
     let device = Device::choose(args.run.device)?;
     let array = stored.array(&args.reading.options(&args.run))?;
     let element = array.header().element;
-    let Some(slice) = &args.floats.slice else {
+    let Some(slice) = args.floats.slice() else {
         let mut output = Output::part(&args.output, &stored.origin)?;
         with_element!(element, F => copy_bytes::<F>(&device, &array, &args.bytes, &mut output))
             .about(name)?;

@@ -7,6 +7,7 @@ use apexz::ReadAt;
 use apexz::dense::field::{self, FloatType};
 use apexz::float::Input;
 use apexz::io::Signature;
+use apexz::low_level::dense::tensors::Layout;
 use indicatif::ProgressBar;
 
 use crate::args::float::CompressArgs;
@@ -31,7 +32,13 @@ impl Original {
         if !is_npy && args.element.is_none() {
             stream.require_raw("--type")?;
         }
-        Ok(Self { name, file: stream.into_storage()?, is_npy, path })
+        let is_like_tensors = stream.signature == Some(Signature::Safetensors);
+        let file = stream.into_storage()?;
+        // Raw values may start like safetensors by chance, but never have a whole header.
+        if is_like_tensors && Layout::is_sound(&*file).about(&name)? {
+            return Err(has_own_shapes(&name));
+        }
+        Ok(Self { name, file, is_npy, path })
     }
 
     pub(super) fn size(&self) -> Result<u64> {
@@ -40,7 +47,7 @@ impl Original {
 
     /// Whether nothing but the default says what type its values have.
     pub(super) fn is_type_guessed(&self, args: &CompressArgs) -> bool {
-        let is_named = self.named_type().is_some() || self.is_npy;
+        let is_named = named_type(&self.path).is_some() || self.is_npy;
         !is_named && args.element.is_none() && args.dims.is_none()
     }
 
@@ -57,7 +64,7 @@ impl Original {
     ) -> Result<field::Input<'a>> {
         let name = &self.name;
         if !self.is_npy {
-            let element = args.element.or(self.named_type()).unwrap_or(FloatType::F32);
+            let element = args.element.or(named_type(&self.path)).unwrap_or(FloatType::F32);
             let input = field::Input::raw(file, element).about(name)?;
             return args.dims.as_ref().map_or(Ok(input), |dims| input.dims(dims)).about(name);
         }
@@ -70,10 +77,15 @@ impl Original {
         }
         Ok(input)
     }
+}
 
-    fn named_type(&self) -> Option<FloatType> {
-        FloatType::from_name(self.path.extension()?.to_str()?)
-    }
+pub(super) fn has_own_shapes(name: &str) -> Failure {
+    Failure::usage(format!("{name} has types and shapes of its own: drop --type and --dims"))
+}
+
+/// The type of the raw values that a file of this name holds.
+pub(super) fn named_type(path: &Path) -> Option<FloatType> {
+    FloatType::from_name(path.extension()?.to_str()?)
 }
 
 pub(crate) fn is_npy(path: &Path) -> bool {

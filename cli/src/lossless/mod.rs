@@ -8,6 +8,7 @@ mod ranges;
 
 use std::io::Write;
 
+use apexz::io::Signature;
 use apexz::lossless;
 use apexz_gpu::Stream;
 pub(crate) use bench::bench;
@@ -26,7 +27,11 @@ pub(crate) fn compress(args: &Compress) -> Result<()> {
     let input = Original::open(args.input(), args.codec.gunzip)?;
     let name = input.origin.name.clone();
     let mut output = Output::compressed(&args.output, &input.origin, args.codec.gunzip, "aet")?;
-    if let Some(hint) = input.hint().filter(|_| !args.output.quiet) {
+    let has_tensors = input.signature == Some(Signature::Safetensors);
+    let by_tensor =
+        || format!("{name} holds tensors: -o NAME.apz packs them tighter, each by name");
+    if let Some(hint) = input.hint().or(has_tensors.then(by_tensor)).filter(|_| !args.output.quiet)
+    {
         say(format_args!("apexz: {hint}"));
     }
     let input = progress::bar(input.size, &args.output, &output).wrap_read(input);

@@ -84,7 +84,7 @@ impl<'a> Session<'a> {
             true => None,
             false => field::Packing::new(&args.floats, level, &run, packing.gunzip)?,
         };
-        if floats.is_some() && rm && !force {
+        if floats.is_some() && args.floats.is_lossy() && rm && !force {
             return Err(Failure::usage("a bound loses precision for good, so --rm needs -f"));
         }
         Ok(Self {
@@ -145,7 +145,7 @@ impl<'a> Session<'a> {
             // The encoder has held each value of an array against its bound.
             removal::read_back(
                 file,
-                self.floats.is_none().then(|| hasher.finish()),
+                (!self.args.floats.is_lossy()).then(|| hasher.finish()),
                 self.args.threads,
             )?;
         }

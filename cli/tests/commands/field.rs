@@ -93,7 +93,7 @@ fn mistakes_are_refused_and_leave_nothing() {
     let before = folder.listing();
     for (command, message) in [
         ("--abs 1 --rm in.f32", "--rm needs -f"),
-        ("--dims 300x100 in.f32", "floats need a bound"),
+        ("--fill 0 in.f32", "floats need a bound"),
         ("compress in.f32 --psnr 60 -o x.fsz", "need .apz"),
         ("compress in.f16 --abs 1", "write .apz"),
         ("compress in.f32 --abs 1 --compatible -o x.apz", "--compatible writes .fsz"),

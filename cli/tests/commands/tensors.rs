@@ -43,6 +43,12 @@ fn a_model_returns_whole_and_by_tensor() {
         folder.ok(&format!("apexz {command} a.apz --member norm.weight -f -o n.npy"));
         assert_eq!(folder.read("n.npy"), norm);
     }
+    assert_eq!(folder.ok("apexz get a.apz --member norm.weight --npy").out, norm);
+    assert_eq!(folder.ok("apexz get a.apz --member steps --text").text(), "1000\n");
+    folder.fails("apexz get a.apz norm.weight", 2, "use --member NAME");
+    folder.fails("apexz get a.apz --member steps --member norm.weight -o e.npy", 2, "one array");
+    folder.fails("apexz decompress a.apz --member steps --npy", 2, "-o NAME.npy");
+    assert!(folder.ok("apexz compress m.safetensors").err.contains("-o NAME.apz"));
     folder.fails("apexz get a.apz --slice 0", 2, "choose one with --member");
     folder.fails("apexz get a.apz --member embed.weight -o e.npy", 2, "cannot hold bf16");
     folder.fails("apexz get a.apz --member embed.weight --slice 256", 2, "outside axis 0");
@@ -99,6 +105,8 @@ fn a_slice_is_little_endian_and_in_c_order() {
         (npy(">c8", "False", "2,", &complex), "1.5-2.0j 0.0+3.0j\n"),
         (npy("|b1", "False", "2,", &[1, 0]), "true false\n"),
         (npy("<u8", "False", "", &[255; 8]), "18446744073709551615\n"),
+        (npy("<M8[s]", "False", "", &86_400u64.to_le_bytes()), "86400\n"),
+        (npy("bfloat16", "False", "1,", &[0xC0, 0x3F]), "1.5\n"),
         (eight_bits("F8_E4M3"), "0.001953125 1.0 384.0 -0.0 NaN\n"),
         (eight_bits("F8_E5M2"), "1.5258789e-5 0.5 inf -0.0 NaN\n"),
         (eight_bits("F8_E4M3FNUZ"), "0.0009765625 0.5 192.0 NaN -240.0\n"),
@@ -136,5 +144,43 @@ fn a_model_is_held_to_a_bound() {
     folder.write("cut", &MODEL[..1000]);
     folder.fails("apexz compress cut --rel 1e-2 -o b.apz", 2, "but it has 1000");
     folder.fails("apexz compress m.safetensors --rel 1e-2", 2, "-o NAME.apz");
-    folder.fails("apexz compress m.safetensors --rel 1e-2 --dims 4 -o b.apz", 2, "drop --dims");
+    for flags in ["--rel 1e-2 --dims 4", "--rel 1e-2 --type bf16", "--type bf16"] {
+        folder.fails(&format!("apexz compress m.safetensors {flags} -o b.apz"), 2, "drop --type");
+    }
+}
+
+#[test]
+fn a_bound_leaves_the_other_files_of_a_model_exact() {
+    let folder = folder();
+    // It has the length of three floats.
+    folder.write("config.json", r#"{"size": 64}"#);
+    folder.ok("apexz compress config.json m.safetensors --rel 1e-2 -o a.apz");
+    folder.ok("apexz decompress a.apz -o x/ && cmp config.json x/config.json");
+    let verify = |name| format!("apexz verify a.apz --member {name} --original {name}");
+    assert!(folder.ok(&verify("m.safetensors")).text().contains("2 of 3 tensors keep"));
+    assert!(folder.ok(&verify("config.json")).text().contains("every byte is exact"));
+    folder.fails("apexz verify a.apz --original config.json", 2, "choose one with --member");
+    for (text, cause) in [(r#"{"size": 65}"#, "the content differs"), ("{}", "the size differs")] {
+        folder.write("config.json", text);
+        folder.fails(&verify("config.json"), 1, cause);
+    }
+}
+
+#[test]
+fn raw_floats_without_a_bound_are_a_tensor() {
+    let folder = folder();
+    let values = (0..60_000).flat_map(|i| (f64::from(i) / 4.0).to_le_bytes());
+    let values = Vec::from_iter(values);
+    folder.write("in.f64", &values);
+    folder.ok("apexz compress in.f64 --dims 200x300 -o a.apz && apexz in.f64 -o plain.apz");
+    assert!(folder.read("a.apz").len() < folder.read("plain.apz").len() / 2);
+    assert_eq!(folder.ok("apexz info a.apz --members").text(), "in.f64\t480000\tF64\t200x300\n");
+    assert_eq!(folder.ok("apexz get a.apz --slice 2,:2 --text").text(), "150.0 150.25\n");
+    folder.ok("apexz verify a.apz --original in.f64");
+    folder.ok("cat in.f64 | apexz --type f64 | apexz -d | cmp - in.f64");
+    folder.fails("apexz compress in.f64 --dims 7x7 -o b.apz", 2, "make 49 values");
+    folder.fails("apexz compress in.f64 --dims 200x300", 2, "-o NAME.apz stores them exactly");
+    folder.fails("apexz compress f.npy --dims 2x3 -o b.apz", 2, "drop --type and --dims");
+    folder.ok("apexz --rm --dims 200x300 in.f64 && test ! -e in.f64 && apexz -d in.f64.apz");
+    assert!(folder.read("in.f64") == values);
 }
