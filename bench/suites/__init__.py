@@ -2,7 +2,19 @@
 
 from collections.abc import Callable
 
-from . import bindings, cohorts, cpu, fields, gpu, reads, refusal, scaling, sequences, stores
+from . import (
+    bindings,
+    checkpoints,
+    cohorts,
+    cpu,
+    fields,
+    gpu,
+    reads,
+    refusal,
+    scaling,
+    sequences,
+    stores,
+)
 from .task import Task, Values
 
 SUITES: dict[str, Callable[[Task], Values]] = {
@@ -40,4 +52,5 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "gpu-dense-floats": gpu.fields,
     "gpu-synthetic": gpu.synthetic,
     "gpu-python": gpu.python,
+    "gpu-checkpoints": checkpoints.measure,
 }

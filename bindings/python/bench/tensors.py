@@ -50,7 +50,11 @@ def main(model: Path, archive: Path) -> None:
     resident = tensors.safe_open(archive, "pt", "cuda", hold="device")
     for found in (pinned.get_tensors(), resident.get_tensors(), tensors.load_file(archive, "cuda")):
         check(found, weights)
-    check(tensors.load_file(tensors.save_on_device(weights), "cuda"), weights)
+    on_device = tensors.save_on_device(weights)
+    check(tensors.load_file(on_device, "cuda"), weights)
+    on_host = tensors.save(safetensors.torch.load_file(model))
+    if not on_device.tobytes() == tensors.save(weights) == on_host:
+        sys.exit("the GPU's archive differs from the CPU's")
     measure({"pinned/raw": lambda: raw.cuda(non_blocking=True), "pinned/apexz": pinned.get_tensors})
     measure({"resident/apexz": resident.get_tensors})
     measure({"compress/apexz": lambda: tensors.save_on_device(weights)})

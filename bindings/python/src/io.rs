@@ -9,6 +9,7 @@ use std::time::Duration;
 use apexz::ReadAt;
 use apexz::io::{HttpOptions, Signature, spool};
 use apexz::low_level::Container;
+use apexz::low_level::dense::tensors::Layout;
 use apexz::low_level::url::Served;
 use pyo3::exceptions::{PyBlockingIOError, PyOSError};
 use pyo3::prelude::*;
@@ -102,6 +103,11 @@ impl Source {
 
     fn is_safetensors(&self, py: Python<'_>) -> Result<bool> {
         Ok(Signature::detect(&self.head(py)?) == Some(Signature::Safetensors))
+    }
+
+    /// Whether it is a header and just the tensors of that, which no raw values are by chance.
+    fn has_sound_header(&self, py: Python<'_>) -> Result<bool> {
+        detached(py, || Layout::is_sound(&self.0))
     }
 
     /// What its first bytes say that it is, and what to do instead of taking it as raw floats.

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::archive::{Archive, Options};
+use crate::cuda::{self, Card};
 use crate::error::Result;
 use crate::files::Output;
 use crate::interrupt::detached;
@@ -21,6 +22,7 @@ type Listed<'a> = (&'a str, u64, u64, Option<(&'a str, &'a [u64])>);
 #[derive(FromPyObject)]
 pub enum Group {
     Host(Vec<(Label, Buffer)>),
+    Device(Py<Card>, Vec<(Label, Py<cuda::Tensor>)>),
 }
 
 /// The files that the original is made of. That of an `.aet` archive is one.
@@ -66,11 +68,10 @@ pub fn write_tensors<'py>(
 impl Group {
     fn add_to(&self, writer: &mut Writer<impl Write + Send>) -> Result<()> {
         match self {
-            Self::Host(tensors) => {
-                writer.add_tensors(&described(tensors, |it| Ok(it.bytes()))?)?;
-                Ok(())
-            }
-        }
+            Self::Host(tensors) => writer.add_tensors(&described(tensors, |it| Ok(it.bytes()))?)?,
+            Self::Device(card, tensors) => card.get().add_tensors(writer, tensors)?,
+        };
+        Ok(())
     }
 }
 

@@ -42,7 +42,9 @@ def field() -> np.ndarray:
 def bounded(field: np.ndarray, tmp_path: Path) -> tuple[dict[str, np.ndarray], Path]:
     """Tensors, and an archive that holds them within a thousandth of their ranges."""
     given = {"field": field, "small": field[:4].astype("f8") * 1e-6, "ids": np.arange(999)}
-    apexz.compress_file(io.BytesIO(safetensors.numpy.save(given)), path := tmp_path / "b.apz", rel=1e-3)
+    apexz.compress_file(
+        io.BytesIO(safetensors.numpy.save(given)), path := tmp_path / "b.apz", rel=1e-3
+    )
     return given, path
 
 

@@ -2,6 +2,7 @@
 
 import ctypes
 import gc
+import io
 import pickle
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from checkpoints import KEYS, assert_same, every_type, weights
-from test_cuda import gpu  # noqa: F401
+from test_cuda import framework, gpu  # noqa: F401
 
 import apexz
 from apexz import cuda, tensors
@@ -65,6 +66,76 @@ def test_damage_is_an_error(hold) -> None:
         tensors.safe_open(archive, "dlpack", "cuda", hold=hold).get_tensors()
 
 
+def test_the_gpu_saves_the_bytes_of_the_cpu(tmp_path: Path) -> None:
+    expected = tensors.save(given := every_type(), metadata := {"step": "7"})
+    on_card = on_gpu(given)
+    mixed = on_card | {name: given[name] for name in ("float32", "int8", "empty")}
+    for source in (on_card, mixed):
+        tensors.save_file(source, path := tmp_path / "a.apz", metadata)
+        assert path.read_bytes() == tensors.save(source, metadata) == expected
+        assert tensors.save_on_device(source, metadata).tobytes() == expected
+
+
+def test_no_tensors_are_saved_on_the_device() -> None:
+    assert tensors.save_on_device({}).tobytes() == tensors.save({})
+
+
+def test_an_archive_stays_on_the_device() -> None:
+    archive = tensors.save_on_device(on_gpu(given := every_type()))
+    for hold in HOLDS:
+        file = tensors.safe_open(archive, "dlpack", "cuda", hold=hold)
+        assert_same(file.get_tensors(), given)
+    assert_same(pickle.loads(pickle.dumps(tensors.safe_open(archive))).get_tensors(), given)
+
+
+def test_saving_into_a_buffer() -> None:
+    expected = tensors.save(given := {"w": weights(100, 700)})
+    lengths = {"roomy": len(expected) + 100, "exact": len(expected), "short": len(expected) - 1}
+    rooms = on_gpu({name: np.zeros(length, "u1") for name, length in lengths.items()})
+    for name in ("roomy", "exact"):
+        assert tensors.save_on_device(on_gpu(given), out=rooms[name]).tobytes() == expected
+    assert rooms["roomy"].tobytes() == expected + bytes(100)
+    with pytest.raises(ValueError, match=str(len(expected))):
+        tensors.save_on_device(given, out=rooms["short"])
+    with pytest.raises(ValueError, match="overlaps"):
+        tensors.save_on_device(rooms, out=rooms["roomy"])
+
+
+def test_a_failed_write_leaves_the_encoder_usable() -> None:
+    class Full(io.BytesIO):
+        def write(self, data) -> int:
+            if self.tell() + len(data) > 5000:
+                raise OSError("the disk is full")
+            return super().write(data)
+
+    on_card = on_gpu(given := {"w": weights(100, 700)})
+    with pytest.raises(OSError, match="is full"):
+        tensors.save_file(on_card, Full())
+    assert tensors.save(on_card) == tensors.save(given)
+
+
+def test_a_framework_lends_strided_tensors(framework) -> None:  # noqa: F811
+    values = np.random.default_rng(0).normal(size=(60, 500)).astype("f4")
+
+    def views(it) -> dict:
+        return {"all": it, "t": it.T, "part": it[3:, 1::2], "row": it[1, 1:], "none": it[:0]}
+
+    assert tensors.save(views(framework[1](values))) == tensors.save(views(values))
+
+
+def test_pytorch_saves_a_training_step_that_is_still_queued(torch) -> None:
+    with torch.cuda.stream(torch.cuda.Stream()):
+        layer = torch.nn.Linear(300, 200, device="cuda", dtype=torch.bfloat16)
+        optimizer = torch.optim.Adam(layer.parameters())
+        layer.weight.square().sum().backward()
+        optimizer.step()
+        torch.cuda._sleep(50_000_000)
+        # Adam keeps its count of steps on the host.
+        given = {"leaf": layer.weight, "t": (2 * layer.weight).T, **optimizer.state[layer.weight]}
+        archives = tensors.save(given), tensors.save_on_device(given).tobytes()
+        assert archives == (tensors.save({name: it.cpu() for name, it in given.items()}),) * 2
+
+
 def test_a_graph_decodes_into_a_buffer() -> None:
     given = {"a": weights(100, 700), "b": -weights(100, 700), "c": np.ones(3)}
     file = tensors.safe_open(archive := tensors.save(given), "dlpack", "cuda", hold="device")
@@ -95,6 +166,7 @@ def test_pytorch_gets_aligned_tensors_of_their_own(torch, hold) -> None:
     found = tensors.safe_open(archive, device="cuda", hold=hold).get_tensors()
     assert all(it.is_cuda and it.data_ptr() % 16 == 0 for it in found.values())
     assert tensors.save({name: it.cpu() for name, it in found.items()}) == archive
+    assert tensors.save(found) == archive
     # Changing one tensor must not spoil the gradient of another.
     loss = found["float32"].requires_grad_().square().sum()
     found["int64"].add_(1)

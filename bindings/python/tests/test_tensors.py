@@ -5,7 +5,6 @@ import json
 import pickle
 from pathlib import Path
 
-import ml_dtypes
 import numpy as np
 import pytest
 import safetensors
@@ -87,7 +86,8 @@ def test_an_open_checkpoint(tmp_path: Path) -> None:
         assert file.keys() == sorted(given) == sorted(file.offset_keys())
         assert "int8" in file and "other" not in file
         assert_same({name: file.get_tensor(name) for name in given}, given)
-        assert list(some := file.get_tensors(["int8", "float64"])) == ["int8", "float64"]
+        some = file.get_tensors(["int8", "float64"])
+        assert list(some) == ["int8", "float64"]
         assert_same(some, {name: given[name] for name in some})
         part = file.get_slice("bfloat16")
         assert (part.get_shape(), part.get_dtype()) == ([3, 7], "BF16")
@@ -165,6 +165,11 @@ def test_faults_of_shards_are_named(sharded, tmp_path: Path) -> None:
         tensors.load_file(tmp_path)
 
 
+def test_a_warning_names_the_tensor() -> None:
+    with pytest.warns(UserWarning, match="tensor 'a' has the unknown type 'X8'"):
+        apexz.compress(raw_file({"a": ("X8", [4], 0, 4)}, b"1234"), profile="dense")
+
+
 def test_a_bound_holds_each_float_tensor(bounded) -> None:
     given, path = bounded
     found = tensors.load_file(path)
@@ -173,7 +178,15 @@ def test_a_bound_holds_each_float_tensor(bounded) -> None:
     for name in ("field", "small"):
         assert 0 < np.abs(found[name] - given[name]).max() <= 1e-3 * np.ptp(given[name])
     part = tensors.safe_open(path).get_slice("field")
-    assert_same({"a": part[2], "b": part[:, 7]}, {"a": found["field"][2], "b": found["field"][:, 7]})
+    assert_same(
+        {"a": part[2], "b": part[:, 7]}, {"a": found["field"][2], "b": found["field"][:, 7]}
+    )
+
+
+def test_a_bound_never_takes_the_header_for_floats(tmp_path: Path) -> None:
+    file = io.BytesIO(safetensors.numpy.save({"a": np.ones(100, "f4")}))
+    with pytest.raises(ValueError, match="of its own"):
+        apexz.compress_file(file, tmp_path / "a.apz", abs=1, dtype="f4")
 
 
 def test_it_loads_any_lossless_archive_of_a_file() -> None:
@@ -181,8 +194,9 @@ def test_it_loads_any_lossless_archive_of_a_file() -> None:
     assert_same(tensors.load(apexz.compress(original)), given)
     # Early files have no padding and any order, so their values are not aligned.
     header = {"b": ("F32", [1], 1, 5), "a\n": ("U8", [1], 0, 1)}
-    found = tensors.load(apexz.compress(raw_file(header, b"\7\0\0\x80?"), profile="dense"))
-    assert_same(found, {"a\n": np.uint8([7]), "b": np.float32([1])})
+    with pytest.warns(UserWarning, match="without its name"):
+        archive = apexz.compress(raw_file(header, b"\7\0\0\x80?"), profile="dense")
+    assert_same(tensors.load(archive), {"a\n": np.uint8([7]), "b": np.float32([1])})
 
 
 @pytest.mark.parametrize(
@@ -201,6 +215,7 @@ def test_it_loads_any_lossless_archive_of_a_file() -> None:
     ],
     ids=lambda it: it if isinstance(it, str) else "",
 )
+@pytest.mark.filterwarnings("ignore:.*it is stored as")
 def test_a_false_file_is_refused(original: bytes, words: str) -> None:
     with pytest.raises(ValueError, match=words):
         tensors.load(apexz.compress(original, profile="dense"))
@@ -238,7 +253,8 @@ def test_pytorch() -> None:
     }
     assert tensors.save(found) == archive
     found["packed"] = found["uint8"].clone().view(torch.float4_e2m1fn_x2)
-    assert apexz.decompress(archive := tensors.save(found)) == save(found)
+    archive = tensors.save(found)
+    assert apexz.decompress(archive) == save(found)
     file = tensors.safe_open(archive, "pt")
     for name in ("packed", "bfloat16"):
         for key in (np.s_[...], np.s_[1], np.s_[:, 2:5]):
@@ -253,13 +269,15 @@ def test_pytorchs_views_and_gradients() -> None:
     given = {"leaf": values, "tied": values, "t": (2 * values).T, "one": values[2:3, 1]}
     given |= {"conj": waves.conj(), "neg": waves.conj().imag, "wide": values[0].expand(3, 6)}
     found = tensors.load(tensors.save(given), framework="pt")
-    assert all(found[name].equal(it) and not found[name].requires_grad for name, it in given.items())
+    assert all(
+        found[name].equal(it) and not found[name].requires_grad for name, it in given.items()
+    )
     for tensor in (values.to_sparse(), values.to("meta")):
         with pytest.raises(TypeError, match="dense"):
             tensors.save({"a": tensor})
 
 
-@pytest.mark.parametrize("dtype", ["<f4", ">i2", "c16", "M8[s]", "?", ml_dtypes.bfloat16])
+@pytest.mark.parametrize("dtype", ["<f4", ">i2", "c16", "M8[s]", "?", "bfloat16", *SMALL_FLOATS])
 @pytest.mark.parametrize("order", "CF")
 def test_a_npy_file_opens_as_an_array(dtype, order, tmp_path: Path) -> None:
     values = np.asarray(np.arange(6 * 50 * 70).reshape(6, 50, 70) % 251, order=order).astype(dtype)
@@ -274,12 +292,23 @@ def test_a_npy_file_opens_as_an_array(dtype, order, tmp_path: Path) -> None:
     assert_same({"all": apexz.decompress_array(path)}, {"all": values})
 
 
+@pytest.mark.parametrize("version", [(1, 0), (2, 0), (3, 0)])
+def test_each_version_of_npy_opens_as_an_array(version) -> None:
+    np.lib.format.write_array(file := io.BytesIO(), values := np.arange(-9.0, 9), version)
+    assert_same(
+        {"a": apexz.open(apexz.compress(file.getvalue(), profile="dense"))[3:]}, {"a": values[3:]}
+    )
+
+
 def test_what_else_opens_as_an_array() -> None:
     archive = tensors.save(given := every_type())
     assert isinstance(apexz.open(archive), apexz.Archive)
     assert_same({name: apexz.open(archive, member=name)[...] for name in given}, given)
     with pytest.raises(ValueError, match="the model must"):
-        apexz.compress_array([1.0], abs=1, profile="dense", model=apexz.open(archive, member="int8"))
+        apexz.compress_array(
+            [1.0], abs=1, profile="dense", model=apexz.open(archive, member="int8")
+        )
     released = apexz.compress_array(np.arange(1000))
-    cut = apexz.compress(apexz.decompress(released)[:-1], profile="dense")
+    with pytest.warns(UserWarning, match="cut short"):
+        cut = apexz.compress(apexz.decompress(released)[:-1], profile="dense")
     assert [type(apexz.open(it)) for it in (released, cut)] == [apexz.Archive] * 2

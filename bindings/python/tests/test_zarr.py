@@ -330,8 +330,11 @@ def test_planes_keep_any_values(field: np.ndarray, tmp_path: Path, dtype: str, l
 @pytest.mark.parametrize("order", "CF")
 def test_planes_in_numcodecs(field: np.ndarray, tmp_path: Path, order: str) -> None:
     codec = numcodecs.get_codec({"id": "apexz.planes"})
+    # The sample repeats itself, which zstd finds. Measured values differ in their low bits.
+    field += np.random.default_rng(0).normal(0, 0.01, field.shape)
     for values in (field.astype("<f4", order), field.astype(">f4", order)):
-        assert len(chunk := codec.encode(values)) < len(Lossless().encode(values))
+        chunk = codec.encode(values)
+        assert len(chunk) < len(Lossless().encode(values))
         assert codec.decode(chunk) == values.tobytes(order)
     assert codec.decode(codec.encode(b"any bytes")) == b"any bytes"
     zarr.create_array(tmp_path, data=field, compressors=codec, order=order, zarr_format=2)

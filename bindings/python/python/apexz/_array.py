@@ -136,7 +136,9 @@ class Array(Opened[Values]):
         return cls._of(handle, origin, name, options)
 
     @classmethod
-    def _of(cls, handle: Values, origin: Origin, member: str | None, options: dict[str, Any]) -> Self:
+    def _of(
+        cls, handle: Values, origin: Origin, member: str | None, options: dict[str, Any]
+    ) -> Self:
         array = cls.__new__(cls)
         array._state, array._member, array._options = (handle, origin), member, options
         return array

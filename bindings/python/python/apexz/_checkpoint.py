@@ -12,7 +12,7 @@ from ._archive import Archive
 from ._exact import Exact
 from ._frameworks import Framework, FrameworkName, NumPy
 from ._indexing import resolve
-from ._loaders import GpuLoader, Hold, HostLoader, ResidentLoader
+from ._loaders import Batch, GpuLoader, Hold, HostLoader, ResidentLoader
 from ._safetensors import Entry
 from ._source import Origin
 
@@ -22,15 +22,19 @@ DEFAULT_LIMIT = 16 << 30
 
 class Shard(NamedTuple):
     loader: HostLoader | GpuLoader
-    entries: list[Entry]
+    whole: Batch
 
-    def load(self, entries: Sequence[Entry]) -> list[Any]:
-        archive, sizes = self.loader.archive, [entry.size for entry in entries]
-        total = sum(sizes)
+    def load(self, batch: Batch) -> dict[str, Any]:
+        archive = self.loader.archive
+        # The padding between the tensors is no part of the original.
+        size = min(batch.size, archive.size)
         if archive._options["memory_limit"] is None:
-            total = max(min(total, DEFAULT_LIMIT), *sizes)
-        archive._handle.check_request(0, total)
-        return self.loader.load(entries)
+            size = max(min(size, DEFAULT_LIMIT), batch.largest)
+        archive._handle.check_request(0, size)
+        return dict(zip((it.name for it in batch.entries), self.loader.load(batch), strict=True))
+
+    def load_one(self, entry: Entry) -> Any:
+        return self.load(Batch([entry]))[entry.name]
 
 
 class Checkpoint:
@@ -62,15 +66,20 @@ class Checkpoint:
         self._framework = _frameworks.choose(framework, device)
         if hold not in (None, "pinned", "device"):
             raise ValueError(f'hold is "pinned", "device" or None, not {hold!r}')
-        options = {"verify": verify, "threads": threads, "memory_limit": memory_limit}
+        options: dict[str, Any] = {
+            "verify": verify,
+            "threads": threads,
+            "memory_limit": memory_limit,
+        }
         self._reopen = functools.partial(
             type(self), framework=framework, device=device, hold=hold, **options
         )
-        found, self._metadata = _shards.find(source), None
+        self._metadata: dict[str, str] | None = None
+        found = _shards.find(source)
         shards = [self._open(shard, hold, options) for shard in found.shards]
         named: dict[str, tuple[Shard, Entry]] = {}
         for shard in shards:
-            for entry in shard.entries:
+            for entry in shard.whole.entries:
                 if entry.name in named:
                     raise ValueError(
                         f"several files have a tensor named {entry.name!r}: open one of them, "
@@ -90,10 +99,10 @@ class Checkpoint:
         for _, metadata in files:
             if metadata is not None:
                 self._metadata = metadata | (self._metadata or {})
-        entries = [entry for entries, _ in files for entry in entries]
+        whole = Batch([entry for entries, _ in files for entry in entries])
         if isinstance(loader, ResidentLoader):
-            loader.prepare(entries)
-        return Shard(loader, entries)
+            loader.prepare(whole.largest)
+        return Shard(loader, whole)
 
     def keys(self) -> list[str]:
         """The names of the tensors, sorted."""
@@ -110,25 +119,29 @@ class Checkpoint:
     def get_tensor(self, name: str) -> Any:
         """One tensor, for which only its own blocks are read."""
         shard, entry = self._named[name]
-        return shard.load([entry])[0]
+        return shard.load_one(entry)
 
     def get_tensors(self, names: Iterable[str] | None = None) -> dict[str, Any]:
         """These tensors, or all. That is faster than one at a time.
 
         On a GPU, those of a shard share an allocation, which is freed with the last of them.
         """
-        named, tensors = self._named, {}
-        wanted = named if names is None else {name: named[name] for name in names}
-        for shard in self._open_state()[0]:
-            if entries := [entry for entry in shard.entries if entry.name in wanted]:
-                tensors.update(zip((it.name for it in entries), shard.load(entries), strict=True))
-        return tensors if names is None else {name: tensors[name] for name in wanted}
+        shards, named = self._open_state()
+        if names is None:
+            return {name: it for shard in shards for name, it in shard.load(shard.whole).items()}
+        tensors = {name: named[name] for name in names}
+        for shard in shards:
+            if entries := [entry for entry in shard.whole.entries if entry.name in tensors]:
+                tensors |= shard.load(Batch(entries))
+        return tensors
 
     def get_slice(self, name: str) -> "TensorSlice":
         """A tensor that is not yet read: ``get_slice(name)[:, 100:200]`` reads a part."""
         return TensorSlice(*self._named[name])
 
-    def decode_into(self, name: str, out: cuda.SupportsDLPack, *, stream: int | None = None) -> None:
+    def decode_into(
+        self, name: str, out: cuda.SupportsDLPack, *, stream: int | None = None
+    ) -> None:
         """Queue the decoding of a tensor into `out`, for a checkpoint that is held on the device.
 
         The call neither waits nor allocates, so a CUDA graph can capture it. `stream` is a
@@ -189,7 +202,7 @@ class TensorSlice:
         axes, shape, *_ = resolve(key, dims)
         if (first := first_of_run(axes, dims)) is not None:
             part = Entry.of(entry.name, entry.type.name, shape)
-            return self._shard.load([part._replace(start=entry.start + first * dtype.itemsize)])[0]
+            return self._shard.load_one(part._replace(start=entry.start + first * dtype.itemsize))
         exact = Exact(loader.archive._handle, _npy.Header(dims, False, dtype, entry.start))
         values = loader.archive._array_of(exact)[key]
         return loader.framework.from_host(np.asarray(values, order="C"), entry)
@@ -214,7 +227,8 @@ def files_in(archive: Archive) -> Iterator[tuple[list[Entry], dict[str, str] | N
             elif name.endswith(".safetensors"):
                 raise ValueError(f"{name!r} is no safetensors file")
         elif name and (type := _safetensors.BY_CODE.get(array[0])):
-            if (entry := Entry(name, type, tuple(array[1]), start)).size == size:
+            entry = Entry(name, type, tuple(array[1]), start)
+            if entry.size == size:
                 yield [entry], None
 
 

@@ -69,7 +69,7 @@ class Exact:
             return None
         head = archive.read(0, min(archive.size, _npy.header_len(head)))
         if (header := _npy.header(head, archive.size)) is None:
-            raise ValueError("a .npy file of version 3 cannot be read in parts")
+            raise ValueError("a .npy file with such a header cannot be read in parts")
         return cls(archive, header)
 
     def warnings(self) -> list[str]:
@@ -114,4 +114,4 @@ class Exact:
             (len(windows), *lengths[outer:]), self.dtype, windows, strides=(span, *steps[outer:])
         )
         values = np.ascontiguousarray(spread).reshape(lengths)
-        return (values.T if self.is_fortran_order else values)[*turns, ...]
+        return np.asarray((values.T if self.is_fortran_order else values)[turns])

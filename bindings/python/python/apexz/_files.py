@@ -105,6 +105,8 @@ def check_raw(source: _native.Source, dtype: DTypeLike | None) -> None:
     name, advice = known
     if dtype is None:
         raise ValueError(f"the input is {name}, not raw values: {advice}")
+    if source.is_safetensors() and source.has_sound_header():
+        raise ValueError("a safetensors file has types and shapes of its own")
     warn([f"the input seems to be {name}, but is taken as raw values: if that is so, {advice}"])
 
 

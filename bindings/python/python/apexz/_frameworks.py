@@ -81,7 +81,7 @@ class DLPack:
         return NumPy().host_dtype(entry)
 
     def from_host(self, values: NDArray[Any], entry: Entry) -> Any:
-        memory = cuda._card(self.gpu).upload(_native.Source.buffer(byte_view(values)))
+        memory = Values(entry, byte_view(values)).on(cuda._card(self.gpu))
         return cuda.DeviceArray(memory.part(0, values.shape, entry.type.name))
 
     def allocate(self, size: int) -> _native.Tensor:
@@ -120,8 +120,15 @@ class Values(NamedTuple):
     def gpu(self) -> int | None:
         return self.memory.device if isinstance(self.memory, _native.Tensor) else None
 
-    def labelled(self) -> tuple[tuple[str, str, tuple[int, ...]], memoryview | _native.Tensor]:
-        return (self.entry.name, self.entry.type.code, self.entry.shape), self.memory
+    @property
+    def label(self) -> tuple[str, str, tuple[int, ...]]:
+        return self.entry.name, self.entry.type.code, self.entry.shape
+
+    def on(self, card: _native.Card) -> _native.Tensor:
+        """The bytes in device memory. Those of the host are uploaded to `card`."""
+        if isinstance(self.memory, _native.Tensor):
+            return self.memory
+        return card.upload(_native.Source.buffer(self.memory))
 
 
 def is_torch(tensor: object) -> bool:
@@ -130,7 +137,7 @@ def is_torch(tensor: object) -> bool:
 
 def values_of(tensors: Any) -> list[Values]:
     """They are copied only if they do not lie so. Work that is queued on them has finished."""
-    found, streams = [], set()
+    found, gpus = [], set()
     for name, tensor in tensors.items():
         if not isinstance(name, str):
             raise TypeError(f"the name of a tensor must be a str, not {type(name).__name__}")
@@ -138,8 +145,8 @@ def values_of(tensors: Any) -> list[Values]:
             found.append(array_values(name, tensor))
             continue
         found.append(values := torch_values(name, tensor))
-        streams.add(values.gpu)
-    for gpu in streams - {None}:
+        gpus.add(values.gpu)
+    for gpu in gpus - {None}:
         sys.modules["torch"].cuda.current_stream(gpu).synchronize()
     return found
 

@@ -23,14 +23,39 @@ RUN_ALIGNMENT = 256
 CHECK_LEN = 64 << 20
 
 
+class Batch:
+    """Tensors that are loaded in one call, in the order of the file, and their places on a GPU.
+
+    To lay out a model takes a tenth as long as its transfer, so a checkpoint does that once.
+    """
+
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self.entries = entries
+        # Where each tensor lies in one allocation, whose length is `size`.
+        self.places: list[int] = []
+        # What decodes together: a start in the original, a place and a length.
+        self.runs: list[list[int]] = []
+        end, follows, self.largest = 0, -1, 0
+        for entry in entries:
+            if not (size := entry.size):
+                self.places.append(0)
+                continue
+            if entry.start != follows or end % ALIGNMENT:
+                end += -end % RUN_ALIGNMENT
+                self.runs.append([entry.start, end, 0])
+            self.places.append(end)
+            self.runs[-1][2] += size
+            end, follows, self.largest = end + size, entry.start + size, max(self.largest, size)
+        self.size = end
+
+
 class HostLoader:
     def __init__(self, archive: Archive, framework: Framework) -> None:
         self.archive, self.framework = archive, framework
 
-    def load(self, entries: Sequence[Entry]) -> list[Any]:
-        """The tensors of `entries`, which are in the order of the file."""
-        arrays = [np.empty(it.array_shape, self.framework.host_dtype(it)) for it in entries]
-        pairs = list(zip(arrays, entries, strict=True))
+    def load(self, batch: Batch) -> list[Any]:
+        dtype_of = self.framework.host_dtype
+        pairs = [(np.empty(it.array_shape, dtype_of(it)), it) for it in batch.entries]
         parts = [(entry.start, memory_of(array)) for array, entry in pairs if entry.size]
         self.archive._handle.read_each_into(parts)
         return [self.framework.from_host(*pair) for pair in pairs]
@@ -46,16 +71,16 @@ class GpuLoader:
     def plan(self) -> None:
         self.native = _native.Loader(cuda._card(self.gpu), self.archive._handle)
 
-    def load(self, entries: Sequence[Entry]) -> list[Any]:
+    def load(self, batch: Batch) -> list[Any]:
         """The tensors share one allocation."""
-        places, runs, size = laid_out(entries)
-        memory, tensors = self.framework.allocate(size), []
+        memory, tensors = self.framework.allocate(batch.size), []
 
         def wrap() -> None:
-            for place, entry in zip(places, entries, strict=True):
+            for place, entry in zip(batch.places, batch.entries, strict=True):
                 tensors.append(self.framework.from_gpu(memory, place, entry))
 
-        self.read([(start, memory.part(at, [length], "uint8")) for start, at, length in runs], wrap)
+        parts = [(start, memory.part(at, [length], "uint8")) for start, at, length in batch.runs]
+        self.read(parts, wrap)
         return tensors
 
     def read(self, parts: Parts, wrap: Callable[[], None]) -> None:
@@ -84,13 +109,12 @@ class ResidentLoader(GpuLoader):
             self.resident.read_into(start, out)
         wrap()
 
-    def prepare(self, entries: Sequence[Entry]) -> None:
-        """Readies `queue`, which can neither allocate nor report damage."""
+    def prepare(self, largest: int) -> None:
+        """Readies `queue` for tensors of up to `largest` bytes: it cannot allocate, or see damage."""
         card, size = cuda._card(self.gpu), self.archive.size
         room = card.empty([min(size, CHECK_LEN)], "uint8")
         for start in range(0, size, CHECK_LEN):
             self.resident.read_into(start, room.part(0, [min(size - start, CHECK_LEN)], "uint8"))
-        largest = max((entry.size for entry in entries), default=0)
         self.scratch = card.empty([self.resident.scratch_len(largest)], "uint8")
 
     def queue(self, entry: Entry, out: Any, stream: int | None) -> None:
@@ -113,22 +137,3 @@ def current_stream(array: Any, gpu: int) -> int:
     elif (cupy := sys.modules.get("cupy")) and isinstance(array, cupy.ndarray):
         stream = cupy.cuda.get_current_stream(gpu).ptr
     return stream
-
-
-def laid_out(entries: Sequence[Entry]) -> tuple[list[int], list[list[int]], int]:
-    """The place of each tensor in one allocation, the runs that decode together, and its size.
-
-    A run has a start in the original, a place and a length.
-    """
-    places, runs, end, follows = [], [], 0, -1
-    for entry in entries:
-        if not (size := entry.size):
-            places.append(0)
-            continue
-        if entry.start != follows or end % ALIGNMENT:
-            end += -end % RUN_ALIGNMENT
-            runs.append([entry.start, end, 0])
-        places.append(end)
-        runs[-1][2] += size
-        end, follows = end + size, entry.start + size
-    return places, runs, end

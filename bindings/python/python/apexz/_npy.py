@@ -58,13 +58,19 @@ def header_len(prefix: bytes) -> int:
 
 
 def header(text: bytes, size: int) -> Header | None:
-    """That of a file of `size` bytes which starts with `text`. NumPy has no parser for version 3."""
+    """That of a file of `size` bytes which starts with `text`.
+
+    It is `None` for one of version 3 that is not ASCII, for which NumPy offers no parser.
+    """
     foreign = None
     if named := NAMED_TYPE.match(text, len(MAGIC) + 4):
         foreign = named_type(named[1].decode().replace("<f1", "float8_e5m2"))
         text = text.replace(b"'<f1'", b"'|u1'", 1)
     head = io.BytesIO(text)
     readers = {(1, 0): npy.read_array_header_1_0, (2, 0): npy.read_array_header_2_0}
+    # The third version differs from the second only in its encoding.
+    if text[PREFIX_LEN : header_len(text)].partition(b"\n")[0].isascii():
+        readers[3, 0] = npy.read_array_header_2_0
     if (read_header := readers.get(npy.read_magic(head))) is None:
         return None
     shape, is_fortran, dtype = read_header(head, max_header_size=MAX_HEADER)
@@ -77,7 +83,7 @@ def header(text: bytes, size: int) -> Header | None:
 
 
 def view(file: NDArray[np.uint8]) -> NDArray[Any]:
-    """The array in `file`, which shares its memory unless it is of version 3."""
+    """The array in `file`, which shares its memory unless `header` cannot read it."""
     if (found := header(file[:HEAD_LEN].tobytes(), len(file))) is None:
         return npy.read_array(io.BytesIO(file.data), max_header_size=MAX_HEADER)
     shape, is_fortran, dtype, length = found

@@ -136,7 +136,9 @@ def read(
             raise ValueError(f"{entry.name!r} does not start where the tensor before it ends")
         end += entry.size
     if end != start + size:
-        raise ValueError(f"the safetensors file has {size} bytes, but its header says {end - start}")
+        raise ValueError(
+            f"the safetensors file has {size} bytes, but its header says {end - start}"
+        )
     return entries, metadata
 
 

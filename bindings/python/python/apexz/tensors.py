@@ -24,6 +24,7 @@ __all__ = [
     "safe_open",
     "save",
     "save_file",
+    "save_on_device",
 ]
 
 safe_open = Checkpoint
@@ -58,6 +59,24 @@ def save(
     archive = _native.write_tensors(_options(threads), header, _grouped(values), None)
     assert archive is not None
     return archive
+
+
+def save_on_device(
+    tensors: Mapping[str, Any],
+    metadata: Mapping[str, str] | None = None,
+    *,
+    out: cuda.SupportsDLPack | None = None,
+) -> cuda.DeviceArray:
+    """The bytes of `save`, in the memory of the tensors' GPU. `load_file` takes them from there.
+
+    Tensors on the host are uploaded first. With `out`, a uint8 array, the result is a view of its
+    front.
+    """
+    (header, values), room = _laid_out(tensors, metadata), cuda._room(out)
+    gpus = [it.gpu for it in values if it.gpu is not None]
+    card = cuda._card(gpus[0] if gpus else cuda._device_of(out) or 0)
+    on_card = [(it.label, it.on(card)) for it in values]
+    return cuda.DeviceArray(card.compress_tensors(header, on_card, _options(0), room))
 
 
 def load_file(
@@ -107,6 +126,6 @@ def _grouped(values: list[Values]) -> list[Any]:
     """The runs of tensors that are in one place, each of which is compressed in one call."""
     groups: list[Any] = []
     for gpu, run in itertools.groupby(values, lambda it: it.gpu):
-        tensors = [it.labelled() for it in run]
+        tensors = [(it.label, it.memory) for it in run]
         groups.append(tensors if gpu is None else (cuda._card(gpu), tensors))
     return groups

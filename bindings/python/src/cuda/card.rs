@@ -1,16 +1,18 @@
-//! One GPU: its stream, its memory and the float codecs.
+//! One GPU: its stream, its memory and its codecs.
 
+use std::io::Write;
 use std::sync::{Arc, Mutex};
 
+use apexz::dense::Writer;
 use apexz::dense::field::Header;
 use apexz::float::{MAX_RANK, Selection, Shape, max_compressed_len};
-use apexz::lossless::Archive;
+use apexz::lossless::{Archive, Summary};
 use apexz::low_level::Container;
 use apexz::{DecodeError, ReadAt, with_element};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
 use apexz_gpu::lossless::Plan;
 use apexz_gpu::{
-    Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, Stream, field, genome,
+    Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, Stream, field, genome, planes,
 };
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -23,10 +25,13 @@ use crate::error::{Count, Result, invalid};
 use crate::field::{FieldOptions, float_type};
 use crate::interrupt::detached;
 use crate::io::Source;
-use crate::memory::filled;
+use crate::memory::{Buffer, filled};
+use crate::tensors::{Label, described};
 
 /// Enough of a file to tell its container.
 const HEAD_LEN: usize = 16;
+/// The most workspace for tensors. The card keeps it, beside a model that may fill the rest.
+const PLANES_WORKSPACE: u64 = 320 << 20;
 
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Card {
@@ -37,6 +42,7 @@ pub struct Card {
     decoder: Mutex<Option<Decoder>>,
     field_encoder: Mutex<Option<field::Encoder>>,
     genome_encoder: Mutex<Option<genome::Encoder>>,
+    planes_encoder: Mutex<Option<planes::Encoder>>,
 }
 
 #[pymethods]
@@ -44,8 +50,9 @@ impl Card {
     #[new]
     fn new(py: Python<'_>, ordinal: Count<u32>) -> Result<Self> {
         let queue = Arc::new(py.detach(|| Stream::new(&Device::open(ordinal.0)?))?);
-        let (spares, encoder, decoder, field_encoder, genome_encoder) = Default::default();
-        Ok(Self { queue, spares, encoder, decoder, field_encoder, genome_encoder })
+        let (spares, encoder, decoder, field_encoder, genome_encoder, planes_encoder) =
+            Default::default();
+        Ok(Self { queue, spares, encoder, decoder, field_encoder, genome_encoder, planes_encoder })
     }
 
     /// The `cudaStream_t`.
@@ -87,7 +94,7 @@ impl Card {
     ) -> Result<(Tensor, Vec<String>)> {
         let (stream, device) = (&*self.queue, self.queue.device());
         let (element, shape) = (element(values.dtype()?)?, shape_of(values)?);
-        self.encode(py, values, (out, max_compressed_len(element, shape.len())), |out| {
+        self.encode(py, &[values], (out, max_compressed_len(element, shape.len())), |out| {
             let mut encoder = lock(&self.encoder);
             let encoder = made(&mut encoder, || Encoder::new(device))?;
             with_element!(element, F => {
@@ -108,7 +115,7 @@ impl Card {
     ) -> Result<(Tensor, Vec<String>)> {
         let (stream, device) = (&*self.queue, self.queue.device());
         let (element, shape) = (float_type(values.dtype()?)?, shape_of(values)?);
-        self.encode(py, values, (out, field::max_compressed_len(element, shape.len())), |out| {
+        self.encode(py, &[values], (out, field::max_compressed_len(element, shape.len())), |out| {
             let mut encoder = lock(&self.field_encoder);
             let encoder = made(&mut encoder, || field::Encoder::new(device))?;
             let input = field::DeviceInput::new(values.bytes(device)?, element, shape)?;
@@ -132,7 +139,7 @@ impl Card {
         let mut room = text.bytes(device)?.len() as u64 / 3 + 4096;
         loop {
             let tried = room;
-            let result = self.encode(py, text, (out, tried), |out| {
+            let result = self.encode(py, &[text], (out, tried), |out| {
                 let mut encoder = lock(&self.genome_encoder);
                 let encoder = made(&mut encoder, || genome::Encoder::new(device))?;
                 let result = encoder.compress(stream, text.bytes(device)?, &options.0, out);
@@ -145,6 +152,27 @@ impl Card {
                 return result;
             }
         }
+    }
+
+    /// As `compress`, for the file of this `header` and these tensors. It has no warnings.
+    fn compress_tensors(
+        &self,
+        py: Python<'_>,
+        header: Buffer,
+        tensors: Vec<(Label, Py<Tensor>)>,
+        options: &Options,
+        out: Option<&Tensor>,
+    ) -> Result<Tensor> {
+        let (stream, header) = (&*self.queue, header.bytes());
+        let inputs = Vec::from_iter(tensors.iter().map(|(_, values)| values.get()));
+        let tensors = described(&tensors, |values| values.get().bytes(stream.device()))?;
+        let room = planes::max_compressed_len(header.len() as u64, tensors.iter().map(|it| &it.0));
+        let (file, _) = self.encode(py, &inputs, (out, room), |out| {
+            let summary =
+                self.with_planes(|it| it.compress(stream, header, &tensors, &options.0, out))?;
+            Ok((summary.archive_size as usize, summary.warnings))
+        })?;
+        Ok(file)
     }
 
     /// Decodes `file` into the tensor that `allocate(shape, dtype)` returns.
@@ -182,17 +210,35 @@ impl Card {
 }
 
 impl Card {
+    /// Compresses tensors that are on this card, and sends only the result to `writer`.
+    pub fn add_tensors(
+        &self,
+        writer: &mut Writer<impl Write + Send>,
+        tensors: &[(Label, Py<Tensor>)],
+    ) -> Result<Summary> {
+        let tensors = described(tensors, |values| values.get().bytes(self.queue.device()))?;
+        self.with_planes(|encoder| encoder.add_tensors(&self.queue, writer, &tensors))
+    }
+
+    fn with_planes(
+        &self,
+        work: impl FnOnce(&mut planes::Encoder) -> apexz_gpu::Result<Summary>,
+    ) -> Result<Summary> {
+        let new = || Ok(planes::Encoder::new(self.queue.device())?.memory_limit(PLANES_WORKSPACE));
+        Ok(work(made(&mut lock(&self.planes_encoder), new)?)?)
+    }
+
     /// Has `write` put a file in `out`, or else in so much `room` and then in memory of its size.
     fn encode(
         &self,
         py: Python<'_>,
-        values: &Tensor,
+        inputs: &[&Tensor],
         (out, room): (Option<&Tensor>, u64),
         write: impl FnOnce(DeviceSliceMut<'_>) -> Result<(usize, Vec<String>)> + Send,
     ) -> Result<(Tensor, Vec<String>)> {
         let (stream, device) = (&*self.queue, self.queue.device());
         let encode = |out: &Tensor| -> Result<_> {
-            out.check_apart(values)?;
+            inputs.iter().try_for_each(|input| out.check_apart(input))?;
             let (len, warnings) = write(out.bytes_mut(device)?)?;
             Ok((out.prefix(len)?, warnings))
         };

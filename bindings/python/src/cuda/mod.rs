@@ -19,7 +19,7 @@ pub use queued::queue_read;
 pub use resident::Resident;
 pub use tensor::Tensor;
 
-/// The locks guard only memory that holds nothing between calls. Never take the GIL under one.
+/// The locks guard only memory that holds nothing between calls. Never wait for one with the GIL.
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
