@@ -10,8 +10,8 @@ from .labels import HUMAN, ILLUMINA, PACBIO, WAYS, name, options
 
 
 @table(
-    "data | format | ratio | decompress, MB/s | compared with | size vs it | compress speed vs it"
-    " | decompress speed vs it",
+    "data | format | ratio | decompress, MB/s | compared with | relative size"
+    " | relative compress speed | relative decompress speed",
     "<<>><>>>",
     grouped=1,
 )

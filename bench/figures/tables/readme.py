@@ -14,7 +14,7 @@ def decoding(job: Job, ours: str, peer: str, label: str) -> Row:
     return [numbers(1, job.ratio(ours)), speed, label, multiples(2, size), multiples(1, lead)]
 
 
-@table("job | ratio | speed | compared with | size vs it | speed vs it", "<>><>>")
+@table("job | ratio | speed | compared with | relative size | relative speed", "<>><>>")
 def headlines() -> Rows:
     for work, job, *cases in (
         ("Illumina reads", Job("dense", ILLUMINA), "dense", "bgzf", "bgzip"),

@@ -14,10 +14,11 @@ fn examples(page: &str) -> impl Iterator<Item = &str> {
     blocks.flat_map(str::lines).filter(move |line| line.split("| ").any(is_ours))
 }
 
-/// Makes the files that stand for a reader's own: the mates of a run, and some genomes.
+/// Makes the files that stand for a reader's own: the mates of a run, genomes and a checkpoint.
 const OWN_FILES: &str = "gzip <samples/reads.fq >run_R1.fq.gz
     sed 's/ 1:N:/ 2:N:/' samples/reads.fq | gzip >run_R2.fq.gz
-    cp samples/genome.fa a.fa && cp a.fa b.fa && gzip <a.fa >c.fa.gz";
+    cp samples/genome.fa a.fa && cp a.fa b.fa && gzip <a.fa >c.fa.gz
+    mkdir checkpoint && cp samples/model.safetensors checkpoint && echo {} >checkpoint/config.json";
 
 #[test]
 fn the_examples_of_each_page_run_in_order() {
