@@ -4,19 +4,19 @@ from ..metric import GPU_AND_HOST, MILLI, Job
 from ..table import Rows, multiples, numbers, table
 
 
-@table("`smollm2_135m.safetensors` | ms | uncompressed, ms | speed beside that", "<>>>")
+@table("job | apexz, ms | uncompressed, ms | relative speed", "<>>>")
 def gpu_checkpoints() -> Rows:
     job = Job("gpu-checkpoints", "smollm2_135m.safetensors", GPU_AND_HOST)
     for case, way in (
-        ("pinned", "from pinned host memory to the card, beside one plain copy"),
-        ("load", "`load_file` to the card, beside safetensors"),
-        ("save", "`save_file` from the card, beside safetensors"),
+        ("pinned", "load from pinned host memory, vs one plain copy"),
+        ("load", "`load_file`, vs safetensors"),
+        ("save", "`save_file`, vs safetensors"),
     ):
         ours, raw = f"{case}/apexz", f"{case}/raw"
         times = (numbers(1, job.time(name, MILLI)) for name in (ours, raw))
         yield [way, *times, multiples(2, job.lead(ours, raw))]
     for case, way in (
-        ("resident", "all tensors of an archive that is on the card"),
+        ("resident", "load from an archive in GPU memory"),
         ("compress", "`save_on_device`"),
     ):
         yield [way, numbers(1, job.time(f"{case}/apexz", MILLI)), "", ""]
