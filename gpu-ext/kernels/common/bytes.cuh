@@ -104,5 +104,12 @@ DEVICE void fill_bytes(u8* to, u8 byte, u32 len) {
     write_bytes(to, len, [=](u32) { return byte; }, vector);
 }
 
+// The bits of `set` where `mask` has ones, and else those of `clear`. With a constant mask, the
+// compiler would take two instructions.
+DEVICE u32 blend(u32 mask, u32 set, u32 clear) {
+    asm("lop3.b32 %0, %1, %0, %2, 0xCA;" : "+r"(set) : "r"(mask), "r"(clear));
+    return set;
+}
+
 // Moves four bits to the lowest bits of four bytes.
 DEVICE u32 spread_nibble(u32 bits) { return (bits & 15) * 0x00204081 & 0x01010101; }

@@ -21,13 +21,15 @@ struct BlockJob {
     u32 len;
     u64 start;  // in the original
     const Member* member;
-    u32 kind = 0;  // stays 0 unless the record's head is that of this block
+    u32 kind;  // is 0 unless the record's head is that of this block
     Slice payload;
     u8 *out, *work;
     bool is_edge;
 
+    BlockJob() = default;
+
     DEVICE BlockJob(const Blocks& blocks, u32 slot)
-        : index(slot < blocks.selection.count ? unit_in(blocks.selection, slot) : NONE) {
+        : index(slot < blocks.selection.count ? unit_in(blocks.selection, slot) : NONE), kind(0) {
         if (index == NONE) return;
         member = &member_with(blocks, &Member::first_block, index);
         const u64 in_member = u64(index - member->first_block) * member->block_size;

@@ -15,15 +15,15 @@ public:
     using Shared = u32[(RING + BATCH) / 2];
 
     // `input` starts four bytes before the words, so that there is something to load.
-    DEVICE Refills(Shared& ring, Slice input) : ring(ring), words(input.bytes, input.len) {
+    DEVICE Refills(Shared& ring, Slice input) : ring(ring), words(input.bytes, input.len), next(reinterpret_cast<const u16*>(ring)) {
         load();
     }
 
-    DEVICE u32 used() const { return wrapped + place / 2; }
+    DEVICE u32 used() const { return wrapped + place(); }
 
     // Provides for STEPS steps.
     DEVICE void top_up() {
-        if (place >= 2 * RING) place -= 2 * RING, wrapped += RING;
+        if (place() >= RING) next -= RING, wrapped += RING;
         if (stored - used() >= BATCH) return;
         __syncwarp();
         u32* own = ring + stored % RING / 2 + lane_id();
@@ -39,9 +39,8 @@ public:
 
     DEVICE u32 refill(u32 state, bool is_low) {
         const u32 lanes = lanes_with(is_low);
-        const u8* next = reinterpret_cast<const u8*>(ring) + place;
-        const u32 word = reinterpret_cast<const u16*>(next)[rank_in(lanes)];
-        place += 2 * __popc(lanes);
+        const u32 word = next[rank_in(lanes)];
+        next += __popc(lanes);
         return is_low ? __byte_perm(word, state, 0x5410) : state;
     }
 
@@ -49,8 +48,13 @@ private:
     u32* ring;
     Words words;
     uint2 ahead[STEPS / 2];
-    u32 place = 0;  // of the next word in the ring, in bytes
+    const u16* next;
     u32 stored = 0, wrapped = 0;
+
+    // That of the next word in the ring.
+    DEVICE u32 place() const {
+        return u32(__cvta_generic_to_shared(next) - __cvta_generic_to_shared(ring)) / 2;
+    }
 
     DEVICE void load() {
 #pragma unroll

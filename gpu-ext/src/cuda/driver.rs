@@ -17,6 +17,7 @@ const LIBRARY: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
 pub(super) const ERROR_OUT_OF_MEMORY: u32 = 2;
 const ERROR_STUB_LIBRARY: u32 = 34;
+pub(super) const ERROR_NOT_READY: u32 = 600;
 
 pub(super) const DEVICE_MULTIPROCESSOR_COUNT: c_int = 16;
 pub(super) const DEVICE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
@@ -110,6 +111,7 @@ functions! {
     cuStreamCreate(stream: &mut Handle, flags: c_uint);
     cuStreamDestroy_v2(stream: Handle);
     cuStreamSynchronize(stream: Handle);
+    cuStreamQuery(stream: Handle);
     cuStreamGetId(stream: Handle, id: &mut u64);
     cuStreamIsCapturing(stream: Handle, status: &mut c_int);
 

@@ -186,20 +186,14 @@ impl Stream {
         unsafe { call!(cuMemsetD8Async(to.address(), byte, bytes, self.raw)) }
     }
 
-    /// Queues `first` and then `second`, and waits only for the work of `first`.
-    pub(crate) fn wait_between(
-        &self,
-        first: impl FnOnce() -> Result<()>,
-        second: impl FnOnce() -> Result<()>,
-    ) -> Result<()> {
+    /// Whether all work queued so far has finished.
+    pub(super) fn is_idle(&self) -> Result<bool> {
         let _context = self.device.enter()?;
-        let between = Event::new()?;
-        first()?;
-        // SAFETY: the stream and the event are alive.
-        unsafe { call!(cuEventRecord(between.0, self.raw)) }?;
-        second()?;
-        // SAFETY: the event is alive.
-        unsafe { call!(cuEventSynchronize(between.0)) }
+        // SAFETY: the stream is alive.
+        match unsafe { call!(cuStreamQuery(self.raw)) } {
+            Err(Error::Driver { code: driver::ERROR_NOT_READY, .. }) => Ok(false),
+            result => result.map(|()| true),
+        }
     }
 
     /// How long the card takes over what `work` queues on this stream: the median of `runs` calls,

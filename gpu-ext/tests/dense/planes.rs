@@ -99,7 +99,7 @@ fn planes_are_written_as_on_the_cpu(stream: &Stream) -> Outcome {
 }
 
 fn planes_go_to_a_writer_in_parts(stream: &Stream) -> Outcome {
-    // With this many blocks, the host lays some out while the card codes the others.
+    // With this many tensors, the kernel needs two rounds to find that of a block.
     let many = (0..2100).map(|i| tensors::tensor((&i.to_string(), "I16"), &[i % 40], |j| i * j));
     for (tensors, limit) in [(samples(), 300_000), (many.collect(), u64::MAX)] {
         let (bytes, expected) = (original(&tensors), archive(&tensors, &Options::new()));

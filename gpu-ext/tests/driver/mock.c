@@ -75,4 +75,4 @@ ACCEPT(cuGraphDestroy) ACCEPT(cuGraphExecDestroy) ACCEPT(cuGraphInstantiateWithF
 ACCEPT(cuGraphLaunch) ACCEPT(cuLaunchKernel) ACCEPT(cuMemFree_v2) ACCEPT(cuMemGetInfo_v2)
 ACCEPT(cuMemcpyDtoDAsync_v2) ACCEPT(cuMemcpyDtoHAsync_v2) ACCEPT(cuMemcpyHtoDAsync_v2)
 ACCEPT(cuMemsetD8Async) ACCEPT(cuModuleGetFunction) ACCEPT(cuModuleLoadData) ACCEPT(cuModuleUnload)
-ACCEPT(cuCtxSetCurrent) ACCEPT(cuStreamGetCtx) ACCEPT(cuStreamSynchronize)
+ACCEPT(cuCtxSetCurrent) ACCEPT(cuStreamGetCtx) ACCEPT(cuStreamQuery) ACCEPT(cuStreamSynchronize)

@@ -82,12 +82,12 @@ impl Contents {
         let Range { start, end } = sequences.unwrap_or_default();
         let (kinds, width) = (member.kinds.into(), member.width().into());
         let fields = [member.size, span_code(member.block_size), kinds, width, index, end - start];
-        let mut entry = Vec::new();
+        // Eight fields take at most ten bytes each.
+        memory::reserve(&mut self.entries, 80)?;
         (fields.into_iter().chain((start < end).then_some(start)))
             .chain([member.label.len() as u64])
-            .for_each(|field| push_leb(&mut entry, field));
-        entry.extend_from_slice(&member.label);
-        memory::extend(&mut self.entries, &entry)
+            .for_each(|field| push_leb(&mut self.entries, field));
+        memory::extend(&mut self.entries, &member.label)
     }
 
     /// The payload of the next directory, whose record starts at `offset`, and that record's number.

@@ -20,5 +20,5 @@ constexpr u32 STEPS = 8u;
 constexpr u32 SEGMENT_MARGIN = 640u;
 struct Run { const u8* values; u64 size; u64 work_at; u32 first_block; u32 first_part; u32 block_size; u32 width; u32 is_rotated; u32 segment_room; u32 plane_room; u32 block_room; u32 strides[MAX_AXES]; };
 static_assert(sizeof(Run) == 72 && offsetof(Run, values) == 0 && offsetof(Run, size) == 8 && offsetof(Run, work_at) == 16 && offsetof(Run, first_block) == 24 && offsetof(Run, first_part) == 28 && offsetof(Run, block_size) == 32 && offsetof(Run, width) == 36 && offsetof(Run, is_rotated) == 40 && offsetof(Run, segment_room) == 44 && offsetof(Run, plane_room) == 48 && offsetof(Run, block_room) == 52 && offsetof(Run, strides) == 56);
-struct Batch { const Run* runs; const u32* weights; u8* work; Part* parts; u32* stored; u32 run_count; u32 first_block; };
-static_assert(sizeof(Batch) == 48 && offsetof(Batch, runs) == 0 && offsetof(Batch, weights) == 8 && offsetof(Batch, work) == 16 && offsetof(Batch, parts) == 24 && offsetof(Batch, stored) == 32 && offsetof(Batch, run_count) == 40 && offsetof(Batch, first_block) == 44);
+struct Batch { const Run* runs; const u32* weights; u8* work; Part* parts; u64* stored; u64 run_count; };
+static_assert(sizeof(Batch) == 48 && offsetof(Batch, runs) == 0 && offsetof(Batch, weights) == 8 && offsetof(Batch, work) == 16 && offsetof(Batch, parts) == 24 && offsetof(Batch, stored) == 32 && offsetof(Batch, run_count) == 40);

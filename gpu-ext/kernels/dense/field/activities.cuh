@@ -5,6 +5,7 @@
 // the points and two follow them. Along y and z there are no ghosts: a place is clamped.
 #pragma once
 
+#include "common/bytes.cuh"
 #include "dense/field/grid.cuh"
 
 constexpr u32 EACH_BYTE = 0x01010101;
@@ -21,8 +22,6 @@ DEVICE u32 high_bytes(u32 bytes) { return permute(bytes, 0, 0xBA98); }
 
 // All ones in each byte that is at least `least`. All are below 128.
 DEVICE u32 at_least(u32 bytes, u32 least) { return high_bytes(bytes + (128 - least) * EACH_BYTE); }
-
-DEVICE u32 blend(u32 mask, u32 set, u32 clear) { return (set & mask) | (clear & ~mask); }
 
 // Those of four tokens. -128 gives 0.
 DEVICE u32 magnitudes_of(u32 tokens) {

@@ -7,11 +7,12 @@
 
 #include "dense/planes/deltas.cuh"
 #include "dense/planes/tile.cuh"
+#include "dense/planes/weights.cuh"
 #include "dense/records.cuh"
 #include "entropy/rans.cuh"
 
 #ifndef BLOCKS_EACH
-#define BLOCKS_EACH 9
+#define BLOCKS_EACH 8
 #endif
 
 namespace {
@@ -20,6 +21,8 @@ constexpr u32 STATES_LEN = 4 * WARP;
 
 struct Shared {
     SlotTable table;
+    BlockJob job;
+    Slice record;
     Payload payload;
     Rule parsed, broken;  // of the payload, and of the plane that is being opened
     Span segments[MAX_SEGMENTS];  // the states and the words of each
@@ -55,41 +58,52 @@ DEVICE Rule open_plane(Shared& shared, const u8* record, Span plane) {
 }
 
 // The rANS states of a warp's segment.
-struct Segment {
+class Segment {
+    Shared& shared;
     Refills refills;
-    u32 state, words_len;
+    u32 state;
 
-    DEVICE Segment(Shared& shared, const u8* record, Span span)
-        : refills(shared.warps[warp_id()].refills, {record + span.at + STATES_LEN - 4, span.len - STATES_LEN + 4}),
-          state(load_le(record + span.at + 4 * lane_id())),
-          words_len(span.len - STATES_LEN) {}
+    DEVICE Span span() const { return shared.segments[warp_id()]; }
+    DEVICE const u8* start() const { return in_global(shared.record.bytes) + span().at; }
 
-    // Decodes it from `start` to `end`, and has `write(bytes, start, len)` take each tile. With
-    // `IS_WHOLE`, no tile is short. Returns whether the segment is sound.
-    template <bool IS_WHOLE, typename Write>
-    DEVICE bool decode(Shared& shared, u32 start, u32 end, Write write) {
+public:
+    DEVICE explicit Segment(Shared& shared)
+        : shared(shared),
+          refills(shared.warps[warp_id()].refills, {start() + STATES_LEN - 4, span().len - STATES_LEN + 4}),
+          state(load_le(start() + 4 * lane_id())) {}
+
+    DEVICE bool starts_well() const { return !any_lane(state < LOWEST_STATE); }
+
+    DEVICE bool ends_well() const {
+        return STATES_LEN + 2 * refills.used() == span().len && !any_lane(state != LOWEST_STATE);
+    }
+
+    // Its next `len` bytes, up to a tile.
+    DEVICE const u8* decode(u32 len) {
         u8* const tile = shared.warps[warp_id()].tile;
-        if (any_lane(state < LOWEST_STATE)) return false;
-#pragma unroll 1
-        for (; start < end; start += TILE) {
-            const u32 len = IS_WHOLE ? TILE : min(TILE, end - start);
-            state = decode_symbols(shared.table, refills, state, tile, len);
-            __syncwarp();
-            write(tile, start, len);
-            __syncwarp();
-        }
-        return 2 * refills.used() == words_len && !any_lane(state != LOWEST_STATE);
+        __syncwarp();
+        state = decode_symbols(shared.table, refills, state, tile, len);
+        __syncwarp();
+        return tile;
     }
 };
 
-// Whether the block takes the fast path for weights of this width.
+// Writes the weights from `start` to `end`, and returns this lane's checksum terms of their raw planes.
 template <u32 W>
-DEVICE bool is_weights(const Payload& payload, const u8* out) {
-    return Mantissas<W>::suit(payload) && payload.count % TILE == 0 && misalignment(out, 8) == 0;
+DEVICE u64 write_weights(Shared& shared, Segment& segment, u32 start, u32 end) {
+    Mantissas<W> mantissas(shared.payload, in_global(shared.record.bytes), start);
+    u8* out = in_global(shared.job.out) + W * (start + 8 * lane_id());
+    u64 terms = 0;
+#pragma unroll 1
+    for (u32 rows = (end - start) / ROW; rows > 0; rows--, out += W * ROW) {
+        mantissas.load();
+        terms += mantissas.write(reinterpret_cast<const uint2*>(segment.decode(ROW))[lane_id()], out);
+    }
+    return terms;
 }
 
 // Has a warp do its part of a `pass`. Returns whether its segment is sound.
-DEVICE bool run_pass(Shared& shared, const Pass& pass, bool sums, u64& sum) {
+DEVICE bool run_pass(Shared& shared, const Pass& pass, u64& sum) {
     const Payload& payload = shared.payload;
     const u32 start = warp_id() * SEGMENT_LEN, end = min(start + SEGMENT_LEN, payload.count);
     if (start >= end) return true;
@@ -97,90 +111,93 @@ DEVICE bool run_pass(Shared& shared, const Pass& pass, bool sums, u64& sum) {
         with_width(payload.width, [&](auto width) { pass.write<decltype(width)::value>(decoded, start, len); });
     };
     if (!pass.coded) return write(nullptr, start, end - start), true;
-    Segment segment(shared, pass.record, shared.segments[warp_id()]);
-    const auto decode_weights = [&](auto mantissas) {
-        return segment.decode<true>(shared, start, end, [&](const u8* exponents, u32 start, u32) {
-            if (start + TILE < end) mantissas.prefetch(start + TILE);
-            mantissas.write(exponents, start, pass.out);
-            if (sums) sum += mantissas.terms(start);
-        });
-    };
-    if (is_weights<2>(payload, pass.out)) return decode_weights(Mantissas<2>(payload, pass.record));
-    if (is_weights<4>(payload, pass.out)) return decode_weights(Mantissas<4>(payload, pass.record));
-    return segment.decode<false>(shared, start, end, write);
+    Segment segment(shared);
+    if (!segment.starts_well()) return false;
+    if (is_weights(payload, pass.out)) {
+        sum += payload.width == 2 ? write_weights<2>(shared, segment, start, end)
+                                  : write_weights<4>(shared, segment, start, end);
+    } else {
+#pragma unroll 1
+        for (u32 at = start; at < end; at += TILE) {
+            write(segment.decode(min(TILE, end - at)), at, min(TILE, end - at));
+        }
+    }
+    return segment.ends_well();
 }
 
-// This thread's terms of the record, but for those that the path for weights adds.
-DEVICE u64 first_terms(const Payload& payload, Slice record, const u8* out) {
-    const u32 later = is_weights<2>(payload, out) || is_weights<4>(payload, out) ? payload.width - 1 : 0;
+// This thread's terms of the record, but for those that `write_weights` adds. All warps but the first
+// make the call.
+DEVICE u64 other_terms(const Shared& shared) {
+    const Payload& payload = shared.payload;
+    const Slice record{in_global(shared.record.bytes), shared.record.len};
+    const u32 skipped = is_weights(payload, shared.job.out) ? payload.width - 1 : 0;
     u64 sum = 0;
 #pragma unroll 1
-    for (u32 plane = 0, word = 0; plane <= later; plane++) {
-        const u32 end = plane == later ? record.len : payload.planes[plane].at / 8 * 8;
+    for (u32 plane = 0, word = 0; plane <= skipped; plane++) {
+        const u32 end =
+            plane == skipped ? record.len : 8 * first_summed_word(record.bytes, payload.planes[plane].at);
         const Slice between{record.bytes + 8 * word, end - 8 * word};
-        if (between.len > 0) sum += checksum_share(between, threadIdx.x, blockDim.x, word);
+        if (between.len > 0) sum += checksum_share(between, threadIdx.x - WARP, DECODER_THREADS - WARP, word);
         word = (end + payload.count) / 8;
     }
     return sum;
 }
 
-// Decodes a block whose payload is parsed. With `sums`, it adds to `sum` what `first_terms` left.
-DEVICE Rule decode_values(Shared& shared, const u8* record, u8* out, bool sums, u64& sum) {
+// Decodes a block whose payload is parsed. With `sums`, `sum` becomes this thread's terms of the
+// record's checksum, unless a rule is broken.
+DEVICE Rule decode_values(Shared& shared, bool sums, u64& sum) {
     const Payload& payload = shared.payload;
     u32 left = payload.coded;
     do {
         const u32 coded = left & -left;
-        const Pass pass{payload, record, out, coded, left == payload.coded, left == coded};
+        if (warp_id() == 0 && coded) {
+            const Rule broken = open_plane(shared, in_global(shared.record.bytes), payload.planes[highest_bit(coded)]);
+            if (lane_id() == 0) shared.broken = broken;
+        } else if (warp_id() > 0 && sums && left == payload.coded) {
+            sum = other_terms(shared);
+        }
         if (coded) {
-            if (warp_id() == 0) {
-                const Rule broken = open_plane(shared, record, payload.planes[highest_bit(coded)]);
-                if (lane_id() == 0) shared.broken = broken;
-            }
             __syncthreads();
             if (shared.broken != OK) return shared.broken;
             shared.table.fill(shared.start.frequencies, shared.symbol_count);
             __syncthreads();
         }
-        if (__syncthreads_or(!run_pass(shared, pass, sums, sum))) return J4;
+        const Pass pass{payload, in_global(shared.record.bytes), in_global(shared.job.out), coded, left == payload.coded, left == coded};
+        if (__syncthreads_or(!run_pass(shared, pass, sum))) return J4;
         left -= coded;
     } while (left != 0);
 #pragma unroll 1
     for (u32 i = 0; i < payload.transform.deltas; i++) {
         with_width(payload.width, [&](auto width) {
             constexpr u32 W = decltype(width)::value;
-            accumulate<W>(out, payload.count, payload.transform.strides[i], i == 0 ? BIAS<W> : 0);
+            accumulate<W>(in_global(shared.job.out), payload.count, payload.transform.strides[i], i == 0 ? BIAS<W> : 0);
         });
         __syncthreads();
     }
     return OK;
 }
 
-// With `sums`, `sum` becomes this thread's terms of the record's checksum, unless a rule is broken.
-DEVICE Rule decode_block(Shared& shared, const Blocks& blocks, const BlockJob& job, bool sums,
-                         u64& sum) {
-    const Slice record = covered(blocks, job);
-    if (threadIdx.x == 0) {
-        shared.parsed = shared.payload.parse(record, record.len - job.payload.len, job.len);
-    }
-    __syncthreads();
-    if (shared.parsed != OK) return shared.parsed;
-    if (sums) sum = first_terms(shared.payload, record, job.out);
-    return decode_values(shared, in_global(record.bytes), in_global(job.out), sums, sum);
-}
-
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(DECODER_THREADS, __CUDA_ARCH__ >= 900 ? BLOCKS_EACH : 2)
     decode_planes(const Blocks blocks, const Checks checks, Status* status) {
+    // The job is here too, which leaves the registers to the loop over the symbols.
     __shared__ Shared shared;
+    const BlockJob& job = shared.job;
+    if (threadIdx.x == 0) {
+        shared.job = BlockJob(blocks, blockIdx.x);
+        if (job.is_of(PLANES)) {
+            const Slice record = shared.record = covered(blocks, job);
+            shared.parsed = shared.payload.parse(record, record.len - job.payload.len, job.len);
+        }
+    }
+    __syncthreads();
     bool is_checked = checks.known == 0;
-    if (const BlockJob job(blocks, blockIdx.x); job.is_of(PLANES)) {
+    if (job.is_of(PLANES)) {
         u64 sum = 0;
-        const Rule broken = decode_block(shared, blocks, job, checks.verifies, sum);
-        // Finding the job again is cheaper than keeping it in registers.
-        const BlockJob same(blocks, blockIdx.x);
-        is_checked |= broken == OK && (!checks.verifies || has_sum(blocks, same, sum));
-        if (warp_id() == 0) same.finish(blocks, broken, status);
+        const Rule broken = shared.parsed != OK ? shared.parsed : decode_values(shared, checks.verifies, sum);
+        is_checked |= broken == OK && (!checks.verifies || has_sum(blocks, job, sum));
+        if (warp_id() == 0) job.finish(blocks, broken, status);
     }
     if (!is_checked) check_record(blocks, blockIdx.x, checks, status);
 }

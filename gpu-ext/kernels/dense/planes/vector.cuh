@@ -5,6 +5,9 @@
 
 #include "common/bytes.cuh"
 
+#ifndef STORE
+#define STORE __stcs
+#endif
 constexpr u32 VECTOR_LEN = 16;
 
 // The unsigned integer of `W` bytes.
@@ -63,10 +66,22 @@ struct Vector {
         return {{u32(low), u32(low >> 32), u32(high), u32(high >> 32)}};
     }
 
+    // Stores all at an address that is aligned to 8. The compiler would merge plain stores in the two
+    // branches into narrow ones.
+    DEVICE void store_words(u8* bytes) const {
+        const auto [a, b, c, d] = words;
+        if (misalignment(bytes, 16) == 0) {
+            STORE(reinterpret_cast<uint4*>(bytes), make_uint4(a, b, c, d));
+        } else {
+            STORE(reinterpret_cast<uint2*>(bytes), make_uint2(a, b));
+            STORE(reinterpret_cast<uint2*>(bytes) + 1, make_uint2(c, d));
+        }
+    }
+
     // Stores the first `len` bytes at any address.
     DEVICE void store(u8* bytes, u32 len) const {
-        if (len >= VECTOR_LEN && misalignment(bytes, 16) == 0) {
-            *reinterpret_cast<uint4*>(bytes) = make_uint4(words[0], words[1], words[2], words[3]);
+        if (len >= VECTOR_LEN && misalignment(bytes, 8) == 0) {
+            store_words(bytes);
         } else if (len >= VECTOR_LEN && misalignment(bytes, 4) == 0) {
 #pragma unroll
             for (u32 i = 0; i < 4; i++) reinterpret_cast<u32*>(bytes)[i] = words[i];
@@ -134,7 +149,7 @@ struct Vector {
 #pragma unroll
         for (u32 i = 0; i < 4; i++) {
             words[i] = W >= 4 ? __funnelshift_l(old.words[i ^ W / 8], old.words[i], 1)
-                              : (old.words[i] & ~TOPS) << 1 | (old.words[i] & TOPS) >> TOP;
+                              : blend(TOPS >> TOP, old.words[i] >> TOP, old.words[i] << 1);
         }
     }
 
@@ -144,7 +159,7 @@ struct Vector {
 #pragma unroll
         for (u32 i = 0; i < 4; i++) {
             words[i] = W >= 4 ? __funnelshift_r(old.words[i], old.words[i ^ W / 8], 1)
-                              : (old.words[i] >> 1 & ~TOPS) | (old.words[i] << TOP & TOPS);
+                              : blend(TOPS, old.words[i] << TOP, old.words[i] >> 1);
         }
     }
 

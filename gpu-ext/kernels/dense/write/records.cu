@@ -2,6 +2,7 @@
 
 #include "abi/dense/write.cuh"
 #include "common/checksum.cuh"
+#include "common/mailbox.cuh"
 
 namespace {
 
@@ -32,7 +33,7 @@ DEVICE void gather(const Frame& frame, const Part* parts, u8* record, u32 low, u
 // the cache.
 extern "C" __global__ void __launch_bounds__(WARP* WARP)
     write_records(const Frame* __restrict__ frames, const Part* __restrict__ parts, u8* origin,
-                  u32* checks) {
+                  u64* checks) {
     const Frame& frame = frames[blockIdx.x];
     u8* const record = origin + frame.offset;
     const u32 len = frame.head_len + frame.stored;
@@ -47,7 +48,7 @@ extern "C" __global__ void __launch_bounds__(WARP* WARP)
     }
     const u32 check = checksum_finish(block_terms(terms), frame.seed, len);
     if (threadIdx.x < CHECK_LEN) record[len + threadIdx.x] = check >> 8 * threadIdx.x;
-    if (threadIdx.x == 0) checks[blockIdx.x] = check;
+    if (threadIdx.x == 0) tell_host(checks + blockIdx.x, check);
 }
 
 // A warp for each transfer.

@@ -23,7 +23,7 @@ abi! {
     struct Transfer { from: ConstPtr<u8>, to: Ptr<u8>, len: u64, }
 
     kernel WriteRecords(
-        frames: ConstPtr<Frame>, parts: ConstPtr<Part>, origin: Ptr<u8>, checks: Ptr<u32>
+        frames: ConstPtr<Frame>, parts: ConstPtr<Part>, origin: Ptr<u8>, checks: Ptr<u64>
     ) = write_records in ("dense/write/records");
     kernel CopyAll(transfers: ConstPtr<Transfer>) = copy_all in ("dense/write/records");
 }

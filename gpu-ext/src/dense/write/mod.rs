@@ -15,7 +15,7 @@ use apexz::low_level::memory;
 
 pub(crate) use self::abi::Part;
 use self::abi::{CopyAll, Frame, STRIP_LEN, Transfer, WriteRecords};
-use crate::cuda::{Grid, Growing, GrowingPinned, Kernel, Ptr, WARP};
+use crate::cuda::{Grid, Growing, GrowingPinned, Kernel, Mailbox, Ptr, Slots, WARP};
 use crate::{Device, DeviceSlice, DeviceSliceMut, Result, Stream};
 
 /// Where an archive goes.
@@ -56,8 +56,7 @@ pub(crate) struct Framer {
     frames: Vec<Frame>,
     staged_frames: GrowingPinned<Frame>,
     sent_frames: Growing<Frame>,
-    checks: Growing<u32>,
-    fetched_checks: GrowingPinned<u32>,
+    checks: Mailbox,
     /// The host's records, and their places.
     records: GrowingPinned,
     transfers: GrowingPinned<Transfer>,
@@ -83,8 +82,7 @@ impl Framer {
             frames: Vec::new(),
             staged_frames: GrowingPinned::default(),
             sent_frames: Growing::default(),
-            checks: Growing::default(),
-            fetched_checks: GrowingPinned::default(),
+            checks: Mailbox::default(),
             records: GrowingPinned::default(),
             transfers: GrowingPinned::default(),
             window: Growing::default(),
@@ -136,16 +134,18 @@ impl Framing<'_> {
     pub(crate) unsafe fn flush(&mut self, parts: DeviceSlice<'_, Part>) -> Result<()> {
         let Range { start, end } = self.ledger.unsettled();
         let (origin, Self { framer, stream, ledger, output }) = (self.origin()?, self);
-        let count = framer.frames.len();
         let Some(origin) = origin else {
             framer.frames.clear();
-            return Ok(ledger.settle(&memory::zeroed(count as u64)?).map(drop)?);
+            return ledger.settle(|| Ok(0)).map(drop);
         };
         // SAFETY: the caller vouches for the parts, and `origin` has room for all that is unsettled.
-        unsafe {
-            let (records, runs) = ledger.settle(framer.write_blocks(stream, parts, origin)?)?;
-            framer.write_runs(stream, (&records, &runs), origin)?;
-        }
+        let queued = unsafe {
+            (framer.write_blocks(stream, parts, origin))
+                .and_then(|mut checks| ledger.settle(|| checks.take(stream)))
+                .and_then(|(records, runs)| framer.write_runs(stream, (&records, &runs), origin))
+        };
+        // After an error too, the card must be done before the caller frees anything.
+        stream.synchronize().and(queued)?;
         if let Output::Host(output) = output {
             let window = framer.window.room(stream.device(), (end - start) as usize)?;
             let bytes = framer.fetched_window.fetch(stream, window.as_slice())?;
@@ -156,43 +156,43 @@ impl Framing<'_> {
 }
 
 impl Framer {
-    /// Writes the records of the frames, and returns their checksums.
+    /// Queues writing the records of the frames, and returns the slots for their checksums.
     ///
     /// # Safety
     ///
-    /// The frames must lie within `parts`, and within the memory at `origin`.
+    /// The frames must lie within `parts`, and within the memory at `origin`. The caller must wait.
     unsafe fn write_blocks(
         &mut self,
         stream: &Stream,
         parts: DeviceSlice<'_, Part>,
         origin: Ptr<u8>,
-    ) -> Result<&[u32]> {
+    ) -> Result<Slots<'_>> {
         let (device, count) = (stream.device(), self.frames.len());
-
+        let checks = self.checks.expect(device, count)?;
         let Some((first, last)) = self.frames.first().zip(self.frames.last()) else {
-            return Ok(&[]);
+            return Ok(checks);
         };
         let mean_len = (last.offset + u64::from(last.stored) - first.offset) / count as u64;
-        let warps = (mean_len / u64::from(STRIP_LEN)).clamp(1, WARP.into()) as u32;
+        // With several strips each, the warps of a record end at nearly the same time.
+        let warps = mean_len.div_ceil(4 * u64::from(STRIP_LEN)).clamp(1, WARP.into()) as u32;
         let staged = &self.staged_frames.hold(device, &self.frames)?[..count];
         self.frames.clear();
         let mut sent = self.sent_frames.room(device, count)?;
-        let checks = self.checks.room(device, count)?.into_slice();
         let (frames, parts) = (sent.as_slice().ptr(), parts.ptr());
         let arguments = WriteRecords { frames, parts, origin, checks: checks.ptr() };
-        // SAFETY: the staged frames stay until the wait below, and the caller vouches for them.
+        // SAFETY: the staged frames stay until the caller has waited, and it vouches for them.
         unsafe {
             stream.enqueue_upload(staged, sent.reborrow())?;
             self.write.launch(stream, Grid::new(count as u32, warps * WARP), arguments)?;
         }
-        self.fetched_checks.fetch(stream, checks)
+        Ok(checks)
     }
 
-    /// Writes each run of `records` at its offset, and waits.
+    /// Queues writing each run of `records` at its offset.
     ///
     /// # Safety
     ///
-    /// The runs must lie within the memory at `origin`.
+    /// The runs must lie within the memory at `origin`. The caller must wait.
     unsafe fn write_runs(
         &mut self,
         stream: &Stream,
@@ -211,7 +211,6 @@ impl Framer {
         let grid = Grid::warps(transfers.len() as u32);
         let transfers = self.transfers.hold(device, &transfers)?.ptr();
         // SAFETY: the sources stay until the wait, and the caller vouches for the targets.
-        unsafe { self.copy.launch(stream, grid, CopyAll { transfers }) }?;
-        stream.synchronize()
+        unsafe { self.copy.launch(stream, grid, CopyAll { transfers }) }
     }
 }

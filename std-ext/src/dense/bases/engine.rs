@@ -131,7 +131,7 @@ impl Task {
 
     /// Begins the member.
     pub fn begin(&self, ledger: &mut Ledger) -> Result<()> {
-        ledger.begin_member(&self.name, None, self.block_size())
+        ledger.begin_member(&self.name, self.block_size())
     }
 
     /// Ends the member, and returns the warnings for the user.

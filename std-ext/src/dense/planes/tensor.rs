@@ -29,7 +29,7 @@ pub struct Tensor {
     shape: Vec<u64>,
     size: u64,
     pub(super) element: Element,
-    pub(super) label: Vec<u8>,
+    pub(in crate::dense) label: Vec<u8>,
 }
 
 impl Tensor {

@@ -8,10 +8,11 @@ use std::ops::Range;
 use apexz_core::low_level::dense::{CHECK_LEN, Kind, check, id};
 
 use super::sink::Sink;
+use crate::dense::Tensor;
 use crate::dense::contents::{Blocks, Head, head};
 use crate::dense::member::label;
 use crate::io::spill::Spill;
-use crate::{Isa, Result, memory};
+use crate::{Error, Isa, Result, memory};
 
 const BEGUN: &str = "a member is begun";
 
@@ -83,14 +84,18 @@ impl Ledger {
         self.settled..self.sink.len
     }
 
-    /// Begins a member, which is an `array` of this type and shape if given. Names must differ.
-    pub fn begin_member(
-        &mut self,
-        name: &str,
-        array: Option<(&str, &[u64])>,
-        block_size: u32,
-    ) -> Result<()> {
-        self.member = Some(self.sink.begin_member(block_size, label(name, array)?)?);
+    /// Begins a member that is no array. Names must differ.
+    pub fn begin_member(&mut self, name: &str, block_size: u32) -> Result<()> {
+        self.begin(label(name, None)?, block_size)
+    }
+
+    /// Begins the member of a tensor.
+    pub fn begin_tensor(&mut self, tensor: &Tensor, block_size: u32) -> Result<()> {
+        self.begin(tensor.label.clone(), block_size)
+    }
+
+    fn begin(&mut self, label: Vec<u8>, block_size: u32) -> Result<()> {
+        self.member = Some(self.sink.begin_member(block_size, label)?);
         self.collect()
     }
 
@@ -140,17 +145,19 @@ impl Ledger {
         self.collect()
     }
 
-    /// Takes the checksum of each block that was reserved since the last call. Returns the host's
-    /// records among those blocks, and where they go.
-    pub fn settle(&mut self, checks: &[u32]) -> Result<(Vec<u8>, Runs)> {
-        let mut theirs = checks.iter().copied();
-        let all =
-            self.checks.drain(..).map(|own| own.or_else(|| theirs.next()).expect("a checksum"));
-        let mut checks = &Vec::from_iter(all)[..];
+    /// Asks in order for the checksum of each block that was reserved since the last call. Returns the
+    /// host's records among those blocks, and where they go.
+    pub fn settle<E: From<Error>>(
+        &mut self,
+        mut next_check: impl FnMut() -> Result<u32, E>,
+    ) -> Result<(Vec<u8>, Runs), E> {
+        let (mut known, mut checks) = (self.checks.drain(..), Vec::new());
         let mut tag = |member: &mut Blocks| {
-            let own;
-            (own, checks) = checks.split_at(member.untagged());
-            member.tag(own)
+            checks.clear();
+            for check in known.by_ref().take(member.untagged()) {
+                checks.push(check.map_or_else(&mut next_check, Ok)?);
+            }
+            Ok::<_, E>(member.tag(&checks)?)
         };
         for (mut member, payload) in self.ended.drain(..) {
             tag(&mut member)?;

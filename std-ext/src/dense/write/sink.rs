@@ -47,7 +47,7 @@ impl Sink {
         label: Vec<u8>,
     ) -> Result<Blocks> {
         let label = if self.is_in_file { as_part(&label)? } else { label };
-        let mut payload = Vec::new();
+        let mut payload = Vec::with_capacity(label.len() + 8);
         push_leb(&mut payload, span_code(block_size));
         payload.extend_from_slice(&label);
         self.put(id::MEMBER, self.contents.size, None, &payload)?;

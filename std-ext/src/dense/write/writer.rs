@@ -253,6 +253,7 @@ impl<W: Write + Send> Writer<W> {
 
     /// Takes all of `names`, or none.
     fn claim_all<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+        self.names.reserve(names.size_hint().0);
         names.clone().enumerate().try_for_each(|(taken, name)| {
             self.claim(name).inspect_err(|_| {
                 names.clone().take(taken).for_each(|name| _ = self.names.remove(name));

@@ -4,6 +4,7 @@
 // ptx: 75 80
 
 #include "common/cache.cuh"
+#include "common/mailbox.cuh"
 #include "dense/planes/encode/choice.cuh"
 #include "dense/planes/encode/rans.cuh"
 
@@ -17,33 +18,31 @@
 #define PREFETCH 1
 #endif
 #ifndef LOADS
-#define LOADS 8
+#define LOADS 4
 #endif
 
 namespace {
 
-struct Shared {
-    union {
-        Sample sample;
-        Codes codes;
-    };
-    u32 table_len, words[MAX_SEGMENTS];
-};
+// The run that has `block`. All threads make the call.
+DEVICE const Run& find_run(const Batch& batch, u32 block) {
+    const Run* first = batch.runs;
+    for (u32 count = batch.run_count; count > 1;) {
+        const u32 step = (count + ENCODER_THREADS - 1) / ENCODER_THREADS, own = threadIdx.x * step;
+        const u32 passed = step * (__syncthreads_count(own < count && first[own].first_block <= block) - 1);
+        first += passed, count = min(step, count - passed);
+    }
+    return *first;
+}
 
 // A block and its room.
 struct Job {
-    const Run& run;
+    Run run;
     const u8* values;
     u32 count;
     u8* room;
     Part* parts;
 
-    DEVICE static Job find(const Batch& batch, u32 block) {
-        u32 first = 0;
-        for (u32 count = batch.run_count; count > 1; count -= count / 2) {
-            if (batch.runs[first + count / 2].first_block <= block) first += count / 2;
-        }
-        const Run& run = batch.runs[first];
+    DEVICE static Job of(const Batch& batch, const Run& run, u32 block) {
         const u32 number = block - run.first_block;
         const u64 start = u64(number) * run.block_size;
         return {run, in_global(run.values) + start,
@@ -52,7 +51,7 @@ struct Job {
                 batch.parts + run.first_part + number * run.width * PLANE_PARTS};
     }
 
-    DEVICE u8* head(u32 plane) const { return room + plane * run.plane_room; }
+    DEVICE u8* head(u32 plane) const { return in_global(room) + plane * run.plane_room; }
     DEVICE u8* body(u32 plane) const { return head(plane) + HEAD_ROOM; }
 
     DEVICE u8* stage() const {
@@ -61,11 +60,22 @@ struct Job {
     }
 };
 
+struct Shared {
+    Job job;
+    Choice choice;
+    union {
+        Sample sample;
+        Codes codes;
+    };
+    u32 table_len, words[MAX_SEGMENTS];
+};
+
 // Writes each plane to its body, but for the one that is `staged`.
 template <u32 W>
 DEVICE void split(const Job& job, const Transform& transform, u32 staged) {
     constexpr u32 VALUES = Vector<W>::VALUES, ROUND = ENCODER_THREADS * VALUES;
     u8 *const stage = job.stage(), *const bodies = job.body(0);
+    const Values<W> values{in_global(job.values), job.count};
     const u32 plane_room = job.run.plane_room;
     const auto store = [&](Vector<W> vector, u32 i) {
         vector.split();
@@ -79,13 +89,13 @@ DEVICE void split(const Job& job, const Transform& transform, u32 staged) {
         }
     };
     u32 i = threadIdx.x * VALUES;
-    if (transform.deltas == 0 && misalignment(job.values, VECTOR_LEN) == 0) {
+    if (transform.deltas == 0 && misalignment(values.bytes, VECTOR_LEN) == 0) {
 #pragma unroll 1
-        for (; i + (LOADS - 1) * ROUND + VALUES <= job.count; i += LOADS * ROUND) {
+        for (; i + (LOADS - 1) * ROUND + VALUES <= values.count; i += LOADS * ROUND) {
             uint4 loaded[LOADS];
 #pragma unroll
             for (u32 j = 0; j < LOADS; j++) {
-                loaded[j] = __ldcs(reinterpret_cast<const uint4*>(job.values + W * i) + j * ENCODER_THREADS);
+                loaded[j] = __ldcs(reinterpret_cast<const uint4*>(values.bytes + W * i) + j * ENCODER_THREADS);
             }
 #pragma unroll
             for (u32 j = 0; j < LOADS; j++) {
@@ -96,15 +106,15 @@ DEVICE void split(const Job& job, const Transform& transform, u32 staged) {
         }
     }
 #pragma unroll 1
-    for (; i < job.count; i += ROUND) {
+    for (; i < values.count; i += ROUND) {
         Vector<W> vector;
         if (transform.deltas == 0) {
-            vector = Vector<W>::load(job.values + W * i, W * (job.count - i));
+            vector = Vector<W>::load(values.bytes + W * i, W * (values.count - i));
             if (transform.is_rotated) vector.rotate();
         } else {
 #pragma unroll 1
             for (u32 j = 0; j < VALUES; j++) {
-                vector.push(Values<W>{job.values, job.count}.residual(transform, i + j));
+                vector.push(values.residual(transform, i + j));
             }
         }
         store(vector, i);
@@ -199,25 +209,32 @@ extern "C" __global__ void __launch_bounds__(ENCODER_THREADS, BLOCKS_EACH)
     encode_planes(const Batch batch) {
     static_assert(ENCODER_THREADS == 256 && ENCODER_THREADS / WARP >= MAX_WIDTH);
     __shared__ Shared shared;
-    const Job job = Job::find(batch, batch.first_block + blockIdx.x);
+    const Run& run = find_run(batch, blockIdx.x);
+    if (threadIdx.x == 0) shared.job = Job::of(batch, run, blockIdx.x);
+    __syncthreads();
+    const Job& job = shared.job;
+    const Choice& choice = shared.choice;
     if (PREFETCH) prefetch_all(job.values, job.count * job.run.width);
-    const Choice choice = with_width(job.run.width, [&](auto width) {
+    with_width(job.run.width, [&](auto width) {
         constexpr u32 W = decltype(width)::value;
-        const Values<W> values{job.values, job.count};
-        const Choice choice = Choice::best(shared.sample, job.run, values, batch.weights);
-        split<W>(job, choice.transform, highest_bit(choice.promising));
-        return choice;
+        const Values<W> values{in_global(job.values), job.count};
+        const Choice best = Choice::best(shared.sample, job.run, values, batch.weights);
+        if (threadIdx.x == 0) shared.choice = best;
+        split<W>(job, best.transform, highest_bit(best.promising));
     });
+    __syncthreads();
     u32 payload_len = 0;
 #pragma unroll 1
     for (u32 plane = job.run.width; plane-- > 0;) {
         Stored stored{job.count};
         if (choice.promising >> plane & 1) {
-            __syncthreads();
-            if (choice.promising >> plane > 1) copy_plane(job.stage(), job.body(plane), job.count);
+            if (choice.promising >> plane > 1) {
+                __syncthreads();
+                copy_plane(job.stage(), job.body(plane), job.count);
+            }
             stored = code_plane(shared, job, plane);
         }
         if (threadIdx.x == 0) payload_len += finish_plane(job, choice.transform, plane, stored);
     }
-    if (threadIdx.x == 0) batch.stored[blockIdx.x] = payload_len;
+    if (threadIdx.x == 0) tell_host(batch.stored + blockIdx.x, payload_len);
 }

@@ -87,13 +87,15 @@ private:
             for (u32 p = 0; p < W; p++) atomicAdd(&sample.counts[p][u8(residual >> 8 * p)], 1);
         };
         // Every block tries no delta and one, so these keep all their loads in flight.
-        if (transform.deltas <= 1) {
+        if (transform.deltas <= 1 && misalignment(values.bytes, W) == 0) {
+            const auto value = [&](u32 i) {
+                return i < values.count ? reinterpret_cast<const Value<W>*>(values.bytes)[i] : 0;
+            };
             Value<W> own[EACH], before[EACH];
 #pragma unroll
             for (u32 i = 0; i < EACH; i++) {
-                const u32 earlier = transform.deltas == 0 ? NONE : place(i) - transform.strides[0];
-                own[i] = values.template difference<0>(transform, place(i));
-                before[i] = values.template difference<0>(transform, earlier);
+                own[i] = value(place(i));
+                before[i] = transform.deltas == 0 ? 0 : value(place(i) - transform.strides[0]);
             }
 #pragma unroll
             for (u32 i = 0; i < EACH; i++) {

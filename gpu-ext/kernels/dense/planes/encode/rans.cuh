@@ -5,7 +5,22 @@
 #include "entropy/rans.cuh"
 
 // How a symbol enters a state.
+#ifdef SMALL
+struct alignas(8) Code {
+    u32 inverse, packed;
+    DEVICE static Code of(u32 first, u32 frequency) {
+        return {0xFFFFFFFF / frequency, frequency << 20 | (first + SLOTS - frequency)};
+    }
+    DEVICE bool is_full(u32 state) const { return state >= (packed & 0xFFF00000); }
+    DEVICE u32 put(u32 state) const {
+        const u32 estimate = __umulhi(state, inverse), frequency = packed >> 20;
+        const i32 excess = (state - frequency) - estimate * frequency;
+        return (estimate + (excess >> 31)) * (SLOTS - frequency) + (state + (packed & 0xFFFFF));
+    }
+};
+#else
 struct alignas(16) Code {
+    DEVICE bool is_full(u32 state) const { return state >= limit; }
     u32 limit;            // a state from this on gives up a word first
     u32 inverse, negated;  // of the frequency
     u32 bias;
@@ -22,11 +37,20 @@ struct alignas(16) Code {
         return (estimate + (excess >> 31)) * (SLOTS + negated) + (state + bias);
     }
 };
+#endif
+
+// What a state may give up in a step.
+struct Emitted {
+    u32 word;  // in the low half
+    bool exists;
+};
 
 // The compiler would branch around this, and that doubles the cost of a step.
-DEVICE void store_if(bool holds, u16* place, u16 word) {
-    asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.global.u16 [%1], %2; }" ::"r"(u32(holds)),
-                 "l"(__cvta_generic_to_global(place)), "h"(word));
+DEVICE void store_if(bool holds, u16* words, i32 index, u32 word) {
+    asm volatile(
+        "{ .reg .pred p; .reg .u64 a; setp.ne.u32 p, %0, 0; mad.wide.s32 a, %2, 2, %1;"
+        " @p st.global.u16 [a], %3; }" ::"r"(u32(holds)),
+        "l"(__cvta_generic_to_global(words)), "r"(index), "r"(word));
 }
 
 struct Codes {
@@ -82,33 +106,39 @@ struct Codes {
     // number of words. It gives up soon after that is above `most`.
     DEVICE u32 encode(const u8* bytes, u32 len, u16* end, u32 most) const {
         u32 state = LOWEST_STATE;
-        u16* words = end;
-        const auto count = [&] { return (u32(u64(end)) - u32(u64(words))) / 2; };
-        const auto step = [&](const Code& code, bool is_active) {
-            const bool is_full = is_active && state >= code.limit;
-            const u32 lanes = lanes_with(is_full);
-            words += -__popc(lanes);
-            store_if(is_full, words + rank_in(lanes), state);
-            if (is_active) state = code.put(is_full ? state >> 16 : state);
+        i32 first = 0;  // of the words so far, from `end`
+        const auto step = [&](const Code& code) {
+            const Emitted emitted{state, code.is_full(state)};
+            state = code.put(emitted.exists ? state >> 16 : state);
+            return emitted;
+        };
+        const auto store = [&](Emitted emitted) {
+            const u32 lanes = lanes_with(emitted.exists);
+            first -= __popc(lanes);
+            store_if(emitted.exists, end, first + rank_in(lanes), emitted.word);
         };
         constexpr u32 BATCH = STEPS * WARP;
         u32 at = len / BATCH * BATCH;
 #pragma unroll 1
         for (u32 i = (len + WARP - 1) / WARP * WARP + lane_id(); i >= at + WARP;) {
             i -= WARP;
-            step(codes[bytes[min(i, len - 1)]], i < len);
+            store(i < len ? step(codes[bytes[i]]) : Emitted{});
         }
         bytes += lane_id();
-        while (at > 0 && count() <= most) {
+        while (at > 0 && u32(-first) <= most) {
             at -= BATCH;
             Code batch[STEPS];
 #pragma unroll
             for (u32 i = 0; i < STEPS; i++) batch[i] = codes[bytes[at + i * WARP]];
+            // The steps wait for each other, so the stores are kept out of their way.
+            Emitted emitted[STEPS];
 #pragma unroll
-            for (u32 i = STEPS; i > 0; i--) step(batch[i - 1], true);
+            for (u32 i = 0; i < STEPS; i++) emitted[i] = step(batch[STEPS - 1 - i]);
+#pragma unroll
+            for (u32 i = 0; i < STEPS; i++) store(emitted[i]);
         }
-        u16* own = words - 2 * (WARP - lane_id());
+        u16* own = end + first - 2 * (WARP - lane_id());
         own[0] = state, own[1] = state >> 16;
-        return count();
+        return -first;
     }
 };

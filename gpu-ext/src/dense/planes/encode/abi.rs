@@ -46,9 +46,8 @@ abi! {
         weights: ConstPtr<u32>, // each count in a sample, times its logarithm
         work: Ptr<u8>,
         parts: Ptr<Part>,
-        stored: Ptr<u32>, // the length of each payload
-        run_count: u32,
-        first_block: u32, // of this launch
+        stored: Ptr<u64>, // a mailbox for the length of each payload
+        run_count: u64,
     }
 
     kernel EncodePlanes(batch: Batch) = encode_planes in ("dense/planes/encode/blocks", 75, 80);

@@ -12,13 +12,11 @@ use super::abi::{
     self, Batch, ENCODER_THREADS, EncodePlanes, HEAD_ROOM, PLANE_PARTS, Run, SAMPLE_VALUES,
     SEGMENT_MARGIN,
 };
-use crate::cuda::{ConstPtr, Grid, Growing, GrowingPinned, Kernel};
+use crate::cuda::{ConstPtr, Grid, Growing, GrowingPinned, Kernel, Mailbox};
 use crate::dense::planes::abi::{MAX_VALUES, MAX_WIDTH, SEGMENT_LEN};
 use crate::dense::write::{Block, Framing, Part};
 use crate::{Device, DeviceBuffer, DeviceSlice, Result, Stream};
 
-/// From this many blocks on, the host lays out the first while the card codes the last.
-const OVERLAPPED_BLOCKS: u32 = 2048;
 /// No block needs more workspace, so no batch passes its limit by more.
 pub(super) const MAX_BLOCK_ROOM: usize = 2 * MAX_WIDTH * MAX_VALUES;
 
@@ -88,8 +86,8 @@ pub(super) struct Coder {
     runs: Growing<Run>,
     work: Growing,
     parts: Growing<Part>,
-    /// The kernel writes these straight to the host.
-    stored: [GrowingPinned<u32>; 2],
+    /// The length of each payload. The host lays out the first while the card codes the last.
+    stored: Mailbox,
 }
 
 impl Coder {
@@ -103,7 +101,7 @@ impl Coder {
             runs: Growing::default(),
             work: Growing::default(),
             parts: Growing::default(),
-            stored: Default::default(),
+            stored: Mailbox::default(),
         })
     }
 
@@ -122,57 +120,40 @@ impl Coder {
         let staged = &self.staged_runs.hold(device, &blocks.runs)?[..blocks.runs.len()];
         let mut runs = self.runs.room(device, staged.len())?;
         let parts = self.parts.room(device, blocks.parts as usize)?.into_slice();
-        let split =
-            blocks.count - if blocks.count < OVERLAPPED_BLOCKS { 0 } else { blocks.count / 4 };
-        let [early, late] = &mut self.stored;
-        let early = &*early.room(device, split as usize)?;
-        let late = &*late.room(device, (blocks.count - split) as usize)?;
+        let mut stored = self.stored.expect(device, blocks.count as usize)?;
         let batch = Batch {
             runs: runs.as_slice().ptr(),
             weights: self.weights.as_slice().ptr(),
             work: self.work.room(device, blocks.work_len as usize)?.as_slice().ptr(),
             parts: parts.ptr(),
-            stored: early.ptr(),
-            run_count: staged.len() as u32,
-            first_block: 0,
+            stored: stored.ptr(),
+            run_count: staged.len() as u64,
         };
         let shared = if self.stages_in_shared { MAX_VALUES as u32 } else { 0 };
-        let launch = |blocks: Range<u32>, stored| {
-            let grid = Grid { blocks: blocks.len() as u32, threads: ENCODER_THREADS, shared };
-            let arguments =
-                EncodePlanes { batch: Batch { stored, first_block: blocks.start, ..batch } };
-            // SAFETY: `Blocks::add` has counted the room, and the caller vouches for the values.
-            unsafe { self.kernel.launch(stream, grid, arguments) }
+        let grid = Grid { blocks: blocks.count, threads: ENCODER_THREADS, shared };
+        // SAFETY: the staged runs stay until the wait below. `Blocks::add` has counted the room,
+        // and the caller vouches for the values.
+        let launched = unsafe {
+            (stream.enqueue_upload(staged, runs.reborrow()))
+                .and_then(|()| self.kernel.launch(stream, grid, EncodePlanes { batch }))
         };
-        // SAFETY: the staged runs stay until the wait below.
-        unsafe { stream.enqueue_upload(staged, runs.reborrow()) }?;
-        stream.wait_between(
-            || launch(0..split, early.ptr()),
-            || launch(split..blocks.count, late.ptr()),
-        )?;
-        let framed = frame(blocks, framing, |block| {
-            if block == split {
-                stream.synchronize()?;
-            }
-            Ok(if block < split { early[block as usize] } else { late[(block - split) as usize] })
-        });
+        let framed = launched.and_then(|()| frame(blocks, framing, || stored.take(stream)));
         // After an error too, the card must be done with the values before the caller frees them.
         stream.synchronize().and(framed).map(|()| parts)
     }
 }
 
-/// Adds `blocks` to `framing` in order. `stored` gives the length of each payload.
+/// Adds `blocks` to `framing` in order. `stored` gives the length of the next payload.
 fn frame(
     blocks: &Blocks<'_>,
     framing: &mut Framing<'_>,
-    stored: impl Fn(u32) -> Result<u32>,
+    mut stored: impl FnMut() -> Result<u32>,
 ) -> Result<()> {
     for (run, (tensor, bytes)) in blocks.runs.iter().zip(&blocks.sources) {
         if bytes.start == 0 {
-            let array = (tensor.element_type(), tensor.shape());
-            framing.ledger.begin_member(tensor.name(), Some(array), run.block_size)?;
+            framing.ledger.begin_tensor(tensor, run.block_size)?;
         }
-        let (mut block, mut part, mut left) = (run.first_block, run.first_part, run.size);
+        let (mut part, mut left) = (run.first_part, run.size);
         while left > 0 {
             let (span, parts) =
                 (left.min(run.block_size.into()), part..part + run.width * PLANE_PARTS);
@@ -180,10 +161,9 @@ fn frame(
             framing.add(Block {
                 kind: Kind::Planes,
                 span: span as u32,
-                stored: stored(block)?,
+                stored: stored()?,
                 parts,
             })?;
-            block += 1;
         }
         if bytes.end == tensor.size() {
             framing.ledger.end_member()?;
