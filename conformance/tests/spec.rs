@@ -93,6 +93,36 @@ fn the_specification_states_exactly_the_rules_that_errors_cite() {
 }
 
 #[test]
+fn the_worked_examples_of_apz_are_those_of_the_fixtures() {
+    let read = |path: String| fs::read(own_fixtures().join(path)).unwrap();
+    for (page, name) in [
+        ("apz", "container"),
+        ("apz-bytes", "bytes"),
+        ("apz-reads", "reads"),
+        ("apz-bases", "copies"),
+        ("apz-field", "field"),
+    ] {
+        let text = String::from_utf8(read(format!("../{page}.md"))).unwrap();
+        let section = text.split("\n## ").find(|it| it.lines().next().unwrap().contains("xample"));
+        let lines = section.unwrap().split("```").skip(1).step_by(2).flat_map(str::lines);
+        // A line's bytes may follow a column of offsets.
+        let listed = Vec::from_iter(lines.filter_map(|line| line.rsplit("  ").find_map(hex)));
+        assert!(listed.len() > 2, "{page} lists no bytes");
+        let mut rest = &read(format!("apz/example_{name}.apz"))[..];
+        for bytes in listed {
+            let at = rest.windows(bytes.len()).position(|it| it == bytes);
+            rest = &rest[at.unwrap_or_else(|| panic!("{page}: {bytes:02X?}")) + bytes.len()..];
+        }
+    }
+}
+
+/// The bytes of a text such as `0A FF`.
+fn hex(text: &str) -> Option<Vec<u8>> {
+    let byte = |word: &str| u8::from_str_radix(word, 16).ok().filter(|_| word.len() == 2);
+    text.trim().split(' ').map(byte).collect()
+}
+
+#[test]
 fn each_rule_has_a_fixture_in_each_codec_that_it_binds() {
     let cases = cases();
     for rule in rules() {

@@ -12,10 +12,11 @@ use apexz_core::low_level::dense::field::{Format, with_format};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
 
+use super::record::{FIELD, SHARED};
 use super::{KINDS, archives, generate, generator, judge, recipe};
 use crate::bytes::ints;
 use crate::draw::Draw;
-use crate::{Expect, manifest, needs, rules, sha256};
+use crate::{Case, Expect, manifest, needs, rules, sha256};
 
 type Result<T> = std::result::Result<T, Box<dyn Error>>;
 
@@ -23,13 +24,14 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 struct Fixture(String, String, Vec<u8>, Vec<String>);
 
 /// Adds the fixtures that `fixtures/apz` lacks, and lists them in its manifest and in `SHA256SUMS`.
-/// Those that are there stay as they are, unless all are to be made `anew`.
+/// Those that are there stay as they are, unless all are to be made `anew`. The specification's
+/// examples were written by hand, and always stay.
 pub fn freeze(fixtures: &Path, anew: bool) -> Result<()> {
     let (folder, sums_path) = (fixtures.join("apz"), fixtures.join("SHA256SUMS"));
     let mut rows = BTreeMap::new();
     let mut sums: Vec<String> = fs::read_to_string(&sums_path)?.lines().map(Into::into).collect();
     for row in manifest::rows(&folder.join("manifest.tsv")) {
-        if anew {
+        if anew && !row["name"].starts_with("example_") {
             fs::remove_file(folder.join(&row["name"]))?;
             sums.retain(|line| !line.ends_with(&format!("  apz/{}", row["name"])));
         } else {
@@ -37,8 +39,10 @@ pub fn freeze(fixtures: &Path, anew: bool) -> Result<()> {
         }
     }
 
-    fs::create_dir_all(folder.join("bad"))?;
-    for Fixture(name, corner, bytes, rules) in encoded()?.into_iter().chain(drawn()).chain(bad()) {
+    ["allowed", "bad"].into_iter().try_for_each(|name| fs::create_dir_all(folder.join(name)))?;
+    let clauses = super::clauses();
+    let all = [encoded()?, drawn(), fields(), allowed(&clauses), bad(&clauses)];
+    for Fixture(name, corner, bytes, rules) in all.into_iter().flatten() {
         let case = super::case(name, bytes, Expect::Refused(rules));
         if rows.contains_key(&case.name) {
             continue;
@@ -65,9 +69,25 @@ fn good(name: impl Into<String>, corner: impl Into<String>, bytes: Vec<u8>) -> F
     Fixture(name.into(), corner.into(), bytes, Vec::new())
 }
 
+/// For each rule, its small valid clauses as one file of joined archives.
+fn allowed(cases: &[Case]) -> Vec<Fixture> {
+    // No archive can follow a rest.
+    let fits = |case: &&Case| {
+        case.bytes.len() < 1500
+            && matches!(case.expect, Expect::Decodes(_))
+            && judge(&case.bytes).is_ok_and(|it| it.rest == 0 && it.original.len() < 100_000)
+    };
+    let joined = |rule: &str| {
+        let own = cases.iter().filter(|case| case.name.starts_with(&format!("valid/{rule}_")));
+        let files = Vec::from_iter(own.filter(fits).map(|case| &case.bytes[..]));
+        let corner = format!("{} of the forms that the rule allows", files.len());
+        (!files.is_empty()).then(|| good(format!("allowed/{rule}"), corner, files.concat()))
+    };
+    rules().filter_map(joined).collect()
+}
+
 /// For each rule, its first clause that every reader must refuse.
-fn bad() -> Vec<Fixture> {
-    let cases = super::clauses();
+fn bad(cases: &[Case]) -> Vec<Fixture> {
     let first = |rule: &str| {
         let mut refused = cases.iter().filter(|case| matches!(case.expect, Expect::Refused(_)));
         let case = refused.find(|case| case.expect.rule() == Some(rule))?;
@@ -98,6 +118,28 @@ fn drawn() -> Vec<Fixture> {
         }
     }
     all
+}
+
+/// A generated field of each type under each map.
+fn fields() -> Vec<Fixture> {
+    // The first byte of the model, if the file ends with a block that is coded with it.
+    let codes = |file: &[u8]| {
+        let records = archives(file).swap_remove(0).1;
+        let block = records.iter().rfind(|it| it.span > 0)?;
+        let model = records.iter().rfind(|it| it.id == SHARED + FIELD)?;
+        let is_coded = block.id == FIELD && (100..block.span / 2).contains(&block.payload.len());
+        is_coded.then(|| usize::from(file[model.payload.start]))
+    };
+    let mut found = BTreeMap::new();
+    let mut files = (0..).map(|seed| generator::of_kind(&super::field::KIND, seed, 3000));
+    while found.len() < 12 {
+        let file = recipe::write(&files.next().expect("the search has no end"));
+        let Some(codes) = codes(&file) else { continue };
+        let element = ["f16", "bf16", "f32", "f64"][codes % 4];
+        let map = ["linear", "log", "exact"][codes / 16];
+        found.entry(format!("drawn_field_{element}_{map}")).or_insert(file);
+    }
+    found.into_iter().map(|(name, file)| good(name, "this type under this map", file)).collect()
 }
 
 /// Files from the encoder, of made-up data.
