@@ -20,6 +20,7 @@ pub(super) const fn work_len(block_size: usize) -> usize {
 }
 
 /// Decodes at least `out[wanted]`, where `out` is the whole block.
+#[inline(never)] // The npm package splits its modules here.
 pub(super) fn decode(
     isa: Isa,
     body: &[u8],
