@@ -2,9 +2,10 @@
 
 mod common;
 
+use std::io::Read;
 use std::ops::Range;
 
-use apexz::dense::{Writer, decompress_stream};
+use apexz::dense::{StreamReader, Writer, decompress_stream};
 use apexz::lossless::{Archive, Profile, compress};
 use apexz::{ReadOptions, Salvage};
 use apexz_core::low_level::dense::{Head, Role};
@@ -101,6 +102,19 @@ fn a_block_from_another_version_of_the_file_is_noticed() {
         assert!(Archive::new(&torn).unwrap().decompress().unwrap_err().is_damage());
         assert!(decompress_stream(&torn[..], Vec::new(), &one_thread()).unwrap_err().is_damage());
     }
+}
+
+#[test]
+fn a_stream_yields_all_before_a_block_that_does_not_decode() {
+    let (mut file, _) = of_members(&[("a", text(100)), ("b", text(200))]);
+    // It becomes one of a later version's kind.
+    let second = records(&file, Role::Block)[1].start;
+    file[second] = 7;
+    let (options, [mut written, mut read]) = (one_thread().verify(false), [vec![], vec![]]);
+    let error = decompress_stream(&file[..], &mut written, &options).unwrap_err();
+    assert!(error.to_string().contains("newer version"), "{error}");
+    StreamReader::new(&file[..], &options).read_to_end(&mut read).unwrap_err();
+    assert_eq!([written, read], [text(100), text(100)]);
 }
 
 #[test]

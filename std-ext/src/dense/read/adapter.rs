@@ -57,7 +57,7 @@ impl<'a> StreamReader<'a> {
             match state {
                 State::Reading => {
                     let goes_on = self.job.fill(&mut self.records);
-                    self.job.decode(&self.options)?;
+                    self.job.decode(&self.options);
                     self.unread = 0..self.job.decoded().len();
                     self.state = if goes_on { State::Reading } else { State::Ended };
                 }

@@ -26,7 +26,7 @@ pub(super) struct Job {
     /// The members that start among the blocks, whether each is a part, and where in `out`.
     pub(super) members: Vec<(String, bool, usize)>,
     len: usize,
-    /// What stopped the reading. The blocks before it are still written.
+    /// What stopped the reading or the decoding. The blocks before it are still written.
     pub(super) failure: Option<Error>,
 
     out: Vec<u8>,
@@ -67,7 +67,17 @@ impl Job {
         true
     }
 
-    pub(super) fn decode(&mut self, options: &ReadOptions) -> Result<()> {
+    /// Decodes the blocks, or ends the job before the first that fails.
+    pub(super) fn decode(&mut self, options: &ReadOptions) {
+        let mut done = 0;
+        if let Err(error) = self.decode_blocks(options, &mut done) {
+            self.members.retain(|member| member.2 <= done);
+            (self.len, self.failure) = (done, Some(error));
+        }
+    }
+
+    /// `done` counts the bytes that are decoded.
+    fn decode_blocks(&mut self, options: &ReadOptions, done: &mut usize) -> Result<()> {
         let kept = self.places.last().map_or(0, |(_, shelf)| shelf.size());
         options.check_memory(self.len as u64 + kept)?;
         let (mut records, mut out) =
@@ -103,6 +113,7 @@ impl Job {
                 block.decode(isa, buffers.model, buffers.work, decoded, all)?;
             }
             records = &records[record.head().record_len() as usize..];
+            *done += span as usize;
         }
         Ok(())
     }

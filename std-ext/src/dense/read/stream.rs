@@ -76,7 +76,10 @@ pub(crate) fn decode(
             has_ended = has_ended || !job.fill(&mut records);
             Ok(goes_on)
         },
-        |job| job.decode(options),
+        |job| {
+            job.decode(options);
+            Ok(())
+        },
         |job| place.take(job),
     )?;
     place.end(true)?;
