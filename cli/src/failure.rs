@@ -7,6 +7,7 @@ use apexz::{DecodeError, Error};
 
 pub(crate) const SALVAGE: &str = "; apexz decompress --salvage writes what is left";
 const NO_VERIFY: &str = "; apexz decompress --no-verify reads without the trailer";
+const NO_INDEX: &str = "; apexz decompress --no-verify reads without it";
 /// The rules whose breach stops a whole read, but not a salvage.
 const SALVAGEABLE: [&str; 10] = ["H6", "F2", "S8", "C1", "C3", "C4", "C5", "C8", "C9", "C10"];
 
@@ -97,7 +98,9 @@ pub(crate) fn explained(error: Error, input: &str) -> Failure {
         }
         Error::Read(error) if error.kind() == io::ErrorKind::InvalidData => Failure::damage(cause),
         Error::Decode(fault @ DecodeError::Trailer(_)) if fault.rule() != Some("A6") => {
-            Failure::Damage { cause, advice: NO_VERIFY }
+            // An `.apz` archive has a sequence index, but no trailer.
+            let is_index = fault.rule().is_some_and(|rule| rule.starts_with('Q'));
+            Failure::Damage { cause, advice: if is_index { NO_INDEX } else { NO_VERIFY } }
         }
         Error::Memory { limit: Some(_), .. } => {
             Failure::Usage(format!("{cause}; the --memory-limit flag of apexz changes it"))

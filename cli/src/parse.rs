@@ -118,6 +118,9 @@ fn refusal(error: clap::Error) -> Failure {
     if !error.use_stderr() || error.kind() == ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand {
         error.exit();
     }
+    if let Some(failure) = misplaced_flag(&error) {
+        return failure;
+    }
     // The cause, and any tip, on one line like every other error; the usage is left to --help.
     let hide = |text: String, word: OsString| match word.to_str() {
         Some(word) if word.contains("://") => text.replace(word, &redact(word)),
@@ -129,6 +132,24 @@ fn refusal(error: clap::Error) -> Failure {
         .take_while(|line| !line.starts_with("Usage:") && !line.starts_with("For more"));
     let words = Vec::from_iter(lines.flat_map(str::split_whitespace).skip(1).map(redact));
     Failure::usage(format!("{} (see --help)", words.join(" ").replace(" tip: ", "; ")))
+}
+
+/// The failure for a flag that the short form lacks and a command has, where clap's tips mislead.
+fn misplaced_flag(error: &clap::Error) -> Option<Failure> {
+    let is_short = !std::env::args_os().nth(1)?.to_str().is_some_and(is_command);
+    let flag = match error.get(ContextKind::InvalidArg)? {
+        ContextValue::String(flag) if is_short && error.kind() == ErrorKind::UnknownArgument => {
+            flag
+        }
+        _ => return None,
+    };
+    let (long, cli) = (flag.strip_prefix("--")?, Cli::command());
+    let has_it = |it: &&clap::Command| it.get_arguments().any(|arg| arg.get_long() == Some(long));
+    let owners = cli.get_subcommands().filter(has_it).map(|it| format!("apexz {}", it.get_name()));
+    let owners = owners.reduce(|all, next| format!("{all}, {next}"))?;
+    Some(Failure::usage(format!(
+        "unexpected argument '{flag}': it needs a command, one of {owners}"
+    )))
 }
 
 #[cfg(test)]

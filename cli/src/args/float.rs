@@ -140,12 +140,15 @@ pub(crate) fn element(text: &str) -> Result<ElementType, &'static str> {
 }
 
 fn float_type(text: &str) -> Result<FloatType, &'static str> {
-    let name = text.trim().to_ascii_lowercase().replace("float", "f");
+    let name = text.trim().to_ascii_lowercase().replace("float", "f").replace("fp", "f");
     FloatType::from_name(&name).ok_or("the type must be f32 or f64, or for .apz f16 or bf16")
 }
 
 pub(crate) fn dims(text: &str) -> Result<Dims, &'static str> {
+    // A shape may be pasted as NumPy prints it.
+    let text = text.trim().trim_start_matches(['(', '[']).trim_end_matches([')', ']']);
+    let text = text.strip_suffix(',').unwrap_or(text);
     let dims: Option<Dims> =
-        text.split(['x', 'X', ',']).map(|dim| dim.trim().parse().ok()).collect();
+        text.split(['x', 'X', '×', ',']).map(|dim| dim.trim().parse().ok()).collect();
     dims.ok_or("expected lengths joined by x, such as 120x180x360")
 }

@@ -7,11 +7,11 @@ use apexz::dense::Writer;
 use apexz::io::Signature;
 use apexz::lossless::Summary;
 use apexz::low_level::Sequential;
-use apexz::low_level::dense::tensors::{Layout, Section};
+use apexz::low_level::dense::tensors::{Layout, Section, add_laid_out};
 use apexz_gpu::{Stream, genome, planes};
 use indicatif::ProgressBar;
 
-use crate::failure::About;
+use crate::failure::blamed;
 use crate::input::Original;
 use crate::{Failure, Result};
 
@@ -31,10 +31,7 @@ pub(super) fn add(
         _ => genome::Encoder::new(stream.device())
             .and_then(|mut it| it.add_from(stream, writer, member, bar.wrap_read(original))),
     };
-    match added {
-        Err(apexz_gpu::Error::Codec(error)) => Err(blame(error, &name)),
-        result => result.about(&name),
-    }
+    added.map_err(|error| blamed(error, |error| blame(error, &name)))
 }
 
 fn add_tensors(
@@ -52,7 +49,7 @@ fn add_tensors(
     let (start, end) = (layout.header.len() as u64, file.size().map_err(apexz::Error::Read)?);
     let values = Section::new(file, start..end);
     let mut encoder = planes::Encoder::new(stream.device())?;
-    writer.add_laid_out(member, layout, |writer, layout| {
+    add_laid_out(writer, member, layout, |writer, layout| {
         let input = bar.wrap_read(Sequential::new(&values, end - start));
         encoder.add_tensors_from(stream, writer, &layout.tensors, input).map(|it| it.warnings)
     })

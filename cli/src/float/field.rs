@@ -94,7 +94,9 @@ impl<'a> Packing<'a> {
         let summary = add(writer, member, input).map_err(blame)?;
         let lacks_shape = !is_quiet && !original.is_npy && self.args.dims.is_none();
         let guess = lacks_shape.then(|| guess_dims(input, options, summary.promise));
-        let hint = guess.transpose().about(&original.name)?.map(warnings::of_shape);
+        let guess = guess.transpose().about(&original.name)?;
+        let named = original.named_dims(input.shape().len());
+        let hint = guess.map(|guess| warnings::of_shape(guess, named));
         Ok(warnings::after_field(self.args, &original, &summary).chain(hint).collect())
     }
 }

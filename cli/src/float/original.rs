@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 
 use apexz::ReadAt;
 use apexz::dense::field::{self, FloatType};
-use apexz::float::Input;
+use apexz::float::{Input, Shape};
 use apexz::io::Signature;
 use apexz::low_level::dense::tensors::Layout;
 use indicatif::ProgressBar;
 
-use crate::args::float::CompressArgs;
+use crate::args::float::{CompressArgs, dims};
 use crate::failure::About;
 use crate::{Failure, Result, input};
 
@@ -49,6 +49,13 @@ impl Original {
     pub(super) fn is_type_guessed(&self, args: &CompressArgs) -> bool {
         let is_named = named_type(&self.path).is_some() || self.is_npy;
         !is_named && args.element.is_none() && args.dims.is_none()
+    }
+
+    /// The shape of `len` values that ends its name, as in `wind_73x144.f32`.
+    pub(super) fn named_dims(&self, len: u64) -> Option<&str> {
+        let text = self.path.file_stem()?.to_str()?.rsplit(['_', '-', '.']).next()?;
+        let shape = Shape::new(&dims(text).ok()?)?;
+        (shape.len() == len && shape.dims().len() > 1).then_some(text)
     }
 
     /// The array in `file`, which holds its bytes.

@@ -28,17 +28,21 @@ pub(super) fn after_field(
     bound.into_iter().chain(fill).chain(original.is_type_guessed(args).then(|| TYPE_GUESSED.into()))
 }
 
-/// The hint for a field that was given no shape.
-pub(super) fn of_shape(guess: Option<Guess>) -> String {
-    let Some(Guess { dims, saving }) = guess else {
-        return "coded as one axis, and no sign of more was found: if it has more, give --dims"
-            .into();
+/// The hint for a field that was given no shape. One that is `named` counts for more than a guess.
+pub(super) fn of_shape(guess: Option<Guess>, named: Option<&str>) -> String {
+    let guess = guess.map(|Guess { dims, saving }| {
+        (Vec::from_iter(dims.iter().map(u64::to_string)).join("x"), saving * 100.0)
+    });
+    let advice = match (guess.filter(|guess| named.is_none_or(|dims| dims == guess.0)), named) {
+        (Some((dims, percent)), _) => {
+            format!(
+                "but it looks like {dims}: --dims {dims} would save about {percent:.0}% of the size"
+            )
+        }
+        (None, Some(dims)) => format!("but its name has a shape: give --dims {dims}"),
+        (None, None) => "and no sign of more was found: if it has more, give --dims".into(),
     };
-    let (dims, percent) =
-        (Vec::from_iter(dims.iter().map(u64::to_string)).join("x"), saving * 100.0);
-    format!(
-        "coded as one axis, but it looks like {dims}: --dims {dims} would save about {percent:.0}% of the size"
-    )
+    format!("coded as one axis, {advice}")
 }
 
 pub(super) fn after_compress(

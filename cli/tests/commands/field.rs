@@ -86,6 +86,16 @@ fn what_only_apz_has_selects_it() {
 }
 
 #[test]
+fn a_shape_is_taken_as_people_write_it() {
+    let folder = folder();
+    folder.ok("apexz in.f32 --abs 1 --dims 300x100 -o x.apz && cp in.f32 in_2x15000.f32");
+    for dims in ["(300, 100)", "[300,100,]", "300 × 100"] {
+        folder.ok(&format!("apexz -c in.f32 --abs 1 --type fp32 --dims '{dims}' | cmp - x.apz"));
+    }
+    assert!(folder.ok("apexz in_2x15000.f32 --abs 1").err.contains("give --dims 2x15000"));
+}
+
+#[test]
 fn mistakes_are_refused_and_leave_nothing() {
     let folder = folder();
     folder.ok("apexz in.f32 -o lossless.apz && apexz compress in.f32 --abs 1");
@@ -93,6 +103,7 @@ fn mistakes_are_refused_and_leave_nothing() {
     let before = folder.listing();
     for (command, message) in [
         ("--abs 1 --rm in.f32", "--rm needs -f"),
+        ("in.f32 --profile fast", "it needs a command, one of apexz compress, apexz bench"),
         ("--fill 0 in.f32", "floats need a bound"),
         ("compress in.f32 --psnr 60 -o x.fsz", "need .apz"),
         ("compress in.f16 --abs 1", "write .apz"),

@@ -56,7 +56,7 @@ impl Member {
     }
 
     /// The bytes of an element, if it is an array of a known type whose elements are whole bytes.
-    pub fn element_len(&self) -> Option<usize> {
+    pub(super) fn element_len(&self) -> Option<usize> {
         Element::named(self.element_type()?)?.len()
     }
 

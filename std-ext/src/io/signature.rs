@@ -103,6 +103,10 @@ impl Signature {
         match self {
             _ if self.is_compressed() => "unpack it first",
             Self::Npy => "compress it as a NumPy file",
+            Self::Safetensors => "write .apz, which holds each of its tensors to the bound",
+            Self::NetCdf | Self::Hdf5 => {
+                "apexz.xarray.encoding in Python, or the HDF5 filter, bounds its variables and keeps its format"
+            }
             _ => "save each array as a .npy file first, or compress it without a bound",
         }
     }

@@ -5,6 +5,7 @@ use std::slice::from_ref;
 
 use super::layout::Layout;
 use crate::dense::field::{self, FloatType, Input};
+use crate::dense::write::file::add_laid_out;
 use crate::dense::{Tensor, Writer};
 use crate::float::Shape;
 use crate::io::read_at::{Section, Sequential};
@@ -43,7 +44,7 @@ pub fn add_with<W: Write + Send, E: From<Error>>(
     if layout.header.starts_with(b"\x93NUMPY") {
         Err(Error::Invalid("this is a .npy file, not safetensors: add it as a field".into()))?;
     }
-    writer.add_laid_out(name, layout, |writer, layout| {
+    add_laid_out(writer, name, layout, |writer, layout| {
         let mut warnings = Vec::new();
         for (tensor, start) in layout.places() {
             let values = Section::new(file, start..start + tensor.size());

@@ -36,25 +36,6 @@ impl<W: Write + Send> Writer<W> {
         added
     }
 
-    /// Like [`add_file`](Self::add_file), for a file with this `layout`. `add_parts` adds its tensors,
-    /// and returns any warnings.
-    #[doc(hidden)]
-    pub fn add_laid_out<E: From<Error>>(
-        &mut self,
-        name: &str,
-        mut layout: Layout,
-        add_parts: impl FnOnce(&mut Self, &Layout) -> Result<Vec<String>, E>,
-    ) -> Result<Summary, E> {
-        if name.is_empty() {
-            layout.drop_names(|part| self.names.contains(part))?;
-        }
-        let before = self.sink.as_ref().map_or((0, 0), |sink| (sink.contents.size, sink.len));
-        let mut more = self.add_file(name, &layout.header, |writer| add_parts(writer, &layout))?;
-        layout.warnings.append(&mut more);
-        let sink = self.take_sink()?;
-        Ok(self.put_back(sink, before, layout.warnings))
-    }
-
     /// Adds the tensors of `layout` from `input`, however much of them that has, and all behind them.
     pub(super) fn add_values(
         &mut self,
@@ -69,4 +50,22 @@ impl<W: Write + Send> Writer<W> {
         })?;
         Ok(Vec::from_iter(cursor.warning(&layout.tensors)))
     }
+}
+
+/// Like [`Writer::add_file`], for a file with this `layout`. `add_parts` adds its tensors,
+/// and returns any warnings.
+pub fn add_laid_out<W: Write + Send, E: From<Error>>(
+    writer: &mut Writer<W>,
+    name: &str,
+    mut layout: Layout,
+    add_parts: impl FnOnce(&mut Writer<W>, &Layout) -> Result<Vec<String>, E>,
+) -> Result<Summary, E> {
+    if name.is_empty() {
+        layout.drop_names(|part| writer.names.contains(part))?;
+    }
+    let before = writer.sink.as_ref().map_or((0, 0), |sink| (sink.contents.size, sink.len));
+    let mut more = writer.add_file(name, &layout.header, |writer| add_parts(writer, &layout))?;
+    layout.warnings.append(&mut more);
+    let sink = writer.take_sink()?;
+    Ok(writer.put_back(sink, before, layout.warnings))
 }

@@ -3,7 +3,7 @@
 mod ahead;
 mod append;
 pub(crate) mod compressor;
-mod file;
+pub(crate) mod file;
 pub(super) mod job;
 pub(crate) mod ledger;
 mod queue;

@@ -10,6 +10,7 @@ use std::path::Path;
 use super::ahead::Ahead;
 use super::append::Append;
 use super::compressor::{Compressor, SAMPLE_LEN, check_options};
+use super::file::add_laid_out;
 use super::ledger::Ledger;
 use super::queue::{Loaded, Queue};
 use super::sink::Sink;
@@ -173,8 +174,9 @@ impl<W: Write + Send> Writer<W> {
         self.sink = Some(sink);
         if !layout.tensors.is_empty() {
             let mut values = input.reader(layout.header.len());
-            return self
-                .add_laid_out(name, layout, |writer, it| writer.add_values(it, &mut values));
+            return add_laid_out(self, name, layout, |writer, it| {
+                writer.add_values(it, &mut values)
+            });
         }
         let claimed = self.claim_member(name)?;
         let mut summary = self.add_plain(claimed, input)?;
