@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use apexz::io::{InputFile, Signature};
 use apexz::low_level::dense::AnyArray;
+use apexz::low_level::dense::tensors::npy_header;
 use apexz::{dense, lossless, sequence};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -259,10 +260,19 @@ impl Archive {
         py: Python<'_>,
         dst: &mut Output,
         salvage: bool,
+        as_npy: bool,
     ) -> Result<Option<Salvaged>> {
-        detached(py, || match salvage {
-            true => self.0.salvage_to(dst).map(salvaged).map(Some),
-            false => self.0.decompress_to(dst).map(|()| None),
+        detached(py, || {
+            // A tensor has no header of its own, and would not open as a `.npy` file.
+            let tensor = as_npy.then(|| self.0.tensor().ok().flatten()).flatten();
+            if let Some(tensor) = tensor.filter(|it| it.range() == (0..self.0.size())) {
+                let header = npy_header(tensor.element_type(), tensor.shape())?;
+                dst.write_all(&header).map_err(apexz::Error::Write)?;
+            }
+            match salvage {
+                true => self.0.salvage_to(dst).map(salvaged).map(Some),
+                false => self.0.decompress_to(dst).map(|()| None),
+            }
         })
     }
 

@@ -53,7 +53,7 @@ def test_any_strides_byte_order_and_sharing() -> None:
     [
         ({"a": np.zeros(2, "c16")}, None, TypeError, "'a' holds complex128"),
         ({"a": np.array(["x"], object)}, None, TypeError, "'a' holds object"),
-        ({"a": {"b": np.zeros(2)}}, None, TypeError, "'a' is a dict"),
+        ({"a": {"b": np.zeros(2)}}, None, TypeError, "'a' is of type dict"),
         ({"a": np.ma.zeros(2)}, None, TypeError, "mask"),
         ({1: np.zeros(2)}, None, TypeError, "must be a str"),
         (np.zeros(2), None, TypeError, "dict of tensors"),
@@ -75,6 +75,8 @@ def test_a_file_is_replaced_unless_told_otherwise(tmp_path: Path) -> None:
     tensors.save_file(given := every_type(), path)
     with pytest.raises(FileExistsError):
         tensors.save_file({}, path, overwrite=False)
+    with pytest.raises(ValueError, match="ends in .safetensors"):
+        tensors.save_file({}, tmp_path / "a.safetensors")
     tensors.save_file(given, file := io.BytesIO())
     assert file.getvalue() == path.read_bytes() == tensors.save(given)
     assert_same(tensors.load_file(file), given)
@@ -82,7 +84,7 @@ def test_a_file_is_replaced_unless_told_otherwise(tmp_path: Path) -> None:
 
 def test_an_open_checkpoint(tmp_path: Path) -> None:
     tensors.save_file(given := every_type(), path := tmp_path / "a.apz", {"step": "7"})
-    with tensors.safe_open(path, framework="np") as file:
+    with tensors.safe_open(filename=path, framework="np") as file:
         assert file.keys() == sorted(given) == sorted(file.offset_keys())
         assert "int8" in file and "other" not in file
         assert_same({name: file.get_tensor(name) for name in given}, given)
@@ -92,6 +94,8 @@ def test_an_open_checkpoint(tmp_path: Path) -> None:
         part = file.get_slice("bfloat16")
         assert (part.get_shape(), part.get_dtype()) == ([3, 7], "BF16")
         again = pickle.loads(pickle.dumps(file))
+        with pytest.raises(TypeError, match="list of names"):
+            file.get_tensors("int8")
         with pytest.raises(KeyError, match="other"):
             file.get_tensor("other")
     with pytest.raises(ValueError, match="closed"):
@@ -154,7 +158,7 @@ def test_faults_of_shards_are_named(sharded, tmp_path: Path) -> None:
         (json.dumps({"weight_map": {"lost": shard.name}}), "no shard has that tensor"),
         (json.dumps({"weight_map": {"a": f"../{shard.name}"}}), "not in its folder"),
         ('{"hidden_size": 576}', "no index of shards"),
-        ("<html>", "no index of shards"),
+        ('{\n"weight_map": {},}', "not JSON: .* line 2"),
     ]:
         index.write_text(text)
         with pytest.raises(ValueError, match=words):
@@ -187,6 +191,11 @@ def test_a_bound_never_takes_the_header_for_floats(tmp_path: Path) -> None:
     file = io.BytesIO(safetensors.numpy.save({"a": np.ones(100, "f4")}))
     with pytest.raises(ValueError, match="of its own"):
         apexz.compress_file(file, tmp_path / "a.apz", abs=1, dtype="f4")
+    file.seek(0)
+    with pytest.raises(ValueError, match="write .apz"):
+        apexz.compress_file(file, tmp_path / "a.fsz", abs=1)
+    with pytest.raises(TypeError, match='pass profile="dense"'):
+        apexz.compress_array(weights(4), abs=1)
 
 
 def test_it_loads_any_lossless_archive_of_a_file() -> None:
@@ -225,6 +234,8 @@ def test_damage_limits_and_arguments() -> None:
     archive = bytearray(tensors.save(given := {"a": weights(300, 400), "b": weights(300, 400)}))
     with pytest.raises(MemoryError):
         tensors.load(archive, memory_limit=400_000)
+    with pytest.raises(TypeError, match="load_file takes a path"):
+        tensors.load("a.apz")
     with pytest.raises(ValueError, match="not compressed"):
         tensors.load(apexz.decompress(archive))
     for arguments, words in [
@@ -298,6 +309,16 @@ def test_each_version_of_npy_opens_as_an_array(version) -> None:
     assert_same(
         {"a": apexz.open(apexz.compress(file.getvalue(), profile="dense"))[3:]}, {"a": values[3:]}
     )
+
+
+def test_a_tensor_without_a_header_gets_one_in_a_npy_file(tmp_path: Path) -> None:
+    chunk = (
+        pytest.importorskip("apexz.numcodecs")
+        .Planes()
+        .encode(values := np.arange(12, dtype=">i2").reshape(3, 4))
+    )
+    apexz.decompress_file(chunk, path := tmp_path / "a.npy")
+    assert_same({"a": np.load(path)}, {"a": values})
 
 
 def test_what_else_opens_as_an_array() -> None:

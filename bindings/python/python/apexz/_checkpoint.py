@@ -40,7 +40,7 @@ class Shard(NamedTuple):
 class Checkpoint:
     """Named tensors in one or more archives of safetensors files. Threads share it, and it pickles.
 
-    `source` is what `apexz.open` takes, an open `apexz.Archive`, an archive in device memory, or a
+    `filename` is what `apexz.open` takes, an open `apexz.Archive`, an archive in device memory, or a
     list of those; or else a folder of shards, or the path or URL of their index in JSON.
 
     `framework` is "np" for NumPy and ml_dtypes, "pt" for PyTorch, or "dlpack" for a
@@ -54,7 +54,7 @@ class Checkpoint:
 
     def __init__(
         self,
-        source: _shards.Shards,
+        filename: _shards.Shards,
         framework: FrameworkName | None = None,
         device: Any = "cpu",
         *,
@@ -75,7 +75,7 @@ class Checkpoint:
             type(self), framework=framework, device=device, hold=hold, **options
         )
         self._metadata: dict[str, str] | None = None
-        found = _shards.find(source)
+        found = _shards.find(filename)
         shards = [self._open(shard, hold, options) for shard in found.shards]
         named: dict[str, tuple[Shard, Entry]] = {}
         for shard in shards:
@@ -126,6 +126,8 @@ class Checkpoint:
 
         On a GPU, those of a shard share an allocation, which is freed with the last of them.
         """
+        if isinstance(names, str):
+            raise TypeError("get_tensors takes a list of names: get_tensor takes one")
         shards, named = self._open_state()
         if names is None:
             return {name: it for shard in shards for name, it in shard.load(shard.whole).items()}

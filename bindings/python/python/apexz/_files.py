@@ -141,7 +141,8 @@ def decompress_file(
 ) -> Salvage | None:
     """Decompress a file of either codec. A path appears only when whole and verified.
 
-    Floats are written as ``.npy`` to a path with that suffix, and otherwise raw and little-endian.
+    An array is written as ``.npy`` to a path with that suffix, and floats with a bound are
+    otherwise raw and little-endian.
     `memory_limit` holds for the decoder's buffers, and not for the output. `sync` is that of
     `compress_file`. An ``.apz`` archive may come from a pipe.
 
@@ -166,10 +167,7 @@ def decompress_file(
         reading(src) as source,
         writing(dst, [source], overwrite=overwrite, is_lossy=salvage, sync=sync) as out,
     ):
-        if isinstance(file, _native.Array):
-            found = file.write_to(out, bool(salvage), has_suffix(dst, ".npy"))
-        else:
-            found = file.write_to(out, bool(salvage))
+        found = file.write_to(out, bool(salvage), has_suffix(dst, ".npy"))
         if found is None:
             return None
         spans, is_verified, cause = found

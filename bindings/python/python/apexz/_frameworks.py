@@ -159,7 +159,7 @@ def array_values(name: str, array: Any) -> Values:
     if isinstance(array, np.ma.MaskedArray):
         raise TypeError(f"the mask of {name!r} would be lost: pass array.filled(value)")
     if not hasattr(array, "__array__"):
-        raise TypeError(f"{name!r} is a {type(array).__name__}, not a tensor")
+        raise TypeError(f"{name!r} is of type {type(array).__name__}, not a tensor")
     array = np.asarray(array)
     entry = Entry.of(name, array.dtype.name, array.shape)
     if array.dtype.str.startswith(">"):

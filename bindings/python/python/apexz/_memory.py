@@ -80,9 +80,11 @@ def compress_array(
 def compress_floats(
     values: NDArray[Any], options: Lossy, *, keep_byte_order: bool = False
 ) -> bytes:
-    halves = ("float16", "bfloat16") if isinstance(options, _native.FieldOptions) else ()
-    if values.dtype.name not in ("float32", "float64", *halves):
-        raise TypeError(f"an error bound needs float32 or float64 values, not {values.dtype}")
+    refusal = f"an error bound needs float32 or float64 values, not {values.dtype}"
+    if values.dtype.name not in ("float16", "bfloat16", "float32", "float64"):
+        raise TypeError(refusal)
+    if values.itemsize == 2 and not isinstance(options, _native.FieldOptions):
+        raise TypeError(f'{refusal}, unless you pass profile="dense"')
     file, notes = options.compress(*float_input(values, keep_byte_order=keep_byte_order))
     warn(notes)
     return file

@@ -65,6 +65,8 @@ def indexed(index: pathlib.Path | Url) -> Found:
     try:
         files = json.loads(Origin(index).native.read_all(MAX_HEADER))["weight_map"]
         names = sorted({it.removesuffix(DENSE_SUFFIX) + DENSE_SUFFIX for it in files.values()})
+    except json.JSONDecodeError as error:
+        raise ValueError(f"{index.name} is no index of shards: it is not JSON: {error}") from None
     except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
         raise ValueError(f"{index.name} is no index of shards, with a weight_map") from None
     for name in names:

@@ -10,7 +10,7 @@ from typing import Any
 
 from . import _native, _safetensors, cuda
 from ._checkpoint import Checkpoint, TensorSlice
-from ._ends import writing
+from ._ends import is_path, writing
 from ._frameworks import FrameworkName, Values, values_of
 from ._options import has_suffix
 from ._shards import Shards
@@ -44,8 +44,9 @@ def save_file(
     They may have any strides, share memory and require gradients. Those on a GPU are compressed
     there. As in safetensors, a file is replaced unless ``overwrite=False``.
     """
-    if has_suffix(filename, ".aet"):
-        raise ValueError("the name ends in .aet, but tensors are saved as .apz")
+    for suffix in (".aet", ".fsz", ".safetensors"):
+        if has_suffix(filename, suffix):
+            raise ValueError(f"the name ends in {suffix}, but tensors are saved as .apz")
     options, (header, values) = _options(threads), _laid_out(tensors, metadata)
     with writing(filename, [], overwrite=overwrite, is_lossy=False, sync=sync) as out:
         _native.write_tensors(options, header, _grouped(values), out)
@@ -80,7 +81,7 @@ def save_on_device(
 
 
 def load_file(
-    source: Shards,
+    filename: Shards,
     device: Any = "cpu",
     *,
     framework: FrameworkName | None = None,
@@ -90,7 +91,7 @@ def load_file(
 ) -> dict[str, Any]:
     """All the tensors of a checkpoint. The arguments are those of `Checkpoint`."""
     with Checkpoint(
-        source, framework, device, verify=verify, threads=threads, memory_limit=memory_limit
+        filename, framework, device, verify=verify, threads=threads, memory_limit=memory_limit
     ) as checkpoint:
         return checkpoint.get_tensors()
 
@@ -104,6 +105,8 @@ def load(
     memory_limit: int | None = None,
 ) -> dict[str, Any]:
     """All the tensors in the bytes of an archive."""
+    if is_path(data):
+        raise TypeError("load takes bytes: load_file takes a path")
     return load_file(
         byte_view(data), device, framework=framework, threads=threads, memory_limit=memory_limit
     )
