@@ -16,7 +16,8 @@ def gpu_checkpoints() -> Rows:
         times = (numbers(1, job.time(name, MILLI)) for name in (ours, raw))
         yield [way, *times, multiples(2, job.lead(ours, raw))]
     for case, way in (
-        ("resident", "load from an archive in GPU memory"),
-        ("compress", "`save_on_device`"),
+        ("resident/apexz", "load from an archive in GPU memory"),
+        ("compress/apexz", "`save_on_device`"),
+        ("compress/into", "`save_on_device` with `out`"),
     ):
-        yield [way, numbers(1, job.time(f"{case}/apexz", MILLI)), "", ""]
+        yield [way, numbers(1, job.time(case, MILLI)), "", ""]

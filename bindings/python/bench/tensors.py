@@ -19,12 +19,14 @@ import apexz
 from apexz import tensors
 
 ROUNDS = 21
+# For what goes through a file.
+FILE_ROUNDS = 5
 
 
-def measure(calls: dict[str, Callable[[], object]]) -> None:
+def measure(calls: dict[str, Callable[[], object]], rounds: int = ROUNDS) -> None:
     """The calls take turns. Each result is dropped before the next call, outside the timing."""
     times: dict[str, list[float]] = {name: [] for name in calls}
-    for _ in range(ROUNDS):
+    for _ in range(rounds):
         for name, call in calls.items():
             before = time.perf_counter()
             result = call()
@@ -32,7 +34,7 @@ def measure(calls: dict[str, Callable[[], object]]) -> None:
             times[name].append(time.perf_counter() - before)
             del result
     for name, seconds in times.items():
-        print(name, statistics.median(seconds))
+        print(name, statistics.median(seconds), flush=True)
 
 
 def check(found: dict[str, torch.Tensor], expected: dict[str, torch.Tensor]) -> None:
@@ -57,19 +59,23 @@ def main(model: Path, archive: Path) -> None:
         sys.exit("the GPU's archive differs from the CPU's")
     measure({"pinned/raw": lambda: raw.cuda(non_blocking=True), "pinned/apexz": pinned.get_tensors})
     measure({"resident/apexz": resident.get_tensors})
+    room = torch.empty(len(on_host), dtype=torch.uint8, device="cuda")
     measure({"compress/apexz": lambda: tensors.save_on_device(weights)})
+    measure({"compress/into": lambda: tensors.save_on_device(weights, out=room)})
     copy = archive.with_name("copy")
     measure(
         {
             "load/raw": lambda: safetensors.torch.load_file(model, "cuda"),
             "load/apexz": lambda: tensors.load_file(archive, "cuda"),
-        }
+        },
+        FILE_ROUNDS,
     )
     measure(
         {
             "save/raw": lambda: safetensors.torch.save_file(weights, copy),
             "save/apexz": lambda: tensors.save_file(weights, copy, sync=False),
-        }
+        },
+        FILE_ROUNDS,
     )
 
 

@@ -66,6 +66,18 @@ def test_damage_is_an_error(hold) -> None:
         tensors.safe_open(archive, "dlpack", "cuda", hold=hold).get_tensors()
 
 
+@pytest.mark.parametrize("threads", [1, 3, 0])
+def test_a_file_of_many_pieces_loads_after_a_damaged_one(threads: int, tmp_path: Path) -> None:
+    noise = np.frombuffer(np.random.default_rng(0).bytes(45 << 20), "u2")
+    tensors.save_file(given := {"odd": noise[:3], "w": noise}, path := tmp_path / "a.apz")
+    damaged = bytearray(path.read_bytes())
+    damaged[-(1 << 20)] ^= 1
+    for source in (damaged, io.BytesIO(damaged)):
+        with pytest.raises(apexz.DecodeError):
+            tensors.load_file(source, "cuda", framework="dlpack", threads=threads)
+    assert_same(tensors.load_file(path, "cuda", framework="dlpack", threads=threads), given)
+
+
 def test_the_gpu_saves_the_bytes_of_the_cpu(tmp_path: Path) -> None:
     expected = tensors.save(given := every_type(), metadata := {"step": "7"})
     on_card = on_gpu(given)

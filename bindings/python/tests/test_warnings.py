@@ -63,11 +63,14 @@ def test_a_known_format_is_not_raw_floats(name: str, tmp_path: Path) -> None:
     path, out = tmp_path / "in.npz", tmp_path / "out"
     FORMATS[name](path, np.arange(99, dtype="f4"))
     os.truncate(path, path.stat().st_size // 4 * 4)
-    with pytest.raises(ValueError, match=f"{name}.*first"):
+    advice = {"netCDF": "xarray", "HDF5": "filter", "safetensors": ".apz"}.get(name, "first")
+    with pytest.raises(ValueError, match=f"{name}.*{advice}"):
         apexz.compress_file(path, out, abs=0.01)
-    with pytest.raises(ValueError, match=f"{name}.*first"):
+    with pytest.raises(ValueError, match=f"{name}.*{advice}"):
         fsz.compress_file(path, out, 0.01)
     assert not out.exists()
+    # Only a whole safetensors file is beyond doubt.
+    os.truncate(path, path.stat().st_size - 4)
     with pytest.warns(UserWarning, match=f"{name}.*taken as raw"):
         apexz.compress_file(path, out, abs=0.01, dtype="f4")
     assert apexz.Array(out).size == path.stat().st_size // 4

@@ -65,8 +65,8 @@ pub(super) struct Channel {
     staging: PinnedBuffer,
     output: PinnedBuffer,
     status: PinnedBuffer<Status>,
-    /// The bytes that the piece in flight brings to `output`.
-    downloading: usize,
+    /// The bytes that the piece in flight brings to `output`, if there is one.
+    downloading: Option<usize>,
 }
 
 impl Channel {
@@ -77,7 +77,7 @@ impl Channel {
             staging: PinnedBuffer::new(device, 0)?,
             output: PinnedBuffer::new(device, 0)?,
             status: PinnedBuffer::new(device, 1)?,
-            downloading: 0,
+            downloading: None,
         })
     }
 
@@ -98,6 +98,7 @@ impl Channel {
     ) -> Result<()> {
         let room = PieceLayout::of(&*plan.decoder, range, out.is_none());
         self.reserve(&room, input.as_bytes().is_none(), limit)?;
+        self.downloading = Some(room.out);
         let (mut scratch, rest) = self.memory.as_mut_slice().split_at(room.scratch);
         let (mut stored, rest) = rest.split_at(room.input_len());
 
@@ -123,7 +124,6 @@ impl Channel {
 
         let own_out = rest.slice(0..room.out);
         let call = plan.start(&self.stream, scratch.reborrow(), room.scratch)?;
-        self.downloading = room.out;
         // SAFETY: `Files::new` has checked that the files cover the range, and only `finish` reads
         // the host buffers, after its wait.
         unsafe {
@@ -135,15 +135,16 @@ impl Channel {
         }
     }
 
-    pub(super) fn wait(&self) -> Result<()> {
-        self.stream.synchronize()
+    /// Waits for the piece in flight, if there is one, and returns the length of its download.
+    pub(super) fn wait(&mut self) -> Result<Option<usize>> {
+        self.downloading.take().map(|len| self.stream.synchronize().map(|()| len)).transpose()
     }
 
-    /// Waits for the piece's verdict, and returns the bytes that it brought to the host.
-    pub(super) fn finish(&self, plan: &Plan) -> Result<&[u8]> {
-        self.wait()?;
+    /// Waits for the verdict of any piece, and returns the bytes that it brought to the host.
+    pub(super) fn finish(&mut self, plan: &Plan) -> Result<&[u8]> {
+        let Some(len) = self.wait()? else { return Ok(&[]) };
         self.status[0].verdict(&*plan.decoder)?;
-        Ok(&self.output[..self.downloading])
+        Ok(&self.output[..len])
     }
 
     fn reserve(&mut self, room: &PieceLayout, is_staged: bool, limit: usize) -> Result<()> {

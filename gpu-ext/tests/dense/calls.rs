@@ -148,7 +148,11 @@ fn a_pipeline_reads_a_file_in_pieces(stream: &Stream) -> Outcome {
             "to the card",
         );
         let (front, back) = out.as_mut_slice().split_at(30_001);
-        pipeline.read_ranges_to_device([(70_000, front), (5, back)])?;
+        pipeline.read_ranges_to_device(
+            &mut Default::default(),
+            [(70_000, front), (5, back)],
+            || (),
+        )?;
         let expected = [&original[70_000..][..30_001], &original[5..][..69_999]].concat();
         assert_same(&stream.to_host(out.as_slice())?, &expected, "two ranges");
     }

@@ -2,6 +2,7 @@
 
 import functools
 import math
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple, Self
 
@@ -31,7 +32,7 @@ class Shard(NamedTuple):
         if archive._options["memory_limit"] is None:
             size = max(min(size, DEFAULT_LIMIT), batch.largest)
         archive._handle.check_request(0, size)
-        return dict(zip((it.name for it in batch.entries), self.loader.load(batch), strict=True))
+        return self.loader.load(batch)
 
     def load_one(self, entry: Entry) -> Any:
         return self.load(Batch([entry]))[entry.name]
@@ -130,7 +131,7 @@ class Checkpoint:
             raise TypeError("get_tensors takes a list of names: get_tensor takes one")
         shards, named = self._open_state()
         if names is None:
-            return {name: it for shard in shards for name, it in shard.load(shard.whole).items()}
+            return functools.reduce(operator.ior, (it.load(it.whole) for it in shards), {})
         tensors = {name: named[name] for name in names}
         for shard in shards:
             if entries := [entry for entry in shard.whole.entries if entry.name in tensors]:

@@ -62,7 +62,7 @@ class Torch:
     def from_gpu(self, memory: _native.Tensor, offset: int, entry: Entry) -> Any:
         """PyTorch's own views would share a storage and a count of changes, which autograd checks."""
         dtype, shape = self.dtype(entry), entry.array_shape
-        if not entry.size:
+        if 0 in shape:
             return self.torch.empty(shape, dtype=dtype, device=self.device)
         # Only its latest versions take the small floats through DLPack.
         is_byte = entry.type.itemsize == 1
@@ -135,6 +135,11 @@ def is_torch(tensor: object) -> bool:
     return (torch := sys.modules.get("torch")) is not None and isinstance(tensor, torch.Tensor)
 
 
+def is_dense(tensor: Any) -> bool:
+    """Whether the memory of a PyTorch tensor holds just its values, in C order."""
+    return bool(tensor.is_contiguous() and not tensor.is_conj() and not tensor.is_neg())
+
+
 def values_of(tensors: Any) -> list[Values]:
     """They are copied only if they do not lie so. Work that is queued on them has finished."""
     found, gpus = [], set()
@@ -153,8 +158,8 @@ def values_of(tensors: Any) -> list[Values]:
 
 def array_values(name: str, array: Any) -> Values:
     if cuda._device_of(array) is not None:
-        is_dense = not hasattr(array, "flags") or array.flags.c_contiguous
-        memory = cuda._borrow(array if is_dense else array.copy(order="C"))
+        is_c_order = not hasattr(array, "flags") or array.flags.c_contiguous
+        memory = cuda._borrow(array if is_c_order else array.copy(order="C"))
         return Values(Entry.of(name, memory.dtype, memory.shape), memory)
     if isinstance(array, np.ma.MaskedArray):
         raise TypeError(f"the mask of {name!r} would be lost: pass array.filled(value)")
@@ -172,9 +177,14 @@ def torch_values(name: str, tensor: Any) -> Values:
     if tensor.layout != torch.strided or tensor.is_meta:
         raise TypeError(f"{name!r} is sparse or has no values: pass a dense tensor")
     entry = Entry.of(name, str(tensor.dtype).removeprefix("torch."), tensor.shape)
-    if not entry.size:
+    if not tensor.numel():
         return Values(entry, memoryview(b""))
-    dense = tensor.detach().resolve_conj().resolve_neg().contiguous()
+    dense = tensor.detach() if tensor.requires_grad else tensor
+    if not is_dense(dense):
+        dense = dense.resolve_conj().resolve_neg().contiguous()
+    # Each view costs more than the card takes for the values. Only the small types need one.
+    if dense.is_cuda and entry.type.bits > 8:
+        return Values(entry, _native.Tensor(torch.to_dlpack(dense)))
     # An axis of length 1 may have any stride, which a view as bytes refuses.
     flat = dense.as_strided([dense.numel()], [1]).view(torch.uint8)
     if flat.is_cuda:
@@ -189,6 +199,6 @@ def lent(name: str, out: Any) -> Values:
     if not is_torch(out):
         memory = _native.Tensor(out.__dlpack__(stream=NO_STREAM))
         return Values(Entry.of(name, memory.dtype, memory.shape), memory)
-    if not out.is_contiguous() or out.is_conj() or out.is_neg():
+    if not is_dense(out):
         raise ValueError("out must be contiguous")
     return torch_values(name, out)

@@ -53,12 +53,12 @@ class HostLoader:
     def __init__(self, archive: Archive, framework: Framework) -> None:
         self.archive, self.framework = archive, framework
 
-    def load(self, batch: Batch) -> list[Any]:
+    def load(self, batch: Batch) -> dict[str, Any]:
         dtype_of = self.framework.host_dtype
         pairs = [(np.empty(it.array_shape, dtype_of(it)), it) for it in batch.entries]
         parts = [(entry.start, memory_of(array)) for array, entry in pairs if entry.size]
         self.archive._handle.read_each_into(parts)
-        return [self.framework.from_host(*pair) for pair in pairs]
+        return {entry.name: self.framework.from_host(array, entry) for array, entry in pairs}
 
 
 class GpuLoader:
@@ -71,13 +71,14 @@ class GpuLoader:
     def plan(self) -> None:
         self.native = _native.Loader(cuda._card(self.gpu), self.archive._handle)
 
-    def load(self, batch: Batch) -> list[Any]:
+    def load(self, batch: Batch) -> dict[str, Any]:
         """The tensors share one allocation."""
-        memory, tensors = self.framework.allocate(batch.size), []
+        memory = self.framework.allocate(batch.size)
+        tensors: dict[str, Any] = {}
 
         def wrap() -> None:
             for place, entry in zip(batch.places, batch.entries, strict=True):
-                tensors.append(self.framework.from_gpu(memory, place, entry))
+                tensors[entry.name] = self.framework.from_gpu(memory, place, entry)
 
         parts = [(start, memory.part(at, [length], "uint8")) for start, at, length in batch.runs]
         self.read(parts, wrap)

@@ -292,7 +292,7 @@ class Loader:
     @staticmethod
     def pinned(card: Card, source: Source) -> Source: ...
     def read_into(
-        self, parts: Sequence[tuple[int, Tensor]], meanwhile: Callable[[], None] | None
+        self, parts: Sequence[tuple[int, Tensor]], meanwhile: Callable[[], None]
     ) -> None: ...
 
 @final

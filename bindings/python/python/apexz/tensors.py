@@ -71,7 +71,7 @@ def save_on_device(
     """The bytes of `save`, in the memory of the tensors' GPU. `load_file` takes them from there.
 
     Tensors on the host are uploaded first. With `out`, a uint8 array, the result is a view of its
-    front.
+    front, and the call saves two allocations, which take longer than the compression.
     """
     (header, values), room = _laid_out(tensors, metadata), cuda._room(out)
     gpus = [it.gpu for it in values if it.gpu is not None]

@@ -10,7 +10,7 @@ use apexz::lossless::{Archive, Summary};
 use apexz::low_level::Container;
 use apexz::{DecodeError, ReadAt, with_element};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
-use apexz_gpu::lossless::Plan;
+use apexz_gpu::lossless::{Channels, Plan};
 use apexz_gpu::{
     Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, Stream, field, genome, planes,
 };
@@ -36,6 +36,8 @@ const PLANES_WORKSPACE: u64 = 320 << 20;
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Card {
     pub queue: Arc<Stream>,
+    /// What all loads of checkpoints pass through.
+    pub(super) channels: Mutex<Channels>,
     spares: Arc<Spares>,
     /// Made on first use, since that loads their kernels.
     encoder: Mutex<Option<Encoder>>,
@@ -50,9 +52,18 @@ impl Card {
     #[new]
     fn new(py: Python<'_>, ordinal: Count<u32>) -> Result<Self> {
         let queue = Arc::new(py.detach(|| Stream::new(&Device::open(ordinal.0)?))?);
-        let (spares, encoder, decoder, field_encoder, genome_encoder, planes_encoder) =
+        let (channels, spares, encoder, decoder, field_encoder, genome_encoder, planes_encoder) =
             Default::default();
-        Ok(Self { queue, spares, encoder, decoder, field_encoder, genome_encoder, planes_encoder })
+        Ok(Self {
+            queue,
+            channels,
+            spares,
+            encoder,
+            decoder,
+            field_encoder,
+            genome_encoder,
+            planes_encoder,
+        })
     }
 
     /// The `cudaStream_t`.

@@ -2,12 +2,12 @@
 
 #![allow(unsafe_code)]
 
-use std::sync::{Arc, Mutex};
-use std::{io, panic, thread};
+use std::sync::Arc;
+use std::{io, mem};
 
 use apexz::{ReadAt, lossless};
+use apexz_gpu::PinnedBuffer;
 use apexz_gpu::lossless::Pipeline;
-use apexz_gpu::{PinnedBuffer, Stream};
 use pyo3::prelude::*;
 
 use super::{Card, Tensor, lock};
@@ -19,24 +19,24 @@ use crate::io::{Source, Storage};
 /// The bytes of a file that are read between two looks for Ctrl-C.
 const READ_LEN: usize = 16 << 20;
 
-/// An archive that stays on the host. It is planned once, and keeps its buffers between calls.
+/// An archive that stays on the host. It is planned once.
 #[pyclass(frozen, module = "apexz._native")]
 pub struct Loader {
-    stream: Arc<Stream>,
+    card: Py<Card>,
     /// It borrows from `_archive`, so it must be dropped first.
-    pipeline: Mutex<Pipeline<'static>>,
+    pipeline: Pipeline<'static>,
     _archive: Arc<lossless::Archive<Storage>>,
 }
 
 #[pymethods]
 impl Loader {
     #[new]
-    fn new(py: Python<'_>, card: &Card, archive: &Archive) -> Result<Self> {
-        let (stream, archive) = (card.queue.clone(), archive.0.clone());
+    fn new(py: Python<'_>, card: Py<Card>, archive: &Archive) -> Result<Self> {
+        let (device, archive) = (card.get().queue.device(), archive.0.clone());
         // SAFETY: the result holds the `Arc`, whose content never moves, for longer than the pipeline.
         let borrowed = unsafe { &*Arc::as_ptr(&archive) };
-        let pipeline = detached(py, || Pipeline::new(stream.device(), borrowed))?.into();
-        Ok(Self { stream, pipeline, _archive: archive })
+        let pipeline = detached(py, || Pipeline::new(device, borrowed))?;
+        Ok(Self { card, pipeline, _archive: archive })
     }
 
     /// A copy of `source` in page-locked memory.
@@ -52,28 +52,24 @@ impl Loader {
         })
     }
 
-    /// Fills each tensor from its offset. Another thread calls `meanwhile`.
+    /// Fills each tensor from its offset, and calls `meanwhile` while the last bytes are under way.
     fn read_into(
         &self,
         py: Python<'_>,
         parts: Vec<(u64, Py<Tensor>)>,
-        meanwhile: Option<Py<PyAny>>,
+        meanwhile: Py<PyAny>,
     ) -> Result<()> {
-        let device = self.stream.device();
+        let card = self.card.get();
+        let device = card.queue.device();
         let ranges = parts.iter().map(|(offset, out)| Ok((*offset, out.get().bytes_mut(device)?)));
         let ranges = ranges.collect::<Result<Vec<_>>>()?;
         detached(py, || -> Result<_> {
-            thread::scope(|scope| {
-                let call = |it: Py<PyAny>| move || Python::attach(move |py| it.call0(py).map(drop));
-                let other =
-                    meanwhile.map(|it| thread::Builder::new().spawn_scoped(scope, call(it)));
-                let other = other.transpose()?;
-                // The framework has ordered only this stream behind its own work on the tensors.
-                self.stream.synchronize()?;
-                lock(&self.pipeline).read_ranges_to_device(ranges)?;
-                let joined = other.map_or(Ok(Ok(())), |other| other.join());
-                Ok(joined.unwrap_or_else(|why| panic::resume_unwind(why))?)
-            })
+            let call = || Python::attach(|py| meanwhile.call0(py).map(drop));
+            // A load on another thread makes its own, and need not wait for this one.
+            let mut channels = mem::take(&mut *lock(&card.channels));
+            let read = self.pipeline.read_ranges_to_device(&mut channels, ranges, call);
+            *lock(&card.channels) = channels;
+            Ok(read??)
         })
     }
 }
