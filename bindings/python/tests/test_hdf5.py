@@ -93,6 +93,8 @@ def test_errors_do_not_add_up_when_chunks_are_rewritten(file, field, profile) ->
 
 @pytest.mark.parametrize("fill", [{}, {"fillvalue": -999}, {"fillvalue": np.nan}])
 def test_padding_costs_little_and_reads_as_the_fill_value(file, field, fill) -> None:
+    # The sample is smoother than any measurement, and its size swings with the shape of the tiles.
+    field += np.random.default_rng(0).normal(0, 0.02, field.shape)
     options = {"data": field, "maxshape": (None,) * 3, **fill, **Filter(abs=0.01)}
     snug = file.create_dataset("a", chunks=field.shape, **options)
     padded = file.create_dataset("b", chunks=(8, 48, 130), **options)
