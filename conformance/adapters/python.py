@@ -15,7 +15,15 @@ def stored(values: Any) -> bytes:
 def native(file: bytes) -> bytes:
     with apexz.open(file) as opened:
         whole = opened.decompress()
-    return whole if isinstance(whole, bytes) else stored(whole)
+    return whole if isinstance(whole, bytes) else header(file, whole.nbytes) + stored(whole)
+
+
+def header(file: bytes, values_len: int) -> bytes:
+    """What the original has in front of its values, as a .npy file does."""
+    if not file.startswith(b"\x89APZ"):
+        return b""
+    with apexz.Archive(file) as archive:
+        return bytes(archive.read(0, archive.size - values_len))
 
 
 def compat(file: bytes) -> bytes:
