@@ -45,6 +45,7 @@ use std::path::{Path, PathBuf};
 use apexz_conformance::{Group, Task};
 pub use dense::{
     block::APZ_BLOCK, container::APZ, field::FIELD, round_trip::APZ_ROUND_TRIP, salvage::SALVAGE,
+    tensor_file::TENSOR_FILE,
 };
 pub use float::{array::ARRAY, npy::NPY, promise::PROMISE};
 pub use lossless::{archive::ARCHIVE, blocks::BLOCKS, minimal::MINIMAL, round_trip::ROUND_TRIP};

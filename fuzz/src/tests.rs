@@ -68,5 +68,6 @@ tests! {
     round_trip: ROUND_TRIP, 300;
     salvage: SALVAGE, 1000;
     sequence_index: SEQUENCE_INDEX, 2000;
+    tensor_file: TENSOR_FILE, 2000;
     trailer: TRAILER, 2000;
 }

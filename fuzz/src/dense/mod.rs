@@ -6,4 +6,5 @@ pub(crate) mod field;
 mod read;
 pub(crate) mod round_trip;
 pub(crate) mod salvage;
+pub(crate) mod tensor_file;
 mod tensors;

@@ -32,9 +32,8 @@ fn check(input: &[u8]) {
         1 | 2 => (cohort(draw, most / 4), Vec::new()),
         3 | 4 => (vec![fastq(draw, most)], Vec::new()),
         5 | 6 => (Vec::new(), tensors::several(draw, most)),
-        form => {
-            let make = if form == 7 { tensors::safetensors } else { tensors::npy };
-            let (mut file, mut tensors) = make(draw, most);
+        _ => {
+            let (mut file, mut tensors) = draw.pick(&tensors::FILES)(draw, most);
             if draw.one_in(3) {
                 damage(draw, &mut file);
                 tensors.clear();

@@ -37,6 +37,11 @@ const IN_SAFETENSORS: usize = 18;
 /// A tensor and its values.
 pub(super) type Drawn = (Tensor, Vec<u8>);
 
+/// Draws a file with at most so many bytes of values, and returns it with its tensors.
+type DrawFile = fn(&mut Draw<'_>, usize) -> (Vec<u8>, Vec<Drawn>);
+
+pub(super) const FILES: [DrawFile; 2] = [safetensors, npy];
+
 /// Up to four tensors of any type, with at most `most` bytes in all.
 pub(super) fn several(draw: &mut Draw<'_>, most: usize) -> Vec<Drawn> {
     of_types(draw, TYPES.len(), most)
@@ -52,7 +57,7 @@ fn of_types(draw: &mut Draw<'_>, types: usize, most: usize) -> Vec<Drawn> {
 }
 
 /// A safetensors file, and the tensors in it. Its header may list them in another order.
-pub(super) fn safetensors(draw: &mut Draw<'_>, most: usize) -> (Vec<u8>, Vec<Drawn>) {
+fn safetensors(draw: &mut Draw<'_>, most: usize) -> (Vec<u8>, Vec<Drawn>) {
     let tensors = of_types(draw, IN_SAFETENSORS, most);
     let (mut entries, mut values) = (Vec::new(), Vec::new());
     for (tensor, own) in &tensors {
@@ -66,11 +71,15 @@ pub(super) fn safetensors(draw: &mut Draw<'_>, most: usize) -> (Vec<u8>, Vec<Dra
     entries.extend(draw.one_in(2).then(|| r#""__metadata__":{"format":"pt"}"#.into()));
     entries.rotate_left(draw.within(0..=tensors.len() - 1));
     let header = format!("{{{}}}{}", entries.join(","), " ".repeat(draw.len(3)));
-    ([&(header.len() as u64).to_le_bytes(), header.as_bytes(), &values].concat(), tensors)
+    (safetensors_file(header.as_bytes(), &values), tensors)
+}
+
+pub(super) fn safetensors_file(text: &[u8], values: &[u8]) -> Vec<u8> {
+    [&(text.len() as u64).to_le_bytes(), text, values].concat()
 }
 
 /// A `.npy` file of any version and order, and its tensor, whose axes are as they are stored.
-pub(super) fn npy(draw: &mut Draw<'_>, most: usize) -> (Vec<u8>, Vec<Drawn>) {
+fn npy(draw: &mut Draw<'_>, most: usize) -> (Vec<u8>, Vec<Drawn>) {
     let types = TYPES.iter().filter_map(|&(element, bits, code)| Some((element, bits, code?)));
     let (element, bits, code) = draw.pick(&Vec::from_iter(types));
     let (tensor, values) = tensor(draw, "", element, bits, most);
@@ -82,10 +91,12 @@ pub(super) fn npy(draw: &mut Draw<'_>, most: usize) -> (Vec<u8>, Vec<Drawn>) {
     let padding = " ".repeat(draw.len(6));
     let header =
         format!("{{'descr': '{code}', 'fortran_order': {order}, 'shape': ({shape}), }}{padding}\n");
-    let version = draw.pick(&[1, 1, 2, 3]);
-    let len = &header.len().to_le_bytes()[..if version == 1 { 2 } else { 4 }];
-    let file = [&b"\x93NUMPY"[..], &[version, 0], len, header.as_bytes(), &values].concat();
-    (file, vec![(tensor, values)])
+    (npy_file(draw.pick(&[1, 1, 2, 3]), header.as_bytes(), &values), vec![(tensor, values)])
+}
+
+pub(super) fn npy_file(version: u8, text: &[u8], values: &[u8]) -> Vec<u8> {
+    let len = &text.len().to_le_bytes()[..if version == 1 { 2 } else { 4 }];
+    [&b"\x93NUMPY"[..], &[version, 0], len, text, values].concat()
 }
 
 fn tensor(draw: &mut Draw<'_>, name: &str, element: &str, bits: usize, most: usize) -> Drawn {
