@@ -41,7 +41,8 @@ stage_cross() {
   need_debian qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
   need_rust_src
   export CARGO_TARGET_DIR=target/cross
-  local arm=(--locked -Zbuild-std --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz)
+  # Cargo would add `test` only for some of these targets, and so build everything twice.
+  local arm=(--locked "-Zbuild-std=std,test" --target aarch64-unknown-linux-gnu -p apexz-conformance -p apexz)
   cross_cargo test "${arm[@]}" --test suite -- neon | some_passed
   cross_cargo test "${arm[@]}" --test lossless_levels every_level_round | some_passed
   cross_cargo test "${arm[@]}" --test core_dense | some_passed
