@@ -8,7 +8,9 @@ use crate::Isa;
 #[cfg_attr(not(feature = "simd"), allow(unused_variables))]
 pub(crate) fn vectorised<T>(isa: Isa, mut job: impl FnMut() -> T) -> T {
     #[cfg(feature = "simd")]
-    if let Some(result) = crate::simd::try_run(
+    if crate::simd::PLAIN_IS_VECTORISED {
+        return job();
+    } else if let Some(result) = crate::simd::try_run(
         isa,
         #[inline(always)]
         || job(),

@@ -20,6 +20,10 @@ pub use lanes::{Floats, Kernel, Lanes};
 
 use crate::isa::{Isa, dispatch};
 
+/// A WebAssembly module has one set of instructions throughout, so a second copy of plain code would
+/// only lengthen its download.
+pub(crate) const PLAIN_IS_VECTORISED: bool = cfg!(target_arch = "wasm32");
+
 /// Runs `kernel` on a vector unit, or on arrays if `isa` is the portable one.
 #[inline(always)]
 pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
@@ -32,14 +36,14 @@ pub fn run<K: Kernel>(isa: Isa, kernel: K) -> K::Output {
 /// then has no vector unit. This bound spares it the shim.
 #[inline(always)]
 pub fn run_plain<T>(isa: Isa, plain: impl FnOnce() -> T) -> T {
-    run(isa, plain)
+    if PLAIN_IS_VECTORISED { plain() } else { run(isa, plain) }
 }
 
 /// Like [`run_plain`], with AVX-512 too. That is one more copy to compile, so it is for hot loops.
 #[cfg(feature = "field")]
 #[inline(always)]
 pub(crate) fn run_wide<T>(isa: Isa, plain: impl FnOnce() -> T) -> T {
-    dispatch!(isa, [avx512]::run(plain), else run(isa, plain))
+    dispatch!(isa, [avx512]::run(plain), else run_plain(isa, plain))
 }
 
 /// Runs `kernel` if `isa` is a vector unit. A caller with plain code of its own saves compiling the
