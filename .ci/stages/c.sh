@@ -24,7 +24,7 @@ stage_c() {
   LD_LIBRARY_PATH=$work/.local/lib "$work/bounded"
 
   need_debian hdf5-tools netcdf-bin
-  example "$PWD" hdf5 sh 1 | HOME=$work bindings/hdf5/tests/tools
+  example "$PWD" hdf5 sh 2 | HOME=$work bindings/hdf5/tests/tools
 }
 
 # example CHECKOUT PAGE LANGUAGE NUMBER: prints that block of code from the manual.
