@@ -23,15 +23,12 @@ pub(crate) enum Stage<'a, S> {
 ///
 /// There are at most half as many states again as threads, each from `init`. The failure of the
 /// earliest job is returned, and the jobs before it take every stage.
-pub(crate) fn staged<'a, S: Send>(
+pub(crate) fn staged<'a, S: Send + 'a>(
     threads: usize,
     init: impl Fn() -> S + Sync,
     mut fill: impl FnMut(&mut S) -> Result<bool> + Send,
     stages: impl IntoIterator<Item = Stage<'a, S>>,
-) -> Result<()>
-where
-    S: 'a,
-{
+) -> Result<()> {
     let stations = stages.into_iter().map(|stage| Station { stage: Some(stage), next: 0 });
     let line = Mutex::new(Line {
         fill: Some(&mut fill),
