@@ -24,6 +24,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "threads": cpu.threads,
     "dense": cpu.whole,
     "dense-regions": cpu.regions,
+    "dense-threads": cpu.dense_threads,
     "reads": reads.measure,
     "genome": cpu.whole,
     "genome-regions": cpu.regions,

@@ -25,14 +25,19 @@ def floats(task: Task) -> Values:
         yield from benchmark([*script("float_peers"), task.file, *settings])
 
 
-def threads(task: Task) -> Values:
+def dense_threads(task: Task) -> Values:
+    yield from threads(task, "--profile", "dense")
+
+
+def threads(task: Task, *options: str) -> Values:
     """A case is a number of threads."""
     need_cores(max(map(int, task.cases)))
     tool = yield from task.tool()
     data, repeated = task.file.read_bytes(), task.work / "repeated"
     repeated.write_bytes(data * (THREADED_LEN // len(data)))
     for count in task.cases:
-        report = json.loads(output([tool, "bench", repeated, "--no-index", "--json", "-T", count]))
+        flags = ["--no-index", "--json", "-T", count, *options]
+        report = json.loads(output([tool, "bench", repeated, *flags]))
         yield f"{count}/original", (size := report["original_bytes"])
         for job in ("compress", "decompress"):
             yield f"{count}/{job}", size / report[f"{job}_mb_per_s"] / 1e6

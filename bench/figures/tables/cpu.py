@@ -107,9 +107,14 @@ def each_region() -> Metrics:
 
 @table("file | threads | compress, GB/s | decompress, GB/s", "<>>>", grouped=1)
 def threads() -> Rows:
-    for data, count in product((HUMAN, "go_cmd.tar"), (1, 4, 16)):
-        compress, decompress = Job("threads", data, CORES).speeds(f"{count}/")
-        yield [name(data), str(count), numbers(2, compress), numbers(1, decompress)]
+    files = [
+        ("dense-threads", ILLUMINA, ".apz"),
+        *product(["threads"], (HUMAN, "go_cmd.tar"), [".aet"]),
+    ]
+    for (suite, data, container), count in product(files, (1, 4, 16)):
+        compress, decompress = Job(suite, data, CORES).speeds(f"{count}/")
+        label = f"{name(data)} as `{container}`"
+        yield [label, str(count), numbers(2, compress), numbers(1, decompress)]
 
 
 @unshown

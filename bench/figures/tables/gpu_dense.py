@@ -11,7 +11,11 @@ def gpu_tensors() -> Rows:
         Job("gpu-tensors", "smollm2_135m.safetensors", clock)
         for clock in (CUDA_EVENTS, GPU_AND_HOST)
     )
-    for codec, case in (("apexz", "apexz"), ("nvCOMP's ANS", "nvcomp:ans")):
+    for codec, case in (
+        ("apexz, as 1,088 named tensors", "tensors"),
+        ("apexz, as one array", "flat"),
+        ("nvCOMP's ANS, as one array", "nvcomp:ans"),
+    ):
         yield [
             codec,
             numbers(3, card.size(f"{case}/stored", per=f"{case}/original")),
@@ -28,8 +32,7 @@ def gpu_tensors() -> Rows:
 )
 def gpu_dense_floats() -> Rows:
     for data, bounds in (
-        ("navy_uwind_132x73x144.f32", "1e-2 1e-3 1e-4"),
-        ("echam_temp_17x96x192.f32", "1e-3"),
+        ("navy_uwind_132x73x144.f32", "1e-2 1e-3"),
         ("europe_tas_412x424.f32", "1e-3"),
         ("levitus_salt_nan_20x180x360.f32", "1e-3"),
         ("dft_potential_672x48x48.f64", "1e-3"),

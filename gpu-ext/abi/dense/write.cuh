@@ -4,6 +4,7 @@
 #include "common/warp.cuh"
 #include "abi/dense.cuh"
 constexpr u32 STRIP_LEN = 4096u;
+constexpr u32 RECORD_WARPS = 8u;
 struct Part { const u8* from; u64 len; };
 static_assert(sizeof(Part) == 16 && offsetof(Part, from) == 0 && offsetof(Part, len) == 8);
 struct Frame { u64 offset; u64 seed; u8 head[16]; u32 head_len; u32 stored; u32 first_part; u32 parts; };

@@ -95,13 +95,15 @@ DEVICE void copy_bytes(u8* __restrict__ to, const u8* __restrict__ from, u32 len
     const auto vector = [=](u32 i) {
         return Straddle::load(from + i).from(misalignment(from + i, 16));
     };
-    write_bytes(to, len, [=](u32 i) { return from[i]; }, vector);
+    write_bytes(
+        to, len, [=](u32 i) { return from[i]; }, vector);
 }
 
 DEVICE void fill_bytes(u8* to, u8 byte, u32 len) {
     const u32 word = byte * 0x01010101u;
     const auto vector = [=](u32) { return make_uint4(word, word, word, word); };
-    write_bytes(to, len, [=](u32) { return byte; }, vector);
+    write_bytes(
+        to, len, [=](u32) { return byte; }, vector);
 }
 
 // The bits of `set` where `mask` has ones, and else those of `clear`. With a constant mask, the

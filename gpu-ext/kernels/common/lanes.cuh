@@ -17,3 +17,11 @@ DEVICE u32 uniform(u32 value) { return from_lane(value, 0); }
 DEVICE u32 highest_bit(u32 value) { return 31 - __clz(value); }
 // How many of `lanes` come before this one.
 DEVICE u32 rank_in(u32 lanes) { return __popc(lanes & lanes_below()); }
+
+// An address in global memory that all lanes have. The assembler then keeps it, where it would add
+// up its terms again for each access.
+template <typename T>
+DEVICE T* kept(T* address) {
+    const u64 place = __shfl_sync(ALL_LANES, __cvta_generic_to_global(address), 0);
+    return static_cast<T*>(__cvta_global_to_generic(place));
+}

@@ -7,7 +7,7 @@
 
 // The last member whose `field` is at most `value`.
 template <typename T>
-DEVICE const Member& member_with(const Blocks& blocks, T Member::* field, T value) {
+DEVICE const Member& member_with(const Blocks& blocks, T Member::*field, T value) {
     u32 first = 0;
     for (u32 count = blocks.member_count; count > 1; count -= count / 2) {
         if (blocks.members[first + count / 2].*field <= value) first += count / 2;

@@ -15,7 +15,8 @@ public:
     using Shared = u32[(RING + BATCH) / 2];
 
     // `input` starts four bytes before the words, so that there is something to load.
-    DEVICE Refills(Shared& ring, Slice input) : ring(ring), words(input.bytes, input.len), next(reinterpret_cast<const u16*>(ring)) {
+    DEVICE Refills(Shared& ring, Slice input)
+        : ring(ring), words(input.bytes, input.len), next(reinterpret_cast<const u16*>(ring)) {
         load();
     }
 

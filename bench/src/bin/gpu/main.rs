@@ -45,7 +45,7 @@ enum Command {
     /// Round trips of a safetensors file whose tensors are repeated to 1 GiB or more
     Tensors {
         file: PathBuf,
-        /// `apexz`, or `nvcomp` for weights of 16 bits
+        /// `tensors`; `flat`, which joins them into one; or `nvcomp`, for weights of 16 bits
         cases: Vec<String>,
     },
     /// Round trips of a raw `.f32` or `.f64` field that is repeated to 1 GiB, at rel 1e-3

@@ -24,20 +24,29 @@ pub fn run(stream: &Stream, file: &[u8], cases: &[String]) -> Result<()> {
     });
     let (tensors, values) = (renamed.collect::<Result<Vec<_>, _>>()?, once.repeat(copies));
     cases.iter().try_for_each(|case| match case.as_str() {
-        "apexz" => ours(stream, &tensors, &values),
+        "tensors" => ours(stream, case, &tensors, &values),
+        "flat" => ours(stream, case, &[flattened(&tensors)?], &values),
         "nvcomp" => rivals::half_floats(stream, &values),
         _ => bail!("no such case: {case}"),
     })
 }
 
+/// One tensor with all their values, which is how nvCOMP gets them.
+fn flattened(tensors: &[Tensor]) -> Result<Tensor> {
+    let element_type = tensors[0].element_type();
+    ensure!(tensors.iter().all(|it| it.element_type() == element_type), "the types differ");
+    let len = tensors.iter().map(|it| it.shape().iter().product::<u64>()).sum();
+    Ok(Tensor::new("all", element_type, &[len])?)
+}
+
 /// Compression is timed as a whole call, with the host's work on the archive's indexes.
-fn ours(stream: &Stream, tensors: &[Tensor], values: &[u8]) -> Result<()> {
+fn ours(stream: &Stream, case: &str, tensors: &[Tensor], values: &[u8]) -> Result<()> {
     let (device, options, mut expected) = (stream.device(), Options::new(), Vec::new());
     let mut writer = Writer::new(&mut expected, &options)?;
     writer.add_tensors_from(tensors, values)?;
     writer.finish()?;
-    report("apexz", "original", values.len());
-    report("apexz", "stored", expected.len());
+    report(case, "original", values.len());
+    report(case, "stored", expected.len());
 
     let (mut on_card, mut end) = (stream.to_device(values)?, 0);
     let placed = Vec::from_iter(tensors.iter().map(|tensor| {
@@ -51,7 +60,7 @@ fn ours(stream: &Stream, tensors: &[Tensor], values: &[u8]) -> Result<()> {
         encoder.compress(stream, &[], &placed, &options, file.as_mut_slice()).map(drop)
     })?;
     ensure!(stream.to_host(file.as_slice())? == expected, "the bytes differ from the CPU's");
-    report_time("apexz", "compress", time);
+    report_time(case, "compress", time);
 
     let plan = Plan::new(stream, &Archive::new(&expected)?)?;
     let mut scratch = DeviceBuffer::new(device, plan.scratch_len(plan.size()))?;
@@ -62,6 +71,6 @@ fn ours(stream: &Stream, tensors: &[Tensor], values: &[u8]) -> Result<()> {
     })?;
     plan.verdict(stream, scratch.as_slice())?;
     check(stream, on_card.as_slice(), values)?;
-    report_time("apexz", "decompress", time);
+    report_time(case, "decompress", time);
     Ok(())
 }

@@ -27,14 +27,6 @@ struct Box {
 // The `count` low bits, where that may be 32 or more.
 DEVICE u32 low_bits(u32 count) { return count < 32 ? (1u << count) - 1 : ALL_LANES; }
 
-// An address in global memory that all lanes have. The assembler then keeps it, where it would add
-// up its terms again for each access.
-template <typename T>
-DEVICE T* kept(T* address) {
-    const u64 place = __shfl_sync(ALL_LANES, __cvta_generic_to_global(address), 0);
-    return static_cast<T*>(__cvta_global_to_generic(place));
-}
-
 // A bit for each value of a tile, in order.
 struct Mask {
     u32* words;

@@ -11,10 +11,6 @@
 #include "dense/records.cuh"
 #include "entropy/rans.cuh"
 
-#ifndef BLOCKS_EACH
-#define BLOCKS_EACH 8
-#endif
-
 namespace {
 
 constexpr u32 STATES_LEN = 4 * WARP;
@@ -24,7 +20,7 @@ struct Shared {
     BlockJob job;
     Slice record;
     Payload payload;
-    Rule parsed, broken;  // of the payload, and of the plane that is being opened
+    Rule parsed, broken;          // of the payload, and of the plane that is being opened
     Span segments[MAX_SEGMENTS];  // the states and the words of each
     u32 symbol_count;
     union {
@@ -43,8 +39,8 @@ struct Shared {
 DEVICE Rule open_plane(Shared& shared, const u8* record, Span plane) {
     if (plane.len <= BITMAP) return J3;
     u32 symbol_count;
-    const u32 table_len =
-        shared.start.frequencies.read(record + plane.at, plane.len, symbol_count, shared.start.work);
+    const u32 table_len = shared.start.frequencies.read(record + plane.at, plane.len, symbol_count,
+                                                        shared.start.work);
     if (table_len == 0 || symbol_count < 2) return J3;
     const u32 segments = (shared.payload.count + SEGMENT_LEN - 1) / SEGMENT_LEN;
     const u32 counts_at = plane.at + table_len, first = counts_at + 2 * segments;
@@ -69,7 +65,8 @@ class Segment {
 public:
     DEVICE explicit Segment(Shared& shared)
         : shared(shared),
-          refills(shared.warps[warp_id()].refills, {start() + STATES_LEN - 4, span().len - STATES_LEN + 4}),
+          refills(shared.warps[warp_id()].refills,
+                  {start() + STATES_LEN - 4, span().len - STATES_LEN + 4}),
           state(load_le(start() + 4 * lane_id())) {}
 
     DEVICE bool starts_well() const { return !any_lane(state < LOWEST_STATE); }
@@ -88,7 +85,8 @@ public:
     }
 };
 
-// Writes the weights from `start` to `end`, and returns this lane's checksum terms of their raw planes.
+// Writes the weights from `start` to `end`, and returns this lane's checksum terms of their raw
+// planes.
 template <u32 W>
 DEVICE u64 write_weights(Shared& shared, Segment& segment, u32 start, u32 end) {
     Mantissas<W> mantissas(shared.payload, in_global(shared.record.bytes), start);
@@ -97,7 +95,8 @@ DEVICE u64 write_weights(Shared& shared, Segment& segment, u32 start, u32 end) {
 #pragma unroll 1
     for (u32 rows = (end - start) / ROW; rows > 0; rows--, out += W * ROW) {
         mantissas.load();
-        terms += mantissas.write(reinterpret_cast<const uint2*>(segment.decode(ROW))[lane_id()], out);
+        terms +=
+            mantissas.write(reinterpret_cast<const uint2*>(segment.decode(ROW))[lane_id()], out);
     }
     return terms;
 }
@@ -108,7 +107,8 @@ DEVICE bool run_pass(Shared& shared, const Pass& pass, u64& sum) {
     const u32 start = warp_id() * SEGMENT_LEN, end = min(start + SEGMENT_LEN, payload.count);
     if (start >= end) return true;
     const auto write = [&](const u8* decoded, u32 start, u32 len) {
-        with_width(payload.width, [&](auto width) { pass.write<decltype(width)::value>(decoded, start, len); });
+        with_width(payload.width,
+                   [&](auto width) { pass.write<decltype(width)::value>(decoded, start, len); });
     };
     if (!pass.coded) return write(nullptr, start, end - start), true;
     Segment segment(shared);
@@ -125,8 +125,8 @@ DEVICE bool run_pass(Shared& shared, const Pass& pass, u64& sum) {
     return segment.ends_well();
 }
 
-// This thread's terms of the record, but for those that `write_weights` adds. All warps but the first
-// make the call.
+// This thread's terms of the record, but for those that `write_weights` adds. All warps but the
+// first make the call.
 DEVICE u64 other_terms(const Shared& shared) {
     const Payload& payload = shared.payload;
     const Slice record{in_global(shared.record.bytes), shared.record.len};
@@ -134,10 +134,12 @@ DEVICE u64 other_terms(const Shared& shared) {
     u64 sum = 0;
 #pragma unroll 1
     for (u32 plane = 0, word = 0; plane <= skipped; plane++) {
-        const u32 end =
-            plane == skipped ? record.len : 8 * first_summed_word(record.bytes, payload.planes[plane].at);
+        const u32 end = plane == skipped
+                            ? record.len
+                            : 8 * first_summed_word(record.bytes, payload.planes[plane].at);
         const Slice between{record.bytes + 8 * word, end - 8 * word};
-        if (between.len > 0) sum += checksum_share(between, threadIdx.x - WARP, DECODER_THREADS - WARP, word);
+        if (between.len > 0)
+            sum += checksum_share(between, threadIdx.x - WARP, DECODER_THREADS - WARP, word);
         word = (end + payload.count) / 8;
     }
     return sum;
@@ -151,7 +153,8 @@ DEVICE Rule decode_values(Shared& shared, bool sums, u64& sum) {
     do {
         const u32 coded = left & -left;
         if (warp_id() == 0 && coded) {
-            const Rule broken = open_plane(shared, in_global(shared.record.bytes), payload.planes[highest_bit(coded)]);
+            const Rule broken = open_plane(shared, in_global(shared.record.bytes),
+                                           payload.planes[highest_bit(coded)]);
             if (lane_id() == 0) shared.broken = broken;
         } else if (warp_id() > 0 && sums && left == payload.coded) {
             sum = other_terms(shared);
@@ -162,7 +165,8 @@ DEVICE Rule decode_values(Shared& shared, bool sums, u64& sum) {
             shared.table.fill(shared.start.frequencies, shared.symbol_count);
             __syncthreads();
         }
-        const Pass pass{payload, in_global(shared.record.bytes), in_global(shared.job.out), coded, left == payload.coded, left == coded};
+        const Pass pass{payload, in_global(shared.record.bytes), in_global(shared.job.out),
+                        coded,   left == payload.coded,          left == coded};
         if (__syncthreads_or(!run_pass(shared, pass, sum))) return J4;
         left -= coded;
     } while (left != 0);
@@ -170,7 +174,8 @@ DEVICE Rule decode_values(Shared& shared, bool sums, u64& sum) {
     for (u32 i = 0; i < payload.transform.deltas; i++) {
         with_width(payload.width, [&](auto width) {
             constexpr u32 W = decltype(width)::value;
-            accumulate<W>(in_global(shared.job.out), payload.count, payload.transform.strides[i], i == 0 ? BIAS<W> : 0);
+            accumulate<W>(in_global(shared.job.out), payload.count, payload.transform.strides[i],
+                          i == 0 ? BIAS<W> : 0);
         });
         __syncthreads();
     }
@@ -179,7 +184,7 @@ DEVICE Rule decode_values(Shared& shared, bool sums, u64& sum) {
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(DECODER_THREADS, __CUDA_ARCH__ >= 900 ? BLOCKS_EACH : 2)
+extern "C" __global__ void __launch_bounds__(DECODER_THREADS, __CUDA_ARCH__ >= 900 ? 8 : 2)
     decode_planes(const Blocks blocks, const Checks checks, Status* status) {
     // The job is here too, which leaves the registers to the loop over the symbols.
     __shared__ Shared shared;
@@ -195,7 +200,8 @@ extern "C" __global__ void __launch_bounds__(DECODER_THREADS, __CUDA_ARCH__ >= 9
     bool is_checked = checks.known == 0;
     if (job.is_of(PLANES)) {
         u64 sum = 0;
-        const Rule broken = shared.parsed != OK ? shared.parsed : decode_values(shared, checks.verifies, sum);
+        const Rule broken =
+            shared.parsed != OK ? shared.parsed : decode_values(shared, checks.verifies, sum);
         is_checked |= broken == OK && (!checks.verifies || has_sum(blocks, job, sum));
         if (warp_id() == 0) job.finish(blocks, broken, status);
     }

@@ -5,15 +5,13 @@
 
 #include "common/bytes.cuh"
 
-#ifndef STORE
-#define STORE __stcs
-#endif
 constexpr u32 VECTOR_LEN = 16;
 
 // The unsigned integer of `W` bytes.
 template <u32 W>
-using Value = std::conditional_t<
-    W == 1, u8, std::conditional_t<W == 2, u16, std::conditional_t<W == 4, u32, u64>>>;
+using Value =
+    std::conditional_t<W == 1, u8,
+                       std::conditional_t<W == 2, u16, std::conditional_t<W == 4, u32, u64>>>;
 
 // What a residual with deltas has added.
 template <u32 W>
@@ -66,15 +64,15 @@ struct Vector {
         return {{u32(low), u32(low >> 32), u32(high), u32(high >> 32)}};
     }
 
-    // Stores all at an address that is aligned to 8. The compiler would merge plain stores in the two
-    // branches into narrow ones.
+    // Stores all at an address that is aligned to 8. The compiler would merge plain stores in the
+    // two branches into narrow ones.
     DEVICE void store_words(u8* bytes) const {
         const auto [a, b, c, d] = words;
         if (misalignment(bytes, 16) == 0) {
-            STORE(reinterpret_cast<uint4*>(bytes), make_uint4(a, b, c, d));
+            __stcs(reinterpret_cast<uint4*>(bytes), make_uint4(a, b, c, d));
         } else {
-            STORE(reinterpret_cast<uint2*>(bytes), make_uint2(a, b));
-            STORE(reinterpret_cast<uint2*>(bytes) + 1, make_uint2(c, d));
+            __stcs(reinterpret_cast<uint2*>(bytes), make_uint2(a, b));
+            __stcs(reinterpret_cast<uint2*>(bytes) + 1, make_uint2(c, d));
         }
     }
 
@@ -132,15 +130,18 @@ struct Vector {
         } else if constexpr (W == 2) {
             *reinterpret_cast<uint2*>(bytes) = make_uint2(words[2 * plane], words[2 * plane + 1]);
         } else {
-            *reinterpret_cast<Value<VALUES>*>(bytes) = words[plane * 4 / W] >> 8 * (plane * VALUES % 4);
+            *reinterpret_cast<Value<VALUES>*>(bytes) =
+                words[plane * 4 / W] >> 8 * (plane * VALUES % 4);
         }
     }
 
     // Drops the first value, and appends this one.
     DEVICE void push(Value<W> value) {
-        const u32 all[] = {words[0], words[1], words[2], words[3], u32(value), u32(u64(value) >> 32), 0};
+        const u32 all[] = {
+            words[0], words[1], words[2], words[3], u32(value), u32(u64(value) >> 32), 0};
 #pragma unroll
-        for (u32 i = 0; i < 4; i++) words[i] = __funnelshift_r(all[i + W / 4], all[i + W / 4 + 1], 8 * W);
+        for (u32 i = 0; i < 4; i++)
+            words[i] = __funnelshift_r(all[i + W / 4], all[i + W / 4 + 1], 8 * W);
     }
 
     // Moves the top bit of each value to its bottom.

@@ -1,7 +1,6 @@
 // The fast path for floats whose exponents alone are coded, as those of a model's weights are.
 #pragma once
 
-#include "common/cache.cuh"
 #include "common/checksum.cuh"
 #include "dense/planes/payload.cuh"
 #include "dense/planes/vector.cuh"
@@ -18,7 +17,9 @@ DEVICE bool is_weights(const Payload& payload, const u8* out) {
 
 // The first of the record's 8-byte words that `Mantissas` sums for the plane `at` this place. It
 // sums as many bytes as the plane has.
-DEVICE u32 first_summed_word(const u8* record, u32 at) { return (at + misalignment(record, 8)) / 8; }
+DEVICE u32 first_summed_word(const u8* record, u32 at) {
+    return (at + misalignment(record, 8)) / 8;
+}
 
 // A warp's way through the raw planes. Two aligned words hold a lane's bytes of a plane and also a
 // word of the record, so one load serves the values and the checksum.
@@ -50,10 +51,8 @@ public:
 #pragma unroll
         for (u32 p = 0; p < W - 1; p++) {
             const uint2* words = reinterpret_cast<const uint2*>(record - misalignment(record, 8));
-            loaded[p][0] = __ldg(words + places[p] / 8), loaded[p][1] = __ldg(words + places[p] / 8 + 1);
-#ifdef PREFETCH
-            prefetch(words + places[p] / 8 + PREFETCH * WARP);
-#endif
+            loaded[p][0] = __ldg(words + places[p] / 8),
+            loaded[p][1] = __ldg(words + places[p] / 8 + 1);
         }
     }
 

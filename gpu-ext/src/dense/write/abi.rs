@@ -7,6 +7,7 @@ abi! {
 
     // The bytes of a record that a warp writes at a time.
     const STRIP_LEN: u32 = 4096;
+    const RECORD_WARPS: u32 = 8; // the most that share a record
 
     // Some bytes of a payload. Without an address, another kernel has put them in their place.
     struct Part { from: ConstPtr<u8>, len: u64, }

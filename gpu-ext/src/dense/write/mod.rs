@@ -14,7 +14,7 @@ use apexz::low_level::dense::{Kind, Ledger, Slot};
 use apexz::low_level::memory;
 
 pub(crate) use self::abi::Part;
-use self::abi::{CopyAll, Frame, STRIP_LEN, Transfer, WriteRecords};
+use self::abi::{CopyAll, Frame, RECORD_WARPS, STRIP_LEN, Transfer, WriteRecords};
 use crate::cuda::{Grid, Growing, GrowingPinned, Kernel, Mailbox, Ptr, Slots, WARP};
 use crate::{Device, DeviceSlice, DeviceSliceMut, Result, Stream};
 
@@ -174,7 +174,9 @@ impl Framer {
         };
         let mean_len = (last.offset + u64::from(last.stored) - first.offset) / count as u64;
         // With several strips each, the warps of a record end at nearly the same time.
-        let warps = mean_len.div_ceil(4 * u64::from(STRIP_LEN)).clamp(1, WARP.into()) as u32;
+        let warps =
+            mean_len.div_ceil(4 * u64::from(STRIP_LEN)).clamp(1, RECORD_WARPS.into()) as u32;
+        let grid = Grid { blocks: count as u32, threads: warps * WARP, shared: warps * STRIP_LEN };
         let staged = &self.staged_frames.hold(device, &self.frames)?[..count];
         self.frames.clear();
         let mut sent = self.sent_frames.room(device, count)?;
@@ -183,7 +185,7 @@ impl Framer {
         // SAFETY: the staged frames stay until the caller has waited, and it vouches for them.
         unsafe {
             stream.enqueue_upload(staged, sent.reborrow())?;
-            self.write.launch(stream, Grid::new(count as u32, warps * WARP), arguments)?;
+            self.write.launch(stream, grid, arguments)?;
         }
         Ok(checks)
     }

@@ -247,15 +247,13 @@ impl<W: Write + Send> Writer<W> {
 
     fn check_free(&self, name: &str) -> Result<()> {
         if self.names.contains(name) {
-            let name = quoted(name.as_bytes());
-            return Err(Error::Invalid(format!("the archive already has a member named {name}")));
+            return Err(taken(name));
         }
         Ok(())
     }
 
     /// Takes all of `names`, or none.
     fn claim_all<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
-        self.names.reserve(names.size_hint().0);
         names.clone().enumerate().try_for_each(|(taken, name)| {
             self.claim(name).inspect_err(|_| {
                 names.clone().take(taken).for_each(|name| _ = self.names.remove(name));
@@ -268,6 +266,10 @@ impl<W: Write + Send> Writer<W> {
     }
 }
 
+fn taken(name: &str) -> Error {
+    Error::Invalid(format!("the archive already has a member named {}", quoted(name.as_bytes())))
+}
+
 impl<W> fmt::Debug for Writer<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Writer").field("options", &self.options).finish_non_exhaustive()
@@ -278,9 +280,11 @@ impl Ledger {
     /// A new archive for members with these `names`. Unless `header` is empty, it starts with that, and
     /// they are the other parts of its file.
     pub fn for_parts(header: &[u8], names: &[&str], options: &Options) -> Result<Self> {
-        let mut records = Vec::new();
+        let (mut seen, mut records) = (HashSet::with_capacity(names.len()), Vec::new());
+        if let Some(name) = names.iter().find(|name| !name.is_empty() && !seen.insert(**name)) {
+            return Err(taken(name));
+        }
         let mut writer = Writer::new(&mut records, options)?;
-        writer.claim_all(names.iter().copied())?;
         if !header.is_empty() {
             writer.add_file("", header, |_| Ok::<_, Error>(()))?;
         }

@@ -67,7 +67,7 @@ DEVICE bool add_symbols(const Source& tile, const Code* codes, const Pass& pass,
 #pragma unroll
     for (u32 i = 0; i < ROUNDS; i++) (out + lane_id())[i * WARP] = symbols[i];
     if (are_coded) return seen & CODE_IS_LARGE;
-    // A token that its table lacks becomes an escape.
+        // A token that its table lacks becomes an escape.
 #pragma unroll 1
     for (u32 i = 0; i < ROUNDS * WARP; i += WARP) {
         u16& symbol = out[i + lane_id()];
@@ -93,7 +93,8 @@ DEVICE Symbols gather_symbols(const Source& tile, const Code* codes, Contexts& s
             u32 at = first, has_large = 0;
 #pragma unroll 1
             for (; at + ROUNDS_AT_ONCE * WARP <= end; at += ROUNDS_AT_ONCE * WARP) {
-                has_large |= add_symbols<ROUNDS_AT_ONCE>(tile, codes, pass, choices, at, end, added + at);
+                has_large |=
+                    add_symbols<ROUNDS_AT_ONCE>(tile, codes, pass, choices, at, end, added + at);
             }
 #pragma unroll 1
             for (; at < end; at += WARP) {

@@ -1,34 +1,25 @@
 // Encodes blocks of the `planes` kind. A thread block has a block, and reads its values from memory
-// once. The planes go to the block's room, from where `write_records` gathers them. One that is to be
-// coded is staged first, in shared memory if there is enough, and a warp codes each of its segments.
-// ptx: 75 80
+// once. The planes go to the block's room, from where `write_records` gathers them. One that is to
+// be coded is staged first, in shared memory if there is enough, and a warp codes each of its
+// segments. ptx: 75 80
 
 #include "common/cache.cuh"
 #include "common/mailbox.cuh"
 #include "dense/planes/encode/choice.cuh"
 #include "dense/planes/encode/rans.cuh"
 
-#ifndef IN_SHARED
-#define IN_SHARED (__CUDA_ARCH__ >= 800)
-#endif
-#ifndef BLOCKS_EACH
-#define BLOCKS_EACH 3
-#endif
-#ifndef PREFETCH
-#define PREFETCH 1
-#endif
-#ifndef LOADS
-#define LOADS 4
-#endif
-
 namespace {
+
+// From this generation on, a multiprocessor's shared memory holds the planes of several blocks.
+constexpr bool STAGES_IN_SHARED = __CUDA_ARCH__ >= 800;
 
 // The run that has `block`. All threads make the call.
 DEVICE const Run& find_run(const Batch& batch, u32 block) {
     const Run* first = batch.runs;
     for (u32 count = batch.run_count; count > 1;) {
         const u32 step = (count + ENCODER_THREADS - 1) / ENCODER_THREADS, own = threadIdx.x * step;
-        const u32 passed = step * (__syncthreads_count(own < count && first[own].first_block <= block) - 1);
+        const u32 passed =
+            step * (__syncthreads_count(own < count && first[own].first_block <= block) - 1);
         first += passed, count = min(step, count - passed);
     }
     return *first;
@@ -56,7 +47,7 @@ struct Job {
 
     DEVICE u8* stage() const {
         extern __shared__ uint4 staged[];
-        return IN_SHARED ? reinterpret_cast<u8*>(staged) : head(run.width);
+        return STAGES_IN_SHARED ? reinterpret_cast<u8*>(staged) : head(run.width);
     }
 };
 
@@ -67,13 +58,13 @@ struct Shared {
         Sample sample;
         Codes codes;
     };
-    u32 table_len, words[MAX_SEGMENTS];
+    u32 words[MAX_SEGMENTS];
 };
 
 // Writes each plane to its body, but for the one that is `staged`.
 template <u32 W>
 DEVICE void split(const Job& job, const Transform& transform, u32 staged) {
-    constexpr u32 VALUES = Vector<W>::VALUES, ROUND = ENCODER_THREADS * VALUES;
+    constexpr u32 VALUES = Vector<W>::VALUES, ROUND = ENCODER_THREADS * VALUES, LOADS = 4;
     u8 *const stage = job.stage(), *const bodies = job.body(0);
     const Values<W> values{in_global(job.values), job.count};
     const u32 plane_room = job.run.plane_room;
@@ -95,7 +86,8 @@ DEVICE void split(const Job& job, const Transform& transform, u32 staged) {
             uint4 loaded[LOADS];
 #pragma unroll
             for (u32 j = 0; j < LOADS; j++) {
-                loaded[j] = __ldcs(reinterpret_cast<const uint4*>(values.bytes + W * i) + j * ENCODER_THREADS);
+                loaded[j] = __ldcs(reinterpret_cast<const uint4*>(values.bytes + W * i) +
+                                   j * ENCODER_THREADS);
             }
 #pragma unroll
             for (u32 j = 0; j < LOADS; j++) {
@@ -145,25 +137,22 @@ DEVICE Stored code_plane(Shared& shared, const Job& job, u32 plane) {
         if (threadIdx.x == 0) *table = *stage;
         return {1, 1};
     }
-    if (warp_id() == 0) {
-        const u32 len = shared.codes.write_table(job.count, table);
-        if (lane_id() == 0) shared.table_len = len;
-    }
-    __syncthreads();
+    const u32 table_len = shared.codes.write_table(job.count, table);
     const u32 segments = (job.count + SEGMENT_LEN - 1) / SEGMENT_LEN;
     const u32 most = min(job.count, SEGMENT_LEN) / 2;
     if (const u32 start = warp_id() * SEGMENT_LEN; start < job.count) {
         u8* const end = job.body(plane) + (warp_id() + 1) * job.run.segment_room;
         const u32 words = shared.codes.encode(stage + start, min(job.count - start, SEGMENT_LEN),
                                               reinterpret_cast<u16*>(end), most);
-        if (lane_id() < 2) table[shared.table_len + 2 * warp_id() + lane_id()] = words >> 8 * lane_id();
+        if (lane_id() < 2) table[table_len + 2 * warp_id() + lane_id()] = words >> 8 * lane_id();
         if (lane_id() == 0) {
             shared.words[warp_id()] = words;
-            job.parts[plane * PLANE_PARTS + 1 + warp_id()] = {end - 2 * words - 4 * WARP, 2 * words + 4 * WARP};
+            job.parts[plane * PLANE_PARTS + 1 + warp_id()] = {end - 2 * words - 4 * WARP,
+                                                              2 * words + 4 * WARP};
         }
     }
     __syncthreads();
-    const u32 in_head = shared.table_len + 2 * segments;
+    const u32 in_head = table_len + 2 * segments;
     u32 size = in_head;
     for (u32 i = 0; i < segments; i++) {
         size += shared.words[i] > most ? job.count : 4 * WARP + 2 * shared.words[i];
@@ -205,8 +194,7 @@ DEVICE u32 finish_plane(const Job& job, const Transform& transform, u32 plane, S
 
 }  // namespace
 
-extern "C" __global__ void __launch_bounds__(ENCODER_THREADS, BLOCKS_EACH)
-    encode_planes(const Batch batch) {
+extern "C" __global__ void __launch_bounds__(ENCODER_THREADS, 3) encode_planes(const Batch batch) {
     static_assert(ENCODER_THREADS == 256 && ENCODER_THREADS / WARP >= MAX_WIDTH);
     __shared__ Shared shared;
     const Run& run = find_run(batch, blockIdx.x);
@@ -214,7 +202,7 @@ extern "C" __global__ void __launch_bounds__(ENCODER_THREADS, BLOCKS_EACH)
     __syncthreads();
     const Job& job = shared.job;
     const Choice& choice = shared.choice;
-    if (PREFETCH) prefetch_all(job.values, job.count * job.run.width);
+    prefetch_all(job.values, job.count * job.run.width);
     with_width(job.run.width, [&](auto width) {
         constexpr u32 W = decltype(width)::value;
         const Values<W> values{in_global(job.values), job.count};

@@ -46,7 +46,8 @@ struct Choice {
     u32 promising;  // a bit for each plane that rANS may shrink
 
     template <u32 W>
-    DEVICE static Choice best(Sample& sample, const Run& run, Values<W> values, const u32* weights) {
+    DEVICE static Choice best(Sample& sample, const Run& run, Values<W> values,
+                              const u32* weights) {
         const u32 gap = max(values.count / Sample::RUNS, RUN_LEN), own = threadIdx.x;
         if (own < Sample::RUNS) sample.starts[own] = own * gap + own * SKEW % (gap - RUN_LEN + 1);
         for (u32 i = own; i < W * 256; i += ENCODER_THREADS) (&sample.counts[0][0])[i] = 0;
@@ -99,7 +100,7 @@ private:
             }
 #pragma unroll
             for (u32 i = 0; i < EACH; i++) {
-                count(transform.deltas == 1   ? own[i] - before[i] + BIAS<W>
+                count(transform.deltas == 1  ? own[i] - before[i] + BIAS<W>
                       : transform.is_rotated ? own[i] << 1 | own[i] >> (8 * W - 1)
                                              : own[i],
                       i);
@@ -119,7 +120,8 @@ private:
                 counted = 0;
             }
             sum = warp_sum(sum);
-            if (lane_id() == 0) sample.entropies[warp_id()] = (weights[sampled] - sum) >> (LOG_BITS + 3);
+            if (lane_id() == 0)
+                sample.entropies[warp_id()] = (weights[sampled] - sum) >> (LOG_BITS + 3);
         }
         __syncthreads();
         Choice choice{transform, 0, 0};
