@@ -14,6 +14,7 @@ from . import (
     scaling,
     sequences,
     stores,
+    tensors,
 )
 from .task import Task, Values
 
@@ -33,6 +34,7 @@ SUITES: dict[str, Callable[[Task], Values]] = {
     "floats": cpu.floats,
     "fields": fields.whole,
     "field-maps": fields.maps,
+    "tensors": tensors.measure,
     "sequences": sequences.measure,
     "scaling": scaling.measure,
     "refusal": refusal.measure,

@@ -1,7 +1,19 @@
 """The tables of the README and the manual. Importing a module registers its tables."""
 
 from ..table import TABLES
-from . import bindings, checkpoints, cohorts, cpu, dense, fields, gpu, gpu_dense, readme, stores
+from . import (
+    bindings,
+    checkpoints,
+    cohorts,
+    cpu,
+    dense,
+    fields,
+    gpu,
+    gpu_dense,
+    readme,
+    stores,
+    tensors,
+)
 
 __all__ = [
     "TABLES",
@@ -15,4 +27,5 @@ __all__ = [
     "gpu_dense",
     "readme",
     "stores",
+    "tensors",
 ]

@@ -106,6 +106,6 @@ impl Codec {
     }
 }
 
-fn zstd_error(code: usize) -> Error {
+pub fn zstd_error(code: usize) -> Error {
     anyhow!("zstd: {}", zstd_safe::get_error_name(code))
 }

@@ -6,6 +6,8 @@ mod cohort;
 mod field;
 mod float;
 mod regions;
+mod shuffle;
+mod tensors;
 mod whole;
 
 use std::path::PathBuf;
@@ -39,6 +41,9 @@ enum Command {
     },
     /// A map of a 1 GiB array that is made of a raw `.f32` field, beside all of it
     Maps { file: PathBuf, dims: Vec<u64> },
+    /// Numbers without loss, beside byte planes with zstd: the size and speed for a safetensors file,
+    /// or the size for a raw field with its shape
+    Tensors { file: PathBuf, dims: Vec<u64> },
 }
 
 fn main() -> Result<()> {
@@ -58,6 +63,10 @@ fn main() -> Result<()> {
         }
         Command::Field { file, dims } => field::measure::<f32>(&read_field(&file)?, &dims),
         Command::Maps { file, dims } => field::measure_maps(&read_field(&file)?, &dims),
+        Command::Tensors { file, dims } if dims.is_empty() => tensors::measure(&read(&file)?),
+        Command::Tensors { file, dims } => {
+            tensors::measure_field(&read(&file)?, is_f64(&file), &dims)
+        }
     }
 }
 
