@@ -90,7 +90,7 @@ pub mod dense {
     /// The `planes` kind.
     #[cfg(feature = "planes")]
     pub mod planes {
-        pub use crate::dense::planes::{payload::*, word::*};
+        pub use crate::dense::planes::{join::*, payload::*, word::*};
     }
     /// The `reads` kind.
     #[cfg(feature = "reads")]

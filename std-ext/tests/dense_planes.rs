@@ -33,6 +33,31 @@ fn every_unit_and_thread_count_writes_the_same_bytes_and_reads_them_back() {
 }
 
 #[test]
+fn every_unit_finds_each_of_few_symbols_however_rare() {
+    let mut rng = SmallRng::seed_from_u64(0);
+    for symbols in 2..=34 {
+        // Ever rarer on both sides of a peak, or all alike. The lengths give one to four segments.
+        let (peak, len) = (rng.random_range(0..symbols), 9000 * (2 + symbols % 6));
+        let sample = [tensor(("few", "U8"), &[len], |i| {
+            let away = u64::from(rng.random::<u32>().trailing_zeros());
+            let rank = match symbols % 4 {
+                _ if i % 500 == 0 => i / 500,
+                0 => rng.random_range(0..symbols),
+                _ if rng.random() => peak + away,
+                _ => peak + 32 * symbols - away,
+            };
+            7 * (rank % symbols)
+        })];
+        let file = archive(&sample, &Options::new());
+        assert!(file.len() < len as usize * 3 / 4, "{symbols} symbols were not coded");
+        for isa in Isa::available() {
+            let opened = Archive::with_options(&file[..], &ReadOptions::new().with_isa(isa));
+            assert!(opened.unwrap().decompress().unwrap() == sample[0].1, "{symbols}, {isa:?}");
+        }
+    }
+}
+
+#[test]
 fn any_range_of_a_tensor_reads_alone() {
     let (samples, mut rng) = (samples(), SmallRng::seed_from_u64(0));
     let opened = Archive::new(archive(&samples, &Options::new())).unwrap();

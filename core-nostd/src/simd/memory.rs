@@ -3,6 +3,7 @@
 #![allow(unsafe_code)]
 
 /// The `N` items at `at`, if they exist. Slicing would cost a loop two comparisons, and this one.
+#[cfg(feature = "field")]
 #[inline(always)]
 pub(crate) fn piece<T, const N: usize>(items: &[T], at: usize) -> Option<&[T; N]> {
     // SAFETY: `at + N` is at most the length.
@@ -10,12 +11,14 @@ pub(crate) fn piece<T, const N: usize>(items: &[T], at: usize) -> Option<&[T; N]
 }
 
 /// The same, to be written.
+#[cfg(feature = "field")]
 #[inline(always)]
 pub(crate) fn piece_mut<T, const N: usize>(items: &mut [T], at: usize) -> Option<&mut [T; N]> {
     // SAFETY: `at + N` is at most the length.
     fits::<N>(items.len(), at).then(|| unsafe { &mut *items.as_mut_ptr().add(at).cast() })
 }
 
+#[cfg(feature = "field")]
 #[inline(always)]
 fn fits<const N: usize>(len: usize, at: usize) -> bool {
     at < len.saturating_sub(const { N - 1 })

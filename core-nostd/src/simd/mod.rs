@@ -5,7 +5,7 @@ mod avx2;
 mod avx512;
 mod byte_map;
 mod lanes;
-#[cfg(feature = "field")]
+#[cfg(any(feature = "field", feature = "planes"))]
 pub(crate) mod memory;
 mod neon;
 mod portable;
@@ -44,6 +44,23 @@ pub fn run_plain<T>(isa: Isa, plain: impl FnOnce() -> T) -> T {
 #[inline(always)]
 pub(crate) fn run_wide<T>(isa: Isa, plain: impl FnOnce() -> T) -> T {
     dispatch!(isa, [avx512]::run(plain), else run_plain(isa, plain))
+}
+
+/// Calls `step`, which must be `#[inline(always)]`, with each number below `N`, without a loop.
+///
+/// The compiler unrolls only short loops, and in any other keeps the arrays that it indexes in memory.
+#[cfg(all(target_arch = "x86_64", any(feature = "field", feature = "planes")))]
+#[inline(always)]
+pub(crate) fn unrolled<const N: usize>(mut step: impl FnMut(usize)) {
+    const { assert!(N <= 4) };
+    macro_rules! steps {
+        ($($i:literal)*) => {$(
+            if N > $i {
+                step($i);
+            }
+        )*};
+    }
+    steps!(0 1 2 3);
 }
 
 /// Runs `kernel` if `isa` is a vector unit. A caller with plain code of its own saves compiling the

@@ -1,5 +1,7 @@
 //! The `planes` kind (`spec/apz-planes.md`): numbers without loss, a byte of each at a time.
 
+mod ahead;
+pub(crate) mod join;
 pub(crate) mod payload;
 mod plane;
 mod values;
@@ -7,6 +9,7 @@ pub(crate) mod word;
 
 use core::ops::Range;
 
+use self::ahead::Ahead;
 use self::payload::{MAX_VALUES, MAX_WIDTH, Payload};
 use self::word::with_word;
 use super::Rule;
@@ -33,12 +36,19 @@ pub(super) fn decode(
     let first = if transform.strides().is_empty() { wanted.start / width } else { 0 };
     let values = first..wanted.end.div_ceil(width);
 
+    let out = &mut out[values.start * width..values.end * width];
+    // Finding symbols needs no memory, and joining and checking need little else.
+    let (mut output, mut next_block) = (Ahead::of(out), Ahead::behind(body));
+    let mut fetch = |values: usize| {
+        output.fetch(values * width);
+        next_block.fetch(values * width);
+    };
+
     let (table, room) = work.split_first_chunk_mut().expect("`work_len` has a table");
     let mut planes = [&[][..]; MAX_WIDTH];
     for (i, room) in room.chunks_exact_mut(count).take(width).enumerate() {
-        planes[i] = plane::decode(isa, stored[i], table, room, values.clone())?;
+        planes[i] = plane::decode(isa, stored[i], table, room, values.clone(), &mut fetch)?;
     }
-    let out = &mut out[values.start * width..values.end * width];
     with_word!(width, values::restore(isa, &transform, &planes, out));
     Ok(())
 }

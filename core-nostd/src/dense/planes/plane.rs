@@ -12,12 +12,15 @@ use crate::entropy::rans::table::Table;
 const MAX_SEGMENTS: usize = MAX_VALUES / SEGMENT_LEN;
 
 /// Returns the `wanted` bytes of the plane that is `stored`. `room` has the plane's length.
+///
+/// `meanwhile` is as in [`Model::decode`].
 pub(super) fn decode<'a>(
     isa: Isa,
     mut stored: &'a [u8],
     table: &mut Table,
     room: &'a mut [u8],
     wanted: Range<usize>,
+    meanwhile: &mut impl FnMut(usize),
 ) -> Result<&'a [u8], Rule> {
     if stored.len() == room.len() {
         return Ok(&stored[wanted]);
@@ -28,7 +31,7 @@ pub(super) fn decode<'a>(
         let model = Model::take(isa, &mut stored, table).or(Err(Rule::J3))?;
         let mut all = segments(stored, room).ok_or(Rule::J4)?;
         let touched = &mut all[wanted.start / SEGMENT_LEN..wanted.end.div_ceil(SEGMENT_LEN)];
-        decode_segments(&model, touched).ok_or(Rule::J4)?;
+        decode_segments(&model, touched, meanwhile).ok_or(Rule::J4)?;
     }
     Ok(&room[wanted])
 }
@@ -52,14 +55,18 @@ fn segments<'a>(
 }
 
 /// Decodes as many at once as there are.
-fn decode_segments(model: &Model<'_>, segments: &mut [Option<Stream<'_>>]) -> Option<()> {
+fn decode_segments(
+    model: &Model<'_>,
+    segments: &mut [Option<Stream<'_>>],
+    meanwhile: &mut impl FnMut(usize),
+) -> Option<()> {
     match segments {
-        [a, b, c, d] => model.decode([a.take()?, b.take()?, c.take()?, d.take()?]).ok(),
+        [a, b, c, d] => model.decode([a.take()?, b.take()?, c.take()?, d.take()?], meanwhile).ok(),
         [a, b, rest @ ..] => {
-            model.decode([a.take()?, b.take()?]).ok()?;
-            decode_segments(model, rest)
+            model.decode([a.take()?, b.take()?], &mut *meanwhile).ok()?;
+            decode_segments(model, rest, meanwhile)
         }
-        [a] => model.decode([a.take()?]).ok(),
+        [a] => model.decode([a.take()?], meanwhile).ok(),
         [] => Some(()),
     }
 }

@@ -1,5 +1,6 @@
 //! Turns decoded planes back into values.
 
+use super::join::join;
 use super::payload::{MAX_WIDTH, Transform};
 use super::word::Word;
 use crate::Isa;
@@ -13,28 +14,19 @@ pub(super) fn restore<T: Word<W>, const W: usize>(
     out: &mut [u8],
 ) {
     let out = out.as_chunks_mut::<W>().0;
+    let planes = core::array::from_fn(|plane| planes[plane]);
     let bias = if transform.deltas == 0 { T::default() } else { T::BIAS };
-    vectorised(
-        isa,
-        #[inline(always)]
-        || {
-            if transform.is_rotated {
-                join(planes, out, T::unrotated);
-            } else {
-                join(planes, out, |residual: T| residual.minus(bias));
-            }
-            for &stride in transform.strides() {
-                accumulate::<T, W>(out, stride);
-            }
-        },
-    );
-}
-
-#[inline(always)]
-fn join<T: Word<W>, const W: usize>(planes: &[&[u8]], out: &mut [[u8; W]], map: impl Fn(T) -> T) {
-    let planes: [_; W] = core::array::from_fn(|plane| &planes[plane][..out.len()]);
-    for (i, value) in out.iter_mut().enumerate() {
-        *value = map(T::join(|plane| planes[plane][i])).bytes();
+    if transform.is_rotated {
+        join(isa, planes, out, T::unrotated);
+    } else {
+        join(isa, planes, out, move |residual: T| residual.minus(bias));
+    }
+    for &stride in transform.strides() {
+        vectorised(
+            isa,
+            #[inline(always)]
+            || accumulate::<T, W>(out, stride),
+        );
     }
 }
 

@@ -3,6 +3,8 @@
 pub(crate) mod compact;
 #[cfg(feature = "planes")]
 pub(crate) mod model;
+#[cfg(feature = "planes")]
+mod search;
 pub(crate) mod simd;
 pub(crate) mod table;
 

@@ -3,13 +3,11 @@
 use core::array::from_fn;
 
 use super::Decoder;
-#[cfg(all(feature = "simd", target_arch = "x86_64"))]
-use super::simd::searching as avx512;
+use super::search::FewSymbols;
 use super::simd::{self, fill_runs};
 use super::table::{Error, LANES, MIN_STATE, SLOTS, Table, parse_frequencies};
 use crate::Isa;
 use crate::bytes::u32_at;
-use crate::isa::dispatch;
 use crate::vectorised::vectorised;
 
 /// A checked table of two symbols or more.
@@ -19,42 +17,28 @@ pub(crate) struct Model<'a> {
     few: Option<FewSymbols>,
 }
 
-/// A table that is small enough for vector registers. Symbols go by their rank.
-pub(crate) struct FewSymbols {
-    pub(super) symbols: [u16; Self::MOST],
-    /// Past the last symbol, these are above every slot.
-    pub(super) first_slots: [u16; Self::MOST],
-    pub(super) frequencies: [u16; Self::MOST],
-}
-
-impl FewSymbols {
-    pub(super) const MOST: usize = 32;
-}
-
 impl<'a> Model<'a> {
     /// Builds `table` from the frequencies at the front of `bytes`, and takes them off.
     pub(crate) fn take(isa: Isa, bytes: &mut &[u8], table: &'a mut Table) -> Result<Self, Error> {
-        let (symbols, frequencies) = Default::default();
-        let first_slots = [u16::MAX; FewSymbols::MOST];
-        let mut few = FewSymbols { symbols, first_slots, frequencies };
+        let mut few = FewSymbols::new();
         let (slots, mut rank) = (table.as_chunks_mut().0, 0);
         *bytes = vectorised(
             isa,
             #[inline(always)]
             || {
-                parse_frequencies(bytes, |symbol, first, count| {
-                    fill_runs::<8>(
-                        &mut slots[first..],
-                        count,
-                        ((count % SLOTS) as u32) << 20 | symbol,
-                    );
-                    if rank < FewSymbols::MOST {
-                        few.symbols[rank] = symbol as u16;
-                        (few.first_slots[rank], few.frequencies[rank]) =
-                            (first as u16, count as u16);
-                    }
-                    rank += 1;
-                })
+                parse_frequencies(
+                    bytes,
+                    #[inline(always)]
+                    |symbol, first, count| {
+                        fill_runs::<8>(
+                            &mut slots[first..],
+                            count,
+                            ((count % SLOTS) as u32) << 20 | symbol,
+                        );
+                        few.set(rank, symbol, first, count);
+                        rank += 1;
+                    },
+                )
             },
         )?;
         Error::Frequencies.unless(rank > 1)?;
@@ -62,7 +46,12 @@ impl<'a> Model<'a> {
     }
 
     /// Decodes `streams`, each of which is its stored states and words, and the place for all its bytes.
-    pub(crate) fn decode<const N: usize>(&self, streams: [Stream<'_>; N]) -> Result<(), Error> {
+    /// A kernel that has time to spare calls `meanwhile` after every few groups, with the number of their bytes.
+    pub(crate) fn decode<const N: usize>(
+        &self,
+        streams: [Stream<'_>; N],
+        meanwhile: impl FnMut(usize),
+    ) -> Result<(), Error> {
         let &Self { isa, table, .. } = self;
         let mut decoders: [_; N] = from_fn(|i| {
             let Stream { states, words, out } = &streams[i];
@@ -74,7 +63,7 @@ impl<'a> Model<'a> {
         Error::InitialState.unless(decoders.iter().all(is_sound))?;
         let mut outs = streams.map(|stream| stream.out);
         if let Some(few) = &self.few {
-            dispatch!(isa, [avx512]::side_by_side(few, &mut decoders, &mut outs), else ());
+            few.read(isa, &mut decoders, &mut outs, meanwhile);
         }
         for (pair, outs) in decoders.as_chunks_mut().0.iter_mut().zip(outs.as_chunks_mut().0) {
             let ([a, b], [out_a, out_b]): (&mut [Decoder<'_>; 2], &mut [&mut [u8]; 2]) =

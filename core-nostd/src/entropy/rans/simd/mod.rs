@@ -4,8 +4,6 @@ pub(crate) mod avx2;
 pub(crate) mod avx512;
 pub(crate) mod gathering;
 pub(crate) mod neon;
-#[cfg(feature = "planes")]
-pub(crate) mod searching;
 pub(crate) mod simd128;
 
 use super::table::{Body, Error, LANES, Table, build, fill_slots};

@@ -1,7 +1,4 @@
-//! The rANS kernel for AVX-512 and few symbols, such as the exponents of floats.
-//!
-//! It finds each symbol by a binary search in registers, and keeps the halves of the 32 states in two
-//! vectors. That is several times as fast as gathering from the table.
+//! The kernel for AVX-512.
 
 #![cfg(all(feature = "simd", target_arch = "x86_64"))]
 #![allow(unsafe_code)]
@@ -12,19 +9,19 @@ use core::array::from_fn;
 
 use bytemuck::cast;
 
+use super::FewSymbols;
 use crate::entropy::rans::Decoder;
-use crate::entropy::rans::model::FewSymbols;
 use crate::entropy::rans::table::{LANES, SCALE_BITS, SLOTS};
 
 const STEPS: usize = FewSymbols::MOST.ilog2() as usize;
 
-/// Decodes equally many whole groups of streams of which nothing is read yet. If one runs out of
-/// words, it leaves them all unread.
+/// If a stream runs out of words, it leaves them all unread.
 #[target_feature(enable = "avx512f,avx512bw,avx512vbmi2,popcnt")]
-pub(in crate::entropy::rans) fn side_by_side<const N: usize>(
+pub(super) fn side_by_side<const N: usize>(
     few: &FewSymbols,
     decoders: &mut [Decoder<'_>; N],
     outs: &mut [&mut [u8]; N],
+    mut meanwhile: impl FnMut(usize),
 ) {
     let search = Search::new(few);
     let groups = outs.iter().map(|out| out.len() / LANES).min().unwrap_or(0);
@@ -39,6 +36,7 @@ pub(in crate::entropy::rans) fn side_by_side<const N: usize>(
             let Some(rest) = states[i].refill(words[i]) else { return };
             words[i] = rest;
         }
+        meanwhile(N * LANES);
     }
     for ((decoder, States { low, high }), words) in decoders.iter_mut().zip(states).zip(words) {
         let [low, high]: [[u16; LANES]; 2] = cast([low, high]);
