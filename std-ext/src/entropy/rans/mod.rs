@@ -1,6 +1,7 @@
 //! The rANS encoder.
 
 pub(crate) mod avx2;
+mod neon;
 pub(crate) mod words;
 
 use std::collections::BinaryHeap;
@@ -88,7 +89,7 @@ pub(crate) fn encode_stream<'a>(
     let mut states = [MIN_STATE; LANES];
     let (groups, rest) = data.as_chunks::<LANES>();
     encode_group(symbols, rest, &mut states, &mut words);
-    dispatch!(isa, [avx2]::encode_groups(symbols, groups, &mut states, &mut words), else {
+    dispatch!(isa, [avx2, neon]::encode_groups(symbols, groups, &mut states, &mut words), else {
         for group in groups.iter().rev() {
             encode_group(symbols, group, &mut states, &mut words);
         }
