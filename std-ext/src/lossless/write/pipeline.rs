@@ -1,14 +1,14 @@
 //! Runs the encoders on threads, and hands their output to the container in order.
 //!
-//! Blocks are parsed in parallel, but chunks are cut from the joined streams and so can only be
-//! coded afterwards. A job therefore carries two things: new input to parse, and the chunks that
-//! earlier jobs have completed.
+//! Blocks are parsed in parallel, but chunks are cut from the joined streams. So a job is parsed, learns
+//! in its turn where its chunks start, and then codes them in parallel again. Each step that must see
+//! all input in order is a stage of its own, so that those run side by side.
 
 use std::borrow::Cow;
 use std::hash::Hasher;
 use std::io::Write;
 use std::mem;
-use std::sync::{Mutex, PoisonError};
+use std::ops::Range;
 
 use apexz_core::low_level::checksum::checksum;
 use apexz_core::low_level::lossless::Body;
@@ -21,13 +21,11 @@ use crate::io::jobs::{NextJob, feed_slice};
 use crate::lossless::Options;
 use crate::lossless::encode::{BlockEncoder, ChunkEncoder, Coded, Settings};
 use crate::sequence::Indexer;
+use crate::threads::Stage;
 use crate::{Result, memory, threads};
 
 /// The least input in a job, so that threads meet seldom.
 const MIN_JOB_LEN: usize = 1 << 20;
-
-/// The bytes of one chunk, and the stream that it belongs to.
-type Uncoded = (usize, Vec<u8>);
 
 /// An archive in the making.
 pub(super) struct Compressor {
@@ -37,8 +35,6 @@ pub(super) struct Compressor {
     indexer: Option<Indexer>,
     /// The start of each stream's next chunk.
     partial: [Vec<u8>; 4],
-    /// Whole chunks that wait for a job.
-    waiting: Vec<Uncoded>,
     container: Container,
 }
 
@@ -54,7 +50,6 @@ impl Compressor {
             hasher: XxHash3_64::new(),
             indexer: (options.trailer && options.sequence_index).then(|| Indexer::new(spill_limit)),
             partial: Default::default(),
-            waiting: Vec::new(),
         })
     }
 
@@ -69,40 +64,28 @@ impl Compressor {
     }
 
     /// Takes the input of at most `jobs` jobs from `next`, until it gives an empty one.
-    pub(super) fn push(&mut self, jobs: u64, next: NextJob<'_, '_>) -> Result<()> {
+    pub(super) fn push<'a>(&mut self, jobs: u64, next: NextJob<'_, 'a>) -> Result<()> {
         let Self { settings, hasher, indexer, partial, container, .. } = self;
         let mut next_block = container.blocks();
-        let waiting = Mutex::new(&mut self.waiting);
-        let waiting = || waiting.lock().unwrap_or_else(PoisonError::into_inner);
-        threads::pipeline(
-            threads::count(self.threads, jobs),
-            Job::default,
-            |job| {
-                next(&mut job.input)?;
-                job.first_block = next_block;
-                next_block += job.input.len().div_ceil(settings.block_size as usize) as u64;
-                job.uncoded = mem::take(&mut waiting());
-                Ok(!job.input.is_empty() || !job.uncoded.is_empty())
-            },
-            |job| {
-                job.code_chunks(settings)?;
-                job.encode_blocks(settings)
-            },
-            |job| {
-                hasher.write(&job.input);
-                indexer.as_mut().map_or(Ok(()), |indexer| indexer.push(&job.input))?;
-                job.store(container)?;
-                let streams: &mut [_] = match settings.body {
-                    Body::Streams(_) => partial,
-                    Body::Fast { .. } => &mut [],
-                };
-                for (which, partial) in streams.iter_mut().enumerate() {
-                    let chunks = cut(partial, &job.streams[which], settings.chunk_len[which])?;
-                    waiting().extend(chunks.into_iter().map(|chunk| (which, chunk)));
-                }
-                Ok(())
-            },
-        )
+        let fill = |job: &mut Job<'a>| {
+            next(&mut job.input)?;
+            job.first_block = next_block;
+            next_block += job.input.len().div_ceil(settings.block_size as usize) as u64;
+            Ok(!job.input.is_empty())
+        };
+        let mut hash = |job: &mut Job<'a>| {
+            hasher.write(&job.input);
+            Ok(())
+        };
+        let stages = [
+            Stage::Parallel(&|job: &mut Job<'a>| job.encode_blocks(settings)),
+            Stage::InOrder(&mut |job| job.cut(settings, partial)),
+            Stage::Parallel(&|job| job.code_chunks(settings)),
+            Stage::InOrder(&mut hash),
+            Stage::InOrder(&mut |job| indexer.as_mut().map_or(Ok(()), |it| it.push(&job.input))),
+            Stage::InOrder(&mut |job| job.store(container)),
+        ];
+        threads::staged(threads::count(self.threads, jobs), Job::default, fill, stages)
     }
 
     /// Codes what is left and writes the archive.
@@ -117,9 +100,9 @@ impl Compressor {
 
     /// Codes what is left, and returns the archive with the warnings for the user.
     pub(super) fn close(mut self) -> Result<(FinishedArchive, Vec<String>)> {
-        let last_chunks = mem::take(&mut self.partial).into_iter().enumerate();
-        self.waiting.extend(last_chunks.filter(|(_, data)| !data.is_empty()));
-        self.push_slice(&[])?;
+        let mut last = Job { first_chunks: mem::take(&mut self.partial), ..Job::default() };
+        last.code_chunks(&self.settings)?;
+        last.store(&mut self.container)?;
         self.container.fit_literals(&self.settings, self.threads)?;
         let indexed = self.indexer.map(|indexer| indexer.finish(self.threads));
         let indexed = indexed.transpose()?.unwrap_or_default();
@@ -127,18 +110,7 @@ impl Compressor {
     }
 }
 
-/// Appends `bytes` to `partial`, and takes off the chunks of `chunk_len` that this completes.
-fn cut(partial: &mut Vec<u8>, mut bytes: &[u8], chunk_len: usize) -> Result<Vec<Vec<u8>>> {
-    let mut chunks = Vec::new();
-    while let Some(missing) = bytes.split_off(..chunk_len - partial.len()) {
-        memory::extend(partial, missing)?;
-        chunks.push(mem::take(partial));
-        memory::reserve(partial, chunk_len)?;
-    }
-    memory::extend(partial, bytes).map(|()| chunks)
-}
-
-/// One thread's encoders and buffers.
+/// Some input, and the encoders and buffers for it.
 #[derive(Default)]
 struct Job<'a> {
     input: Cow<'a, [u8]>,
@@ -149,12 +121,15 @@ struct Job<'a> {
     /// For each block, the bytes that it added to each stream, and its checksum.
     blocks: Vec<([u64; 4], u64)>,
 
-    uncoded: Vec<Uncoded>,
+    /// For each stream, the chunk that earlier jobs began and this one completes, if there is one.
+    first_chunks: [Vec<u8>; 4],
+    /// Where the whole chunks after that lie in `streams`.
+    later_chunks: [Range<usize>; 4],
     chunk_encoder: Option<ChunkEncoder>,
     /// The chunks' bodies back to back.
     bodies: Vec<u8>,
-    /// For each chunk, how it was coded and where its body ends.
-    coded: Vec<(Coded, usize)>,
+    /// For each chunk, its stream, its length, how it was coded and where its body ends.
+    coded: Vec<(usize, usize, Coded, usize)>,
 }
 
 impl Job<'_> {
@@ -172,27 +147,53 @@ impl Job<'_> {
         Ok(())
     }
 
+    /// Finds its chunks. `partial` is the start of each stream's next chunk, before and after.
+    fn cut(&mut self, settings: &Settings, partial: &mut [Vec<u8>; 4]) -> Result<()> {
+        if matches!(settings.body, Body::Fast { .. }) {
+            return Ok(());
+        }
+        for (which, partial) in partial.iter_mut().enumerate() {
+            let (stream, chunk_len) = (&self.streams[which], settings.chunk_len[which]);
+            let start = stream.len().min(chunk_len - partial.len());
+            let end = stream.len() - (stream.len() - start) % chunk_len;
+            self.later_chunks[which] = start..end;
+            self.first_chunks[which].clear();
+            memory::extend(partial, &stream[..start])?;
+            if partial.len() == chunk_len {
+                mem::swap(partial, &mut self.first_chunks[which]);
+                memory::extend(partial, &stream[end..])?;
+            }
+        }
+        Ok(())
+    }
+
     fn code_chunks(&mut self, settings: &Settings) -> Result<()> {
         self.bodies.clear();
         self.coded.clear();
-        for (which, data) in &self.uncoded {
-            let coded = if *which == LIT && settings.literal_shape == StreamLayout::Parts {
+        let chunks = self.first_chunks.iter().enumerate().filter(|(_, first)| !first.is_empty());
+        let chunks = chunks.flat_map(|(which, first)| {
+            let later = &self.streams[which][self.later_chunks[which].clone()];
+            let all = [&first[..]].into_iter().chain(later.chunks(settings.chunk_len[which]));
+            all.map(move |data| (which, data))
+        });
+        for (which, data) in chunks {
+            let coded = if which == LIT && settings.literal_shape == StreamLayout::Parts {
                 // The parts can only be cut once all literals are there.
                 memory::extend(&mut self.bodies, data)?;
                 Coded { coding: Coding::Raw, has_zstd: false }
             } else {
                 let encoder = self.chunk_encoder.get_or_insert_with(|| ChunkEncoder::new(settings));
-                encoder.encode(*which, data, &mut self.bodies)?
+                encoder.encode(which, data, &mut self.bodies)?
             };
-            self.coded.push((coded, self.bodies.len()));
+            self.coded.push((which, data.len(), coded, self.bodies.len()));
         }
         Ok(())
     }
 
     fn store(&self, container: &mut Container) -> Result<()> {
         let mut start = 0;
-        for ((which, data), (coded, end)) in self.uncoded.iter().zip(&self.coded) {
-            container.stream(*which).push(coded, data.len(), &self.bodies[start..*end])?;
+        for (which, len, coded, end) in &self.coded {
+            container.stream(*which).push(coded, *len, &self.bodies[start..*end])?;
             start = *end;
         }
         container.push_blocks(self.input.len(), &self.blocks, &self.streams[0])
