@@ -79,8 +79,9 @@ impl Settings {
         check(tuning, min_matches)?;
         let block_size = checked("block size", options.block_size, MIN_BLOCK_SIZE..=largest)?
             .unwrap_or(default_block_size(profile, level, kind));
-        let tokens = tuning.token_chunk.unwrap_or(token_chunk(block_size, kind));
-        let literals = tuning.literal_chunk.unwrap_or(MIN_LITERAL_CHUNK as u32);
+        let [literals, tokens] = chunk_lens((profile, level), block_size, kind);
+        let tokens = tuning.token_chunk.unwrap_or(tokens);
+        let literals = tuning.literal_chunk.unwrap_or(literals);
 
         let coders = coders(profile, level, kind, block_size, tuning);
         let is_parts = tuning.four_part_literals == Some(true) && coders.literal_zstd.is_some();
@@ -141,11 +142,20 @@ fn default_block_size(profile: Profile, level: u8, kind: Kind) -> u32 {
     }
 }
 
-/// A read decodes a chunk from its start, so a chunk should hold the tokens of a few blocks only.
-fn token_chunk(block_size: u32, kind: Kind) -> u32 {
+/// The bytes of a chunk of literals, and of one of tokens.
+///
+/// A read decodes a chunk from its start, so a chunk should hold a few blocks only. But the tables of
+/// such chunks take most of what rANS saves on bases, so the levels for size give a genome longer ones.
+fn chunk_lens((profile, level): (Profile, u8), block_size: u32, kind: Kind) -> [u32; 2] {
     let usual = if kind == Kind::Genome { block_size / 8 } else { block_size / 2 };
-    let len = usual.min(64 * KIB).max(block_size / 8).min(256 * KIB);
-    len.next_multiple_of(CHUNK_UNIT as u32)
+    let tokens = usual.min(64 * KIB).max(block_size / 8).min(256 * KIB);
+    let tokens = tokens.next_multiple_of(CHUNK_UNIT as u32);
+    match (profile, level, kind) {
+        (Profile::Default, 5.., Kind::Genome) if block_size >= 16 * KIB => {
+            [256 * KIB, tokens.max(16 * KIB)]
+        }
+        _ => [MIN_LITERAL_CHUNK as u32, tokens],
+    }
 }
 
 fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Overrides) -> Coders {
