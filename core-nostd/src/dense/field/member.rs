@@ -17,6 +17,8 @@ use crate::{Error, Isa, Result, Source};
 pub struct Field {
     member: Member,
     model: Model,
+    /// The number of its shared record.
+    shared: u64,
     verifies: bool,
 }
 
@@ -46,7 +48,7 @@ impl Field {
                 verifies.then(Isa::best),
                 buf,
             )?;
-            Ok(Model::parse(stored)?)
+            Ok((Model::parse(stored)?, number))
         };
         // Any block names the model, so damage to the first need not cost the others.
         let mut model = through(0);
@@ -55,14 +57,14 @@ impl Field {
                 model = through(block).or(model);
             }
         }
-        let model = model?;
+        let (model, shared) = model?;
         let header = model.header();
         // The container lets any blocks follow each other, and then they are only bytes.
         let is_whole = header.shape.len() * header.element.size() as u64 == member.size();
         if !is_whole || model.block_grid(member.block_range(0).end).is_err() {
             return Err(Error::NotField);
         }
-        Ok(Self { member: *member, model, verifies })
+        Ok(Self { member: *member, model, shared, verifies })
     }
 
     /// Where it is stored.
@@ -109,8 +111,12 @@ impl Field {
     }
 
     fn locate(&self, source: Source<'_>, number: u64) -> Result<Located> {
-        let (range, (_, place)) =
+        let (range, (shared, place)) =
             (self.member.block_range(number), find_block(source, &self.member, number)?);
+        // No tile's checksum covers this, and damage is far likelier than a writer that mixes models.
+        if shared != self.shared {
+            return Err(Error::Checksum { start: range.start, end: range.end });
+        }
         let grid = self.model.block_grid(range.end - range.start)?;
         let index = TileIndex::new(grid.tiles(), place.end - place.start)?;
         Ok(Located { number, grid, index, start: place.start })
