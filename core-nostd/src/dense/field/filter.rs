@@ -3,7 +3,6 @@
 use super::bits::BitReader;
 use super::level::{CLASS_ORDER, Class, Tap};
 use super::token::MAX_TABLES;
-
 use crate::dense::Rule;
 
 /// The most taps of a prediction.

@@ -16,12 +16,10 @@ use super::lines::Lines;
 use super::predict::{Prediction, Settle};
 use super::reach::Reach;
 use super::scale::Integers;
-use super::{
-    short,
-    word::{Narrow, Short},
+use super::short;
+use super::word::{
+    Narrow, SLACK, Short, Word, along, carve, carved_len, piece, piece_mut, widely_vectorised,
 };
-
-use super::word::{SLACK, Word, along, carve, carved_len, piece, piece_mut, widely_vectorised};
 use crate::Isa;
 
 /// How the tiles of a field are built up.

@@ -258,11 +258,7 @@ impl Class {
                                 width,
                                 #[inline(always)]
                                 |x| {
-                                    let halves = [
-                                        every_other(piece(tile, row + 4 * x)),
-                                        every_other(piece(tile, row + 4 * x + 32)),
-                                    ];
-                                    *piece_mut(out, to + x) = every_other(cast(halves));
+                                    *piece_mut(out, to + x) = every_fourth(piece(tile, row + 4 * x))
                                 },
                             ),
                             step => (0..width).for_each(|x| out[to + x] = tile[row + x * step]),
@@ -272,6 +268,20 @@ impl Class {
             },
         );
     }
+}
+
+/// Every fourth of `items`. The compiler would load bytes one by one if it took two steps.
+#[inline(always)]
+fn every_fourth<T: Pod>(items: [T; 64]) -> [T; 16] {
+    if size_of::<T>() > 1 {
+        let [first, second]: [[T; 32]; 2] = cast(items);
+        return every_other(cast([every_other(first), every_other(second)]));
+    }
+    let (fours, mut kept) = (cast::<_, [u32; 16]>(items), [0; 16]);
+    for i in 0..16 {
+        kept[i] = u32::from_le(fours[i]) as u8;
+    }
+    cast(kept)
 }
 
 /// The even ones of `items`. The compiler vectorises this best as a cut of wider integers.

@@ -8,7 +8,6 @@ macro_rules! kernel {
     ($unit:ident, $features:literal, $vector:ty, $($intrinsic:ident as $name:ident),*) => {
         pub(super) mod $unit {
             use core::arch::x86_64::{$($intrinsic as $name),*};
-
             use core::array::from_fn;
 
             use bytemuck::cast;
@@ -16,7 +15,6 @@ macro_rules! kernel {
             use crate::dense::field::filter::{MAX_TAPS, WEIGHT_SHIFT};
             use crate::dense::field::lines::Lines;
             use crate::dense::field::predict::STEP;
-
             use crate::dense::field::short::Correction;
             use crate::dense::field::word::{Short, along, piece, piece_mut};
 

@@ -10,7 +10,6 @@ mod avx512;
 
 use super::bits::BitReader;
 use super::token::{DIRECT, find_large, residual};
-
 use crate::isa::{Isa, dispatch};
 
 /// From this magnitude on, a token's residual does not fit.

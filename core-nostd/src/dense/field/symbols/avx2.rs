@@ -12,6 +12,7 @@ use super::slots::{Round, Slots, Tables, Words};
 use crate::dense::field::token::{TABLE_BITS, TABLE_SLOTS};
 use crate::entropy::rans::LANES;
 use crate::entropy::rans::simd::avx2::refill;
+use crate::simd::unrolled;
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
 pub(super) fn read<'a>(
@@ -51,36 +52,40 @@ fn read_with<'a, const N: usize>(
         let (is_calm, is_quiet, is_modest) =
             (N == 1 || N == 2 && suffice(1), suffice(3), N < 4 && suffice(FEW));
         let (next, mut used, mut found) = (words.next(), 0, [_mm256_setzero_si256(); 4]);
-        for (i, tables) in cast::<_, [i64; 4]>(*tables).into_iter().enumerate() {
-            let (state, table) = (x[i % N], _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(tables)));
-            let slot = _mm256_and_si256(state, _mm256_set1_epi32(TABLE_SLOTS as i32 - 1));
-            let high = _mm256_srli_epi32::<{ TABLE_BITS as i32 }>(state);
-            let near = _mm256_min_epi32(table, _mm256_set1_epi32(7));
-            // Each step waits for the last. A branch that mostly finds zeros and no need for a word
-            // lets the CPU run ahead.
-            if is_calm {
-                let zeros = _mm256_permutevar8x32_epi32(zeros, near);
-                let after = _mm256_add_epi32(_mm256_mullo_epi32(zeros, high), slot);
-                let is_low =
-                    _mm256_cmpeq_epi32(_mm256_srli_epi32::<16>(after), _mm256_setzero_si256());
-                if is_all(_mm256_andnot_si256(is_low, _mm256_cmpgt_epi32(zeros, slot))) {
-                    x[i % N] = after;
-                    continue;
+        let tables: [i64; 4] = cast(*tables);
+        unrolled::<4>(
+            #[inline(always)]
+            |i| {
+                let (state, table) = (x[i % N], _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(tables[i])));
+                let slot = _mm256_and_si256(state, _mm256_set1_epi32(TABLE_SLOTS as i32 - 1));
+                let high = _mm256_srli_epi32::<{ TABLE_BITS as i32 }>(state);
+                let near = _mm256_min_epi32(table, _mm256_set1_epi32(7));
+                // Each step waits for the last. A branch that mostly finds zeros and no need for a word
+                // lets the CPU run ahead.
+                if is_calm {
+                    let zeros = _mm256_permutevar8x32_epi32(zeros, near);
+                    let after = _mm256_add_epi32(_mm256_mullo_epi32(zeros, high), slot);
+                    let is_low =
+                        _mm256_cmpeq_epi32(_mm256_srli_epi32::<16>(after), _mm256_setzero_si256());
+                    if is_all(_mm256_andnot_si256(is_low, _mm256_cmpgt_epi32(zeros, slot))) {
+                        x[i % N] = after;
+                        return;
+                    }
                 }
-            }
-            let common = match (is_quiet, is_modest) {
-                (true, _) => Symbols::search(&commonest[..3], near, state),
-                (_, true) => Symbols::search(&commonest, near, state),
-                _ => None,
-            };
-            let symbols = match common {
-                Some(symbols) => symbols,
-                None => Symbols::look_up(all.slots, table, slot),
-            };
-            let scaled = _mm256_mullo_epi32(symbols.frequency, high);
-            x[i % N] = refill(_mm256_add_epi32(scaled, symbols.place), next, &mut used);
-            found[i] = symbols.token;
-        }
+                let common = match (is_quiet, is_modest) {
+                    (true, _) => Symbols::search(&commonest[..3], near, state),
+                    (_, true) => Symbols::search(&commonest, near, state),
+                    _ => None,
+                };
+                let symbols = match common {
+                    Some(symbols) => symbols,
+                    None => Symbols::look_up(all.slots, table, slot),
+                };
+                let scaled = _mm256_mullo_epi32(symbols.frequency, high);
+                x[i % N] = refill(_mm256_add_epi32(scaled, symbols.place), next, &mut used);
+                found[i] = symbols.token;
+            },
+        );
         let halves = [0, 2].map(|i| _mm256_packus_epi32(found[i], found[i + 1]));
         let bytes = _mm256_packus_epi16(halves[0], halves[1]);
         *tokens =

@@ -67,7 +67,6 @@ impl Search {
             }
             // The rare magnitudes all have one slot, however rare they are.
             let last_common = counts[..MAX_DEPTH].iter().rposition(|&count| count > 1).unwrap_or(0);
-
             search.depths[i] =
                 (last_common + 2).min(MAX_DEPTH) as u8 + u8::from(!is_rare(MAX_DEPTH));
         }
