@@ -11,7 +11,8 @@ use crate::Result;
 /// The most values that are looked at, and the most of those that are compressed if fewer rows will do.
 const WINDOW_LEN: u64 = 1 << 23;
 const TRIAL_LEN: u64 = 1 << 21;
-const MAX_AXES: usize = 3;
+/// So many lengths of a row are tried, since a plane or a wave in the data can look like one.
+const ROWS_TRIED: usize = 2;
 /// By so many bits a value must be nearer to its neighbours at a stride than at those beside it.
 const MARGIN: f64 = 0.1;
 /// A smaller share of the size is not worth telling.
@@ -28,69 +29,77 @@ pub struct Guess {
 
 /// A better shape for `input`, which has one axis, and was compressed with `options` under `promise`.
 pub fn guess_dims(input: Input<'_>, options: &Options, promise: Promise) -> Result<Option<Guess>> {
-    let (len, element, mut buf) = (input.shape().len(), input.element(), Vec::new());
+    let (len, mut buf) = (input.shape().len(), Vec::new());
     let count = len.min(WINDOW_LEN);
+    let start = (len - count) / 2;
     let window =
-        Window { bytes: input.bytes((len - count) / 2, count as usize, &mut buf)?, input, promise };
-    let mut strides = vec![1];
-    while strides.len() < MAX_AXES
-        && let Some(stride) = window.next_stride(strides[strides.len() - 1])
-    {
-        strides.push(stride);
+        Window { bytes: input.bytes(start, count as usize, &mut buf)?, start, input, promise };
+    // A share of the sample's range would be another bound.
+    let bound = promise.max_error.map_or(promise.bound, Bound::Absolute);
+    let (options, mut best) = (Options { bound, ..options.clone() }, None::<Guess>);
+    for row in window.next_strides(1).take(ROWS_TRIED) {
+        let plane = window.next_strides(row).next();
+        let guess = window.try_shape(row, plane, &options)?;
+        if guess.saving >= best.as_ref().map_or(LEAST_SAVING, |best| best.saving) {
+            best = Some(guess);
+        }
     }
-    let [.., _, row] = strides[..] else { return Ok(None) };
-    let dims_of = |len: u64| {
-        let inner = strides.windows(2).rev().map(|pair| pair[1] / pair[0]);
-        Vec::from_iter([len / row].into_iter().chain(inner))
-    };
-
-    // The sample starts where a row of the array does. A share of its range would be another bound.
-    let skipped = ((len - count) / 2).next_multiple_of(row) - (len - count) / 2;
-    let taken = (count - skipped).min(TRIAL_LEN.max(17 * row)) / row * row;
-    let bytes =
-        &window.bytes[skipped as usize * element.size()..][..taken as usize * element.size()];
-    let options = Options {
-        bound: promise.max_error.map_or(promise.bound, Bound::Absolute),
-        ..options.clone()
-    };
-    let sample = Input::raw(&bytes, element)?;
-    let [flat, shaped] =
-        [compress(sample, &options)?, compress(sample.dims(&dims_of(taken))?, &options)?];
-    let saving = 1.0 - shaped.len() as f64 / flat.len() as f64;
-    Ok((saving >= LEAST_SAVING).then(|| Guess { dims: dims_of(len), saving }))
+    Ok(best)
 }
 
 /// Some consecutive values of an array.
 struct Window<'a> {
     input: Input<'a>,
     bytes: &'a [u8],
+    /// The number of the first.
+    start: u64,
     promise: Promise,
 }
 
 impl Window<'_> {
-    /// The stride of the axis after the one that has this `stride`.
+    fn count(&self) -> u64 {
+        (self.bytes.len() / self.input.element().size()) as u64
+    }
+
+    /// Compresses a sample as one axis, and with these strides.
+    fn try_shape(&self, row: u64, plane: Option<u64>, options: &Options) -> Result<Guess> {
+        let (element, slab) = (self.input.element(), plane.unwrap_or(row));
+        let dims_of = |len: u64| match plane {
+            Some(plane) => vec![len / plane, plane / row, row],
+            None => vec![len / row, row],
+        };
+        // The sample starts where a slab of the array does.
+        let skipped = self.start.next_multiple_of(slab) - self.start;
+        let taken = (self.count() - skipped).min(TRIAL_LEN.max(17 * slab)) / slab * slab;
+        let size = element.size();
+        let bytes = &self.bytes[skipped as usize * size..][..taken as usize * size];
+        let sample = Input::raw(&bytes, element)?;
+        let [flat, shaped] =
+            [compress(sample, options)?, compress(sample.dims(&dims_of(taken))?, options)?];
+        let saving = 1.0 - shaped.len() as f64 / flat.len() as f64;
+        Ok(Guess { dims: dims_of(self.input.shape().len()), saving })
+    }
+
+    /// What the stride of the axis after the one with this `stride` may be, smoothest first.
     ///
     /// It divides the array, and values are nearer to their neighbours there than a little before
-    /// and after. So are they at its multiples, and it is the least of those.
-    fn next_stride(&self, stride: u64) -> Option<u64> {
-        let (rest, count) =
-            (self.input.shape().len() / stride, self.bytes.len() / self.input.element().size());
-        let mut lens = (2..=count as u64 / 3 / stride).filter(|&len| rest.is_multiple_of(len));
+    /// and after. So are they at its multiples, which are left out.
+    fn next_strides(&self, stride: u64) -> impl Iterator<Item = u64> {
+        let rest = self.input.shape().len() / stride;
+        let lens = (2..=self.count() / 3 / stride).filter(|&len| rest.is_multiple_of(len));
         let is_trough = |&len: &u64| {
             let aside = (len / 4).clamp(1, 16);
             [len - aside, len + aside]
                 .iter()
                 .all(|it| self.lead(len * stride, it * stride) > MARGIN)
         };
-        let first = lens.find(is_trough)?;
-        // A length that is nearly right is in the same trough.
-        let near = lens.take_while(|&len| len < first + first / 2);
-        let best =
-            near.fold(
-                first,
-                |best, len| if self.lead(len * stride, best * stride) > 0.0 { len } else { best },
-            );
-        Some(best * stride)
+        let mut troughs = Vec::from_iter(lens.filter(is_trough).map(|len| len * stride));
+        std::iter::from_fn(move || {
+            let smoother = |best, other| if self.lead(other, best) > 0.0 { other } else { best };
+            let best = troughs.iter().copied().reduce(smoother)?;
+            troughs.retain(|trough| !trough.is_multiple_of(best));
+            Some(best)
+        })
     }
 
     /// The bits by which the second differences at `stride` are smaller than those at the `other`.
@@ -105,7 +114,7 @@ impl Window<'_> {
             let difference = value(at - stride) - 2.0 * value(at) + value(at + stride);
             difference.abs() + self.promise.max_error.unwrap_or(0.0)
         };
-        let inside = ((self.bytes.len() / element.size()) as u64).saturating_sub(2 * reach);
+        let inside = self.count().saturating_sub(2 * reach);
         let places = probes(if inside > 0 { 2048 } else { 0 }, 1, inside.max(1))
             .1
             .into_iter()

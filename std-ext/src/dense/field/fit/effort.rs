@@ -9,6 +9,8 @@ const SMOOTH: Preset = (true, [32, 30, 26, 24, 20]);
 
 /// Up to this many values, such as a chunk of Zarr, fitting must take less time than coding.
 const SMALL: u64 = 1 << 19;
+/// The values of the least array whose share of points suffices for smooth data.
+const ENOUGH: f64 = (1 << 18) as f64;
 
 pub(super) struct Effort {
     /// The values of the sample.
@@ -19,6 +21,8 @@ pub(super) struct Effort {
     pub(super) points: usize,
     /// Whether fewer taps and fewer tables are weighed, on fewer points.
     pub(super) is_quick: bool,
+    /// There is one point for so many values, in a pass that has all of the array's.
+    sparseness: f64,
 }
 
 impl Effort {
@@ -47,11 +51,18 @@ impl Effort {
             presets.truncate(2);
             presets.iter_mut().for_each(|preset| preset.1 = [1; TIERS]);
         }
+        let sparseness = match (is_quick, is_smooth) {
+            (false, _) => 30.0,
+            (true, Some(false)) => 110.0,
+            // A filter from too few points does worse than the cubic, which suits smooth data well.
+            (true, _) => 110.0 * (len as f64 / ENOUGH).clamp(0.5, 1.0),
+        };
         Self {
             values: if is_quick { values.min(len / 8) } else { values },
             presets,
             points,
             is_quick,
+            sparseness,
         }
     }
 
@@ -59,7 +70,7 @@ impl Effort {
     ///
     /// Too few points cost a share of the pass's bits, so the sum is least if they go with its root.
     pub(super) fn points_for(&self, level: usize, own: f64, len: u64) -> usize {
-        let wanted = (own * len as f64).sqrt() / if self.is_quick { 110.0 } else { 30.0 };
+        let wanted = (own * len as f64).sqrt() / self.sparseness;
         (wanted as usize).min(self.points / if level == 0 { 1 } else { 2 })
     }
 }

@@ -114,7 +114,6 @@ struct Trial<'a, W> {
     kept: Vec<i8>,
     /// The values of the array.
     len: u64,
-
     /// The values of the array for each of the sample.
     share: f64,
 }
@@ -203,16 +202,12 @@ impl<W: Word> Trial<'_, W> {
             Part { tile, class, first: first - groups.len(), groups }
         };
         let parts: Vec<Part> = classes.into_iter().map(part).collect();
-        let all = candidates(
-            whole,
-            if !is_fitted {
-                3
-            } else if is_quick {
-                5
-            } else {
-                MAX_SQUARE
-            },
-        );
+        let max_square = match (is_fitted, is_quick) {
+            (false, _) => 3,
+            (true, true) => 5,
+            (true, false) => MAX_SQUARE,
+        };
+        let all = candidates(whole, max_square);
         let is_fixed =
             has_own_filter && (self.effort.points == 0 || !is_fitted && own >= LEAST_FOR_CUBIC);
         let mut filter = match coding.layout.has_sloped_ghosts && (is_fixed || self.size[1] == 1) {
