@@ -9,6 +9,8 @@ const SMOOTH: Preset = (true, [32, 30, 26, 24, 20]);
 
 /// Up to this many values, such as a chunk of Zarr, fitting must take less time than coding.
 const SMALL: u64 = 1 << 19;
+/// Below this many, a quick fit has too few points to beat the fixed filters.
+const TINY: u64 = 1 << 16;
 /// The values of the least array whose share of points suffices for smooth data.
 const ENOUGH: f64 = (1 << 18) as f64;
 
@@ -28,6 +30,7 @@ pub(super) struct Effort {
 impl Effort {
     /// For an array of `len` values, of which it may be known whether it `is_smooth`.
     pub(super) fn of(level: u8, len: u64, is_smooth: Option<bool>, is_exact: bool) -> Self {
+        let level = if level <= 5 && len < TINY { 1 } else { level };
         let is_quick = level == 1 || level <= 5 && len <= SMALL;
         let (values, points) = match level {
             1 => (150_000, 0),
