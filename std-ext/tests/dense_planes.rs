@@ -80,7 +80,7 @@ fn a_reader_gives_the_same_archive_and_is_read_no_further() {
     let tensors = Vec::from_iter(samples.iter().map(|sample| sample.0.clone()));
     let bytes = [original(&samples), b"rest".to_vec()].concat();
     let (mut writer, mut input) = (Writer::new(&mut file, &Options::new()).unwrap(), &bytes[..]);
-    writer.add_tensors_from(&tensors, &mut input).unwrap();
+    writer.add_tensors_from(&tensors, std::io::Read::by_ref(&mut input)).unwrap();
     writer.finish().unwrap();
     assert_eq!(input, b"rest");
     assert!(file == archive(&samples, &Options::new()));

@@ -8,16 +8,14 @@
     allow(dead_code, reason = "no kernel")
 )]
 
+mod correction;
 mod x86;
 
+pub(super) use correction::Correction;
 #[cfg(all(feature = "simd", target_arch = "x86_64"))]
 use x86::{avx2, avx512};
 
-use super::filter::Filter;
-use super::level::Class;
 use super::lines::Lines;
-use super::predict::Given;
-use super::reach::Reach;
 use super::scale::{Map, Scale};
 use super::word::{Short, Word, widely_vectorised};
 use crate::isa::{Isa, dispatch};
@@ -42,33 +40,7 @@ pub(super) fn are_small(isa: Isa, cells: &[Short]) -> bool {
     )
 }
 
-/// A filter and a step, as they apply to the cells of one pass.
-///
-/// No sum of such small cells wraps in 32 bits. So unlike the specification it need not count from
-/// the first point, and the bias passes through it, since the weights add up to 1.
-pub(super) struct Correction<'a> {
-    pass: &'a Class,
-    filter: &'a Filter,
-    pub(super) reach: Reach,
-    /// The cells for 0 and for the greatest integer.
-    ends: [i16; 2],
-    residuals: Given<'a, Short>,
-    step: i16,
-}
-
-impl<'a> Correction<'a> {
-    pub(super) fn new(
-        isa: Isa,
-        pass: &'a Class,
-        filter: &'a Filter,
-        top: i64,
-        (residuals, step): (Given<'a, Short>, u8),
-    ) -> Self {
-        let reach = Reach::new(isa, pass, &filter.taps, filter.len);
-        let ends = [0, top].map(|it| (it - Short::BIAS) as i16);
-        Self { pass, filter, reach, ends, residuals, step: step.into() }
-    }
-
+impl Correction<'_> {
     /// Fills the points of the pass in `cells`, if `isa` has a kernel.
     pub(super) fn run(&self, isa: Isa, cells: &mut [Short], ahead: &mut Lines) -> Option<()> {
         dispatch!(isa, [avx512, avx2]::run(self, cells, ahead), else None?);

@@ -15,7 +15,7 @@ macro_rules! kernel {
             use crate::dense::field::filter::{MAX_TAPS, WEIGHT_SHIFT};
             use crate::dense::field::lines::Lines;
             use crate::dense::field::predict::STEP;
-            use crate::dense::field::short::Correction;
+            use crate::dense::field::short::correction::Correction;
             use crate::dense::field::word::{Short, along, piece, piece_mut};
 
             type Step = [$vector; size_of::<[i16; STEP]>() / size_of::<$vector>()];
