@@ -66,6 +66,7 @@ pub mod dense {
         pub use crate::dense::tensors::bounded::add_with as add_safetensors_with;
         pub use crate::dense::tensors::layout::Layout;
         pub use crate::dense::tensors::number::npy_header;
+        pub use crate::dense::tensors::safetensors::{Entry, Metadata, parse as parse_safetensors};
         pub use crate::dense::write::file::add_laid_out;
         pub use crate::io::read_at::Section;
     }

@@ -45,7 +45,7 @@ mod _native {
     #[pymodule_export]
     use crate::records::Records;
     #[pymodule_export]
-    use crate::tensors::{files_of, write_tensors};
+    use crate::tensors::{files_of, parse_safetensors, write_tensors};
     #[pymodule_export]
     use crate::windows::Windows;
 

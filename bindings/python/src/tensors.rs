@@ -3,6 +3,7 @@
 use std::io::Write;
 
 use apexz::dense::{Tensor, Writer};
+use apexz::low_level::dense::tensors::{self, Metadata};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
@@ -14,7 +15,7 @@ use crate::interrupt::detached;
 use crate::memory::{Buffer, bytes_of};
 
 /// A name, a type and a shape.
-pub type Label = (String, String, Vec<u64>);
+pub type Label = tensors::Entry;
 /// A file's name, start and size, and its type and shape if it is an array.
 type Listed<'a> = (&'a str, u64, u64, Option<(&'a str, &'a [u64])>);
 
@@ -35,6 +36,12 @@ pub fn files_of(archive: &Archive) -> Vec<Listed<'_>> {
         0 => vec![("", 0, archive.0.size(), None)],
         _ => files.collect(),
     }
+}
+
+/// The tensors of a safetensors `header` in the order of their values, and its metadata.
+#[pyfunction]
+pub fn parse_safetensors(header: &[u8]) -> Result<(Vec<Label>, Option<Metadata>)> {
+    Ok(tensors::parse_safetensors(header)?)
 }
 
 /// Writes an archive of the tensors, which are a file if they have a `header`. Without `dst` it is

@@ -29,6 +29,7 @@ __all__ = [
     "extremes",
     "files_of",
     "hdf5_filter",
+    "parse_safetensors",
     "queue_read",
     "redact",
     "write_tensors",
@@ -42,6 +43,9 @@ _DeviceTensors: TypeAlias = Sequence[tuple[_Label, Tensor]]
 
 def extremes(values: Buffer, dtype: str) -> list[tuple[float, bool, float]]: ...
 def files_of(archive: Archive) -> list[tuple[str, int, int, tuple[str, list[int]] | None]]: ...
+def parse_safetensors(
+    header: bytes,
+) -> tuple[list[tuple[str, str, list[int]]], dict[str, str] | None]: ...
 def hdf5_filter() -> tuple[int, int]: ...
 def queue_read(
     resident: Resident, stream: int, offset: int, out: Tensor, scratch: Tensor

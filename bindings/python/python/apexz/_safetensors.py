@@ -5,6 +5,8 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from . import _native
+
 # The safetensors library refuses a longer one.
 MAX_HEADER = 100_000_000
 METADATA = "__metadata__"
@@ -120,39 +122,18 @@ def read(
         return None
     if 8 + length > size:
         raise ValueError("the safetensors file ends within its header")
-    text, values = read_at(start + 8, length), start + 8 + length
-    try:
-        listed = json.loads(text.decode())
-        metadata = listed.pop(METADATA, None)
-        if metadata is not None and not is_metadata(metadata):
-            raise ValueError("its metadata is not all text")
-        entries = [parsed(name, about, values) for name, about in listed.items()]
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"the header of the safetensors file is invalid: {error}") from None
-    entries.sort(key=lambda entry: (entry.start, entry.size))
-    end = values
-    for entry in entries:
-        if entry.start != end:
-            raise ValueError(f"{entry.name!r} does not start where the tensor before it ends")
-        end += entry.size
+    listed, metadata = _native.parse_safetensors(read_at(start, 8 + length))
+    entries, end = [], start + 8 + length
+    for name, code, shape in listed:
+        if code not in BY_CODE:
+            raise ValueError(f"{name!r} has the type {code!r}, which safetensors lacks")
+        entries.append(Entry(name, BY_CODE[code], tuple(shape), end))
+        end += entries[-1].size
     if end != start + size:
         raise ValueError(
             f"the safetensors file has {size} bytes, but its header says {end - start}"
         )
     return entries, metadata
-
-
-def parsed(name: str, about: Any, values: int) -> Entry:
-    match about:
-        case {"dtype": str(code), "shape": [*shape], "data_offsets": [first, last]} if all(
-            type(number) is int and 0 <= number < 1 << 63 for number in (*shape, first, last)
-        ):
-            if code not in BY_CODE:
-                raise ValueError(f"{name!r} has the unknown type {code!r}")
-            if math.prod(shape) * BY_CODE[code].bits != 8 * (last - first):
-                raise ValueError(f"the shape of {name!r} does not fit its bytes")
-            return Entry(name, BY_CODE[code], tuple(shape), values + first)
-    raise ValueError(f"{name!r} lacks a type, a shape or its offsets")
 
 
 def is_metadata(value: object) -> bool:

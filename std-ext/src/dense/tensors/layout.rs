@@ -2,7 +2,8 @@
 
 use apexz_core::low_level::dense::is_valid_text;
 
-use super::{number, safetensors};
+use super::number;
+use super::safetensors::{self, unusable};
 use crate::dense::Tensor;
 use crate::dense::member::{as_part, label};
 use crate::float::npy;
@@ -88,7 +89,7 @@ impl Layout {
         let header = sample.get(..Self::header_len(sample)).filter(|header| !header.is_empty());
         let entries = match header {
             _ if safetensors::header_len(sample).is_none() => vec![array(sample)?],
-            Some(header) => safetensors::entries(header).map_err(unusable)?,
+            Some(header) => safetensors::parse(header)?.0,
             None => Err(unusable(Error::Invalid("its header is cut short or over 16 MiB".into())))?,
         };
         let mut layout = Self::default();
@@ -116,13 +117,6 @@ fn array(sample: &[u8]) -> Result<safetensors::Entry> {
         dims.reverse();
     }
     Ok((String::new(), element_type, dims))
-}
-
-fn unusable(error: Error) -> Error {
-    match error {
-        Error::Invalid(why) => Error::Invalid(format!("not a usable safetensors file: {why}")),
-        other => other,
-    }
 }
 
 fn nameless(name: &str, why: &str) -> String {

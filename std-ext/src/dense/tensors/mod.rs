@@ -4,4 +4,4 @@ pub(crate) mod bounded;
 pub(crate) mod layout;
 pub(crate) mod number;
 pub(crate) mod reader;
-mod safetensors;
+pub(crate) mod safetensors;

@@ -1,5 +1,7 @@
 //! The header of a safetensors file: its length in eight bytes, and then JSON.
 
+use std::collections::BTreeMap;
+
 use apexz_core::low_level::dense::is_valid_text;
 use miniserde::json::{self, Number, Object, Value};
 
@@ -12,7 +14,9 @@ use crate::{Error, Result, memory};
 const PREFIX_LEN: usize = 8;
 
 /// The name, type and shape of a tensor.
-pub(super) type Entry = (String, String, Vec<u64>);
+pub type Entry = (String, String, Vec<u64>);
+/// The text that is saved with the tensors.
+pub type Metadata = BTreeMap<String, String>;
 
 /// The bytes before the values of a file that starts with `head`, if that looks like safetensors.
 pub(super) fn header_len(head: &[u8]) -> Option<u64> {
@@ -20,18 +24,31 @@ pub(super) fn header_len(head: &[u8]) -> Option<u64> {
     (Signature::detect(head) == Some(Signature::Safetensors)).then(|| PREFIX_LEN as u64 + len)
 }
 
-/// The tensors in the order of their values, between which there is neither gap nor overlap.
-pub(super) fn entries(header: &[u8]) -> Result<Vec<Entry>> {
+/// The tensors of a whole `header` in the order of their values, between which there is neither gap
+/// nor overlap, and its metadata.
+pub fn parse(header: &[u8]) -> Result<(Vec<Entry>, Option<Metadata>)> {
+    contents(header).map_err(unusable)
+}
+
+/// Says of an invalid file that it was taken for safetensors.
+pub(super) fn unusable(error: Error) -> Error {
+    match error {
+        Error::Invalid(why) => Error::Invalid(format!("not a usable safetensors file: {why}")),
+        other => other,
+    }
+}
+
+fn contents(header: &[u8]) -> Result<(Vec<Entry>, Option<Metadata>)> {
     // The parser cannot fail gracefully, and may make 32 bytes of each `0,` and then double a list.
     memory::require_headroom(32 * header.len())?;
-    let text = str::from_utf8(&header[PREFIX_LEN..]).ok();
+    let text = header.get(PREFIX_LEN..).and_then(|text| str::from_utf8(text).ok());
     let mut fields: Object = (text.and_then(|text| json::from_str(text).ok()))
         .ok_or_else(|| Error::Invalid("its header is not a JSON object".into()))?;
-    match &fields.remove("__metadata__") {
-        None | Some(Value::Null) => {}
-        Some(Value::Object(map)) if map.values().all(|it| matches!(it, Value::String(_))) => {}
-        Some(_) => return Err(Error::Invalid("its metadata is not a map of strings".into())),
-    }
+    let not_text = || Error::Invalid("its metadata is not a map of strings".into());
+    let metadata = match &fields.remove("__metadata__") {
+        None | Some(Value::Null) => None,
+        Some(map) => Some(strings(map).ok_or_else(not_text)?),
+    };
     let refuse =
         |name: &str, why| Error::Invalid(format!("tensor {} {why}", quoted(name.as_bytes())));
     let mut tensors = (fields.iter())
@@ -49,7 +66,7 @@ pub(super) fn entries(header: &[u8]) -> Result<Vec<Entry>> {
         }
         next = *end;
     }
-    Ok(tensors.into_iter().map(|(_, entry)| entry).collect())
+    Ok((tensors.into_iter().map(|(_, entry)| entry).collect(), metadata))
 }
 
 /// The offsets of a tensor's values, and its entry.
@@ -58,6 +75,15 @@ fn placed(name: &str, description: &Value) -> Option<([u64; 2], Entry)> {
     let Value::String(element_type) = fields.get("dtype")? else { return None };
     let offsets = numbers(fields.get("data_offsets")?)?.try_into().ok()?;
     Some((offsets, (name.into(), element_type.clone(), numbers(fields.get("shape")?)?)))
+}
+
+fn strings(map: &Value) -> Option<Metadata> {
+    let Value::Object(map) = map else { return None };
+    let pair = |(key, value): (&String, &Value)| match value {
+        Value::String(text) => Some((key.clone(), text.clone())),
+        _ => None,
+    };
+    map.iter().map(pair).collect()
 }
 
 fn numbers(list: &Value) -> Option<Vec<u64>> {
