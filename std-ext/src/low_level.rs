@@ -44,8 +44,8 @@ pub mod dense {
     pub use crate::dense::field::array::stored_field;
     pub use crate::dense::read::catalog::{Catalog, Part};
     pub use crate::dense::read::stream::decompress_parts;
+    pub use crate::dense::write::device::WriterExt;
     pub use crate::dense::write::ledger::{Ledger, Slot};
-    pub use crate::dense::write::writer::WriterExt;
     use crate::lossless::Summary;
 
     /// What another device says of the archive or the member that it has written.
@@ -78,7 +78,7 @@ pub mod dense {
         pub use crate::dense::field::engine::{Engine, Task};
         pub use crate::dense::field::guess::{Guess, guess_dims};
         pub use crate::dense::field::input::{InputExt, Scan};
-        pub use crate::dense::write::writer::WriterExt;
+        pub use crate::dense::write::device::WriterExt;
     }
 
     /// What another device needs to write the same tensors.

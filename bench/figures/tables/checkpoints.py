@@ -2,11 +2,12 @@
 
 from ..metric import GPU_AND_HOST, MILLI, Job
 from ..table import Rows, multiples, numbers, table
+from .labels import MODEL
 
 
 @table("job | apexz, ms | uncompressed, ms | relative speed", "<>>>")
 def gpu_checkpoints() -> Rows:
-    job = Job("gpu-checkpoints", "smollm2_135m.safetensors", GPU_AND_HOST)
+    job = Job("gpu-checkpoints", MODEL, GPU_AND_HOST)
     for case, way in (
         ("pinned", "load from pinned host memory, vs one plain copy"),
         ("load", "`load_file`, vs safetensors"),

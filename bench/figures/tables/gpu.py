@@ -49,14 +49,11 @@ def gpu() -> Rows:
         yield [name(data), options(ours), *(multiples(2, figure) for figure in figures)]
 
 
-@table("file | ratio | GB/s | beside all cores of the CPU", "<>>>")
+@table("file | ratio | compress, GB/s", "<>>")
 def gpu_genome_encoder() -> Rows:
     for data in (HUMAN, "fly_chr2R.fa"):
         job = Job("gpu-genome-encoder", data, GPU_AND_HOST)
-        yield [
-            *(name(data), numbers(2, job.ratio("dense")), numbers(0, job.speed("dense/compress"))),
-            multiples(0, job.lead("dense/compress", "dense/compress-on-cpu")),
-        ]
+        yield [name(data), numbers(2, job.ratio("dense")), numbers(0, job.speed("dense/compress"))]
 
 
 @table("encoding | million windows a second | the same into a given tensor", "<>>")

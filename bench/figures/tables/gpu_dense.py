@@ -2,15 +2,12 @@
 
 from ..metric import CUDA_EVENTS, GPU_AND_HOST, Job
 from ..table import Cell, Rows, numbers, table
-from .labels import name
+from .labels import MODEL, name
 
 
 @table("codec | share of the original | compress, GB/s | decompress, GB/s", "<>>>")
 def gpu_tensors() -> Rows:
-    card, host = (
-        Job("gpu-tensors", "smollm2_135m.safetensors", clock)
-        for clock in (CUDA_EVENTS, GPU_AND_HOST)
-    )
+    card, host = (Job("gpu-tensors", MODEL, clock) for clock in (CUDA_EVENTS, GPU_AND_HOST))
     for codec, case in (
         ("apexz, as 1,088 named tensors", "tensors"),
         ("apexz, as one array", "flat"),
@@ -26,8 +23,9 @@ def gpu_tensors() -> Rows:
 
 @table(
     "field | rel | decompress, GB/s | one slice, share of that time"
-    " | compress with a reused model, GB/s | compress with fitting, GB/s",
-    "<<>>>>",
+    " | compress with a reused model, GB/s | with fixed filters, GB/s"
+    " | with fitting, GB/s",
+    "<<>>>>>",
     1,
 )
 def gpu_dense_floats() -> Rows:
@@ -42,6 +40,8 @@ def gpu_dense_floats() -> Rows:
             yield [
                 *(name(data), bound, numbers(0, card.speed(f"{bound}/decompress"))),
                 Cell("{:.1%}", card.cost(f"{bound}/slice", f"{bound}/decompress")),
-                numbers(0, host.speed(f"{bound}/compress")),
-                numbers(0, host.speed(f"{bound}/compress-fitted")),
+                *(
+                    numbers(0, host.speed(f"{bound}/compress{model}"))
+                    for model in ("", "-fixed", "-fitted")
+                ),
             ]

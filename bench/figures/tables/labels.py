@@ -3,6 +3,7 @@
 from suites.corpus import KINDS
 
 HUMAN, ILLUMINA, PACBIO = "human_chr20.fa", "illumina_150bp.fq", "pacbio_ecoli.fq"
+MODEL = "smollm2_135m.safetensors"
 ETOPO, NAVY = "etopo5_2161x4320.f32", "navy_uwind_132x73x144.f32"
 DFT = "dft_charge_72x192x160.f64"
 BINNED = "illumina_150bp_binned.fq"

@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
-from ..metric import CUDA_EVENTS, GB, MICRO, Job
+from ..metric import CUDA_EVENTS, GB, GPU_AND_HOST, MICRO, Job
 from ..table import Cell, Loss, Row, Rows, multiples, numbers, table
 from .gpu import FSZ_SPEEDS
-from .labels import BINNED, DFT, ETOPO, HUMAN, ILLUMINA
+from .labels import BINNED, DFT, ETOPO, HUMAN, ILLUMINA, MODEL, WAYS
 
 
 def decoding(job: Job, ours: str, peer: str, label: str) -> Row:
@@ -23,6 +23,7 @@ def headlines() -> Rows:
         ("floats, within 0.1% of their range", Job("fields", ETOPO), "apz:1e-3", "sz3:1e-3", "SZ3"),
     ):
         yield [f"decompress {work}", *decoding(job, *cases)]
+    yield ["decompress a `bf16` model", *decoding(Job("tensors", MODEL), "apz", "zipnn", "ZipNN")]
 
     job, time = Job("genome-regions", HUMAN), "median-16384"
     size, lead = job.beside("dense", "bgzf", time)
@@ -65,6 +66,9 @@ def losses() -> Rows:
     ]
     yield ["reads with binned quality scores", "CRAM 3.1", size("reads", BINNED, "dense", "cram")]
     yield ["decompressing a genome on a GPU", "nvCOMP's ANS", speed(genome, "dense", "nvcomp:ans")]
+    for way, clock in zip(WAYS, (GPU_AND_HOST, CUDA_EVENTS), strict=True):
+        loss = speed(Job("gpu-tensors", MODEL, clock), "flat", "nvcomp:ans", way)
+        yield [f"{way}ing `bf16` weights on a GPU", "nvCOMP's ANS, which has no checksums", loss]
     yield [
         *("decompressing general data in `.aet` on a GPU, with default blocks", "nvCOMP's Zstd"),
         speed(general, "default", "nvcomp:zstd"),

@@ -2,9 +2,9 @@
 
 from ..metric import Job
 from ..table import Metrics, Rows, numbers, table, unshown
-from .labels import WAYS
+from .labels import MODEL, WAYS
 
-MODELS = {"smollm2_135m.safetensors": "SmolLM2, `bf16`", "minilm_l6.safetensors": "MiniLM, `f32`"}
+MODELS = {MODEL: "SmolLM2, `bf16`", "minilm_l6.safetensors": "MiniLM, `f32`"}
 CODECS = {"apz": "`.apz`", "zstd:1": "byte planes with zstd -1", "zipnn": "ZipNN"}
 
 

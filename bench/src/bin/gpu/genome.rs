@@ -1,6 +1,4 @@
-//! Times the encoder of genomes, from device memory to device memory, beside the CPU's.
-
-use std::time::Instant;
+//! Times the encoder of genomes, from device memory to device memory.
 
 use anyhow::{Result, ensure};
 use apexz::lossless::compress;
@@ -14,10 +12,8 @@ pub fn run(stream: &Stream, unit: &[u8], cases: &[String], size: usize, runs: us
     fasta.truncate(size);
     let (text, mut encoder) = (stream.to_device(&fasta)?, Encoder::new(stream.device())?);
     for case in cases {
-        let (options, start) = (options(case)?.sequence_index(true), Instant::now());
+        let options = options(case)?.sequence_index(true);
         let file = compress(&fasta, &options)?;
-        report_time(case, "compress-on-cpu", start.elapsed());
-
         let mut out = DeviceBuffer::new(stream.device(), file.len())?;
         let time = stream.median_time(runs, || {
             encoder.compress(stream, text.as_slice(), &options, out.as_mut_slice()).map(drop)

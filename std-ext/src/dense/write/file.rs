@@ -2,7 +2,9 @@
 
 use std::io::{Read, Write};
 
+use super::compressor::SAMPLE_LEN;
 use super::writer::Writer;
+use crate::dense::member::label;
 use crate::dense::planes::Cursor;
 use crate::dense::tensors::layout::Layout;
 use crate::io::jobs::Sampled;
@@ -36,8 +38,33 @@ impl<W: Write + Send> Writer<W> {
         added
     }
 
+    /// Adds `input` as a file of tensors if it is one, and else as a single member.
+    pub(super) fn add_member(
+        &mut self,
+        name: &str,
+        input: &mut (dyn Read + Send),
+    ) -> Result<Summary> {
+        // A name is refused before anything is read.
+        label(name, None).and_then(|_| self.check_free(name))?;
+        let sink = self.take_sink()?;
+        let mut input = Sampled::new(input, SAMPLE_LEN)?;
+        input.extend_to(Layout::header_len(input.sample()))?;
+        let mut layout = Layout::recognise(if sink.is_in_file { &[] } else { input.sample() })?;
+        self.sink = Some(sink);
+        if !layout.tensors.is_empty() {
+            let mut values = input.reader(layout.header.len());
+            return add_laid_out(self, name, layout, |writer, it| {
+                writer.add_values(it, &mut values)
+            });
+        }
+        let claimed = self.claim_member(name)?;
+        let mut summary = self.add_plain(claimed, input)?;
+        summary.warnings.append(&mut layout.warnings);
+        Ok(summary)
+    }
+
     /// Adds the tensors of `layout` from `input`, however much of them that has, and all behind them.
-    pub(super) fn add_values(
+    fn add_values(
         &mut self,
         layout: &Layout,
         input: &mut (dyn Read + Send),

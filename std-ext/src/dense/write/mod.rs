@@ -3,6 +3,7 @@
 mod ahead;
 mod append;
 pub(crate) mod compressor;
+pub(crate) mod device;
 pub(crate) mod file;
 pub(super) mod job;
 pub(crate) mod ledger;

@@ -9,15 +9,12 @@ use std::path::Path;
 
 use super::ahead::Ahead;
 use super::append::Append;
-use super::compressor::{Compressor, SAMPLE_LEN, check_options};
-use super::file::add_laid_out;
-use super::ledger::Ledger;
+use super::compressor::{Compressor, check_options};
 use super::queue::{Loaded, Queue};
 use super::sink::Sink;
-use crate::dense::bases::{Genomes, engine};
+use crate::dense::bases::Genomes;
 use crate::dense::member::label;
 use crate::dense::planes::Cursor;
-use crate::dense::tensors::layout::Layout;
 use crate::dense::{Tensor, field, planes};
 use crate::io::jobs::Sampled;
 use crate::io::read_at::read_full;
@@ -34,11 +31,11 @@ use crate::{Error, Result, memory};
 /// The archive is whole only after [`finish`](Self::finish). Of the [`Options`], the profile and the
 /// trailer have no say here.
 pub struct Writer<W> {
-    output: W,
-    options: Options,
+    pub(super) output: W,
+    pub(super) options: Options,
     /// `None` once a write has failed.
     pub(super) sink: Option<Sink>,
-    genomes: Genomes,
+    pub(super) genomes: Genomes,
     pub(super) names: HashSet<String>,
     append: Option<Append>,
 }
@@ -161,26 +158,27 @@ impl<W: Write + Send> Writer<W> {
         input: impl Into<field::Input<'a>>,
         options: &field::Options,
     ) -> Result<field::Summary> {
-        self.add_field_with(name, input.into(), options, None)
+        self.write_field(name, input.into(), options, None)
     }
 
-    fn add_member(&mut self, name: &str, input: &mut (dyn Read + Send)) -> Result<Summary> {
-        // A name is refused before anything is read.
-        label(name, None).and_then(|_| self.check_free(name))?;
-        let sink = self.take_sink()?;
-        let mut input = Sampled::new(input, SAMPLE_LEN)?;
-        input.extend_to(Layout::header_len(input.sample()))?;
-        let mut layout = Layout::recognise(if sink.is_in_file { &[] } else { input.sample() })?;
+    pub(super) fn write_field(
+        &mut self,
+        name: &str,
+        input: field::Input<'_>,
+        options: &field::Options,
+        engine: Option<field::engine::Engine<'_>>,
+    ) -> Result<field::Summary> {
+        let label = field::compress::prepare(name, &input, options)?;
+        self.claim(name)?;
+        let mut sink = self.take_sink()?;
+        let summary = field::compress::write_member(
+            &mut sink,
+            label,
+            &input,
+            (options, engine),
+            &mut self.output,
+        )?;
         self.sink = Some(sink);
-        if !layout.tensors.is_empty() {
-            let mut values = input.reader(layout.header.len());
-            return add_laid_out(self, name, layout, |writer, it| {
-                writer.add_values(it, &mut values)
-            });
-        }
-        let claimed = self.claim_member(name)?;
-        let mut summary = self.add_plain(claimed, input)?;
-        summary.warnings.append(&mut layout.warnings);
         Ok(summary)
     }
 
@@ -245,7 +243,7 @@ impl<W: Write + Send> Writer<W> {
         Ok(())
     }
 
-    fn check_free(&self, name: &str) -> Result<()> {
+    pub(super) fn check_free(&self, name: &str) -> Result<()> {
         if self.names.contains(name) {
             return Err(taken(name));
         }
@@ -253,7 +251,10 @@ impl<W: Write + Send> Writer<W> {
     }
 
     /// Takes all of `names`, or none.
-    fn claim_all<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) -> Result<()> {
+    pub(super) fn claim_all<'a>(
+        &mut self,
+        names: impl Iterator<Item = &'a str> + Clone,
+    ) -> Result<()> {
         names.clone().enumerate().try_for_each(|(taken, name)| {
             self.claim(name).inspect_err(|_| {
                 names.clone().take(taken).for_each(|name| _ = self.names.remove(name));
@@ -266,103 +267,12 @@ impl<W: Write + Send> Writer<W> {
     }
 }
 
-fn taken(name: &str) -> Error {
+pub(super) fn taken(name: &str) -> Error {
     Error::Invalid(format!("the archive already has a member named {}", quoted(name.as_bytes())))
 }
 
 impl<W> fmt::Debug for Writer<W> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Writer").field("options", &self.options).finish_non_exhaustive()
-    }
-}
-
-impl Ledger {
-    /// A new archive for members with these `names`. Unless `header` is empty, it starts with that, and
-    /// they are the other parts of its file.
-    pub fn for_parts(header: &[u8], names: &[&str], options: &Options) -> Result<Self> {
-        let (mut seen, mut records) = (HashSet::with_capacity(names.len()), Vec::new());
-        if let Some(name) = names.iter().find(|name| !name.is_empty() && !seen.insert(**name)) {
-            return Err(taken(name));
-        }
-        let mut writer = Writer::new(&mut records, options)?;
-        if !header.is_empty() {
-            writer.add_file("", header, |_| Ok::<_, Error>(()))?;
-        }
-        let mut sink = writer.take_sink()?;
-        sink.is_in_file = !header.is_empty();
-        Ok(Self::behind(sink, records))
-    }
-}
-
-/// A [`Writer`] whose blocks another device may code.
-pub trait WriterExt {
-    /// What it was made with.
-    fn options(&self) -> &Options;
-
-    /// Takes these `names`, and has `work` add their members to a ledger. It must settle them, and
-    /// write them to the output that it is given. After its error the writer cannot go on.
-    fn add_through<T, E: From<Error>>(
-        &mut self,
-        names: &[&str],
-        work: impl FnOnce(&mut Ledger, &mut dyn Write) -> Result<T, E>,
-    ) -> Result<T, E>;
-
-    /// As [`engine::Task::new`], for the next member, which `add_through` is then to write.
-    fn plan_genome(&mut self, name: &str, sample: &[u8]) -> Result<engine::Task>;
-
-    /// As [`Writer::add_field`], with the tiles coded by `engine`, or else by the CPU.
-    fn add_field_with(
-        &mut self,
-        name: &str,
-        input: field::Input<'_>,
-        options: &field::Options,
-        engine: Option<field::engine::Engine<'_>>,
-    ) -> Result<field::Summary>;
-}
-
-impl<W: Write + Send> WriterExt for Writer<W> {
-    fn options(&self) -> &Options {
-        &self.options
-    }
-
-    fn add_through<T, E: From<Error>>(
-        &mut self,
-        names: &[&str],
-        work: impl FnOnce(&mut Ledger, &mut dyn Write) -> Result<T, E>,
-    ) -> Result<T, E> {
-        names.iter().try_for_each(|name| label(name, None).map(drop))?;
-        self.claim_all(names.iter().copied())?;
-        let mut sink = self.take_sink()?;
-        sink.flush(&mut self.output)?;
-        let result = Ledger::lend(&mut sink, &mut None, |ledger| work(ledger, &mut self.output))?;
-        self.sink = Some(sink);
-        Ok(result)
-    }
-
-    fn plan_genome(&mut self, name: &str, sample: &[u8]) -> Result<engine::Task> {
-        let task = engine::Task::among(&self.genomes, (name, sample), &self.options)?;
-        self.genomes.is_cohort = !name.is_empty();
-        Ok(task)
-    }
-
-    fn add_field_with(
-        &mut self,
-        name: &str,
-        input: field::Input<'_>,
-        options: &field::Options,
-        engine: Option<field::engine::Engine<'_>>,
-    ) -> Result<field::Summary> {
-        let label = field::compress::prepare(name, &input, options)?;
-        self.claim(name)?;
-        let mut sink = self.take_sink()?;
-        let summary = field::compress::write_member(
-            &mut sink,
-            label,
-            &input,
-            (options, engine),
-            &mut self.output,
-        )?;
-        self.sink = Some(sink);
-        Ok(summary)
     }
 }
