@@ -14,6 +14,7 @@ mod files;
 mod hdf5;
 mod interrupt;
 mod io;
+mod labels;
 mod memory;
 mod original;
 mod records;

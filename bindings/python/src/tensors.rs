@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use apexz::dense::{Tensor, Writer};
+use apexz::dense::Writer;
 use apexz::low_level::dense::tensors::{self, Metadata};
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -12,10 +12,9 @@ use crate::cuda::{self, Card};
 use crate::error::Result;
 use crate::files::Output;
 use crate::interrupt::detached;
+use crate::labels::{Label, described};
 use crate::memory::{Buffer, bytes_of};
 
-/// A name, a type and a shape.
-pub type Label = tensors::Entry;
 /// A file's name, start and size, and its type and shape if it is an array.
 type Listed<'a> = (&'a str, u64, u64, Option<(&'a str, &'a [u64])>);
 
@@ -80,15 +79,4 @@ impl Group {
         };
         Ok(())
     }
-}
-
-/// Each tensor's checked label, and what `bytes` gives for its memory.
-pub fn described<'a, T, Bytes>(
-    tensors: &'a [(Label, T)],
-    bytes: impl Fn(&'a T) -> Result<Bytes>,
-) -> Result<Vec<(Tensor, Bytes)>> {
-    let describe = |((name, element, shape), memory): &'a (Label, T)| {
-        Ok((Tensor::new(name, element, shape)?, bytes(memory)?))
-    };
-    tensors.iter().map(describe).collect()
 }

@@ -25,8 +25,8 @@ use crate::error::{Count, Result, invalid};
 use crate::field::{FieldOptions, float_type};
 use crate::interrupt::detached;
 use crate::io::Source;
+use crate::labels::{Label, described};
 use crate::memory::{Buffer, filled};
-use crate::tensors::{Label, described};
 
 /// Enough of a file to tell its container.
 const HEAD_LEN: usize = 16;

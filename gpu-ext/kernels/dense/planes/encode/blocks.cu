@@ -1,7 +1,9 @@
 // Encodes blocks of the `planes` kind. A thread block has a block, and reads its values from memory
 // once. The planes go to the block's room, from where `write_records` gathers them. One that is to
 // be coded is staged first, in shared memory if there is enough, and a warp codes each of its
-// segments. ptx: 75 80
+// segments.
+//
+// ptx: 75 80
 
 #include "common/cache.cuh"
 #include "common/mailbox.cuh"
