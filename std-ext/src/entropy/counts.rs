@@ -3,7 +3,7 @@
 /// How often each byte occurs.
 pub(crate) type Counts = [u32; 256];
 
-/// [`log2`] counts in 2^-`LOG_BITS` bits.
+/// Logarithms count in 2^-`LOG_BITS` bits.
 pub const LOG_BITS: u32 = 12;
 
 /// The logarithms of the 256 steps from 1 to 2, by repeated squaring.
