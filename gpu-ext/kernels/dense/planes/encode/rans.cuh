@@ -31,7 +31,7 @@ struct Emitted {
 
 // The words of a segment, which are written from its end.
 class WordWriter {
-    // With an unsigned index, an address takes one instruction. No segment has this many words.
+    // The index counts down from here, so it needs only 32 bits. No segment has this many words.
     static constexpr u32 END = 1 << 16;
 
     u16* const base;
