@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use apexz::ReadOptions;
 use apexz::dense::{Tensor, Writer};
 use apexz::lossless::{self, Archive, Options, Profile};
+use apexz::low_level::dense::tensors::Layout;
 use apexz::low_level::{Isa, WithIsa};
 use apexz_bench::{report, report_time};
 
@@ -18,17 +19,15 @@ const ROUNDS: usize = 7;
 /// buffers that are already touched.
 pub fn measure(file: &[u8]) -> Result<()> {
     let whole = lossless::compress(file, &Options::new().profile(Profile::Dense))?;
-    let (mut tensors, mut arrays) = (Vec::new(), Vec::new());
-    for member in Archive::new(&whole[..])?.members() {
-        if let (Some(element_type), Some(shape)) = (member.element_type(), member.shape()) {
-            let bytes = &file[member.range().start as usize..][..member.size() as usize];
-            tensors.push((Tensor::new(member.name(), element_type, shape)?, bytes));
-            let width = member.size() / shape.iter().product::<u64>().max(1);
-            arrays.push((width.clamp(1, 8) as usize, bytes));
-        }
+    let (layout, mut tensors, mut arrays) = (Layout::of(&file)?, Vec::new(), Vec::new());
+    for (tensor, start) in layout.places() {
+        let bytes = &file[start as usize..][..tensor.size() as usize];
+        let width = tensor.size() / tensor.shape().iter().product::<u64>().max(1);
+        tensors.push((tensor.clone(), bytes));
+        arrays.push((width.clamp(1, 8) as usize, bytes));
     }
     ensure!(!tensors.is_empty(), "the file has no tensors");
-    let values = Vec::from_iter(arrays.iter().map(|array| array.1)).concat();
+    let values = &file[layout.header.len()..];
 
     // The unit that most CPUs have is timed too, even if it is also the best.
     let avx2 = Isa::available().find(|isa| isa.name() == "avx2").map(|isa| ("avx2", isa));
@@ -38,7 +37,7 @@ pub fn measure(file: &[u8]) -> Result<()> {
     let (mut archive, mut peer_size, mut out) = (Vec::new(), 0, vec![0; values.len()]);
     let mut check = |best: &mut Duration, decompress: &mut dyn FnMut(&mut [u8]) -> Result<()>| {
         // The complement shows any byte that is left unwritten, and evens out the caches.
-        out.iter_mut().zip(&values).for_each(|(out, byte)| *out = !byte);
+        out.iter_mut().zip(values).for_each(|(out, byte)| *out = !byte);
         timed(best, || decompress(&mut out))?;
         ensure!(out == values, "other bytes were decoded");
         Ok(())

@@ -11,7 +11,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use apexz_gpu::{Device, Stream};
-use clap::Parser;
+use clap::{Args, Parser};
 
 /// The bytes that a file is repeated to.
 const GIB: usize = 1 << 30;
@@ -35,12 +35,8 @@ enum Command {
         file: PathBuf,
         /// Our options as bench-cpu names them, such as `dense`
         cases: Vec<String>,
-        /// The size that the file is repeated to
-        #[arg(long, default_value_t = GIB >> 20)]
-        mib: usize,
-        /// The calls of which a time is the median
-        #[arg(long, default_value_t = RUNS)]
-        runs: usize,
+        #[command(flatten)]
+        scale: Scale,
     },
     /// Round trips of a safetensors file whose tensors are repeated to 1 GiB or more
     Tensors {
@@ -55,18 +51,24 @@ enum Command {
         file: PathBuf,
         /// Relative bounds, such as `1e-3`
         cases: Vec<String>,
-        /// The size that the field is repeated to
-        #[arg(long, default_value_t = GIB >> 20)]
-        mib: usize,
-        /// The calls of which a time is the median
-        #[arg(long, default_value_t = RUNS)]
-        runs: usize,
+        #[command(flatten)]
+        scale: Scale,
     },
     /// Round trips of synthetic fields
     Synthetic {
         /// `TYPE:FIELD:REL:MIB` such as `f32:smooth:1e-3:1024`, `batch` or `host`
         cases: Vec<String>,
     },
+}
+
+#[derive(Args)]
+struct Scale {
+    /// The size that the input is repeated to
+    #[arg(long, default_value_t = GIB >> 20)]
+    mib: usize,
+    /// The calls of which a time is the median
+    #[arg(long, default_value_t = RUNS)]
+    runs: usize,
 }
 
 fn main() -> Result<()> {
@@ -76,7 +78,7 @@ fn main() -> Result<()> {
             lossless::run(&Stream::new(&device()?)?, &apexz_bench::read(&file)?, &cases)
         }
         Command::Cohort { bases, haplotypes } => cohort::run(bases, haplotypes),
-        Command::Genome { file, cases, mib, runs } => {
+        Command::Genome { file, cases, scale: Scale { mib, runs } } => {
             let unit = apexz_bench::read(&file)?;
             genome::run(&Stream::new(&device()?)?, &unit, &cases, mib << 20, runs)
         }
@@ -84,7 +86,7 @@ fn main() -> Result<()> {
             tensors::run(&Stream::new(&device()?)?, &apexz_bench::read(&file)?, &cases)
         }
         Command::Float { file } => float::file(&device()?, &file),
-        Command::Field { file, cases, mib, runs } => {
+        Command::Field { file, cases, scale: Scale { mib, runs } } => {
             field::run(&Stream::new(&device()?)?, &file, &cases, mib << 20, runs)
         }
         Command::Synthetic { cases } => float::synthetic(&device()?, &cases),
