@@ -33,11 +33,7 @@ enum Action {
     /// Write the cases and their manifest.tsv to a new or empty folder
     Export { folder: PathBuf },
     /// Add the .apz fixtures that spec/fixtures lacks
-    Freeze {
-        /// Make all of them again. Only for a format that has not been released
-        #[arg(long)]
-        anew: bool,
-    },
+    Freeze,
 }
 
 fn main() -> ExitCode {
@@ -54,8 +50,8 @@ fn run(Arguments { action, skip, jobs }: Arguments) -> Result<bool, String> {
     let decoders = match action {
         Action::Judge(outside) => vec![checked(outside)?],
         Action::Linked => linked(),
-        Action::Freeze { anew } => {
-            let frozen = dense::freeze(&own_fixtures(), anew);
+        Action::Freeze => {
+            let frozen = dense::freeze(&own_fixtures());
             return frozen.map(|()| true).map_err(|error| error.to_string());
         }
         Action::Export { folder } => {

@@ -241,6 +241,10 @@ fn labels(cases: &mut Cases) {
 
 fn kinds(cases: &mut Cases) {
     cases.bad("C7_reserved_kind", edited(&plain(), LAST_BLOCK, |it| it.id = RESERVED));
+    let newer = |len| Step::Block { kind: RESERVED, span: 300, payload: vec![7; len] };
+    let with_newer = |len| like_plain(write(&spliced(SECOND + 1, 1, &[newer(len)])));
+    cases.bad("C7_longest_payload", with_newer(366));
+    cases.bad("C4+checksum_reserved_kind_a_byte_longer", with_newer(367));
     let unused = |kind, len| Step::Shared { kind, payload: vec![0xFF; len] };
     for (name, step) in [
         ("C7_shared_of_bytes", unused(bytes::KIND.id, 0)),

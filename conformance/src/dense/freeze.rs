@@ -24,19 +24,13 @@ type Result<T> = std::result::Result<T, Box<dyn Error>>;
 struct Fixture(String, String, Vec<u8>, Vec<String>);
 
 /// Adds the fixtures that `fixtures/apz` lacks, and lists them in its manifest and in `SHA256SUMS`.
-/// Those that are there stay as they are, unless all are to be made `anew`. The specification's
-/// examples were written by hand, and always stay.
-pub fn freeze(fixtures: &Path, anew: bool) -> Result<()> {
+/// Those that are there stay as they are.
+pub fn freeze(fixtures: &Path) -> Result<()> {
     let (folder, sums_path) = (fixtures.join("apz"), fixtures.join("SHA256SUMS"));
     let mut rows = BTreeMap::new();
     let mut sums: Vec<String> = fs::read_to_string(&sums_path)?.lines().map(Into::into).collect();
     for row in manifest::rows(&folder.join("manifest.tsv")) {
-        if anew && !row["name"].starts_with("example_") {
-            fs::remove_file(folder.join(&row["name"]))?;
-            sums.retain(|line| !line.ends_with(&format!("  apz/{}", row["name"])));
-        } else {
-            rows.insert(row["name"].clone(), COLUMNS.map(|column| row[column].clone()));
-        }
+        rows.insert(row["name"].clone(), COLUMNS.map(|column| row[column].clone()));
     }
 
     ["allowed", "bad"].into_iter().try_for_each(|name| fs::create_dir_all(folder.join(name)))?;

@@ -33,7 +33,7 @@ pub(super) fn is_shared(id: u8) -> bool {
 
 /// The longest payload of a block with this id.
 pub(super) fn max_payload(id: u8, span: usize) -> usize {
-    span.saturating_add(if [FIELD, PLANES].contains(&id) { span / 128 + 64 } else { 0 })
+    span.saturating_add(if id >= FIELD { span / 128 + 64 } else { 0 })
 }
 
 pub(super) fn check(seed: usize, data: &[u8]) -> [u8; 4] {

@@ -23,8 +23,9 @@ impl Kind {
     pub const ALL: [Self; 6] =
         [Self::Bytes, Self::Reads, Self::Bases, Self::Copies, Self::Field, Self::Planes];
 
-    /// The bits of the kinds for arrays, whose payload may be longer than their span.
-    pub const ARRAYS: u32 = Self::Field.bit() | Self::Planes.bit();
+    /// The bits of the ids whose payload may be longer than their span: those from `field` on,
+    /// whether they are known or not.
+    pub const GROWING: u32 = u32::MAX << Self::Field as u8;
 
     /// The kind of a block record with this id.
     pub fn from_id(id: u8) -> Option<Self> {
@@ -50,9 +51,9 @@ impl Kind {
 
     /// The same for a block of any of these `kinds`.
     ///
-    /// Most kinds give way to `bytes` where they would gain nothing. An array keeps to its own.
+    /// The first kinds give way to `bytes` where they would gain nothing. An array keeps to its own.
     pub const fn max_payload_among(kinds: u32, span: u32) -> u64 {
-        span as u64 + if kinds & Self::ARRAYS == 0 { 0 } else { span as u64 / 128 + 64 }
+        span as u64 + if kinds & Self::GROWING == 0 { 0 } else { span as u64 / 128 + 64 }
     }
 
     /// The Cargo feature that decodes it.

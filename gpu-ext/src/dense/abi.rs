@@ -14,7 +14,7 @@ abi! {
     const CHECK_LEN: usize = format::CHECK_LEN;
     const FIELD: u32 = Kind::Field as u32;
     // The payload of these kinds may exceed its span by one byte in this many, and by the margin.
-    const ARRAYS: u32 = Kind::ARRAYS;
+    const ARRAYS: u32 = Kind::Field.bit() | Kind::Planes.bit();
     const ARRAY_GROWTH: u32 = (1 << 20) / (array_excess(1 << 20) - ARRAY_MARGIN);
     const ARRAY_MARGIN: u32 = array_excess(0);
     const C6: Rule = code(Spec::C6);
@@ -68,7 +68,7 @@ abi! {
 }
 
 const fn array_excess(span: u32) -> u32 {
-    Kind::max_payload_among(Kind::ARRAYS, span) as u32 - span
+    Kind::max_payload_among(Kind::GROWING, span) as u32 - span
 }
 
 /// The code of a rule of the container or of a kind.
