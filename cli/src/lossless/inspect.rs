@@ -68,7 +68,8 @@ pub(crate) fn info(stored: &Stored, args: &Info) -> Result<()> {
             let kinds = Kind::ALL.into_iter().filter(|kind| catalog.kinds() & kind.bit() != 0);
             let mut features = Vec::from_iter(kinds.clone().map(Kind::feature));
             features.dedup();
-            let kinds = Vec::from_iter(kinds.map(Kind::name));
+            let unknown = Kind::unknown_ids(catalog.kinds()).map(|id| format!("unknown {id}"));
+            let kinds = Vec::from_iter(kinds.map(|kind| kind.name().into()).chain(unknown));
             let report = describe("APZ").with("kinds", kinds.as_slice());
             let report = array.iter().fold(report, field::describe);
             let exact = archive.tensor().ok().flatten().filter(|_| array.is_none());

@@ -270,6 +270,23 @@ fn damage_is_placed_and_leaves_no_half_written_file() {
 }
 
 #[test]
+fn what_a_newer_version_wrote_is_not_called_lost() {
+    let folder = Folder::new();
+    let newer_kind = include_bytes!("../../../spec/fixtures/apz/bad/C7.apz");
+    folder.write("kind.apz", newer_kind);
+    folder.write("version.apz", include_bytes!("../../../spec/fixtures/apz/bad/C2.apz"));
+    for (name, cause) in [("kind", "apexz (rule C7)\n"), ("version", "apexz (rule C2)\n")] {
+        assert_eq!(folder.fails(&format!("apexz verify {name}.apz"), 1, cause).text(), "");
+    }
+    assert!(folder.ok("apexz info kind.apz").text().contains("unknown 31"));
+
+    let mut damaged = newer_kind.to_vec();
+    damaged[memchr::memmem::find(newer_kind, b"written").unwrap()] ^= 1;
+    folder.write("both.apz", damaged);
+    folder.fails("apexz verify both.apz", 1, "10 of 28 bytes are lost or need a newer version");
+}
+
+#[test]
 fn a_cohort_grows_by_little_and_verify_names_the_members_that_a_bad_page_costs() {
     let folder = Folder::new();
     let letters = Vec::from_iter(noise(100_000).iter().map(|byte| b"ACGT"[usize::from(byte & 3)]));

@@ -32,6 +32,11 @@ impl Kind {
         Self::ALL.into_iter().find(|&kind| kind as u8 == id)
     }
 
+    /// The ids among these `kinds` that this version does not know.
+    pub fn unknown_ids(kinds: u32) -> impl Iterator<Item = u8> {
+        (1..32).filter(move |&id| kinds >> id & 1 != 0 && Self::from_id(id).is_none())
+    }
+
     /// Its name in the specification.
     pub const fn name(self) -> &'static str {
         match self {
