@@ -17,7 +17,6 @@ from ._shards import Shards
 from ._source import BytesLike, Path, Writable, byte_view
 
 __all__ = [
-    "Checkpoint",
     "TensorSlice",
     "load",
     "load_file",
@@ -89,7 +88,7 @@ def load_file(
     threads: int = 0,
     memory_limit: int | None = None,
 ) -> dict[str, Any]:
-    """All the tensors of a checkpoint. The arguments are those of `Checkpoint`."""
+    """All the tensors of a checkpoint. The arguments are those of `safe_open`."""
     with Checkpoint(
         filename, framework, device, verify=verify, threads=threads, memory_limit=memory_limit
     ) as checkpoint:

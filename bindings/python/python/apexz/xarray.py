@@ -1,6 +1,5 @@
-"""Encodings for whole datasets, and the engine with which xarray opens array archives."""
+"""Encodings for whole datasets."""
 
-from ._xarray_backend import Backend
 from ._xarray_encoding import encoding
 
-__all__ = ["Backend", "encoding"]
+__all__ = ["encoding"]
