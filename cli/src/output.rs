@@ -5,7 +5,8 @@ use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::mem::ManuallyDrop;
 use std::path::{Path, PathBuf};
 
-use apexz::io::{OutputFile, OutputOptions, Signature};
+use apexz::io::{OutputFile, OutputOptions};
+use apexz::low_level::io::Signature;
 use apexz::low_level::url::redact;
 use noodles_bgzf::io::Writer as Bgzf;
 

@@ -9,12 +9,14 @@
 //! | feature | adds |
 //! |---|---|
 //! | none | the open and fast profiles and all float files, in safe code, on any byte order |
-//! | `bytes`, `reads`, `bases`, `field` | `.apz` archives, whose blocks are of these kinds |
+//! | `bytes`, `reads`, `bases`, `field`, `planes` | `.apz` archives, whose blocks are of these kinds |
 //! | `simd` | vector kernels, chosen at run time |
 //! | `sequence` | `sequence`: named sequences, from the index that an archive stores |
 //! | `zstd` | the default profile, through ruzstd; needs an allocator |
 //! | `libzstd` | `lossless::Libzstd`, a faster zstd decoder; needs a C compiler too |
 //! | `async`, `embedded-…` | async storage, and adapters for drivers: see [`storage`] |
+//!
+//! Everything but [`low_level`] stays compatible from one release to the next.
 
 #![cfg_attr(not(test), no_std)]
 #![cfg_attr(not(feature = "simd"), forbid(unsafe_code))]

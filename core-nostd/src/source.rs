@@ -59,6 +59,7 @@ pub enum Source<'a> {
 
 /// How a decoder gets at the bytes of a file, which decides how much scratch it needs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SourceKind {
     /// They are addressable, and decoded in place.
     Slice,

@@ -10,6 +10,12 @@ pub use crate::io::read_at::{Remote, Sequential};
 pub use crate::io::read_options::ReadOptionsExt;
 pub use crate::io::storage::container_of;
 
+/// Input as the command and Python take it.
+pub mod io {
+    pub use crate::io::signature::Signature;
+    pub use crate::io::spill::spool;
+}
+
 /// URLs as the command and Python take them.
 #[cfg(feature = "http")]
 pub mod url {
@@ -73,12 +79,14 @@ pub mod dense {
 
     /// What another device needs to write the same fields, and a guess at their shape.
     pub mod field {
+        pub use apexz_core::low_level::dense::field::only_bound;
+
         pub use crate::dense::field::compress::compress_with;
         pub use crate::dense::field::encode::{mask::MASK_ORDERS, symbols::LANE_LIMITS};
         pub use crate::dense::field::engine::{Engine, Task};
         pub use crate::dense::field::guess::{Guess, guess_dims};
         pub use crate::dense::field::input::{InputExt, Scan};
-        pub use crate::dense::write::device::WriterExt;
+        pub use crate::dense::write::writer::add_field_with;
     }
 
     /// What another device needs to write the same tensors.
@@ -94,23 +102,34 @@ pub mod float {
 
     pub use crate::float::array::ArrayExt;
     pub use crate::float::compress::{Engine, compress_with, write_through};
+    #[doc(inline)]
+    pub use crate::float::element::with_element;
     pub use crate::float::encode::piece::{Outcome, Piece};
-    pub use crate::float::fill::as_typed;
+    pub use crate::float::fill::{as_typed, suspect_fill};
+    pub use crate::float::input::values_of;
     pub use crate::float::options::OptionsExt;
-    pub use crate::float::plan::{Attempt, Plan};
+    pub use crate::float::plan::{Attempt, Plan, absolute_bound};
     pub use crate::float::quality::{Quality, ssim};
     pub use crate::float::range::Range;
     pub use crate::float::slack::without_slack;
     pub use crate::float::store::Store;
     pub use crate::float::stream::bytes_of;
+
+    /// NumPy's `.npy` files.
+    pub mod npy {
+        pub use crate::float::npy::header;
+    }
 }
 
 /// Sequences as the commands print them.
 pub mod sequence {
-    pub use crate::sequence::lookup::text_count;
+    pub use crate::sequence::archive::stored_sequences;
+    pub use crate::sequence::fetch::header_line;
+    pub use crate::sequence::lookup::{search, text_count};
     pub use crate::sequence::outline::for_each_group;
+    pub use crate::sequence::pairs::{are_mate_files, sides};
     pub use crate::sequence::print::Printer;
-    pub use crate::sequence::reads::{Read, resolve_reads};
+    pub use crate::sequence::reads::{Read, find_reads, resolve_reads};
     pub use crate::sequence::record::quoted;
     pub use crate::sequence::region::{Query, resolve_all};
     pub use crate::sequence::windows::outline::*;

@@ -7,9 +7,10 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
-use apexz::float::{self, Array, Bound, ElementType, Input, Shape, npy};
+use apexz::float::{self, Array, Bound, ElementType, Input, Shape};
 use apexz::io::InputFile;
 use apexz::lossless::{self, Archive, Options};
+use apexz::low_level::float::npy;
 use apexz::{Error, ReadAt, ReadOptions};
 
 /// Storage that calls `on_read` before each read.

@@ -3,8 +3,9 @@
 use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use apexz::float::{self, Array, Bound, ElementType, Index, Input, Options, Selection, Shape, npy};
+use apexz::float::{self, Array, Bound, ElementType, Index, Input, Options, Selection, Shape};
 use apexz::low_level::float::Quality;
+use apexz::low_level::float::npy;
 use apexz::{DecodeError, Error, ReadAt};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use apexz::lossless::{Archive, Options, Profile, compress, compress_stream};
 use apexz::low_level::sequence::Printer;
+use apexz::low_level::sequence::{header_line, search, stored_sequences};
 use apexz::sequence::{Format, Sequences, reverse_complement};
 use apexz::{Error, ReadAt};
 use apexz_core::storage::StorageError;
@@ -215,7 +216,7 @@ fn an_archive_without_an_index_gets_one_on_demand() {
     let bytes = compress(&CLEAN.text(Format::Fasta, &models), &options().sequence_index(false));
     let archive = Archive::new(bytes.unwrap()).unwrap();
     assert!(
-        !archive.has_sequence_index().unwrap() && archive.stored_sequences().unwrap().is_none()
+        !archive.has_sequence_index().unwrap() && stored_sequences(&archive).unwrap().is_none()
     );
     assert_holds(archive.sequences().unwrap(), &models);
 }
@@ -287,7 +288,7 @@ fn a_repeated_name_warns_and_gives_the_first() {
         assert_eq!(region.warnings(), ["the name 'a' occurs again; this is the first"]);
         assert!(sequences.region("b").unwrap().warnings().is_empty());
         let is_repeated =
-            [b"a", b"b", b"c"].map(|name| sequences.search(name).unwrap().map(|found| found.1));
+            [b"a", b"b", b"c"].map(|name| search(sequences, name).unwrap().map(|found| found.1));
         assert_eq!(is_repeated, [Some(true), Some(false), None]);
     }
 }
@@ -301,7 +302,7 @@ fn a_header_of_any_length_is_read_to_its_line_end() {
     for (record, description) in records.iter().zip(["", "x  y", &long, "last"]) {
         assert_eq!(sequences.description(record).unwrap(), description.as_bytes());
     }
-    assert_eq!(sequences.header(&records[1]).unwrap(), b"b\tx  y ");
+    assert_eq!(header_line(sequences, &records[1]).unwrap(), b"b\tx  y ");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 use apexz::Error;
 use apexz::dense::Writer;
 use apexz::lossless::{Archive, Options};
+use apexz::low_level::sequence::{are_mate_files, find_reads, search};
 use apexz::sequence::{Batch, Pairs, Record, subsample};
 
 /// How a sequencer heads mate 1 or 2 of a pair.
@@ -89,7 +90,7 @@ fn pairs_come_from_mate_files_and_from_interleaved_ones() {
         }
         let members = ["R1", "R2"].map(|name| two.member(name).unwrap());
         let [first, second] = members.each_ref().map(|it| it.sequences().unwrap());
-        assert!(first.is_mate_of(second).unwrap() && !first.is_paired().unwrap());
+        assert!(are_mate_files(first, second).unwrap() && !first.is_paired().unwrap());
         check_pairs(&Pairs::new(first, second).unwrap(), COUNT, stem);
     }
 }
@@ -117,7 +118,8 @@ fn the_first_mate_comes_first_and_each_is_found_alone() {
             check_pairs(&sequences.pairs().unwrap(), 99, stem);
             let names =
                 [stem(7) + "/1", format!("@{}", style(7, 2)), stem(99) + "/1", stem(7) + "/3"];
-            let found = Vec::from_iter(sequences.find_reads(&names).unwrap().into_iter().flatten());
+            let found =
+                Vec::from_iter(find_reads(sequences, &names).unwrap().into_iter().flatten());
             assert_eq!(letters(&sequences.load(&found).unwrap()), both([7]));
         }
     }
@@ -188,7 +190,7 @@ fn members_are_chained_whether_or_not_they_store_an_index() {
     assert!(!archive.has_sequence_index().unwrap());
     let sequences = archive.sequences().unwrap();
     assert_eq!(letters(&sequences.batch(..).unwrap()), ["AC", "GG", "TTT", "CA"]);
-    let search = |name| sequences.search(name).unwrap().map(|(it, again)| (it.number(), again));
+    let search = |name| search(sequences, name).unwrap().map(|(it, again)| (it.number(), again));
     assert_eq!(
         [b"a", b"b", b"c"].map(|name| search(name).unwrap()),
         [(0, true), (1, false), (3, false)]

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use apexz::dense::field::{self, Bound, FloatType, Input};
 use apexz::lossless::{self, Archive, Profile};
+use apexz::low_level::float::with_element;
 use apexz::{ReadOptions, Result, float};
 
 use crate::parameters::{Floats, Layout, Settings, invalid};
@@ -59,7 +60,7 @@ pub(crate) fn decode<B: AsMut<[u8]>>(
         layout.check_len(count.saturating_mul(element.size() as u64))?;
         let mut chunk = allocate(array.checked_len(count)? * element.size())?;
         let out = chunk.as_mut();
-        apexz::with_element!(element, F => array.read::<F>(0, bytemuck::cast_slice_mut(out)))?;
+        with_element!(element, F => array.read::<F>(0, bytemuck::cast_slice_mut(out)))?;
         restore(out, floats);
         return Ok(chunk);
     }

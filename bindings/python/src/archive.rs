@@ -6,9 +6,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use apexz::io::{InputFile, Signature};
+use apexz::io::InputFile;
+use apexz::low_level::check_range;
 use apexz::low_level::dense::AnyArray;
 use apexz::low_level::dense::tensors::npy_header;
+use apexz::low_level::io::Signature;
+use apexz::low_level::sequence::search;
 use apexz::{dense, lossless, sequence};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -193,7 +196,7 @@ impl Archive {
         length: Count,
         times: u64,
     ) -> Result<()> {
-        self.0.check_range(offset.0, length.0)?;
+        self.check_range(offset, length)?;
         self.check_total(py, length.0.saturating_mul(times))
     }
 
@@ -213,7 +216,7 @@ impl Archive {
         py: Python<'py>,
         spans: Vec<(Count, Count)>,
     ) -> Result<Vec<Bound<'py, PyBytes>>> {
-        spans.iter().try_for_each(|&(offset, length)| self.0.check_range(offset.0, length.0))?;
+        spans.iter().try_for_each(|&(offset, length)| self.check_range(offset, length))?;
         let total = spans.iter().fold(0u64, |total, span| total.saturating_add(span.1.0));
         self.check_total(py, total)?;
         filled(py, spans.iter().map(|span| span.1.0), |out| {
@@ -282,7 +285,7 @@ impl Archive {
 
     /// The first record of this name, and whether there is another.
     fn find(&self, py: Python<'_>, name: &[u8]) -> Result<Option<(Record, bool)>> {
-        let found = detached(py, || self.0.sequences()?.search(name))?;
+        let found = detached(py, || search(self.0.sequences()?, name))?;
         Ok(found.map(|(record, is_repeated)| (Record(record), is_repeated)))
     }
 
@@ -323,6 +326,10 @@ impl Archive {
 }
 
 impl Archive {
+    fn check_range(&self, offset: Count, length: Count) -> apexz::Result<()> {
+        Ok(check_range(offset.0, length.0, self.0.size())?)
+    }
+
     fn check_total(&self, py: Python<'_>, total: u64) -> Result<()> {
         let check = || Ok(self.0.checked_len(total).map(drop)?);
         // Only a large total makes the check decode, and taking the GIL back can be slow.

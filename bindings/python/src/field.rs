@@ -2,6 +2,7 @@
 
 use apexz::dense::Writer;
 use apexz::dense::field::{self, ChunkFormat, FloatType, Input};
+use apexz::low_level::dense::field::only_bound;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
@@ -29,7 +30,7 @@ impl FieldOptions {
         threads: Count<usize>,
     ) -> Result<Self> {
         let why = "give one error bound: abs, rel, psnr or pointwise";
-        let bound = field::Bound::one_of(bounds).ok_or_else(|| invalid(why))?;
+        let bound = only_bound(bounds).ok_or_else(|| invalid(why))?;
         let options = field::Options::new(bound).threads(threads.0);
         let options = fill.into_iter().fold(options, field::Options::fill);
         let mut options = level.into_iter().fold(options, |all, level| all.level(level.0));

@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use apexz::ReadAt;
-use apexz::io::{InputFile, OutputFile, OutputOptions, Signature};
+use apexz::io::{InputFile, OutputFile, OutputOptions};
+use apexz::low_level::io::Signature;
 use pyo3::prelude::*;
 
 use crate::descriptor;

@@ -7,9 +7,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use apexz::ReadAt;
-use apexz::io::{HttpOptions, Signature, spool};
+use apexz::io::HttpOptions;
 use apexz::low_level::Container;
 use apexz::low_level::dense::tensors::Layout;
+use apexz::low_level::io::{Signature, spool};
 use apexz::low_level::url::Served;
 use pyo3::exceptions::{PyBlockingIOError, PyOSError};
 use pyo3::prelude::*;

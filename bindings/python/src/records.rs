@@ -1,5 +1,6 @@
 //! Whole records and pairs of them, in batches.
 
+use apexz::low_level::sequence::find_reads;
 use apexz::sequence::{Batch, Pairs, Sequences, subsample};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -60,7 +61,7 @@ impl Records {
         let batch = detached(py, || -> Result<_> {
             Ok(match self.open()? {
                 Open::Single(sequences) => {
-                    sequences.load(&all(sequences.find_reads(&names)?, &names)?)
+                    sequences.load(&all(find_reads(sequences, &names)?, &names)?)
                 }
                 Open::Paired(pairs) => pairs.load(&all(pairs.find_many(&names)?, &names)?),
             }?)

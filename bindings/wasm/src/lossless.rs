@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
+use apexz::low_level::check_range;
 use apexz::low_level::lossless::ArchiveExt;
+use apexz::low_level::sequence::stored_sequences;
 use apexz::sequence::{Format, Sequences};
 use apexz::{Error, ReadOptions, Result};
 
@@ -61,7 +63,7 @@ extern "C" fn close_archive(_archive: Box<Archive>) {}
 #[unsafe(no_mangle)]
 extern "C" fn check_bytes(archive: &Archive, offset: f64, len: f64) -> Status {
     status(|| {
-        archive.check_range(offset as u64, len as u64)?;
+        check_range(offset as u64, len as u64, archive.size())?;
         archive.checked_len(len as u64).map(|_| Reply)
     })
 }
@@ -86,7 +88,7 @@ extern "C" fn decompress(archive: &Archive) -> Status {
 fn index(archive: &Archive) -> Result<Sequences<'_>> {
     const WHY: &str = "the archive stores no sequence index, and this package builds none: \
         read it by bytes, or compress the FASTA or FASTQ with apexz";
-    archive.stored_sequences()?.ok_or_else(|| Error::Invalid(WHY.into()))
+    stored_sequences(archive)?.ok_or_else(|| Error::Invalid(WHY.into()))
 }
 
 /// Replies with the format and the number of records.

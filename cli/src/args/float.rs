@@ -2,6 +2,7 @@
 
 use apexz::dense::field::{self, FloatType};
 use apexz::float::{Bound, ElementType, Mode, Options};
+use apexz::low_level::dense::field::only_bound;
 
 use crate::failure::{Failure, Result};
 
@@ -94,7 +95,7 @@ impl CompressArgs {
                 "--compatible writes .fsz, with --abs or --rel and f32 or f64",
             ));
         }
-        let bound = field::Bound::one_of([self.abs, self.rel, self.psnr, self.pointwise]);
+        let bound = only_bound([self.abs, self.rel, self.psnr, self.pointwise]);
         let needed = "floats need a bound: --abs E, --rel E, --psnr DB or --pointwise E";
         let bound = bound.ok_or_else(|| Failure::usage(needed))?;
         let options = level.into_iter().fold(field::Options::new(bound), field::Options::level);

@@ -5,9 +5,9 @@ use std::path::Path;
 use apexz::ReadAt;
 use apexz::dense::Tensor;
 use apexz::dense::field::Input;
-use apexz::io::Signature;
 use apexz::low_level::Container;
 use apexz::low_level::dense::tensors::{Layout, Section};
+use apexz::low_level::io::Signature;
 use apexz::low_level::sequence::quoted;
 
 use super::tensors::has_field;

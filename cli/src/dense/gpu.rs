@@ -1,13 +1,13 @@
 //! The lossless compression that `--device gpu` moves to a card.
 
-use std::io::Write;
+use std::io::{Read, Write};
 
 use apexz::ReadAt;
-use apexz::dense::Writer;
-use apexz::io::Signature;
+use apexz::dense::{Tensor, Writer};
 use apexz::lossless::Summary;
 use apexz::low_level::Sequential;
 use apexz::low_level::dense::tensors::{Layout, Section, add_laid_out};
+use apexz::low_level::io::Signature;
 use apexz_gpu::{Stream, genome, planes};
 use indicatif::ProgressBar;
 
@@ -26,7 +26,7 @@ pub(super) fn add(
     let name = original.origin.name.clone();
     let added = match original.signature {
         Some(Signature::Safetensors | Signature::Npy) => {
-            add_tensors(stream, writer, (member, &*original.into_storage()?), bar)
+            add_file(stream, writer, (member, &*original.into_storage()?), bar)
         }
         _ => genome::Encoder::new(stream.device())
             .and_then(|mut it| it.add_from(stream, writer, member, bar.wrap_read(original))),
@@ -34,7 +34,18 @@ pub(super) fn add(
     added.map_err(|error| blamed(error, |error| blame(error, &name)))
 }
 
-fn add_tensors(
+/// Adds `tensors`, whose bytes `values` has back to back.
+pub(super) fn add_tensors(
+    stream: &Stream,
+    writer: &mut Writer<impl Write + Send>,
+    tensors: &[Tensor],
+    values: impl Read,
+) -> apexz_gpu::Result<Summary> {
+    planes::Encoder::new(stream.device())?.add_tensors_from(stream, writer, tensors, values)
+}
+
+/// Adds a safetensors or `.npy` file.
+fn add_file(
     stream: &Stream,
     writer: &mut Writer<impl Write + Send>,
     (member, file): (&str, &dyn ReadAt),
@@ -48,9 +59,8 @@ fn add_tensors(
     })?;
     let (start, end) = (layout.header.len() as u64, file.size().map_err(apexz::Error::Read)?);
     let values = Section::new(file, start..end);
-    let mut encoder = planes::Encoder::new(stream.device())?;
     add_laid_out(writer, member, layout, |writer, layout| {
         let input = bar.wrap_read(Sequential::new(&values, end - start));
-        encoder.add_tensors_from(stream, writer, &layout.tensors, input).map(|it| it.warnings)
+        add_tensors(stream, writer, &layout.tensors, input).map(|it| it.warnings)
     })
 }

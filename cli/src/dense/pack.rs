@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use apexz::dense::{Tensor, Writer};
 use apexz::lossless::Options;
 use apexz::low_level::Sequential;
+use apexz::low_level::io::Signature;
 use apexz::low_level::lossless::XxHash3_64;
 use apexz::{Error, ReadAt, ReadOptions};
-use apexz_gpu::{Stream, planes};
+use apexz_gpu::Stream;
 use indicatif::ProgressBar;
 
 use super::gpu;
@@ -119,6 +120,15 @@ impl Input {
         self.origin.path.is_some() && self.origin.metadata.is_some()
     }
 
+    /// A pipe can be read only once, so its name must tell. A file that does not open fails in its turn.
+    fn is_safetensors(&self) -> bool {
+        if self.is_file() {
+            self.open().is_ok_and(|it| it.signature == Some(Signature::Safetensors))
+        } else {
+            self.origin.name.contains(".safetensors")
+        }
+    }
+
     /// The bytes that it will give, if that is known before it is opened.
     fn size(&self) -> Option<u64> {
         self.origin.metadata.as_ref().filter(|_| self.wrapping == Wrapping::None).map(|it| it.len())
@@ -218,7 +228,7 @@ impl<'a> Packer<'a> {
         let is_quiet = self.to.quiet;
         let bar = progress::bar_unless(is_quiet || hides_bar, inputs.iter().map(Input::size).sum());
         if let Some(floats) = self.floats {
-            let is_checkpoint = inputs.iter().any(|it| it.origin.name.contains(".safetensors"));
+            let is_checkpoint = inputs.iter().any(Input::is_safetensors);
             for input in inputs {
                 let (name, member, original) = (&input.origin.name, &*input.member, input.open()?);
                 let blame = |error| blame(error, name);
@@ -268,8 +278,7 @@ impl<'a> Packer<'a> {
         let reader = Sequential::new(&*file, tensor.size());
         let (tensors, values) = (&[tensor], Hashed { reader, hasher: self.hasher.as_mut() });
         let added = match self.gpu {
-            Some(stream) => planes::Encoder::new(stream.device())
-                .and_then(|mut it| it.add_tensors_from(stream, writer, tensors, values)),
+            Some(stream) => gpu::add_tensors(stream, writer, tensors, values),
             None => writer.add_tensors_from(tensors, values).map_err(Into::into),
         };
         added.map(|summary| summary.warnings).map_err(|error| blamed(error, blame))

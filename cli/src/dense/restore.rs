@@ -5,8 +5,9 @@ use std::iter::Peekable;
 use std::path::{Path, PathBuf};
 
 use apexz::dense::Member;
-use apexz::dense::field::{Array, Header, npy_header};
+use apexz::dense::field::{Array, Header};
 use apexz::low_level::dense::decompress_parts;
+use apexz::low_level::dense::tensors::npy_header;
 use apexz::{ReadAt, Salvage};
 use apexz_gpu::Stream;
 
@@ -204,7 +205,7 @@ impl Job<'_> {
         };
         float::hint_at_order(&shape, args, origin);
         if float::wants_npy(args, origin) {
-            npy_header(element, &shape, false).about(name)
+            npy_header(element.label(), &shape).about(name)
         } else {
             Ok(Vec::new())
         }

@@ -1,8 +1,8 @@
 //! `bench`: a round trip of an array in memory.
 
 use apexz::float::{Array, Element, Input, Options};
-use apexz::low_level::float::{Quality, ssim};
-use apexz::with_element;
+use apexz::low_level::float::with_element;
+use apexz::low_level::float::{Quality, absolute_bound, ssim, values_of};
 
 use super::device::{Device, Purpose};
 use super::inspect::describe;
@@ -30,7 +30,7 @@ fn round_trip<F: Element>(
     name: &str,
 ) -> Result<()> {
     let (shape, fill, mut buf) = (*input.shape(), args.codec.float.fill, Vec::new());
-    let values = input.values::<F>(&mut buf).about(name)?;
+    let values = values_of::<F>(&input, &mut buf).about(name)?;
     let (file, compress_time) =
         device.time_compress(values, shape, options, Purpose::Benchmark, name)?;
     let (decoded, decompress_time) =
@@ -38,7 +38,7 @@ fn round_trip<F: Element>(
 
     let array = Array::new(file.as_slice()).about(name)?;
     // Without a trailer the file does not say what was promised.
-    let (bound, suspect) = options.absolute_bound(values).about(name)?;
+    let (bound, suspect) = absolute_bound(values.into(), options).about(name)?;
     warn(name, suspect.map(|fill| warnings::of_fill(&args.codec.float, fill)));
     let (quality, size) = (Quality::measure(values, &decoded, fill), size_of_val(values) as u64);
     describe(array.header(), file.len() as u64)

@@ -4,9 +4,9 @@ use std::io::Write;
 
 use apexz::dense::field::{self, Array, Bound, Comparison, Header, Input, Options, Promise};
 use apexz::dense::{Tensor, Writer};
-use apexz::io::Signature;
 use apexz::low_level::dense::field::guess_dims;
-use apexz::low_level::dense::tensors::add_safetensors_with;
+use apexz::low_level::dense::tensors::{add_safetensors_with, npy_header};
+use apexz::low_level::io::Signature;
 use apexz::{DecodeError, ReadAt, ReadOptions};
 
 use super::inspect::{describe_array, fill_as_typed};
@@ -122,7 +122,7 @@ pub(crate) fn npy_header_for(archive: &Archive, member: &str, name: &str) -> Res
     }
     let member = archive.member(member).about(name)?;
     let header = member.field().about(name)?.map(|array| *array.header());
-    header.map_or(Ok(Vec::new()), |it| field::npy_header(it.element, &it.shape, false)).about(name)
+    header.map_or(Ok(Vec::new()), |it| npy_header(it.element.label(), &it.shape)).about(name)
 }
 
 /// `get --slice`.

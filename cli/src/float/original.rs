@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use apexz::ReadAt;
 use apexz::dense::field::{self, FloatType};
 use apexz::float::{Input, Shape};
-use apexz::io::Signature;
 use apexz::low_level::dense::tensors::Layout;
+use apexz::low_level::io::Signature;
 use indicatif::ProgressBar;
 
 use crate::args::float::{CompressArgs, dims};

@@ -4,7 +4,7 @@ use std::io::{Cursor, Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-use apexz::io::Signature;
+use apexz::low_level::io::{Signature, spool};
 use apexz::low_level::url::Served;
 use apexz::low_level::{Container, Sequential, container_of};
 use apexz::{ReadAt, ReadOptions};
@@ -76,7 +76,7 @@ pub(crate) struct Piped {
 impl Piped {
     /// Copies it to a temporary file.
     pub(crate) fn store(self) -> Result<Stored> {
-        let file = apexz::io::spool(self.reader).about(&self.origin.name)?;
+        let file = spool(self.reader).about(&self.origin.name)?;
         Ok(Stored { origin: self.origin, file: Arc::new(file) })
     }
 }

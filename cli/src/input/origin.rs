@@ -5,7 +5,8 @@ use std::fs::{self, File, Metadata};
 use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
-use apexz::io::{OutputOptions, Signature};
+use apexz::io::OutputOptions;
+use apexz::low_level::io::Signature;
 use apexz::low_level::url::{file_name, is_url, redact};
 
 use crate::failure::{About, printable};

@@ -4,9 +4,10 @@ use std::io::{self, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use apexz::ReadAt;
-use apexz::io::{InputFile, Signature};
+use apexz::io::InputFile;
 use apexz::lossless::Reader;
 use apexz::low_level::Container;
+use apexz::low_level::io::{Signature, spool};
 
 use super::compressed::{Storage, Stored};
 use super::origin::{Origin, Peeked, head_of};
@@ -152,9 +153,7 @@ impl Original {
     pub(crate) fn into_storage(self) -> Result<Box<dyn ReadAt>> {
         match (self.size, self.reader.into_inner()) {
             (Some(_), (_, Content::Plain(file))) => Ok(Box::new(file)),
-            (_, (head, rest)) => {
-                Ok(Box::new(apexz::io::spool(head.chain(rest)).about(&self.origin.name)?))
-            }
+            (_, (head, rest)) => Ok(Box::new(spool(head.chain(rest)).about(&self.origin.name)?)),
         }
     }
 
@@ -187,7 +186,6 @@ impl Read for Content {
 fn advice(signature: Signature) -> &'static str {
     match signature {
         Signature::Gzip => "apexz compress --gunzip unpacks it first",
-        Signature::Safetensors => "-o NAME.apz holds each of its tensors to the bound",
         _ => signature.float_advice(),
     }
 }

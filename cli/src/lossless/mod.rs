@@ -8,8 +8,8 @@ mod ranges;
 
 use std::io::Write;
 
-use apexz::io::Signature;
 use apexz::lossless;
+use apexz::low_level::io::Signature;
 use apexz_gpu::Stream;
 pub(crate) use bench::bench;
 pub(crate) use get::get;

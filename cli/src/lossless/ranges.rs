@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use apexz::low_level::check_range;
+
 use super::gpu;
 use crate::device::Choice;
 use crate::failure::About;
@@ -21,7 +23,11 @@ pub(crate) fn copy_ranges(
     device: Choice,
     output: &mut Output,
 ) -> Result<()> {
-    ranges.iter().try_for_each(|range| archive.check_range(range.offset, range.len)).about(name)?;
+    for range in ranges {
+        check_range(range.offset, range.len, archive.size())
+            .map_err(apexz::Error::from)
+            .about(name)?;
+    }
     if let Some(stream) = device.open(false)? {
         return gpu::copy_ranges(&stream, archive, ranges, output).about(name);
     }

@@ -1,6 +1,6 @@
 //! Looks up what the user has asked for, many requests at a time.
 
-use apexz::low_level::sequence::{Read, quoted, resolve_all, resolve_reads};
+use apexz::low_level::sequence::{Read, quoted, resolve_all, resolve_reads, sides};
 use apexz::sequence::{Pairs, Record, Region, Sequences};
 use apexz::{Error, Result};
 
@@ -33,7 +33,7 @@ impl<'a> Finder<'a> {
     pub(super) fn sequences(&self) -> Sequences<'a> {
         match self {
             Self::Regions(sequences) | Self::Reads(sequences) => *sequences,
-            Self::Pairs(pairs) => pairs.sides()[0],
+            Self::Pairs(pairs) => sides(pairs)[0],
         }
     }
 

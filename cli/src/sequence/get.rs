@@ -3,7 +3,7 @@
 use std::mem;
 
 use apexz::low_level::lossless::{ArchiveExt, Framing};
-use apexz::low_level::sequence::{Printer, text_count};
+use apexz::low_level::sequence::{Printer, are_mate_files, text_count};
 use apexz::sequence::{Format, Pairs, Sequences, subsample};
 
 use super::finder::Finder;
@@ -78,7 +78,7 @@ fn finders<'a>(
         let is_paired = keeps_pairs && first.is_paired()?;
         finders.push(match opened.first() {
             Some(&next)
-                if keeps_pairs && !is_paired && (args.pairs || first.is_mate_of(next)?) =>
+                if keeps_pairs && !is_paired && (args.pairs || are_mate_files(first, next)?) =>
             {
                 opened = &opened[1..];
                 Finder::Pairs(Pairs::new(first, next)?)

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Read, Seek};
 use std::path::Path;
 
-use apexz::io::spool;
+use apexz::low_level::io::spool;
 
 use super::request::Request;
 use super::table::{FROM_ONE, Table, clean, columns, has_positions, is_among, words};

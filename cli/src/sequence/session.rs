@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use apexz::low_level::sequence::{Printer, quoted};
+use apexz::low_level::sequence::{Printer, header_line, quoted, sides};
 use apexz::sequence::{Format, Record, Region, Sequences};
 
 use super::feature::Feature;
@@ -186,7 +186,7 @@ impl<'a> Session<'a> {
         for (side, region) in records.into_iter().map(Region::from).enumerate() {
             let sequences = match &self.finder {
                 Finder::Regions(sequences) | Finder::Reads(sequences) => *sequences,
-                Finder::Pairs(pairs) => pairs.sides()[side],
+                Finder::Pairs(pairs) => sides(pairs)[side],
             };
             self.print(sequences, region.record().name(), &region, false)?;
         }
@@ -203,7 +203,8 @@ impl<'a> Session<'a> {
         let reverse = self.reverse != is_reversed;
         let (record, mut rest) = (region.record(), Vec::new());
         if self.full_header {
-            rest = sequences.header(record).about(self.archive)?.split_off(record.name().len());
+            rest =
+                header_line(sequences, record).about(self.archive)?.split_off(record.name().len());
         }
         let label = self.header(label, reverse, &rest);
         self.printer.switch_to(sequences).about(self.archive)?;

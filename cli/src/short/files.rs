@@ -3,7 +3,7 @@
 use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
-use apexz::io::Signature;
+use apexz::low_level::io::Signature;
 use walkdir::WalkDir;
 
 use crate::args::short::Short;

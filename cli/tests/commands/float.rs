@@ -1,6 +1,7 @@
 //! The `apexz` command on arrays of floats.
 
-use apexz::float::{ElementType, Shape, npy};
+use apexz::float::{ElementType, Shape};
+use apexz::low_level::float::npy;
 use serde_json::json;
 
 use crate::common::Folder;

@@ -143,7 +143,7 @@ fn a_model_is_held_to_a_bound() {
     }
     folder.write("cut", &MODEL[..1000]);
     folder.fails("apexz compress cut --rel 1e-2 -o b.apz", 2, "but it has 1000");
-    folder.fails("apexz compress m.safetensors --rel 1e-2", 2, "-o NAME.apz");
+    folder.fails("apexz compress m.safetensors --rel 1e-2", 2, "an .apz output");
     for flags in ["--rel 1e-2 --dims 4", "--rel 1e-2 --type bf16", "--type bf16"] {
         folder.fails(&format!("apexz compress m.safetensors {flags} -o b.apz"), 2, "drop --type");
     }
@@ -156,6 +156,8 @@ fn a_bound_leaves_the_other_files_of_a_model_exact() {
     folder.write("config.json", r#"{"size": 64}"#);
     folder.ok("apexz compress config.json m.safetensors --rel 1e-2 -o a.apz");
     folder.ok("apexz decompress a.apz -o x/ && cmp config.json x/config.json");
+    folder.ok("cp m.safetensors weights && apexz compress config.json weights --rel 1e-2 -o b.apz");
+    folder.ok("apexz get b.apz --member config.json | cmp - config.json");
     let verify = |name| format!("apexz verify a.apz --member {name} --original {name}");
     assert!(folder.ok(&verify("m.safetensors")).text().contains("2 of 3 tensors keep"));
     assert!(folder.ok(&verify("config.json")).text().contains("every byte is exact"));

@@ -2,7 +2,7 @@
 
 use apexz::float::{Array, Element, Selection};
 use apexz::low_level::Isa;
-use apexz::with_element;
+use apexz::low_level::float::with_element;
 use apexz_core::low_level::WithIsa;
 use apexz_core::{Source, float as core};
 

@@ -2,7 +2,7 @@
 
 use apexz::float::{Array, Element, Input, Mode, Options, max_compressed_len};
 use apexz::low_level::float::OptionsExt;
-use apexz::with_element;
+use apexz::low_level::float::{values_of, with_element};
 use apexz_conformance::float::recipes;
 use apexz_conformance::{Decoder, Group, Task};
 use apexz_gpu::float::{self as gpu, DeviceArray, DeviceInput, HostCodec};
@@ -68,7 +68,7 @@ fn decode_opened(stream: &Stream, array: &DeviceArray<'_>) -> Result<Vec<u8>> {
 /// It decodes the result too, since large files and bare streams are no cases of the decoders.
 fn encode_resident<F: Element>(input: Input<'_>, options: &Options) -> Result<Vec<u8>> {
     let (stream, shape) = (&Stream::new(&card()?)?, *input.shape());
-    let values = stream.to_device(input.values::<F>(&mut Vec::new())?)?;
+    let values = stream.to_device(values_of::<F>(&input, &mut Vec::new())?)?;
     let resident = DeviceInput::new(values.as_slice(), shape)?;
     let mut out =
         DeviceBuffer::new(stream.device(), max_compressed_len(F::TYPE, shape.len()) as usize)?;

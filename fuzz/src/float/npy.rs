@@ -1,7 +1,8 @@
 //! Raw bytes as a NumPy file.
 
 use apexz::Error;
-use apexz::float::{self, Array, Bound, ElementType, Input, Options, Shape, npy};
+use apexz::float::{self, Array, Bound, ElementType, Input, Options, Shape};
+use apexz::low_level::float::npy;
 
 use crate::Target;
 use crate::reading::Storage::{Disk, Memory};

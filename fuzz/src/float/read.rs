@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
+use apexz::Result;
 use apexz::float::{Array, Element, ElementType, Selection};
 use apexz::low_level::Isa;
-use apexz::{Result, with_element};
+use apexz::low_level::float::with_element;
 use apexz_conformance::lossless::Flash;
 use apexz_core::Source;
 use apexz_core::float::Array as Core;

@@ -4,6 +4,7 @@ use std::convert::Infallible;
 
 use apexz::float::{Element, Mode, Options, SuspectedFill};
 use apexz::low_level::float::Range;
+use apexz::low_level::float::suspect_fill;
 
 use crate::{DeviceSlice, Result};
 
@@ -18,7 +19,7 @@ pub(super) fn suspects<'a, F: Element>(
 ) -> Result<Vec<Option<SuspectedFill>>> {
     let find = |range: &Range, without: &mut dyn FnMut(f64) -> Option<(f64, f64)>| {
         let without = |fill| Ok::<_, Infallible>(without(fill));
-        let Ok(suspect) = SuspectedFill::find(F::TYPE, share, (range.min, range.max), without);
+        let Ok(suspect) = suspect_fill(F::TYPE, share, (range.min, range.max), without);
         suspect
     };
     let (mut doubts, mut firsts) = (Vec::new(), Vec::new());

@@ -4,12 +4,14 @@ use std::fs::File;
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use apexz::float::{Array, Element, Header, Input, Options, Summary, npy};
+use apexz::float::{Array, Element, Header, Input, Options, Summary};
+use apexz::low_level::float::npy;
+use apexz::low_level::float::with_element;
 use apexz::low_level::float::{
     Attempt, Engine, Outcome, Piece, bytes_of, compress_with, write_through,
 };
 use apexz::low_level::threads;
-use apexz::{Error as CpuError, ReadAt, with_element};
+use apexz::{Error as CpuError, ReadAt};
 use apexz_core::low_level::check_range;
 use apexz_core::low_level::float::HeaderExt;
 

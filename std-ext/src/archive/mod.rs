@@ -66,7 +66,7 @@ impl Archive {
     /// It is first copied to an unnamed temporary file. An `.apz` archive can also be
     /// [decoded as it arrives](crate::dense::decompress_stream).
     pub fn from_stream(input: impl std::io::Read, options: &ReadOptions) -> Result<Self> {
-        Self::with_options(crate::io::spool(input)?, options)
+        Self::with_options(crate::io::spill::spool(input)?, options)
     }
 }
 
@@ -127,11 +127,6 @@ impl<R: ReadAt> Archive<R> {
     /// If members differ in it, this is the largest.
     pub fn block_size(&self) -> u32 {
         self.shared.framing.block_size()
-    }
-
-    /// Refuses a range that passes the end of the original.
-    pub fn check_range(&self, offset: u64, len: u64) -> Result<()> {
-        Ok(check_range(offset, len, self.size())?)
     }
 
     /// The [`size`](Self::size), fit to allocate a buffer by: see [`checked_len`](Self::checked_len).

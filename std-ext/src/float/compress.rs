@@ -7,6 +7,7 @@ use apexz_core::low_level::float::{
     ENTRY_LEN, HeaderExt, INDEX_ENTRY_LEN, SLOT_TILES, TILE, Version,
 };
 
+use super::element::with_element;
 use super::encode::piece::{Outcome, Piece};
 use super::plan::{Attempt, Plan};
 use super::store::{Spool, Store};
@@ -165,7 +166,7 @@ pub fn compress_with<E: Engine>(
             continue;
         }
         let mut payload = Payload::new(store, attempt, plan.header_len(&header));
-        outcome = crate::with_element!(header.element, F => payload.write::<F, E>(engine, &input)?);
+        outcome = with_element!(header.element, F => payload.write::<F, E>(engine, &input)?);
         if outcome != Outcome::Coded {
             continue;
         }

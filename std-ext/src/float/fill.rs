@@ -45,41 +45,39 @@ pub struct SuspectedFill {
     pub bound_without: f64,
 }
 
-impl SuspectedFill {
-    /// Looks at the least and the greatest value of an array with the relative bound `share`.
-    ///
-    /// For each that looks like a marker, `range_without` is asked for the range of the other
-    /// values, or `None` if there are none. The CPU's encoders do this themselves, and leave the
-    /// result in their [`Summary`](super::Summary).
-    pub fn find<E>(
-        element: ElementType,
-        share: f64,
-        (min, max): (f64, f64),
-        mut range_without: impl FnMut(f64) -> Result<Option<(f64, f64)>, E>,
-    ) -> Result<Option<Self>, E> {
-        let half_span = |(min, max): (f64, f64)| max / 2.0 - min / 2.0;
-        // Each scan gives the end next to its marker, so a marker at the other end cannot hide it.
-        let (mut rest, mut markers) = ((min, max), Vec::new());
-        if is_marker(element.into(), min)
-            && let Some((above, _)) = range_without(min)?
-        {
-            markers.push((above / 2.0 - min / 2.0, min));
-            rest.0 = above;
-        }
-        if is_marker(element.into(), max)
-            && let Some((_, below)) = range_without(max)?
-        {
-            markers.push((max / 2.0 - below / 2.0, max));
-            rest.1 = below;
-        }
-        let furthest = markers.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
-        let [wide, narrow] = [(min, max), rest].map(|range| half_span(range).max(0.0));
-        Ok(furthest.filter(|_| wide >= WIDENING * narrow).map(|(_, marker)| Self {
-            value: as_typed(element, marker),
-            bound: wide * share * 2.0,
-            bound_without: narrow * share * 2.0,
-        }))
+/// Looks at the least and the greatest value of an array with the relative bound `share`.
+///
+/// For each that looks like a marker, `range_without` is asked for the range of the other
+/// values, or `None` if there are none. The CPU's encoders do this themselves, and leave the
+/// result in their [`Summary`](super::Summary).
+pub fn suspect_fill<E>(
+    element: ElementType,
+    share: f64,
+    (min, max): (f64, f64),
+    mut range_without: impl FnMut(f64) -> Result<Option<(f64, f64)>, E>,
+) -> Result<Option<SuspectedFill>, E> {
+    let half_span = |(min, max): (f64, f64)| max / 2.0 - min / 2.0;
+    // Each scan gives the end next to its marker, so a marker at the other end cannot hide it.
+    let (mut rest, mut markers) = ((min, max), Vec::new());
+    if is_marker(element.into(), min)
+        && let Some((above, _)) = range_without(min)?
+    {
+        markers.push((above / 2.0 - min / 2.0, min));
+        rest.0 = above;
     }
+    if is_marker(element.into(), max)
+        && let Some((_, below)) = range_without(max)?
+    {
+        markers.push((max / 2.0 - below / 2.0, max));
+        rest.1 = below;
+    }
+    let furthest = markers.into_iter().max_by(|a, b| a.0.total_cmp(&b.0));
+    let [wide, narrow] = [(min, max), rest].map(|range| half_span(range).max(0.0));
+    Ok(furthest.filter(|_| wide >= WIDENING * narrow).map(|(_, marker)| SuspectedFill {
+        value: as_typed(element, marker),
+        bound: wide * share * 2.0,
+        bound_without: narrow * share * 2.0,
+    }))
 }
 
 impl fmt::Display for SuspectedFill {

@@ -83,18 +83,6 @@ impl<'a> Input<'a> {
         self.values.is_big_endian()
     }
 
-    /// All the values, in their stored order: borrowed if they can be, else read into `buf`.
-    pub fn values<'b, F: Element>(&self, buf: &'b mut Vec<F>) -> Result<&'b [F]>
-    where
-        'a: 'b,
-    {
-        if F::TYPE != self.element {
-            return Err(DecodeError::ElementType.into());
-        }
-        let values = self.fetch(0, usize::MAX, buf)?;
-        self.check_unchanged().map(|()| values)
-    }
-
     /// Fails if the storage no longer has the size that the shape came from.
     pub(super) fn check_unchanged(&self) -> Result<()> {
         self.values.check_unchanged()
@@ -113,6 +101,15 @@ impl<'a> Input<'a> {
         assert_eq!(F::TYPE, self.element);
         self.values.fetch(start, most, cfg!(target_endian = "big"), buf)
     }
+}
+
+/// All the values of `input`, in their stored order: borrowed if they can be, else read into `buf`.
+pub fn values_of<'a, F: Element>(input: &Input<'a>, buf: &'a mut Vec<F>) -> Result<&'a [F]> {
+    if F::TYPE != input.element {
+        return Err(DecodeError::ElementType.into());
+    }
+    let values = input.fetch(0, usize::MAX, buf)?;
+    input.check_unchanged().map(|()| values)
 }
 
 impl fmt::Debug for Input<'_> {

@@ -20,10 +20,11 @@
 
 pub(crate) mod array;
 pub(crate) mod compress;
+pub(crate) mod element;
 pub(crate) mod encode;
 pub(crate) mod fill;
-mod input;
-pub mod npy;
+pub(crate) mod input;
+pub(crate) mod npy;
 pub(crate) mod options;
 pub(crate) mod plan;
 pub(crate) mod quality;
@@ -46,26 +47,3 @@ pub use compress::{
 pub use fill::SuspectedFill;
 pub use input::Input;
 pub use options::{Bound, Mode, Options};
-
-/// Evaluates `$body` with `$F` standing for the Rust type of an [`ElementType`].
-///
-/// ```
-/// use apexz::float::ElementType;
-///
-/// assert_eq!(apexz::with_element!(ElementType::F64, F => size_of::<F>()), 8);
-/// ```
-#[macro_export]
-macro_rules! with_element {
-    ($element:expr, $F:ident => $body:expr) => {
-        match $element {
-            $crate::float::ElementType::F32 => {
-                type $F = f32;
-                $body
-            }
-            $crate::float::ElementType::F64 => {
-                type $F = f64;
-                $body
-            }
-        }
-    };
-}

@@ -16,12 +16,7 @@ pub(crate) const MAX_HEADER_LEN: u64 = 1 << 16;
 
 /// The header for little- or big-endian values of this type and shape.
 pub fn header(element: ElementType, shape: &Shape, big_endian: bool) -> Vec<u8> {
-    header_for(element.size(), shape, big_endian)
-}
-
-/// The same for IEEE floats of `size` bytes.
-pub(crate) fn header_for(size: usize, shape: &Shape, big_endian: bool) -> Vec<u8> {
-    header_of(&format!("f{size}"), shape, big_endian)
+    header_of(&format!("f{}", element.size()), shape, big_endian)
 }
 
 /// The same for the type with this `code`, such as `f4`.

@@ -161,16 +161,11 @@ impl Plan {
     }
 }
 
-impl Options {
-    /// The absolute bound that these options give for `input`, and any value that seems to have
-    /// widened it by mistake. A relative bound takes a pass over the values.
-    pub fn absolute_bound<'a>(
-        &self,
-        input: impl Into<Input<'a>>,
-    ) -> Result<(f64, Option<SuspectedFill>)> {
-        let (plan, suspect) = Plan::of(&input.into(), self)?;
-        Ok((plan.promise.map_or(plan.attempts[0].header.stored_bound, |it| it.bound), suspect))
-    }
+/// The absolute bound that `options` give for `input`, and any value that seems to have widened it by
+/// mistake. A relative bound takes a pass over the values.
+pub fn absolute_bound(input: Input<'_>, options: &Options) -> Result<(f64, Option<SuspectedFill>)> {
+    let (plan, suspect) = Plan::of(&input, options)?;
+    Ok((plan.promise.map_or(plan.attempts[0].header.stored_bound, |it| it.bound), suspect))
 }
 
 /// The bound that is this `share` of a range.

@@ -4,6 +4,8 @@ use std::sync::{Mutex, PoisonError};
 
 use apexz_core::low_level::simd::{self, Kernel, Lanes};
 
+use super::element::with_element;
+use super::fill::suspect_fill;
 use super::view::JOB;
 use super::{Bound, Element, Input, Mode, Options, SuspectedFill};
 use crate::{Error, Result, threads};
@@ -27,7 +29,7 @@ impl Range {
 
     /// Scans the whole input.
     pub fn of(input: &Input<'_>, options: &Options) -> Result<Self> {
-        crate::with_element!(input.element(), F => Self::scan::<F>(input, options))
+        with_element!(input.element(), F => Self::scan::<F>(input, options))
     }
 
     /// Whether this range of `input`, which set a relative bound, seems to include a fill value.
@@ -37,7 +39,7 @@ impl Range {
         options: &Options,
     ) -> Result<Option<SuspectedFill>> {
         let Bound::Relative(share) = options.bound else { return Ok(None) };
-        SuspectedFill::find(input.element(), share, (self.min, self.max), |fill| {
+        suspect_fill(input.element(), share, (self.min, self.max), |fill| {
             let Self { min, max, .. } = Self::of(input, &options.mode(Mode::Strict).fill(fill))?;
             Ok((min <= max).then_some((min, max)))
         })

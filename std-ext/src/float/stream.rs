@@ -8,9 +8,10 @@ use bytemuck::cast_slice_mut;
 
 use super::view::{JOB, Request, View, parts};
 use super::{Element, Header, Selection, npy, transpose};
+use crate::float::element::with_element;
 use crate::io::read_options::ReadOptionsExt;
 use crate::salvage::{Losses, Salvager, is_loss};
-use crate::{DecodeError, Error, Result, Salvage, memory, threads, with_element};
+use crate::{DecodeError, Error, Result, Salvage, memory, threads};
 
 /// The most values of a selection that are held at a time.
 const SELECTED_IN_MEMORY: u64 = 1 << 24;

@@ -9,6 +9,7 @@ use apexz_core::low_level::float::{
 use apexz_core::low_level::{WithIsa, check_output, check_range};
 use bytemuck::cast_slice_mut;
 
+use super::element::with_element;
 use super::read_ahead::ReadAhead;
 use super::{ElementType, Header, Selection, transpose};
 use crate::io::read_at::with_source;
@@ -184,7 +185,7 @@ impl<'a> View<'a> {
         with_source(&ahead, self.input.assumed_size(), |source| {
             let core = Core::from_parts(source, *layout, offsets).with_isa(options.isa);
             scratch.resize(core.scratch_len(), 0);
-            crate::with_element!(header.element, F => match request {
+            with_element!(header.element, F => match request {
                 Request::From(start) => core.read::<F>(start, cast_slice_mut(out), scratch),
                 Request::Part(part) => core.read_selection::<F>(part, cast_slice_mut(out), scratch),
             })

@@ -10,7 +10,7 @@ mod output_file;
 pub(crate) mod read_at;
 pub(crate) mod read_options;
 pub(crate) mod remote;
-mod signature;
+pub(crate) mod signature;
 pub(crate) mod spill;
 pub(crate) mod storage;
 
@@ -18,5 +18,3 @@ pub(crate) mod storage;
 pub use http::{HttpFile, HttpOptions};
 pub use input_file::InputFile;
 pub use output_file::{OutputFile, OutputOptions};
-pub use signature::Signature;
-pub use spill::spool;

@@ -30,7 +30,8 @@ pub trait ReadAt: Send + Sync {
     }
 
     /// The cache of an `HttpFile`, which lets a read of many parts share its round trips. Storage
-    /// that wraps another should pass this on, and no other should implement it.
+    /// that wraps another should pass this on, and no other should implement it: `Remote` is in
+    /// [`low_level`](crate::low_level), and may change.
     fn as_remote(&self) -> Option<&dyn Remote> {
         None
     }

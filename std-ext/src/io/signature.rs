@@ -7,7 +7,7 @@ use crate::Codec;
 /// A format that a file is recognised to have. It displays as in "this is *gzip data*".
 ///
 /// ```
-/// use apexz::io::Signature;
+/// use apexz::low_level::io::Signature;
 ///
 /// let signature = Signature::detect(b"CDF\x01\0\0\0\0").unwrap();
 /// assert_eq!(signature.to_string(), "a netCDF file");
@@ -103,7 +103,7 @@ impl Signature {
         match self {
             _ if self.is_compressed() => "unpack it first",
             Self::Npy => "compress it as a NumPy file",
-            Self::Safetensors => "write .apz, which holds each of its tensors to the bound",
+            Self::Safetensors => "an .apz output holds each of its tensors to the bound",
             Self::NetCdf | Self::Hdf5 => {
                 "apexz.xarray.encoding in Python, or the HDF5 filter, bounds its variables and keeps its format"
             }

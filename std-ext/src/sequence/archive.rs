@@ -51,7 +51,7 @@ impl<R: ReadAt> Archive<R> {
     /// Each member of an `.apz` archive is a text of its own, and a named one that is neither FASTA
     /// nor FASTQ is passed over. Members of both formats together give [`Error::Invalid`].
     pub fn sequences(&self) -> Result<Sequences<'_>> {
-        if let Some(sequences) = self.stored_sequences()? {
+        if let Some(sequences) = stored_sequences(self)? {
             return Ok(sequences);
         }
         let index = match self.chain_members()? {
@@ -67,28 +67,6 @@ impl<R: ReadAt> Archive<R> {
             }
         };
         Ok(self.keep_index(index))
-    }
-
-    /// Like [`sequences`](Self::sequences), but gives `None` where that would build an index.
-    pub fn stored_sequences(&self) -> Result<Option<Sequences<'_>>> {
-        if let Some(index) = self.sequence_index.get() {
-            return Ok(Some(Sequences { original: self, index }));
-        }
-        let mut index = Index::default();
-        match self.framing() {
-            Framing::Lossless(layout) => {
-                let Some(section) = self.trailer_section(layout)? else { return Ok(None) };
-                index.push(self, Store::Trailer(section), 0..self.size())?;
-            }
-            Framing::Dense(catalog) => {
-                self.prefetch_indexes(catalog)?;
-                for part in catalog.parts() {
-                    let Some(section) = part.stored.sequences() else { return Ok(None) };
-                    index.push(self, self.member_store(section, catalog)?, part.range())?;
-                }
-            }
-        }
-        Ok((!index.links.is_empty()).then(|| self.keep_index(index)))
     }
 
     /// Whether the archive stores an index, so that [`sequences`](Self::sequences) is quick.
@@ -199,4 +177,26 @@ impl<R: ReadAt> Archive<R> {
     pub(super) fn keep_index(&self, index: Index) -> Sequences<'_> {
         Sequences { original: self, index: self.sequence_index.get_or_init(|| index) }
     }
+}
+
+/// Like [`Archive::sequences`], but gives `None` where that would build an index.
+pub fn stored_sequences(archive: &Archive<impl ReadAt>) -> Result<Option<Sequences<'_>>> {
+    if let Some(index) = archive.sequence_index.get() {
+        return Ok(Some(Sequences { original: archive, index }));
+    }
+    let mut index = Index::default();
+    match archive.framing() {
+        Framing::Lossless(layout) => {
+            let Some(section) = archive.trailer_section(layout)? else { return Ok(None) };
+            index.push(archive, Store::Trailer(section), 0..archive.size())?;
+        }
+        Framing::Dense(catalog) => {
+            archive.prefetch_indexes(catalog)?;
+            for part in catalog.parts() {
+                let Some(section) = part.stored.sequences() else { return Ok(None) };
+                index.push(archive, archive.member_store(section, catalog)?, part.range())?;
+            }
+        }
+    }
+    Ok((!index.links.is_empty()).then(|| archive.keep_index(index)))
 }

@@ -24,23 +24,9 @@ impl Sequences<'_> {
         self.fetch(record, record.location.scores.ok_or_else(none)?, bounded(&range, record.len()))
     }
 
-    /// The header line of `record` from its name on, without the line end.
-    pub fn header(&self, record: &Record) -> Result<Vec<u8>> {
-        let (mut line, Range { start, end }) =
-            (Cow::from(&record.text), record.location.text.clone());
-        while line_end(&line).is_none() && (line.len() as u64) < end - start {
-            let len = (end - start).min(4 * line.len() as u64 + 256);
-            self.original.check_memory(len)?;
-            let mut longer = memory::zeroed(len)?;
-            self.original.read(&mut [(start, &mut longer)])?;
-            line = longer.into();
-        }
-        Ok(line[header_in(&line, &record.name)?].to_vec())
-    }
-
     /// What follows the name in the header of `record`, without white space around it.
     pub fn description(&self, record: &Record) -> Result<Vec<u8>> {
-        Ok(self.header(record)?[record.name.len()..].trim_ascii().to_vec())
+        Ok(header_line(*self, record)?[record.name.len()..].trim_ascii().to_vec())
     }
 
     fn fetch(&self, record: &Record, track: Track, range: Range<u64>) -> Result<Vec<u8>> {
@@ -97,4 +83,17 @@ pub(super) fn append(span: &mut Span, text: &[u8], out: &mut Vec<u8>) -> Result<
     out.truncate(start + wanted.end);
     out.drain(start..start + wanted.start);
     Ok(span.advance(text.len())?)
+}
+
+/// The header line of `record` from its name on, without the line end.
+pub fn header_line(sequences: Sequences<'_>, record: &Record) -> Result<Vec<u8>> {
+    let (mut line, Range { start, end }) = (Cow::from(&record.text), record.location.text.clone());
+    while line_end(&line).is_none() && (line.len() as u64) < end - start {
+        let len = (end - start).min(4 * line.len() as u64 + 256);
+        sequences.original.check_memory(len)?;
+        let mut longer = memory::zeroed(len)?;
+        sequences.original.read(&mut [(start, &mut longer)])?;
+        line = longer.into();
+    }
+    Ok(line[header_in(&line, &record.name)?].to_vec())
 }

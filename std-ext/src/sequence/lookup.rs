@@ -36,28 +36,7 @@ impl<'a> Sequences<'a> {
 
     /// The first record with this name.
     pub fn find(&self, name: impl AsRef<[u8]>) -> Result<Option<Record>> {
-        Ok(self.search(name.as_ref())?.map(|found| found.0))
-    }
-
-    /// The first record with this name, and whether there is another, as with interleaved mates.
-    pub fn search(&self, name: &[u8]) -> Result<Option<(Record, bool)>> {
-        let (mut first, mut pages): (Option<Found>, _) = (None, [Vec::new(), Vec::new()]);
-        for link in &self.index.links {
-            let mut input = self.input(link);
-            match (link.core.find(&mut input, pages.each_mut(), name)?, &mut first) {
-                (None, _) => continue,
-                (Some(_), Some(first)) => first.1 = true,
-                (Some((location, is_repeated)), None) => {
-                    let mut record = Record { name: name.to_vec(), location, text: Vec::new() };
-                    hold(&mut record, &input);
-                    first = Some((record, is_repeated));
-                }
-            }
-            if matches!(first, Some((_, true))) {
-                break;
-            }
-        }
-        Ok(first)
+        Ok(search(*self, name.as_ref())?.map(|found| found.0))
     }
 
     /// The record with this number, from 0, if there are that many.
@@ -93,6 +72,27 @@ impl<'a> Sequences<'a> {
     pub(super) fn input(&self, link: &'a Link) -> Input<'a> {
         Input::new(self.original, &link.store)
     }
+}
+
+/// The first record with this name, and whether there is another, as with interleaved mates.
+pub fn search(sequences: Sequences<'_>, name: &[u8]) -> Result<Option<(Record, bool)>> {
+    let (mut first, mut pages): (Option<Found>, _) = (None, [Vec::new(), Vec::new()]);
+    for link in &sequences.index.links {
+        let mut input = sequences.input(link);
+        match (link.core.find(&mut input, pages.each_mut(), name)?, &mut first) {
+            (None, _) => continue,
+            (Some(_), Some(first)) => first.1 = true,
+            (Some((location, is_repeated)), None) => {
+                let mut record = Record { name: name.to_vec(), location, text: Vec::new() };
+                hold(&mut record, &input);
+                first = Some((record, is_repeated));
+            }
+        }
+        if matches!(first, Some((_, true))) {
+            break;
+        }
+    }
+    Ok(first)
 }
 
 /// The members that hold the records, or 1 if they are those of one text.

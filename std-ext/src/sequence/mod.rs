@@ -26,12 +26,12 @@
 //   reading:  archive → store → lookup, or groups → many;
 //             then region, fetch, batch, pairs, reads or print
 
-mod archive;
+pub(crate) mod archive;
 mod backlog;
 mod batch;
 mod build;
 mod fai;
-mod fetch;
+pub(crate) mod fetch;
 mod groups;
 mod indexer;
 pub(crate) mod lookup;
@@ -40,7 +40,7 @@ mod mates;
 mod names;
 pub(crate) mod outline;
 mod pages;
-mod pairs;
+pub(crate) mod pairs;
 pub(crate) mod print;
 pub(crate) mod reads;
 pub(crate) mod record;

@@ -7,6 +7,7 @@ use apexz_core::sequence::Format;
 use apexz_core::trailer::Rule;
 
 use super::batch::{BATCH_LEN, Batch};
+use super::fetch::header_line;
 use super::lookup::{Sequences, bounded};
 use super::many::check_numbers;
 use super::mates::{Label, SPELLINGS, are_interleaved, are_mates, ending, order};
@@ -91,12 +92,6 @@ impl<'a> Sequences<'a> {
             && (self.is_interleaved()? || !self.mate_files()?.0.is_empty()))
     }
 
-    /// Whether this and `other` are FASTQ, and start as two mate files do.
-    pub fn is_mate_of(&self, other: Sequences<'_>) -> Result<bool> {
-        Ok([self.format(), other.format()] == [Format::Fastq; 2]
-            && are_mates(&self.records_at(&[0])?[0].name, &other.records_at(&[0])?[0].name))
-    }
-
     fn is_interleaved(&self) -> Result<bool> {
         Ok(are_interleaved(&Vec::from_iter(self.head()?.iter().map(Record::name))))
     }
@@ -137,9 +132,20 @@ impl<'a> Sequences<'a> {
     }
 }
 
+/// Whether `first` and `second` are FASTQ, and start as two mate files do.
+pub fn are_mate_files(first: Sequences<'_>, second: Sequences<'_>) -> Result<bool> {
+    Ok([first.format(), second.format()] == [Format::Fastq; 2]
+        && are_mates(&first.records_at(&[0])?[0].name, &second.records_at(&[0])?[0].name))
+}
+
+/// What holds the first mates of `pairs`, and what holds the second.
+pub fn sides<'a>(pairs: &Pairs<'a>) -> [Sequences<'a>; 2] {
+    pairs.sides
+}
+
 /// How the numbers of two `mates` compare, if their headers tell.
 fn mate_order(sides: [Sequences<'_>; 2], mates: [&Record; 2]) -> Result<Option<Ordering>> {
-    let (first, second) = (sides[0].header(mates[0])?, sides[1].header(mates[1])?);
+    let (first, second) = (header_line(sides[0], mates[0])?, header_line(sides[1], mates[1])?);
     Ok(order(Label::of(&first), Label::of(&second)))
 }
 
@@ -189,11 +195,6 @@ impl<'a> Pairs<'a> {
     /// The number of pairs, which is at least one.
     pub fn count(&self) -> u64 {
         self.lanes.last().map_or(0, |lane| lane.pairs.end)
-    }
-
-    /// What holds the first mates, and what holds the second.
-    pub fn sides(&self) -> [Sequences<'a>; 2] {
-        self.sides
     }
 
     /// The first pairs of `numbers`, as [`Sequences::batch`] gives records. Mates follow each other.

@@ -2,26 +2,28 @@
 
 use apexz_core::sequence::Format;
 
+use super::fetch::header_line;
 use super::lookup::Sequences;
 use super::mates::{Label, without_number};
 use super::record::Record;
 use crate::{Error, Result};
 
-impl Sequences<'_> {
-    /// Like [`find_many`](Self::find_many), but a read may also be given by its header line, such as
-    /// `@r7 2:N:0:ACGT`, or as one mate, such as `r7/2`. That never gives the other mate.
-    pub fn find_reads(&self, names: &[impl AsRef<[u8]>]) -> Result<Vec<Option<Record>>> {
-        let mut found = self.find_many(names)?;
-        let missing = found.iter_mut().zip(names).filter(|(found, _)| found.is_none());
-        let (places, texts): (Vec<_>, Vec<_>) =
-            missing.map(|(place, name)| (place, name.as_ref())).unzip();
-        for (place, read) in places.into_iter().zip(resolve_reads(*self, &texts)?) {
-            if let Read::Found { record, .. } = read {
-                *place = Some(record);
-            }
+/// Like [`find_many`](Sequences::find_many), but a read may also be given by its header line, such as
+/// `@r7 2:N:0:ACGT`, or as one mate, such as `r7/2`. That never gives the other mate.
+pub fn find_reads(
+    sequences: Sequences<'_>,
+    names: &[impl AsRef<[u8]>],
+) -> Result<Vec<Option<Record>>> {
+    let mut found = sequences.find_many(names)?;
+    let missing = found.iter_mut().zip(names).filter(|(found, _)| found.is_none());
+    let (places, texts): (Vec<_>, Vec<_>) =
+        missing.map(|(place, name)| (place, name.as_ref())).unzip();
+    for (place, read) in places.into_iter().zip(resolve_reads(sequences, &texts)?) {
+        if let Read::Found { record, .. } = read {
+            *place = Some(record);
         }
-        Ok(found)
     }
+    Ok(found)
 }
 
 /// What a text that is no record's name stands for.
@@ -74,7 +76,7 @@ pub fn resolve_reads(sequences: Sequences<'_>, texts: &[&[u8]]) -> Result<Vec<Re
 fn choose(sequences: Sequences<'_>, label: &Label<'_>, records: &[Record]) -> Result<Read> {
     let (mut equal, mut fitting) = (Vec::new(), Vec::new());
     for record in records {
-        let header = sequences.header(record)?;
+        let header = header_line(sequences, record)?;
         let own = Label::of(&header);
         if !label.description.is_empty() && own == *label {
             equal.push(record);
@@ -97,7 +99,7 @@ fn by_place(sequences: Sequences<'_>, label: &Label<'_>, [a, b]: [Record; 2]) ->
         Some(2) => b,
         _ => return Ok(Read::Pair),
     };
-    Ok(match Label::of(&sequences.header(&record)?).mate() {
+    Ok(match Label::of(&header_line(sequences, &record)?).mate() {
         own @ Some(_) if own != label.mate() => Read::Pair,
         _ => Read::Found { record, is_repeated: false },
     })

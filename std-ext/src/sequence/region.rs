@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::lookup::{Found, Sequences};
+use super::lookup::{Found, Sequences, search};
 use super::record::{Record, quoted};
 use crate::{Error, Result};
 
@@ -76,18 +76,11 @@ impl Sequences<'_> {
     /// Text that is a name in whole is taken as one; `{name}:start-end` leaves no doubt. An unknown
     /// name or a reversed range gives [`Error::Invalid`].
     pub fn region(&self, text: impl AsRef<[u8]>) -> Result<Region> {
-        resolve(text.as_ref(), &mut |name| self.search(name))
-    }
-
-    /// Resolves a row of a BED file: a name as it is, and bases counted from 0.
-    ///
-    /// An unknown name or a reversed range gives [`Error::Invalid`].
-    pub fn interval(&self, name: impl AsRef<[u8]>, range: Range<u64>) -> Result<Region> {
-        resolve_interval(name.as_ref(), range, &mut |name| self.search(name))
+        resolve(text.as_ref(), &mut |name| search(*self, name))
     }
 }
 
-/// What [`Sequences::region`] or [`Sequences::interval`] takes.
+/// A stretch of a record, as a user names it.
 #[derive(Clone, Debug)]
 pub enum Query<'a> {
     /// A region as samtools writes it.

@@ -7,6 +7,7 @@ use std::sync::Mutex;
 use apexz::dense::field::{self, Bound, FloatType, Input, Options};
 use apexz::lossless::Archive;
 use apexz::low_level::dense::field::{InputExt, Scan, guess_dims};
+use apexz::low_level::dense::tensors::npy_header;
 use apexz_core::low_level::{Isa, WithIsa};
 
 use crate::data::{Data, restored};
@@ -60,7 +61,7 @@ fn a_npy_file_returns_with_its_orders() {
         let swapped = |bytes: &[u8]| -> Vec<u8> {
             bytes.chunks(size).flat_map(|it| it.iter().rev()).copied().collect()
         };
-        let header = field::npy_header(element, &shape, true).unwrap();
+        let header = npy_header(&format!("{}_BE", element.label()), &shape).unwrap();
         let mut stored = tempfile::tempfile().unwrap();
         stored.write_all(&[header.clone(), swapped(&data.bytes)].concat()).unwrap();
 

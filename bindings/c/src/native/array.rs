@@ -5,6 +5,7 @@ use std::ffi::{c_char, c_int, c_void};
 use apexz::dense::field::{self, FloatType, Input};
 use apexz::float::{self, Bound, MAX_RANK, Selection, Shape, SuspectedFill};
 use apexz::low_level::dense::AnyArray;
+use apexz::low_level::dense::field::only_bound;
 use apexz::{DecodeError, Error, Result};
 
 use super::buffer::{Buffer, filled};
@@ -71,7 +72,7 @@ impl Options {
 impl FieldOptions<'_> {
     fn resolve(self) -> Result<field::Options> {
         check_reserved(self.reserved)?;
-        let bound = field::Bound::one_of(self.bounds.map(|value| (value != 0.0).then_some(value)));
+        let bound = only_bound(self.bounds.map(|value| (value != 0.0).then_some(value)));
         let why = "give one of `absolute`, `relative`, `psnr` and `pointwise`";
         let options = field::Options::new(bound.ok_or_else(|| Error::Invalid(why.into()))?);
         let mut options = options.threads(thread_count(self.threads));

@@ -8,7 +8,8 @@ use apexz::dense::field::Header;
 use apexz::float::{MAX_RANK, Selection, Shape, max_compressed_len};
 use apexz::lossless::{Archive, Summary};
 use apexz::low_level::Container;
-use apexz::{DecodeError, ReadAt, with_element};
+use apexz::low_level::float::with_element;
+use apexz::{DecodeError, ReadAt};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
 use apexz_gpu::lossless::{Channels, Plan};
 use apexz_gpu::{

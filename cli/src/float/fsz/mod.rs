@@ -10,9 +10,10 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
+use apexz::Codec;
 use apexz::float::{Array, Bound, Element, ElementType, Header, Input, Mode, Options};
-use apexz::low_level::float::{HeaderExt, Quality, bytes_of, ssim};
-use apexz::{Codec, with_element};
+use apexz::low_level::float::with_element;
+use apexz::low_level::float::{HeaderExt, Quality, absolute_bound, bytes_of, ssim, values_of};
 
 use self::flags::{Action, Flags, USAGE};
 use self::report::{RoundTrip, Run};
@@ -89,10 +90,10 @@ fn round_trip<'a, F: Element>(
     origin: &Origin,
 ) -> Result<Run<'a>> {
     let (name, shape, mut buf) = (&origin.name, *input.shape(), Vec::new());
-    let values = input.values::<F>(&mut buf).about(name)?;
+    let values = values_of::<F>(&input, &mut buf).about(name)?;
     // FSZ finds the range first, and does not time that.
     let options = |bound| Options::new(bound).mode(Mode::Compatible);
-    let (eb, suspect) = options(bound).absolute_bound(values).about(name)?;
+    let (eb, suspect) = absolute_bound(values.into(), &options(bound)).about(name)?;
     if let Some(fill) = suspect {
         say(format_args!("WARNING: {name}: {fill}; `apexz compress --fill` keeps it out"));
     }

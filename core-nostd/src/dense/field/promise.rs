@@ -22,13 +22,6 @@ impl Bound {
     pub(super) const KINDS: [fn(f64) -> Self; 4] =
         [Self::Absolute, Self::Relative, Self::Psnr, Self::Pointwise];
 
-    /// The bound, if exactly one of an absolute, a relative, a PSNR and a pointwise one is given.
-    pub fn one_of(values: [Option<f64>; 4]) -> Option<Self> {
-        let mut given =
-            values.into_iter().zip(Self::KINDS).filter_map(|(value, kind)| value.map(kind));
-        given.next().filter(|_| given.next().is_none())
-    }
-
     /// The number, whatever it means.
     pub fn value(self) -> f64 {
         let (Self::Absolute(value)
@@ -37,6 +30,13 @@ impl Bound {
         | Self::Pointwise(value)) = self;
         value
     }
+}
+
+/// The bound, if exactly one of an absolute, a relative, a PSNR and a pointwise one is given.
+pub fn only_bound(values: [Option<f64>; 4]) -> Option<Bound> {
+    let mut given =
+        values.into_iter().zip(Bound::KINDS).filter_map(|(value, kind)| value.map(kind));
+    given.next().filter(|_| given.next().is_none())
 }
 
 /// Prints `abs 0.001`, `rel 0.001`, `psnr 60` or `pointwise 0.001`.

@@ -11,8 +11,9 @@ use apexz_core::low_level::{Container, check_range};
 use super::array::{Array, Contents};
 use super::options::Model;
 use crate::archive::Archive;
-use crate::io::Signature;
-use crate::{DecodeError, Error, ReadAt, ReadOptions, Result, Salvage, float, with_element};
+use crate::float::element::with_element;
+use crate::io::signature::Signature;
+use crate::{DecodeError, Error, ReadAt, ReadOptions, Result, Salvage, float};
 
 /// An open `.fsz` file, or a field with its archive.
 #[derive(Debug)]

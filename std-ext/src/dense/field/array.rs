@@ -19,7 +19,7 @@ use super::input::{Input, swap_bytes};
 use super::options::Model;
 use super::tiling::Tiling;
 use crate::archive::{Archive, ArchiveExt, Framing};
-use crate::float::npy;
+use crate::dense::tensors::number::npy_header;
 use crate::float::view::write_in_parts;
 use crate::io::read_at::with_source;
 use crate::io::read_options::ReadOptionsExt;
@@ -150,7 +150,8 @@ impl<'a, R: ReadAt> Array<'a, R> {
     /// For the values alone, use [`Archive::decompress_to`]. NumPy has no `bf16`.
     pub fn write_npy(&self, mut out: impl Write + Send) -> Result<()> {
         let Header { element, shape, big_endian, .. } = self.contents.header;
-        out.write_all(&npy_header(element, &shape, big_endian)?).map_err(Error::Write)?;
+        let element_type = format!("{}{}", element.label(), if big_endian { "_BE" } else { "" });
+        out.write_all(&npy_header(&element_type, &shape)?).map_err(Error::Write)?;
         let mut swapped = Vec::new();
         self.archive.decompress_to(Pieces(|bytes: &[u8]| {
             if !big_endian {
@@ -168,7 +169,7 @@ impl<'a, R: ReadAt> Array<'a, R> {
     pub fn salvage_to(&self, mut out: impl Write + Send, as_npy: bool) -> Result<Salvage> {
         let Header { element, shape, .. } = self.contents.header;
         if as_npy {
-            out.write_all(&npy_header(element, &shape, false)?).map_err(Error::Write)?;
+            out.write_all(&npy_header(element.label(), &shape)?).map_err(Error::Write)?;
         }
         self.archive.salvage_to(out)
     }
@@ -211,14 +212,6 @@ impl<'a, R: ReadAt> Array<'a, R> {
 /// The stored field behind `array`, for a reader that fetches its tiles itself. An empty one has none.
 pub fn stored_field<'a, R>(array: &'a Array<'_, R>) -> Option<&'a Field> {
     array.contents.field.as_ref()
-}
-
-/// The header of a `.npy` file with values of this type and shape.
-pub fn npy_header(element: FloatType, shape: &Shape, big_endian: bool) -> Result<Vec<u8>> {
-    if element == FloatType::Bf16 {
-        return Err(Error::Invalid("a .npy file cannot hold bf16: write the raw values".into()));
-    }
-    Ok(npy::header_for(element.size(), shape, big_endian))
 }
 
 fn whole(shape: &Shape) -> Selection {

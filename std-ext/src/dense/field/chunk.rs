@@ -12,8 +12,9 @@ use super::options::Options;
 use super::range::Range;
 use super::rounding::{Rounding, Steps};
 use super::window::Window;
+use crate::float::element::with_element;
 use crate::float::fill::is_marker;
-use crate::{Error, Result, float, with_element};
+use crate::{Error, Result, float};
 
 /// With more than one value in so many too large for the grid, it is cheaper to keep them all.
 const FAR_SHARE: usize = 8;

@@ -49,7 +49,7 @@ mod tiling;
 mod window;
 
 pub use apexz_core::dense::field::{Bound, FloatType, Header, Promise, Value};
-pub use array::{Array, decompress, npy_header};
+pub use array::{Array, decompress};
 pub use chunk::{ChunkFormat, compress_chunk};
 pub use compare::Comparison;
 pub use compress::{Summary, compress, compress_to_writer, compress_with_summary};

@@ -17,7 +17,7 @@ use super::range::Range;
 use super::tiling::Tiling;
 use super::window::Window;
 use super::{roughness, store};
-use crate::float::fill::SuspectedFill;
+use crate::float::fill::{SuspectedFill, suspect_fill};
 use crate::float::plan::share_of;
 use crate::{Error, Result};
 
@@ -80,7 +80,7 @@ impl Survey<'_> {
         let element =
             if input.element() == FloatType::F64 { ElementType::F64 } else { ElementType::F32 };
         let mut without = Vec::new();
-        let suspect = SuspectedFill::find(element, share, (range.min, range.max), |marker| {
+        let suspect = suspect_fill(element, share, (range.min, range.max), |marker| {
             let window = Window { except: [window.except[0], marker], ..window };
             let range = Range::of(input, window, options)?;
             without.push((window, range));

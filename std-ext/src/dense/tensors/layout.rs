@@ -7,7 +7,7 @@ use super::safetensors::{self, unusable};
 use crate::dense::Tensor;
 use crate::dense::member::{as_part, label};
 use crate::float::npy;
-use crate::io::Signature;
+use crate::io::signature::Signature;
 use crate::sequence::record::quoted;
 use crate::{Error, ReadAt, Result, memory};
 

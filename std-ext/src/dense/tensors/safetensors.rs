@@ -6,7 +6,7 @@ use apexz_core::low_level::dense::is_valid_text;
 use miniserde::json::{self, Number, Object, Value};
 
 use crate::dense::Tensor;
-use crate::io::Signature;
+use crate::io::signature::Signature;
 use crate::sequence::record::quoted;
 use crate::{Error, Result, memory};
 

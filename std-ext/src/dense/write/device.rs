@@ -6,7 +6,6 @@ use std::io::Write;
 use super::ledger::Ledger;
 use super::writer::{Writer, taken};
 use crate::dense::bases::engine;
-use crate::dense::field;
 use crate::dense::member::label;
 use crate::lossless::Options;
 use crate::{Error, Result};
@@ -44,15 +43,6 @@ pub trait WriterExt {
 
     /// As [`engine::Task::new`], for the next member, which `add_through` is then to write.
     fn plan_genome(&mut self, name: &str, sample: &[u8]) -> Result<engine::Task>;
-
-    /// As [`Writer::add_field`], with the tiles coded by `engine`, or else by the CPU.
-    fn add_field_with(
-        &mut self,
-        name: &str,
-        input: field::Input<'_>,
-        options: &field::Options,
-        engine: Option<field::engine::Engine<'_>>,
-    ) -> Result<field::Summary>;
 }
 
 impl<W: Write + Send> WriterExt for Writer<W> {
@@ -78,15 +68,5 @@ impl<W: Write + Send> WriterExt for Writer<W> {
         let task = engine::Task::among(&self.genomes, (name, sample), &self.options)?;
         self.genomes.is_cohort = !name.is_empty();
         Ok(task)
-    }
-
-    fn add_field_with(
-        &mut self,
-        name: &str,
-        input: field::Input<'_>,
-        options: &field::Options,
-        engine: Option<field::engine::Engine<'_>>,
-    ) -> Result<field::Summary> {
-        self.write_field(name, input, options, engine)
     }
 }

@@ -158,28 +158,7 @@ impl<W: Write + Send> Writer<W> {
         input: impl Into<field::Input<'a>>,
         options: &field::Options,
     ) -> Result<field::Summary> {
-        self.write_field(name, input.into(), options, None)
-    }
-
-    pub(super) fn write_field(
-        &mut self,
-        name: &str,
-        input: field::Input<'_>,
-        options: &field::Options,
-        engine: Option<field::engine::Engine<'_>>,
-    ) -> Result<field::Summary> {
-        let label = field::compress::prepare(name, &input, options)?;
-        self.claim(name)?;
-        let mut sink = self.take_sink()?;
-        let summary = field::compress::write_member(
-            &mut sink,
-            label,
-            &input,
-            (options, engine),
-            &mut self.output,
-        )?;
-        self.sink = Some(sink);
-        Ok(summary)
+        add_field_with(self, name, input.into(), options, None)
     }
 
     pub(super) fn add_plain(
@@ -265,6 +244,28 @@ impl<W: Write + Send> Writer<W> {
     pub(super) fn take_sink(&mut self) -> Result<Sink> {
         self.sink.take().ok_or_else(|| Error::Invalid("an earlier member failed".into()))
     }
+}
+
+/// As [`Writer::add_field`], with the tiles coded by `engine`, or else by the CPU.
+pub fn add_field_with(
+    writer: &mut Writer<impl Write + Send>,
+    name: &str,
+    input: field::Input<'_>,
+    options: &field::Options,
+    engine: Option<field::engine::Engine<'_>>,
+) -> Result<field::Summary> {
+    let label = field::compress::prepare(name, &input, options)?;
+    writer.claim(name)?;
+    let mut sink = writer.take_sink()?;
+    let summary = field::compress::write_member(
+        &mut sink,
+        label,
+        &input,
+        (options, engine),
+        &mut writer.output,
+    )?;
+    writer.sink = Some(sink);
+    Ok(summary)
 }
 
 pub(super) fn taken(name: &str) -> Error {

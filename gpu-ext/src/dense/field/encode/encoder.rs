@@ -7,7 +7,7 @@ use std::io::Write;
 use apexz::DecodeError;
 use apexz::dense::Writer;
 use apexz::dense::field::{Input, Options, Summary};
-use apexz::low_level::dense::field::{InputExt, Task, WriterExt, compress_with};
+use apexz::low_level::dense::field::{InputExt, Task, add_field_with, compress_with};
 
 use super::batch::Coder;
 use super::input::DeviceInput;
@@ -102,7 +102,7 @@ impl Encoder {
     ) -> Result<Summary> {
         let engine =
             &mut |task: &mut Task<'_>| self.pass_through(stream, task).map_err(Error::wrapped);
-        writer.add_field_with(name, input.into(), options, Some(engine)).map_err(Error::unwrapped)
+        add_field_with(writer, name, input.into(), options, Some(engine)).map_err(Error::unwrapped)
     }
 
     fn pass_through(&mut self, stream: &Stream, task: &mut Task<'_>) -> Result<()> {
