@@ -16,7 +16,7 @@
 //! | `libzstd` | `lossless::Libzstd`, a faster zstd decoder; needs a C compiler too |
 //! | `async`, `embedded-…` | async storage, and adapters for drivers: see [`storage`] |
 //!
-//! Everything but [`low_level`] stays compatible from one release to the next.
+//! All that is documented outside [`low_level`] stays compatible from one release to the next.
 
 #![cfg_attr(not(test), no_std)]
 #![cfg_attr(not(feature = "simd"), forbid(unsafe_code))]

@@ -23,7 +23,8 @@ macro_rules! rules {
                 }
             }
 
-            /// Refuses under this rule unless `holds`.
+            /// Refuses under this rule unless `holds`. Like `low_level`, it is for our own crates.
+            #[doc(hidden)]
             #[inline(always)]
             pub fn require(self, holds: bool) -> Result<(), Self> {
                 if holds { Ok(()) } else { Err(self) }

@@ -10,7 +10,7 @@
 //! never on the thread count or the CPU. The library reads no environment variable of its own:
 //! temporary files go to [`std::env::temp_dir`], and URLs use the system's proxies and certificates.
 //!
-//! Everything but [`low_level`] stays compatible from one release to the next.
+//! All that is documented outside [`low_level`] stays compatible from one release to the next.
 
 mod archive;
 pub mod dense;
