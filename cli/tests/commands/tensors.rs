@@ -143,7 +143,7 @@ fn a_model_is_held_to_a_bound() {
     }
     folder.write("cut", &MODEL[..1000]);
     folder.fails("apexz compress cut --rel 1e-2 -o b.apz", 2, "but it has 1000");
-    folder.fails("apexz compress m.safetensors --rel 1e-2", 2, "an .apz output");
+    folder.fails("apexz compress m.safetensors --rel 1e-2", 2, "write .apz");
     for flags in ["--rel 1e-2 --dims 4", "--rel 1e-2 --type bf16", "--type bf16"] {
         folder.fails(&format!("apexz compress m.safetensors {flags} -o b.apz"), 2, "drop --type");
     }

@@ -103,7 +103,7 @@ impl Signature {
         match self {
             _ if self.is_compressed() => "unpack it first",
             Self::Npy => "compress it as a NumPy file",
-            Self::Safetensors => "an .apz output holds each of its tensors to the bound",
+            Self::Safetensors => "write .apz, which holds each of its tensors to the bound",
             Self::NetCdf | Self::Hdf5 => {
                 "apexz.xarray.encoding in Python, or the HDF5 filter, bounds its variables and keeps its format"
             }
