@@ -4,47 +4,28 @@
 
 use crate::Isa;
 use crate::lz::commands::{Error, Input, Progress};
+use crate::lz::simd::{BATCH, commands_with};
 
 /// Runs commands until `out` is full or the literals run low.
-#[cfg_attr(not(feature = "simd"), allow(unused_variables))]
 pub(super) fn run_commands(
     isa: Isa,
     progress: &mut Progress,
     inputs: &mut [Input<'_>; 4],
     out: &mut [u8],
 ) -> Result<(), Error> {
-    #[cfg(feature = "simd")]
-    crate::simd::try_run(isa, Loop { progress, inputs, out });
+    let unused = commands_with(
+        isa,
+        progress,
+        inputs,
+        out,
+        #[inline(always)]
+        |off, distances| take(off, &mut distances[..BATCH]),
+    );
+    inputs[1].used -= unused;
     progress.run(inputs, out, |off| {
         let mut distance = [0];
         if take(off, &mut distance) == 1 { Ok(distance[0]) } else { Err(Error::Number) }
     })
-}
-
-/// The fast loop. As a closure it is too large to be inlined, and would miss the unit's instructions.
-#[cfg(feature = "simd")]
-struct Loop<'a, 'b> {
-    progress: &'a mut Progress,
-    inputs: &'a mut [Input<'b>; 4],
-    out: &'a mut [u8],
-}
-
-#[cfg(feature = "simd")]
-impl crate::simd::Kernel for Loop<'_, '_> {
-    type Output = ();
-
-    #[inline(always)]
-    fn run<V: crate::simd::Lanes>(self) {
-        use crate::lz::simd::commands::{BATCH, run_commands};
-        let unused = run_commands(
-            self.progress,
-            self.inputs,
-            self.out,
-            #[inline(always)]
-            |off, distances| take(off, &mut distances[..BATCH]),
-        );
-        self.inputs[1].used -= unused;
-    }
 }
 
 /// Fills the front of `distances`, and returns how many there were.

@@ -6,9 +6,8 @@ use core::arch::x86_64::*;
 
 use bytemuck::cast;
 
-use super::commands::run_with_lebs;
+use super::commands::{Job, run_commands};
 use crate::bytes::array_at;
-use crate::lz::commands::{Input, Progress};
 
 #[repr(align(32))]
 struct Shuffles([[u8; 32]; 256]);
@@ -28,10 +27,9 @@ static DEAL_NUMBERS: Shuffles = {
     Shuffles(table)
 };
 
-/// Decodes the LEBs that fill `padded[..len]`, as [`run_with_lebs`] asks.
-#[inline]
+/// Decodes the LEBs that fill `padded[..len]`, as [`commands`](super::commands()) asks.
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
+pub(super) fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
     let (mut count, mut carry) = (0, 1);
     for at in (0..len).step_by(32) {
         let bytes: &[u8; 48] = padded[at..].first_chunk().expect("the input is padded");
@@ -58,6 +56,7 @@ fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
 }
 
 #[target_feature(enable = "avx2,bmi1,bmi2,popcnt")]
-pub(super) fn commands(progress: &mut Progress, inputs: &mut [Input<'_>; 4], out: &mut [u8]) {
-    run_with_lebs(progress, inputs, out, |padded, len, out| read_numbers(padded, len, out));
+pub(super) fn commands(job: Job<'_, '_>) -> usize {
+    let reorder = |old, order, new| _mm_blendv_epi8(_mm_shuffle_epi8(old, order), new, order);
+    run_commands(job, reorder)
 }

@@ -6,6 +6,9 @@
 
 use core::hint::select_unpredictable;
 
+use bytemuck::{Pod, cast};
+
+use crate::entropy::leb;
 use crate::lz::commands::{
     FIRST_DISTANCES, Input, LONG_MATCH, LONG_REPEAT, MATCH, MAX_LITERALS, MIN_MATCH, PADDING,
     Progress, REPEAT, RESET,
@@ -13,151 +16,151 @@ use crate::lz::commands::{
 use crate::lz::wide::{NARROW, WIDE, copy, copy_match, should_widen};
 use crate::simd::cold_path;
 
-/// The most distances that are read at a time.
-pub(crate) const BATCH: usize = 512;
+/// What follows a batch of distances: a vector of zeros, at which the loop stops.
+pub(super) const END: [u32; 4] = [0; 4];
 const MOST_LITERALS: u8 = REPEAT - 1;
 
-/// What the common path needs to know of a command.
+/// Stands in an order for a byte of the next new distance.
+const NEW: u8 = 0x80;
+
+/// What the loop needs to know of a command.
 #[derive(Clone, Copy)]
-#[repr(C, align(8))]
+#[repr(C, align(32))]
 struct Command {
-    /// The least distance with which one move does the job; `u32::MAX` if none does.
-    least_distance: u32,
+    /// Where each byte of the four remembered distances comes from as it runs: a place among them, or
+    /// `NEW`. Its own distance goes first.
+    order: [u8; 16],
+    /// The least distance with which one narrow move, or one wide move, does the job; `u32::MAX` if
+    /// none does.
+    least_distance: [u32; 2],
+    /// Its length, without what it takes from `len`.
     len: u8,
     literals: u8,
     /// 1 if it brings a new distance.
     step: u8,
+    /// Whether it takes from `len`.
+    is_long: bool,
 }
 
-/// Every command, for moves of `width` bytes.
-const fn describe_commands(width: usize) -> [Command; 256] {
-    let mut table = [Command { least_distance: u32::MAX, len: 0, literals: 0, step: 0 }; 256];
-    let mut n = 0;
-    while n < width {
-        table[n] = Command { least_distance: 0, len: n as u8 + 1, literals: n as u8 + 1, step: 0 };
-        let len = n + MIN_MATCH;
-        let matched = Command { least_distance: len as u32, len: len as u8, literals: 0, step: 0 };
-        if n < LONG_REPEAT as usize {
-            table[REPEAT as usize + n] = matched;
+impl Command {
+    /// A reset looks like a long match.
+    const fn new(byte: u8) -> Self {
+        const SHORTEST: u8 = MIN_MATCH as u8;
+        let short = byte & LONG_REPEAT;
+        let (replaced, len, is_long) = match byte {
+            ..REPEAT => (0, byte + 1, false),
+            REPEAT..MATCH => (byte >> 4 & 3, SHORTEST + short, short == LONG_REPEAT),
+            MATCH..LONG_MATCH => (3, SHORTEST + (byte - MATCH), false),
+            LONG_MATCH.. => (3, SHORTEST, true),
+        };
+        let (mut order, mut i) = ([0; 16], 0);
+        while i < 16 {
+            order[i as usize] = match i / 4 {
+                0 if byte >= MATCH => NEW,
+                0 => i + 4 * replaced,
+                age if age <= replaced => i - 4,
+                _ => i,
+            };
+            i += 1;
         }
-        if len <= width {
-            table[MATCH as usize + n] = Command { step: 1, ..matched };
-        }
-        n += 1;
+        let literals = if byte < REPEAT { len } else { 0 };
+        let least = if is_long { u32::MAX } else { (len - literals) as u32 };
+        let least_distance = match len as usize {
+            ..=NARROW => [least; 2],
+            len if len <= WIDE => [u32::MAX, least],
+            _ => [u32::MAX; 2],
+        };
+        Self { order, least_distance, len, literals, step: (byte >= MATCH) as u8, is_long }
+    }
+}
+
+static COMMANDS: [Command; 256] = {
+    let (mut table, mut byte) = ([Command::new(0); 256], 0);
+    while byte < u8::MAX {
+        byte += 1;
+        table[byte as usize] = Command::new(byte);
     }
     table
+};
+
+/// What a unit's kernel works on.
+pub(super) struct Job<'a, 'b> {
+    pub(super) progress: &'a mut Progress,
+    pub(super) inputs: &'a mut [Input<'b>; 4],
+    pub(super) out: &'a mut [u8],
+    /// The distances that later commands will bring, then `END`.
+    pub(super) distances: &'a [u32],
+    /// What [`are_wide`] says of the commands.
+    pub(super) is_wide: bool,
 }
 
-static NARROW_COMMANDS: [Command; 256] = describe_commands(NARROW);
-static WIDE_COMMANDS: [Command; 256] = describe_commands(WIDE);
+/// Whether `WIDE` moves suit these commands.
+pub(super) fn are_wide(commands: &[u8]) -> bool {
+    should_widen(commands, |byte| COMMANDS[usize::from(byte)].len.into())
+}
 
-/// Runs commands while they are valid and far from any end.
+/// Runs commands while they are valid and far from any end, and returns how many distances they used.
 ///
-/// `read_distances(off, out)` takes up to `BATCH` distances and returns their count. It may scribble
-/// on 8 places after them. The result is how many of them no command used.
-#[inline(always)]
-pub(crate) fn run_commands(
-    progress: &mut Progress,
-    inputs: &mut [Input<'_>; 4],
-    out: &mut [u8],
-    read_distances: impl Fn(&mut Input<'_>, &mut [u32]) -> usize,
-) -> usize {
-    let [.., cmd] = &inputs;
-    if should_widen(cmd.rest(), |byte| WIDE_COMMANDS[usize::from(byte)].len.into()) {
-        run::<WIDE>(&WIDE_COMMANDS, progress, inputs, out, read_distances)
-    } else {
-        run::<NARROW>(&NARROW_COMMANDS, progress, inputs, out, read_distances)
-    }
-}
-
-/// [`run_commands`], where the distances are LEBs.
+/// `V` is a vector of 16 bytes. Byte `i` of `reorder(old, order, new)` is byte `order[i]` of `old`, or
+/// byte `i` of `new` where the order is `NEW`.
 ///
-/// `read_numbers(padded, len, out)` decodes the LEBs that fill `padded[..len]` and returns their
-/// count. It may scribble on 8 places after them, and give any value of 2^28 or more for a LEB of
-/// more than four bytes.
+/// Nothing here calls a function, which keeps the loop's variables in registers.
 #[inline(always)]
-pub(super) fn run_with_lebs(
-    progress: &mut Progress,
-    inputs: &mut [Input<'_>; 4],
-    out: &mut [u8],
-    read_numbers: impl Fn(&[u8], usize, &mut [u32]) -> usize,
-) {
-    let mut unused = run_commands(
-        progress,
-        inputs,
-        out,
-        #[inline(always)]
-        |off, distances| {
-            let bytes = &off.padded[off.used..];
-            let whole = bytes[..BATCH.min(off.len - off.used)].iter().rposition(|&b| b < 0x80);
-            let Some(end) = whole else { return 0 };
-            off.used += end + 1;
-            read_numbers(bytes, end + 1, distances)
-        },
-    );
-    let [_, off, ..] = inputs;
-    while unused > 0 {
-        off.used -= 1;
-        unused -= usize::from(off.used == 0 || off.padded[off.used - 1] < 0x80);
-    }
+pub(super) fn run_commands<V: Pod>(job: Job<'_, '_>, reorder: impl Fn(V, V, V) -> V) -> usize {
+    if job.is_wide { run::<V, WIDE>(job, reorder) } else { run::<V, NARROW>(job, reorder) }
 }
 
 #[inline(always)]
-fn run<const WIDTH: usize>(
-    table: &[Command; 256],
-    progress: &mut Progress,
-    [lit, off, len, cmd]: &mut [Input<'_>; 4],
-    out: &mut [u8],
-    read_distances: impl Fn(&mut Input<'_>, &mut [u32]) -> usize,
+fn run<V: Pod, const WIDTH: usize>(
+    Job { progress, inputs: [lit, _, len, cmd], out, distances, .. }: Job<'_, '_>,
+    reorder: impl Fn(V, V, V) -> V,
 ) -> usize {
     let Some(limit) = out.len().checked_sub(MAX_LITERALS) else { return 0 };
     assert!(lit.used <= lit.len && lit.len + PADDING <= lit.padded.len());
     const { assert!(PADDING >= MAX_LITERALS && MAX_LITERALS >= WIDE) };
 
-    // The four remembered distances, oldest first, then those that later commands will bring, then 0.
-    // With all in one row, literals, a new distance and the latest one again each find theirs at a
-    // cursor that moves by 0 or 1, so the common commands need no branch to tell them apart.
-    let mut distances = [0; 4 + BATCH + 16];
-    distances[..4].copy_from_slice(&progress.distances);
-    distances[..4].reverse();
-    let (mut latest, mut last) = (3, 3);
-
+    assert!(distances.ends_with(&END));
+    let mut new = distances.as_ptr();
+    let mut remembered: V = cast(progress.distances);
     let (base, mut at) = (out.as_mut_ptr(), progress.produced);
     let mut literal = lit.padded[lit.used..].as_ptr();
     let literals_end = lit.padded[lit.len..].as_ptr();
-    let mut rest = cmd.rest();
+    let (mut rest, mut lengths) = (cmd.rest().iter(), len.rest());
 
-    while let [byte, tail @ ..] = rest
-        && at <= limit
+    while at <= limit
+        && let Some(&byte) = rest.as_slice().first()
     {
-        let command = &table[usize::from(*byte)];
-        let next = latest + usize::from(command.step);
-        // SAFETY: `latest` never passes `last`, since the 0 after that fails the check below.
-        let distance = unsafe { *distances.get_unchecked(next) };
-        let next_literal = literal.wrapping_add(command.literals.into());
-        if distance >= command.least_distance
-            && distance as usize <= at
-            && next_literal <= literals_end
-        {
+        // One shuffle brings any command's distance to the front, so the common commands need no branch
+        // to tell them apart.
+        let command = &COMMANDS[usize::from(byte)];
+        // SAFETY: `new` never passes the start of `END`, since a 0 fails the checks below.
+        let next = unsafe { new.cast::<V>().read_unaligned() };
+        let reordered = reorder(remembered, cast(command.order), next);
+        let distance = cast::<V, [u32; 4]>(reordered)[0] as usize;
+        if distance >= command.least_distance[WIDTH / WIDE] as usize && distance <= at {
+            let next_literal = literal.wrapping_add(command.literals.into());
+            if next_literal > literals_end {
+                break;
+            }
             // SAFETY: `distance <= at` keeps a match in the block, `next_literal <= literals_end` keeps
             // literals before their padding, and `at <= limit` leaves room for the move.
             unsafe {
-                let earlier = base.add(at - distance as usize).cast_const();
-                copy::<WIDTH>(
-                    select_unpredictable(command.literals != 0, literal, earlier),
-                    base.add(at),
-                );
+                let to = base.add(at);
+                let earlier = to.sub(distance).cast_const();
+                copy::<WIDTH>(select_unpredictable(byte < REPEAT, literal, earlier), to);
             }
-            (at, literal, latest, rest) = (at + usize::from(command.len), next_literal, next, tail);
+            (at, literal) = (at + usize::from(command.len), next_literal);
+            (remembered, new) = (reordered, new.wrapping_add(command.step.into()));
+            rest.next();
             continue;
         }
 
         cold_path();
-        let byte = *byte;
         if byte < REPEAT {
             // Packed DNA and incompressible data are rows of the longest literal command.
             let room = (literals_end.addr() - literal.addr()).min(out.len() - at);
-            let rows = rest[..rest.len().min(room / MAX_LITERALS)].as_chunks::<8>().0.iter();
+            let bytes = rest.as_slice();
+            let rows = bytes[..bytes.len().min(room / MAX_LITERALS)].as_chunks::<8>().0.iter();
             let row = 8 * rows.take_while(|&&row| row == [MOST_LITERALS; 8]).count();
             let count = (usize::from(byte) + 1) * row.max(1);
             if count > room {
@@ -168,48 +171,34 @@ fn run<const WIDTH: usize>(
                 // ends in the literals' padding, and `at <= limit` leaves room for it.
                 unsafe { copy::<MAX_LITERALS>(literal.add(i), base.add(at + i)) };
             }
-            (at, literal, rest) = (at + count, literal.wrapping_add(count), &rest[row.max(1)..]);
+            (at, literal, rest) =
+                (at + count, literal.wrapping_add(count), bytes[row.max(1)..].iter());
             continue;
         }
         if byte == RESET {
-            distances[latest - 3..=latest].copy_from_slice(&FIRST_DISTANCES);
-            distances[latest - 3..=latest].reverse();
-            rest = tail;
+            remembered = cast(FIRST_DISTANCES);
+            rest.next();
             continue;
         }
-        if byte >= MATCH && latest == last {
-            distances.copy_within(latest - 3..=latest, 0);
-            (latest, last) = (3, 3 + read_distances(off, &mut distances[4..]));
-            distances[last + 1] = 0;
-        }
-
-        let (place, short, is_long) = if byte >= MATCH {
-            (latest + 1, if byte == LONG_MATCH { 0 } else { byte - MATCH }, byte == LONG_MATCH)
-        } else {
-            let short = byte & LONG_REPEAT;
-            (latest - usize::from(byte >> 4 & 3), short, short == LONG_REPEAT)
+        // Most lengths take one byte, and are much quicker to read without the loop.
+        let (extra, taken) = match lengths {
+            _ if !command.is_long => (0, 0),
+            &[extra @ ..0x80, ..] => (extra.into(), 1),
+            _ => leb::read(lengths, 5).unwrap_or((1 << 31, 0)),
         };
-        let (distance, len_used) = (distances[place], len.used);
-        let extra = if is_long { len.number().unwrap_or(1 << 31) } else { 0 };
-        let length = MIN_MATCH + usize::from(short) + extra as usize;
-        if distance == 0 || distance as usize > at || length > out.len() - WIDE - at {
-            len.used = len_used;
+        let length = usize::from(command.len) + extra as usize;
+        if distance == 0 || distance > at || length > out.len() - WIDE - at {
             break;
         }
+        lengths = &lengths[taken..];
         // SAFETY: the test above holds `distance` to `1..=at`, and leaves `WIDE` bytes after the match.
-        unsafe { copy_match(base.add(at), distance as usize, length) };
-        if place < latest {
-            for i in latest - 3..latest {
-                distances[i] = distances[i + usize::from(i >= place)];
-            }
-            distances[latest] = distance;
-        }
-        (at, latest, rest) = (at + length, latest.max(place), tail);
+        unsafe { copy_match(base.add(at), distance, length) };
+        (at, remembered, new) = (at + length, reordered, new.wrapping_add(command.step.into()));
+        rest.next();
     }
 
-    progress.produced = at;
-    progress.distances = [0, 1, 2, 3].map(|age| distances[latest - age]);
+    (progress.produced, progress.distances) = (at, cast(remembered));
     lit.used = literal.addr() - lit.padded.as_ptr().addr();
-    cmd.used = cmd.len - rest.len();
-    last - latest
+    (len.used, cmd.used) = (len.len - lengths.len(), cmd.len - rest.len());
+    (new.addr() - distances.as_ptr().addr()) / size_of::<u32>()
 }

@@ -6,16 +6,14 @@ use core::arch::aarch64::*;
 
 use bytemuck::cast;
 
-use super::commands::run_with_lebs;
+use super::commands::{Job, run_commands};
 use crate::bytes::array_at;
-use crate::lz::commands::{Input, Progress};
 
-/// Decodes the LEBs that fill `padded[..len]`, as [`run_with_lebs`] asks.
+/// Decodes the LEBs that fill `padded[..len]`, as [`commands`](super::commands()) asks.
 ///
 /// It decodes one from every byte, eight at a time, and keeps those from the bytes that start one.
-#[inline]
 #[target_feature(enable = "neon")]
-fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
+pub(super) fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
     let (mut count, mut is_start) = (0, true);
     for at in (0..len).step_by(8) {
         let window: [u8; 16] = array_at(padded, at);
@@ -39,6 +37,7 @@ fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
 }
 
 #[target_feature(enable = "neon")]
-pub(super) fn commands(progress: &mut Progress, inputs: &mut [Input<'_>; 4], out: &mut [u8]) {
-    run_with_lebs(progress, inputs, out, |padded, len, out| read_numbers(padded, len, out));
+pub(super) fn commands(job: Job<'_, '_>) -> usize {
+    let reorder = |old, order, new| vqtbx1q_u8(new, old, order);
+    run_commands(job, reorder)
 }

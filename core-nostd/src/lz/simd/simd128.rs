@@ -6,14 +6,13 @@ use core::arch::wasm32::*;
 
 use bytemuck::cast;
 
-use super::commands::run_with_lebs;
+use super::commands::{Job, run_commands};
 use crate::bytes::{array_at, u32_at};
-use crate::lz::commands::{Input, Progress};
 
-/// Decodes the LEBs that fill `padded[..len]`, as [`run_with_lebs`] asks.
+/// Decodes the LEBs that fill `padded[..len]`, as [`commands`](super::commands()) asks.
 ///
 /// It gathers four bytes from the start of each, and then closes their gaps four numbers at a time.
-fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
+pub(super) fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
     let (mut count, mut carry) = (0, 1);
     for at in (0..len).step_by(16) {
         let bytes: [u8; 20] = array_at(padded, at);
@@ -36,6 +35,8 @@ fn read_numbers(padded: &[u8], len: usize, out: &mut [u32]) -> usize {
     count
 }
 
-pub(super) fn commands(progress: &mut Progress, inputs: &mut [Input<'_>; 4], out: &mut [u8]) {
-    run_with_lebs(progress, inputs, out, read_numbers);
+pub(super) fn commands(job: Job<'_, '_>) -> usize {
+    let reorder =
+        |old, order, new| v128_bitselect(new, u8x16_swizzle(old, order), i8x16_shr(order, 7));
+    run_commands(job, reorder)
 }
