@@ -4,13 +4,14 @@
 //! be taken in any order, so vector lanes and GPU threads split the words as they like, and its
 //! 32×32→64-bit products are each a single instruction on AVX2, on a GPU and on a Cortex-M4.
 
-mod avx2;
+pub(crate) mod avx2;
 mod avx512;
 mod pieces;
 mod plain;
 mod sum;
 
 pub use pieces::Checksum;
+pub(crate) use sum::Prefix;
 pub use sum::checksum;
 
 #[cfg(test)]

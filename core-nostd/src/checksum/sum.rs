@@ -7,8 +7,23 @@ use crate::isa::{Isa, dispatch};
 
 /// The checksum of `data`. The seed ties it to a place, so that moved data fails too.
 pub fn checksum(isa: Isa, seed: u64, data: &[u8]) -> u64 {
-    let (words, tail) = data.as_chunks();
-    finish(seed, data.len() as u64, sum_words(isa, 0, words), tail)
+    Prefix::default().checksum(isa, seed, data)
+}
+
+/// The first words of some data, already summed. The default is none.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Prefix {
+    pub(crate) words: usize,
+    pub(crate) sum: u64,
+}
+
+impl Prefix {
+    /// The checksum of `data`, which starts with these words.
+    pub(crate) fn checksum(self, isa: Isa, seed: u64, data: &[u8]) -> u64 {
+        let (words, tail) = data.as_chunks();
+        let sum = sum_words(isa, self.words as u64, &words[self.words..]);
+        finish(seed, data.len() as u64, self.sum.wrapping_add(sum), tail)
+    }
 }
 
 /// The checksum of `len` bytes, from the `sum` of their whole words and the `tail` after those.

@@ -5,7 +5,7 @@ use super::index::{Index, MAX_STORED, Pages, SUMS_AT};
 use super::streams::stream::{Chunk, Stream};
 use super::table::TablePage;
 use crate::bytes::{u32_at, word};
-use crate::checksum::checksum;
+use crate::checksum::{Prefix, checksum};
 use crate::trailer::Rule;
 use crate::{Error, Fault, Isa, Result};
 
@@ -42,13 +42,18 @@ impl<'a> Page<'a> {
         Rule::A5.require(checksum(isa, number.into(), self.table.bytes) == word(content, 0))
     }
 
+    /// Whether the blocks have checksums.
+    pub(super) fn has_sums(&self) -> bool {
+        !self.record.is_empty()
+    }
+
     /// The checksum of `block`, one of the page's. Its seed is the block's number.
     pub(super) fn block_sum(&self, block: u32) -> Option<u64> {
         let place = SUMS_AT / 8 + (block - self.table.blocks.start) as usize;
-        (!self.record.is_empty()).then(|| word(self.record, place))
+        self.has_sums().then(|| word(self.record, place))
     }
 
-    /// Checks `decoded`, which is `block`, one of the page's.
+    /// Checks `decoded`, which is `block`, one of the page's, and starts with the words of `summed`.
     #[inline]
     pub(super) fn check_block(
         &self,
@@ -56,8 +61,10 @@ impl<'a> Page<'a> {
         header: &Header,
         block: u32,
         decoded: &[u8],
+        summed: Prefix,
     ) -> Result<()> {
-        if self.block_sum(block).is_none_or(|sum| sum == checksum(isa, block.into(), decoded)) {
+        let is_right = |sum| sum == summed.checksum(isa, block.into(), decoded);
+        if self.block_sum(block).is_none_or(is_right) {
             return Ok(());
         }
         let start = header.block_start(block);

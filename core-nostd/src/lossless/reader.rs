@@ -1,6 +1,6 @@
 //! Turns a byte range into blocks, and decodes and verifies each.
 
-use super::fast;
+use super::fast::{self, block::Block};
 use super::header::Body;
 use super::layout::Layout;
 use super::scratch::{Buffers, ScratchLayout};
@@ -8,6 +8,7 @@ use super::streams::chunk::Context;
 use super::streams::cursor::Cursors;
 use super::streams::window::{Loader, Refill, Window};
 use super::streams::zstd::ZstdChunks;
+use crate::checksum::Prefix;
 use crate::{Error, Isa, Result, Source};
 
 /// What a scratch buffer still holds from earlier reads. The default is nothing.
@@ -86,11 +87,12 @@ impl Reader<'_> {
         let page = layout.page(source, number, page, is_loaded)?;
         self.cache.page = Some(number);
 
-        match header.body {
+        let summed = match header.body {
             Body::Fast { min_match, payload } => {
                 let (offset, len) = page.table.stored(header, payload, block)?;
                 crate::trailer::Rule::A4.require(len <= layout.max_stored)?;
-                fast::decode(isa, min_match, source.get(offset, len as usize, stored)?, decoded)?;
+                let stored = Block::parse(source.get(offset, len as usize, stored)?, min_match)?;
+                fast::run(isa, stored, decoded, page.has_sums())?
             }
             Body::Streams(_) => {
                 let slices = page.table.checked_slices(header, &layout.streams, block)?;
@@ -105,9 +107,10 @@ impl Reader<'_> {
                 Loader { layout, source, page: &page, read_end, stored, context, refill, cursors }
                     .decode_block(&mut self.cache.windows, windows, &slices, decoded)
                     .map_err(|fault| layout.explain(fault))?;
+                Prefix::default()
             }
-        }
-        page.check_block(isa, header, block, decoded)?;
+        };
+        page.check_block(isa, header, block, decoded, summed)?;
         if !is_whole {
             self.cache.block = Some(block);
             out.copy_from_slice(&spare[wanted]);

@@ -2,6 +2,7 @@
 
 use core::fmt;
 
+use super::block::Block;
 use crate::lossless::header::{Body, HEADER_LEN, Header};
 use crate::lossless::index::{Index, Pages, find_trailer};
 use crate::lossless::page::Page;
@@ -100,8 +101,9 @@ impl<'a> FastArchive<'a> {
         let page = Page::load(header, &self.pages, number, fetch)?;
         page.verify(isa, number)?;
         let (offset, stored) = page.table.stored(header, payload, block)?;
-        super::decode(isa, min_match, fetch(offset, stored as usize)?, out)?;
-        page.check_block(isa, header, block, out)?;
+        let stored = Block::parse(fetch(offset, stored as usize)?, min_match)?;
+        let summed = super::run(isa, stored, out, page.has_sums())?;
+        page.check_block(isa, header, block, out, summed)?;
         Ok(out)
     }
 }

@@ -1,5 +1,7 @@
 //! The stored form of a block, and the plain loop over its tokens.
 
+use core::slice::Iter;
+
 use crate::bytes::u32_at;
 use crate::lossless::Rule;
 use crate::lz::copy_match;
@@ -16,12 +18,11 @@ pub const LONG_MATCH: usize = 65;
 pub const MIN_DISTANCE: usize = 64;
 
 /// A stored block, divided.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Block<'a> {
+pub(crate) struct Block<'a> {
     /// Each is some literals and then a match.
     pub(super) tokens: &'a [[u8; 4]],
     /// The extension bytes.
-    pub(super) extensions: &'a [u8],
+    pub(super) extensions: Iter<'a, u8>,
     /// The literals, then [`PADDING`].
     pub(super) padded_literals: &'a [u8],
     /// The literals after the last token.
@@ -32,7 +33,7 @@ pub(super) struct Block<'a> {
 
 impl<'a> Block<'a> {
     /// Divides a stored block.
-    pub(super) fn parse(stored: &'a [u8], min_match: u8) -> Result<Self, Rule> {
+    pub(crate) fn parse(stored: &'a [u8], min_match: u32) -> Result<Self, Rule> {
         Rule::F2.require(stored.len() >= HEAD_LEN + PADDING)?;
         let [tokens, extensions, tail] = [u32_at(stored, 0), u32_at(stored, 4), u32_at(stored, 8)];
         let (tokens, rest) = stored[HEAD_LEN..]
@@ -41,7 +42,7 @@ impl<'a> Block<'a> {
         let (extensions, padded_literals) =
             rest.split_at_checked(extensions as usize).ok_or(Rule::F3)?;
         Rule::F3.require(padded_literals.len() >= PADDING)?;
-        let tail = tail as usize;
+        let (extensions, tail, min_match) = (extensions.iter(), tail as usize, min_match as u8);
         Ok(Self { tokens: tokens.as_chunks().0, extensions, padded_literals, tail, min_match })
     }
 
@@ -70,7 +71,7 @@ impl<'a> Block<'a> {
 pub(super) fn read_token(
     token: u32,
     min_match: usize,
-    extensions: &mut &[u8],
+    extensions: &mut Iter<'_, u8>,
 ) -> Result<(usize, usize, usize), Rule> {
     let count = match token as usize & ESCAPE {
         ESCAPE => ESCAPE + read_extension(extensions)?,
@@ -84,10 +85,10 @@ pub(super) fn read_token(
 }
 
 #[inline(always)]
-fn read_extension(extensions: &mut &[u8]) -> Result<usize, Rule> {
+fn read_extension(extensions: &mut Iter<'_, u8>) -> Result<usize, Rule> {
     let mut sum = 0;
     loop {
-        let byte = *extensions.split_off_first().ok_or(Rule::F5)?;
+        let byte = *extensions.next().ok_or(Rule::F5)?;
         sum += usize::from(byte);
         Rule::F5.require(sum <= 1 << 30)?;
         if byte != u8::MAX {

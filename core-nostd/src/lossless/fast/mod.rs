@@ -6,12 +6,14 @@ mod simd;
 
 use super::Rule;
 use crate::Isa;
+use crate::checksum::Prefix;
 use block::Block;
 
-/// Fills `out`, a whole block, from its `stored` bytes.
+/// Fills `out` with the whole of `block`.
+///
+/// If it `sums`, a kernel adds up what it can of the block's checksum on the way.
 #[inline]
-pub(super) fn decode(isa: Isa, min_match: u32, stored: &[u8], out: &mut [u8]) -> Result<(), Rule> {
-    let mut block = Block::parse(stored, min_match as u8)?;
-    let produced = simd::tokens(isa, &mut block, out);
-    block.finish(produced, out)
+pub(super) fn run(isa: Isa, mut block: Block, out: &mut [u8], sums: bool) -> Result<Prefix, Rule> {
+    let (produced, summed) = simd::tokens(isa, &mut block, out, sums);
+    block.finish(produced, out).map(|()| summed)
 }
