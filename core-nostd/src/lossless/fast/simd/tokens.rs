@@ -28,29 +28,17 @@ pub(super) struct Move {
     pub(super) to: *mut u8,
 }
 
-impl Move {
-    /// Makes the move with two copies, of `LITERALS` and of `MATCH` bytes.
-    ///
-    /// # Safety
-    /// The move is valid, and both widths are at most `WIDE`.
-    #[inline(always)]
-    unsafe fn copy<const LITERALS: usize, const MATCH: usize>(self) {
-        // SAFETY: `count + MATCH` is below `2 * WIDE`.
-        unsafe {
-            copy::<LITERALS>(self.literals, self.to);
-            copy::<MATCH>(self.earlier.wrapping_add(self.count), self.to.add(self.count));
-        }
-    }
-}
-
 /// The kernel for units without one of their own. It leaves the checksum to a later pass.
 pub(super) fn tokens(block: &mut Block<'_>, out: &mut [u8], _should_sum: bool) -> (usize, Prefix) {
-    // SAFETY: `run_tokens` gives it only valid moves.
-    let make_wide = |token: Move| unsafe { token.copy::<WIDE, WIDE>() };
-    (run_tokens::<false>(block, out, make_wide, |_| {}).0, Prefix::default())
+    // SAFETY: `run_tokens` gives it only valid moves, in which `count + WIDE` is below `2 * WIDE`.
+    let make = |Move { literals, count, earlier, to }| unsafe {
+        copy::<WIDE>(literals, to);
+        copy::<WIDE>(earlier.add(count), to.add(count));
+    };
+    (run_tokens::<false>(block, out, make, |_| {}).0, Prefix::default())
 }
 
-/// Runs tokens while they are valid and far from the end of `out`. `make_wide` makes any valid move.
+/// Runs tokens while they are valid and far from the end of `out`. `make` makes a valid move.
 ///
 /// With `SHOWS`, `show` sees the finished output in order, a little with each token. The results are the
 /// bytes that were produced, and those that were shown.
@@ -58,26 +46,23 @@ pub(super) fn tokens(block: &mut Block<'_>, out: &mut [u8], _should_sum: bool) -
 pub(super) fn run_tokens<const SHOWS: bool>(
     block: &mut Block<'_>,
     out: &mut [u8],
-    make_wide: impl Fn(Move),
+    make: impl Fn(Move),
     show: impl FnMut([u8; WIDE]),
 ) -> (usize, usize) {
     // Knowing its range, the compiler keeps it on the stack, which costs the loop a load.
     let min_match = core::hint::black_box(usize::from(block.min_match));
     let field = |token, shift: u32| (u32::from_le_bytes(token) >> shift) as usize & ESCAPE;
     if should_widen(block.tokens, |token| field(token, 6) + min_match) {
-        run::<WIDE, WIDE, SHOWS>(block, min_match, out, make_wide, show)
+        run::<WIDE, WIDE, SHOWS>(block, min_match, out, make, show)
     } else if should_widen(block.tokens, |token| field(token, 0) % ESCAPE) {
-        // SAFETY: `run` gives it only valid moves.
-        let make = |token: Move| unsafe { token.copy::<WIDE, NARROW>() };
         run::<WIDE, NARROW, SHOWS>(block, min_match, out, make, show)
     } else {
-        // SAFETY: `run` gives it only valid moves.
-        let make = |token: Move| unsafe { token.copy::<NARROW, NARROW>() };
         run::<NARROW, NARROW, SHOWS>(block, min_match, out, make, show)
     }
 }
 
-/// `make` takes up to `LITERALS` literals and a match of up to `MATCH` bytes.
+/// The common token has up to `LITERALS` literals and a match of up to `MATCH` bytes. A narrow match is
+/// copied here, and a wide one by `make`.
 #[inline(always)]
 fn run<const LITERALS: usize, const MATCH: usize, const SHOWS: bool>(
     block: &mut Block<'_>,
@@ -123,6 +108,20 @@ fn run<const LITERALS: usize, const MATCH: usize, const SHOWS: bool>(
             if count <= LITERALS.min(ESCAPE - 1) && length <= MATCH {
                 if next_literal > literals_end {
                     break 'stretches;
+                }
+                if MATCH == NARROW {
+                    if distance > at + count {
+                        break 'stretches;
+                    }
+                    // SAFETY: `at <= limit` leaves room for both copies, `literal` has the padding behind
+                    // it, and `distance <= at + count` keeps the match's source in the block.
+                    unsafe {
+                        copy::<LITERALS>(literal, base.add(at));
+                        copy::<NARROW>(base.add(at + count - distance), base.add(at + count));
+                    }
+                    (at, literal) = (at + count + length, next_literal);
+                    tokens.next();
+                    continue;
                 }
                 if total <= MOVE_LEN && total <= distance && distance <= at {
                     // The move is valid: `at <= limit` leaves room, `literal` has the padding behind it, and
