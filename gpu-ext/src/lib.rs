@@ -5,6 +5,8 @@
 //!
 //! Calls take device memory and a [`Stream`]. Both can be the caller's own, from the CUDA runtime
 //! or from a framework: see [`DeviceSlice::from_raw`] and [`Stream::from_raw`].
+//!
+//! All that is documented outside [`low_level`] stays compatible from one release to the next.
 
 mod archive;
 mod call;
@@ -19,6 +21,7 @@ pub mod field;
 pub mod float;
 pub mod genome;
 pub mod lossless;
+pub mod low_level;
 pub mod planes;
 mod sequence;
 

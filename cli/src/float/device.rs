@@ -9,6 +9,7 @@ use apexz::low_level::Isa;
 use apexz::low_level::memory::zeroed;
 use apexz_gpu::Error::DeviceMemory;
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder, HostCodec};
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{DeviceBuffer, Result, Stream};
 
 use crate::device::Choice;

@@ -12,6 +12,7 @@ use apexz::low_level::lossless::ArchiveExt;
 use apexz::{DecodeError, Error, ReadAt};
 use apexz_gpu::field::{DeviceInput, Encoder, max_compressed_len};
 use apexz_gpu::lossless::Plan;
+use apexz_gpu::low_level::{PlanExt, StreamExt};
 use apexz_gpu::{DeviceBuffer, Result, Stream};
 
 use super::device::GPU_RUNS;

@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use apexz::lossless::{Info, Profile};
 use apexz_gpu::lossless::{Pipeline, Plan};
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{DeviceBuffer, Result, Stream};
 
 use crate::input::Archive;

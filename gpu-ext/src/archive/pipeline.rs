@@ -117,50 +117,6 @@ impl<'a> Pipeline<'a> {
         read
     }
 
-    /// As [`read_to_device`](Self::read_to_device) for each offset and buffer, with no pause of the
-    /// link between them. The `channels` may serve all pipelines of a card in turn.
-    ///
-    /// It calls `meanwhile` while the last pieces are under way, and returns its result.
-    pub fn read_ranges_to_device<'b, T>(
-        &self,
-        channels: &mut Channels,
-        ranges: impl IntoIterator<Item = (u64, DeviceSliceMut<'b>)>,
-        meanwhile: impl FnOnce() -> T,
-    ) -> Result<T> {
-        let (plan, input, limit) = (&self.plan, &self.input, self.channel_limit());
-        let (threads, most) = match input.file.as_bytes() {
-            Some(_) => (1, MAX_TRANSFER),
-            // One thread reads a file far more slowly than the link takes it.
-            None => (self.threads, MAX_STAGED),
-        };
-        let mut pieces = Vec::new();
-        for (offset, mut rest) in ranges {
-            for piece in self.cut(&plan.range(offset, rest.len() as u64)?, false, most) {
-                let out;
-                (out, rest) = rest.split_at((piece.end - piece.start) as usize);
-                pieces.push((piece, out));
-            }
-        }
-        let channels = channels.lend(&self.device, pieces.len())?;
-        if !pieces.is_empty() {
-            let (count, threads) = (channels.0.len(), threads.min(channels.0.len()));
-            let shares = Mutex::new(channels.0.chunks_mut(count / threads));
-            let share = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
-            threads::for_each(threads, pieces.into_iter(), share, |own, (piece, out)| {
-                let own = own.as_mut().expect("a share for each thread");
-                own[0].finish(plan)?;
-                // SAFETY: `Plan::range` has checked the range that `cut` divided. The channel's
-                // last piece is finished, and `WaitOnDrop` waits for this one.
-                unsafe { own[0].start(plan, input, &piece, Some(out), limit) }?;
-                own.rotate_left(1);
-                Ok::<_, Error>(())
-            })?;
-        }
-        let result = meanwhile();
-        channels.0.iter_mut().try_for_each(|channel| channel.finish(plan).map(drop))?;
-        Ok(result)
-    }
-
     /// Decodes `range` into `write`.
     fn download(
         &mut self,
@@ -200,6 +156,62 @@ impl<'a> Pipeline<'a> {
 
     fn channel_limit(&self) -> usize {
         (self.memory_limit / CHANNELS as u64) as usize
+    }
+}
+
+/// What a loader of many tensors needs of a [`Pipeline`].
+pub trait PipelineExt {
+    /// As [`Pipeline::read_to_device`] for each offset and buffer, with no pause of the
+    /// link between them. The `channels` may serve all pipelines of a card in turn.
+    ///
+    /// It calls `meanwhile` while the last pieces are under way, and returns its result.
+    fn read_ranges_to_device<'b, T>(
+        &self,
+        channels: &mut Channels,
+        ranges: impl IntoIterator<Item = (u64, DeviceSliceMut<'b>)>,
+        meanwhile: impl FnOnce() -> T,
+    ) -> Result<T>;
+}
+
+impl PipelineExt for Pipeline<'_> {
+    fn read_ranges_to_device<'b, T>(
+        &self,
+        channels: &mut Channels,
+        ranges: impl IntoIterator<Item = (u64, DeviceSliceMut<'b>)>,
+        meanwhile: impl FnOnce() -> T,
+    ) -> Result<T> {
+        let (plan, input, limit) = (&self.plan, &self.input, self.channel_limit());
+        let (threads, most) = match input.file.as_bytes() {
+            Some(_) => (1, MAX_TRANSFER),
+            // One thread reads a file far more slowly than the link takes it.
+            None => (self.threads, MAX_STAGED),
+        };
+        let mut pieces = Vec::new();
+        for (offset, mut rest) in ranges {
+            for piece in self.cut(&plan.range(offset, rest.len() as u64)?, false, most) {
+                let out;
+                (out, rest) = rest.split_at((piece.end - piece.start) as usize);
+                pieces.push((piece, out));
+            }
+        }
+        let channels = channels.lend(&self.device, pieces.len())?;
+        if !pieces.is_empty() {
+            let (count, threads) = (channels.0.len(), threads.min(channels.0.len()));
+            let shares = Mutex::new(channels.0.chunks_mut(count / threads));
+            let share = || shares.lock().unwrap_or_else(PoisonError::into_inner).next();
+            threads::for_each(threads, pieces.into_iter(), share, |own, (piece, out)| {
+                let own = own.as_mut().expect("a share for each thread");
+                own[0].finish(plan)?;
+                // SAFETY: `Plan::range` has checked the range that `cut` divided. The channel's
+                // last piece is finished, and `WaitOnDrop` waits for this one.
+                unsafe { own[0].start(plan, input, &piece, Some(out), limit) }?;
+                own.rotate_left(1);
+                Ok::<_, Error>(())
+            })?;
+        }
+        let result = meanwhile();
+        channels.0.iter_mut().try_for_each(|channel| channel.finish(plan).map(drop))?;
+        Ok(result)
     }
 }
 

@@ -99,13 +99,6 @@ impl Plan {
         self.scratch_len(1).max(self.hashing_len() as usize)
     }
 
-    /// The scratch worth giving to a range or a slice that needs `one_pass` for one pass.
-    ///
-    /// A pass with 1 GiB keeps a card busy, so it is no more than that, unless the archive needs more.
-    pub fn modest_scratch_len(&self, one_pass: usize) -> usize {
-        one_pass.min(1 << 30).max(self.min_scratch_len())
-    }
-
     /// The scratch for a batch of up to `count` windows of `len` bytes.
     pub fn windows_scratch_len(&self, count: usize, len: u32) -> usize {
         Arena::measure(|arena| self.decoder.take_batch(arena, count as u64, len.into())) as usize
@@ -190,5 +183,19 @@ impl Plan {
 
     fn hashing_len(&self) -> u64 {
         self.hash.as_ref().map_or(0, Hash::scratch_len)
+    }
+}
+
+/// What the command and Python need of a [`Plan`].
+pub trait PlanExt {
+    /// The scratch worth giving to a range or a slice that needs `one_pass` for one pass.
+    ///
+    /// A pass with 1 GiB keeps a card busy, so it is no more than that, unless the archive needs more.
+    fn modest_scratch_len(&self, one_pass: usize) -> usize;
+}
+
+impl PlanExt for Plan {
+    fn modest_scratch_len(&self, one_pass: usize) -> usize {
+        one_pass.min(1 << 30).max(self.min_scratch_len())
     }
 }

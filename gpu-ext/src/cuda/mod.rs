@@ -28,5 +28,5 @@ pub use memory::{DeviceBuffer, DeviceSlice, DeviceSliceMut};
 pub(crate) use module::{Ptx, ptx};
 pub use pinned::PinnedBuffer;
 pub use reader::DeviceReader;
-pub use stream::Stream;
 pub(crate) use stream::StreamId;
+pub use stream::{Stream, StreamExt};

@@ -195,14 +195,17 @@ impl Stream {
             result => result.map(|()| true),
         }
     }
+}
 
+/// What the benchmarks need of a [`Stream`].
+pub trait StreamExt {
     /// How long the card takes over what `work` queues on this stream: the median of `runs` calls,
     /// each between two CUDA events, after three to warm up.
-    pub fn median_time(
-        &self,
-        runs: usize,
-        mut work: impl FnMut() -> Result<()>,
-    ) -> Result<Duration> {
+    fn median_time(&self, runs: usize, work: impl FnMut() -> Result<()>) -> Result<Duration>;
+}
+
+impl StreamExt for Stream {
+    fn median_time(&self, runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<Duration> {
         (0..3).try_for_each(|_| work())?;
         self.synchronize()?;
         let _context = self.device.enter()?;

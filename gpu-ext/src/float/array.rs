@@ -40,12 +40,6 @@ impl<'a> DeviceArray<'a> {
         })
     }
 
-    /// Lets a bare stream end before its buffer does, as FSZ's C interface allows.
-    #[must_use]
-    pub fn with_slack(self) -> Self {
-        Self { has_slack: true, ..self }
-    }
-
     fn parse(stream: &Stream, file: DeviceSlice<'a>, with_trailer: bool) -> Result<Self> {
         let mut reader = CachedReader::new(stream, file);
         match reader.with_source(|source| Layout::parse(source, with_trailer)) {
@@ -112,4 +106,9 @@ impl Storage for CachedReader<'_> {
         buf.copy_from_slice(&bytes[start - *at..end - *at]);
         Ok(())
     }
+}
+
+/// Lets a bare stream end before its buffer does, as FSZ's C interface allows.
+pub fn with_slack(array: DeviceArray<'_>) -> DeviceArray<'_> {
+    DeviceArray { has_slack: true, ..array }
 }

@@ -33,7 +33,7 @@
 //! ```
 
 mod abi;
-mod array;
+pub(crate) mod array;
 mod channel;
 mod decoder;
 mod encoder;

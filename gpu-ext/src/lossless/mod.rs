@@ -32,7 +32,7 @@ mod scratch;
 mod streams;
 mod tables;
 
-pub use crate::archive::pipeline::{Channels, Pipeline};
+pub use crate::archive::pipeline::Pipeline;
 pub use crate::archive::plan::Plan;
 pub use crate::archive::resident::Resident;
 pub use crate::contigs::batch::{Coordinates, SampleBatch};

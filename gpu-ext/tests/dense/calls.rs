@@ -5,6 +5,7 @@ use std::io::Write;
 use apexz::lossless::Archive;
 use apexz_gpu::Stream;
 use apexz_gpu::lossless::{Pipeline, Plan};
+use apexz_gpu::low_level::PipelineExt;
 use rand::Rng;
 
 use crate::common::Test;

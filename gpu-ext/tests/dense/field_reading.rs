@@ -6,6 +6,7 @@ use apexz::dense::Writer;
 use apexz::dense::field::{Bound, FloatType, Options};
 use apexz::float::{Index, Selection, Shape};
 use apexz_gpu::lossless::Pipeline;
+use apexz_gpu::low_level::PlanExt;
 use apexz_gpu::{Result, Stream};
 use rand::Rng;
 use rand::rngs::SmallRng;

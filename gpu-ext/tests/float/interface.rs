@@ -3,6 +3,7 @@
 use apexz::float::{self, Array, Bound, Element, Input, Mode, Options, Shape, max_compressed_len};
 use apexz::{DecodeError, Error as CpuError};
 use apexz_gpu::float::{DeviceArray, DeviceInput, HostCodec};
+use apexz_gpu::low_level::with_slack;
 use apexz_gpu::{DeviceBuffer, Error, Result, Stream};
 use libtest_mimic::Failed;
 use rand::SeedableRng;
@@ -193,8 +194,7 @@ pub(crate) fn slack_forgives_only_a_long_buffer(stream: &Stream) -> Result<(), F
     let mut out = DeviceBuffer::<f32>::new(stream.device(), field.len())?;
     let open = |len| DeviceArray::bare(padded.as_slice().slice(0..len), f32::TYPE, 10_000, 0.25);
     let (long, short) = (open(padded.len())?, open(bare.len() - 1)?);
-    for (array, is_sound) in [(long, false), (short.with_slack(), false), (long.with_slack(), true)]
-    {
+    for (array, is_sound) in [(long, false), (with_slack(short), false), (with_slack(long), true)] {
         assert_eq!(twin.decoder.decompress(stream, &array, out.as_mut_slice()).is_ok(), is_sound);
     }
     let expected = Array::bare(&bare, f32::TYPE, 10_000, 0.25)?.to_vec::<f32>()?;

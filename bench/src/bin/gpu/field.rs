@@ -10,6 +10,7 @@ use apexz::lossless::Archive;
 use apexz_bench::{fill_value, is_f64, read, report, report_time};
 use apexz_gpu::field::{DeviceInput, Encoder, max_compressed_len};
 use apexz_gpu::lossless::Plan;
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{DeviceBuffer, Stream};
 
 /// The repeated field on the host and on the card, and the room for the results.

@@ -4,6 +4,7 @@ use anyhow::{Result, ensure};
 use apexz::lossless::compress;
 use apexz_bench::{options, report, report_time};
 use apexz_gpu::genome::Encoder;
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{DeviceBuffer, Stream};
 
 /// Repeats the FASTA `unit` to `size` bytes. The times are of whole calls, the sequence index included.

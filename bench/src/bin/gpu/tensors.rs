@@ -6,6 +6,7 @@ use apexz::lossless::{Archive, Options};
 use apexz::low_level::dense::tensors::Layout;
 use apexz_bench::{report, report_time};
 use apexz_gpu::lossless::Plan;
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::planes::Encoder;
 use apexz_gpu::{DeviceBuffer, Stream};
 

@@ -4,6 +4,7 @@ use std::ffi::c_int;
 
 use apexz::float::Element;
 use apexz_gpu::float::{Decoder, DeviceArray, Encoder};
+use apexz_gpu::low_level::with_slack;
 use apexz_gpu::{Device, DeviceSlice, DeviceSliceMut, Stream};
 
 use super::status::{
@@ -142,7 +143,7 @@ unsafe fn decompress<F: Element>(
     let (payload, out) = unsafe {
         (DeviceSlice::from_raw(payload as u64, len), DeviceSliceMut::from_raw(out as u64, count))
     };
-    let array = DeviceArray::bare(payload, F::TYPE, count as u64, bound)?.with_slack();
+    let array = with_slack(DeviceArray::bare(payload, F::TYPE, count as u64, bound)?);
     let device = device_for(workspace.as_deref(), count)?;
     // SAFETY: `device_for` gave the card that the stream must be of.
     let stream = unsafe { Stream::from_raw(&device, stream) };

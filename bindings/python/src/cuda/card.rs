@@ -11,7 +11,8 @@ use apexz::low_level::Container;
 use apexz::low_level::float::with_element;
 use apexz::{DecodeError, ReadAt};
 use apexz_gpu::float::{Decoder, DeviceArray, DeviceInput, Encoder};
-use apexz_gpu::lossless::{Channels, Plan};
+use apexz_gpu::lossless::Plan;
+use apexz_gpu::low_level::{Channels, PlanExt};
 use apexz_gpu::{
     Device, DeviceBuffer, DeviceReader, DeviceSlice, DeviceSliceMut, Stream, field, genome, planes,
 };

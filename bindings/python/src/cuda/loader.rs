@@ -8,6 +8,7 @@ use std::{io, mem};
 use apexz::{ReadAt, lossless};
 use apexz_gpu::PinnedBuffer;
 use apexz_gpu::lossless::Pipeline;
+use apexz_gpu::low_level::PipelineExt;
 use pyo3::prelude::*;
 
 use super::{Card, Tensor, lock};

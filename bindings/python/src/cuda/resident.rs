@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use apexz_gpu::lossless::{self, Plan, ReadBatch, ReadIndex};
+use apexz_gpu::low_level::PlanExt;
 use apexz_gpu::{DeviceBuffer, DeviceSlice, DeviceSliceMut, Stream};
 use pyo3::prelude::*;
 

@@ -11,6 +11,7 @@ use apexz::float::{Array, Bound, Element, Options, max_compressed_len};
 use apexz_bench::{FIELD_BOUND, fill_value, is_f64, read_field, report, report_time};
 use apexz_gpu::Device;
 use apexz_gpu::float::{DeviceArray, HostCodec};
+use apexz_gpu::low_level::StreamExt;
 use clap::ValueEnum;
 
 use crate::{GIB, RUNS};

@@ -7,6 +7,7 @@ use apexz::float::{Bound, Element, ElementType, Mode, Options, max_compressed_le
 use apexz::low_level::threads;
 use apexz_bench::{report, report_time};
 use apexz_gpu::float::{Decoder, DeviceArray, Encoder};
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{Device, DeviceBuffer, DeviceSliceMut, PinnedBuffer, Stream};
 use bytemuck::{Pod, cast_slice, cast_slice_mut};
 

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use apexz_bench::{report, report_time};
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{DeviceBuffer, DeviceSlice, Stream};
 
 use crate::{GIB, RUNS};

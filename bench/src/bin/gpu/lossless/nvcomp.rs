@@ -4,6 +4,7 @@ use std::ffi::c_void;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{DeviceBuffer, Stream};
 use libloading::{Library, Symbol};
 

@@ -7,6 +7,7 @@ use anyhow::{Result, bail, ensure};
 use apexz::lossless::{Archive, ReadOptions, compress_stream};
 use apexz_bench::{options, report, report_time};
 use apexz_gpu::lossless::{Pipeline, Plan, Resident};
+use apexz_gpu::low_level::StreamExt;
 use apexz_gpu::{DeviceBuffer, DeviceSliceMut, PinnedBuffer, Stream};
 
 use super::{check, report_decode};
