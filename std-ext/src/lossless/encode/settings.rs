@@ -146,9 +146,11 @@ fn default_block_size(profile: Profile, level: u8, kind: Kind) -> u32 {
 ///
 /// A read decodes a chunk from its start, so a chunk should hold a few blocks only. But the tables of
 /// such chunks take most of what rANS saves on bases, so the levels for size give a genome longer ones.
+/// Only those levels give large blocks long chunks too, since a GPU has just one warp for each chunk.
 fn chunk_lens((profile, level): (Profile, u8), block_size: u32, kind: Kind) -> [u32; 2] {
     let usual = if kind == Kind::Genome { block_size / 8 } else { block_size / 2 };
-    let tokens = usual.min(64 * KIB).max(block_size / 8).min(256 * KIB);
+    let longest = if level >= 5 { 256 * KIB } else { 64 * KIB };
+    let tokens = usual.min(64 * KIB).max(block_size / 8).min(longest);
     let tokens = tokens.next_multiple_of(CHUNK_UNIT as u32);
     match (profile, level, kind) {
         (Profile::Default, 5.., Kind::Genome) if block_size >= 16 * KIB => {
@@ -163,9 +165,13 @@ fn coders(profile: Profile, level: u8, kind: Kind, block_size: u32, tuning: &Ove
     let (has_zstd, is_forced) = (profile == Profile::Default, tuning.zstd_level.is_some());
     let has_zstd_literals = has_zstd && tuning.open_literals != Some(true);
     let is_for_regions = block_size <= REGION_BLOCK_SIZE;
+    // The tokens of such a genome are a hundredth of its archive, and one frame among them would hold
+    // up every read that needs it.
+    let has_few_tokens = kind == Kind::Genome && is_for_regions && level < 5 && !is_forced;
+    let has_zstd_tokens = has_zstd && tuning.rans_tokens != Some(true) && !has_few_tokens;
     Coders {
         literal_zstd: has_zstd_literals.then_some(tuning.zstd_level.unwrap_or(usual)),
-        token_zstd: (has_zstd && tuning.rans_tokens != Some(true)).then_some(usual),
+        token_zstd: has_zstd_tokens.then_some(usual),
         is_thorough: is_forced || level >= 7,
         zstd_pack: is_forced || level >= 5,
         splits_reads: has_zstd_literals && kind == Kind::LongReads,
