@@ -3,6 +3,7 @@
 #include <cstddef>
 #include "common/warp.cuh"
 constexpr u32 STREAMS = 4u;
+constexpr u32 TEAM = 8u;
 constexpr u32 WINDOW_PART = 8192u;
 constexpr u32 STAGE_SHIFT = 48u;
 constexpr u32 UNIT_SHIFT = 16u;

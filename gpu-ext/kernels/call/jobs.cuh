@@ -1,19 +1,20 @@
 // How a kernel that reads an archive finds its job, and reports a failure.
 //
-// Each piece, chunk and block is the job of one warp. The host has checked that every stored range
-// lies in the archive; what those bytes say is untrusted.
+// Each piece and block is the job of one warp, or of a team of them. The host has checked that
+// every stored range lies in the archive; what those bytes say is untrusted.
 #pragma once
 
 #include "abi/call.cuh"
-#include "common/bytes.cuh"
+#include "common/team.cuh"
 
 // The thread blocks that a multiprocessor can hold; kernels keep to the registers for that many.
 constexpr u32 WARPS_EACH = __CUDA_ARCH__ >= 900 ? 32 : 16;
 
-// The rule that the lowest lane found broken.
+// The rule that the lowest thread of a team found broken.
+template <u32 WARPS = 1>
 DEVICE Rule first_broken(Rule rule) {
-    const u32 lanes = lanes_with(rule != OK);
-    return lanes == 0 ? OK : Rule(from_lane(rule, __ffs(lanes) - 1));
+    if (!Team<WARPS>::any(rule != OK)) return OK;
+    return Rule(u16(Team<WARPS>::least(rule == OK ? NONE : threadIdx.x << 16 | rule)));
 }
 
 DEVICE void report(Status* status, Stage stage, u32 unit, Rule rule) {

@@ -113,5 +113,15 @@ DEVICE u32 blend(u32 mask, u32 set, u32 clear) {
     return set;
 }
 
+// Each of the four low nibbles of `order` picks a byte of `low` and `high`, or with its top bit
+// eight copies of that byte's top bit. `__byte_perm` would take an instruction to clear those.
+DEVICE u32 permute(u32 low, u32 high, u32 order) {
+    asm("prmt.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(order));
+    return low;
+}
+
+// All ones in each byte whose highest bit is set.
+DEVICE u32 high_bytes(u32 bytes) { return permute(bytes, 0, 0xBA98); }
+
 // Moves four bits to the lowest bits of four bytes.
 DEVICE u32 spread_nibble(u32 bits) { return (bits & 15) * 0x00204081 & 0x01010101; }

@@ -49,6 +49,8 @@ public:
 
     DEVICE bool is_done() const { return at >= input.len; }
 
+    DEVICE void skip(u32 count) { at += count, place = 4 * WORDS; }
+
     // Returns the view, in which HISTORY bytes before it can be seen too, and moves `count` on.
     DEVICE const u8* take(u32 count = WARP) {
         if (place > 4 * WORDS - WARP) {

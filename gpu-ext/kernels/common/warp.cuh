@@ -18,6 +18,12 @@ constexpr u32 ALL_LANES = 0xFFFFFFFF;
 DEVICE u32 lane_id() { return threadIdx.x % WARP; }
 DEVICE u32 warp_id() { return threadIdx.x / WARP; }
 
+// Hides what the compiler knows of `value`, where it would use that to choose slower instructions.
+DEVICE u32 opaque(u32 value) {
+    asm("" : "+r"(value));
+    return value;
+}
+
 // The sum over this lane and those below it.
 template <typename T>
 DEVICE T warp_prefix_sum(T value) {
@@ -29,21 +35,45 @@ DEVICE T warp_prefix_sum(T value) {
     return value;
 }
 
-// The sum over all lanes, in each of them.
-template <typename T>
-DEVICE T warp_sum(T value) {
+// A shuffle also tells whether there is a lane below, which saves the comparisons.
+DEVICE u32 warp_prefix_sum(u32 value) {
 #pragma unroll
-    for (u32 step = WARP / 2; step > 0; step /= 2) value += __shfl_xor_sync(ALL_LANES, value, step);
+    for (u32 step = 1; step < WARP; step *= 2) {
+        asm volatile(
+            "{ .reg .u32 below; .reg .pred exists;"
+            " shfl.sync.up.b32 below|exists, %0, %1, 0, -1;"
+            " @exists add.u32 %0, %0, below; }"
+            : "+r"(value)
+            : "r"(step));
+    }
     return value;
 }
 
-// The bits that any lane has set, in each of them.
-DEVICE u32 warp_or(u32 bits) {
+// The values of all lanes joined into one, in each of them.
+template <typename T, typename Join>
+DEVICE T warp_fold(T value, Join join) {
 #pragma unroll
-    for (u32 step = WARP / 2; step > 0; step /= 2) bits |= __shfl_xor_sync(ALL_LANES, bits, step);
-    return bits;
+    for (u32 step = WARP / 2; step > 0; step /= 2) {
+        value = join(value, __shfl_xor_sync(ALL_LANES, value, step));
+    }
+    return value;
 }
 
+template <typename T>
+DEVICE T warp_sum(T value) {
+    return warp_fold(value, [](T a, T b) { return a + b; });
+}
+
+// The bits that any lane has set, and the least value, in each lane.
 #if __CUDA_ARCH__ >= 800
+DEVICE u32 warp_or(u32 bits) { return __reduce_or_sync(ALL_LANES, bits); }
+DEVICE u32 warp_min(u32 value) { return __reduce_min_sync(ALL_LANES, value); }
 DEVICE u32 warp_sum(u32 value) { return __reduce_add_sync(ALL_LANES, value); }
+#else
+DEVICE u32 warp_or(u32 bits) {
+    return warp_fold(bits, [](u32 a, u32 b) { return a | b; });
+}
+DEVICE u32 warp_min(u32 value) {
+    return warp_fold(value, [](u32 a, u32 b) { return min(a, b); });
+}
 #endif

@@ -15,7 +15,7 @@ DEVICE const Member& member_with(const Blocks& blocks, T Member::*field, T value
     return blocks.members[first];
 }
 
-// One block of a call, which is the job of one warp.
+// One block of a call, which is the job of one warp or of a team.
 struct BlockJob {
     u32 index;  // NONE if the slot has no block
     u32 len;
@@ -66,13 +66,14 @@ struct BlockJob {
     }
 
     // Ends the job: `out` holds the block unless a rule is broken.
+    template <u32 WARPS = 1>
     DEVICE void finish(const Blocks& blocks, Rule broken, Status* status) const {
         if (index == NONE) return;
         if (broken != OK) return refuse(broken, status);
         if (!is_edge) return;
-        __syncwarp();
+        Team<WARPS>::sync();
         const u64 from = max(start, blocks.start), to = min(start + len, blocks.end);
-        copy_bytes(blocks.out + (from - blocks.start), out + (from - start), to - from);
+        Team<WARPS>::copy(blocks.out + (from - blocks.start), out + (from - start), to - from);
     }
 
 private:
@@ -84,8 +85,8 @@ private:
         fields.bytes(CHECK_LEN);
         payload = {record.bytes + stored.at, stored.len};
         const bool has_len = span == 2 * len + 1 || (len % 4096 == 0 && span == len / 2048);
-        const bool is_array = ARRAYS >> id % KIND_LIMIT & 1;
-        const u32 longest = is_array ? len + len / ARRAY_GROWTH + ARRAY_MARGIN : len;
+        const bool may_grow = GROWING >> id % KIND_LIMIT & 1;
+        const u32 longest = may_grow ? len + len / GROWTH + GROWTH_MARGIN : len;
         const bool is_mine =
             number == index - member->first_block && has_len && stored.len <= longest;
         if (!fields.is_cut && id < KIND_LIMIT && is_mine) kind = id;

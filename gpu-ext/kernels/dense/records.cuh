@@ -3,8 +3,12 @@
 #pragma once
 
 #include "call/windows.cuh"
+#include "common/cache.cuh"
 #include "common/checksum.cuh"
 #include "dense/spot.cuh"
+
+// A call with fewer thread blocks than this waits for memory, and does not keep it busy.
+constexpr u32 FEW_WARPS = 1024;
 
 // The bytes of a block's record that its checksum covers.
 DEVICE Slice covered(const Blocks& blocks, const BlockJob& job) {
@@ -28,6 +32,8 @@ DEVICE bool is_intact(const Blocks& blocks, const BlockJob& job) {
 DEVICE void check_record(const Blocks& blocks, u32 slot, Checks checks, Status* status) {
     const BlockJob job(blocks, slot);
     if (job.index == NONE) return;
+    // A lone block would wait for each of its loads in turn, and so would the warps that decode it.
+    if (job.kind != 0 && gridDim.x < FEW_WARPS) prefetch_all(job.payload.bytes, job.payload.len);
     if (job.kind == 0 || (checks.verifies && !is_intact(blocks, job))) {
         if (threadIdx.x == 0) report(status, Stage::RECORD, job.index, OK);
     } else if (!(checks.known >> job.kind & 1)) {

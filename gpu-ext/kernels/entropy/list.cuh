@@ -3,9 +3,6 @@
 
 #include "common/fields.cuh"
 
-// The lowest `count` bits, up to all 32.
-DEVICE u32 low_bits(u32 count) { return __funnelshift_lc(0xFFFFFFFF, 0, count); }
-
 DEVICE u32 unzigzag(u32 code) { return code >> 1 ^ -(code & 1); }
 
 // Where one number `rank` of `word` stands.

@@ -19,12 +19,6 @@ DEVICE To bit_cast(From from) {
 DEVICE u32 bits_of(float x) { return __float_as_uint(x); }
 DEVICE u64 bits_of(double x) { return __double_as_longlong(x); }
 
-// Hides what the compiler knows of `value`, where it would use that to choose slower instructions.
-DEVICE u32 opaque(u32 value) {
-    asm("" : "+r"(value));
-    return value;
-}
-
 // A pointer read from memory is generic; saying that it is global makes accesses cheaper.
 template <typename T>
 DEVICE T* global(T* address) {

@@ -1,152 +1,96 @@
-// Parses and runs the commands of ACEPX2, 32 at a time.
+// Checks the commands of ACEPX2, and has an executor run them.
 #pragma once
 
 #include "call/jobs.cuh"
-#include "common/numbers.cuh"
-#include "lz/executor.cuh"
-#include "lz/recent.cuh"
+#include "lz/parser.cuh"
+#include "lz/runs.cuh"
 
-constexpr u32 FIRST_REPEAT = 0x80, FIRST_MATCH = 0xC0, LONG_MATCH = 0xFE, RESET = 0xFF;
-constexpr u32 MIN_MATCH = 6, LONG_REPEAT = 15;
-constexpr u32 INITIAL_DISTANCES = 0x08040201;
-
-// What a command byte says.
-struct alignas(8) Code {
-    enum Trait : u32 {
-        LITERAL = 1 << 8,
-        MATCH = 1 << 9,
-        TAKES_DISTANCE = 1 << 10,
-        TAKES_LENGTH = 1 << 11,
-        REORDERS = 1 << 12,  // changes the remembered distances, and not by a push
-    };
-
-    u32 traits = 0;  // and the length in the low byte
-    u32 map = RecentDistances::KEEP;
-
-    DEVICE bool has(Trait trait) const { return traits & trait; }
+// What commands have to make, and what they may use.
+struct Extent {
+    u32 len, literals;
+    u32 lead;     // of both: literals at the start that have no command
+    u32 history;  // the bytes before the output that matches may reach
 };
 
-struct Codes {
-    Code of[256];
+// A command, and the output and literals before it.
+struct Placed : Command {
+    u32 start, first_literal;
 
-    __host__ __device__ constexpr Codes() {
-        for (u32 byte = 0; byte < FIRST_REPEAT; byte++)
-            of[byte].traits = Code::LITERAL | (byte + 1);
-        for (u32 byte = FIRST_REPEAT; byte < FIRST_MATCH; byte++) {
-            const u32 slot = byte >> 4 & 3, extra = byte & 15;
-            of[byte] = {Code::MATCH | (MIN_MATCH + extra), RecentDistances::move_to_front(slot)};
-            if (slot != 0) of[byte].traits |= Code::REORDERS;
-            if (extra == LONG_REPEAT) of[byte].traits |= Code::TAKES_LENGTH;
-        }
-        for (u32 byte = FIRST_MATCH; byte <= LONG_MATCH; byte++) {
-            const u32 rest = byte == LONG_MATCH ? u32(Code::TAKES_LENGTH) : byte - FIRST_MATCH;
-            of[byte] = {Code::MATCH | Code::TAKES_DISTANCE | (MIN_MATCH + rest),
-                        RecentDistances::PUSH};
-        }
-        of[RESET].traits = Code::REORDERS;
+    DEVICE bool is_too_far(const Extent& extent) const {
+        return is_match() && distance - 1 >= extent.history + start;
+    }
+
+    DEVICE Rule check(const Extent& extent) const {
+        if (start >= extent.len) return OK;
+        if (is_match() && max(distance, extension) == BAD_NUMBER) return M5;
+        if (first_literal + literals() > extent.literals) return M1;
+        if (is_too_far(extent)) return M2;
+        return start + length(extent.len) > extent.len ? M3 : OK;
+    }
+
+    // Literal commands in a row make one run.
+    DEVICE Run run(bool follows_literal) const {
+        if (is_literal()) return Run::literals(!follows_literal, start, first_literal);
+        return Run::match(is_match(), start, distance);
     }
 };
 
-__device__ const Codes CODES;
-
-// One command a lane.
-struct Command : Code {
-    u32 distance;
-    u32 extension;  // of the length
-
-    // A length beyond the block's stays beyond it, but is small enough to add up.
-    DEVICE u32 length(u32 block_len) const { return (traits & 0xFF) + min(extension, block_len); }
-};
-
-// `Distances` reads the new distances, as `Lebs` does.
-template <typename Distances>
-class Parser {
-    ByteView commands;
-    NumberQueue<Distances, WARP> distances;
-    NumberQueue<Lebs<>, WARP> lengths;
-    RecentDistances recent{INITIAL_DISTANCES};
-
-public:
-    struct Shared {
-        ByteView::Shared commands;
-        typename NumberQueue<Distances, WARP>::Shared distances;
-        NumberQueue<Lebs<>, WARP>::Shared lengths;
-    };
-
-    DEVICE Parser(Shared& shared, Slice off, Slice len, Slice cmd)
-        : commands(cmd, shared.commands),
-          distances(off, shared.distances),
-          lengths(len, shared.lengths) {}
-
-    DEVICE bool is_done() const { return commands.is_done(); }
-
-    // Past the end of the slice the commands are resets, which yield nothing.
-    DEVICE Command next() {
-        const u32 byte = commands.take()[lane_id()];
-        Command command{CODES.of[byte], 0, 0};
-        if (!any_lane(byte >= FIRST_REPEAT)) return command;
-
-        if (const u32 longs = lanes_with(command.has(Code::TAKES_LENGTH))) {
-            lengths.advance(__popc(longs));
-            const u32 extension = lengths[rank_in(longs)];
-            command.extension = command.has(Code::TAKES_LENGTH) ? extension : 0;
-        }
-        const u32 fresh = lanes_with(command.has(Code::TAKES_DISTANCE));
-        const u32 so_far = __popc(fresh & lanes_up_to());
-        distances.advance(__popc(fresh));
-        if (any_lane(command.has(Code::REORDERS))) {
-            const u32 mark = command.has(Code::TAKES_DISTANCE) ? RecentDistances::own_mark() : 0;
-            command.distance = recent.resolve(command.map + mark, distances[so_far - 1],
-                                              lanes_with(byte == RESET), 0);
-        } else {
-            command.distance = recent.push_all(__popc(fresh), so_far, distances);
-        }
-        return command;
-    }
-};
-
-// Has `executor` write `block_len` bytes, of which the first `lead` are literals without a command.
-// Matches may reach `history` bytes before them all.
-template <typename Distances>
-DEVICE Rule run_commands(Parser<Distances>& parser, Executor<1>& executor, u32 literal_count,
-                         u32 block_len, u32 lead = 0, u32 history = 0) {
-    u32 written = lead, literals_used = lead;
-    u32 follows_match = 0;
-    while (written < block_len) {
+template <u32 WARPS, template <u32> typename Distances, typename Executor>
+DEVICE Rule run_commands(Parser<WARPS, Distances>& parser, Executor& executor, Extent bounds) {
+    using Warps = Team<WARPS>;
+    __shared__ struct {
+        Extent extent;
+        Tally<WARPS> output, literals;
+    } shared;
+    auto& [extent, output, literals] = kept_shared(shared);
+    if (threadIdx.x == 0) extent = bounds;
+    Warps::sync();
+    u32 written = extent.lead, literals_used = extent.lead;
+    while (written < extent.len) {
         if (parser.is_done()) return M4;
-        const Command command = parser.next();
-        const bool is_literal = command.has(Code::LITERAL), is_match = command.has(Code::MATCH);
-        const u32 length = command.length(block_len);
-        const Totals totals = Totals::scan(is_literal ? length : 0, length);
-        const u32 end = written + totals.output, start = end - length;
-        const u32 literals_end = literals_used + totals.literals;
-
-        // A bad number is too large for a distance or a length as well.
-        const bool counts = start < block_len;
-        const bool lacks_literals = literals_end > literal_count;
-        const bool is_too_far = is_match && command.distance - 1 >= history + start;
-        const bool is_bad = counts && (lacks_literals || is_too_far || end > block_len);
-        if (any_lane(is_bad)) {
-            const bool has_bad_number =
-                is_match && max(command.distance, command.extension) == BAD_NUMBER;
-            return first_broken(!is_bad          ? OK
-                                : has_bad_number ? M5
-                                : lacks_literals ? M1
-                                : is_too_far     ? M2
-                                                 : M3);
+        const Commands commands = parser.next();
+        Totals own{0, 0};
+        Placed placed[COMMANDS_EACH];
+#pragma unroll
+        for (u32 i = 0; i < COMMANDS_EACH; i++) {
+            placed[i] = {commands.of[i], own.output, own.literals};
+            own.output += placed[i].length(extent.len);
+            own.literals += placed[i].literals();
         }
+        // Sums that pass the end stop there, so that none wraps.
+        const u32 own_output = min(own.output, extent.len);
+        const Totals so_far = Totals::scan(own.literals, own_output);
+        output.put(min(so_far.output, extent.len));
+        literals.put(so_far.literals);
+        Warps::sync();
 
-        // Literal commands in a row make one run.
-        const u32 matches = lanes_with(is_match), literals = lanes_with(is_literal);
-        const bool opens_run =
-            ((matches << 1 | follows_match) & lanes_up_to()) > (literals << 1 & lanes_up_to());
-        Run runs[] = {Run::literals(counts && (is_match || (is_literal && opens_run)), start,
-                                    literals_end - length)};
-        if (is_match) runs[0].source = command.distance;
-        if (matches != literals) follows_match = matches > literals;
-        written = min(from_last_lane(end), block_len);
-        literals_used = from_last_lane(literals_end);
-        executor.append(runs, written, written == block_len);
+        const auto made = output.sums(), used = literals.sums();
+        const u32 start = written + made.before + so_far.output - own_output;
+        const u32 literals_end = literals_used + used.before + so_far.literals;
+        bool is_odd = start + own.output > extent.len || literals_end > extent.literals;
+        Run runs[COMMANDS_EACH];
+#pragma unroll
+        for (u32 i = 0; i < COMMANDS_EACH; i++) {
+            placed[i].start += start;
+            placed[i].first_literal += literals_end - own.literals;
+            is_odd |= placed[i].is_too_far(extent);
+            runs[i] = placed[i].run(i > 0 ? placed[i - 1].is_literal() : commands.follows_literal);
+        }
+        if (Warps::any(is_odd)) {
+            // Either a rule is broken, or commands follow the last that counts.
+            Rule broken = OK;
+#pragma unroll
+            for (u32 i = 0; i < COMMANDS_EACH; i++) {
+                if (broken == OK) broken = placed[i].check(extent);
+                if (placed[i].start >= extent.len) runs[i].start = NONE;
+            }
+            broken = first_broken<WARPS>(broken);
+            if (broken != OK) return broken;
+        }
+        written = min(written + made.total, extent.len);
+        literals_used += used.total;
+        executor.append(runs, written, written == extent.len);
+        __syncwarp();
     }
     return OK;
 }

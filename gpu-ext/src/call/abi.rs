@@ -15,6 +15,7 @@ abi! {
     folder "call";
 
     const STREAMS: usize = 4; // the most parts of a file that a block is stored in
+    const TEAM: u32 = 8; // the warps that share a block, when blocks are few
     const WINDOW_PART: u32 = 8 << 10; // the bytes of a window that one warp copies out
 
     const STAGE_SHIFT: u32 = 48;

@@ -5,3 +5,4 @@ pub(crate) mod arena;
 pub(crate) mod decoder;
 pub(crate) mod launch;
 pub(crate) mod status;
+pub(crate) mod teams;

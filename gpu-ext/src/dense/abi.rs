@@ -14,9 +14,9 @@ abi! {
     const CHECK_LEN: usize = format::CHECK_LEN;
     const FIELD: u32 = Kind::Field as u32;
     // The payload of these kinds may exceed its span by one byte in this many, and by the margin.
-    const ARRAYS: u32 = Kind::Field.bit() | Kind::Planes.bit();
-    const ARRAY_GROWTH: u32 = (1 << 20) / (array_excess(1 << 20) - ARRAY_MARGIN);
-    const ARRAY_MARGIN: u32 = array_excess(0);
+    const GROWING: u32 = Kind::GROWING;
+    const GROWTH: u32 = (1 << 20) / (excess(1 << 20) - GROWTH_MARGIN);
+    const GROWTH_MARGIN: u32 = excess(0);
     const C6: Rule = code(Spec::C6);
     const C8: Rule = code(Spec::C8);
     const C9: Rule = code(Spec::C9);
@@ -67,7 +67,7 @@ abi! {
     kernel CutBlocks(windows: Windows, blocks: Blocks) = cut_blocks in ("dense/windows");
 }
 
-const fn array_excess(span: u32) -> u32 {
+const fn excess(span: u32) -> u32 {
     Kind::max_payload_among(Kind::GROWING, span) as u32 - span
 }
 

@@ -15,6 +15,13 @@ abi! {
     const LEN: usize = stream::LEN;
     const CMD: usize = stream::CMD;
     const CHUNK_ALIGN: u32 = 16; // of decoded chunks, and of the parts of packs
+    const PACK_ROW: u32 = 512; // the letters of a pack that are unpacked together
+    const UNPACKED_ROWS: u32 = 8; // by one warp, to scratch
+    const PARTS: usize = 4; // of a pack
+    const BASES_PART: usize = 0;
+    const CASE_PART: usize = 1;
+    const GAPS_PART: usize = 2;
+    const VALUES_PART: usize = 3;
 
     // The header's hash turns each span of the output into a stripe of sums.
     const STRIPE: u32 = 64;
@@ -42,11 +49,13 @@ abi! {
         at: u64, // in the file
         stored: u32,
         len: u32, // REFUSED: the rule that the host found broken
-        to: u32, // a pack's piece: where it goes among the pack's parts
         kind: PieceKind,
+        to: u32, // in a stream with packs: where it goes among the chunk's parts
+        list: u32, // where the positions go that it lists, and behind them their index
+        most: u32, // the room for those positions
     }
     struct Chunk {
-        pieces: [Piece; 4], // a pack: bases, case, gaps, values
+        pieces: [Piece; PARTS],
         parts_at: u64, // the room that the parts of all earlier chunks take
         len: u32,
         kind: ChunkKind,
@@ -57,19 +66,22 @@ abi! {
         chunks: ConstPtr<Chunk>,
         file: ConstPtr<u8>, // where the file's first byte would be
         decoded: Ptr<u8>,
-        parts: Ptr<u8>,
+        parts: Ptr<u8>, // in a stream with packs, pieces go here
         chunk_size: u32,
-        parts_size: u32, // the most that one chunk's parts take
+        parts_size: u32, // the most that one chunk's parts take, or 0 without packs
     }
     struct ChunkStreams { of: [ChunkStream; STREAMS], }
+    // All selected blocks that have more than so many commands, or none.
+    struct BusyBlocks { list: ConstPtr<u32>, count: u32, commands: u32, }
 
     kernel DecodePieces(streams: ChunkStreams, status: Ptr<Status>)
         = decode_pieces in ("lossless/streams/pieces", 75, 90)
         = decode_frames in ("lossless/streams/frames", 75, 90);
-    kernel UnpackDna(stream: ChunkStream, split: u32, status: Ptr<Status>)
-        = unpack_dna in ("lossless/streams/packs", 75, 90);
+    kernel UnpackChunks(stream: ChunkStream) = unpack_chunks in ("lossless/streams/packs/chunks");
     kernel DecodeCommands(blocks: Blocks, streams: ChunkStreams, status: Ptr<Status>)
-        = decode_commands in ("lossless/streams/commands", 75, 90);
+        = decode_commands, share_commands in ("lossless/streams/commands", 75, 90);
+    kernel DecodePacked(blocks: Blocks, streams: ChunkStreams, busy: BusyBlocks, status: Ptr<Status>)
+        = decode_packed in ("lossless/streams/packs/blocks", 75, 90);
     kernel DecodeTokens(blocks: Blocks, file: ConstPtr<u8>, status: Ptr<Status>)
         = decode_tokens in ("lossless/fast/tokens", 75, 90);
     kernel MarkWindows(windows: Windows, all: AllMarks, slices: ConstPtr<u64>, status: Ptr<Status>)
@@ -85,6 +97,12 @@ abi! {
     ) = check_hash in ("lossless/hash");
 }
 
+impl Piece {
+    pub(super) fn new(kind: PieceKind, at: u64, stored: u32, len: u32) -> Self {
+        Self { at, stored, len, kind, ..Self::zeroed() }
+    }
+}
+
 impl Chunk {
     pub(super) fn plain(piece: Piece) -> Self {
         let (none, kind) = (Piece::zeroed(), ChunkKind::PLAIN);
@@ -93,6 +111,7 @@ impl Chunk {
 
     /// A chunk that fails the calls that touch it, and no others.
     pub(super) fn refused(rule: Spec) -> Self {
-        Self::plain(Piece { kind: PieceKind::REFUSED, len: code(rule), ..Piece::zeroed() })
+        let piece = Piece { kind: PieceKind::REFUSED, len: code(rule), ..Piece::zeroed() };
+        Self { len: 0, ..Self::plain(piece) }
     }
 }

@@ -52,7 +52,7 @@ impl AetDecoder {
         let decoder = match tables.header.body() {
             Body::Streams(_) => BlockDecoder::Streams(streams::decoder::Decoder::new(
                 stream,
-                &tables.streams,
+                &tables,
                 &uploads.chunks,
             )?),
             Body::Fast { min_match, .. } => {

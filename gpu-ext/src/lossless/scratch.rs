@@ -80,8 +80,10 @@ impl Tables {
         selection: Selection,
         parts: u64,
     ) -> ChunkStream {
-        let ChunkIndex { chunk_size, parts_size, .. } = self.streams[name];
-        let decoded = arena.take(u64::from(selection.count) * u64::from(chunk_size));
+        let ChunkIndex { chunk_size, parts_size, has_packs, most_unpacked, .. } =
+            self.streams[name];
+        let whole = if has_packs { selection.count.min(most_unpacked) } else { selection.count };
+        let decoded = arena.take(u64::from(whole) * u64::from(chunk_size));
         let parts = arena.take(parts);
         ChunkStream { selection, decoded, parts, chunk_size, parts_size, ..Zeroable::zeroed() }
     }

@@ -10,11 +10,12 @@ use apexz_core::low_level::lossless::table::BlockInput;
 use apexz_core::low_level::lossless::{Body, Header, OpenOptions};
 use apexz_core::trailer::Rule;
 
-use super::abi::Chunk;
+use super::abi::{Chunk, LIT};
 use super::streams::chunks::ChunkIndex;
 use crate::Result;
 use crate::call::abi::STREAMS;
 use crate::call::decoder::most_spanned;
+use crate::call::teams::SMALL_BLOCK;
 
 #[derive(Debug)]
 pub(super) struct Tables {
@@ -76,7 +77,20 @@ impl Tables {
             *stream = index;
             device.chunks.push(chunks);
         }
+        tables.streams[LIT].most_unpacked = tables.most_unpacked();
         Ok((tables, device))
+    }
+
+    /// Up to this many chunks of literals, teams of warps end sooner than one warp that unpacks as it
+    /// goes. On a large block with many matches, that warp would always be late.
+    fn most_unpacked(&self) -> u32 {
+        let (literals, few_blocks) = (&self.streams[LIT], 512 * u64::from(self.block_size));
+        let most = match self.block_size {
+            ..=SMALL_BLOCK => 0,
+            ..=0x1_0000 => most_spanned(few_blocks, literals.chunk_size.max(1)),
+            _ => u64::MAX,
+        };
+        most.min(literals.chunks().into()) as u32
     }
 
     fn add_block(&mut self, place: BlockInput, max_stored: u64) -> Result<(), Rule> {

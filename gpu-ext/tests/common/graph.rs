@@ -14,7 +14,7 @@ type Handle = *mut c_void;
 const CAPTURE_MODE_THREAD_LOCAL: i32 = 1;
 
 static DRIVER: LazyLock<Library> = LazyLock::new(|| {
-    // SAFETY: the crate has loaded this library alexec, to make the stream.
+    // SAFETY: the crate has loaded this library already, to make the stream.
     unsafe { Library::new(if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" }) }.unwrap()
 });
 

@@ -38,7 +38,8 @@ fn records(bytes: &[u8]) -> (Vec<Range<usize>>, usize) {
 
 fn mutants_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
     let mut seeds = reads(40_000, &dense(8192));
-    seeds.extend(bytes(20_000, &dense(8192)));
+    // The larger blocks go to a team of warps.
+    seeds.extend([8192, 16_384].into_iter().flat_map(|size| bytes(20_000, &dense(size))));
     seeds.push(joined(12_000));
     seeds.extend(planes::small_samples());
     for (name, bytes) in fixtures("apz") {

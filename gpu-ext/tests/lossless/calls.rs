@@ -60,19 +60,19 @@ fn tiny_and_partial_blocks_decode_and_hash(stream: &Stream) -> Outcome {
 }
 
 fn every_period_repeats(stream: &Stream) -> Outcome {
-    let (seed, mut original) = (noise(8000), Vec::new());
-    for period in (1..70).chain([127, 255, 511, 512, 513, 1023, 1024, 1500, 2047, 2048, 2049]) {
-        original.extend(seed[2 * period..][..period].iter().cycle().take(5000 + 3 * period));
+    let (seed, mut original) = (noise(40_000), Vec::new());
+    let near_tiles = [128, 256, 512, 1024, 1536, 2048, 4096, 12_288].map(|len| len - 1..=len + 1);
+    for period in (1..70).chain(near_tiles.into_iter().flatten()) {
+        original.extend(seed[2 * period..][..period].iter().cycle().take(20_000 + 5 * period));
     }
-    for profile in PROFILES {
-        let sample =
-            Sample::new("periods", original.clone(), &options(profile).block_size(1 << 17));
-        assert!(sample.bytes.len() < original.len() / 8);
-        assert_same(
-            &Loaded::new(stream, &sample.bytes, true, 0)?.decompress()?,
-            &original,
-            "periods",
-        );
+    // Small blocks go to single warps, and large ones to teams.
+    for (profile, block_size) in PROFILES.into_iter().flat_map(|it| [(it, 8 << 10), (it, 1 << 20)])
+    {
+        let options = options(profile).block_size(block_size);
+        let sample = Sample::new("periods", original.clone(), &options);
+        assert!(sample.bytes.len() < original.len() / 3);
+        let decoded = Loaded::new(stream, &sample.bytes, true, 0)?.decompress()?;
+        assert_same(&decoded, &original, &format!("{profile} {block_size}"));
     }
     Ok(())
 }

@@ -11,6 +11,7 @@ use crate::harness::{
     Loaded, Outcome, Sample, assert_same, fixtures, mutations, on_cpu, on_gpu, open, samples,
     small_blocks,
 };
+use crate::packs::with_repeats;
 
 pub(crate) const TESTS: &[Test] = &[
     ("archives_get_the_verdict_of_the_cpu", archives_get_the_verdict_of_the_cpu),
@@ -37,6 +38,12 @@ fn archives_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
 
 fn mutants_get_the_verdict_of_the_cpu(stream: &Stream) -> Outcome {
     let mut seeds = samples(20_000, small_blocks);
+    // These blocks are large enough for a team of warps.
+    seeds.extend(samples(20_000, |profile| small_blocks(profile).block_size(16 << 10)));
+    seeds.extend([8 << 10, 32 << 10].map(|size| {
+        let options = small_blocks(Profile::Open).block_size(size);
+        Sample::new("few repeats", with_repeats(40_000, 3000), &options)
+    }));
     seeds.extend(samples(9000, |profile| small_blocks(profile).zstd_level(9).trailer(false)));
     for (name, bytes) in fixtures("aet") {
         let original =

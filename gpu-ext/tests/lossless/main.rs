@@ -11,8 +11,9 @@ mod damage;
 mod data;
 mod frames;
 mod harness;
+mod packs;
 mod pieces;
 
 fn main() {
-    common::run(&[calls::TESTS, damage::TESTS, frames::TESTS, pieces::TESTS].concat())
+    common::run(&[calls::TESTS, damage::TESTS, frames::TESTS, packs::TESTS, pieces::TESTS].concat())
 }

@@ -6,40 +6,50 @@
 #include "dense/blocks.cuh"
 #include "entropy/rans.cuh"
 #include "lz/commands.cuh"
+#include "lz/executor.cuh"
 
 namespace {
 
 constexpr u32 PIECES = 6;
 
-// Reads distances from their three planes, which lie back to back, one load ahead.
-class Planes {
-    Slice low;
-    u32 at = 0, ahead[3];
-
-    DEVICE void load() {
-        if (at + lane_id() >= low.len) return;
-#pragma unroll
-        for (u32 i = 0; i < 3; i++) ahead[i] = low.bytes[i * low.len + at + lane_id()];
-    }
+// Reads distances from their three planes, which lie back to back. It lies in shared memory.
+template <u32 WARPS>
+class PlaneReader {
+    Slice rest;  // of the low plane
+    u32 stride;
 
 public:
-    DEVICE Planes(Slice low, u32*) : low(low), ahead{} { load(); }
+    // The calls are those of `LebReader`.
+    DEVICE void open(Slice low) { rest = low, stride = low.len; }
 
-    DEVICE bool is_done() const { return at >= low.len; }
+    DEVICE void expect() const {
+        const u32 at = COMMANDS_EACH * threadIdx.x;
+#pragma unroll
+        for (u32 plane = 0; plane < 3; plane++) {
+            if (at < rest.len) prefetch_near(rest.bytes + plane * stride + at);
+        }
+    }
 
-    DEVICE Numbers next() {
-        const Numbers numbers{at + lane_id() < low.len, ahead[0] | ahead[1] << 8 | ahead[2] << 16};
-        at += WARP;
-        load();
-        return numbers;
+    DEVICE void read(u32 count, u32* numbers) {
+        const Slice low{in_global(rest.bytes), rest.len};
+        const u8 *middle = low.bytes + stride, *high = middle + stride;
+#pragma unroll
+        for (u32 turn = 0; turn < COMMANDS_EACH; turn++) {
+            const u32 i = turn * Team<WARPS>::THREADS + threadIdx.x;
+            numbers[i] = i < min(count, low.len) ? low.bytes[i] | middle[i] << 8 | high[i] << 16
+                                                 : BAD_NUMBER;
+        }
+        Team<WARPS>::sync();
+        if (threadIdx.x == 0) rest.skip(min(count, low.len));
     }
 };
 
+template <u32 WARPS>
 union Shared {
-    RansShared rans;
+    RansShared rans[WARPS < PIECES ? WARPS : PIECES];
     struct {
-        Executor<1>::Shared tile;
-        Parser<Planes>::Shared queues;
+        typename Executor<WARPS>::Shared tile;
+        typename Parser<WARPS, PlaneReader>::Shared queues;
     } lz;
 };
 
@@ -72,68 +82,90 @@ struct Segment {
         return fields.is_cut || (size == left && fields.rest().len > 0) ? Y1 : OK;
     }
 
-    // Writes the pieces back to back.
-    DEVICE Rule decode_pieces(RansShared& shared, u8* out) const {
-        const u8* body = pieces;
+    // Writes the pieces back to back. The warps of a team take one each.
+    template <u32 WARPS>
+    DEVICE Rule decode_pieces(RansShared* shared, u8* to) const {
+        const u32 own_at = warp_prefix_sum(own_stored) - own_stored;
+        const u32 own_to = warp_prefix_sum(own_len) - own_len, warp = Team<WARPS>::warp();
+        bool is_bad = false;
 #pragma unroll 1
-        for (u32 piece = 0; piece < PIECES; piece++) {
+        for (u32 piece = warp; piece < PIECES && !is_bad; piece += WARPS) {
             const u32 count = len(piece), stored = from_lane(own_stored, piece);
+            const u8* body = pieces + from_lane(own_at, piece);
+            u8* out = to + from_lane(own_to, piece);
             if (stored == count) {
                 copy_bytes(out, body, count);
             } else if (stored == 1) {
                 fill_bytes(out, *body, count);
-            } else if (decode_rans(shared, body, stored, out, count) != OK) {
-                return Y6;
+            } else {
+                is_bad = decode_rans(shared[warp], body, stored, out, count) != OK;
             }
-            body += stored, out += count;
             __syncwarp();
         }
-        return OK;
+        return Team<WARPS>::any(is_bad) ? Y6 : OK;
     }
 };
 
-DEVICE Rule decode_block(Shared& shared, const BlockJob& job) {
+// How far a block has got.
+struct Progress {
+    u32 read = 0, written = 0;
+};
+
+// Decodes the next segment.
+template <u32 WARPS>
+DEVICE Rule decode_segment(const BlockJob& job, Progress& progress) {
+    __shared__ Shared<WARPS> shared;
+    Fields fields({in_global(job.payload.bytes), job.payload.len});
+    fields.at = progress.read;
+    const u32 start = progress.written;
+    Segment segment;
+    if (const Rule broken = segment.parse(fields, job.len - start)) return broken;
+    progress = {fields.at, start + segment.size};
+
+    u8 *out = in_global(job.out) + start, *literals = in_global(job.work) + LITERALS_AT;
+    const u32 commands = segment.len(PIECES - 1);
+    const Rule broken = segment.decode_pieces<WARPS>(shared.rans, commands ? literals : out);
+    if (broken != OK || commands == 0) return broken;
+
+    // The executor is fastest from an aligned place, so it writes a few bytes once more.
+    const u32 lead = min(misalignment(out, 16), start);
+    if (threadIdx.x < lead) (literals - lead)[threadIdx.x] = (out - lead)[threadIdx.x];
+    const u32 literal_count = segment.len(0);
+    const Slice low{literals + literal_count, segment.len(1)};
+    const Slice lengths{low.bytes + 3 * low.len, segment.len(4)};
+    Parser<WARPS, PlaneReader> parser(shared.lz.queues, low, lengths,
+                                      {lengths.bytes + lengths.len, commands});
+    Executor<WARPS> executor(shared.lz.tile, {out - lead, false}, literals - lead);
+    const Extent extent{lead + segment.size, lead + literal_count, lead, start - lead};
+    return run_commands(parser, executor, extent) == OK ? OK : Y7;
+}
+
+template <u32 WARPS>
+DEVICE void decode(const Blocks& blocks, Status* status) {
+    // Registers are too scarce for it.
+    __shared__ BlockJob job;
+    if (threadIdx.x == 0) job = BlockJob(blocks, blockIdx.x);
+    Team<WARPS>::sync();
+    if (!job.is_of(BYTES)) return;
+    Rule broken = OK;
     if (job.payload.len == job.len) {
-        copy_bytes(job.out, job.payload.bytes, job.len);
-        return OK;
-    }
-    Fields fields(job.payload);
-    for (u32 start = 0; start < job.len;) {
-        Segment segment;
-        if (const Rule broken = segment.parse(fields, job.len - start)) return broken;
-        u8 *out = job.out + start, *literals = job.work + LITERALS_AT;
-        const u32 commands = segment.len(PIECES - 1);
-        if (const Rule broken = segment.decode_pieces(shared.rans, commands ? literals : out)) {
-            return broken;
+        Team<WARPS>::copy(in_global(job.out), in_global(job.payload.bytes), job.len);
+    } else {
+        for (Progress progress; progress.written < job.len && broken == OK;) {
+            broken = decode_segment<WARPS>(job, progress);
         }
-        if (commands > 0) {
-            // The executor is fastest from an aligned place, so it writes a few bytes once more.
-            const u32 lead = min(misalignment(out, 16), start);
-            if (lane_id() < lead) (literals - lead)[lane_id()] = (out - lead)[lane_id()];
-            const u32 literal_count = segment.len(0);
-            const Slice low{literals + literal_count, segment.len(1)};
-            const Slice lengths{low.bytes + 3 * low.len, segment.len(4)};
-            Parser<Planes> parser(shared.lz.queues, low, lengths,
-                                  {lengths.bytes + lengths.len, commands});
-            Executor<1> executor(shared.lz.tile, out - lead, literals - lead, false);
-            const Rule broken = run_commands(parser, executor, lead + literal_count,
-                                             lead + segment.size, lead, start - lead);
-            if (broken != OK) return Y7;
-        }
-        start += segment.size;
-        __syncwarp();
     }
-    return OK;
+    job.finish<WARPS>(blocks, broken, status);
 }
 
 }  // namespace
 
 extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH * 5 / 8)
     decode_segments(const Blocks blocks, Status* status) {
-    __shared__ Shared shared;
-    const BlockJob job(blocks, blockIdx.x);
-    if (!job.is_of(BYTES)) return;
-    const Rule broken = decode_block(shared, job);
-    // Finding the job again is cheaper than keeping it in registers.
-    BlockJob(blocks, blockIdx.x).finish(blocks, broken, status);
+    decode<1>(blocks, status);
+}
+
+extern "C" __global__ void __launch_bounds__(TEAM* WARP, WARPS_EACH / TEAM)
+    share_segments(const Blocks blocks, Status* status) {
+    decode<TEAM>(blocks, status);
 }

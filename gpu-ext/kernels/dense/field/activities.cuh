@@ -10,16 +10,6 @@
 
 constexpr u32 EACH_BYTE = 0x01010101;
 
-// As `__byte_perm`, but the fourth bit of a nibble asks for eight copies of its byte's highest bit.
-DEVICE u32 permute(u32 low, u32 high, u32 order) {
-    u32 bytes;
-    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(bytes) : "r"(low), "r"(high), "r"(order));
-    return bytes;
-}
-
-// All ones in each byte whose highest bit is set.
-DEVICE u32 high_bytes(u32 bytes) { return permute(bytes, 0, 0xBA98); }
-
 // All ones in each byte that is at least `least`. All are below 128.
 DEVICE u32 at_least(u32 bytes, u32 least) { return high_bytes(bytes + (128 - least) * EACH_BYTE); }
 

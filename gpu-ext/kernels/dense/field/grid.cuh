@@ -24,9 +24,6 @@ struct Box {
     }
 };
 
-// The `count` low bits, where that may be 32 or more.
-DEVICE u32 low_bits(u32 count) { return count < 32 ? (1u << count) - 1 : ALL_LANES; }
-
 // A bit for each value of a tile, in order.
 struct Mask {
     u32* words;

@@ -1,8 +1,9 @@
 // Decodes version 3 (fast profile) blocks, 32 tokens at a time.
 // ptx: 75 90
 
-#include "lossless/blocks.cuh"
 #include "common/numbers.cuh"
+#include "lossless/blocks.cuh"
+#include "lz/executor.cuh"
 
 namespace {
 
@@ -10,7 +11,7 @@ constexpr u32 HEADER = 12, PADDING = 64;
 constexpr u32 EXTENDED = 63, EXTENDED_MATCH = 65, MIN_DISTANCE = 64;
 
 using Queue = NumberQueue<Extensions, 2 * WARP>;
-using FarExecutor = Executor<MIN_DISTANCE>;
+using FarExecutor = Executor<1, MIN_DISTANCE>;
 
 struct Sections {
     const u8 *tokens, *extensions, *literals;
@@ -95,7 +96,7 @@ extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH)
         return job.finish(blocks, broken, 0, status);
     }
     Queue extensions({block.extensions, block.extension_len}, queue);
-    FarExecutor executor(tile, job.out, block.literals, blocks.checksums);
+    FarExecutor executor(tile, job.output(blocks), block.literals);
     const Rule broken = run_tokens(block, extensions, executor, job.len, blocks.min_match);
     job.finish(blocks, broken, executor.checksum_terms(), status);
 }

@@ -2,7 +2,7 @@
 // ptx: 75 90
 
 #include "common/xxhash.cuh"
-#include "lossless/streams/pieces.cuh"
+#include "lossless/streams/packs/positions.cuh"
 #include "lossless/streams/zstd/huffman.cuh"
 #include "lossless/streams/zstd/sequences.cuh"
 
@@ -103,9 +103,11 @@ DEVICE bool decode_frame(Slice input, bool is_summed, u8* out, u32 len) {
 extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH / 2)
     decode_frames(const __grid_constant__ ChunkStreams streams, Status* status) {
     const PieceJob job = piece_job(streams);
-    const bool is_summed = job.piece.kind == PieceKind::SUMMED_ZSTD;
-    if (job.piece.kind != PieceKind::ZSTD && !is_summed) return;
-    const Slice input{in_global(job.body), job.piece.stored};
-    const bool is_good = decode_frame(input, is_summed, in_global(job.out), job.piece.len);
-    if (!is_good && lane_id() == 0) report(status, Stage::FRAME, job.chunk, Z1);
+    const Piece piece = job.piece();
+    const bool is_summed = piece.kind == PieceKind::SUMMED_ZSTD;
+    if (piece.kind != PieceKind::ZSTD && !is_summed) return;
+    const Slice input{job.body(piece), piece.stored};
+    const bool is_good = decode_frame(input, is_summed, job.out(piece), piece.len);
+    if (!is_good && lane_id() == 0) report(status, Stage::FRAME, job.unit, Z1);
+    if (piece.most > 0) list_words(job);
 }

@@ -24,5 +24,5 @@ abi! {
     const Y7: Rule = code(Spec::Y7);
 
     kernel DecodeSegments(blocks: Blocks, status: Ptr<Status>)
-        = decode_segments in ("dense/bytes/segments", 75, 90);
+        = decode_segments, share_segments in ("dense/bytes/segments", 75, 90);
 }

@@ -10,18 +10,18 @@ use self::abi::{DecodeSegments, LITERALS_AT};
 use super::abi::{Blocks, Checks};
 use super::kind::KindDecoder;
 use crate::call::launch::Call;
-use crate::cuda::{Grid, Kernel};
+use crate::call::teams::Teams;
 use crate::{Device, Result};
 
 /// The executor loads whole vectors, up to this far past the literals.
 const PADDING: usize = 32;
 
 #[derive(Debug)]
-pub(super) struct Decoder(Kernel<DecodeSegments>);
+pub(super) struct Decoder(Teams<DecodeSegments>);
 
 impl Decoder {
     pub(super) fn new(device: &Device) -> Result<Self> {
-        abi::decode_segments(device).map(Self)
+        Teams::new(abi::decode_segments(device)?, abi::share_segments(device)?).map(Self)
     }
 }
 
@@ -31,8 +31,9 @@ impl KindDecoder for Decoder {
     }
 
     unsafe fn launch(&self, call: &Call<'_>, blocks: Blocks, _: &mut Option<Checks>) -> Result<()> {
+        let sizes = (blocks.selection.count, blocks.block_size);
         let arguments = DecodeSegments { blocks, status: call.status() };
         // SAFETY: the kernel holds each segment to rule Y3, so its pieces fit `work_len`.
-        unsafe { self.0.launch(call.stream, Grid::warps(blocks.selection.count), arguments) }
+        unsafe { self.0.launch(call.stream, sizes, arguments) }
     }
 }

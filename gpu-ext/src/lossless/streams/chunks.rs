@@ -13,18 +13,20 @@ use bytemuck::Zeroable;
 
 use super::hybrid;
 use crate::Result;
-use crate::lossless::abi::{CHUNK_ALIGN, Chunk, ChunkKind, Piece, PieceKind};
+use crate::lossless::abi::{CHUNK_ALIGN, Chunk, ChunkKind, PACK_ROW, Piece, PieceKind};
 
 /// What the host has to know about a stream to plan a call.
 #[derive(Debug, Default)]
 pub(crate) struct ChunkIndex {
-    /// The room of each decoded chunk, which all but the last fill.
+    /// The bytes of each chunk but the last, or room enough for the only one.
     pub(crate) chunk_size: u32,
     /// For each chunk and for the end: where its body starts, and the room of all earlier parts.
     starts: Vec<(u64, u64)>,
     /// The most room that the parts of one chunk take.
     pub(crate) parts_size: u32,
     pub(crate) has_packs: bool,
+    /// With packs: the most chunks that a call unpacks to scratch. The block kernel unpacks more.
+    pub(crate) most_unpacked: u32,
     pub(crate) has_frames: bool,
     /// On the hybrid route: the decoded stream, which the chunks refer to instead of the file.
     pub(crate) decoded: Option<Vec<u8>>,
@@ -62,18 +64,13 @@ impl ChunkIndex {
 
     /// Gives the parts of each job, which comes with its stored bytes, their room.
     fn of(chunk_size: u32, jobs: Vec<(Range<u64>, Chunk)>) -> (Self, Vec<Chunk>) {
-        let mut index = Self { chunk_size, ..Self::default() };
+        let has_packs = jobs.iter().any(|(_, job)| job.kind != ChunkKind::PLAIN);
+        let mut index = Self { chunk_size, has_packs, ..Self::default() };
         let (mut table, mut end, mut parts_at) = (Vec::with_capacity(jobs.len()), 0, 0);
         for (stored, mut job) in jobs {
-            let mut room = 0;
-            for piece in &mut job.pieces {
-                index.has_frames |= matches!(piece.kind, PieceKind::ZSTD | PieceKind::SUMMED_ZSTD);
-                if job.kind != ChunkKind::PLAIN && piece.kind != PieceKind::RAW {
-                    piece.to = room;
-                    room += piece.len.next_multiple_of(CHUNK_ALIGN);
-                }
-            }
-            index.has_packs |= job.kind != ChunkKind::PLAIN;
+            let is_frame = |it: &Piece| matches!(it.kind, PieceKind::ZSTD | PieceKind::SUMMED_ZSTD);
+            index.has_frames |= job.pieces.iter().any(is_frame);
+            let room = if has_packs { place_parts(&mut job) } else { 0 };
             index.parts_size = index.parts_size.max(room);
             index.starts.push((stored.start, parts_at));
             table.push(Chunk { parts_at, ..job });
@@ -98,6 +95,25 @@ impl ChunkIndex {
     }
 }
 
+/// Places the decoded pieces of a chunk and their lists of positions, and returns their room.
+fn place_parts(chunk: &mut Chunk) -> u32 {
+    let mut room = 0;
+    let mut take = |len: u32| {
+        let at = room;
+        room += len.next_multiple_of(CHUNK_ALIGN);
+        at
+    };
+    for piece in &mut chunk.pieces {
+        if !matches!(piece.kind, PieceKind::RAW | PieceKind::REFUSED) {
+            piece.to = take(piece.len);
+        }
+        if piece.most > 0 {
+            piece.list = take(4 * (piece.most + chunk.len / PACK_ROW + 2));
+        }
+    }
+    room
+}
+
 fn describe(source: Source<'_>, chunk: &stream::Chunk, buf: &mut Vec<u8>) -> apexz::Result<Chunk> {
     let (at, len) = (chunk.offset, chunk.len as u32);
     // No coding can spend 4 GiB on a chunk that the device takes.
@@ -110,7 +126,7 @@ fn describe(source: Source<'_>, chunk: &stream::Chunk, buf: &mut Vec<u8>) -> ape
             return Ok(body.describe(chunk.coding, len).unwrap_or_else(Chunk::refused));
         }
     };
-    Ok(Chunk::plain(Piece { at, stored, len, to: 0, kind }))
+    Ok(Chunk::plain(Piece::new(kind, at, stored, len)))
 }
 
 /// A chunk's stored bytes, and where they are in the file.
@@ -130,14 +146,18 @@ impl Body<'_> {
                 let pack = DnaPack::parse(bytes, len as usize)?;
                 let frames = |frames: [Frame<'_>; 2]| frames.map(|frame| self.frame(frame));
                 let [gaps, values] = pack.exceptions().map_or(Zeroable::zeroed(), frames);
+                let gaps = Piece { most: values.len, ..gaps };
                 (
                     ChunkKind::DNA_PACK,
                     [self.frame(pack.bases()), self.frame(pack.case()), gaps, values],
                 )
             }
             Content::OpenDna(pack) => {
-                let pieces = pack.pieces();
-                (ChunkKind::OPEN_DNA_PACK, pieces.map(|piece| self.piece(piece)))
+                let [bases, runs, gaps, values] = pack.pieces().map(|piece| self.piece(piece));
+                // Only the first run may be empty.
+                let runs = Piece { most: runs.len.min(len + 1), ..runs };
+                let gaps = Piece { most: values.len, ..gaps };
+                (ChunkKind::OPEN_DNA_PACK, [bases, runs, gaps, values])
             }
         };
         Ok(Chunk { pieces, parts_at: 0, len, kind })
@@ -160,6 +180,6 @@ impl Body<'_> {
     fn part(&self, stored: &[u8], len: usize, kind: PieceKind) -> Piece {
         let at = self.at + (stored.as_ptr().addr() - self.bytes.as_ptr().addr()) as u64;
         let stored = u32::try_from(stored.len()).unwrap_or(u32::MAX);
-        Piece { at, stored, len: len as u32, to: 0, kind }
+        Piece::new(kind, at, stored, len as u32)
     }
 }

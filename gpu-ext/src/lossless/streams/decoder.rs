@@ -2,42 +2,38 @@
 
 #![allow(unsafe_code)]
 
-use super::chunks::ChunkIndex;
+use super::packs::Packs;
 use crate::call::abi::{STREAMS, Status};
+use crate::call::teams::Teams;
 use crate::cuda::{Grid, Kernel, Ptr};
 use crate::lossless::abi::{
-    self, Blocks, Chunk, ChunkStreams, DecodeCommands, DecodePieces, LIT, UnpackDna,
+    self, Blocks, Chunk, ChunkStreams, DecodeCommands, DecodePieces, LIT, PARTS,
 };
+use crate::lossless::tables::Tables;
 use crate::{DeviceBuffer, Result, Stream};
-
-/// Few packs are each shared by several warps, up to about this many warps in all.
-const UNPACK_WARPS: u32 = 2048;
-const MAX_SPLIT: u32 = 16;
 
 /// Each stream's table of chunks, and the kernels that they need.
 #[derive(Debug)]
 pub(crate) struct Decoder {
     chunks: Vec<DeviceBuffer<Chunk>>,
     pieces: Kernel<DecodePieces>,
-    frames: Option<Kernel<DecodePieces>>,
-    packs: Option<Kernel<UnpackDna>>,
-    commands: Kernel<DecodeCommands>,
+    /// Also, which streams have any.
+    frames: Option<(Kernel<DecodePieces>, [bool; STREAMS])>,
+    packs: Option<Packs>,
+    commands: Teams<DecodeCommands>,
 }
 
 impl Decoder {
-    pub(crate) fn new(
-        stream: &Stream,
-        indexes: &[ChunkIndex; STREAMS],
-        chunks: &[Vec<Chunk>],
-    ) -> Result<Self> {
-        let device = stream.device();
-        let has_frames = indexes.iter().any(|index| index.has_frames && index.decoded.is_none());
+    pub(crate) fn new(stream: &Stream, tables: &Tables, chunks: &[Vec<Chunk>]) -> Result<Self> {
+        let (device, indexes) = (stream.device(), &tables.streams);
+        let framed = indexes.each_ref().map(|index| index.has_frames && index.decoded.is_none());
+        let frames = framed.contains(&true).then(|| abi::decode_frames(device)).transpose()?;
         Ok(Self {
             chunks: chunks.iter().map(|chunks| stream.to_device(chunks)).collect::<Result<_>>()?,
             pieces: abi::decode_pieces(device)?,
-            frames: has_frames.then(|| abi::decode_frames(device)).transpose()?,
-            packs: indexes[LIT].has_packs.then(|| abi::unpack_dna(device)).transpose()?,
-            commands: abi::decode_commands(device)?,
+            frames: frames.map(|kernel| (kernel, framed)),
+            packs: indexes[LIT].has_packs.then(|| Packs::new(stream, tables)).transpose()?,
+            commands: Teams::new(abi::decode_commands(device)?, abi::share_commands(device)?)?,
         })
     }
 
@@ -57,22 +53,31 @@ impl Decoder {
         for ((stream, chunks), file) in streams.of.iter_mut().zip(&self.chunks).zip(files) {
             (stream.chunks, stream.file) = (chunks.as_slice().ptr(), file);
         }
-        let literals = streams.of[LIT].selection.count;
-        let first_pieces: u32 = streams.of.iter().map(|stream| stream.selection.count).sum();
-        let pieces = Grid::warps(first_pieces + self.packs.as_ref().map_or(0, |_| 3 * literals));
         // SAFETY: `ChunkIndex::read` took each piece from inside its stored chunk, and rules
         // B1 and B2, which `Tables::read` checked, keep each block's slices inside their streams.
         unsafe {
-            for kernel in [&self.pieces].into_iter().chain(&self.frames) {
-                kernel.launch(stream, pieces, DecodePieces { streams, status })?;
+            self.pieces.launch(stream, each_piece(&streams), DecodePieces { streams, status })?;
+            if let Some((kernel, framed)) = &self.frames {
+                let mut streams = streams;
+                for (stream, &has_frames) in streams.of.iter_mut().zip(framed) {
+                    stream.selection.count *= u32::from(has_frames);
+                }
+                kernel.launch(stream, each_piece(&streams), DecodePieces { streams, status })?;
             }
-            if let Some(kernel) = &self.packs {
-                let split = (UNPACK_WARPS / literals.max(1)).clamp(1, MAX_SPLIT);
-                let arguments = UnpackDna { stream: streams.of[LIT], split, status };
-                kernel.launch(stream, Grid::warps(split * literals), arguments)?;
+            let job = DecodeCommands { blocks, streams, status };
+            match &self.packs {
+                Some(packs) if packs.stay_packed(&streams) => return packs.decode(stream, job),
+                Some(packs) => packs.unpack(stream, streams.of[LIT])?,
+                None => {}
             }
-            let grid = Grid::warps(blocks.selection.count);
-            self.commands.launch(stream, grid, DecodeCommands { blocks, streams, status })
+            self.commands.launch(stream, (blocks.selection.count, blocks.block_size), job)
         }
     }
+}
+
+/// A warp for each piece that the selected chunks may have.
+fn each_piece(streams: &ChunkStreams) -> Grid {
+    let pieces =
+        streams.of.map(|it| it.selection.count * if it.parts_size > 0 { PARTS as u32 } else { 1 });
+    Grid::warps(pieces.iter().sum())
 }

@@ -50,7 +50,7 @@ impl Decoded {
         (0..size).step_by(CHUNK_SIZE as usize).map(move |at| {
             let end = size.min(at + u64::from(CHUNK_SIZE));
             let len = (end - at) as u32;
-            let raw = Chunk::plain(Piece { at, stored: len, len, to: 0, kind: PieceKind::RAW });
+            let raw = Chunk::plain(Piece::new(PieceKind::RAW, at, len, len));
             let damage = self.refused.iter().find(|(lost, _)| lost.start < end && at < lost.end);
             (at..end, damage.map_or(raw, |&(_, rule)| Chunk::refused(rule)))
         })

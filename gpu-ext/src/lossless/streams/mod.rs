@@ -3,3 +3,4 @@
 pub(super) mod chunks;
 pub(super) mod decoder;
 mod hybrid;
+mod packs;

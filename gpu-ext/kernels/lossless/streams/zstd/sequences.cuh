@@ -2,9 +2,9 @@
 // three state tables is serial: each lane keeps one step of it, and works out that sequence.
 #pragma once
 
-#include "lz/executor.cuh"
-#include "lz/recent.cuh"
 #include "lossless/streams/zstd/fse.cuh"
+#include "lossless/streams/zstd/offsets.cuh"
+#include "lz/executor.cuh"
 
 enum Field : u32 { LITERAL_LENGTH, OFFSET, MATCH_LENGTH, FIELDS };
 
@@ -36,7 +36,7 @@ __device__ const FieldCoding FIELD_CODINGS[FIELDS] = {
 class Sequences {
     static constexpr u32 OFFSETS_AT = 512, MATCH_LENGTHS_AT = 768, STATES = 1280;
     static constexpr u32 MAX_BITS = (16 + 31 + 16) + (9 + 8 + 9), STAGED = 3 * WARP;
-    static constexpr u32 INITIAL_OFFSETS = 0x080401, NO_TABLE = 0xFF;
+    static constexpr u32 NO_TABLE = 0xFF;
 
     using Bits = BackwardBits<STAGED, WARP>;
 
@@ -86,7 +86,7 @@ public:
 private:
     Tables& tables;
     Work& work;
-    RecentDistances recent{INITIAL_OFFSETS};
+    RepeatOffsets recent;
     u32 logs = NO_TABLE * 0x010101;  // a byte for each field
 
     struct Step {
@@ -158,15 +158,15 @@ private:
         // Offsets 1 to 3 name a remembered distance. Without literals each names the next one, and
         // the last the latest distance less one.
         const u32 slot = offset - 1 + (literals == 0);
-        const u32 map = !exists    ? RecentDistances::KEEP
-                        : slot < 3 ? RecentDistances::move_to_front(slot)
-                                   : RecentDistances::PUSH + RecentDistances::own_mark();
+        const u32 change = slot < 3 ? SlotMap::move_to_front(slot) : SlotMap::PUSH;
+        const SlotMap map =
+            SlotMap{}.after(exists ? change : SlotMap::KEEP, SlotMap::FRESH + lane_id());
         const u32 decrements = lanes_with(exists && offset == 3 && literals == 0);
-        return {literals, exists ? length : 0, recent.resolve(map, offset - 3, 0, decrements)};
+        return {literals, exists ? length : 0, recent.resolve(map, offset - 3, decrements)};
     }
 
     DEVICE u32 run(Bits bits, u32 count, const Room& room) {
-        Executor<1> executor(work.tile, room.out, room.out + (room.len - room.literals), false);
+        Executor<1> executor(work.tile, {room.out, false}, room.out + (room.len - room.literals));
         bits.ensure(MAX_BITS);
         u32 states[FIELDS];
 #pragma unroll
