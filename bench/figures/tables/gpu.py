@@ -41,6 +41,7 @@ def gpu() -> Rows:
         ("gpu-genomes", HUMAN, "dense"),
         ("gpu", HUMAN, "default"),
         ("gpu", "reads", "default:128K"),
+        ("gpu", "general", "dense"),
         ("gpu", "general", "default"),
         ("gpu", "general", "open:4:64K"),
     ):
@@ -107,7 +108,7 @@ def each_archive() -> Metrics:
         ("reads", "default:128K"),
         (ILLUMINA, "open:4:64K"),
         ("nanopore.fq", "default:128K"),
-        ("general", "open:4:64K default:128K fast:8:128K default"),
+        ("general", "open:4:64K default:128K fast:8:128K default dense"),
         ("gcc_test.log", "fast:8:128K"),
     ):
         job = Job("gpu", data, CUDA_EVENTS)
@@ -125,6 +126,7 @@ def checks_transfers_and_regions() -> Metrics:
     yield from (host.speed("costs=open/upload", of="stored"), card.speed("copy/decompress"))
     yield card.size("costs=open/scratch", MIB)
     yield from (host.time(f"regions=open/{request}", MICRO) for request in ("region", "windows"))
+    yield Job("gpu-genomes", HUMAN, GPU_AND_HOST).time("regions=dense/region", MICRO)
 
 
 @unshown

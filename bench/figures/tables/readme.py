@@ -66,6 +66,10 @@ def losses() -> Rows:
     ]
     yield ["reads with binned quality scores", "CRAM 3.1", size("reads", BINNED, "dense", "cram")]
     yield ["decompressing a genome on a GPU", "nvCOMP's ANS", speed(genome, "dense", "nvcomp:ans")]
+    yield [
+        *("decompressing a genome in `.aet` on a GPU", "nvCOMP's ANS, which has no checksums"),
+        speed(Job("gpu", HUMAN, CUDA_EVENTS), "default", "nvcomp:ans"),
+    ]
     for way, clock in zip(WAYS, (GPU_AND_HOST, CUDA_EVENTS), strict=True):
         loss = speed(Job("gpu-tensors", MODEL, clock), "flat", "nvcomp:ans", way)
         yield [f"{way}ing `bf16` weights on a GPU", "nvCOMP's ANS, which has no checksums", loss]
