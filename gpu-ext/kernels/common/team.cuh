@@ -19,6 +19,17 @@ struct Team {
         return __syncthreads_or(holds);
     }
 
+    // What `make` gives the first thread, for the whole team. It stays in shared memory, which
+    // saves registers. Where it is made from scratch that another stream could change, all still
+    // agree.
+    template <typename Make>
+    DEVICE static const auto& agree(Make make) {
+        __shared__ decltype(make()) value;
+        if (threadIdx.x == 0) value = make();
+        sync();
+        return value;
+    }
+
     // The team must sync between two calls.
     DEVICE static u32 least(u32 value) {
         if constexpr (WARPS == 1) return warp_min(value);

@@ -105,7 +105,7 @@ DEVICE bool open_holes(Entry entry, const u8* record, const Tiles<F>& tiles) {
     u32 holes = 0;
     if (entry.a() >> block & 1) holes = load<u32>(record + 4 * __popc(entry.a() & low_bits(block)));
     if (kind == UNIFORM && entry.b() >> block & 1) holes = ~0u;
-    if (kind == RAW) holes = low_bits(entry.b() + 1 - block * BLOCK_VALUES);
+    if (kind == RAW) holes = low_bits(max(i32(entry.b() + 1 - block * BLOCK_VALUES), 0));
     const u32 before = tile_sum_before(__popc(holes)),
               count = from_block(before + __popc(holes), TILE_BLOCKS - 1);
     const bool is_valid = kind != LISTED || count == entry.b() + 1;

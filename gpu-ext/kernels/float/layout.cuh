@@ -6,6 +6,7 @@
 #pragma once
 
 #include "abi/float.cuh"
+#include "common/lanes.cuh"
 
 constexpr u32 WARP_TILES = WARP / TILE_BLOCKS, UNIT_WARPS = UNIT_THREADS / WARP;
 
@@ -55,9 +56,6 @@ DEVICE u32 tile_sum_before(u32 value) {
     }
     return sum - value;
 }
-
-// The `count` lowest bits, for any count.
-DEVICE u32 low_bits(i32 count) { return __funnelshift_lc(~0u, 0, max(count, 0)); }
 
 template <typename F>
 DEVICE F as(const Scalar& scalar) {

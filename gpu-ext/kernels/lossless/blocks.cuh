@@ -6,13 +6,14 @@
 #include "lz/output.cuh"
 
 struct BlockJob {
-    u32 slot, index, len;
+    u32 index, len;
     u8* out;
     bool is_edge;
 
+    BlockJob() = default;
+
     // The block in a slot of the selection. Its index is NONE if there is none.
-    DEVICE explicit BlockJob(const Blocks& blocks, u32 slot = blockIdx.x)
-        : slot(slot), index(unit_in(blocks.selection, slot)) {
+    DEVICE BlockJob(const Blocks& blocks, u32 slot) : index(unit_in(blocks.selection, slot)) {
         const u64 start = u64(index) * blocks.block_size;
         len = min(u64(blocks.block_size), blocks.size - start);
         is_edge = start < blocks.start || start + len > blocks.end;

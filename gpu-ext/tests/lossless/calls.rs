@@ -185,8 +185,14 @@ fn calls_replay_from_a_graph(stream: &Stream) -> Outcome {
 }
 
 fn a_race_for_the_scratch_does_not_fault(stream: &Stream) -> Outcome {
-    let sample = Sample::new("race", genome(200_000), &small_blocks(Profile::Open));
-    race_for_the_scratch(stream, &sample)
+    // Each of these goes to another block kernel.
+    for (original, block_size) in
+        [(genome(200_000), 8 << 10), (genome(200_000), 32 << 10), (text(200_000), 8 << 10)]
+    {
+        let options = small_blocks(Profile::Open).block_size(block_size);
+        race_for_the_scratch(stream, &Sample::new("race", original, &options))?;
+    }
+    Ok(())
 }
 
 fn bad_arguments_are_errors(stream: &Stream) -> Outcome {

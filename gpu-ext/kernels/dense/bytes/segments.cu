@@ -142,10 +142,7 @@ DEVICE Rule decode_segment(const BlockJob& job, Progress& progress) {
 
 template <u32 WARPS>
 DEVICE void decode(const Blocks& blocks, Status* status) {
-    // Registers are too scarce for it.
-    __shared__ BlockJob job;
-    if (threadIdx.x == 0) job = BlockJob(blocks, blockIdx.x);
-    Team<WARPS>::sync();
+    const BlockJob& job = Team<WARPS>::agree([&] { return BlockJob(blocks, blockIdx.x); });
     if (!job.is_of(BYTES)) return;
     Rule broken = OK;
     if (job.payload.len == job.len) {

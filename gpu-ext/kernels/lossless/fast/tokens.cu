@@ -88,7 +88,7 @@ extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH)
     decode_tokens(const Blocks blocks, const u8* file, Status* status) {
     __shared__ FarExecutor::Shared tile;
     __shared__ Queue::Shared queue;
-    const BlockJob job(blocks);
+    const BlockJob job(blocks, blockIdx.x);
     if (job.index == NONE) return;
     const u64* place = blocks.table + job.index;
     Sections block;

@@ -45,6 +45,5 @@ DEVICE void run_block(const Blocks& blocks, const Extracts& extracts, const Bloc
     __shared__ typename BlockParser::Shared shared;
     BlockParser parser(shared, extracts.slice(OFF), extracts.slice(LEN), extracts.slice(CMD));
     const Rule broken = run_commands(parser, executor, {job.len, extracts.of(LIT).len, 0, 0});
-    // Finding the job again is cheaper than keeping it in registers.
-    BlockJob(blocks, job.slot).finish<WARPS>(blocks, broken, executor.checksum_terms(), status);
+    job.finish<WARPS>(blocks, broken, executor.checksum_terms(), status);
 }

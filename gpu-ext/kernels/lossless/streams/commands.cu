@@ -7,7 +7,7 @@
 template <u32 WARPS>
 DEVICE void decode(const Blocks& blocks, const ChunkStreams& streams, Status* status) {
     __shared__ typename Executor<WARPS>::Shared shared;
-    const BlockJob job(blocks);
+    const BlockJob& job = Team<WARPS>::agree([&] { return BlockJob(blocks, blockIdx.x); });
     if (job.index == NONE) return;
     const Extracts extracts(blocks, streams, job.index);
     Executor<WARPS> executor(shared, job.output(blocks), extracts.slice(LIT).bytes);

@@ -56,8 +56,9 @@ extern "C" __global__ void __launch_bounds__(WARP, WARPS_EACH)
     __shared__ Window::Shared window;
     __shared__ Executor::Shared shared;
     const bool is_early = blockIdx.x < busy.count;
-    const BlockJob job(blocks, is_early ? busy.list[blockIdx.x] - blocks.selection.first
-                                        : blockIdx.x - busy.count);
+    const u32 slot =
+        is_early ? busy.list[blockIdx.x] - blocks.selection.first : blockIdx.x - busy.count;
+    const BlockJob& job = Team<1>::agree([&] { return BlockJob(blocks, slot); });
     if (job.index == NONE) return;
     const Extracts extracts(blocks, streams, job.index);
     if (!is_early && busy.count > 0 && extracts.of(CMD).len > busy.commands) return;
