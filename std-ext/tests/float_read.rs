@@ -4,8 +4,7 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use apexz::float::{self, Array, Bound, ElementType, Index, Input, Options, Selection, Shape};
-use apexz::low_level::float::Quality;
-use apexz::low_level::float::npy;
+use apexz::low_level::float::{Quality, npy};
 use apexz::{DecodeError, Error, ReadAt};
 use rand::rngs::SmallRng;
 use rand::{Rng, SeedableRng};

@@ -7,8 +7,7 @@ use std::io;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use apexz::lossless::{Archive, Options, Profile, compress, compress_stream};
-use apexz::low_level::sequence::Printer;
-use apexz::low_level::sequence::{header_line, search, stored_sequences};
+use apexz::low_level::sequence::{Printer, header_line, search, stored_sequences};
 use apexz::sequence::{Format, Sequences, reverse_complement};
 use apexz::{Error, ReadAt};
 use apexz_core::storage::StorageError;

@@ -1,8 +1,7 @@
 //! `bench`: a round trip of an array in memory.
 
 use apexz::float::{Array, Element, Input, Options};
-use apexz::low_level::float::with_element;
-use apexz::low_level::float::{Quality, absolute_bound, ssim, values_of};
+use apexz::low_level::float::{Quality, absolute_bound, ssim, values_of, with_element};
 
 use super::device::{Device, Purpose};
 use super::inspect::describe;

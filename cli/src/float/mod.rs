@@ -17,8 +17,7 @@ use std::path::Path;
 use apexz::dense::field::FloatType;
 use apexz::float::{Element, Shape};
 use apexz::low_level::check_range;
-use apexz::low_level::float::bytes_of;
-use apexz::low_level::float::with_element;
+use apexz::low_level::float::{bytes_of, with_element};
 pub(crate) use bench::bench;
 pub(crate) use inspect::{describe_array, info, verify};
 

@@ -1,8 +1,7 @@
 //! The GPU's routes through the float codec.
 
 use apexz::float::{Array, Element, Input, Mode, Options, max_compressed_len};
-use apexz::low_level::float::OptionsExt;
-use apexz::low_level::float::{values_of, with_element};
+use apexz::low_level::float::{OptionsExt, values_of, with_element};
 use apexz_conformance::float::recipes;
 use apexz_conformance::{Decoder, Group, Task};
 use apexz_gpu::float::{self as gpu, DeviceArray, DeviceInput, HostCodec};

@@ -84,8 +84,8 @@ private:
             const u32 low = digits(earlier) << 4, high = digits(bytes);
             // Of the 32 bits of digits up to a byte, those that are not of its own number.
             i32 excess = 25 - 7 * (__clz(~earlier & TOP_BITS) / 8);
-            // Only the first number can have more than four bytes. If so, no byte of `earlier`
-            // ends a number from the place of its last byte on.
+            // Only the first number can have five bytes or more. It does if its last byte is number
+            // `i`, and no byte of `earlier` from number `i` on is an end.
             const bool is_long = (~earlier & TOP_BITS) < (ends & -ends);
             u32* next = numbers;
 #pragma unroll

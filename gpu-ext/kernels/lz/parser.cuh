@@ -67,7 +67,7 @@ public:
         LebReader<WARPS> len;
         Tally<WARPS> counts;  // of the new distances, and in the high half of the extensions
         Tally<WARPS> maps;
-        uint2 codes[WARPS > 1 ? 256 : 1];  // a team's copy of CODES, which its loads would evict
+        uint2 codes[WARPS > 1 ? 256 : 1];  // for a team, whose gathers would evict CODES from L1
         u32 distances[BATCH + LebReader<WARPS>::SLACK], extensions[BATCH + LebReader<WARPS>::SLACK];
     };
 
@@ -106,9 +106,8 @@ public:
     }
 
 private:
-    // Each four lanes of `slots` have one set of them. The first is that before the warp's
-    // commands, and the second the initial one, so a shuffle by any entry but a fresh one gives its
-    // distance.
+    // In `slots`, lanes 0 to 3 have the distances before the warp's commands, 4 to 7 the initial
+    // ones, and 8 to 11 those after the batch. So an entry that is not fresh names its own lane.
     static constexpr u32 AFTER_BATCH = 2 * SlotMap::SLOTS;
 
     Shared& shared;

@@ -8,8 +8,8 @@
 #include "lz/output.cuh"
 #include "lz/runs.cuh"
 
-// `Window::view(first)` gives the literals from `first` on. A span may start at any of them, and
-// the next view starts before that span's end. A batch has up to EACH runs a lane.
+// `Window::view(first)` gives some literals from `first` on. A whole span may be read from any of
+// them, and the next view starts no later than where it ends. A batch has up to EACH runs a lane.
 template <typename Window, u32 EACH>
 class SerialExecutor {
     // A cell holds a byte, or IN_ROW plus the lane of its source.
@@ -103,8 +103,7 @@ private:
         __syncwarp();
     }
 
-    // These three add to the open span. This one fills it, and leaves later runs to write over
-    // that.
+    // These three add to the open span. This one fills all of it, for later runs to write over.
     DEVICE void put_literals(Slice literals, u32 len) {
         const u32 at = done % WARP_SPAN, head = -at % 16;
         if (lane_id() < head) shared.span.bytes[at + lane_id()] = literals.bytes[lane_id()];

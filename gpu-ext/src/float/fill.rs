@@ -3,8 +3,7 @@
 use std::convert::Infallible;
 
 use apexz::float::{Element, Mode, Options, SuspectedFill};
-use apexz::low_level::float::Range;
-use apexz::low_level::float::suspect_fill;
+use apexz::low_level::float::{Range, suspect_fill};
 
 use crate::{DeviceSlice, Result};
 

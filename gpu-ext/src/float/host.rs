@@ -5,10 +5,8 @@ use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
 use apexz::float::{Array, Element, Header, Input, Options, Summary};
-use apexz::low_level::float::npy;
-use apexz::low_level::float::with_element;
 use apexz::low_level::float::{
-    Attempt, Engine, Outcome, Piece, bytes_of, compress_with, write_through,
+    Attempt, Engine, Outcome, Piece, bytes_of, compress_with, npy, with_element, write_through,
 };
 use apexz::low_level::threads;
 use apexz::{Error as CpuError, ReadAt};

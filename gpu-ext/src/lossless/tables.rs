@@ -84,11 +84,13 @@ impl Tables {
     /// Up to this many chunks of literals, teams of warps end sooner than one warp that unpacks as it
     /// goes. On a large block with many matches, that warp would always be late.
     fn most_unpacked(&self) -> u32 {
-        let (literals, few_blocks) = (&self.streams[LIT], 512 * u64::from(self.block_size));
+        const FEW_BLOCKS: u64 = 512;
+        const LARGE_BLOCK: u32 = 64 << 10;
+        let literals = &self.streams[LIT];
         let most = match self.block_size {
-            ..=SMALL_BLOCK => 0,
-            ..=0x1_0000 => most_spanned(few_blocks, literals.chunk_size.max(1)),
-            _ => u64::MAX,
+            size if size <= SMALL_BLOCK => 0,
+            size if size > LARGE_BLOCK => u64::MAX,
+            size => most_spanned(FEW_BLOCKS * u64::from(size), literals.chunk_size.max(1)),
         };
         most.min(literals.chunks().into()) as u32
     }

@@ -12,8 +12,9 @@ use std::process::ExitCode;
 
 use apexz::Codec;
 use apexz::float::{Array, Bound, Element, ElementType, Header, Input, Mode, Options};
-use apexz::low_level::float::with_element;
-use apexz::low_level::float::{HeaderExt, Quality, absolute_bound, bytes_of, ssim, values_of};
+use apexz::low_level::float::{
+    HeaderExt, Quality, absolute_bound, bytes_of, ssim, values_of, with_element,
+};
 
 use self::flags::{Action, Flags, USAGE};
 use self::report::{RoundTrip, Run};
