@@ -1,6 +1,7 @@
 //! Raw bytes as an `.apz` file.
 
 use apexz::lossless::Archive;
+use apexz::low_level::Container;
 use apexz_conformance::Task;
 use apexz_conformance::dense::{Contents, generate, seal};
 use rand::Rng;
@@ -13,6 +14,10 @@ use crate::{MAX_SEED_LEN, Target, clauses, draw, files};
 pub const APZ: Target = Target { name: "apz", check, seeds };
 
 fn check(input: &[u8]) {
+    // The readers know the other containers, and those have their own judges and targets.
+    if Container::detect(input).is_some_and(|container| container != Container::Dense) {
+        return;
+    }
     let mut file = input.to_vec();
     if !draw::dice(input).random_ratio(1, 8) {
         seal(&mut file);
