@@ -125,7 +125,8 @@ public:
     DEVICE void advance(u32 count) {
         head += batch;
         batch = count;
-        while (i32(tail - head) < i32(count) && !reader.is_done()) {
+        // All lanes agree, but only the vote tells the compiler, which otherwise spills registers.
+        while (any_lane(i32(tail - head) < i32(count) && !reader.is_done())) {
             const Numbers numbers = reader.next();
             __syncwarp();
             if (numbers.is_here) ring[(tail + rank_in(numbers.lanes)) % SIZE] = numbers.value;
