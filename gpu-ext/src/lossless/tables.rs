@@ -10,7 +10,7 @@ use apexz_core::low_level::lossless::table::BlockInput;
 use apexz_core::low_level::lossless::{Body, Header, OpenOptions};
 use apexz_core::trailer::Rule;
 
-use super::abi::{Chunk, LIT};
+use super::abi::{CMD, Chunk, LIT};
 use super::streams::chunks::ChunkIndex;
 use crate::Result;
 use crate::call::abi::STREAMS;
@@ -81,13 +81,27 @@ impl Tables {
         Ok((tables, device))
     }
 
-    /// Up to this many chunks of literals, teams of warps end sooner than one warp that unpacks as it
-    /// goes. On a large block with many matches, that warp would always be late.
+    /// The commands of a block with few matches: twice what literals alone need.
+    pub(super) fn usual_commands(&self) -> u32 {
+        self.block_size.div_ceil(64)
+    }
+
+    /// How many commands each block of version 2 has.
+    pub(super) fn commands(&self) -> impl Iterator<Item = u64> {
+        let starts = || self.blocks.iter().skip(CMD).step_by(STREAMS);
+        starts().zip(starts().skip(1)).map(|(start, end)| end - start)
+    }
+
+    /// Up to this many chunks of literals, unpacking them to scratch ends sooner than having one warp
+    /// unpack as it goes. That warp waits for each match, so it always loses where they are many, as
+    /// in reads, and it would be late on a large block that has many.
     fn most_unpacked(&self) -> u32 {
         const FEW_BLOCKS: u64 = 512;
         const LARGE_BLOCK: u32 = 64 << 10;
         let literals = &self.streams[LIT];
+        let usual = self.commands().count() as u64 * u64::from(self.usual_commands());
         let most = match self.block_size {
+            _ if self.commands().sum::<u64>() > usual => u64::MAX,
             size if size <= SMALL_BLOCK => 0,
             size if size > LARGE_BLOCK => u64::MAX,
             size => most_spanned(FEW_BLOCKS * u64::from(size), literals.chunk_size.max(1)),

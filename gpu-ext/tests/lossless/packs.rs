@@ -11,6 +11,10 @@ use crate::harness::{Loaded, Outcome, Sample, assert_same};
 
 pub(crate) const TESTS: &[Test] = &[
     ("repeats_of_any_density_decode", repeats_of_any_density_decode),
+    (
+        "many_matches_take_their_literals_from_scratch",
+        many_matches_take_their_literals_from_scratch,
+    ),
     ("many_blocks_need_no_scratch_for_literals", many_blocks_need_no_scratch_for_literals),
 ];
 
@@ -37,10 +41,14 @@ pub(crate) fn with_repeats(len: usize, spacing: usize) -> Vec<u8> {
     text
 }
 
+fn whole_scratch(loaded: &Loaded) -> usize {
+    loaded.plan.scratch_len(loaded.plan.size())
+}
+
 fn repeats_of_any_density_decode(stream: &Stream) -> Outcome {
     // The noise gives chunks that are no packs.
     let original =
-        [with_repeats(400_000, 3000), noise(140_000), with_repeats(300_000, 60)].concat();
+        [with_repeats(600_000, 3000), noise(140_000), with_repeats(100_000, 60)].concat();
     // Open packs, packs with coded bases, and packs of zstd frames.
     let usual = options(Profile::Default);
     let codings = [options(Profile::Open), usual.clone().level(5), usual.zstd_level(9)];
@@ -51,9 +59,10 @@ fn repeats_of_any_density_decode(stream: &Stream) -> Outcome {
             let sample =
                 Sample::new(&name, original.clone(), &options.clone().block_size(block_size));
             let loaded = Loaded::new(stream, &sample.bytes, true, skew)?;
+            assert_eq!(whole_scratch(&loaded) > original.len() / 2, block_size > 8192, "{name}");
             assert_same(&loaded.decompress()?, &original, &name);
             assert_same(&loaded.read(60_001, 90_000)?, &original[60_001..][..90_000], &name);
-            let offsets = [700_000, 65_000];
+            let offsets = [800_000, 65_000];
             let (windows, verdict) = loaded.windows(&offsets, 9000)?;
             verdict?;
             let expected = offsets.map(|at| &original[at as usize..][..9000]);
@@ -63,11 +72,24 @@ fn repeats_of_any_density_decode(stream: &Stream) -> Outcome {
     Ok(())
 }
 
+fn many_matches_take_their_literals_from_scratch(stream: &Stream) -> Outcome {
+    // Each line has 20 new bases, and then repeats 20 of an earlier line.
+    let (bases, mut original) = (with_repeats(600_000, 600_000), Vec::new());
+    for at in (100..500_100).step_by(20) {
+        original.extend([&bases[at..][..20], &bases[at - 100..][..20]].concat());
+    }
+    let sample = Sample::new("reads", original, &options(Profile::Open).block_size(8192));
+    let loaded = Loaded::new(stream, &sample.bytes, true, 0)?;
+    assert!(whole_scratch(&loaded) > 500_000);
+    assert_same(&loaded.decompress()?, &sample.original, &sample.name);
+    Ok(())
+}
+
 fn many_blocks_need_no_scratch_for_literals(stream: &Stream) -> Outcome {
     let original = with_repeats(1 << 20, 3000).repeat(40);
     let sample = Sample::new("genome", original, &options(Profile::Open).block_size(16 << 10));
     let loaded = Loaded::new(stream, &sample.bytes, true, 0)?;
-    assert!(loaded.plan.scratch_len(loaded.plan.size()) < sample.original.len() / 2);
+    assert!(whole_scratch(&loaded) < sample.original.len() / 2);
     assert_same(&loaded.decompress()?, &sample.original, &sample.name);
     Ok(())
 }

@@ -2,10 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use crate::call::abi::{STREAMS, Selection};
+use crate::call::abi::Selection;
 use crate::cuda::{Grid, Kernel};
 use crate::lossless::abi::{
-    self, BusyBlocks, CMD, ChunkStream, ChunkStreams, DecodeCommands, DecodePacked, LIT, PACK_ROW,
+    self, BusyBlocks, ChunkStream, ChunkStreams, DecodeCommands, DecodePacked, LIT, PACK_ROW,
     UNPACKED_ROWS, UnpackChunks,
 };
 use crate::lossless::tables::Tables;
@@ -24,12 +24,9 @@ pub(super) struct Packs {
 
 impl Packs {
     pub(super) fn new(stream: &Stream, tables: &Tables) -> Result<Self> {
-        // That is twice what literals alone need.
-        let usual_commands = tables.block_size.div_ceil(64);
-        let starts = || tables.blocks.iter().skip(CMD).step_by(STREAMS);
-        let counts = starts().zip(starts().skip(1)).map(|(start, end)| end - start);
+        let usual_commands = tables.usual_commands();
         let is_busy = |(block, count)| (count > usual_commands.into()).then_some(block);
-        let busy: Vec<u32> = (0..).zip(counts).filter_map(is_busy).collect();
+        let busy: Vec<u32> = (0..).zip(tables.commands()).filter_map(is_busy).collect();
         let on_device = stream.to_device(&busy)?;
         Ok(Self {
             to_scratch: abi::unpack_chunks(stream.device())?,
