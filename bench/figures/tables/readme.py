@@ -81,6 +81,14 @@ def losses() -> Rows:
         *("decompressing the fast profile of `.aet`, with checksums", "zxc -1"),
         speed(Job("whole", "general"), "fast", "zxc:1"),
     ]
+    yield [
+        *("running the command for one short region of `.aet`", "samtools"),
+        Loss(Job("sequences", HUMAN).lead("regions:1:200/apexz", "regions:1:200/samtools")),
+    ]
+    yield [
+        *("reading 16 KiB of short reads in `.aet`", "bgzip"),
+        speed(Job("regions", ILLUMINA), "default", "bgzf", "median-16384"),
+    ]
     yield ["short reads in `.aet`", "bgzip", size("regions", ILLUMINA, "default", "bgzf")]
     yield [
         *("reading 16 KiB of text in `.aet`", "bgzip"),
