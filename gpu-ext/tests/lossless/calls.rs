@@ -15,6 +15,7 @@ use crate::harness::{
     DIRT, Loaded, Outcome, Sample, assert_same, dirty, open, race_for_the_scratch, samples,
     small_blocks,
 };
+use crate::packs::with_repeats;
 
 pub(crate) const TESTS: &[Test] = &[
     ("whole_archives_decode_at_any_alignment", whole_archives_decode_at_any_alignment),
@@ -185,10 +186,13 @@ fn calls_replay_from_a_graph(stream: &Stream) -> Outcome {
 }
 
 fn a_race_for_the_scratch_does_not_fault(stream: &Stream) -> Outcome {
-    // Each of these goes to another block kernel.
-    for (original, block_size) in
-        [(genome(200_000), 8 << 10), (genome(200_000), 32 << 10), (text(200_000), 8 << 10)]
-    {
+    // The first is unpacked in the block kernel, the third goes to teams, and the others to single warps.
+    for (original, block_size) in [
+        (with_repeats(200_000, 3000), 8 << 10),
+        (genome(200_000), 8 << 10),
+        (genome(200_000), 32 << 10),
+        (text(200_000), 8 << 10),
+    ] {
         let options = small_blocks(Profile::Open).block_size(block_size);
         race_for_the_scratch(stream, &Sample::new("race", original, &options))?;
     }
